@@ -1,0 +1,1 @@
+"""Devices tracked by SteamVR."""

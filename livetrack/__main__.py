@@ -1,0 +1,3 @@
+from livetrack.cli.main import main
+
+main()

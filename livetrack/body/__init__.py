@@ -1,0 +1,1 @@
+"""Skeletons, the 22-bone humanoid, motions and forward kinematics."""

@@ -1,0 +1,1 @@
+"""From a performer wearing devices to a body and its mounts."""

@@ -1,0 +1,158 @@
+"""Recognising a T-pose, and which device is on which limb in it."""
+
+import math
+from dataclasses import dataclass
+from itertools import permutations
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.transform import Rotation
+
+from livetrack.arrays import Floats
+from livetrack.calibration.stance import Stance
+from livetrack.tracking.roles import BONE_OF_ROLE, PROP, place_of, role_sign
+
+# Place: its usual position in a T-pose and the spread of that. X is in arm reaches from the middle. Y is in statures
+# from the height of the arms. Z is in statures ahead of the arms, and is unsigned where a device may be worn behind.
+_PLACES = {
+    "head": ((0.0, 0.145, 0.06), (0.08, 0.045, 0.055)),
+    "chest": ((0.0, -0.04, 0.07), (0.08, 0.04, 0.06)),
+    "waist": ((0.0, -0.20, 0.07), (0.12, 0.06, 0.06)),
+    "shoulder": ((0.18, 0.04, 0.0), (0.06, 0.035, 0.05)),
+    "elbow": ((0.47, 0.04, 0.0), (0.06, 0.035, 0.045)),
+    "wrist": ((0.66, 0.03, 0.0), (0.12, 0.035, 0.045)),
+    "hand": ((1.0, 0.0, 0.0), (0.10, 0.045, 0.045)),
+    "knee": ((0.12, -0.46, 0.03), (0.08, 0.055, 0.06)),
+    "ankle": ((0.17, -0.68, 0.0), (0.10, 0.06, 0.06)),
+    "foot": ((0.15, -0.74, 0.04), (0.10, 0.06, 0.06)),
+}
+_ROLES = tuple(BONE_OF_ROLE)
+_MEANS = np.array([np.multiply(_PLACES[place_of(role)][0], (role_sign(role), 1, 1)) for role in _ROLES])
+_SPREADS = np.array([_PLACES[place_of(role)][1] for role in _ROLES])
+_EITHER_SIDE = np.array([place_of(role) in ("chest", "waist") for role in _ROLES])
+# What it costs to suppose that a device has a less usual role.
+_RARITY = np.array([{"chest": 1.0, "shoulder": 2.0, "ankle": 1.0}.get(place_of(role), 0.0) for role in _ROLES])
+_UNWORN_COST, _MISPLACED_COST = 14.0, 30.0  # in squared spreads
+
+# The outermost devices on the arms, and how many statures apart they are.
+SPAN_IN_STATURES = {"hand": 0.93, "wrist": 0.68, "elbow": 0.46}
+_STATURES_M = (0.9, 2.4)
+_ARM_HEIGHT_IN_STATURES = 0.79
+_MOST_ARM_TILT = math.tan(math.radians(12))
+_HIGHEST_FOOT_DEVICE_M = 0.145
+
+
+@dataclass(frozen=True, eq=False)
+class TPose:
+    worn: dict[str, int]  # role: index in the stance
+    arm_place: str  # which devices mark the arms' ends
+    world_from_body: Rotation  # a first estimate of the facing
+    cost: float
+
+
+@dataclass(frozen=True)
+class NoTPose:
+    progress: int  # how many of the tests passed, so that the nearest miss can be reported
+    reason: str
+
+
+def _same_place(role: str, other: str) -> bool:
+    return place_of(role) == place_of(other)
+
+
+def _arm_place(stance: Stance) -> str:
+    """Hands, unless the roles are known and the arms end at other devices."""
+    roles = [device.role for device in (*stance.devices, *stance.missing)]
+    for place in SPAN_IN_STATURES:
+        if sum(place_of(role) in (place, "") for role in roles) >= 2:
+            return place
+    return ""
+
+
+def _place_costs(stance: Stance, local: Floats, arm_place: str, span_m: float, stature_m: float) -> Floats:
+    """Of each device (rows) in each role (columns)."""
+    reach_m = 0.5 * span_m / _PLACES[arm_place][0][0]
+    scaled = np.repeat((local / (reach_m, stature_m, stature_m))[:, None], len(_ROLES), axis=1)
+    scaled[:, _EITHER_SIDE, 2] = abs(scaled[:, _EITHER_SIDE, 2])
+    scaled[..., 1] += _PLACES[arm_place][0][1]
+    costs = (((scaled - _MEANS) / _SPREADS) ** 2).sum(axis=-1)
+    for row, device in zip(costs, stance.devices, strict=True):
+        if device.role:
+            # Sides are taken from the pose: SteamVR mixes controllers up, and people swap straps.
+            for column, role in enumerate(_ROLES):
+                row[column] = row[column] + (role != device.role) if _same_place(role, device.role) else np.inf
+        else:
+            row += _RARITY
+    return costs
+
+
+def _stature(stance: Stance, local: Floats, arm_place: str, span_m: float) -> float:
+    """From the arms' height above the lowest device, if that is near the feet, since drooping arms shorten the span."""
+    from_span = span_m / SPAN_IN_STATURES[arm_place]
+    below = -local[(abs(local[:, [0, 2]]) < 0.35).all(axis=1), 1]
+    from_legs = below.max(initial=0.0) / (_ARM_HEIGHT_IN_STATURES - 0.07)
+    return 0.5 * (from_span + from_legs) if abs(from_legs / from_span - 1.0) < 0.2 else from_span
+
+
+def _settle_feet(worn: dict[str, int], stance: Stance, unnamed: set[int]) -> None:
+    """A lone device at the end of a leg is on the foot or the ankle; only its height above the floor tells which."""
+    ends = {role: index for role, index in worn.items() if place_of(role) in ("foot", "ankle")}
+    if len({role_sign(role) for role in ends}) == len(ends) > 0 and unnamed.issuperset(ends.values()):
+        height = stance.positions[list(ends.values()), 1].mean()
+        place = "ankle" if _HIGHEST_FOOT_DEVICE_M < height < 0.35 else "foot"
+        for role in ends:
+            worn[role.replace(place_of(role), place)] = worn.pop(role)
+
+
+def _try_arms(stance: Stance, left: int, right: int, arm_place: str) -> TPose | NoTPose:
+    across = stance.positions[left] - stance.positions[right]
+    span_m = math.hypot(across[0], across[2])
+    if not _STATURES_M[0] < span_m / SPAN_IN_STATURES[arm_place] < _STATURES_M[1]:
+        return NoTPose(2, "the arms are not stretched out to the sides")
+    if abs(across[1]) > _MOST_ARM_TILT * span_m:
+        return NoTPose(3, "one arm is higher than the other")
+    world_from_body = Rotation.from_rotvec([0.0, math.atan2(-across[2], across[0]), 0.0])
+    local = (stance.positions - stance.positions[[left, right]].mean(axis=0)) @ world_from_body.as_matrix()
+    costs = _place_costs(stance, local, arm_place, span_m, _stature(stance, local, arm_place, span_m))
+    for index, side in ((left, "left_"), (right, "right_")):
+        column = _ROLES.index(side + arm_place)
+        own, costs[index], costs[:, column] = costs[index, column], np.inf, np.inf
+        costs[index, column] = min(own, _UNWORN_COST - 1.0)
+    spare = [0.0 if d.role == PROP else _MISPLACED_COST if d.role else _UNWORN_COST for d in stance.devices]
+    costs = np.hstack([costs, np.where(np.eye(len(spare)), spare, np.inf)])
+    rows, columns = linear_sum_assignment(costs)
+    worn = {_ROLES[column]: int(row) for row, column in zip(rows, columns, strict=True) if column < len(_ROLES)}
+    for index, device in enumerate(stance.devices):
+        if index not in worn.values() and device.role not in ("", PROP):
+            return NoTPose(4, f"{device.serial} is not where a {device.role} device is in a T-pose")
+    if len(worn) < 3:
+        return NoTPose(4, "no device is on the head, the trunk or a leg")
+    if not stance.still[list(worn.values())].all():
+        return NoTPose(5, "the pose is not held still")
+    cost = float(costs[rows, columns].sum())
+    if "head" in worn:
+        gaze = world_from_body.inv().apply(Rotation.from_quat(stance.rotations[worn["head"]]).apply([0.0, 0.0, -1.0]))
+        # A tracker on the head may point anywhere. A headset settles which way is forward.
+        cost -= gaze[2] * (20.0 if stance.devices[worn["head"]].kind == "headset" else 0.9)
+    _settle_feet(worn, stance, {index for index, device in enumerate(stance.devices) if not device.role})
+    return TPose(worn, arm_place, world_from_body, cost)
+
+
+def recognise(stance: Stance) -> TPose | NoTPose:
+    arm_place = _arm_place(stance)
+    if not arm_place:
+        return NoTPose(0, "a T-pose needs a device on each arm")
+    for device in stance.missing:
+        if device.role not in ("", PROP):
+            return NoTPose(1, f"{device.serial} ({device.role}) is not tracked")
+    named = [index for index, device in enumerate(stance.devices) if place_of(device.role) == arm_place]
+    unnamed = [index for index, device in enumerate(stance.devices) if not device.role and stance.still[index]]
+    if not stance.still[named].all():
+        return NoTPose(1, "the arms are not held still")
+    pairs = [pair for pair in permutations(named + unnamed, 2) if len(set(named) & set(pair)) == min(len(named), 2)]
+    attempts = [_try_arms(stance, left, right, arm_place) for left, right in pairs]
+    poses = [attempt for attempt in attempts if isinstance(attempt, TPose)]
+    if poses:
+        return min(poses, key=lambda pose: pose.cost)
+    misses = [attempt for attempt in attempts if isinstance(attempt, NoTPose)]
+    return max(misses, key=lambda miss: miss.progress, default=NoTPose(1, "the arms are not held still"))

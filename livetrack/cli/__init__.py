@@ -1,0 +1,1 @@
+"""The command line. It holds no logic that a script would want."""

@@ -1,0 +1,29 @@
+"""The one family of errors for a user's mistakes."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+from pathlib import Path
+
+
+class LivetrackError(Exception):
+    """Something the user can put right. The message names the cause and the remedy."""
+
+
+def unknown_name(kind: str, name: object, choices: Iterable[str]) -> LivetrackError:
+    names = list(choices)
+    closest = get_close_matches(str(name), names, n=1)
+    guess = f" Did you mean {closest[0]!r}?" if closest else ""
+    return LivetrackError(f"Unknown {kind} {name!r}.{guess} Choose from: {', '.join(names)}.")
+
+
+@contextmanager
+def explain_file_errors(path: Path, action: str) -> Iterator[None]:
+    """Translate what the system says while we `action` ("read" or "write") a file."""
+    try:
+        yield
+    except OSError as error:
+        remedy = "Check the path and its permissions" + (", and the free space" if action == "write" else "")
+        raise LivetrackError(f"Cannot {action} {path}: {error.strerror or error}. {remedy}.") from error
+    except UnicodeDecodeError as error:
+        raise LivetrackError(f"Cannot read {path}: it is not UTF-8 text. Save it as UTF-8.") from error

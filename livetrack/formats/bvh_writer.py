@@ -1,0 +1,130 @@
+"""Streaming solutions into a BVH file at an exact frame rate."""
+
+import math
+import os
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from livetrack.arrays import Floats
+from livetrack.body.humanoid import BONES, part_of, tip_offsets
+from livetrack.body.skeleton import Skeleton
+from livetrack.formats.files import finish_file, start_file
+from livetrack.geometry.euler import follow_euler_angles
+from livetrack.geometry.quaternions import IDENTITY
+
+CM_PER_M = 100.0
+# Each joint's middle axis is one that it does not turn 90 degrees about, which keeps it clear of gimbal lock.
+_LIMB_ORDERS = {"Shoulder": "ZXY", "UpperArm": "ZXY", "Hand": "ZYX"} | dict.fromkeys(
+    ("UpperLeg", "LowerLeg", "Foot", "Toes"), "XZY"
+)
+_ORDERS = [_LIMB_ORDERS.get(part_of(bone), "YZX") for bone in BONES]
+_AXES = np.array([["XYZ".index(axis) for axis in order] for order in _ORDERS])
+_ROW = " ".join(["%.4f"] * (3 + 3 * len(BONES))) + "\n"
+_COUNT_WIDTH = 10  # room to patch the frame count in place
+_SAME_TIME_S = 2e-5  # times in text files are rounded
+_MOST_PENDING_ROWS = 2000
+
+
+def compile_bvh_writer() -> None:
+    follow_euler_angles(np.tile(IDENTITY, (len(BONES), 1)), _AXES, np.zeros((len(BONES), 3)))
+
+
+def _hierarchy(body: Skeleton) -> tuple[str, list[int]]:
+    """The HIERARCHY section, and the joints in the order in which it lists them."""
+    lines, order, tips = ["HIERARCHY"], [], tip_offsets(body)
+
+    def offset(metres: Floats) -> str:
+        return "OFFSET " + " ".join(f"{CM_PER_M * value:.4f}" for value in metres)
+
+    def describe(joint: int, indent: str) -> None:
+        order.append(joint)
+        turns = " ".join(f"{axis}rotation" for axis in _ORDERS[joint])
+        if joint:
+            inside = [offset(body.offsets[joint]), f"CHANNELS 3 {turns}"]
+        else:  # some readers add the root's offset to its position and some do not
+            inside = ["OFFSET 0 0 0", f"CHANNELS 6 Xposition Yposition Zposition {turns}"]
+        if joint in tips:
+            inside += ["End Site", "{", "\t" + offset(tips[joint]), "}"]
+        lines.extend([f"{indent}{'JOINT' if joint else 'ROOT'} {BONES[joint]}", indent + "{"])
+        lines.extend(f"{indent}\t{line}" for line in inside)
+        for child in (index for index, parent in enumerate(body.parents) if parent == joint):
+            describe(child, indent + "\t")
+        lines.append(indent + "}")
+
+    describe(0, "")
+    return "\n".join(lines), order
+
+
+def _between(before: Floats, after: Floats, fraction: float) -> Floats:
+    """Local poses part of the way. The rotations are left for the Euler conversion to normalise."""
+    after = after.copy()
+    after[(before[:, 3:] * after[:, 3:]).sum(axis=1) < 0.0, 3:] *= -1.0
+    return before + fraction * (after - before)
+
+
+class BvhWriter:
+    """After every `flush` the file is a whole BVH. It is created by the first flush that has a row for it."""
+
+    def __init__(self, path: Path, body: Skeleton, fps: float, origin_time: float) -> None:
+        """Rows fall at `origin_time` + k / fps, from the first such time that `add` reaches."""
+        self.frame_count = 0
+        self._path, self._fps, self._origin_time = path, fps, origin_time
+        hierarchy, self._order = _hierarchy(body)
+        self._head = f"{hierarchy}\nMOTION\nFrames: ".encode()
+        self._file: BinaryIO | None = None
+        self._rows: list[str] = []
+        self._angles = np.zeros((len(BONES), 3))
+        self._next_row = 0
+        self._last: tuple[float, Floats] | None = None
+
+    def add(self, time: float, local_poses: Floats) -> None:
+        """`local_poses` is a Solution's."""
+        elapsed = time - self._origin_time
+        if self._last is None:
+            self._next_row = math.ceil((elapsed - _SAME_TIME_S) * self._fps)
+        last_elapsed, last_poses = self._last or (elapsed, local_poses)
+        while (row_elapsed := self._next_row / self._fps) <= elapsed + _SAME_TIME_S:
+            if row_elapsed >= elapsed - _SAME_TIME_S or elapsed <= last_elapsed:
+                self._add_row(local_poses)
+            else:
+                self._add_row(_between(last_poses, local_poses, (row_elapsed - last_elapsed) / (elapsed - last_elapsed)))
+        self._last = elapsed, local_poses
+
+    def flush(self) -> None:
+        if not self._rows:
+            return
+        rows, total = "".join(self._rows).encode(), self.frame_count + len(self._rows)
+        count = f"{total:<{_COUNT_WIDTH}}".encode()
+        if self._file is None:
+            self._file = start_file(self._path, self._head + count + f"\nFrame Time: {1 / self._fps:.12f}\n".encode() + rows)
+        else:
+            # Rows first: a count that is too high hangs some readers.
+            self._file.write(rows)
+            self._file.seek(len(self._head))
+            self._file.write(count)
+            self._file.seek(0, os.SEEK_END)
+            self._file.flush()
+        self.frame_count = total
+        self._rows.clear()
+
+    def close(self) -> None:
+        """End on the row nearest to the last pose."""
+        try:
+            if self._last:
+                elapsed, poses = self._last
+                if self._next_row <= elapsed * self._fps + 0.5 or not (self.frame_count or self._rows):
+                    self._add_row(poses)
+            self.flush()
+        finally:
+            if self._file:
+                finish_file(self._file)
+
+    def _add_row(self, local_poses: Floats) -> None:
+        follow_euler_angles(np.ascontiguousarray(local_poses[:, 3:]), _AXES, self._angles)
+        position_cm, degrees = CM_PER_M * local_poses[0, :3], np.degrees(self._angles[self._order])
+        self._rows.append(_ROW % (*position_cm.tolist(), *degrees.ravel().tolist()))
+        self._next_row += 1
+        if len(self._rows) >= _MOST_PENDING_ROWS:
+            self.flush()

@@ -1,0 +1,20 @@
+"""What a take holds. docs/formats.md describes it for other programs."""
+
+FORMAT, VERSION = "livetrack-take", 1
+MAGIC = b"\x89MCAP0\r\n"
+METADATA_NAME = "livetrack"
+FRAMES, DEVICES, CALIBRATION, EVENTS = "/frames", "/devices", "/calibration", "/events"
+FRAME_HEAD = "<dI"  # the tick's time and the number of samples, which follow as tracking.frame.SAMPLE
+
+# ROS 1 serialisation is plain packed little-endian, so stating the layout this way lets MCAP tools decode frames.
+FRAME_SCHEMA_NAME = "livetrack/Frame"
+FRAME_SCHEMA = f"""float64 time_s
+livetrack/Sample[] samples
+{"=" * 80}
+MSG: livetrack/Sample
+float64 time_s
+float32[3] position_m
+float32[4] rotation_xyzw
+float32 battery
+uint32 status
+"""

@@ -1,0 +1,103 @@
+"""Writing a take that survives a crash."""
+
+import json
+import struct
+from dataclasses import asdict
+from datetime import datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, BinaryIO, cast
+
+from mcap.writer import Writer
+
+from livetrack.calibration.calibration import Calibration
+from livetrack.formats import take_schema as schema
+from livetrack.formats.calibration_json import calibration_to_json
+from livetrack.formats.files import finish_file, start_file
+from livetrack.tracking.frame import Device, Frame
+
+
+class _GrowingFile:
+    """Collects what MCAP writes and hands it to the system at each flush. The first flush creates the file."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._file: BinaryIO | None = None
+        self._pending = bytearray()
+        self._size = 0
+
+    def write(self, data: bytes) -> None:
+        self._pending += data
+        self._size += len(data)
+
+    def tell(self) -> int:
+        return self._size
+
+    def flush(self) -> None:
+        if self._file is None:
+            self._file = start_file(self._path, bytes(self._pending))
+        else:
+            self._file.write(self._pending)
+            self._file.flush()
+        self._pending.clear()
+
+    def close(self) -> None:
+        if self._file:
+            finish_file(self._file)
+
+
+class TakeWriter:
+    """Everything up to the last `flush` can be read back, whatever happens next."""
+
+    def __init__(self, path: Path, source: str, started: datetime) -> None:
+        """`started` is the wall-clock time of the first frame."""
+        self.frame_count = 0
+        self._file = _GrowingFile(path)
+        self._started_ns = self._now_ns = round(started.timestamp() * 1e9)
+        self._first_time = self._time = 0.0
+        self._devices: tuple[Device, ...] | None = None
+        self._mcap = Writer(cast(BinaryIO, self._file))
+        self._mcap.start(library=f"livetrack {version('livetrack')}")
+        about = {"format": schema.FORMAT, "version": str(schema.VERSION), "source": source}
+        self._mcap.add_metadata(schema.METADATA_NAME, about | {"started": started.isoformat()})
+        frame_schema = self._mcap.register_schema(schema.FRAME_SCHEMA_NAME, "ros1msg", schema.FRAME_SCHEMA.encode())
+        any_object = self._mcap.register_schema("livetrack/Object", "jsonschema", b'{"type": "object"}')
+        self._channels = {schema.FRAMES: self._mcap.register_channel(schema.FRAMES, "ros1", frame_schema)} | {
+            topic: self._mcap.register_channel(topic, "json", any_object)
+            for topic in (schema.DEVICES, schema.CALIBRATION, schema.EVENTS)
+        }
+        self.flush()
+
+    def add_frame(self, frame: Frame) -> None:
+        if not self.frame_count:
+            self._first_time = frame.time
+        self._time = frame.time
+        self._now_ns = self._started_ns + round((frame.time - self._first_time) * 1e9)
+        if frame.devices is not self._devices and frame.devices != self._devices:
+            self._add_json(schema.DEVICES, {"devices": [asdict(device) for device in frame.devices]})
+        self._devices = frame.devices
+        head = struct.pack(schema.FRAME_HEAD, frame.time, len(frame.samples))
+        self._add(schema.FRAMES, head + frame.samples.tobytes())
+        self.frame_count += 1
+
+    def add_calibration(self, calibration: Calibration) -> None:
+        self._add_json(schema.CALIBRATION, calibration_to_json(calibration))
+
+    def add_event(self, text: str) -> None:
+        self._add_json(schema.EVENTS, {"time": self._time, "text": text})
+
+    def flush(self) -> None:
+        self._mcap.flush()
+
+    def close(self) -> None:
+        try:
+            self._mcap.finish()
+            self._file.flush()
+        finally:
+            self._file.close()
+
+    def _add_json(self, topic: str, document: dict[str, Any]) -> None:
+        self._add(topic, json.dumps(document).encode())
+
+    def _add(self, topic: str, data: bytes) -> None:
+        self._mcap.add_message(self._channels[topic], self._now_ns, data, self._now_ns)

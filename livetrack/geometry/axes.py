@@ -1,0 +1,24 @@
+"""Every conversion between livetrack's axes (right-handed, Y up) and someone else's."""
+
+import numpy as np
+
+from livetrack.arrays import Floats
+
+# Unity is left-handed. Its world is ours mirrored in Z. Its characters face +Z, as ours do, so a bone's own frame is
+# ours mirrored in X. A bone's world rotation G therefore becomes Mz G Mx, and a local one Mx L Mx.
+_MIRROR_X = np.array([-1.0, 1.0, 1.0, 1.0, -1.0, -1.0, 1.0])
+_MIRROR_Z = np.array([1.0, 1.0, -1.0])
+_ROOT_ORDER, _ROOT_SIGNS = np.array([5, 6, 3, 4]), np.array([-1.0, 1.0, -1.0, 1.0])
+
+
+def unity_bone_poses(local_poses: Floats) -> Floats:
+    """Parent-local poses (bones, 7), position then rotation, in Unity's axes. Row 0 is the root, in the world."""
+    converted = local_poses * _MIRROR_X
+    converted[0, :3] = local_poses[0, :3] * _MIRROR_Z
+    converted[0, 3:] = local_poses[0, _ROOT_ORDER] * _ROOT_SIGNS
+    return converted
+
+
+def z_up_points(points: Floats) -> Floats:
+    """Points (..., 3) in right-handed Z-up axes, as pyqtgraph and Blender have them."""
+    return np.stack([points[..., 0], -points[..., 2], points[..., 1]], axis=-1)

@@ -1,0 +1,1 @@
+"""Windows. Qt loads only when one opens."""

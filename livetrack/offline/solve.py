@@ -1,0 +1,64 @@
+"""A whole recording to BVH, through the pipeline that runs live."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from livetrack.calibration.calibration import Calibration
+from livetrack.calibration.matching import DeviceCheck
+from livetrack.errors import LivetrackError
+from livetrack.formats.bvh_writer import BvhWriter
+from livetrack.formats.files import whole_file
+from livetrack.formats.recordings import read_frames
+from livetrack.pipeline.pipeline import ObservedPipeline, Pipeline
+from livetrack.tracking.frame import Frame, RoleOverride
+
+
+@dataclass(frozen=True)
+class Recording:
+    """A take or tracker CSV, with the roles that the user chose."""
+
+    path: Path
+    roles: Mapping[str, str]
+
+    def frames(self) -> Iterator[Frame]:
+        frame = None
+        for frame in map(RoleOverride(self.roles), read_frames(self.path)):
+            yield frame
+        if frame is None:
+            raise LivetrackError(f"{self.path} holds no samples. Give a recording made while devices were tracked.")
+
+
+def first_tpose(recording: Recording) -> Calibration:
+    pipeline = ObservedPipeline()
+    watch = pipeline.watch
+    assert watch
+    for frame in recording.frames():
+        pipeline.step(frame)
+        if pipeline.calibration:
+            return pipeline.calibration
+    raise LivetrackError(watch.explain_failure(recording.path))
+
+
+def solve_to_bvh(
+    recording: Recording, calibration: Calibration, output: Path, fps: float, warn: Callable[[str], None]
+) -> int:
+    """Return the number of frames written. Nothing is written unless all goes well."""
+    pipeline, check = Pipeline(calibration), DeviceCheck(calibration, recording.roles)
+    writer = None
+    with whole_file(output) as draft:
+        try:
+            for frame in recording.frames():
+                writer = writer or BvhWriter(draft, calibration.body, fps, frame.time)
+                check.see(frame.devices)
+                solution = pipeline.step(frame)
+                assert solution
+                writer.add(solution.time, solution.local_poses)
+        finally:
+            if writer:
+                writer.close()
+        check.require_a_match(recording.path)
+    for warning in check.warnings():
+        warn(warning)
+    assert writer
+    return writer.frame_count

@@ -1,0 +1,1 @@
+"""What livetrack sends over the network."""

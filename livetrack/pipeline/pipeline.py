@@ -1,0 +1,84 @@
+"""The one function that live capture, replay, offline solving and tests all run."""
+
+import numpy as np
+
+from livetrack.arrays import Floats, Ints
+from livetrack.body.humanoid import average_rest_positions, humanoid
+from livetrack.body.motion import Motion
+from livetrack.calibration.calibration import Calibration, Mount
+from livetrack.calibration.watch import PoseWatch
+from livetrack.geometry.quaternions import IDENTITY
+from livetrack.pipeline.body_solver import BodySolver
+from livetrack.pipeline.solution import Solution
+from livetrack.tracking.frame import Device, Frame, blank_samples
+from livetrack.tracking.gate import OK, Gate, judge
+
+
+class Pipeline:
+    """Solves a stream of frames. It has no clock, file or socket: the same frames always give the same solutions."""
+
+    def __init__(self, calibration: Calibration | None = None) -> None:
+        """With no calibration, it watches for a T-pose."""
+        self._gate = Gate()
+        self._devices: tuple[Device, ...] = ()
+        self._calibration: Calibration | None = None
+        self._solver: BodySolver | None = None
+        self._watch = None if calibration else PoseWatch()
+        if calibration:
+            self._adopt(calibration)
+
+    @property
+    def calibration(self) -> Calibration | None:
+        """The calibration in force."""
+        return self._calibration
+
+    def recalibrate(self) -> None:
+        """Take a new calibration from the next T-pose. Until then the old one stays in force."""
+        self._watch = PoseWatch()
+
+    def step(self, frame: Frame) -> Solution | None:
+        """The body at the frame's time, or None while there is no calibration."""
+        if frame.devices is not self._devices:
+            self._devices = frame.devices
+            self._gate.follow(frame.devices)
+            if self._solver:
+                self._solver.follow(frame.devices)
+        solution = None
+        if self._solver:
+            solution = self._solver.step(frame, self._gate.tracks)
+        else:
+            judge(self._gate.tracks, frame.samples, float(frame.time))
+        if self._watch and (found := self._watch.observe(frame, self._gate.tracks["health"] == OK)):
+            self._watch = None
+            solution = self._adopt(found).step(frame, self._gate.tracks)
+        return solution
+
+    def _adopt(self, calibration: Calibration) -> BodySolver:
+        self._calibration, self._solver = calibration, BodySolver(calibration)
+        self._solver.follow(self._devices)
+        return self._solver
+
+
+class ObservedPipeline(Pipeline):
+    """What livetrack's own displays need to see, kept off the public class."""
+
+    @property
+    def watch(self) -> PoseWatch | None:
+        return self._watch
+
+    def health(self) -> Ints:
+        """The gate's verdict, a Status, on each device of the last frame."""
+        return self._gate.tracks["health"].copy()
+
+    def fit_errors_m(self) -> Floats:
+        return self._solver.fit_errors_m(len(self._devices)) if self._solver else np.full(len(self._devices), np.nan)
+
+
+def compile_pipeline() -> None:
+    """Load or compile everything that `step` runs, so that no live frame has to wait for it."""
+    frame = Frame(0.0, (Device("warm-up"),), blank_samples(1))
+    mount = Mount("warm-up", "head", np.zeros(3), np.array(IDENTITY))
+    body = humanoid(average_rest_positions(1.7))
+    Pipeline().step(frame)
+    Pipeline(Calibration(body, (mount,))).step(frame)
+    Motion.rigid(body, body.offsets[:1], np.tile(IDENTITY, (1, len(body.names), 1)), 0.0).world_poses()

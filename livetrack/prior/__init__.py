@@ -1,0 +1,1 @@
+"""What a human body can do, and is likely to be doing."""

@@ -1,0 +1,1 @@
+"""The live loop: pacing, recording and outputs."""

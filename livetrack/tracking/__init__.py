@@ -1,0 +1,1 @@
+"""Roles, frames, and the gate that judges each sample."""

@@ -1,0 +1,92 @@
+"""What a source reports at one tick."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from enum import IntEnum
+
+import numpy as np
+
+from livetrack.arrays import Floats, Records
+from livetrack.geometry.quaternions import IDENTITY
+
+
+class Status(IntEnum):
+    """How far a sample can be trusted. The numbers are stored in takes and sent over OSC."""
+
+    OK = 0
+    # A source says:
+    LOST = 1
+    OUT_OF_RANGE = 2
+    ROTATION_ONLY = 3
+    DISCONNECTED = 4
+    # The gate finds, in samples that the source called OK:
+    INVALID = 5
+    FROZEN = 6
+    JUMPED = 7
+
+    @property
+    def label(self) -> str:
+        return self.name.lower().replace("_", " ")
+
+
+# Single precision is what OpenVR gives. Takes store these bytes, so a replay sees exactly what the live solve saw.
+SAMPLE = np.dtype(
+    [("time", "<f8"), ("position", "<f4", 3), ("rotation", "<f4", 4), ("battery", "<f4"), ("status", "<u4")]
+)
+MAX_DEVICES = 256
+
+
+@dataclass(frozen=True)
+class Device:
+    serial: str
+    role: str = ""  # empty where nobody has said
+    kind: str = ""  # "headset", "controller" or "tracker", where the source knows
+    model: str = ""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Frame:
+    """Each device's latest sample at one tick.
+
+    `samples` has one record a device: its own `time` (s), `position` (m), `rotation` (xyzw), `battery` (0 to 1, or
+    NaN) and `status`. A source reuses one `devices` tuple until something in it changes.
+    """
+
+    time: float
+    devices: tuple[Device, ...]
+    samples: Records
+
+    @property
+    def positions(self) -> Floats:
+        return self.samples["position"]
+
+    @property
+    def rotations(self) -> Floats:
+        return self.samples["rotation"]
+
+
+def blank_samples(count: int) -> Records:
+    """Samples of devices that have not reported."""
+    samples: Records = np.zeros(count, SAMPLE)
+    samples["rotation"], samples["battery"], samples["status"] = IDENTITY, np.nan, Status.DISCONNECTED
+    return samples
+
+
+class RoleOverride:
+    """Gives devices the roles that the user chose, by serial number, taking those roles from any other device."""
+
+    def __init__(self, roles: Mapping[str, str]) -> None:
+        self._roles = roles
+        self._given: tuple[Device, ...] = ()
+        self._changed: tuple[Device, ...] = ()
+
+    def __call__(self, frame: Frame) -> Frame:
+        if not self._roles:
+            return frame
+        if frame.devices is not self._given:
+            self._given, self._changed = frame.devices, tuple(map(self._assign, frame.devices))
+        return Frame(frame.time, self._changed, frame.samples)
+
+    def _assign(self, device: Device) -> Device:
+        taken = device.role != "prop" and device.role in self._roles.values()
+        return replace(device, role=self._roles.get(device.serial, "" if taken else device.role))

@@ -1,0 +1,142 @@
+"""The gate: which samples may reach the body. It sees only the devices' own histories, so it needs no calibration."""
+
+import math
+
+import numpy as np
+
+from livetrack.arrays import Record, Records
+from livetrack.compiling import compiled
+from livetrack.geometry.quaternions import norm, quaternion
+from livetrack.geometry.vectors import add, dot, length, scale, store, subtract, vector
+from livetrack.tracking.frame import Device, Status
+
+OK, LOST, INVALID = int(Status.OK), int(Status.LOST), int(Status.INVALID)
+FROZEN, JUMPED = int(Status.FROZEN), int(Status.JUMPED)
+
+_FARTHEST_M = 1e4
+_STALE_S = 0.25  # a sample held for longer than this, and than three of its usual intervals, is lost
+# A sample may miss its extrapolation by this much: a constant, plus what the hardest kick or punch adds.
+_JUMP_SLACK_M, _HARDEST_ACCELERATION_M_S2 = 0.10, 600.0
+_UNSEEN_SPEED_M_S = 4.0  # how fast a device may stray from its extrapolation while it is not trusted
+_EXTRAPOLATION_S = 0.1
+_SUDDEN_STOP_M_S = 0.3  # from this speed, nothing worn stops dead within one sample
+_NOISY = 0.3  # sensor noise reverses a device's acceleration in most samples; clean motion does in few
+_STILL_AFTER_S = 1.0  # a noise-free device that stopped dead has, after this long, really stopped
+
+TRACK = np.dtype(
+    [
+        ("health", "i8"),
+        ("sample_time", "f8"),
+        ("interval", "f8"),  # the usual time between new poses
+        ("pose", "f8", 7),  # the newest, trusted or not
+        ("changed_at", "f8"),
+        ("trusted_at", "f8"),
+        ("trusted_position", "f8", 3),
+        ("velocity", "f8", 3),
+        ("velocity_change", "f8", 3),
+        ("reversal_rate", "f8"),
+        ("repeats", "?"),
+    ],
+    align=True,
+)
+
+
+class Gate:
+    """Keeps one track a device, in the order of the current frame's devices."""
+
+    def __init__(self) -> None:
+        self.tracks: Records = np.zeros(0, TRACK)
+        self._serials: list[str] = []
+
+    def follow(self, devices: tuple[Device, ...]) -> None:
+        """Carry the histories over to another list of devices."""
+        tracks: Records = np.zeros(len(devices), TRACK)
+        tracks["health"] = LOST
+        tracks["sample_time"] = tracks["changed_at"] = tracks["trusted_at"] = -np.inf
+        for index, device in enumerate(devices):
+            if device.serial in self._serials:
+                tracks[index] = self.tracks[self._serials.index(device.serial)]
+        self.tracks, self._serials = tracks, [device.serial for device in devices]
+
+
+@compiled
+def _trust(track: Record, sample: Record, continuous: bool) -> None:
+    position, elapsed = vector(sample.position), sample.time - track.trusted_at
+    velocity = (0.0, 0.0, 0.0)
+    if continuous and 0.0 < elapsed < _STALE_S:
+        # Over very short intervals the difference is mostly noise, so it only nudges the estimate.
+        measured = scale(subtract(position, vector(track.trusted_position)), 1.0 / elapsed)
+        change = scale(subtract(measured, vector(track.velocity)), min(1.0, elapsed / 0.008))
+        reverses = dot(change, vector(track.velocity_change)) < 0.0
+        track.reversal_rate += 0.05 * (reverses - track.reversal_rate)
+        track.interval += 0.1 * (elapsed - track.interval) if track.interval > 0.0 else elapsed
+        store(track.velocity_change, change)
+        velocity = add(vector(track.velocity), change)
+    store(track.velocity, velocity)
+    store(track.trusted_position, position)
+    track.trusted_at, track.health = sample.time, OK
+
+
+@compiled
+def _has_jumped(track: Record, sample: Record) -> bool:
+    if math.isinf(track.trusted_at):
+        return False
+    elapsed = sample.time - track.trusted_at
+    expected = add(vector(track.trusted_position), scale(vector(track.velocity), min(elapsed, _EXTRAPOLATION_S)))
+    stray = min(0.5 * _HARDEST_ACCELERATION_M_S2 * elapsed**2, 0.15 + _UNSEEN_SPEED_M_S * elapsed)
+    return length(subtract(vector(sample.position), expected)) > _JUMP_SLACK_M + stray
+
+
+@compiled
+def _judge_repeat(track: Record, sample: Record) -> None:
+    """The pose is the last one, bit for bit: polled between updates, perfectly still, or frozen."""
+    unchanged_s = sample.time - track.changed_at
+    if track.health == JUMPED or (track.health == OK and unchanged_s < 1.9 * track.interval):
+        return
+    stopped_dead = length(vector(track.velocity)) > _SUDDEN_STOP_M_S and unchanged_s < _STILL_AFTER_S
+    if stopped_dead or track.reversal_rate > _NOISY:
+        track.health = FROZEN
+    else:
+        _trust(track, sample, False)
+
+
+@compiled
+def _judge_sample(track: Record, sample: Record, time: float) -> None:
+    position, rotation = vector(sample.position), quaternion(sample.rotation)
+    if sample.status != OK:
+        track.health = sample.status
+    elif not (0.0 < length(position) < _FARTHEST_M and abs(norm(rotation) - 1.0) < 0.1):
+        track.health = INVALID
+    elif time - sample.time > max(_STALE_S, 3.0 * track.interval):
+        track.health = LOST
+    elif sample.time != track.sample_time:
+        pose = (*position, *rotation)
+        track.sample_time, track.repeats = sample.time, True
+        for k in range(7):
+            track.repeats &= pose[k] == track.pose[k]
+        if track.repeats:
+            _judge_repeat(track, sample)
+            return
+        store(track.pose, pose)
+        track.changed_at = sample.time
+        if _has_jumped(track, sample):
+            track.health = JUMPED
+        else:
+            _trust(track, sample, track.health == OK)
+
+
+@compiled
+def judge(tracks: Records, samples: Records, time: float) -> bool:
+    """Set each track's health. Return whether the whole space moved, as when SteamVR resets its origin."""
+    jumped = moving_on = 0
+    for index in range(len(tracks)):
+        track = tracks[index]
+        _judge_sample(track, samples[index], time)
+        jumped += track.health == JUMPED
+        moving_on += track.health == OK
+    space_moved = jumped >= 2 and jumped > 2 * moving_on
+    if space_moved:
+        for index in range(len(tracks)):
+            if tracks[index].health == JUMPED:
+                _trust(tracks[index], samples[index], False)
+    return space_moved

@@ -1,0 +1,41 @@
+"""Where a device can be worn."""
+
+from livetrack.body.humanoid import BONE_INDEX, SIDES
+from livetrack.errors import unknown_name
+
+_LIMB_BONES = {
+    "shoulder": "Shoulder",
+    "elbow": "UpperArm",
+    "wrist": "LowerArm",
+    "hand": "Hand",
+    "knee": "UpperLeg",
+    "ankle": "LowerLeg",
+    "foot": "Foot",
+}
+BONE_OF_ROLE = {"head": BONE_INDEX["Head"], "waist": BONE_INDEX["Hips"], "chest": BONE_INDEX["UpperChest"]} | {
+    f"{side.lower()}_{place}": BONE_INDEX[side + part] for side in SIDES for place, part in _LIMB_BONES.items()
+}
+PROP = "prop"  # rides on nothing
+ROLES = (*BONE_OF_ROLE, PROP)
+
+_THREE = ("head", "left_hand", "right_hand")
+_SIX = (*_THREE, "left_foot", "right_foot", "waist")
+_TEN = (*_SIX, "left_knee", "right_knee", "left_elbow", "right_elbow")
+LAYOUTS = {3: _THREE, 5: _SIX[:5], 6: _SIX, 10: _TEN, 11: (*_TEN, "chest")}
+
+
+def parse_role(text: str) -> str:
+    role = text.strip().lower()
+    if role not in ROLES:
+        raise unknown_name("role", text, ROLES)
+    return role
+
+
+def place_of(role: str) -> str:
+    """The role without its side."""
+    return role.removeprefix("left_").removeprefix("right_")
+
+
+def role_sign(role: str) -> float:
+    """The sign of X on the role's side of the body, or 0 in the middle."""
+    return float(role.startswith("left_")) - float(role.startswith("right_"))
