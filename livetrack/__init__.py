@@ -1,4 +1,4 @@
-"""Full-body motion capture from Vive trackers. The names in `__all__` are the public interface; the rest is internal."""
+"""Full-body motion capture from Vive trackers. `__all__` is the public interface; the rest is internal."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -20,7 +20,14 @@ _UNCERTAINTY_M = 0.02
 _HEIGHT_SPREAD_M = {"head": 0.015, "foot": 0.02, "hand": 0.08, "elbow": 0.06, "wrist": 0.07, "ankle": 0.06}
 _USUAL_HEIGHT_SPREAD_M, _SPAN_SPREAD_M = 0.10, 0.09
 # How well a device's place tells where the body stands, across and ahead, in metres.
-_STANDING_SPREAD_M = {"head": (0.015, 0.03), "foot": (0.03, 0.03), "ankle": (0.03, 0.04), "hand": (0.03, 0.06)}
+_STANDING_SPREAD_M = {
+    "head": (0.015, 0.03),
+    "waist": (0.04, 0.03),
+    "hand": (0.03, 0.06),
+    "ankle": (0.03, 0.05),
+    "foot": (0.03, 0.03),
+}
+_ON_TRUNK = ("waist", "chest")  # worn in front, behind or on the side
 _USUAL_STANDING_SPREAD_M = (0.04, 0.08)
 
 
@@ -46,15 +53,19 @@ def _stature_and_floor(places: dict[str, Floats], arm_place: str) -> tuple[float
 
 def _standing_point(places: dict[str, Floats], body: Skeleton) -> Floats:
     """The point on the floor below the hips."""
-    points, weights = [], []
-    for role, position in places.items():
-        point = (position - usual_rest_position(role, body))[[0, 2]]
-        weight = np.array(_STANDING_SPREAD_M.get(place_of(role), _USUAL_STANDING_SPREAD_M)) ** -2
-        if role in ("waist", "chest"):
-            weight[1] = 0.0  # worn in front or behind
-        points.append(point)
-        weights.append(weight)
-    x, z = np.average(points, axis=0, weights=weights)
+    points = {role: (position - usual_rest_position(role, body))[[0, 2]] for role, position in places.items()}
+    weights = {
+        role: np.array(_STANDING_SPREAD_M.get(place_of(role), _USUAL_STANDING_SPREAD_M)) ** -2 for role in places
+    }
+    others = [role for role in places if role not in _ON_TRUNK]
+    middle = np.average([points[role] for role in others], axis=0, weights=[weights[role] for role in others])
+    for role in places.keys() & _ON_TRUNK:
+        across, ahead = places[role][[0, 2]] - middle
+        if abs(across) < 0.08:
+            points[role][1] = places[role][2] - math.copysign(usual_rest_position(role, body)[2], ahead)
+        else:  # on the side, where it says little
+            weights[role] *= 0.0
+    x, z = np.average(list(points.values()), axis=0, weights=list(weights.values()))
     return np.array([x, 0.0, z])
 
 

@@ -34,6 +34,9 @@ class PoseWatch:
             return None
         return calibrate_from_tpose(stance, pose)
 
+    def prompt(self) -> str:
+        return f"Strike a T-pose: {self.latest_miss.reason}"
+
     def explain_failure(self, recording: object) -> str:
         return (
             f"No T-pose was found in {recording}: at the closest, {self.nearest_miss.reason}. Pass --calibration with "

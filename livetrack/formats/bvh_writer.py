@@ -89,7 +89,9 @@ class BvhWriter:
             if row_elapsed >= elapsed - _SAME_TIME_S or elapsed <= last_elapsed:
                 self._add_row(local_poses)
             else:
-                self._add_row(_between(last_poses, local_poses, (row_elapsed - last_elapsed) / (elapsed - last_elapsed)))
+                self._add_row(
+                    _between(last_poses, local_poses, (row_elapsed - last_elapsed) / (elapsed - last_elapsed))
+                )
         self._last = elapsed, local_poses
 
     def flush(self) -> None:
@@ -98,7 +100,9 @@ class BvhWriter:
         rows, total = "".join(self._rows).encode(), self.frame_count + len(self._rows)
         count = f"{total:<{_COUNT_WIDTH}}".encode()
         if self._file is None:
-            self._file = start_file(self._path, self._head + count + f"\nFrame Time: {1 / self._fps:.12f}\n".encode() + rows)
+            self._file = start_file(
+                self._path, self._head + count + f"\nFrame Time: {1 / self._fps:.12f}\n".encode() + rows
+            )
         else:
             # Rows first: a count that is too high hangs some readers.
             self._file.write(rows)

@@ -54,7 +54,9 @@ def _mount(entry: Any) -> Mount:
     rotation = _numbers(entry.get("rotation"), 4, f"The rotation of {device}")
     if abs(np.linalg.norm(rotation) - 1.0) > 0.1:
         raise LivetrackError(f"The rotation of {device} must be a unit quaternion, in the order x, y, z, w.")
-    return Mount(device, parse_role(entry["role"]), _point_m(entry.get("position"), f"The position of {device}"), rotation)
+    return Mount(
+        device, parse_role(entry["role"]), _point_m(entry.get("position"), f"The position of {device}"), rotation
+    )
 
 
 def _parse(document: Any) -> Calibration:

@@ -27,7 +27,9 @@ def read_frames(path: str | os.PathLike[str]) -> Iterator[Frame]:
     if is_take(path):
         return TakeReader(path).frames()
     if path.suffix.lower() == ".bvh":
-        raise LivetrackError(f"{path} holds solved motion, not trackers. Give a take or tracker CSV, or use sim:{path}.")
+        raise LivetrackError(
+            f"{path} holds solved motion, not trackers. Give a take or tracker CSV, or use sim:{path}."
+        )
     return read_csv_frames(path)
 
 

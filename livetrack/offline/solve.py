@@ -6,10 +6,11 @@ from pathlib import Path
 
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.matching import DeviceCheck
+from livetrack.calibration.summary import describe_calibration
 from livetrack.errors import LivetrackError
 from livetrack.formats.bvh_writer import BvhWriter
 from livetrack.formats.files import whole_file
-from livetrack.formats.recordings import read_frames
+from livetrack.formats.recordings import load_calibration, read_frames, read_provenance
 from livetrack.pipeline.pipeline import ObservedPipeline, Pipeline
 from livetrack.tracking.frame import Frame, RoleOverride
 
@@ -38,6 +39,22 @@ def first_tpose(recording: Recording) -> Calibration:
         if pipeline.calibration:
             return pipeline.calibration
     raise LivetrackError(watch.explain_failure(recording.path))
+
+
+def choose_calibration(
+    recording: Recording, given: Path | None, recalibrate: bool, say: Callable[[str], None]
+) -> Calibration:
+    """The one given, else the take's own, else one from the first T-pose."""
+    provenance = read_provenance(recording.path)
+    for warning in provenance.warnings:
+        say(warning)
+    if given:
+        return load_calibration(given)
+    if provenance.calibration and not recalibrate:
+        return provenance.calibration
+    calibration = first_tpose(recording)
+    say(describe_calibration(calibration))
+    return calibration
 
 
 def solve_to_bvh(

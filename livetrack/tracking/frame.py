@@ -43,6 +43,10 @@ class Device:
     kind: str = ""  # "headset", "controller" or "tracker", where the source knows
     model: str = ""
 
+    @property
+    def label(self) -> str:
+        return f"{self.serial} ({self.role})" if self.role else self.serial
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Frame:

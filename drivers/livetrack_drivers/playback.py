@@ -1,0 +1,62 @@
+"""Playing frames that already exist, at their own pace."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from livetrack.calibration.calibration import Calibration
+from livetrack.source import Source, SourceEnded
+from livetrack.tracking.frame import Frame
+
+
+def _looped(frames: Callable[[], Iterable[Frame]]) -> Iterator[Frame]:
+    """Each lap starts one frame after the last, so that time never goes back."""
+    shift = 0.0
+    while True:
+        count, first_time, last_time = 0, 0.0, 0.0
+        for frame in frames():
+            count, first_time, last_time = count + 1, first_time if count else frame.time, frame.time
+            samples = frame.samples.copy()
+            samples["time"] += shift
+            yield Frame(frame.time + shift, frame.devices, samples)
+        if last_time == first_time:
+            return
+        shift += (last_time - first_time) * count / (count - 1)
+
+
+class Playback(Source):
+    """Frames keep their recorded times: `speed` changes only how soon each is played."""
+
+    def __init__(
+        self,
+        frames: Callable[[], Iterable[Frame]],
+        calibration: Calibration | None,
+        notices: Sequence[str],
+        speed: float,
+        loop: bool,
+    ) -> None:
+        """`frames` must give at least one."""
+        self.calibration = calibration
+        self._notices, self._speed = notices, speed
+        self._frames = _looped(frames) if loop else iter(frames())
+        self._current = next(self._frames)
+        self._upcoming: Frame | None = self._current
+        self._first_time = self._current.time
+
+    def next_frame_at(self) -> float:
+        return self._due(self._upcoming or self._current)
+
+    def poll(self, elapsed_s: float) -> Frame:
+        if self._upcoming is None:
+            raise SourceEnded("The recording has ended.")
+        while self._upcoming and self._due(self._upcoming) <= elapsed_s:
+            self._current, self._upcoming = self._upcoming, next(self._frames, None)
+        current = self._current
+        if self._upcoming is None or self._due(current) == elapsed_s:
+            return current
+        return Frame(self._first_time + elapsed_s * self._speed, current.devices, current.samples)
+
+    def drain_notices(self) -> Sequence[str]:
+        notices, self._notices = self._notices, ()
+        return notices
+
+    def _due(self, frame: Frame) -> float:
+        return (frame.time - self._first_time) / self._speed

@@ -1,0 +1,47 @@
+"""Connecting to SteamVR, and what to do when that fails."""
+
+from typing import Any
+
+from livetrack.errors import LivetrackError
+
+_REINSTALL = "SteamVR's files are missing or damaged. In Steam, open SteamVR's properties and verify its files."
+_WAIT = "SteamVR is busy starting, stopping or updating. Wait until its window is ready, then try again."
+_RESTART = "SteamVR did not accept the connection. Restart it, running as the same user as livetrack, and try again."
+_UPDATE = "SteamVR is too old for livetrack. Update it in Steam."
+_NO_HEADSET = (
+    "SteamVR finds no headset. Connect it, or to track without one set requireHmd to false as docs/capture.md shows."
+)
+_REMEDIES = {
+    110: "SteamVR is not installed, or has never run. Install it from Steam and start it once.",
+    121: "SteamVR is not running. Start it, wait until your devices show as tracked, then try again.",
+    **dict.fromkeys((100, 101, 102, 103, 104), _REINSTALL),
+    **dict.fromkeys((105, 106, 148, 204), _UPDATE),
+    **dict.fromkeys((107, 111, 112, 113, 118), "SteamVR cannot use its settings folder. Make Steam's folder writable."),
+    **dict.fromkeys((108, 125, 126, 202, 208, 215), _NO_HEADSET),
+    **dict.fromkeys((115, 117, 119, 137, 138, 139, 140), _WAIT),
+    116: "Starting SteamVR was cancelled. Start it again, then try again.",
+    205: "Another program is using the headset. Close it, restart SteamVR and try again.",
+}
+
+
+def _explain(code: int | None, name: str) -> LivetrackError:
+    remedy = _UPDATE if code is None else _REMEDIES.get(code, _RESTART)
+    return LivetrackError(
+        f"{remedy} (OpenVR: {name}{'' if code is None else f' {code}'}.) livetrack demo needs no SteamVR."
+    )
+
+
+def connect() -> tuple[Any, Any]:
+    """The `openvr` module and its IVRSystem. As a background application we neither start SteamVR nor keep it alive."""
+    try:
+        import openvr  # loads Valve's library, so only when it is wanted
+    except (ImportError, OSError) as error:
+        raise LivetrackError(f"OpenVR cannot be loaded: {error}. It needs 64-bit Windows or Linux on x86.") from None
+    try:
+        return openvr, openvr.init(openvr.VRApplication_Background)
+    except openvr.OpenVRError as error:
+        failure = _explain(getattr(error, "error_value", None), type(error).__name__)
+    except KeyError as error:  # a code that is newer than the bindings
+        failure = _explain(error.args[0], "error")
+    openvr.shutdown()
+    raise failure

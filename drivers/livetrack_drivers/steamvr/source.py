@@ -1,0 +1,113 @@
+"""`steamvr`: live devices, known by serial number whatever index SteamVR gives them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from livetrack.source import Source, SourceEnded
+from livetrack.tracking.frame import Device, Frame, blank_samples
+from livetrack_drivers.steamvr.connection import connect
+from livetrack_drivers.steamvr.inventory import BASE_STATION, NULL_HEADSET, Inventory
+from livetrack_drivers.steamvr.poses import TRACKED_POSE, read_poses
+
+_SLOTS = 64
+_QUIT = 700
+_DEVICE_EVENTS = {100, 101, 102, 108, 866}  # activated, deactivated, updated, and the two kinds of role change
+_ORIGIN_MOVED = "SteamVR's origin may have moved. If the floor is now wrong, start a new run to calibrate again."
+_NOTICES = {106: "SteamVR went into standby, which can halt tracking.", 107: "SteamVR left standby."} | dict.fromkeys(
+    (801, 808), _ORIGIN_MOVED
+)
+_CHECK_INTERVAL_S = 0.1  # one device is looked at this often, so that no tick pays for them all
+
+
+class SteamVrSource(Source):
+    def __init__(self) -> None:
+        self._openvr, self._system = connect()
+        self._inventory = Inventory(self._openvr, self._system)
+        self._pose_array = (self._openvr.TrackedDevicePose_t * _SLOTS)()
+        self._poses = np.frombuffer(self._pose_array, TRACKED_POSE)
+        self._event = self._openvr.VREvent_t()
+        self._devices: tuple[Device, ...] = ()
+        self._indices, self._samples = np.zeros(0, np.int64), blank_samples(0)
+        self._serial_at: dict[int, str] = {}
+        self._connected: bytes | None = None
+        self._notices: list[str] = []
+        self._checked_at, self._checks, self._quitting = 0.0, 0, False
+        read_poses(self._poses, self._indices, 0.0, self._samples)  # compiles it before capture starts
+
+    def poll(self, elapsed_s: float) -> Frame:
+        self._system.getDeviceToAbsoluteTrackingPose(self._openvr.TrackingUniverseStanding, 0.0, self._pose_array)
+        connected = self._poses["connected"].tobytes()
+        if self._drain_events() or connected != self._connected or not self._check_one_device(elapsed_s):
+            self._rescan()
+            self._connected = connected
+        read_poses(self._poses, self._indices, elapsed_s, self._samples)
+        return Frame(elapsed_s, self._devices, self._samples.copy())
+
+    def drain_notices(self) -> Sequence[str]:
+        notices, self._notices = self._notices, []
+        return notices
+
+    def close(self) -> None:
+        if self._system:
+            if self._quitting:
+                self._system.acknowledgeQuit_Exiting()
+            del self._inventory  # any call after shutdown crashes the process
+            self._system = None
+            self._openvr.shutdown()
+
+    def _drain_events(self) -> bool:
+        """Return whether the devices may have changed."""
+        changed = False
+        while self._system.pollNextEvent(self._event):
+            kind = self._event.eventType
+            if kind == _QUIT:
+                self._quitting = True
+                raise SourceEnded("SteamVR is quitting.")
+            changed |= kind in _DEVICE_EVENTS
+            if kind in _NOTICES:
+                self._notices.append(_NOTICES[kind])
+        return changed
+
+    def _check_one_device(self, elapsed_s: float) -> bool:
+        """Refresh the next device's battery, and return whether it is still the device we take it for."""
+        if (
+            elapsed_s - self._checked_at < _CHECK_INTERVAL_S
+            or not (present := self._poses["connected"].nonzero()[0]).size
+        ):
+            return True
+        self._checked_at, self._checks = elapsed_s, self._checks + 1
+        index = int(present[self._checks % len(present)])
+        self._samples["battery"][self._indices == index] = self._inventory.battery(index)
+        return self._inventory.serial(index) == self._serial_at.get(index, "")
+
+    def _rescan(self) -> None:
+        """A device keeps its place in the frame for the whole run, even while it is gone."""
+        found = {index: device for index in range(_SLOTS) if (device := self._inventory.device(index))}
+        self._serial_at = {i: self._inventory.serial(i) for i in self._poses["connected"].nonzero()[0].tolist()}
+        self.ignored = [device for device in found.values() if device.kind in (BASE_STATION, NULL_HEADSET)]
+        known, index_of = {device.serial: device for device in self._devices}, {}
+        for index, device in found.items():
+            if self._poses["connected"][index] and device not in self.ignored:
+                index_of[device.serial] = index
+                known[device.serial] = self._compare(known.get(device.serial), device)
+        if tuple(known.values()) != self._devices:
+            self._devices = tuple(known.values())
+            self._samples = np.concatenate([self._samples, blank_samples(len(known) - len(self._samples))])
+        self._indices = np.array([index_of.get(serial, -1) for serial in known], np.int64)
+        for slot, index in enumerate(self._indices.tolist()):
+            if index >= 0:
+                self._samples["battery"][slot] = self._inventory.battery(index)
+
+    def _compare(self, before: Device | None, device: Device) -> Device:
+        if before is None:
+            if self._connected is not None:
+                self._notices.append(f"{device.label} has connected.")
+        elif device.kind == "controller" and not device.role:
+            return replace(device, role=before.role)  # an idle controller loses its hand
+        elif before.role != device.role and "tracker" in (before.kind, device.kind):
+            self._notices.append(
+                f"{device.serial} changed role in SteamVR, which can turn its axes. Start a new run to calibrate again."
+            )
+        return device

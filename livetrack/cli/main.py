@@ -1,0 +1,56 @@
+"""The `livetrack` command. Commands import what they need when they run, which keeps `--help` quick."""
+
+import gc
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from livetrack.cli import files, live
+from livetrack.errors import LivetrackError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for command in (
+    live.demo,
+    live.devices,
+    live.run,
+    live.monitor,
+    files.solve,
+    files.calibrate,
+    files.info,
+    files.export,
+):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"livetrack {version('livetrack')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _livetrack(
+    _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")] = False,
+) -> None:
+    """Full-body motion capture from Vive trackers. Start with: livetrack demo"""
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")  # a name that the console cannot show must not end a run
+    try:
+        app(prog_name="livetrack")
+    except LivetrackError as error:
+        print(f"livetrack: {error}", file=sys.stderr)
+        sys.exit(2)
+    finally:
+        gc.freeze()  # or Python spends a third of a second collecting Numba's objects on its way out

@@ -1,0 +1,65 @@
+"""Options that several commands share, and the checks on their values."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from livetrack.errors import LivetrackError
+
+
+def within(lowest: float, highest: float) -> Callable[[typer.CallbackParam, float | None], float | None]:
+    def check(parameter: typer.CallbackParam, value: float | None) -> float | None:
+        if value is not None and not lowest <= value <= highest:
+            raise LivetrackError(f"{parameter.opts[0]} is {value:g}. Give a number from {lowest:g} to {highest:g}.")
+        return value
+
+    return check
+
+
+Fps = Annotated[float, typer.Option(metavar="N", callback=within(1, 1000), help="The BVH's frame rate.")]
+Duration = Annotated[
+    float | None, typer.Option(metavar="S", callback=within(0.001, 1e7), help="Stop after this many seconds.")
+]
+CalibrationFile = Annotated[
+    Path | None, typer.Option("--calibration", metavar="FILE", help="Use this calibration, or the one in this take.")
+]
+Recalibrate = Annotated[
+    bool, typer.Option("--recalibrate", help="Ignore the take's own calibration and use its first T-pose.")
+]
+Roles = Annotated[
+    list[str] | None,
+    typer.Option("--role", metavar="SERIAL=ROLE", help="Say where a device is worn, e.g. LHR-1234=waist. Repeatable."),
+]
+SourceName = Annotated[str, typer.Option("--source", metavar="SRC", help="steamvr, replay:FILE, sim:CLIP.bvh or demo.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the output if it exists.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")]
+RecordingFile = Annotated[Path, typer.Argument(metavar="IN", help="A take (.mcap) or tracker CSV.")]
+
+
+def parse_roles(assignments: list[str] | None) -> dict[str, str]:
+    from livetrack.tracking.roles import PROP, parse_role
+
+    roles: dict[str, str] = {}
+    for assignment in assignments or ():
+        serial, _, text = (part.strip() for part in assignment.rpartition("="))
+        if not serial:
+            raise LivetrackError(
+                f"--role {assignment} names no device. Write SERIAL=ROLE; livetrack devices lists them."
+            )
+        role = parse_role(text)
+        if serial in roles or (role != PROP and role in roles.values()):
+            raise LivetrackError(f"--role {assignment} repeats a device or a role. Give each once.")
+        roles[serial] = role
+    return roles
+
+
+def check_one_calibration(calibration: Path | None, recalibrate: bool) -> None:
+    if calibration and recalibrate:
+        raise LivetrackError("--calibration and --recalibrate contradict each other. Give one of them.")
+
+
+def warn(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)

@@ -1,0 +1,98 @@
+"""Running the service from a terminal. The loop has its own thread, so a slow or paused console cannot stall it."""
+
+import math
+import signal
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
+from queue import SimpleQueue
+
+import typer
+from rich.console import Console
+from rich.live import Live
+from rich.text import Text
+
+from livetrack.cli.tables import format_table
+from livetrack.pipeline.tick import Tick
+from livetrack.service.service import open_service
+from livetrack.service.settings import RunSettings
+from livetrack.tracking.frame import Status
+
+_REFRESH_S = 0.25
+_RECORDING = {
+    "off": ("not recording", "dim"),
+    "recording": ("RECORDING", "bold red"),
+    "failed": ("RECORDING FAILED", "bold white on red"),
+}
+
+
+def _status(tick: Tick | None) -> Text:
+    if tick is None:
+        return Text("Starting")
+    minutes, seconds = divmod(int(tick.elapsed_s), 60)
+    text = Text.assemble(
+        "\n",
+        _RECORDING[tick.recording],
+        f"  {minutes}:{seconds:02}  {tick.rate_hz:.0f} Hz  step {1000 * tick.step_s:.3f} ms  ",
+        (tick.prompt, "bold yellow") if tick.prompt else ("calibrated", "green"),
+    )
+    columns = tick.frame.devices, tick.roles(), tick.health, tick.frame.samples["battery"], tick.fit_errors_m
+    rows = [
+        {
+            "device": device.serial,
+            "role": role,
+            "health": Status(health).label,
+            "battery": None if math.isnan(battery) else f"{battery:.0%}",
+            "fit": None if math.isnan(error_m) else f"{100 * error_m:.1f} cm",
+        }
+        for device, role, health, battery, error_m in zip(*columns, strict=True)
+    ]
+    styles = ["dim", *("" if health == Status.OK else "bold red" for health in tick.health)]
+    for line, style in zip(format_table(rows), styles, strict=False):
+        text.append("\n" + line, style)
+    return text.append("\nCtrl-C stops.", "dim")
+
+
+@contextmanager
+def _on_stop_signals(stop: Callable[[], None]) -> Iterator[None]:
+    numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)]
+    usual = [signal.signal(number, lambda *_: stop()) for number in numbers]
+    try:
+        yield
+    finally:
+        for number, handler in zip(numbers, usual, strict=True):
+            signal.signal(number, handler)
+
+
+class _TolerantConsole(Console):
+    def on_broken_pipe(self) -> None:
+        self.quiet = True  # nobody is reading, which is no reason to end a take
+
+
+def run_service(settings: RunSettings) -> None:
+    console = _TolerantConsole(markup=False, highlight=False, emoji=False)
+    notices: SimpleQueue[str] = SimpleQueue()
+
+    def say(text: str) -> None:
+        with suppress(OSError):
+            console.print(text, soft_wrap=True)
+
+    with (
+        open_service(settings, notices.put, say) as service,
+        _on_stop_signals(service.stop.set),
+        ThreadPoolExecutor(1, "loop") as pool,
+    ):
+        running = pool.submit(service.run)
+        try:
+            with Live(console=console, auto_refresh=False, transient=True) as display:
+                finished = False
+                while not finished:
+                    finished = bool(wait([running], _REFRESH_S).done)
+                    while not notices.empty():
+                        say(notices.get())
+                    if console.is_terminal:
+                        display.update(_status(service.latest), refresh=True)
+        finally:
+            service.stop.set()
+    if not running.result():
+        raise typer.Exit(1)

@@ -1,0 +1,80 @@
+"""What is in a file."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from livetrack.calibration.calibration import Calibration
+from livetrack.calibration.summary import stature_m, wrist_span_m
+from livetrack.formats.bvh_reader import read_bvh
+from livetrack.formats.calibration_json import read_calibration_json
+from livetrack.formats.recordings import CUT_SHORT, is_take, read_frames
+from livetrack.formats.take_reader import TakeReader
+from livetrack.tracking.frame import Device, Status
+
+Description = dict[str, Any]
+
+
+def _describe_calibration(calibration: Calibration) -> Description:
+    return {
+        "stature_m": round(stature_m(calibration.body), 3),
+        "wrist_span_m": round(wrist_span_m(calibration.body), 3),
+        "floor_y": round(calibration.floor_y, 3),
+        "roles": {mount.device: mount.role for mount in calibration.mounts},
+    }
+
+
+def _describe_bvh(path: Path) -> Description:
+    bvh = read_bvh(path)
+    motion = bvh.motion
+    return {
+        "format": "bvh",
+        "frames": len(motion),
+        "duration_s": round(motion.duration_s, 6),
+        "rate_hz": round(1.0 / motion.frame_time_s, 3),
+        "joints": len(motion.skeleton.names),
+        "warnings": bvh.warnings,
+    }
+
+
+def _describe_recording(path: Path) -> Description:
+    take = TakeReader(path) if is_take(path) else None
+    devices: dict[str, Device] = {}
+    tracked: Counter[str] = Counter()
+    count, first_time, last_time = 0, 0.0, 0.0
+    for frame in take.frames() if take else read_frames(path):
+        first_time, last_time, count = first_time if count else frame.time, frame.time, count + 1
+        for device, status in zip(frame.devices, frame.samples["status"].tolist(), strict=True):
+            devices[device.serial] = device
+            tracked[device.serial] += status == Status.OK
+    duration_s = last_time - first_time
+    description: Description = {
+        "format": "take" if take else "tracker-csv",
+        "frames": count,
+        "duration_s": round(duration_s, 6),
+        "rate_hz": round((count - 1) / duration_s, 3) if duration_s else 0.0,
+        "devices": [
+            {"serial": d.serial, "role": d.role, "kind": d.kind, "tracked_percent": round(100 * tracked[s] / count, 1)}
+            for s, d in devices.items()
+        ],
+        "warnings": [CUT_SHORT.format(path)] if take and not take.finished else [],
+    }
+    if take:
+        description |= {
+            "version": int(take.about["version"]),
+            "started": take.about.get("started"),
+            "source": take.about.get("source"),
+            "finished": take.finished,
+            "calibration": take.calibration and _describe_calibration(take.calibration),
+            "events": [{"time_s": round(time, 3), "text": text} for time, text in take.events],
+        }
+    return description
+
+
+def describe_file(path: Path) -> Description:
+    if path.suffix.lower() == ".bvh":
+        return _describe_bvh(path)
+    if path.suffix.lower() == ".json":
+        calibration = _describe_calibration(read_calibration_json(path))
+        return {"format": "calibration", "frames": 0, "duration_s": 0.0, "calibration": calibration, "warnings": []}
+    return _describe_recording(path)

@@ -1,0 +1,56 @@
+"""Encoding livetrack's own messages."""
+
+import math
+
+import numpy as np
+
+from livetrack.body.humanoid import BONES
+from livetrack.calibration.calibration import Calibration
+from livetrack.osc import addresses
+from livetrack.osc.packing import Argument, Bundles, pack_message
+from livetrack.pipeline.tick import Tick
+from livetrack.tracking.frame import Status
+
+_REPEAT_INTERVAL_S = 0.25  # a receiver that joins late has everything within this time
+
+
+def _skeleton_message(calibration: Calibration) -> bytes:
+    body = calibration.body
+    arguments: list[Argument] = [addresses.VERSION, calibration.floor_y]
+    for name, parent, offset in zip(body.names, body.parents, body.offsets.tolist(), strict=True):
+        arguments += [name, parent, *offset]
+    return pack_message(addresses.SKELETON, arguments)
+
+
+class NativeEncoder:
+    def __init__(self) -> None:
+        self._pose = Bundles([(addresses.POSE, (), 1 + 7 * len(BONES))])
+        self._devices = Bundles([])
+        self._devices_key: object = None
+        self._calibration: Calibration | None = None
+        self._skeleton: list[bytes] = []
+        self._repeated_at = -math.inf
+
+    def encode(self, tick: Tick) -> list[bytes]:
+        datagrams = []
+        if tick.calibration is not self._calibration:
+            self._calibration, self._repeated_at = tick.calibration, -math.inf
+            self._skeleton = [_skeleton_message(tick.calibration)] if tick.calibration else []
+        if tick.elapsed_s - self._repeated_at >= _REPEAT_INTERVAL_S:
+            self._repeated_at = tick.elapsed_s
+            state = ("calibrated" if tick.calibration else "waiting", tick.prompt, tick.recording)
+            numbers = (tick.elapsed_s, tick.rate_hz, 1000.0 * tick.step_s)
+            datagrams += [*self._skeleton, pack_message(addresses.STATUS, (addresses.VERSION, *state, *numbers))]
+        if tick.solution:
+            poses = np.concatenate([tick.solution.positions, tick.solution.rotations], axis=1)
+            datagrams += self._pose.pack(np.append(tick.elapsed_s, poses))
+        return datagrams + self._encode_devices(tick)
+
+    def _encode_devices(self, tick: Tick) -> list[bytes]:
+        frame, health = tick.frame, tick.health.tolist()
+        if (key := (frame.devices, health, tick.calibration)) != self._devices_key:
+            self._devices_key = key
+            named = zip(frame.devices, tick.roles(), health, strict=True)
+            self._devices = Bundles([(addresses.DEVICE, (d.serial, role, Status(h).label), 9) for d, role, h in named])
+        columns = [frame.positions, frame.rotations, frame.samples["battery"][:, None], tick.fit_errors_m[:, None]]
+        return self._devices.pack(np.concatenate(columns, axis=1).ravel())

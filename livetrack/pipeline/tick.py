@@ -1,0 +1,30 @@
+"""Everything that one turn of the live loop hands to its outputs."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from livetrack.arrays import Floats, Ints
+from livetrack.calibration.calibration import Calibration
+from livetrack.pipeline.solution import Solution
+from livetrack.tracking.frame import Frame
+
+Recording = Literal["off", "recording", "failed"]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Tick:
+    elapsed_s: float  # by the wall clock, since the run began
+    frame: Frame
+    health: Ints  # a Status for each device
+    fit_errors_m: Floats
+    calibration: Calibration | None
+    solution: Solution | None
+    prompt: str  # what the performer should do, if anything
+    recording: Recording
+    rate_hz: float
+    step_s: float
+
+    def roles(self) -> list[str]:
+        """Each device's role: the calibration's where it has one."""
+        calibrated = {mount.device: mount.role for mount in self.calibration.mounts} if self.calibration else {}
+        return [calibrated.get(device.serial, device.role) for device in self.frame.devices]

@@ -1,0 +1,68 @@
+"""Writing on another thread, so that the disk never holds up the loop."""
+
+import threading
+from collections import deque
+from collections.abc import Callable
+from pathlib import Path
+from typing import Generic, Protocol, TypeVar
+
+Item = TypeVar("Item", contravariant=True)
+
+_LONGEST_WAIT_S = 0.2
+_MOST_WAITING = 60_000  # four minutes at 250 Hz, a few hundred megabytes at most
+
+
+class Writer(Protocol[Item]):
+    def write(self, item: Item) -> None: ...
+    def flush(self) -> None: ...
+    def close(self) -> None: ...
+
+
+class DiskThread(Generic[Item]):
+    """Feeds one file's writer. If that fails, the user is told once and the rest of the service carries on."""
+
+    def __init__(self, path: Path, writer: Writer[Item], say: Callable[[str], None]) -> None:
+        self.failed = False
+        self._path, self._writer, self._say = path, writer, say
+        self._waiting: deque[Item] = deque()
+        self._wake = threading.Event()
+        self._closing = False
+        self._thread = threading.Thread(target=self._work, name=f"write {path.name}")
+        self._thread.start()
+
+    def put(self, item: Item) -> None:
+        if len(self._waiting) >= _MOST_WAITING:
+            self._fail("the disk cannot keep up")
+        if not self.failed:
+            self._waiting.append(item)
+
+    def flush_soon(self) -> None:
+        self._wake.set()
+
+    def close(self) -> None:
+        """Write all that waits, and finish the file."""
+        self._closing = True
+        self._wake.set()
+        self._thread.join()
+
+    def _work(self) -> None:
+        try:
+            try:
+                closing = False
+                while not closing:
+                    self._wake.wait(_LONGEST_WAIT_S)
+                    self._wake.clear()
+                    closing = self._closing
+                    for _ in range(len(self._waiting)):
+                        self._writer.write(self._waiting.popleft())
+                    self._writer.flush()
+            finally:
+                self._writer.close()
+        except Exception as error:
+            self._fail(getattr(error, "strerror", None) or str(error) or repr(error))
+            self._waiting.clear()
+
+    def _fail(self, cause: str) -> None:
+        if not self.failed:
+            self.failed = True
+            self._say(f"Writing {self._path} FAILED: {cause}. What it holds so far is kept. Check the disk.")

@@ -1,0 +1,27 @@
+"""The monitor as a child process. The service only sends to it, so it may start late, close or crash."""
+
+import os
+import socket
+import subprocess
+import sys
+
+NO_DISPLAY = "There is no display for the monitor. Run livetrack monitor on a desktop, and --send osc:// to it."
+
+
+def has_display() -> bool:
+    return sys.platform in ("win32", "darwin") or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
+
+
+class MonitorProcess:
+    def __init__(self) -> None:
+        with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
+            probe.bind(("127.0.0.1", 0))
+            port = probe.getsockname()[1]
+        self.url = f"osc://127.0.0.1:{port}"
+        # -P: a folder called livetrack in the working directory must not be imported in our place.
+        command = [sys.executable, "-P", "-m", "livetrack", "monitor", "--port", str(port)]
+        self._process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
+
+    def close(self) -> None:
+        self._process.terminate()
+        self._process.wait()

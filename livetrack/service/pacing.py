@@ -1,0 +1,64 @@
+"""When the loop ticks. This is the only place that waits on the wall clock."""
+
+import gc
+import math
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from livetrack.service.settings import DEFAULT_RATE_HZ
+from livetrack.source import Source
+
+_LONGEST_SLEEP_S = 0.05  # Event.wait is too coarse on Windows, so a stop is noticed between short sleeps
+
+
+def ticks(source: Source, rate_hz: float | None, duration_s: float | None, stop: threading.Event) -> Iterator[float]:
+    """The time to poll for, as each one comes.
+
+    A source with its own pace gets every one of its times, however late. Otherwise a missed tick is skipped, and
+    the time is the real one.
+    """
+    started, count, period_s = time.perf_counter(), 0, 1.0 / (rate_hz or DEFAULT_RATE_HZ)
+    end_s = math.inf if duration_s is None else duration_s
+    while True:
+        own_time = None if rate_hz else source.next_frame_at()
+        due = count * period_s if own_time is None else own_time
+        while (now := time.perf_counter() - started) < min(due, end_s) and not stop.is_set():
+            time.sleep(min(min(due, end_s) - now, _LONGEST_SLEEP_S))
+        if stop.is_set() or due > end_s:
+            return
+        yield now if own_time is None else own_time
+        count = max(count + 1, math.floor((time.perf_counter() - started) / period_s))
+
+
+@contextmanager
+def low_latency() -> Iterator[None]:
+    """Keep other threads and the garbage collector from holding the interpreter for long."""
+    usual_interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-4)
+    gc.freeze()  # a full collection would otherwise walk all of Numba and SciPy
+    try:
+        yield
+    finally:
+        gc.unfreeze()
+        sys.setswitchinterval(usual_interval)
+
+
+class RateMeter:
+    """The tick rate and the mean step time, over the last half second."""
+
+    def __init__(self) -> None:
+        self.rate_hz = self.step_s = 0.0
+        self._since: float | None = None
+        self._count, self._busy_s = 0, 0.0
+
+    def add(self, began: float, step_s: float) -> None:
+        if self._since is None:
+            self._since = began
+            return
+        self._count, self._busy_s = self._count + 1, self._busy_s + step_s
+        if began - self._since >= 0.5:
+            self.rate_hz, self.step_s = self._count / (began - self._since), self._busy_s / self._count
+            self._since, self._count, self._busy_s = began, 0, 0.0

@@ -1,0 +1,133 @@
+"""The service: poll, solve, send and record, until something says stop."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from typing import Protocol
+
+from livetrack.calibration.calibration import Calibration
+from livetrack.calibration.watch import HOW_TO_POSE
+from livetrack.compiling import announce_compilation
+from livetrack.errors import LivetrackError
+from livetrack.formats.bvh_writer import compile_bvh_writer
+from livetrack.formats.recordings import load_calibration
+from livetrack.pipeline.pipeline import ObservedPipeline, compile_pipeline
+from livetrack.pipeline.tick import Tick
+from livetrack.service.commentary import Commentary
+from livetrack.service.monitor_process import NO_DISPLAY, MonitorProcess, has_display
+from livetrack.service.pacing import RateMeter, low_latency, ticks
+from livetrack.service.recorder import Recorder, check_names_are_free
+from livetrack.service.senders import Sender
+from livetrack.service.settings import RunSettings
+from livetrack.service.sources import open_source
+from livetrack.source import Source, SourceEnded
+from livetrack.tracking.frame import RoleOverride
+
+Say = Callable[[str], None]
+
+
+class Output(Protocol):
+    name: str
+
+    def send(self, tick: Tick) -> None:
+        """Called on the loop's thread, so it must not block."""
+
+
+class Service:
+    def __init__(
+        self,
+        settings: RunSettings,
+        source: Source,
+        outputs: Sequence[Output],
+        calibration: Calibration | None,
+        say: Say,
+    ) -> None:
+        """`say` is called from the loop and from the disk's threads, so it must not block."""
+        self.latest: Tick | None = None  # for displays on other threads
+        self.stop = threading.Event()
+        self.source, self.outputs = source, list(outputs)
+        self._settings, self._say = settings, say
+        self._pipeline = ObservedPipeline(calibration)
+        self._commentary = Commentary(calibration, settings.roles)
+        self._with_roles = RoleOverride(settings.roles)
+        self._meter = RateMeter()
+        self._failing: set[str] = set()
+
+    def run(self) -> bool:
+        """Return whether every file was written whole. However this ends, the files are finished first."""
+        settings = self._settings
+        recorder = Recorder(settings, self._say)
+        if self._pipeline.watch:
+            self._say(f"To calibrate, {HOW_TO_POSE}.")
+        played_out = False
+        try:
+            with low_latency():
+                for elapsed_s in ticks(self.source, settings.rate_hz, settings.duration_s, self.stop):
+                    self._tick(elapsed_s, recorder)
+        except SourceEnded as ending:
+            played_out = self.source.next_frame_at() is not None
+            recorder.note(str(ending))
+            self._say(str(ending))
+        finally:
+            for line in recorder.close():
+                self._say(line)
+        if watch := self._pipeline.watch:
+            if played_out:
+                raise LivetrackError(watch.explain_failure(settings.source))
+            self._say(watch.explain_failure("this run"))
+        if played_out:
+            self._commentary.check.require_a_match(settings.source)
+        return recorder.state != "failed"
+
+    def _tick(self, elapsed_s: float, recorder: Recorder) -> None:
+        pipeline, meter = self._pipeline, self._meter
+        frame = self._with_roles(self.source.poll(elapsed_s))
+        began = time.perf_counter()
+        solution = pipeline.step(frame)
+        meter.add(began, time.perf_counter() - began)
+        self.latest = tick = Tick(
+            elapsed_s,
+            frame,
+            pipeline.health(),
+            pipeline.fit_errors_m(),
+            pipeline.calibration,
+            solution,
+            pipeline.watch.prompt() if pipeline.watch else "",
+            recorder.state,
+            meter.rate_hz,
+            meter.step_s,
+        )
+        for output in self.outputs:
+            try:
+                output.send(tick)
+            except Exception as error:
+                if output.name not in self._failing:
+                    self._failing.add(output.name)
+                    self._say(
+                        f"Cannot send to {output.name}: {error}. Check the address and the network. Still trying."
+                    )
+        recorder.record(tick)
+        for notice in (*self.source.drain_notices(), *self._commentary.on(tick)):
+            recorder.note(notice)
+            self._say(notice)
+
+
+@contextmanager
+def open_service(settings: RunSettings, say: Say, announce: Say) -> Iterator[Service]:
+    """Do all that is slow or can fail, before capture starts. `announce` speaks now; `say` is for the service."""
+    check_names_are_free(settings)
+    calibration = load_calibration(settings.calibration) if settings.calibration else None
+    with ExitStack() as stack:
+        senders = [stack.enter_context(closing(Sender(url))) for url in settings.send]
+        with announce_compilation(announce):
+            source = stack.enter_context(closing(open_source(settings.source, settings.source_options)))
+            compile_pipeline()
+            compile_bvh_writer()
+        if settings.monitor and has_display():
+            monitor = stack.enter_context(closing(MonitorProcess()))
+            senders.append(stack.enter_context(closing(Sender(monitor.url))))
+        elif settings.monitor:
+            announce(NO_DISPLAY)
+        own_calibration = None if settings.recalibrate else source.calibration
+        yield Service(settings, source, senders, calibration or own_calibration, say)

@@ -1,0 +1,34 @@
+"""Opening a source by its name."""
+
+import inspect
+import math
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from livetrack.errors import LivetrackError
+from livetrack.plugins import load_plugin
+from livetrack.source import Source
+from livetrack.tracking.frame import Status
+
+
+def open_source(text: str, options: Mapping[str, object]) -> Source:
+    """`text` is NAME or NAME:ARGUMENT. The plug-in is called with the argument, if any, and the options by keyword."""
+    name, _, argument = text.partition(":")
+    opener = load_plugin("source", name)
+    parameters = inspect.signature(opener).parameters
+    for option in options.keys() - parameters.keys():
+        raise LivetrackError(f"The {name} source has no --{option}. Leave it out.")
+    wanted = [p.name for p in parameters.values() if p.kind is not p.KEYWORD_ONLY]
+    if bool(argument) != bool(wanted):
+        raise LivetrackError(f"{text!r} is not a source. Write it as {':'.join([name, *map(str.upper, wanted)])}.")
+    return opener(*[argument] * bool(argument), **options)
+
+
+def list_devices(source: Source) -> list[dict[str, Any]]:
+    frame = source.poll(0.0)
+    rows = [
+        asdict(device) | {"status": Status(status).label, "battery": None if math.isnan(level) else round(level, 2)}
+        for device, (status, level) in zip(frame.devices, frame.samples[["status", "battery"]].tolist(), strict=True)
+    ]
+    return rows + [asdict(device) | {"status": "ignored", "battery": None} for device in source.ignored]

@@ -1,0 +1,46 @@
+"""Ideal trackers on a moving humanoid."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from livetrack.body.motion import Motion
+from livetrack.body.skeleton import Skeleton
+from livetrack.calibration.calibration import Calibration, Mount
+from livetrack.calibration.placement import usual_mount_position
+from livetrack.errors import unknown_name
+from livetrack.tracking.frame import Device, Frame, Status, blank_samples
+from livetrack.tracking.roles import BONE_OF_ROLE, LAYOUTS, place_of
+
+_KINDS = {"head": "headset", "hand": "controller"}
+
+
+def layout_roles(layout: int) -> tuple[str, ...]:
+    if layout not in LAYOUTS:
+        raise unknown_name("layout", layout, map(str, LAYOUTS))
+    return LAYOUTS[layout]
+
+
+def wear(body: Skeleton, roles: Iterable[str]) -> Calibration:
+    """The true calibration of devices worn in their usual places."""
+    looking_ahead = np.array([0.0, 1.0, 0.0, 0.0])  # a device looks along its -Z
+    return Calibration(
+        body, tuple(Mount(f"SIM-{role}", role, usual_mount_position(role, body), looking_ahead) for role in roles)
+    )
+
+
+def track(motion: Motion, calibration: Calibration) -> list[Frame]:
+    """One frame for each of the motion's."""
+    mounts = calibration.mounts
+    positions, rotations = motion.world_poses()
+    samples = blank_samples(len(motion) * len(mounts)).reshape(len(motion), len(mounts))
+    times = np.arange(len(motion)) * motion.frame_time_s
+    samples["time"], samples["status"] = times[:, None], Status.OK
+    for slot, mount in enumerate(mounts):
+        bone = BONE_OF_ROLE[mount.role]
+        world_from_bone = Rotation.from_quat(rotations[:, bone])
+        samples["position"][:, slot] = positions[:, bone] + world_from_bone.apply(mount.position.copy())
+        samples["rotation"][:, slot] = (world_from_bone * Rotation.from_quat(mount.rotation.copy())).as_quat()
+    devices = tuple(Device(m.device, m.role, _KINDS.get(place_of(m.role), "tracker"), "virtual") for m in mounts)
+    return [Frame(time, devices, row) for time, row in zip(times.tolist(), samples, strict=True)]

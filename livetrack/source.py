@@ -1,0 +1,34 @@
+"""Where frames come from."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from livetrack.calibration.calibration import Calibration
+from livetrack.tracking.frame import Device, Frame
+
+
+class SourceEnded(Exception):
+    """There will be no more frames. The message says why."""
+
+
+class Source(Protocol):
+    """Hardware, a replay or a simulation. Inherit from this to get the defaults."""
+
+    calibration: Calibration | None = None  # one that comes with the stream
+    ignored: Sequence[Device] = ()  # seen, but in no frame: base stations and the like
+
+    def poll(self, elapsed_s: float) -> Frame:
+        """The devices as they are this long after the run began. It must not block. It may raise SourceEnded."""
+        ...
+
+    def next_frame_at(self) -> float | None:
+        """When to poll next, if the source has a pace of its own."""
+        return None
+
+    def drain_notices(self) -> Sequence[str]:
+        """What the user should hear about since the last call."""
+        return ()
+
+    def close(self) -> None:
+        """Called once every file is finished."""
+        return

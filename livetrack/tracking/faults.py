@@ -1,0 +1,36 @@
+"""Turning the gate's verdicts into a list of faults."""
+
+from dataclasses import dataclass
+
+from livetrack.arrays import Ints
+from livetrack.tracking.frame import Device, Frame, Status
+
+
+@dataclass
+class Fault:
+    device: Device
+    status: Status
+    start_s: float
+    end_s: float  # the last frame in which it was seen so far
+
+    def describe(self) -> str:
+        return f"{self.device.label}: {self.status.label}"
+
+
+class FaultWatch:
+    def __init__(self) -> None:
+        self._open: dict[str, Fault] = {}
+
+    def observe(self, frame: Frame, health: Ints) -> list[Fault]:
+        """The faults that begin in this frame. Their `end_s` moves on for as long as they last."""
+        if not self._open and not health.any():
+            return []
+        begun, lasting = [], {}
+        for slot in health.nonzero()[0].tolist():
+            device, status = frame.devices[slot], Status(health[slot])
+            fault = self._open.get(device.serial)
+            if fault is None or fault.status != status:
+                begun.append(fault := Fault(device, status, frame.time, frame.time))
+            fault.end_s, lasting[device.serial] = frame.time, fault
+        self._open = lasting
+        return begun
