@@ -39,6 +39,7 @@ SPAN_IN_STATURES = {"hand": 0.93, "wrist": 0.68, "elbow": 0.46}
 _STATURES_M = (0.9, 2.4)
 _ARM_HEIGHT_IN_STATURES = 0.79
 _MOST_ARM_TILT = math.tan(math.radians(12))
+_MOST_LEAN_IN_STATURES = 0.18
 _HIGHEST_FOOT_DEVICE_M = 0.145
 
 
@@ -104,6 +105,27 @@ def _settle_feet(worn: dict[str, int], stance: Stance, unnamed: set[int]) -> Non
             worn[role.replace(place_of(role), place)] = worn.pop(role)
 
 
+def _objection(stance: Stance, places: Floats, worn: dict[str, int]) -> str:
+    """Why the best match is still no T-pose. `places` are in statures, from between the arms."""
+    limbs = [place_of(role) for role in worn if role_sign(role)]
+    lopsided = any(limbs.count(place) == 1 for place in limbs)
+    for index, device in enumerate(stance.devices):
+        if index in worn.values() or device.role == PROP:
+            continue
+        # A spare lies still, on the floor or away from the body. Anything else is worn, so it must fit.
+        distance = math.hypot(places[index, 0], places[index, 2])
+        on_body = distance < 0.38 and places[index, 1] > 0.1 - _ARM_HEIGHT_IN_STATURES
+        if device.role or on_body or (distance < 0.7 and (lopsided or not stance.still[index])):
+            return f"{device.label} is not where a T-pose would have it"
+    if len(worn) < 3:
+        return "no device is on the head, the trunk or a leg"
+    feet = [places[index, 2] for role, index in worn.items() if place_of(role) in ("foot", "ankle")]
+    trunk = [places[index, 2] for role, index in worn.items() if not role_sign(role)]
+    if feet and any(abs(ahead - np.mean(feet)) > _MOST_LEAN_IN_STATURES for ahead in trunk):
+        return "the body is not upright"
+    return ""
+
+
 def _try_arms(stance: Stance, left: int, right: int, arm_place: str) -> TPose | NoTPose:
     across = stance.positions[left] - stance.positions[right]
     span_m = math.hypot(across[0], across[2])
@@ -113,7 +135,8 @@ def _try_arms(stance: Stance, left: int, right: int, arm_place: str) -> TPose | 
         return NoTPose(3, "one arm is higher than the other")
     world_from_body = Rotation.from_rotvec([0.0, math.atan2(-across[2], across[0]), 0.0])
     local = (stance.positions - stance.positions[[left, right]].mean(axis=0)) @ world_from_body.as_matrix()
-    costs = _place_costs(stance, local, arm_place, span_m, _stature(stance, local, arm_place, span_m))
+    stature_m = _stature(stance, local, arm_place, span_m)
+    costs = _place_costs(stance, local, arm_place, span_m, stature_m)
     for index, side in ((left, "left_"), (right, "right_")):
         column = _ROLES.index(side + arm_place)
         own, costs[index], costs[:, column] = costs[index, column], np.inf, np.inf
@@ -122,11 +145,8 @@ def _try_arms(stance: Stance, left: int, right: int, arm_place: str) -> TPose | 
     costs = np.hstack([costs, np.where(np.eye(len(spare)), spare, np.inf)])
     rows, columns = linear_sum_assignment(costs)
     worn = {_ROLES[column]: int(row) for row, column in zip(rows, columns, strict=True) if column < len(_ROLES)}
-    for index, device in enumerate(stance.devices):
-        if index not in worn.values() and device.role not in ("", PROP):
-            return NoTPose(4, f"{device.serial} is not where a {device.role} device is in a T-pose")
-    if len(worn) < 3:
-        return NoTPose(4, "no device is on the head, the trunk or a leg")
+    if objection := _objection(stance, local / stature_m, worn):
+        return NoTPose(4, objection)
     if not stance.still[list(worn.values())].all():
         return NoTPose(5, "the pose is not held still")
     cost = float(costs[rows, columns].sum())

@@ -12,7 +12,7 @@ from livetrack.osc.receiver import Scene
 
 BACKGROUND = "#1c1f26"
 GOOD, DOUBTFUL, BAD, GONE = "#3ddc84", "#ffd23f", "#ff4d4d", "#8a8f99"
-_FOLLOW_SLACK_M = 0.8  # the camera stays put while the performer is this near to where it looks
+_FOLLOW_SLACK_M = 0.4  # the camera stays put while the performer is this near to where it looks
 
 
 def health_colour(health: str) -> str:
@@ -24,7 +24,7 @@ class Stage(gl.GLViewWidget):
         super().__init__()
         self.setBackgroundColor(BACKGROUND)
         self.opts["fov"] = 45
-        self.setCameraPosition(pos=QVector3D(0.0, 0.0, 0.9), distance=5.2, elevation=12, azimuth=-70)
+        self.setCameraPosition(pos=QVector3D(0.0, 0.0, 0.9), distance=4.6, elevation=12, azimuth=-80)
         floor = gl.GLGridItem(color=(255, 255, 255, 45))
         floor.setSize(12, 12)
         floor.setSpacing(0.5, 0.5)

@@ -9,7 +9,15 @@ from livetrack.arrays import Floats, Record, Records
 from livetrack.body.humanoid import BONES, both_sides
 from livetrack.calibration.calibration import Calibration
 from livetrack.compiling import compiled
-from livetrack.geometry.quaternions import from_rotation_vector, multiply, normalized, quaternion, rotate
+from livetrack.geometry.quaternions import (
+    from_rotation_vector,
+    inverse,
+    multiply,
+    normalized,
+    quaternion,
+    rotate,
+    to_rotation_vector,
+)
 from livetrack.geometry.vectors import add, length, scale, store, subtract, vector
 from livetrack.ik.jacobian import goal_point
 from livetrack.ik.model import apply_angles, make_goals
@@ -23,6 +31,7 @@ from livetrack.tracking.roles import BONE_OF_ROLE
 _SENSOR_ERROR_M, _SENSOR_ERROR_RAD = 0.003, 0.02
 _CALIBRATION_RAD_PER_M = 4.0
 _JOINT_WANDER_RAD2_PER_S = 1.0  # how freely an angle leaves its last value
+_RETURN_HALF_LIFE_S = 0.07
 _WARM_STEPS, _COLD_STEPS, _ENOUGH_GAIN = 6, 60, 0.05
 
 WORN = np.dtype(
@@ -30,6 +39,9 @@ WORN = np.dtype(
         ("slot", "i8"),  # the device's index in the frame, or -1
         ("bone_in_device", "f8", 4),
         ("error_m", "f8"),
+        # What is left of the gap between the body and a device that came back.
+        ("shift", "f8", 3),
+        ("turn", "f8", 3),
     ]
 )
 STATE = np.dtype(
@@ -45,18 +57,27 @@ STATE = np.dtype(
 
 
 @compiled
-def _aim_goals(state: Record, worn: Records, goals: Records, tracks: Records, samples: Records) -> int:
+def _aim_goals(
+    state: Record, worn: Records, joints: Records, goals: Records, tracks: Records, samples: Records, fading: float
+) -> int:
     tracked = 0
     for index in range(len(worn)):
-        slot, goal = worn[index].slot, goals[index]
-        trust = 1.0 if slot >= 0 and tracks[slot].health == OK else 0.0
-        store(goal.position_weight, scale((1.0, 1.0, 1.0), trust * state.position_weight))
-        goal.rotation_weight = trust * state.rotation_weight
+        device, goal = worn[index], goals[index]
+        trust = 1.0 if device.slot >= 0 and tracks[device.slot].health == OK else 0.0
         if trust:
             tracked += 1
-            store(goal.position, subtract(vector(samples[slot].position), (0.0, state.floor_y, 0.0)))
-            device = normalized(quaternion(samples[slot].rotation))
-            store(goal.rotation, multiply(device, quaternion(worn[index].bone_in_device)))
+            sample, joint = samples[device.slot], joints[goal.joint]
+            position = subtract(vector(sample.position), (0.0, state.floor_y, 0.0))
+            rotation = multiply(normalized(quaternion(sample.rotation)), quaternion(device.bone_in_device))
+            if goal.rotation_weight == 0.0:
+                store(device.shift, subtract(goal_point(goal, joint), position))
+                store(device.turn, to_rotation_vector(multiply(quaternion(joint.rotation), inverse(rotation))))
+            store(device.shift, scale(vector(device.shift), fading))
+            store(device.turn, scale(vector(device.turn), fading))
+            store(goal.position, add(position, vector(device.shift)))
+            store(goal.rotation, multiply(from_rotation_vector(vector(device.turn)), rotation))
+        store(goal.position_weight, scale((1.0, 1.0, 1.0), trust * state.position_weight))
+        goal.rotation_weight = trust * state.rotation_weight
     return tracked
 
 
@@ -87,7 +108,8 @@ def _advance(
 ) -> Floats:
     state = states[0]
     cold = judge(tracks, samples, time) or not 0.0 <= time - state.time < 0.5
-    if _aim_goals(state, worn, goals, tracks, samples):
+    fading = 0.0 if cold else 0.5 ** ((time - state.time) / _RETURN_HALF_LIFE_S)
+    if _aim_goals(state, worn, joints, goals, tracks, samples, fading):
         steadiness = 0.0 if cold else 1.0 / (_JOINT_WANDER_RAD2_PER_S * max(time - state.time, 1e-4))
         if cold:
             _start_upright(state, joints, goals, len(worn))

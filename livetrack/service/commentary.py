@@ -29,8 +29,8 @@ class Commentary:
             self._calibration = tick.calibration
             yield describe_calibration(tick.calibration)
         for fault in self._faults.observe(tick.frame, tick.health):
-            if tick.elapsed_s - self._mentioned_at.get(fault.device.serial, -math.inf) > _QUIET_S:
-                self._mentioned_at[fault.device.serial] = tick.elapsed_s
+            if tick.elapsed_s - self._mentioned_at.get(fault.describe(), -math.inf) > _QUIET_S:
+                self._mentioned_at[fault.describe()] = tick.elapsed_s
                 yield f"{fault.describe()} at {tick.elapsed_s:.1f} s."
         if tick.elapsed_s - self._checked_at > _SETTLING_S:
             self._checked_at = tick.elapsed_s

@@ -18,7 +18,7 @@ _STALE_S = 0.25  # a sample held for longer than this, and than three of its usu
 # A sample may miss its extrapolation by this much: a constant, plus what the hardest kick or punch adds.
 _JUMP_SLACK_M, _HARDEST_ACCELERATION_M_S2 = 0.10, 600.0
 _UNSEEN_SPEED_M_S = 4.0  # how fast a device may stray from its extrapolation while it is not trusted
-_EXTRAPOLATION_S = 0.1
+_EXTRAPOLATION_S, _GLIDE_M_S = 0.1, 2.5
 _SUDDEN_STOP_M_S = 0.3  # from this speed, nothing worn stops dead within one sample
 _NOISY = 0.3  # sensor noise reverses a device's acceleration in most samples; clean motion does in few
 _STILL_AFTER_S = 1.0  # a noise-free device that stopped dead has, after this long, really stopped
@@ -35,9 +35,8 @@ TRACK = np.dtype(
         ("velocity", "f8", 3),
         ("velocity_change", "f8", 3),
         ("reversal_rate", "f8"),
-        ("repeats", "?"),
-    ],
-    align=True,
+        ("jump_m", "f8"),
+    ]
 )
 
 
@@ -78,13 +77,18 @@ def _trust(track: Record, sample: Record, continuous: bool) -> None:
 
 
 @compiled
-def _has_jumped(track: Record, sample: Record) -> bool:
+def _has_jumped(track: Record, sample: Record, step_m: float) -> bool:
+    """`step_m` is how far the pose is from the one before it, trusted or not."""
     if math.isinf(track.trusted_at):
         return False
     elapsed = sample.time - track.trusted_at
     expected = add(vector(track.trusted_position), scale(vector(track.velocity), min(elapsed, _EXTRAPOLATION_S)))
-    stray = min(0.5 * _HARDEST_ACCELERATION_M_S2 * elapsed**2, 0.15 + _UNSEEN_SPEED_M_S * elapsed)
-    return length(subtract(vector(sample.position), expected)) > _JUMP_SLACK_M + stray
+    miss = length(subtract(vector(sample.position), expected))
+    if track.health == JUMPED and step_m < 0.5 * track.jump_m:
+        # It has not jumped back. Real trackers glide home instead, and take longer the farther they flew.
+        return miss > _JUMP_SLACK_M and elapsed < track.jump_m / _GLIDE_M_S
+    track.jump_m = miss
+    return miss > _JUMP_SLACK_M + min(0.5 * _HARDEST_ACCELERATION_M_S2 * elapsed**2, 0.15 + _UNSEEN_SPEED_M_S * elapsed)
 
 
 @compiled
@@ -111,15 +115,16 @@ def _judge_sample(track: Record, sample: Record, time: float) -> None:
         track.health = LOST
     elif sample.time != track.sample_time:
         pose = (*position, *rotation)
-        track.sample_time, track.repeats = sample.time, True
+        track.sample_time, repeats = sample.time, True
         for k in range(7):
-            track.repeats &= pose[k] == track.pose[k]
-        if track.repeats:
+            repeats &= pose[k] == track.pose[k]
+        if repeats:
             _judge_repeat(track, sample)
             return
+        step_m = length(subtract(position, vector(track.pose)))
         store(track.pose, pose)
         track.changed_at = sample.time
-        if _has_jumped(track, sample):
+        if _has_jumped(track, sample, step_m):
             track.health = JUMPED
         else:
             _trust(track, sample, track.health == OK)

@@ -1,0 +1,144 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+
+from livetrack import Pipeline
+from livetrack.calibration.summary import stature_m
+from livetrack.simulation.trackers import track, wear
+from livetrack.tracking.frame import Device, Frame
+from livetrack.tracking.roles import LAYOUTS
+from tests.support import (
+    REAL_RECORDINGS,
+    copied,
+    demo,
+    demo_motion,
+    held_pose,
+    positions_of,
+    real_recording,
+    solve_all,
+    with_noise,
+)
+
+SLOPPY = {"LeftUpperArm": (0, -8, -12), "RightUpperArm": (0, 4, 6), "Head": (4, 3, 0)}
+SLOPPY |= {"LeftUpperLeg": (0, 0, 4), "LeftFoot": (0, 0, -4)}
+ANKLES = (*LAYOUTS[3], "waist", "left_ankle", "right_ankle")
+
+
+def strapped(body, roles, seed=0):
+    """Trackers turned any way on their straps."""
+    calibration = wear(body, roles)
+    turns = Rotation.random(len(roles), random_state=seed).as_quat()
+    mounts = [m if m.role == "head" else replace(m, rotation=q) for m, q in zip(calibration.mounts, turns, strict=True)]
+    return replace(calibration, mounts=tuple(mounts))
+
+
+def calibrate(frames):
+    pipeline = Pipeline()
+    for frame in frames:
+        pipeline.step(frame)
+    return pipeline.calibration
+
+
+def roles_of(calibration):
+    return {mount.device: mount.role for mount in calibration.mounts}
+
+
+@pytest.mark.parametrize("roles", [*LAYOUTS.values(), ANKLES, LAYOUTS[6][1:]])
+@pytest.mark.parametrize(("stature", "heading"), [(1.2, 0), (1.6, 100), (1.95, 180), (1.75, -65)])
+def test_a_brief_sloppy_tpose_gives_the_body_and_mounts(roles, stature, heading):
+    motion = held_pose(SLOPPY | {"Hips": (0, heading, 0)}, stature, root=(1.5, 0, -2))
+    truth = strapped(motion.skeleton, roles)
+    found = calibrate(with_noise(track(motion, truth)))
+    assert roles_of(found) == roles_of(truth) and found.floor_y == 0
+    assert abs(found.body.rest_positions - truth.body.rest_positions).max() < (0.07 if "head" in roles else 0.09)
+    true_mounts = {mount.role: mount for mount in truth.mounts}
+    for mount in found.mounts:
+        true = true_mounts[mount.role]
+        assert np.linalg.norm(mount.position - true.position) < 0.08
+        assert abs(mount.rotation @ true.rotation) > np.cos(np.radians(8) / 2)
+
+
+@pytest.mark.parametrize(
+    "turns",
+    [
+        {"LeftUpperArm": (0, 0, -80), "RightUpperArm": (0, 0, 80)},
+        {"LeftUpperArm": (0, 0, -45), "RightUpperArm": (0, 0, 45)},
+        {"LeftUpperArm": (0, 0, 45), "RightUpperArm": (0, 0, -45)},
+        {"LeftUpperArm": (0, -50, 0), "RightUpperArm": (0, 50, 0)},
+        {"LeftUpperArm": (0, 0, -80)},
+        {"LeftLowerArm": (0, -100, 0), "RightLowerArm": (0, 100, 0)},
+        {"Spine": (50, 0, 0)},
+        {"LeftUpperLeg": (-70, 0, 0)},
+    ],
+)
+@pytest.mark.parametrize("named", [True, False])
+def test_other_poses_do_not_calibrate(turns, named):
+    motion = held_pose(turns)
+    frames = track(motion, wear(motion.skeleton, LAYOUTS[6]))
+    assert calibrate(frames if named else copied(frames, tuple(Device(d.serial) for d in frames[0].devices))) is None
+
+
+def test_arms_passing_through_a_tpose_do_not_calibrate():
+    frames = []
+    for index, angle in enumerate(np.linspace(-60, 60, 180)):
+        motion = held_pose({"LeftUpperArm": (0, 0, angle), "RightUpperArm": (0, 0, -angle)}, seconds=0.01)
+        frames.append(track(motion, wear(motion.skeleton, LAYOUTS[6]))[0])
+        frames[-1].samples["time"] = index / 90
+    assert calibrate(Frame(index / 90, frames[0].devices, frame.samples) for index, frame in enumerate(frames)) is None
+
+
+@pytest.mark.parametrize("floor_y", [-2.3, -0.4, 1.0])
+@pytest.mark.parametrize("roles", [LAYOUTS[6], LAYOUTS[6][1:], ANKLES])
+def test_the_floor_is_found_without_a_room_set_up(floor_y, roles):
+    frames = copied(demo(roles)[1][:300])
+    for frame in frames:
+        frame.samples["position"][:, 1] += floor_y
+    calibration = calibrate(frames)
+    assert calibration.floor_y == pytest.approx(floor_y, abs=0.03)
+    errors = positions_of(solve_all(frames, calibration)) - demo_motion().world_poses()[0][:300]
+    assert np.linalg.norm(errors, axis=-1).mean() < 0.04
+
+
+def test_a_later_tpose_changes_nothing_until_asked():
+    short, tall = (held_pose(stature_m=stature, seconds=2) for stature in (1.5, 1.9))
+    frames = track(short, wear(short.skeleton, LAYOUTS[6]))[:60] + track(tall, wear(tall.skeleton, LAYOUTS[6]))[60:]
+    pipeline = Pipeline()
+    assert pipeline.step(frames[0]) is None
+    for frame in frames[1:130]:
+        pipeline.step(frame)
+    assert stature_m(pipeline.calibration.body) == pytest.approx(1.5, abs=0.02)
+    pipeline.recalibrate()
+    assert all(pipeline.step(frame) for frame in frames[130:])
+    assert stature_m(pipeline.calibration.body) == pytest.approx(1.9, abs=0.02)
+
+
+def test_swapped_controllers_are_put_right():
+    truth, frames = demo()
+    swap = {"left_hand": "right_hand", "right_hand": "left_hand"}
+    devices = tuple(replace(device, role=swap.get(device.role, device.role)) for device in frames[0].devices)
+    assert roles_of(calibrate(copied(frames[:40], devices))) == roles_of(truth)
+
+
+@pytest.mark.parametrize("roles", [*LAYOUTS.values(), ANKLES, (*LAYOUTS[6], "left_wrist", "right_wrist")])
+@pytest.mark.parametrize("heading", [0, 130, -100])
+def test_roles_are_worked_out_among_spare_devices(roles, heading):
+    motion = held_pose(SLOPPY | {"Hips": (0, heading, 0)})
+    truth = strapped(motion.skeleton, roles, seed=heading % 7)
+    spares = [(2.0, 2.2, 2.0), (-2.0, 2.2, -2.0), (1.5, 0.75, 0.2), (1.5, 0.75, -1.2), (-0.7, 0.02, 0.6)]
+    devices = tuple(Device(serial) for serial in [*(f"spare-{k}" for k in range(5)), *roles_of(truth)])
+    frames = []
+    for frame in track(motion, truth):
+        lying = frame.samples[[0] * 5]
+        lying["position"] = spares
+        frames.append(Frame(frame.time, devices, np.concatenate([lying, frame.samples])))
+    assert roles_of(calibrate(frames)) == roles_of(truth)
+
+
+@pytest.mark.parametrize("name", REAL_RECORDINGS)
+def test_real_tposes_give_the_roles_and_one_stature(name):
+    frames = real_recording(name)[:100]
+    found = calibrate(copied(frames, tuple(Device(device.serial) for device in frames[0].devices)))
+    assert roles_of(found) == {device.serial: device.role for device in frames[0].devices}
+    assert 1.72 < stature_m(found.body) < 1.80 and found.floor_y == 0

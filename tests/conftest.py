@@ -1,0 +1,38 @@
+import pytest
+from hypothesis import settings
+
+from livetrack.formats.tracker_csv import write_csv
+from tests.standin import runtime
+from tests.support import demo, need
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def demo_csv(tmp_path):
+    """The demo's first four seconds: the T-pose and some steps."""
+    write_csv(tmp_path / "demo.csv", demo()[1][:361])
+    return tmp_path / "demo.csv"
+
+
+@pytest.fixture(scope="session")
+def path_registry(tmp_path_factory):
+    need(runtime.CAN_BUILD, "gcc on x86-64 Linux")
+    return runtime.build(tmp_path_factory.mktemp("steamvr"))
+
+
+@pytest.fixture
+def steamvr(path_registry, tmp_path, monkeypatch):
+    """Call it to set what OpenVR will see, in this process and its children."""
+
+    def script(hardware, steps, errors=(0, 0)):
+        for name, value in runtime.write_script(tmp_path, path_registry, hardware, steps, errors).items():
+            monkeypatch.setenv(name, value)
+
+    return script

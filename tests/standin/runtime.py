@@ -1,0 +1,99 @@
+"""Building and scripting the stand-in SteamVR runtime."""
+
+import json
+import platform
+import shutil
+import struct
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from livetrack.arrays import Records
+from livetrack.tracking.frame import Frame
+
+CAN_BUILD = sys.platform == "linux" and platform.machine() == "x86_64" and bool(shutil.which("gcc"))
+HEADSET, CONTROLLER, TRACKER, BASE_STATION = 1, 2, 3, 4
+POSE = np.dtype(
+    [("matrix", "f4", (3, 4)), ("velocities", "f4", 6), ("result", "i4"), ("valid", "u1"), ("connected", "u1")],
+    align=True,
+)
+STEP = np.dtype([("event", "i4"), ("device_at", "i4", 16), ("poses", POSE, 16)])
+
+
+@dataclass(frozen=True)
+class Hardware:
+    serial: str
+    device_class: int = TRACKER
+    controller_type: str = ""
+    hand: int = 0
+    battery: float = -1.0
+    model: str = "stand-in"
+    driver: str = "lighthouse"
+    setting_key: str = ""
+    setting: str = ""
+
+    def pack(self) -> bytes:
+        texts = self.serial, self.model, self.driver, self.controller_type, self.setting_key, self.setting
+        return struct.pack("64s" * 6 + "iif", *map(str.encode, texts), self.device_class, self.hand, self.battery)
+
+
+def hardware_for(serial: str, role: str) -> Hardware:
+    if role == "head":
+        return Hardware(serial, HEADSET)
+    if role.endswith("hand"):
+        return Hardware(serial, CONTROLLER, "vive_controller", 1 + role.startswith("right"), 0.8)
+    return Hardware(serial, TRACKER, f"vive_tracker_{role}".rstrip("_"), battery=0.6)
+
+
+def still_steps(count: int, device_count: int) -> Records:
+    """Device k sits at index k, tracked, at x = k + 1."""
+    steps: Records = np.zeros(count, STEP)
+    steps["device_at"] = [k if k < device_count else -1 for k in range(16)]
+    poses = steps["poses"][:, :device_count]
+    poses["matrix"], poses["result"], poses["valid"], poses["connected"] = np.eye(3, 4), 200, 1, 1
+    poses["matrix"][..., 0, 3] = 1 + np.arange(device_count)
+    return steps
+
+
+def script_of(frames: Sequence[Frame]) -> tuple[list[Hardware], Records]:
+    devices = frames[0].devices
+    steps = still_steps(len(frames), len(devices))
+    matrices = steps["poses"]["matrix"][:, : len(devices)]
+    rotations = Rotation.from_quat(np.concatenate([frame.rotations for frame in frames]))
+    matrices[..., :3] = rotations.as_matrix().reshape(len(frames), -1, 3, 3)
+    matrices[..., 3] = [frame.positions for frame in frames]
+    return [hardware_for(device.serial, device.role) for device in devices], steps
+
+
+def build(folder: Path) -> Path:
+    """Return the path registry that points Valve's loader at the new runtime."""
+    import openvr
+
+    library = folder / "bin" / "linux64" / "vrclient.so"
+    library.parent.mkdir(parents=True)
+    tables = openvr.IVRSystem_FnTable, openvr.IVRSettings_FnTable
+    slots = [f"-DSLOT_{field[0]}={slot}" for table in tables for slot, field in enumerate(table._fields_)]
+    subprocess.run(
+        ["gcc", "-shared", "-fPIC", *slots, "-o", library, Path(__file__).with_name("vrclient.c")], check=True
+    )
+    registry = folder / "openvrpaths.vrpath"
+    registry.write_text(json.dumps({"runtime": [str(folder)]}))
+    return registry
+
+
+def write_script(
+    folder: Path, registry: Path, hardware: Sequence[Hardware], steps: Records, errors: tuple[int, int] = (0, 0)
+) -> dict[str, str]:
+    """Return the environment in which OpenVR plays it. `errors` are those of init and of the version check."""
+    head = struct.pack("4i", *errors, len(hardware), len(steps))
+    (folder / "script.bin").write_bytes(head + b"".join(device.pack() for device in hardware) + steps.tobytes())
+    return {
+        "VR_PATHREG_OVERRIDE": str(registry),
+        "STANDIN_SCRIPT": str(folder / "script.bin"),
+        "STANDIN_LOG": str(folder / "standin.log"),
+    }

@@ -1,0 +1,126 @@
+/* A stand-in for SteamVR's vrclient.so, loaded by Valve's own loader. It plays a script, one step a pose poll, and
+ * sends Quit after the last. runtime.py writes the script and defines the SLOT_* numbers from the bindings. */
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { INDICES = 16, TEXT = 64, UNKNOWN_PROPERTY = 4, BUFFER_TOO_SMALL = 3, QUIT = 700 };
+
+typedef struct {
+    char serial[TEXT], model[TEXT], driver[TEXT], controller_type[TEXT], setting_key[TEXT], setting[TEXT];
+    int32_t device_class, hand;
+    float battery;
+} Device;
+typedef struct { char bytes[80]; } Pose;
+typedef struct { int32_t event, device_at[INDICES]; Pose poses[INDICES]; } Step;
+
+static struct { int32_t init_error, version_error, device_count, step_count; } head;
+static Device *devices;
+static Step *steps;
+static int polls, pending_event;
+
+static void note(const char *text, int number) {
+    FILE *log = fopen(getenv("STANDIN_LOG"), "a");
+    fprintf(log, "%s %d\n", text, number);
+    fclose(log);
+}
+
+static Step *current(void) { return &steps[polls < 1 ? 0 : polls > head.step_count ? head.step_count - 1 : polls - 1]; }
+
+static Device *at(uint32_t index) {
+    return index < INDICES && current()->device_at[index] >= 0 ? &devices[current()->device_at[index]] : NULL;
+}
+
+static void get_poses(int universe, float seconds, Pose *out, uint32_t count) {
+    if (polls++ == 0) note("universe", universe);
+    pending_event = polls > head.step_count ? QUIT : current()->event;
+    memset(out, 0, count * sizeof *out);
+    memcpy(out, current()->poses, (count < INDICES ? count : INDICES) * sizeof *out);
+}
+
+static int get_class(uint32_t index) { return at(index) ? at(index)->device_class : 0; }
+static int get_hand(uint32_t index) { return at(index) ? at(index)->hand : 0; }
+
+static char get_bool(uint32_t index, int key, int *error) {
+    *error = at(index) && key == 1026 ? 0 : UNKNOWN_PROPERTY;
+    return !*error && at(index)->battery >= 0;
+}
+
+static float get_float(uint32_t index, int key, int *error) {
+    *error = at(index) && key == 1012 && at(index)->battery >= 0 ? 0 : UNKNOWN_PROPERTY;
+    return *error ? 0 : at(index)->battery;
+}
+
+static uint32_t get_string(uint32_t index, int key, char *out, uint32_t size, int *error) {
+    Device *d = at(index);
+    const char *text = !d ? "" : key == 1000 ? d->driver : key == 1001 ? d->model : key == 1002 ? d->serial
+                       : key == 7000 ? d->controller_type : "";
+    *error = !*text ? UNKNOWN_PROPERTY : size <= strlen(text) ? BUFFER_TOO_SMALL : 0;
+    if (!*error) strcpy(out, text);
+    return *text ? strlen(text) + 1 : 0;
+}
+
+static char poll_event(uint32_t *event, uint32_t size) {
+    memset(event, 0, size);
+    *event = pending_event;
+    pending_event = 0;
+    return *event != 0;
+}
+
+/* SteamVR may kill a client at any time after this, so note whether the watched take had its closing magic. */
+static void acknowledge_quit(void) {
+    char tail[8] = {0};
+    FILE *take = getenv("STANDIN_TAKE") ? fopen(getenv("STANDIN_TAKE"), "rb") : NULL;
+    int read = take && !fseek(take, -8, SEEK_END) && fread(tail, 8, 1, take);
+    if (take) fclose(take);
+    note("acknowledged", read && !memcmp(tail + 1, "MCAP0", 5));
+}
+
+static void get_setting(const char *section, const char *key, char *out, uint32_t size, int *error) {
+    *error = 5;
+    for (int k = 0; k < head.device_count; k++)
+        if (!strcmp(section, "trackers") && !strcmp(key, devices[k].setting_key)) {
+            snprintf(out, size, "%s", devices[k].setting);
+            *error = 0;
+        }
+}
+
+static void *system_table[128] = {
+    [SLOT_getDeviceToAbsoluteTrackingPose] = get_poses,  [SLOT_getTrackedDeviceClass] = get_class,
+    [SLOT_getControllerRoleForTrackedDeviceIndex] = get_hand, [SLOT_getBoolTrackedDeviceProperty] = get_bool,
+    [SLOT_getFloatTrackedDeviceProperty] = get_float,    [SLOT_getStringTrackedDeviceProperty] = get_string,
+    [SLOT_pollNextEvent] = poll_event,                   [SLOT_acknowledgeQuit_Exiting] = acknowledge_quit,
+};
+static void *settings_table[32] = {[SLOT_getString] = get_setting};
+
+static int init(void *self, int application, const char *info) {
+    FILE *script = fopen(getenv("STANDIN_SCRIPT"), "rb");
+    if (!script || !fread(&head, sizeof head, 1, script)) abort();
+    devices = calloc(head.device_count + 1, sizeof *devices);
+    steps = calloc(head.step_count, sizeof *steps);
+    if (fread(devices, sizeof *devices, head.device_count, script) != head.device_count) abort();
+    if (fread(steps, sizeof *steps, head.step_count, script) != head.step_count) abort();
+    fclose(script);
+    polls = pending_event = 0;
+    note("init", application);
+    return head.init_error;
+}
+
+static void cleanup(void *self) { note("cleanup", 0); }
+static int check_version(void *self, const char *name) { return head.version_error; }
+static char is_headset_present(void *self) { return 1; }
+static const char *describe_error(void *self, int error) { return "stand-in"; }
+
+static void *get_interface(void *self, const char *name, int *error) {
+    *error = 0;
+    return strstr(name, "IVRSettings") ? settings_table : system_table;
+}
+
+static void *core_table[] = {init, cleanup, check_version, get_interface, is_headset_present, describe_error, describe_error};
+static void *core = core_table;
+
+void *VRClientCoreFactory(const char *name, int *code) {
+    if (code) *code = 0;
+    return &core;
+}
