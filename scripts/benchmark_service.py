@@ -18,11 +18,11 @@ from pathlib import Path
 import numpy as np
 
 from livetrack import read_frames
-from livetrack.pipeline.tick import Tick
 from livetrack.service.service import open_service
 from livetrack.service.settings import RunSettings
 from livetrack.simulation.performer import DURATION_S, perform
 from livetrack.simulation.trackers import layout_roles, track, wear
+from livetrack.tick import Tick
 from livetrack.tracking.frame import Frame
 from tests.standin import runtime
 

@@ -16,9 +16,9 @@ from scipy.spatial.transform import Rotation
 from livetrack import Pipeline
 from livetrack.body.humanoid import BONE_INDEX, BONES, average_rest_positions, humanoid
 from livetrack.body.motion import Motion
-from livetrack.pipeline.tick import Tick
 from livetrack.simulation.performer import perform
 from livetrack.simulation.trackers import track, wear
+from livetrack.tick import Tick
 from livetrack.tracking.frame import Device, Frame, blank_samples
 from livetrack.tracking.roles import LAYOUTS
 

@@ -46,7 +46,7 @@ class Playback(Source):
 
     def poll(self, elapsed_s: float) -> Frame:
         if self._upcoming is None:
-            raise SourceEnded("The recording has ended.")
+            raise SourceEnded("The source has played to its end.")
         while self._upcoming and self._due(self._upcoming) <= elapsed_s:
             self._current, self._upcoming = self._upcoming, next(self._frames, None)
         current = self._current

@@ -4,6 +4,7 @@ import numpy as np
 
 from livetrack.arrays import Floats, Records
 from livetrack.compiling import compiled
+from livetrack.geometry.batches import compose
 from livetrack.geometry.quaternions import multiply, quaternion, rotate
 from livetrack.geometry.vectors import add, store, vector
 
@@ -43,3 +44,10 @@ def world_poses(parents: tuple[int, ...], translations: Floats, local_rotations:
     frames["parent"], frames["translation"], frames["local_rotation"] = parents, translations, local_rotations
     _place_frames(frames)
     return frames["position"].copy(), frames["rotation"].copy()
+
+
+def local_rotations_of(parents: tuple[int, ...], rotations: Floats) -> Floats:
+    """From world rotations (frames, joints, 4)."""
+    local = rotations.copy()
+    local[:, 1:] = compose(rotations[:, list(parents[1:])], rotations[:, 1:], invert_a=True)
+    return local

@@ -5,35 +5,39 @@ from collections.abc import Mapping
 from livetrack.calibration.calibration import Calibration
 from livetrack.errors import LivetrackError
 from livetrack.tracking.frame import Device
-from livetrack.tracking.roles import PROP
+from livetrack.tracking.roles import PROP, place_of
 
 
 class DeviceCheck:
     def __init__(self, calibration: Calibration | None, chosen_roles: Mapping[str, str]) -> None:
-        self._calibrated = {mount.device: mount.role for mount in calibration.mounts} if calibration else {}
         self._chosen = chosen_roles
-        self._seen: dict[str, str] = {}
+        self._seen: dict[str, Device] = {}
         self._devices: tuple[Device, ...] = ()
+        self._calibrated: dict[str, str] = {}
+        if calibration:
+            self.adopt(calibration)
         for serial, role in chosen_roles.items():
-            if self._calibrated.get(serial, role) != role:
+            if place_of(self._calibrated.get(serial, role)) != place_of(role):
                 raise LivetrackError(
                     f"The calibration has {serial} as {self._calibrated[serial]}, not {role}. "
                     "Drop that --role, or calibrate afresh with --recalibrate."
                 )
 
+    def adopt(self, calibration: Calibration) -> None:
+        self._calibrated = {mount.device: mount.role for mount in calibration.mounts}
+
     def see(self, devices: tuple[Device, ...]) -> None:
         if devices is not self._devices:
             self._devices = devices
-            self._seen |= {device.serial: device.role for device in devices}
+            self._seen |= {device.serial: device for device in devices}
 
-    def require_a_match(self, source: object) -> None:
-        if self._calibrated and not self._calibrated.keys() & self._seen.keys():
-            raise LivetrackError(
-                f"The calibration is for {', '.join(self._calibrated)}, but {source} has "
-                f"{', '.join(self._seen) or 'no devices'}. Use a calibration made with these devices."
-            )
+    def require_a_match(self) -> None:
+        if mismatch := self._mismatch():
+            raise LivetrackError(mismatch)
 
     def warnings(self) -> list[str]:
+        if mismatch := self._mismatch():
+            return [mismatch]
         found = [
             f"No device has the serial number {serial}, given with --role. The devices are {', '.join(self._seen)}."
             for serial in self._chosen
@@ -42,7 +46,19 @@ class DeviceCheck:
         for serial, role in self._calibrated.items():
             if serial not in self._seen:
                 found.append(f"{serial} ({role}) is in the calibration but has not been seen. Solving without it.")
-        for serial, role in self._seen.items():
-            if self._calibrated and role not in ("", PROP) and serial not in self._calibrated:
-                found.append(f"{serial} ({role}) is not in the calibration, so it is not used. Calibrate with it on.")
+            elif self._chosen.get(serial, role) != role:
+                found.append(f"{serial} was on the other side in the T-pose, so it is {role} despite --role.")
+        for serial, device in self._seen.items():
+            if self._calibrated and device.role != PROP and serial not in self._calibrated:
+                found.append(
+                    f"{device.label} is not in the calibration, so it is unused. If it is worn, calibrate again."
+                )
         return found
+
+    def _mismatch(self) -> str:
+        if not self._calibrated or self._calibrated.keys() & self._seen.keys():
+            return ""
+        return (
+            f"Nothing drives the body: the calibration is for {', '.join(self._calibrated)}, but the devices are "
+            f"{', '.join(self._seen) or 'none'}. Use a calibration made with these devices."
+        )

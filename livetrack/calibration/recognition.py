@@ -37,7 +37,9 @@ _UNWORN_COST, _MISPLACED_COST = 14.0, 30.0  # in squared spreads
 # The outermost devices on the arms, and how many statures apart they are.
 SPAN_IN_STATURES = {"hand": 0.93, "wrist": 0.68, "elbow": 0.46}
 _STATURES_M = (0.9, 2.4)
-_ARM_HEIGHT_IN_STATURES = 0.79
+_ARM_HEIGHT_IN_STATURES, _EYE_HEIGHT_IN_STATURES = 0.79, 0.935
+_SHORTEST_SPAN = 0.78  # of the usual one for the height; anything less is bent arms
+_ARMS_WRONG = "the arms are not straight out to the sides at shoulder height"
 _MOST_ARM_TILT = math.tan(math.radians(12))
 _MOST_LEAN_IN_STATURES = 0.18
 _HIGHEST_FOOT_DEVICE_M = 0.145
@@ -105,32 +107,64 @@ def _settle_feet(worn: dict[str, int], stance: Stance, unnamed: set[int]) -> Non
             worn[role.replace(place_of(role), place)] = worn.pop(role)
 
 
-def _objection(stance: Stance, places: Floats, worn: dict[str, int]) -> str:
-    """Why the best match is still no T-pose. `places` are in statures, from between the arms."""
+def _stray_device(stance: Stance, places: Floats, worn: dict[str, int]) -> str:
+    """A spare lies still, on the floor or away from the body. Anything else is worn, so it must fit."""
     limbs = [place_of(role) for role in worn if role_sign(role)]
     lopsided = any(limbs.count(place) == 1 for place in limbs)
+    feet = [places[index, 1] for role, index in worn.items() if place_of(role) == "foot"]
+    floor = min(feet) - 0.05 if feet else -_ARM_HEIGHT_IN_STATURES
+    if lopsided and stance.missing:
+        return f"{stance.missing[0].label} is not tracked"
     for index, device in enumerate(stance.devices):
         if index in worn.values() or device.role == PROP:
             continue
-        # A spare lies still, on the floor or away from the body. Anything else is worn, so it must fit.
         distance = math.hypot(places[index, 0], places[index, 2])
-        on_body = distance < 0.38 and places[index, 1] > 0.1 - _ARM_HEIGHT_IN_STATURES
-        if device.role or on_body or (distance < 0.7 and (lopsided or not stance.still[index])):
-            return f"{device.label} is not where a T-pose would have it"
-    if len(worn) < 3:
-        return "no device is on the head, the trunk or a leg"
-    feet = [places[index, 2] for role, index in worn.items() if place_of(role) in ("foot", "ankle")]
-    trunk = [places[index, 2] for role, index in worn.items() if not role_sign(role)]
-    if feet and any(abs(ahead - np.mean(feet)) > _MOST_LEAN_IN_STATURES for ahead in trunk):
-        return "the body is not upright"
+        on_body = distance < 0.38 and abs(places[index, 1] - floor) > 0.1
+        if on_body or (distance < 0.7 and (device.role or lopsided or not stance.still[index])):
+            return f"{_ARMS_WRONG}, or {device.label} is out of place (--role {device.serial}=prop leaves it out)"
     return ""
+
+
+def _misshapen(stance: Stance, places: Floats, worn: dict[str, int], stature_m: float) -> str:
+    """Why devices that each fit a role still make no T-pose."""
+    trunk = [index for role, index in worn.items() if not role_sign(role)]
+    feet = [index for role, index in worn.items() if place_of(role) in ("foot", "ankle")]
+    head = worn.get("head")
+    # Devices lying on a desk are all at one height.
+    tall = (head is not None and places[head, 1] > 0.07) or places[list(worn.values()), 1].min() < -0.12
+    unnamed = not all(stance.devices[index].role for index in worn.values())
+    if not tall or (unnamed and head is None and not ("waist" in worn and len(feet) >= 2)):
+        return "no device is on the head, or on the waist and legs"
+    if feet and any(abs(places[trunk, 2] - places[feet, 2].mean()) > _MOST_LEAN_IN_STATURES):
+        return "the body is not upright"
+    if (head is not None and not -0.06 < places[head, 2] < 0.17) or (feet and abs(places[feet, 2].mean()) > 0.14):
+        return _ARMS_WRONG
+    if head is not None and not feet:
+        from_height_m = stance.positions[head, 1] / _EYE_HEIGHT_IN_STATURES
+        if from_height_m < _STATURES_M[1] and stature_m < _SHORTEST_SPAN * from_height_m:
+            return _ARMS_WRONG
+    if feet and -_SHORTEST_SPAN * places[feet, 1].mean() > _ARM_HEIGHT_IN_STATURES - 0.07:
+        return _ARMS_WRONG
+    return ""
+
+
+def _facing_cost(stance: Stance, worn: dict[str, int], world_from_body: Rotation) -> float:
+    """A headset settles which way is forward. Any other device on the head may point anywhere, so it only hints."""
+    if "head" not in worn:
+        return 0.0
+    axes = (world_from_body.inv() * Rotation.from_quat(stance.rotations[worn["head"]])).as_matrix()
+    looking_ahead, level = -axes[2, 2], axes[1, 1] > 0.8
+    swapped = any(stance.devices[index].role not in ("", role) for role, index in worn.items())
+    if looking_ahead < 0.0 and (swapped or stance.devices[worn["head"]].kind == "headset"):
+        return math.inf
+    return -3.0 * looking_ahead * level
 
 
 def _try_arms(stance: Stance, left: int, right: int, arm_place: str) -> TPose | NoTPose:
     across = stance.positions[left] - stance.positions[right]
     span_m = math.hypot(across[0], across[2])
     if not _STATURES_M[0] < span_m / SPAN_IN_STATURES[arm_place] < _STATURES_M[1]:
-        return NoTPose(2, "the arms are not stretched out to the sides")
+        return NoTPose(2, _ARMS_WRONG)
     if abs(across[1]) > _MOST_ARM_TILT * span_m:
         return NoTPose(3, "one arm is higher than the other")
     world_from_body = Rotation.from_rotvec([0.0, math.atan2(-across[2], across[0]), 0.0])
@@ -145,15 +179,14 @@ def _try_arms(stance: Stance, left: int, right: int, arm_place: str) -> TPose | 
     costs = np.hstack([costs, np.where(np.eye(len(spare)), spare, np.inf)])
     rows, columns = linear_sum_assignment(costs)
     worn = {_ROLES[column]: int(row) for row, column in zip(rows, columns, strict=True) if column < len(_ROLES)}
-    if objection := _objection(stance, local / stature_m, worn):
+    cost = float(costs[rows, columns].sum()) + _facing_cost(stance, worn, world_from_body)
+    if math.isinf(cost):
+        return NoTPose(2, "the head does not look ahead")
+    places = local / stature_m
+    if objection := _stray_device(stance, places, worn) or _misshapen(stance, places, worn, stature_m):
         return NoTPose(4, objection)
     if not stance.still[list(worn.values())].all():
         return NoTPose(5, "the pose is not held still")
-    cost = float(costs[rows, columns].sum())
-    if "head" in worn:
-        gaze = world_from_body.inv().apply(Rotation.from_quat(stance.rotations[worn["head"]]).apply([0.0, 0.0, -1.0]))
-        # A tracker on the head may point anywhere. A headset settles which way is forward.
-        cost -= gaze[2] * (20.0 if stance.devices[worn["head"]].kind == "headset" else 0.9)
     _settle_feet(worn, stance, {index for index, device in enumerate(stance.devices) if not device.role})
     return TPose(worn, arm_place, world_from_body, cost)
 

@@ -19,8 +19,8 @@ def wrist_span_m(body: Skeleton) -> float:
 
 def describe_calibration(calibration: Calibration) -> str:
     body = calibration.body
-    worn = ", ".join(f"{mount.role} {mount.device}" for mount in calibration.mounts)
-    text = f"Calibrated: {stature_m(body):.2f} m tall, {wrist_span_m(body):.2f} m from wrist to wrist; {worn}."
+    size = f"{stature_m(body):.2f} m tall, {wrist_span_m(body):.2f} m from wrist to wrist"
+    text = f"Calibrated: {size}, {len(calibration.mounts)} devices."
     if calibration.floor_y:
         text += f" The floor was found at y = {calibration.floor_y:.2f} m, and the body is moved to stand on y = 0."
     return text

@@ -41,4 +41,5 @@ class PoseWatch:
         return (
             f"No T-pose was found in {recording}: at the closest, {self.nearest_miss.reason}. Pass --calibration with "
             f"a calibration or take from the same session, or record again and, for a second, {HOW_TO_POSE}."
+            " Positions must be in metres, with Y up."
         )

@@ -27,7 +27,8 @@ def solve(
     Example: livetrack solve recordings/take1.mcap -o walk.bvh --fps 30
     """
     from livetrack.compiling import announce_compilation
-    from livetrack.offline.solve import Recording, choose_calibration, solve_to_bvh
+    from livetrack.formats.recordings import Recording
+    from livetrack.offline.solve import choose_calibration, solve_to_bvh
 
     options.check_one_calibration(calibration, recalibrate)
     check_output(output, ".bvh", overwrite, path)
@@ -51,7 +52,8 @@ def calibrate(
     """
     from livetrack.compiling import announce_compilation
     from livetrack.formats.calibration_json import save_calibration
-    from livetrack.offline.solve import Recording, choose_calibration
+    from livetrack.formats.recordings import Recording
+    from livetrack.offline.solve import choose_calibration
 
     check_output(output, ".json", overwrite, path)
     with announce_compilation(warn):

@@ -1,7 +1,9 @@
 """Running the service from a terminal. The loop has its own thread, so a slow or paused console cannot stall it."""
 
 import math
+import os
 import signal
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
@@ -13,12 +15,13 @@ from rich.live import Live
 from rich.text import Text
 
 from livetrack.cli.tables import format_table
-from livetrack.pipeline.tick import Tick
 from livetrack.service.service import open_service
 from livetrack.service.settings import RunSettings
+from livetrack.tick import Tick
 from livetrack.tracking.frame import Status
 
 _REFRESH_S = 0.25
+_PATIENCE_S = 5.0  # an impatient second Ctrl-C must not cut the files short
 _RECORDING = {
     "off": ("not recording", "dim"),
     "recording": ("RECORDING", "bold red"),
@@ -55,8 +58,17 @@ def _status(tick: Tick | None) -> Text:
 
 @contextmanager
 def _on_stop_signals(stop: Callable[[], None]) -> Iterator[None]:
+    first_at = math.inf
+
+    def handle(*_: object) -> None:
+        nonlocal first_at
+        if time.perf_counter() - first_at > _PATIENCE_S:
+            os._exit(1)  # the disk has stalled; the files are left as after a crash
+        first_at = min(first_at, time.perf_counter())
+        stop()
+
     numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)]
-    usual = [signal.signal(number, lambda *_: stop()) for number in numbers]
+    usual = [signal.signal(number, handle) for number in numbers]
     try:
         yield
     finally:

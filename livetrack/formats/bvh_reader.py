@@ -14,6 +14,7 @@ from livetrack.body.motion import Motion
 from livetrack.body.skeleton import Skeleton
 from livetrack.errors import LivetrackError, explain_file_errors
 from livetrack.formats.bvh_writer import CM_PER_M
+from livetrack.formats.kinds import require_kind
 from livetrack.geometry.quaternions import IDENTITY
 
 _MOTION = re.compile(r"^\s*MOTION\s+Frames\s*:\s*(\d+)\s+Frame\s+Time\s*:\s*(\S+)", re.IGNORECASE | re.MULTILINE)
@@ -96,6 +97,7 @@ def _to_motion(joints: list[_Joint], values: Floats, frame_time_s: float) -> Mot
 
 
 def read_bvh(path: Path) -> BvhFile:
+    require_kind(path, "bvh")
     with explain_file_errors(path, "read"):
         text = path.read_text(encoding="utf-8-sig")
     try:

@@ -1,16 +1,14 @@
 """Streaming solutions into a BVH file at an exact frame rate."""
 
 import math
-import os
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 
 from livetrack.arrays import Floats
 from livetrack.body.humanoid import BONES, part_of, tip_offsets
 from livetrack.body.skeleton import Skeleton
-from livetrack.formats.files import finish_file, start_file
+from livetrack.formats.files import GrowingFile
 from livetrack.geometry.euler import follow_euler_angles
 from livetrack.geometry.quaternions import IDENTITY
 
@@ -70,10 +68,10 @@ class BvhWriter:
     def __init__(self, path: Path, body: Skeleton, fps: float, origin_time: float) -> None:
         """Rows fall at `origin_time` + k / fps, from the first such time that `add` reaches."""
         self.frame_count = 0
-        self._path, self._fps, self._origin_time = path, fps, origin_time
+        self._fps, self._origin_time = fps, origin_time
         hierarchy, self._order = _hierarchy(body)
         self._head = f"{hierarchy}\nMOTION\nFrames: ".encode()
-        self._file: BinaryIO | None = None
+        self._file = GrowingFile(path)
         self._rows: list[str] = []
         self._angles = np.zeros((len(BONES), 3))
         self._next_row = 0
@@ -99,17 +97,12 @@ class BvhWriter:
             return
         rows, total = "".join(self._rows).encode(), self.frame_count + len(self._rows)
         count = f"{total:<{_COUNT_WIDTH}}".encode()
-        if self._file is None:
-            self._file = start_file(
-                self._path, self._head + count + f"\nFrame Time: {1 / self._fps:.12f}\n".encode() + rows
-            )
-        else:
+        if self.frame_count:
             # Rows first: a count that is too high hangs some readers.
-            self._file.write(rows)
-            self._file.seek(len(self._head))
-            self._file.write(count)
-            self._file.seek(0, os.SEEK_END)
-            self._file.flush()
+            self._file.append(rows)
+            self._file.patch(len(self._head), count)
+        else:
+            self._file.append(self._head + count + f"\nFrame Time: {1 / self._fps:.12f}\n".encode() + rows)
         self.frame_count = total
         self._rows.clear()
 
@@ -122,8 +115,7 @@ class BvhWriter:
                     self._add_row(poses)
             self.flush()
         finally:
-            if self._file:
-                finish_file(self._file)
+            self._file.close()
 
     def _add_row(self, local_poses: Floats) -> None:
         follow_euler_angles(np.ascontiguousarray(local_poses[:, 3:]), _AXES, self._angles)

@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import FileIO
 from pathlib import Path
-from typing import BinaryIO
 
 from livetrack.errors import LivetrackError, explain_file_errors
 
@@ -25,29 +25,50 @@ def _publish(draft: Path, path: Path) -> None:
         draft.replace(path)
 
 
-def start_file(path: Path, beginning: bytes) -> BinaryIO:
-    """Create a file that is never seen without its beginning, and open it to write on from there."""
-    draft = _draft_of(path)
-    try:
-        draft.write_bytes(beginning)
-        _publish(draft, path)
-    finally:
-        draft.unlink(missing_ok=True)
-    file = path.open("r+b")
-    file.seek(0, os.SEEK_END)
-    return file
+class GrowingFile:
+    """A new file that grows by whole pieces: it appears with its first, and a piece that fails is taken back."""
 
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._file: FileIO | None = None
+        self.size = 0
 
-def finish_file(file: BinaryIO) -> None:
-    with file:
-        file.flush()
-        os.fsync(file.fileno())
+    def append(self, piece: bytes) -> None:
+        if self._file is None:
+            draft = _draft_of(self._path)
+            try:
+                draft.write_bytes(piece)
+                _publish(draft, self._path)
+            finally:
+                draft.unlink(missing_ok=True)
+            self._file = FileIO(self._path, "r+")
+        else:
+            try:
+                self.patch(self.size, piece)
+            except OSError:
+                self._file.truncate(self.size)
+                raise
+        self.size += len(piece)
+
+    def patch(self, offset: int, piece: bytes) -> None:
+        assert self._file
+        self._file.seek(offset)
+        while piece:
+            piece = piece[self._file.write(piece) :]
+
+    def close(self) -> None:
+        if self._file:
+            with self._file:
+                os.fsync(self._file.fileno())
 
 
 def check_output(path: Path, suffix: str, overwrite: bool, *inputs: Path) -> None:
     """Refuse, before any work is done, an output that would be misnamed or would destroy something."""
     if path.suffix.lower() != suffix:
-        raise LivetrackError(f"The output {path} would be a {suffix} file. Give it a name that ends in {suffix}.")
+        raise LivetrackError(f"Cannot write {path}: this output is {suffix}. Give it a name that ends in {suffix}.")
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise LivetrackError(f"Cannot write {path}: {folder} is not a folder that you may write to. Choose another.")
     if path.exists():
         if any(source.exists() and path.samefile(source) for source in inputs):
             raise LivetrackError(f"{path} is the input as well as the output. Choose another name.")

@@ -1,36 +1,40 @@
 """Opening a recording or a calibration, whichever format it is in."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from livetrack.calibration.calibration import Calibration
-from livetrack.errors import LivetrackError, explain_file_errors
+from livetrack.errors import LivetrackError
 from livetrack.formats.calibration_json import read_calibration_json
+from livetrack.formats.kinds import kind_of, require_kind
 from livetrack.formats.take_reader import TakeReader
-from livetrack.formats.take_schema import MAGIC
 from livetrack.formats.tracker_csv import read_csv_frames
-from livetrack.tracking.frame import Frame
+from livetrack.tracking.frame import Frame, RoleOverride
 
 CUT_SHORT = "{} was cut short or damaged. Every whole frame before the damage was read."
-
-
-def is_take(path: Path) -> bool:
-    with explain_file_errors(path, "read"), path.open("rb") as file:
-        return path.suffix.lower() == ".mcap" or file.read(len(MAGIC)) == MAGIC
 
 
 def read_frames(path: str | os.PathLike[str]) -> Iterator[Frame]:
     """The frames of a take or a tracker CSV, one at a time, with their times as recorded."""
     path = Path(path)
-    if is_take(path):
-        return TakeReader(path).frames()
-    if path.suffix.lower() == ".bvh":
-        raise LivetrackError(
-            f"{path} holds solved motion, not trackers. Give a take or tracker CSV, or use sim:{path}."
-        )
-    return read_csv_frames(path)
+    return TakeReader(path).frames() if require_kind(path, "take", "tracker-csv") == "take" else read_csv_frames(path)
+
+
+@dataclass(frozen=True)
+class Recording:
+    """A take or tracker CSV, with the roles that the user chose."""
+
+    path: Path
+    roles: Mapping[str, str] = field(default_factory=dict)
+
+    def frames(self) -> Iterator[Frame]:
+        frame = None
+        for frame in map(RoleOverride(self.roles), read_frames(self.path)):
+            yield frame
+        if frame is None:
+            raise LivetrackError(f"{self.path} holds no samples. Give a recording made while devices were tracked.")
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,7 @@ class Provenance:
 
 
 def read_provenance(path: Path) -> Provenance:
-    if not is_take(path):
+    if kind_of(path) != "take":
         return Provenance()
     take = TakeReader(path)
     for _ in take.frames():
@@ -53,7 +57,7 @@ def read_provenance(path: Path) -> Provenance:
 def load_calibration(path: str | os.PathLike[str]) -> Calibration:
     """Read a calibration file, or the calibration that a take holds."""
     path = Path(path)
-    if not is_take(path):
+    if require_kind(path, "calibration", "take") == "calibration":
         return read_calibration_json(path)
     if calibration := read_provenance(path).calibration:
         return calibration

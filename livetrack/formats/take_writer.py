@@ -13,37 +13,26 @@ from mcap.writer import Writer
 from livetrack.calibration.calibration import Calibration
 from livetrack.formats import take_schema as schema
 from livetrack.formats.calibration_json import calibration_to_json
-from livetrack.formats.files import finish_file, start_file
+from livetrack.formats.files import GrowingFile
 from livetrack.tracking.frame import Device, Frame
 
 
-class _GrowingFile:
-    """Collects what MCAP writes and hands it to the system at each flush. The first flush creates the file."""
+class _Stream:
+    """Collects what MCAP writes, and hands it to the file in one piece at each flush."""
 
     def __init__(self, path: Path) -> None:
-        self._path = path
-        self._file: BinaryIO | None = None
+        self.file = GrowingFile(path)
         self._pending = bytearray()
-        self._size = 0
 
     def write(self, data: bytes) -> None:
         self._pending += data
-        self._size += len(data)
 
     def tell(self) -> int:
-        return self._size
+        return self.file.size + len(self._pending)
 
     def flush(self) -> None:
-        if self._file is None:
-            self._file = start_file(self._path, bytes(self._pending))
-        else:
-            self._file.write(self._pending)
-            self._file.flush()
+        self.file.append(bytes(self._pending))
         self._pending.clear()
-
-    def close(self) -> None:
-        if self._file:
-            finish_file(self._file)
 
 
 class TakeWriter:
@@ -52,11 +41,11 @@ class TakeWriter:
     def __init__(self, path: Path, source: str, started: datetime) -> None:
         """`started` is the wall-clock time of the first frame."""
         self.frame_count = 0
-        self._file = _GrowingFile(path)
+        self._stream = _Stream(path)
         self._started_ns = self._now_ns = round(started.timestamp() * 1e9)
         self._first_time = self._time = 0.0
         self._devices: tuple[Device, ...] | None = None
-        self._mcap = Writer(cast(BinaryIO, self._file))
+        self._mcap = Writer(cast(BinaryIO, self._stream))
         self._mcap.start(library=f"livetrack {version('livetrack')}")
         about = {"format": schema.FORMAT, "version": str(schema.VERSION), "source": source}
         self._mcap.add_metadata(schema.METADATA_NAME, about | {"started": started.isoformat()})
@@ -92,9 +81,9 @@ class TakeWriter:
     def close(self) -> None:
         try:
             self._mcap.finish()
-            self._file.flush()
+            self._stream.flush()
         finally:
-            self._file.close()
+            self._stream.file.close()
 
     def _add_json(self, topic: str, document: dict[str, Any]) -> None:
         self._add(topic, json.dumps(document).encode())

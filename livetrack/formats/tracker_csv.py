@@ -26,7 +26,9 @@ class _FrameBuilder:
     def __init__(self, header: list[str]) -> None:
         names = [name.strip().lower() for name in header]
         if missing := [name for name in COLUMNS if name not in names and name not in _OPTIONAL]:
-            raise LivetrackError(f"The header lacks {', '.join(missing)}. Tracker CSV starts with {','.join(COLUMNS)}.")
+            raise LivetrackError(
+                f"The header lacks {', '.join(missing)}. Use commas, and start with {','.join(COLUMNS)}."
+            )
         self._width = len(names)
         # A column that is not there reads as the empty cell that `add` appends.
         self._columns = [names.index(name) if name in names else -1 for name in COLUMNS]

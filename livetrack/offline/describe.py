@@ -8,7 +8,8 @@ from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.summary import stature_m, wrist_span_m
 from livetrack.formats.bvh_reader import read_bvh
 from livetrack.formats.calibration_json import read_calibration_json
-from livetrack.formats.recordings import CUT_SHORT, is_take, read_frames
+from livetrack.formats.kinds import kind_of
+from livetrack.formats.recordings import CUT_SHORT, read_frames
 from livetrack.formats.take_reader import TakeReader
 from livetrack.tracking.frame import Device, Status
 
@@ -38,7 +39,7 @@ def _describe_bvh(path: Path) -> Description:
 
 
 def _describe_recording(path: Path) -> Description:
-    take = TakeReader(path) if is_take(path) else None
+    take = TakeReader(path) if kind_of(path) == "take" else None
     devices: dict[str, Device] = {}
     tracked: Counter[str] = Counter()
     count, first_time, last_time = 0, 0.0, 0.0
@@ -72,9 +73,9 @@ def _describe_recording(path: Path) -> Description:
 
 
 def describe_file(path: Path) -> Description:
-    if path.suffix.lower() == ".bvh":
+    if kind_of(path) == "bvh":
         return _describe_bvh(path)
-    if path.suffix.lower() == ".json":
+    if kind_of(path) == "calibration":
         calibration = _describe_calibration(read_calibration_json(path))
         return {"format": "calibration", "frames": 0, "duration_s": 0.0, "calibration": calibration, "warnings": []}
     return _describe_recording(path)

@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from livetrack.formats.recordings import read_provenance
+from livetrack.formats.recordings import Recording, read_provenance
 from livetrack.formats.tracker_csv import write_csv
-from livetrack.offline.solve import Recording
 
 
 def export_csv(path: Path, output: Path, warn: Callable[[str], None]) -> int:

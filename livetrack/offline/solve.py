@@ -1,7 +1,6 @@
 """A whole recording to BVH, through the pipeline that runs live."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable
 from pathlib import Path
 
 from livetrack.calibration.calibration import Calibration
@@ -10,24 +9,8 @@ from livetrack.calibration.summary import describe_calibration
 from livetrack.errors import LivetrackError
 from livetrack.formats.bvh_writer import BvhWriter
 from livetrack.formats.files import whole_file
-from livetrack.formats.recordings import load_calibration, read_frames, read_provenance
+from livetrack.formats.recordings import Recording, load_calibration, read_provenance
 from livetrack.pipeline.pipeline import ObservedPipeline, Pipeline
-from livetrack.tracking.frame import Frame, RoleOverride
-
-
-@dataclass(frozen=True)
-class Recording:
-    """A take or tracker CSV, with the roles that the user chose."""
-
-    path: Path
-    roles: Mapping[str, str]
-
-    def frames(self) -> Iterator[Frame]:
-        frame = None
-        for frame in map(RoleOverride(self.roles), read_frames(self.path)):
-            yield frame
-        if frame is None:
-            raise LivetrackError(f"{self.path} holds no samples. Give a recording made while devices were tracked.")
 
 
 def first_tpose(recording: Recording) -> Calibration:
@@ -74,7 +57,7 @@ def solve_to_bvh(
         finally:
             if writer:
                 writer.close()
-        check.require_a_match(recording.path)
+        check.require_a_match()
     for warning in check.warnings():
         warn(warning)
     assert writer

@@ -8,7 +8,7 @@ from livetrack.body.humanoid import BONES
 from livetrack.calibration.calibration import Calibration
 from livetrack.osc import addresses
 from livetrack.osc.packing import Argument, Bundles, pack_message
-from livetrack.pipeline.tick import Tick
+from livetrack.tick import Tick
 from livetrack.tracking.frame import Status
 
 _REPEAT_INTERVAL_S = 0.25  # a receiver that joins late has everything within this time

@@ -5,7 +5,7 @@ import numpy as np
 from livetrack.body.humanoid import BONES
 from livetrack.geometry.axes import unity_bone_poses
 from livetrack.osc.packing import Bundles, Shape
-from livetrack.pipeline.tick import Tick
+from livetrack.tick import Tick
 
 _TIME: Shape = ("/VMC/Ext/T", (), 1)
 # The model is loaded; calibration is awaited (1) or done (3); the mode is normal.

@@ -32,10 +32,6 @@ class Pipeline:
         """The calibration in force."""
         return self._calibration
 
-    def recalibrate(self) -> None:
-        """Take a new calibration from the next T-pose. Until then the old one stays in force."""
-        self._watch = PoseWatch()
-
     def step(self, frame: Frame) -> Solution | None:
         """The body at the frame's time, or None while there is no calibration."""
         if frame.devices is not self._devices:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.matching import DeviceCheck
 from livetrack.calibration.summary import describe_calibration
-from livetrack.pipeline.tick import Tick
+from livetrack.tick import Tick
 from livetrack.tracking.faults import FaultWatch
 
 LOW_BATTERY = 0.15
@@ -27,6 +27,7 @@ class Commentary:
         self.check.see(tick.frame.devices)
         if tick.calibration and tick.calibration is not self._calibration:
             self._calibration = tick.calibration
+            self.check.adopt(tick.calibration)
             yield describe_calibration(tick.calibration)
         for fault in self._faults.observe(tick.frame, tick.health):
             if tick.elapsed_s - self._mentioned_at.get(fault.describe(), -math.inf) > _QUIET_S:

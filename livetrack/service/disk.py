@@ -65,4 +65,6 @@ class DiskThread(Generic[Item]):
     def _fail(self, cause: str) -> None:
         if not self.failed:
             self.failed = True
-            self._say(f"Writing {self._path} FAILED: {cause}. What it holds so far is kept. Check the disk.")
+            self._say(
+                f"Writing {self._path} FAILED: {cause.rstrip('.')}. What it holds so far is kept. Check the disk."
+            )

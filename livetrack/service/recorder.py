@@ -9,10 +9,11 @@ from livetrack.calibration.calibration import Calibration
 from livetrack.errors import LivetrackError, explain_file_errors
 from livetrack.formats.bvh_writer import BvhWriter
 from livetrack.formats.calibration_json import save_calibration
+from livetrack.formats.files import check_output
 from livetrack.formats.take_writer import TakeWriter
-from livetrack.pipeline.tick import Recording, Tick
 from livetrack.service.disk import DiskThread
 from livetrack.service.settings import RunSettings
+from livetrack.tick import RecordingState, Tick
 
 _FLUSH_INTERVAL_S = 0.1
 
@@ -24,9 +25,13 @@ def take_paths(stem: Path) -> tuple[Path, Path]:
 def check_names_are_free(settings: RunSettings) -> None:
     if settings.record and settings.record.is_dir():
         raise LivetrackError(f"{settings.record} is a folder. Add a name for the take: {settings.record / 'take1'}.")
+    if settings.record and settings.record.suffix.lower() in (".bvh", ".mcap"):
+        raise LivetrackError(f"--record takes a name for both files. Give {settings.record.with_suffix('')}.")
     for path in (*(take_paths(settings.record) if settings.record else ()), settings.save_calibration):
         if path and os.path.lexists(path):
             raise LivetrackError(f"{path} already exists, and a run never overwrites a file. Choose another name.")
+    if settings.save_calibration:
+        check_output(settings.save_calibration, ".json", overwrite=False)
 
 
 class _TakeOutput:
@@ -117,7 +122,7 @@ class Recorder:
         self._flushed_at = 0.0
 
     @property
-    def state(self) -> Recording:
+    def state(self) -> RecordingState:
         if any(thread.failed for thread in self._threads):
             return "failed"
         return "recording" if self._recording else "off"

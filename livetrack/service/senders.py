@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from livetrack.errors import LivetrackError
 from livetrack.osc.native import NativeEncoder
 from livetrack.osc.vmc import VmcEncoder
-from livetrack.pipeline.tick import Tick
+from livetrack.tick import Tick
 
 
 class Encoder(Protocol):

@@ -13,7 +13,6 @@ from livetrack.errors import LivetrackError
 from livetrack.formats.bvh_writer import compile_bvh_writer
 from livetrack.formats.recordings import load_calibration
 from livetrack.pipeline.pipeline import ObservedPipeline, compile_pipeline
-from livetrack.pipeline.tick import Tick
 from livetrack.service.commentary import Commentary
 from livetrack.service.monitor_process import NO_DISPLAY, MonitorProcess, has_display
 from livetrack.service.pacing import RateMeter, low_latency, ticks
@@ -22,6 +21,7 @@ from livetrack.service.senders import Sender
 from livetrack.service.settings import RunSettings
 from livetrack.service.sources import open_source
 from livetrack.source import Source, SourceEnded
+from livetrack.tick import Tick
 from livetrack.tracking.frame import RoleOverride
 
 Say = Callable[[str], None]
@@ -60,13 +60,13 @@ class Service:
         recorder = Recorder(settings, self._say)
         if self._pipeline.watch:
             self._say(f"To calibrate, {HOW_TO_POSE}.")
-        played_out = False
+        is_playback, played_out = self.source.next_frame_at() is not None, False
         try:
             with low_latency():
                 for elapsed_s in ticks(self.source, settings.rate_hz, settings.duration_s, self.stop):
                     self._tick(elapsed_s, recorder)
         except SourceEnded as ending:
-            played_out = self.source.next_frame_at() is not None
+            played_out = is_playback
             recorder.note(str(ending))
             self._say(str(ending))
         finally:
@@ -76,8 +76,8 @@ class Service:
             if played_out:
                 raise LivetrackError(watch.explain_failure(settings.source))
             self._say(watch.explain_failure("this run"))
-        if played_out:
-            self._commentary.check.require_a_match(settings.source)
+        if is_playback:  # live devices may just not have been switched on
+            self._commentary.check.require_a_match()
         return recorder.state != "failed"
 
     def _tick(self, elapsed_s: float, recorder: Recorder) -> None:

@@ -4,6 +4,7 @@ import inspect
 import math
 from collections.abc import Mapping
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from livetrack.errors import LivetrackError
@@ -14,6 +15,8 @@ from livetrack.tracking.frame import Status
 
 def open_source(text: str, options: Mapping[str, object]) -> Source:
     """`text` is NAME or NAME:ARGUMENT. The plug-in is called with the argument, if any, and the options by keyword."""
+    if Path(text).is_file() and Path(text).suffix:
+        raise LivetrackError(f"{text} is a file. Write the source as replay:{text}, or sim:{text} for a BVH.")
     name, _, argument = text.partition(":")
     opener = load_plugin("source", name)
     parameters = inspect.signature(opener).parameters

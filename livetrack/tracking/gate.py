@@ -14,6 +14,7 @@ OK, LOST, INVALID = int(Status.OK), int(Status.LOST), int(Status.INVALID)
 FROZEN, JUMPED = int(Status.FROZEN), int(Status.JUMPED)
 
 _FARTHEST_M = 1e4
+_SLOWEST_UPDATE_S = 0.06
 _STALE_S = 0.25  # a sample held for longer than this, and than three of its usual intervals, is lost
 # A sample may miss its extrapolation by this much: a constant, plus what the hardest kick or punch adds.
 _JUMP_SLACK_M, _HARDEST_ACCELERATION_M_S2 = 0.10, 600.0
@@ -35,6 +36,7 @@ TRACK = np.dtype(
         ("velocity", "f8", 3),
         ("velocity_change", "f8", 3),
         ("reversal_rate", "f8"),
+        ("repeat_rate", "f8"),
         ("jump_m", "f8"),
     ]
 )
@@ -50,7 +52,7 @@ class Gate:
     def follow(self, devices: tuple[Device, ...]) -> None:
         """Carry the histories over to another list of devices."""
         tracks: Records = np.zeros(len(devices), TRACK)
-        tracks["health"] = LOST
+        tracks["health"], tracks["repeat_rate"] = LOST, 0.1
         tracks["sample_time"] = tracks["changed_at"] = tracks["trusted_at"] = -np.inf
         for index, device in enumerate(devices):
             if device.serial in self._serials:
@@ -68,7 +70,6 @@ def _trust(track: Record, sample: Record, continuous: bool) -> None:
         change = scale(subtract(measured, vector(track.velocity)), min(1.0, elapsed / 0.008))
         reverses = dot(change, vector(track.velocity_change)) < 0.0
         track.reversal_rate += 0.05 * (reverses - track.reversal_rate)
-        track.interval += 0.1 * (elapsed - track.interval) if track.interval > 0.0 else elapsed
         store(track.velocity_change, change)
         velocity = add(vector(track.velocity), change)
     store(track.velocity, velocity)
@@ -92,10 +93,19 @@ def _has_jumped(track: Record, sample: Record, step_m: float) -> bool:
 
 
 @compiled
+def _learn_pace(track: Record, since_last_pose_s: float, repeated: bool) -> None:
+    if 0.0 < since_last_pose_s < (_SLOWEST_UPDATE_S if repeated else math.inf):
+        track.interval += 0.1 * (since_last_pose_s - track.interval) if track.interval > 0.0 else since_last_pose_s
+        track.repeat_rate += 0.02 * (repeated - track.repeat_rate)
+
+
+@compiled
 def _judge_repeat(track: Record, sample: Record) -> None:
     """The pose is the last one, bit for bit: polled between updates, perfectly still, or frozen."""
     unchanged_s = sample.time - track.changed_at
-    if track.health == JUMPED or (track.health == OK and unchanged_s < 1.9 * track.interval):
+    # Where polls outrun updates, repeats are routine. Elsewhere the first one already counts.
+    routine_s = 1.9 * track.interval + 0.004 if track.repeat_rate > 0.03 else 0.0
+    if track.health == JUMPED or (track.health == OK and unchanged_s < routine_s):
         return
     stopped_dead = length(vector(track.velocity)) > _SUDDEN_STOP_M_S and unchanged_s < _STILL_AFTER_S
     if stopped_dead or track.reversal_rate > _NOISY:
@@ -115,7 +125,8 @@ def _judge_sample(track: Record, sample: Record, time: float) -> None:
         track.health = LOST
     elif sample.time != track.sample_time:
         pose = (*position, *rotation)
-        track.sample_time, repeats = sample.time, True
+        repeated, repeats = track.sample_time != track.changed_at, True
+        track.sample_time = sample.time
         for k in range(7):
             repeats &= pose[k] == track.pose[k]
         if repeats:
@@ -123,6 +134,7 @@ def _judge_sample(track: Record, sample: Record, time: float) -> None:
             return
         step_m = length(subtract(position, vector(track.pose)))
         store(track.pose, pose)
+        _learn_pace(track, sample.time - track.changed_at, repeated)
         track.changed_at = sample.time
         if _has_jumped(track, sample, step_m):
             track.health = JUMPED

@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 from livetrack import Pipeline
 from livetrack.calibration.summary import stature_m
 from livetrack.simulation.trackers import track, wear
-from livetrack.tracking.frame import Device, Frame
+from livetrack.tracking.frame import Device, Frame, Status, blank_samples
 from livetrack.tracking.roles import LAYOUTS
 from tests.support import (
     REAL_RECORDINGS,
@@ -69,15 +69,46 @@ def test_a_brief_sloppy_tpose_gives_the_body_and_mounts(roles, stature, heading)
         {"LeftUpperArm": (0, -50, 0), "RightUpperArm": (0, 50, 0)},
         {"LeftUpperArm": (0, 0, -80)},
         {"LeftLowerArm": (0, -100, 0), "RightLowerArm": (0, 100, 0)},
+        {"LeftLowerArm": (0, -65, 0), "RightLowerArm": (0, 65, 0)},
+        {"LeftUpperArm": (0, 0, -60), "RightUpperArm": (0, 0, 60)}
+        | {"LeftLowerArm": (0, 0, 100), "RightLowerArm": (0, 0, -100)},
         {"Spine": (50, 0, 0)},
         {"LeftUpperLeg": (-70, 0, 0)},
     ],
 )
 @pytest.mark.parametrize("named", [True, False])
-def test_other_poses_do_not_calibrate(turns, named):
+@pytest.mark.parametrize("layout", [3, 6, 11])
+def test_other_poses_do_not_calibrate(turns, named, layout):
+    if layout == 3 and "LeftUpperLeg" in turns:
+        layout = 5  # the least that shows the legs
     motion = held_pose(turns)
-    frames = track(motion, wear(motion.skeleton, LAYOUTS[6]))
+    frames = track(motion, wear(motion.skeleton, LAYOUTS[layout]))
     assert calibrate(frames if named else copied(frames, tuple(Device(d.serial) for d in frames[0].devices))) is None
+
+
+@pytest.mark.parametrize("heights", [(0.02,), (0.75,), (0.02, 0.75)])
+@pytest.mark.parametrize("count", [3, 6, 8])
+def test_devices_lying_about_do_not_calibrate(heights, count):
+    rng, devices = np.random.default_rng(count), tuple(Device(f"LHR-{k}") for k in range(count))
+    for _ in range(40):
+        samples = blank_samples(count)
+        samples["status"], samples["position"] = 0, rng.uniform(-0.9, 0.9, (count, 3))
+        samples["position"][:, 1] = rng.choice(heights, count)
+        assert calibrate(Frame(time, devices, samples) for time in (0.0, 0.1, 0.2)) is None
+
+
+def test_a_headset_left_on_the_desk_is_left_out():
+    frames = copied(demo()[1][:40])
+    for frame in frames:
+        frame.samples["position"][0] = (1.5, 0.8, 1.0)
+    assert sorted(roles_of(calibrate(frames)).values()) == sorted(LAYOUTS[6][1:])
+
+
+def test_it_waits_for_a_hidden_foot():
+    frames = copied(demo()[1][:90], tuple(Device(device.serial) for device in demo()[1][0].devices))
+    for frame in frames[:45]:
+        frame.samples["status"][3] = Status.OUT_OF_RANGE
+    assert len(calibrate(frames).mounts) == 6
 
 
 def test_arms_passing_through_a_tpose_do_not_calibrate():
@@ -101,17 +132,14 @@ def test_the_floor_is_found_without_a_room_set_up(floor_y, roles):
     assert np.linalg.norm(errors, axis=-1).mean() < 0.04
 
 
-def test_a_later_tpose_changes_nothing_until_asked():
+def test_a_later_tpose_changes_nothing():
     short, tall = (held_pose(stature_m=stature, seconds=2) for stature in (1.5, 1.9))
     frames = track(short, wear(short.skeleton, LAYOUTS[6]))[:60] + track(tall, wear(tall.skeleton, LAYOUTS[6]))[60:]
     pipeline = Pipeline()
     assert pipeline.step(frames[0]) is None
-    for frame in frames[1:130]:
+    for frame in frames[1:]:
         pipeline.step(frame)
     assert stature_m(pipeline.calibration.body) == pytest.approx(1.5, abs=0.02)
-    pipeline.recalibrate()
-    assert all(pipeline.step(frame) for frame in frames[130:])
-    assert stature_m(pipeline.calibration.body) == pytest.approx(1.9, abs=0.02)
 
 
 def test_swapped_controllers_are_put_right():

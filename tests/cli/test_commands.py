@@ -68,11 +68,12 @@ def test_without_a_tpose_it_says_what_to_do_and_a_calibrated_take_needs_none():
     assert info("copy.json")["calibration"] == info("me.json")["calibration"]
 
 
-def test_a_frame_depends_on_no_later_frame(demo_csv):
+@pytest.mark.parametrize("fps", [90, 50])
+def test_a_frame_depends_on_no_later_frame(demo_csv, fps):
     write_csv(Path("short.csv"), demo()[1][:271])
     for name in ("demo", "short"):
-        livetrack("solve", f"{name}.csv", "-o", f"{name}.bvh", "--fps", 90)
-    assert (bvh_positions("short.bvh") == bvh_positions("demo.bvh")[:271]).all()
+        livetrack("solve", f"{name}.csv", "-o", f"{name}.bvh", "--fps", fps)
+    assert (bvh_positions("short.bvh") == bvh_positions("demo.bvh")[: 3 * fps + 1]).all()
 
 
 @pytest.mark.parametrize(
@@ -82,7 +83,7 @@ def test_a_frame_depends_on_no_later_frame(demo_csv):
         ("solve demo.csv -o demo.csv --overwrite", "ends in .bvh"),
         ("solve demo.csv -o kept.bvh", "--overwrite"),
         ("solve demo.csv -o out.bvh --fps nan", "from 1 to 1000"),
-        ("solve demo.csv -o out.bvh --calibration demo.csv", "not valid JSON"),
+        ("solve demo.csv -o out.bvh --calibration demo.csv", "livetrack calibrate"),
         ("solve demo.csv -o kept.bvh --overwrite --calibration other.json", "made with these devices"),
         ("solve kept.bvh -o out.bvh", "solved motion"),
         ("export demo.csv -o demo.csv --overwrite", "input as well"),
@@ -93,6 +94,13 @@ def test_a_frame_depends_on_no_later_frame(demo_csv):
         ("run --source demo --role A=hed", "Did you mean 'head'"),
         ("run --source demo --layout 7", "3, 5, 6"),
         ("run --source demo --record kept.bvh/take", "Cannot write"),
+        ("run --source demo --record take --save-calibration take.mcap", "ends in .json"),
+        ("run --source demo --save-calibration kept.bvh/me.json", "not a folder"),
+        ("run --source demo --record take.bvh", "Give take."),
+        ("run --source demo.csv", "replay:demo.csv"),
+        ("run --source sim:demo.csv", "replay:demo.csv"),
+        ("run --source replay:demo.csv --calibration other.json --duration 0.1", "Nothing drives"),
+        ("solve other.json -o out.bvh", "--calibration"),
         ("run --loop", "has no --loop"),
     ],
 )

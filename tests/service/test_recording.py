@@ -56,6 +56,20 @@ def test_ctrl_c_finishes_the_files(name):
     assert len(bvh_positions("take.bvh")) == pytest.approx(60 * (streamed_s - 0.2) + 1, abs=1)
 
 
+@posix_only
+def test_when_the_disk_fills_both_files_stay_readable():
+    import resource
+
+    def small_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (90_000, 90_000))
+
+    livetrack("demo", "--no-monitor", "--duration", 0.3)  # the compiler's cache needs room too
+    arguments = [*COMMAND, "run", "--source", "demo", "--speed", "4", "--record", "take"]
+    run = subprocess.run(arguments, capture_output=True, text=True, preexec_fn=small_disk)
+    assert run.returncode == 1 and run.stdout.count("FAILED") == 2
+    assert len(bvh_positions("take.bvh")) > 60 and len(list(read_frames("take.mcap"))) > 90
+
+
 @pytest.mark.parametrize("existing", ["my.take.mcap", "my.take.bvh"])
 def test_an_existing_take_is_never_overwritten(existing):
     Path(existing).write_text("precious")

@@ -52,10 +52,11 @@ def test_a_noisy_device_that_repeats_itself_is_frozen():
 
 
 @pytest.mark.parametrize("restamped", [False, True])
-def test_polling_faster_than_the_device_updates_is_no_freeze(restamped):
+@pytest.mark.parametrize("rate_hz", [100, 250, 500, 1000])
+def test_polling_faster_than_the_device_updates_is_no_freeze(restamped, rate_hz):
     source = with_noise(demo()[1][:600])
     frames = []
-    for time in np.arange(0, 6.6, 1 / 250):
+    for time in np.arange(0, 6.6, 1 / rate_hz):
         held = source[int(time * 90)]
         frames.append(type(held)(time, held.devices, held.samples.copy()))
         if restamped:  # as OpenVR's are

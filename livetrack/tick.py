@@ -8,7 +8,7 @@ from livetrack.calibration.calibration import Calibration
 from livetrack.pipeline.solution import Solution
 from livetrack.tracking.frame import Frame
 
-Recording = Literal["off", "recording", "failed"]
+RecordingState = Literal["off", "recording", "failed"]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -20,7 +20,7 @@ class Tick:
     calibration: Calibration | None
     solution: Solution | None
     prompt: str  # what the performer should do, if anything
-    recording: Recording
+    recording: RecordingState
     rate_hz: float
     step_s: float
 
