@@ -1,4 +1,4 @@
-"""Names for array types."""
+"""Names for array types, and small helpers."""
 
 from typing import Any
 
@@ -18,3 +18,14 @@ def frozen(values: Any) -> Floats:
     array = np.array(values, dtype=np.float64)
     array.flags.writeable = False
     return array
+
+
+def true_spans(flags: Bools) -> list[tuple[int, int]]:
+    """The start and stop of each run of true values."""
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def smoothstep(fractions: Floats) -> Floats:
+    clipped = np.clip(fractions, 0.0, 1.0)
+    return clipped**2 * (3.0 - 2.0 * clipped)

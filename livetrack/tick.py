@@ -19,7 +19,7 @@ class Tick:
     fit_errors_m: Floats
     calibration: Calibration | None
     solution: Solution | None
-    prompt: str  # what the performer should do, if anything
+    prompt: str  # what the performer should do; empty once the calibration is final
     recording: RecordingState
     rate_hz: float
     step_s: float

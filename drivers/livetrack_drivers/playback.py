@@ -7,7 +7,7 @@ from livetrack.source import Source, SourceEnded
 from livetrack.tracking.frame import Frame
 
 
-def _looped(frames: Callable[[], Iterable[Frame]]) -> Iterator[Frame]:
+def looped(frames: Callable[[], Iterable[Frame]]) -> Iterator[Frame]:
     """Each lap starts one frame after the last, so that time never goes back."""
     shift = 0.0
     while True:
@@ -36,7 +36,7 @@ class Playback(Source):
         """`frames` must give at least one."""
         self.calibration = calibration
         self._notices, self._speed = notices, speed
-        self._frames = _looped(frames) if loop else iter(frames())
+        self._frames = looped(frames) if loop else iter(frames())
         self._current = next(self._frames)
         self._upcoming: Frame | None = self._current
         self._first_time = self._current.time

@@ -8,6 +8,7 @@ from livetrack.body.skeleton import Skeleton
 SIDES = {"Left": 1.0, "Right": -1.0}  # the sign of X
 
 # Bone: its parent, and an average adult's joint position in statures. Limbs are given for the left side.
+# The learned prior sees bodies by how they differ from this one: train it again after a change.
 _TRUNK = {
     "Hips": (None, (0.0, 0.570, 0.0)),
     "Spine": ("Hips", (0.0, 0.605, -0.010)),
@@ -18,13 +19,13 @@ _TRUNK = {
 }
 _LIMBS = {
     "Shoulder": ("UpperChest", (0.015, 0.800, -0.008)),
-    "UpperArm": ("Shoulder", (0.105, 0.815, -0.012)),
-    "LowerArm": ("UpperArm", (0.270, 0.815, -0.012)),
-    "Hand": ("LowerArm", (0.412, 0.815, -0.012)),
-    "UpperLeg": ("Hips", (0.050, 0.522, 0.005)),
-    "LowerLeg": ("UpperLeg", (0.050, 0.283, 0.005)),
-    "Foot": ("LowerLeg", (0.050, 0.042, 0.005)),
-    "Toes": ("Foot", (0.050, 0.015, 0.080)),
+    "UpperArm": ("Shoulder", (0.105, 0.812, -0.012)),
+    "LowerArm": ("UpperArm", (0.272, 0.812, -0.012)),
+    "Hand": ("LowerArm", (0.412, 0.812, -0.012)),
+    "UpperLeg": ("Hips", (0.052, 0.528, 0.005)),
+    "LowerLeg": ("UpperLeg", (0.052, 0.292, 0.005)),
+    "Foot": ("LowerLeg", (0.052, 0.042, 0.005)),
+    "Toes": ("Foot", (0.052, 0.015, 0.080)),
 }
 _TABLE = _TRUNK | {
     side + bone: (side + parent if parent in _LIMBS else parent, (sign * x, y, z))

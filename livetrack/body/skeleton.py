@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from livetrack.arrays import Floats, frozen
+from livetrack.arrays import Bools, Floats, frozen
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,3 +27,10 @@ class Skeleton:
         for joint in range(1, len(positions)):
             positions[joint] += positions[self.parents[joint]]
         return positions
+
+    def chain_to(self, joint: int) -> Bools:
+        """Which joints' offsets lie between the root and this joint."""
+        chain = np.zeros(len(self.names), bool)
+        while joint > 0:
+            chain[joint], joint = True, self.parents[joint]
+        return chain

@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass
 
-from livetrack.arrays import Floats, frozen
+import numpy as np
+
+from livetrack.arrays import Floats, Ints, frozen
 from livetrack.body.skeleton import Skeleton
+from livetrack.tracking.frame import Device
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,3 +30,8 @@ class Calibration:
     floor_y: float = 0.0  # the floor's height in the devices' space; the pipeline moves it to 0
     # How far the body and mounts may be from the truth. The solver trusts the devices accordingly.
     uncertainty_m: float = 0.0
+
+    def slots_in(self, devices: tuple[Device, ...]) -> Ints:
+        """Where each mount's device is among these, or -1."""
+        slots = {device.serial: slot for slot, device in enumerate(devices)}
+        return np.array([slots.get(mount.device, -1) for mount in self.mounts])

@@ -48,7 +48,7 @@ _HIGHEST_FOOT_DEVICE_M = 0.145
 @dataclass(frozen=True, eq=False)
 class TPose:
     worn: dict[str, int]  # role: index in the stance
-    arm_place: str  # which devices mark the arms' ends
+    arm_place: str  # which devices mark the arms' ends; empty if none do
     world_from_body: Rotation  # a first estimate of the facing
     cost: float
 
@@ -57,6 +57,14 @@ class TPose:
 class NoTPose:
     progress: int  # how many of the tests passed, so that the nearest miss can be reported
     reason: str
+
+
+NO_ARMS = NoTPose(0, "a T-pose needs a device on each arm")
+
+
+def place_at_height(height_m: float) -> str:
+    """Of the lowest device on a leg."""
+    return "ankle" if _HIGHEST_FOOT_DEVICE_M < height_m < 0.35 else "foot"
 
 
 def _same_place(role: str, other: str) -> bool:
@@ -101,10 +109,21 @@ def _settle_feet(worn: dict[str, int], stance: Stance, unnamed: set[int]) -> Non
     """A lone device at the end of a leg is on the foot or the ankle; only its height above the floor tells which."""
     ends = {role: index for role, index in worn.items() if place_of(role) in ("foot", "ankle")}
     if len({role_sign(role) for role in ends}) == len(ends) > 0 and unnamed.issuperset(ends.values()):
-        height = stance.positions[list(ends.values()), 1].mean()
-        place = "ankle" if _HIGHEST_FOOT_DEVICE_M < height < 0.35 else "foot"
+        place = place_at_height(stance.positions[list(ends.values()), 1].mean())
         for role in ends:
             worn[role.replace(place_of(role), place)] = worn.pop(role)
+
+
+def _settle_forearms(worn: dict[str, int], local: Floats, unnamed: set[int]) -> None:
+    """A lone device near the elbow may be on either bone, and straps go on both arms alike."""
+    middles = {role: index for role, index in worn.items() if place_of(role) in ("elbow", "wrist")}
+    if len({role_sign(role) for role in middles}) == len(middles) > 0 and unnamed.issuperset(middles.values()):
+        across, above, _ = np.mean([local[index] * (role_sign(role), 1, 1) for role, index in middles.items()], axis=0)
+        # A forearm's device is farther out and hangs lower, and usually goes with ankle straps.
+        on_forearm = (across / local[worn["left_hand"], 0] - 0.55) / 0.03 - (above - 0.04) / 0.03
+        on_forearm += 1.0 if "left_ankle" in worn else -1.0
+        for role in middles:
+            worn[role.replace(place_of(role), "wrist" if on_forearm > 0.0 else "elbow")] = worn.pop(role)
 
 
 def _stray_device(stance: Stance, places: Floats, worn: dict[str, int]) -> str:
@@ -187,14 +206,17 @@ def _try_arms(stance: Stance, left: int, right: int, arm_place: str) -> TPose | 
         return NoTPose(4, objection)
     if not stance.still[list(worn.values())].all():
         return NoTPose(5, "the pose is not held still")
-    _settle_feet(worn, stance, {index for index, device in enumerate(stance.devices) if not device.role})
+    unnamed = {index for index, device in enumerate(stance.devices) if not device.role}
+    _settle_feet(worn, stance, unnamed)
+    if arm_place == "hand":
+        _settle_forearms(worn, local, unnamed)
     return TPose(worn, arm_place, world_from_body, cost)
 
 
 def recognise(stance: Stance) -> TPose | NoTPose:
     arm_place = _arm_place(stance)
     if not arm_place:
-        return NoTPose(0, "a T-pose needs a device on each arm")
+        return NO_ARMS
     for device in stance.missing:
         if device.role not in ("", PROP):
             return NoTPose(1, f"{device.label} is not tracked")

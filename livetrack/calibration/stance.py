@@ -19,8 +19,12 @@ class Stance:
     devices: tuple[Device, ...]
     positions: Floats
     rotations: Floats
-    still: Bools
+    strays_m: Floats  # how far each device got from its mean
     missing: tuple[Device, ...]  # connected, but not tracked throughout
+
+    @property
+    def still(self) -> Bools:
+        return self.strays_m < _STILL_M
 
 
 class StanceWindow:
@@ -55,7 +59,7 @@ class StanceWindow:
             tuple(device for device, kept in zip(last.devices, tracked, strict=True) if kept),
             mean_positions,
             mean_rotations / np.linalg.norm(mean_rotations, axis=-1, keepdims=True),
-            strays < _STILL_M,
+            strays,
             tuple(
                 device
                 for device, kept, status in zip(last.devices, tracked, last.samples["status"], strict=True)

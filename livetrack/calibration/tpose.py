@@ -1,4 +1,4 @@
-"""From a recognised T-pose to the performer's proportions, the mounts and the floor."""
+"""From a recognised T-pose, or quiet standing, to the performer's proportions, the mounts and the floor."""
 
 import math
 
@@ -16,6 +16,8 @@ from livetrack.calibration.stance import Stance
 from livetrack.tracking.roles import BONE_OF_ROLE, place_of
 
 _UNCERTAINTY_M = 0.02
+_USUAL_STATURE_M, _STATURE_SPREAD_M = 1.72, 0.15
+_MOST_LEAN_RAD = 0.08
 # How well a device's height above the floor is known from the stature, in metres. Straps slide; eyes do not.
 _HEIGHT_SPREAD_M = {"head": 0.015, "foot": 0.02, "hand": 0.08, "elbow": 0.06, "wrist": 0.07, "ankle": 0.06}
 _USUAL_HEIGHT_SPREAD_M, _SPAN_SPREAD_M = 0.10, 0.09
@@ -40,8 +42,12 @@ def _stature_and_floor(places: dict[str, Floats], arm_place: str) -> tuple[float
         spread = _HEIGHT_SPREAD_M.get(place_of(role), _USUAL_HEIGHT_SPREAD_M)
         rows.append(np.array([at_tall - at_short, 1.0]) / spread)
         values.append((position[1] - (2.0 * at_short - at_tall)) / spread)
-    rows.append(np.array([SPAN_IN_STATURES[arm_place], 0.0]) / _SPAN_SPREAD_M)
-    values.append(np.linalg.norm(places["left_" + arm_place] - places["right_" + arm_place]) / _SPAN_SPREAD_M)
+    if arm_place:
+        rows.append(np.array([SPAN_IN_STATURES[arm_place], 0.0]) / _SPAN_SPREAD_M)
+        values.append(np.linalg.norm(places["left_" + arm_place] - places["right_" + arm_place]) / _SPAN_SPREAD_M)
+    else:
+        rows.append(np.array([1.0, 0.0]) / _STATURE_SPREAD_M)
+        values.append(_USUAL_STATURE_M / _STATURE_SPREAD_M)
     design, target = np.array(rows), np.array(values)
     covariance = np.linalg.inv(design.T @ design)
     stature, floor_y = covariance @ design.T @ target
@@ -69,18 +75,15 @@ def _standing_point(places: dict[str, Floats], body: Skeleton) -> Floats:
     return np.array([x, 0.0, z])
 
 
-def _with_arms(rest: Floats, places: dict[str, Floats], arm_place: str) -> Floats:
-    """Scale the shoulders and arms so that they reach the devices."""
-    arms = both_sides("Shoulder", "UpperArm", "LowerArm", "Hand")
-    roles = [f"{side.lower()}_{arm_place}" for side in SIDES]
+def _with_arms(rest: Floats, places: dict[str, Floats]) -> Floats:
+    """Scale the shoulders and arms so that they reach the hands' devices. No other has a known place on its bone."""
+    arms, roles = both_sides("Shoulder", "UpperArm", "LowerArm", "Hand"), ("left_hand", "right_hand")
     rest = rest.copy()
-    for _ in range(4):
+    for _ in range(4 * all(role in places for role in roles)):
         shoulders, body = rest[both_sides("UpperArm")], humanoid(rest)
         seen = np.linalg.norm([places[role] for role in roles] - shoulders, axis=1).mean()
         usual = np.linalg.norm([usual_rest_position(role, body) for role in roles] - shoulders, axis=1).mean()
-        # Only a hand's device has a known place on its bone.
-        if arm_place == "hand":
-            rest[arms, 0] *= 1.0 + (seen - usual) / rest[BONE_INDEX["LeftHand"], 0]
+        rest[arms, 0] *= 1.0 + (seen - usual) / rest[BONE_INDEX["LeftHand"], 0]
     return rest
 
 
@@ -98,20 +101,24 @@ def _held_pose(body: Skeleton, places: dict[str, Floats]) -> Floats:
         for role in (f"{side.lower()}_{place}" for place in ("foot", "ankle")):
             if role in places:
                 seen, usual = places[role] - rest[leg], usual_rest_position(role, body) - rest[leg]
-                spread = Rotation.from_rotvec([0.0, 0.0, math.atan2(seen[0] - usual[0], -seen[1])])
+                # People stand with their ankles a little behind their hips. A device ahead may just be worn in front.
+                lean = min(max(math.atan2(usual[2] - seen[2], -seen[1]), 0.0), _MOST_LEAN_RAD) * (
+                    place_of(role) == "ankle"
+                )
+                spread = Rotation.from_rotvec([lean, 0.0, math.atan2(seen[0] - usual[0], -seen[1])])
                 local[leg], local[foot] = spread.as_quat(), spread.inv().as_quat()
                 break
     return local
 
 
-def calibrate_from_tpose(stance: Stance, pose: TPose) -> Calibration:
+def calibrate_from_stance(stance: Stance, pose: TPose) -> Calibration:
     body_from_world = pose.world_from_body.inv()
     places = {role: body_from_world.apply(stance.positions[index]) for role, index in pose.worn.items()}
     stature_m, floor_y = _stature_and_floor(places, pose.arm_place)
     rest = average_rest_positions(stature_m)
     origin = _standing_point(places, humanoid(rest)) + np.array([0.0, floor_y, 0.0])
     places = {role: position - origin for role, position in places.items()}
-    body = humanoid(_with_arms(rest, places, pose.arm_place))
+    body = humanoid(_with_arms(rest, places))
     positions, rotations = Motion.rigid(body, body.offsets[:1], _held_pose(body, places)[None], 0.0).world_poses()
     mounts = []
     for role, index in pose.worn.items():

@@ -1,45 +1,73 @@
-"""Watching a stream for the calibration pose."""
+"""Watching a stream for its calibration: a T-pose, or standing and stepping where the arms carry nothing."""
 
 import math
 
 from livetrack.arrays import Bools
 from livetrack.calibration.calibration import Calibration
-from livetrack.calibration.recognition import NoTPose, recognise
+from livetrack.calibration.gait import HOW_TO_WALK, GaitWatch, has_no_arms
+from livetrack.calibration.headset import HeadsetWatch
+from livetrack.calibration.recognition import NO_ARMS, NoTPose, recognise
 from livetrack.calibration.stance import StanceWindow
-from livetrack.calibration.tpose import calibrate_from_tpose
+from livetrack.calibration.tpose import calibrate_from_stance
 from livetrack.tracking.frame import Frame
 
 HOW_TO_POSE = "stand upright, look ahead, and hold both arms straight out to the sides, palms down"
 _LOOK_INTERVAL_S = 0.03
+_HEAD_HEIGHT_S = 2.0
 
 
 class PoseWatch:
-    def __init__(self) -> None:
-        self.latest_miss = self.nearest_miss = NoTPose(-1, "no device is tracked for long enough")
-        self._window = StanceWindow()
-        self._looked_at = -math.inf
+    def __init__(self, without_tpose: bool = False) -> None:
+        """With `without_tpose`, a headset and controllers calibrate from their first seconds."""
+        self.headset = HeadsetWatch()
+        self._without_tpose = without_tpose
+        self._latest_miss = self._nearest_miss = NoTPose(-1, "no device is tracked for long enough")
+        self._window, self._gait = StanceWindow(), GaitWatch()
+        self._looked_at, self._measuring_since = -math.inf, math.inf
 
     def observe(self, frame: Frame, trusted: Bools) -> Calibration | None:
         self._window.add(frame, trusted)
-        if abs(frame.time - self._looked_at) < _LOOK_INTERVAL_S:
+        self.headset.observe(frame, trusted)
+        if self._without_tpose:
+            return self._measure_head(frame.time)
+        if abs(frame.time - self._looked_at) < _LOOK_INTERVAL_S or not (stance := self._window.stance()):
             return None
-        stance = self._window.stance()
-        if stance is None:
-            return None
-        self._looked_at = frame.time
-        pose = recognise(stance)
-        if isinstance(pose, NoTPose):
-            self.latest_miss = pose
-            self.nearest_miss = max(self.nearest_miss, pose, key=lambda miss: miss.progress)
-            return None
-        return calibrate_from_tpose(stance, pose)
+        self._looked_at, pose = frame.time, recognise(stance)
+        if not isinstance(pose, NoTPose):
+            return calibrate_from_stance(stance, pose)
+        self._latest_miss, self._nearest_miss = pose, max(self._nearest_miss, pose, key=lambda miss: miss.progress)
+        if has_no_arms(frame.devices) and (steps := self._gait.observe(stance, frame, trusted)):
+            assert self._gait.standing
+            return calibrate_from_stance(self._gait.standing, steps)
+        return None
+
+    def instruction(self) -> str:
+        if self._without_tpose:
+            return "To calibrate, stand upright for two seconds, wearing only the headset and controllers."
+        return f"To calibrate, {HOW_TO_POSE}."
 
     def prompt(self) -> str:
-        return f"Strike a T-pose: {self.latest_miss.reason}"
+        if self._without_tpose:
+            return "Stand upright, with only the headset and controllers"
+        if self._latest_miss is NO_ARMS:
+            return "Walk a few steps forward" if self._gait.standing else "Stand still, with straight legs"
+        return f"Strike a T-pose: {self._latest_miss.reason}"
 
     def explain_failure(self, recording: object) -> str:
+        if self._without_tpose:
+            return f"--no-tpose needs a headset at standing height and only controllers besides, unlike {recording}."
+        remedy = f"for a second, {HOW_TO_POSE}"
+        if self._nearest_miss is NO_ARMS:
+            remedy = f"with devices on both legs, {HOW_TO_WALK}"
         return (
-            f"No T-pose was found in {recording}: at the closest, {self.nearest_miss.reason}. Pass --calibration with "
-            f"a calibration or take from the same session, or record again and, for a second, {HOW_TO_POSE}."
-            " Positions must be in metres, with Y up."
+            f"No T-pose was found in {recording}: at the closest, {self._nearest_miss.reason}. Pass --calibration with "
+            f"a calibration or take from the same session, or record again and, {remedy}. "
+            + ("Or pass --no-tpose." if self.headset.calibration() else "Positions must be in metres, with Y up.")
         )
+
+    def _measure_head(self, time: float) -> Calibration | None:
+        self._measuring_since = min(self._measuring_since, time)
+        if time - self._measuring_since < _HEAD_HEIGHT_S:
+            return None
+        found, self.headset, self._measuring_since = self.headset.calibration(), HeadsetWatch(), time
+        return found

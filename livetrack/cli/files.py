@@ -1,66 +1,78 @@
 """Commands that work on files."""
 
 import json
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from livetrack.cli import options
-from livetrack.cli.options import warn
+from livetrack.cli.options import warn, within
 from livetrack.cli.tables import print_table
+from livetrack.errors import LivetrackError
 from livetrack.formats.files import check_output
-from livetrack.service.settings import DEFAULT_FPS
 
 
-def solve(
-    path: options.RecordingFile,
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT.bvh", help="The BVH to write.")],
-    fps: options.Fps = DEFAULT_FPS,
-    calibration: options.CalibrationFile = None,
-    recalibrate: options.Recalibrate = False,
-    role: options.Roles = None,
+def footplants(
+    path: Annotated[Path, typer.Argument(metavar="IN.bvh", help="Any BVH.")],
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="OUT", help="The .json to save them in; with --apply, the .bvh to write."
+        ),
+    ] = None,
+    apply: Annotated[Path | None, typer.Option(metavar="FILE", help="Hold these footplants still.")] = None,
+    joint: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Look at this joint, not the heels and toes. Repeatable.")
+    ] = None,
+    speed: Annotated[
+        float | None, typer.Option(metavar="M/S", callback=within(0.001, 100), help="The fastest plant. Default: 0.46.")
+    ] = None,
+    height: Annotated[
+        float | None,
+        typer.Option(
+            metavar="M", callback=within(0.001, 100), help="The highest, above the joint's lowest. Default: 0.09."
+        ),
+    ] = None,
+    unit: Annotated[
+        float | None,
+        typer.Option(metavar="M", callback=within(1e-6, 1e3), help="Metres in the file's unit. Default: a guess."),
+    ] = None,
+    up: Annotated[str | None, typer.Option(metavar="AXIS", help="x, y, z, -x, -y or -z. Default: a guess.")] = None,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Turn a take or tracker CSV into BVH.
+    """Find the footplants in a BVH, or apply them to remove skating.
 
-    Example: livetrack solve recordings/take1.mcap -o walk.bvh --fps 30
+    Example: livetrack footplants walk.bvh -o plants.json
+
+    Then: livetrack footplants walk.bvh --apply plants.json -o clean.bvh
     """
+    from livetrack.animation.contacts import PLANT_HEIGHT_M, PLANT_SPEED_M_S
     from livetrack.compiling import announce_compilation
-    from livetrack.formats.recordings import Recording
-    from livetrack.offline.solve import choose_calibration, solve_to_bvh
+    from livetrack.formats.footplants_json import save_plants
+    from livetrack.offline.footplants import Clip
 
-    options.check_one_calibration(calibration, recalibrate)
-    check_output(output, ".bvh", overwrite, path)
-    recording = Recording(path, options.parse_roles(role))
+    if apply and (not output or joint or speed or height):
+        raise LivetrackError("--apply needs -o OUT.bvh, and takes its joints and frames from the file alone.")
+    if output:
+        check_output(output, ".bvh" if apply else ".json", overwrite, path)
     with announce_compilation(warn):
-        chosen = choose_calibration(recording, calibration, recalibrate, warn)
-        frame_count = solve_to_bvh(recording, chosen, output, fps, warn)
-    print(f"Wrote {output}: {frame_count} frames at {fps:g} a second.")
-
-
-def calibrate(
-    path: options.RecordingFile,
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT.json", help="The calibration to write.")],
-    recalibrate: options.Recalibrate = False,
-    role: options.Roles = None,
-    overwrite: options.Overwrite = False,
-) -> None:
-    """Save a recording's calibration: the take's own, or else one from its first T-pose.
-
-    Example: livetrack calibrate recordings/take1.mcap -o me.json
-    """
-    from livetrack.compiling import announce_compilation
-    from livetrack.formats.calibration_json import save_calibration
-    from livetrack.formats.recordings import Recording
-    from livetrack.offline.solve import choose_calibration
-
-    check_output(output, ".json", overwrite, path)
-    with announce_compilation(warn):
-        save_calibration(
-            choose_calibration(Recording(path, options.parse_roles(role)), None, recalibrate, warn), output
-        )
-    print(f"Wrote {output}.")
+        clip = Clip(path, unit, up and up.lower())
+        for warning in clip.bvh.warnings:
+            warn(warning)
+        warn(f"Taking one unit as {clip.metres_per_unit:.4g} m and {clip.up_axis} as up; --unit and --up change that.")
+        if apply and output:
+            print(f"Wrote {output}: {clip.remove_skating(apply, output)} plants held.")
+            return
+        plants = clip.find_plants(joint or (), speed or PLANT_SPEED_M_S, height or PLANT_HEIGHT_M)
+    if output:
+        save_plants(output, plants, len(clip.bvh.motion))
+        print(f"Wrote {output}: {len(plants)} plants. Edit it if you like, then pass it to --apply.")
+    elif plants:
+        print_table(list(map(asdict, plants)))
+    else:
+        print("No plants. Try a higher --speed or --height.")
 
 
 def export(

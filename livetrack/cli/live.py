@@ -56,6 +56,12 @@ def run(
     duration: options.Duration = None,
     calibration: options.CalibrationFile = None,
     recalibrate: options.Recalibrate = False,
+    no_tpose: Annotated[
+        bool, typer.Option("--no-tpose", help="Calibrate a headset and controllers from the head's height alone.")
+    ] = False,
+    fit_body: Annotated[
+        bool, typer.Option("--fit-body", help="After calibrating, fit the body to 12 seconds of moving about.")
+    ] = False,
     save_calibration: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the calibration as JSON.")] = None,
     role: options.Roles = None,
     speed: Annotated[
@@ -84,6 +90,8 @@ def run(
             duration_s=duration,
             calibration=calibration,
             recalibrate=recalibrate,
+            no_tpose=no_tpose,
+            fit_body=fit_body,
             save_calibration=save_calibration,
             roles=options.parse_roles(role),
         )

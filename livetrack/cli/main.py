@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from livetrack.cli import files, live
+from livetrack.cli import files, live, solving
 from livetrack.errors import LivetrackError
 
 app = typer.Typer(
@@ -18,14 +18,9 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 for command in (
-    live.demo,
-    live.devices,
-    live.run,
-    live.monitor,
-    files.solve,
-    files.calibrate,
-    files.info,
-    files.export,
+    *(live.demo, live.devices, live.run, live.monitor),
+    *(solving.solve, solving.calibrate, solving.faults),
+    *(files.info, files.export, files.footplants),
 ):
     app.command()(command)
 

@@ -32,6 +32,9 @@ class _Joint:
 @dataclass(frozen=True)
 class BvhFile:
     motion: Motion
+    hierarchy: str  # as the file has it
+    channels: list[list[str]]  # of each joint, in lower case
+    values: Floats  # (frames, channels)
     warnings: list[str]
 
 
@@ -111,7 +114,8 @@ def read_bvh(path: Path) -> BvhFile:
     except ValueError as error:
         raise LivetrackError(f"Cannot read {path} as BVH: {error}. Mend it, or export it again.") from None
     miscounted = f"{path} says that it has {head[1]} frames but holds {len(motion)}. All of those were read."
-    return BvhFile(motion, [] if int(head[1]) == len(motion) else [miscounted])
+    channels = [joint.channels for joint in joints]
+    return BvhFile(motion, text[: head.start()], channels, values, [] if int(head[1]) == len(motion) else [miscounted])
 
 
 def as_humanoid(motion: Motion, path: Path) -> Motion:

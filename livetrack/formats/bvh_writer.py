@@ -1,6 +1,5 @@
 """Streaming solutions into a BVH file at an exact frame rate."""
 
-import math
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +8,7 @@ from livetrack.arrays import Floats
 from livetrack.body.humanoid import BONES, part_of, tip_offsets
 from livetrack.body.skeleton import Skeleton
 from livetrack.formats.files import GrowingFile
+from livetrack.formats.resampling import Resampler
 from livetrack.geometry.euler import follow_euler_angles
 from livetrack.geometry.quaternions import IDENTITY
 
@@ -21,7 +21,6 @@ _ORDERS = [_LIMB_ORDERS.get(part_of(bone), "YZX") for bone in BONES]
 _AXES = np.array([["XYZ".index(axis) for axis in order] for order in _ORDERS])
 _ROW = " ".join(["%.4f"] * (3 + 3 * len(BONES))) + "\n"
 _COUNT_WIDTH = 10  # room to patch the frame count in place
-_SAME_TIME_S = 2e-5  # times in text files are rounded
 _MOST_PENDING_ROWS = 2000
 
 
@@ -55,42 +54,23 @@ def _hierarchy(body: Skeleton) -> tuple[str, list[int]]:
     return "\n".join(lines), order
 
 
-def _between(before: Floats, after: Floats, fraction: float) -> Floats:
-    """Local poses part of the way. The rotations are left for the Euler conversion to normalise."""
-    after = after.copy()
-    after[(before[:, 3:] * after[:, 3:]).sum(axis=1) < 0.0, 3:] *= -1.0
-    return before + fraction * (after - before)
-
-
 class BvhWriter:
     """After every `flush` the file is a whole BVH. It is created by the first flush that has a row for it."""
 
     def __init__(self, path: Path, body: Skeleton, fps: float, origin_time: float) -> None:
         """Rows fall at `origin_time` + k / fps, from the first such time that `add` reaches."""
         self.frame_count = 0
-        self._fps, self._origin_time = fps, origin_time
+        self._fps, self._resampler = fps, Resampler(fps, origin_time)
         hierarchy, self._order = _hierarchy(body)
         self._head = f"{hierarchy}\nMOTION\nFrames: ".encode()
         self._file = GrowingFile(path)
         self._rows: list[str] = []
         self._angles = np.zeros((len(BONES), 3))
-        self._next_row = 0
-        self._last: tuple[float, Floats] | None = None
 
     def add(self, time: float, local_poses: Floats) -> None:
         """`local_poses` is a Solution's."""
-        elapsed = time - self._origin_time
-        if self._last is None:
-            self._next_row = math.ceil((elapsed - _SAME_TIME_S) * self._fps)
-        last_elapsed, last_poses = self._last or (elapsed, local_poses)
-        while (row_elapsed := self._next_row / self._fps) <= elapsed + _SAME_TIME_S:
-            if row_elapsed >= elapsed - _SAME_TIME_S or elapsed <= last_elapsed:
-                self._add_row(local_poses)
-            else:
-                self._add_row(
-                    _between(last_poses, local_poses, (row_elapsed - last_elapsed) / (elapsed - last_elapsed))
-                )
-        self._last = elapsed, local_poses
+        for row in self._resampler.add(time, local_poses):
+            self._add_row(row)
 
     def flush(self) -> None:
         if not self._rows:
@@ -109,10 +89,9 @@ class BvhWriter:
     def close(self) -> None:
         """End on the row nearest to the last pose."""
         try:
-            if self._last:
-                elapsed, poses = self._last
-                if self._next_row <= elapsed * self._fps + 0.5 or not (self.frame_count or self._rows):
-                    self._add_row(poses)
+            last, is_empty = self._resampler.last_poses, not (self.frame_count or self._rows)
+            if last is not None and (self._resampler.next_row_is_nearer or is_empty):
+                self._add_row(last)
             self.flush()
         finally:
             self._file.close()
@@ -121,6 +100,5 @@ class BvhWriter:
         follow_euler_angles(np.ascontiguousarray(local_poses[:, 3:]), _AXES, self._angles)
         position_cm, degrees = CM_PER_M * local_poses[0, :3], np.degrees(self._angles[self._order])
         self._rows.append(_ROW % (*position_cm.tolist(), *degrees.ravel().tolist()))
-        self._next_row += 1
         if len(self._rows) >= _MOST_PENDING_ROWS:
             self.flush()

@@ -1,6 +1,5 @@
 """Calibrations as JSON."""
 
-import json
 import os
 from pathlib import Path
 from typing import Any
@@ -10,8 +9,8 @@ import numpy as np
 from livetrack.arrays import Floats
 from livetrack.body.humanoid import BONES, humanoid
 from livetrack.calibration.calibration import Calibration, Mount
-from livetrack.errors import LivetrackError, explain_file_errors
-from livetrack.formats.files import whole_file
+from livetrack.errors import LivetrackError
+from livetrack.formats.json_files import check_format, read_json, write_json
 from livetrack.tracking.roles import PROP, parse_role
 
 FORMAT, VERSION = "livetrack-calibration", 1
@@ -60,10 +59,7 @@ def _mount(entry: Any) -> Mount:
 
 
 def _parse(document: Any) -> Calibration:
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise LivetrackError(f'It is not a calibration: "format" is not "{FORMAT}". Make one with livetrack calibrate.')
-    if document.get("version") != VERSION:
-        raise LivetrackError(f"It has version {document.get('version')}, not {VERSION}. Upgrade livetrack.")
+    check_format(document, FORMAT, VERSION, "livetrack calibrate")
     body, entries = document.get("body"), document.get("mounts")
     if missing := [bone for bone in BONES if not isinstance(body, dict) or bone not in body]:
         raise LivetrackError(f'"body" lacks {", ".join(missing)}. Give all 22 joints.')
@@ -87,22 +83,9 @@ def calibration_from_json(document: Any, origin: Path) -> Calibration:
 
 
 def read_calibration_json(path: Path) -> Calibration:
-    with explain_file_errors(path, "read"):
-        try:
-            return calibration_from_json(json.loads(path.read_bytes()), path)
-        except json.JSONDecodeError as error:
-            raise LivetrackError(
-                f"{path} is not valid JSON (line {error.lineno}: {error.msg}). Mend it, or calibrate again."
-            ) from None
+    return calibration_from_json(read_json(path), path)
 
 
 def save_calibration(calibration: Calibration, path: str | os.PathLike[str]) -> None:
     """Write a calibration as JSON, replacing any file of that name."""
-    document = calibration_to_json(calibration)
-    # One joint or mount a line, for people who edit it.
-    body = ",\n".join(f"    {json.dumps(bone)}: {json.dumps(point)}" for bone, point in document["body"].items())
-    mounts = ",\n".join(f"    {json.dumps(mount)}" for mount in document["mounts"])
-    fields = {key: json.dumps(value) for key, value in document.items()}
-    fields |= {"body": f"{{\n{body}\n  }}", "mounts": f"[\n{mounts}\n  ]"}
-    with whole_file(Path(path)) as draft:
-        draft.write_text("{\n" + ",\n".join(f'  "{key}": {text}' for key, text in fields.items()) + "\n}\n", "utf-8")
+    write_json(Path(path), calibration_to_json(calibration))

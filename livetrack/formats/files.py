@@ -1,12 +1,29 @@
-"""Creating files without ever losing one."""
+"""Creating files without ever losing one, and following the reading of long ones."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from io import FileIO
 from pathlib import Path
+from typing import BinaryIO, TypeVar
 
 from livetrack.errors import LivetrackError, explain_file_errors
+
+Progress = Callable[[float], None]  # told what share of a file has been read
+Item = TypeVar("Item")
+
+
+def ignore_progress(_: float) -> None:
+    return
+
+
+def with_progress(items: Iterable[Item], file: BinaryIO, progress: Progress) -> Iterator[Item]:
+    """Pass on what is being read from `file`."""
+    size = max(os.fstat(file.fileno()).st_size, 1)
+    for count, item in enumerate(items):
+        if count % 2048 == 0:
+            progress(file.tell() / size)
+        yield item
 
 
 def _draft_of(path: Path) -> Path:

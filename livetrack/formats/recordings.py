@@ -8,6 +8,7 @@ from pathlib import Path
 from livetrack.calibration.calibration import Calibration
 from livetrack.errors import LivetrackError
 from livetrack.formats.calibration_json import read_calibration_json
+from livetrack.formats.files import Progress, ignore_progress
 from livetrack.formats.kinds import kind_of, require_kind
 from livetrack.formats.take_reader import TakeReader
 from livetrack.formats.tracker_csv import read_csv_frames
@@ -16,10 +17,15 @@ from livetrack.tracking.frame import Frame, RoleOverride
 CUT_SHORT = "{} was cut short or damaged. Every whole frame before the damage was read."
 
 
+def _frames(path: Path, progress: Progress) -> Iterator[Frame]:
+    if require_kind(path, "take", "tracker-csv") == "take":
+        return TakeReader(path).frames(progress)
+    return read_csv_frames(path, progress)
+
+
 def read_frames(path: str | os.PathLike[str]) -> Iterator[Frame]:
     """The frames of a take or a tracker CSV, one at a time, with their times as recorded."""
-    path = Path(path)
-    return TakeReader(path).frames() if require_kind(path, "take", "tracker-csv") == "take" else read_csv_frames(path)
+    return _frames(Path(path), ignore_progress)
 
 
 @dataclass(frozen=True)
@@ -28,10 +34,11 @@ class Recording:
 
     path: Path
     roles: Mapping[str, str] = field(default_factory=dict)
+    progress: Progress = ignore_progress
 
     def frames(self) -> Iterator[Frame]:
         frame = None
-        for frame in map(RoleOverride(self.roles), read_frames(self.path)):
+        for frame in map(RoleOverride(self.roles), _frames(self.path, self.progress)):
             yield frame
         if frame is None:
             raise LivetrackError(f"{self.path} holds no samples. Give a recording made while devices were tracked.")

@@ -14,6 +14,7 @@ from livetrack.calibration.calibration import Calibration
 from livetrack.errors import LivetrackError, explain_file_errors
 from livetrack.formats import take_schema as schema
 from livetrack.formats.calibration_json import calibration_from_json
+from livetrack.formats.files import Progress, ignore_progress, with_progress
 from livetrack.tracking.frame import SAMPLE, Device, Frame
 
 _LARGEST_RECORD_BYTES = 64 << 20
@@ -30,11 +31,11 @@ class TakeReader:
         self.events: list[tuple[float, str]] = []
         self.finished = False  # whether the file has its proper end
 
-    def frames(self) -> Iterator[Frame]:
+    def frames(self, progress: Progress = ignore_progress) -> Iterator[Frame]:
         topics: dict[int, str] = {}
         devices: tuple[Device, ...] = ()
         with explain_file_errors(self.path, "read"), self.path.open("rb") as file:
-            for record in self._intact_records(file):
+            for record in with_progress(self._intact_records(file), file, progress):
                 if isinstance(record, Message):
                     if not self.about:
                         break

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from livetrack.errors import LivetrackError, explain_file_errors
-from livetrack.formats.files import whole_file
+from livetrack.formats.files import Progress, whole_file, with_progress
 from livetrack.tracking.frame import MAX_DEVICES, SAMPLE, Device, Frame, Status
 from livetrack.tracking.roles import parse_role
 
@@ -91,13 +91,13 @@ class _FrameBuilder:
         return slot
 
 
-def read_csv_frames(path: Path) -> Iterator[Frame]:
+def read_csv_frames(path: Path, progress: Progress) -> Iterator[Frame]:
     with explain_file_errors(path, "read"), path.open(newline="", encoding="utf-8-sig") as file:
         reader = csv.reader(file)
         rows = (row for row in reader if any(row) and (len(row) > 1 or row[0].strip()))
         try:
             builder = _FrameBuilder(next(rows, []))
-            for row in rows:
+            for row in with_progress(rows, file.buffer, progress):
                 if frame := builder.add(row):
                     yield frame
         except (LivetrackError, csv.Error) as error:

@@ -22,3 +22,12 @@ def unity_bone_poses(local_poses: Floats) -> Floats:
 def z_up_points(points: Floats) -> Floats:
     """Points (..., 3) in right-handed Z-up axes, as pyqtgraph and Blender have them."""
     return np.stack([points[..., 0], -points[..., 2], points[..., 1]], axis=-1)
+
+
+UP_AXES = ("x", "y", "z", "-x", "-y", "-z")
+
+
+def y_up_points(points: Floats, up_axis: str) -> Floats:
+    """Points (..., 3) turned so that one of UP_AXES becomes Y."""
+    turned = np.roll(points, 1 - "xyz".index(up_axis[-1]), axis=-1)
+    return turned * (-1.0, -1.0, 1.0) if up_axis.startswith("-") else turned

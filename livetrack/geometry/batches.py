@@ -71,3 +71,8 @@ def from_angles(angles: Floats, twist_axes: Floats = _NO_AXIS) -> Floats:
     angles, twist_axes, out = _rows(angles, twist_axes, 4)
     _from_angles(angles, twist_axes, out.reshape(-1, 4))
     return out
+
+
+def compile_batches() -> None:
+    identity = from_angles(_NO_AXIS)
+    turn(compose(identity, identity), to_angles(identity))

@@ -86,3 +86,20 @@ def from_matrix(m: Floats) -> Quaternion:
         q = (xz, yz, pivot, zw)
     factor = 0.5 / math.sqrt(pivot)
     return q[0] * factor, q[1] * factor, q[2] * factor, q[3] * factor
+
+
+@compiled
+def difference(a: Quaternion, b: Quaternion) -> Vector:
+    """The rotation vector, in the world, that turns `b` into `a`."""
+    return to_rotation_vector(multiply(a, inverse(b)))
+
+
+@compiled
+def turned(q: Quaternion, rotation_vector: Vector) -> Quaternion:
+    return multiply(from_rotation_vector(rotation_vector), q)
+
+
+@compiled
+def heading_of(q: Quaternion) -> float:
+    """The turn about the vertical that is nearest to `q`."""
+    return math.atan2(2.0 * q[3] * q[1], q[3] * q[3] - q[1] * q[1])

@@ -52,3 +52,21 @@ def length(a: Vector) -> float:
 @compiled
 def unit_axis(index: int) -> Vector:
     return 1.0 * (index == 0), 1.0 * (index == 1), 1.0 * (index == 2)
+
+
+@compiled
+def level(a: Vector) -> Vector:
+    return a[0], 0.0, a[2]
+
+
+@compiled
+def at_most(a: Vector, longest: float) -> Vector:
+    return scale(a, longest / length(a)) if length(a) > longest else a
+
+
+@compiled
+def nearest_on_segment(point: Vector, start: Vector, end: Vector) -> Vector:
+    along = subtract(end, start)
+    return add(
+        start, scale(along, min(max(dot(subtract(point, start), along) / (dot(along, along) + 1e-12), 0.0), 1.0))
+    )

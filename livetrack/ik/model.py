@@ -47,7 +47,10 @@ GOAL = np.dtype(
         ("position_weight", "f8", 3),  # along each world axis
         ("rotation", "f8", 4),  # the bone's wanted world rotation
         ("rotation_weight", "f8"),
+        # If not zero, the point need only stay on this side of the plane through `position`. The length is the weight.
+        ("barrier_normal", "f8", 3),
         # Filled in by the solver.
+        ("rows", "i8"),  # how many of the six residuals are in use
         ("residual", "f8", 6),
         ("residual_per_twist", "f8", (6, 6)),
     ]
@@ -64,9 +67,9 @@ def make_joints(skeleton: Skeleton) -> Records:
     return joints
 
 
-def make_goals(count: int) -> Records:
+def make_goals(*shape: int) -> Records:
     """Goals that pull on nothing until they are given a weight."""
-    goals: Records = np.zeros(count, GOAL)
+    goals: Records = np.zeros(shape, GOAL)
     goals["rotation"] = IDENTITY
     return goals
 

@@ -11,7 +11,7 @@ from livetrack.arrays import Record, Records
 from livetrack.compiling import compiled
 from livetrack.geometry.quaternions import from_rotation_vector, multiply, normalized, quaternion
 from livetrack.geometry.vectors import Vector, add, cross, dot, length, scale, store, vector
-from livetrack.ik.jacobian import is_active
+from livetrack.ik.jacobian import along_angles
 from livetrack.ik.model import apply_angles
 
 _LOCKED = 1e14  # the stiffness of an angle that is pressed against its limit
@@ -27,17 +27,6 @@ def _invert_symmetric(a: Vector, b: Vector, c: Vector) -> Matrix:
 
 
 @compiled
-def _along_angles(joint: Record, by_twist: Record) -> Vector:
-    """Turn a derivative by the bone's twist into one by the joint's angles."""
-    x = y = z = 0.0
-    for k in range(6):
-        x += joint.twist_per_angle[0, k] * by_twist[k]
-        y += joint.twist_per_angle[1, k] * by_twist[k]
-        z += joint.twist_per_angle[2, k] * by_twist[k]
-    return x, y, z
-
-
-@compiled
 def _gather_goals(joints: Records, goals: Records) -> None:
     for index in range(len(joints)):
         joint = joints[index]
@@ -47,19 +36,16 @@ def _gather_goals(joints: Records, goals: Records) -> None:
                 joint.hessian[i, k] = 0.0
     for index in range(len(goals)):
         goal = goals[index]
-        if is_active(goal):
-            joint, rows = joints[goal.joint], goal.residual_per_twist
+        joint = joints[goal.joint]
+        for row in range(goal.rows):
+            by_twist = goal.residual_per_twist[row]
+            slopes = (by_twist[0], by_twist[1], by_twist[2], by_twist[3], by_twist[4], by_twist[5])
+            pull = goal.residual[row]
             for i in range(6):
-                pull = 0.0
-                for row in range(6):
-                    pull += rows[row, i] * goal.residual[row]
-                joint.gradient[i] += pull
-                joint.rigid_gradient[i] += pull
+                joint.gradient[i] += slopes[i] * pull
+                joint.rigid_gradient[i] += slopes[i] * pull
                 for k in range(6):
-                    total = 0.0
-                    for row in range(6):
-                        total += rows[row, i] * rows[row, k]
-                    joint.hessian[i, k] += total
+                    joint.hessian[i, k] += slopes[i] * slopes[k]
 
 
 @compiled
@@ -77,14 +63,14 @@ def _eliminate(joint: Record, damping: float) -> None:
         joint.stiffness[1] * (joint.angles[1] - joint.preferred[1]),
         joint.stiffness[2] * (joint.angles[2] - joint.preferred[2]),
     )
-    slope = add(_along_angles(joint, joint.rigid_gradient), preference)
+    slope = add(along_angles(joint, joint.rigid_gradient), preference)
     coupling = (
-        _along_angles(joint, joint.hessian[0]),
-        _along_angles(joint, joint.hessian[1]),
-        _along_angles(joint, joint.hessian[2]),
-        _along_angles(joint, joint.hessian[3]),
-        _along_angles(joint, joint.hessian[4]),
-        _along_angles(joint, joint.hessian[5]),
+        along_angles(joint, joint.hessian[0]),
+        along_angles(joint, joint.hessian[1]),
+        along_angles(joint, joint.hessian[2]),
+        along_angles(joint, joint.hessian[3]),
+        along_angles(joint, joint.hessian[4]),
+        along_angles(joint, joint.hessian[5]),
     )
     a = (_diagonal(joint, 0, slope[0], damping), 0.0, 0.0)
     b = (0.0, _diagonal(joint, 1, slope[1], damping), 0.0)
@@ -94,7 +80,7 @@ def _eliminate(joint: Record, damping: float) -> None:
         b = add(b, scale(coupling[k], joint.twist_per_angle[1, k]))
         c = add(c, scale(coupling[k], joint.twist_per_angle[2, k]))
     compliance = _invert_symmetric(a, b, c)
-    pull = add(_along_angles(joint, joint.gradient), preference)
+    pull = add(along_angles(joint, joint.gradient), preference)
     step = (-dot(compliance[0], pull), -dot(compliance[1], pull), -dot(compliance[2], pull))
     joint.gain[0, 6], joint.gain[1, 6], joint.gain[2, 6] = step
     for i in range(6):

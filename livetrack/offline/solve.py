@@ -1,64 +1,76 @@
 """A whole recording to BVH, through the pipeline that runs live."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+import numpy as np
+
+from livetrack.arrays import Floats
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.matching import DeviceCheck
-from livetrack.calibration.summary import describe_calibration
-from livetrack.errors import LivetrackError
 from livetrack.formats.bvh_writer import BvhWriter
 from livetrack.formats.files import whole_file
-from livetrack.formats.recordings import Recording, load_calibration, read_provenance
-from livetrack.pipeline.pipeline import ObservedPipeline, Pipeline
+from livetrack.formats.recordings import Recording
+from livetrack.offline.faults import FaultLog
+from livetrack.offline.refine import refine
+from livetrack.tracking.frame import Frame
+
+_SLOWEST_LIKELY_HZ = 5.0
 
 
-def first_tpose(recording: Recording) -> Calibration:
-    pipeline = ObservedPipeline()
-    watch = pipeline.watch
-    assert watch
+def _checked(recording: Recording, calibration: Calibration, warn: Callable[[str], None]) -> Iterator[Frame]:
+    check, count, first_time, last_time = DeviceCheck(calibration, recording.roles), 0, 0.0, 0.0
     for frame in recording.frames():
-        pipeline.step(frame)
-        if pipeline.calibration:
-            return pipeline.calibration
-    raise LivetrackError(watch.explain_failure(recording.path))
+        check.see(frame.devices)
+        count, first_time, last_time = count + 1, first_time if count else frame.time, frame.time
+        yield frame
+    check.require_a_match()
+    for warning in check.warnings():
+        warn(warning)
+    if count > 1 and count - 1 < _SLOWEST_LIKELY_HZ * (last_time - first_time):
+        warn(
+            f"{recording.path} has {count} frames in {last_time - first_time:.0f} s. Check that its times are seconds."
+        )
 
 
-def choose_calibration(
-    recording: Recording, given: Path | None, recalibrate: bool, say: Callable[[str], None]
-) -> Calibration:
-    """The one given, else the take's own, else one from the first T-pose."""
-    provenance = read_provenance(recording.path)
-    for warning in provenance.warnings:
-        say(warning)
-    if given:
-        return load_calibration(given)
-    if provenance.calibration and not recalibrate:
-        return provenance.calibration
-    calibration = first_tpose(recording)
-    say(describe_calibration(calibration))
-    return calibration
+def _as_live(frames: Iterable[Frame], log: FaultLog) -> Iterator[tuple[float, Floats]]:
+    for frame in frames:
+        solution = log.step(frame)
+        assert solution
+        yield solution.time, solution.local_poses
+
+
+def _refined(frames: Iterable[Frame], calibration: Calibration, fps: float) -> Iterator[tuple[float, Floats]]:
+    motion = refine(frames, calibration, fps)
+    for index in range(len(motion)):
+        yield index / fps, np.hstack([motion.translations[index], motion.local_rotations[index]])
+
+
+def _logged(frames: Iterable[Frame], log: FaultLog) -> Iterator[Frame]:
+    for frame in frames:
+        log.step(frame)
+        yield frame
 
 
 def solve_to_bvh(
-    recording: Recording, calibration: Calibration, output: Path, fps: float, warn: Callable[[str], None]
+    recording: Recording,
+    calibration: Calibration,
+    output: Path,
+    fps: float,
+    refining: bool,
+    warn: Callable[[str], None],
 ) -> int:
     """Return the number of frames written. Nothing is written unless all goes well."""
-    pipeline, check = Pipeline(calibration), DeviceCheck(calibration, recording.roles)
-    writer = None
+    frames, log, writer = _checked(recording, calibration, warn), FaultLog(calibration), None
     with whole_file(output) as draft:
         try:
-            for frame in recording.frames():
-                writer = writer or BvhWriter(draft, calibration.body, fps, frame.time)
-                check.see(frame.devices)
-                solution = pipeline.step(frame)
-                assert solution
-                writer.add(solution.time, solution.local_poses)
+            for time, poses in _refined(_logged(frames, log), calibration, fps) if refining else _as_live(frames, log):
+                writer = writer or BvhWriter(draft, calibration.body, fps, time)
+                writer.add(time, poses)
         finally:
             if writer:
                 writer.close()
-        check.require_a_match()
-    for warning in check.warnings():
+    for warning in log.warnings():
         warn(warning)
     assert writer
     return writer.frame_count

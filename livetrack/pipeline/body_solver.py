@@ -1,170 +1,223 @@
-"""Following one calibrated body from frame to frame."""
+"""Following one calibrated body from frame to frame, in one compiled call."""
 
 import math
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from livetrack.arrays import Floats, Record, Records
-from livetrack.body.humanoid import BONES, both_sides
+from livetrack.body.humanoid import BONES
 from livetrack.calibration.calibration import Calibration
 from livetrack.compiling import compiled
-from livetrack.geometry.quaternions import (
-    from_rotation_vector,
-    inverse,
-    multiply,
-    normalized,
-    quaternion,
-    rotate,
-    to_rotation_vector,
-)
-from livetrack.geometry.vectors import add, length, scale, store, subtract, vector
-from livetrack.ik.jacobian import goal_point
+from livetrack.geometry.quaternions import quaternion
+from livetrack.geometry.vectors import Vector, add, length, scale, store, vector
 from livetrack.ik.model import apply_angles, make_goals
 from livetrack.ik.solver import solve
+from livetrack.pipeline import device_goals as devices
+from livetrack.pipeline.foot_goals import aim_feet, foot_goals, foot_records, lock_slack_m
 from livetrack.pipeline.solution import Solution
 from livetrack.prior.anatomy import human_joints
+from livetrack.prior.barriers import aim_barriers, barrier_goals
+from livetrack.prior.belief import BELIEF, update_belief
+from livetrack.prior.features import BUILD, POINTS, SEEN, WATCHED, build_of
+from livetrack.prior.network import Weights, load_weights, make_scratch
 from livetrack.tracking.frame import Device, Frame
-from livetrack.tracking.gate import OK, judge
-from livetrack.tracking.roles import BONE_OF_ROLE
+from livetrack.tracking.gate import judge
 
-_SENSOR_ERROR_M, _SENSOR_ERROR_RAD = 0.003, 0.02
-_CALIBRATION_RAD_PER_M = 4.0
-_JOINT_WANDER_RAD2_PER_S = 1.0  # how freely an angle leaves its last value
-_RETURN_HALF_LIFE_S = 0.07
-_WARM_STEPS, _COLD_STEPS, _ENOUGH_GAIN = 6, 60, 0.05
-
-WORN = np.dtype(
-    [
-        ("slot", "i8"),  # the device's index in the frame, or -1
-        ("bone_in_device", "f8", 4),
-        ("error_m", "f8"),
-        # What is left of the gap between the body and a device that came back.
-        ("shift", "f8", 3),
-        ("turn", "f8", 3),
-    ]
+KNOBS = dict(
+    angle=0.25,
+    anatomy=0.6,
+    point=0.55,
+    hips=0.7,
+    wander=3.0,
+    floor=1.0,
+    balance=1.0,
+    slack=1.0,
+    gain=0.05,
+    steps=6,
+    least=0.06,
 )
+_LONGEST_GAP_S = 0.5  # after a longer one, the last pose is no guide
+_WARM_STEPS, _COLD_STEPS, _ENOUGH_GAIN = 6, 60, 0.05
+# Whether each believed point is fixed by a device on this watched bone or that one.
+_OWN_SLOT = tuple(WATCHED.index(joint) if joint in WATCHED else WATCHED.index(joint - 1) for joint in POINTS)
+_PARENT_SLOT = tuple(WATCHED.index(joint - 1) if joint - 1 in WATCHED and joint else 0 for joint in POINTS)
+_POINT_COUNT = len(POINTS)
+
 STATE = np.dtype(
     [
         ("time", "f8"),
         ("floor_y", "f8"),
-        ("position_weight", "f8"),
-        ("rotation_weight", "f8"),
+        ("foot_slack_m", "f8"),
+        ("hips_height", "f8"),
         ("relaxed", "f8", (len(BONES), 3)),
         ("stiffness", "f8", (len(BONES), 3)),
+        ("build", BUILD),
+        ("belief", BELIEF),
+        *[(k, "f8") for k in KNOBS],
     ]
 )
 
 
 @compiled
-def _aim_goals(
-    state: Record, worn: Records, joints: Records, goals: Records, tracks: Records, samples: Records, fading: float
-) -> int:
-    tracked = 0
-    for index in range(len(worn)):
-        device, goal = worn[index], goals[index]
-        trust = 1.0 if device.slot >= 0 and tracks[device.slot].health == OK else 0.0
-        if trust:
-            tracked += 1
-            sample, joint = samples[device.slot], joints[goal.joint]
-            position = subtract(vector(sample.position), (0.0, state.floor_y, 0.0))
-            rotation = multiply(normalized(quaternion(sample.rotation)), quaternion(device.bone_in_device))
-            if goal.rotation_weight == 0.0:
-                store(device.shift, subtract(goal_point(goal, joint), position))
-                store(device.turn, to_rotation_vector(multiply(quaternion(joint.rotation), inverse(rotation))))
-            store(device.shift, scale(vector(device.shift), fading))
-            store(device.turn, scale(vector(device.turn), fading))
-            store(goal.position, add(position, vector(device.shift)))
-            store(goal.rotation, multiply(from_rotation_vector(vector(device.turn)), rotation))
-        store(goal.position_weight, scale((1.0, 1.0, 1.0), trust * state.position_weight))
-        goal.rotation_weight = trust * state.rotation_weight
-    return tracked
+def _aim_believed(state: Record, goals: Records, seen: Records) -> None:
+    belief = state.belief
+    for k in range(_POINT_COUNT):
+        trust = 0.0 if seen[_OWN_SLOT[k]].tracked or seen[_PARENT_SLOT[k]].tracked else state.point
+        across, upward = trust / (belief.point_spreads[k, 0] + 0.005), trust / (belief.point_spreads[k, 1] + 0.005)
+        store(goals[k].position, vector(belief.points[k]))
+        store(goals[k].position_weight, (across, upward, across))
+    store(goals[0].rotation, quaternion(belief.hips_rotation))
+    goals[0].rotation_weight = 0.0 if seen[0].tracked else state.hips / (belief.hips_spread + 0.02)
 
 
 @compiled
-def _start_upright(state: Record, joints: Records, goals: Records, count: int) -> None:
-    """A relaxed pose, turned like the tracked bone nearest to the hips and moved onto it."""
-    nearest = -1
-    for index in range(count):
-        if goals[index].rotation_weight > 0.0 and (nearest < 0 or goals[index].joint < goals[nearest].joint):
-            nearest = index
-    goal = goals[nearest]
+def _prefer_angles(state: Record, joints: Records, elapsed_s: float) -> None:
+    """Each angle is pulled towards the belief, the relaxed pose and its last value; three springs make one."""
+    steadiness = 1.0 / (state.wander * max(elapsed_s, 1e-4))
     for index in range(1, len(joints)):
-        store(joints[index].angles, vector(state.relaxed[index]))
-    rotation = quaternion(goal.rotation)
-    if goal.joint > 0:
-        ahead = rotate(rotation, (0.0, 0.0, 1.0))
-        rotation = from_rotation_vector((0.0, math.atan2(ahead[0], ahead[2]), 0.0))
-    store(joints[0].local_rotation, rotation)
+        joint = joints[index]
+        for axis in range(3):
+            learned = state.angle / (state.belief.angle_spreads[index, axis] + state.least) ** 2
+            anatomical = state.anatomy * state.stiffness[index, axis]
+            joint.stiffness[axis] = total = learned + anatomical + steadiness
+            pull = learned * state.belief.angles[index, axis] + anatomical * state.relaxed[index, axis]
+            joint.preferred[axis] = (pull + steadiness * joint.angles[axis]) / total
+
+
+@compiled
+def _start_from_belief(belief: Record, joints: Records) -> None:
+    for index in range(1, len(joints)):
+        joint = joints[index]
+        for axis in range(3):
+            joint.angles[axis] = min(max(belief.angles[index, axis], joint.lower[axis]), joint.upper[axis])
+    store(joints[0].translation, vector(belief.points[0]))
+    store(joints[0].local_rotation, quaternion(belief.hips_rotation))
     apply_angles(joints)
-    shift = subtract(vector(goal.position), goal_point(goal, joints[goal.joint]))
+
+
+@compiled
+def _shift_body(joints: Records, shift: Vector) -> None:
     store(joints[0].translation, add(vector(joints[0].translation), shift))
-    apply_angles(joints)
+    for index in range(len(joints)):
+        store(joints[index].position, add(vector(joints[index].position), shift))
+
+
+@compiled
+def _floor_trust(worn: Records, goals: Records) -> float:
+    """The floor gives way when a device is clearly below it, as on stairs."""
+    lowest_m = 0.0
+    for index in range(len(worn)):
+        if worn[index].lost_s == 0.0:
+            lowest_m = min(lowest_m, goals[index].position[1])
+    return max(1.0 + lowest_m / 0.1, 0.0)
+
+
+@compiled
+def _solve_frame(
+    state: Record,
+    worn: Records,
+    feet: Records,
+    seen: Records,
+    joints: Records,
+    goals: Records,
+    pace: Vector,
+    elapsed_s: float,
+) -> None:
+    """`goals` holds those of the devices, the belief, the feet and the barriers, in that order."""
+    cold, believed_at = math.isinf(elapsed_s), len(worn)
+    feet_at, barriers_at = believed_at + _POINT_COUNT, believed_at + _POINT_COUNT + 4
+    if cold:
+        _start_from_belief(state.belief, joints)
+    else:
+        _shift_body(joints, scale(pace, elapsed_s))
+    devices.weigh_devices(worn, goals)
+    _aim_believed(state, goals[believed_at:], seen)
+    aim_feet(feet, goals[feet_at:], goals, joints, state.belief, state.foot_slack_m * state.slack, elapsed_s)
+    standing = 0.0
+    if not seen[0].tracked and feet[0].planted and feet[1].planted:  # at rest, and not on a seat
+        upright = min(max(joints[0].position[1] / state.hips_height - 0.8, 0.0) / 0.1, 1.0)
+        standing = upright * max(1.0 - length(pace) / 0.5, 0.0)
+    aim_barriers(
+        goals[barriers_at:], joints, state.build.size, state.floor * _floor_trust(worn, goals), state.balance * standing
+    )
+    _prefer_angles(state, joints, elapsed_s)
+    solve(joints, goals, _COLD_STEPS if cold else int(state.steps), 0.0 if cold else state.gain)
 
 
 @compiled
 def _advance(
-    states: Records, worn: Records, joints: Records, goals: Records, tracks: Records, samples: Records, time: float
-) -> Floats:
+    states: Records,
+    worn: Records,
+    reaches: Floats,
+    feet: Records,
+    seen: Records,
+    joints: Records,
+    goals: Records,
+    weights: Weights,
+    scratch: Floats,
+    tracks: Records,
+    samples: Records,
+    time: float,
+    poses: Floats,
+) -> None:
     state = states[0]
-    cold = judge(tracks, samples, time) or not 0.0 <= time - state.time < 0.5
-    fading = 0.0 if cold else 0.5 ** ((time - state.time) / _RETURN_HALF_LIFE_S)
-    if _aim_goals(state, worn, joints, goals, tracks, samples, fading):
-        steadiness = 0.0 if cold else 1.0 / (_JOINT_WANDER_RAD2_PER_S * max(time - state.time, 1e-4))
-        if cold:
-            _start_upright(state, joints, goals, len(worn))
-        for index in range(1, len(joints)):
-            joint = joints[index]
-            for axis in range(3):
-                pull = state.stiffness[index, axis]
-                joint.stiffness[axis] = pull + steadiness
-                joint.preferred[axis] = (pull * state.relaxed[index, axis] + steadiness * joint.angles[axis]) / (
-                    pull + steadiness
-                )
-        solve(joints, goals, _COLD_STEPS if cold else _WARM_STEPS, 0.0 if cold else _ENOUGH_GAIN)
-        state.time = time
+    space_moved = judge(tracks, samples, time)
+    devices.refuse_unreachable(worn, reaches, tracks, samples)
+    trusted = 0
     for index in range(len(worn)):
-        goal = goals[index]
-        miss = length(subtract(goal_point(goal, joints[goal.joint]), vector(goal.position)))
-        worn[index].error_m = miss if goal.rotation_weight > 0.0 else np.nan
-    poses = np.empty((2, len(joints), 7))
+        trusted += devices.is_trusted(worn[index], tracks)
+    if trusted:
+        elapsed_s = time - state.time
+        if space_moved or not 0.0 <= elapsed_s < _LONGEST_GAP_S:
+            elapsed_s = math.inf
+        state.time = time
+        pace = devices.aim_devices(worn, goals, joints, tracks, samples, state.floor_y, elapsed_s)
+        devices.show_to_prior(worn, goals, joints, seen, elapsed_s)
+        update_belief(state.belief, seen, state.build, weights, scratch, elapsed_s)
+        _solve_frame(state, worn, feet, seen, joints, goals, pace, elapsed_s)
+    else:  # the body holds its pose
+        for index in range(len(worn)):
+            worn[index].lost_s = math.inf
+    devices.measure_fit(worn, goals, joints)
     for index in range(len(joints)):
         joint = joints[index]
         store(poses[0, index], (*vector(joint.position), *quaternion(joint.rotation)))
         store(poses[1, index], (*vector(joint.translation), *quaternion(joint.local_rotation)))
-    return poses
 
 
 class BodySolver:
-    def __init__(self, calibration: Calibration) -> None:
-        mounts = calibration.mounts
-        self._serials = [mount.device for mount in mounts]
-        self._joints = human_joints(calibration.body)
-        self._worn: Records = np.zeros(len(mounts), WORN)
-        self._worn["bone_in_device"] = Rotation.from_quat([mount.rotation for mount in mounts]).inv().as_quat()
-        bones = [BONE_OF_ROLE[mount.role] for mount in mounts]
-        standing = [foot for foot in both_sides("Foot") if not {foot, foot - 1} & set(bones)]
-        self._goals = make_goals(len(mounts) + len(standing))
-        self._goals["joint"] = bones + standing
-        self._goals["offset"][: len(mounts)] = [mount.position for mount in mounts]
-        self._goals["position"][len(mounts) :] = calibration.body.rest_positions[standing]
-        self._goals["position_weight"][len(mounts) :] = (0.0, 50.0, 0.0)  # an untracked foot stands on the floor
-        self._state: Records = np.zeros(1, STATE)
-        self._state["time"], self._state["floor_y"] = -np.inf, calibration.floor_y
-        self._state["position_weight"] = 1.0 / (_SENSOR_ERROR_M + 0.25 * calibration.uncertainty_m)
-        self._state["rotation_weight"] = 1.0 / (_SENSOR_ERROR_RAD + _CALIBRATION_RAD_PER_M * calibration.uncertainty_m)
-        self._state["relaxed"], self._state["stiffness"] = self._joints["preferred"], self._joints["stiffness"]
+    def __init__(self, calibration: Calibration, lock_feet: bool = True) -> None:
+        body, uncertainty_m = calibration.body, calibration.uncertainty_m
+        self._calibration = calibration
+        self.joints, self.worn = human_joints(body), devices.worn_records(calibration)
+        believed = make_goals(len(POINTS))
+        believed["joint"] = POINTS
+        self.goals = np.concatenate([devices.device_goals(calibration), believed, foot_goals(), barrier_goals(body)])
+        state: Records = np.zeros(1, STATE)
+        state["time"], state["floor_y"], state["hips_height"] = (
+            -np.inf,
+            calibration.floor_y,
+            max(body.offsets[0, 1], 0.1),
+        )
+        state["foot_slack_m"] = lock_slack_m(calibration) if lock_feet else 0.0
+        state["relaxed"], state["stiffness"] = self.joints["preferred"], self.joints["stiffness"]
+        state["build"] = build_of(body, uncertainty_m)
+        for k, v in KNOBS.items():
+            state[k] = v
+        weights, seen = load_weights(), np.zeros(len(WATCHED), SEEN)
+        feet, reaches = foot_records(calibration), devices.reaches_m(calibration)
+        self._memory = state, self.worn, reaches, feet, seen, self.joints, self.goals, weights, make_scratch(weights)
 
-    def follow(self, devices: tuple[Device, ...]) -> None:
-        slots = {device.serial: slot for slot, device in enumerate(devices)}
-        self._worn["slot"] = [slots.get(serial, -1) for serial in self._serials]
+    def follow(self, frame_devices: tuple[Device, ...]) -> None:
+        self.worn["slot"] = self._calibration.slots_in(frame_devices)
 
     def step(self, frame: Frame, tracks: Records) -> Solution:
-        time = float(frame.time)
-        return Solution(time, _advance(self._state, self._worn, self._joints, self._goals, tracks, frame.samples, time))
+        time, poses = float(frame.time), np.empty((2, len(BONES), 7))
+        _advance(*self._memory, tracks, frame.samples, time, poses)
+        return Solution(time, poses)
 
-    def fit_errors_m(self, count: int) -> Floats:
-        """How far each of the frame's devices is from where the body carries it; NaN if it is not in use."""
-        errors = np.full(count + 1, np.nan)
-        errors[self._worn["slot"]] = self._worn["error_m"]
-        return errors[:count]
+    def by_device(self, field: str, count: int, unworn: float) -> Floats:
+        """A field of `worn`, for each of the frame's devices."""
+        values = np.full(count + 1, unworn)
+        values[self.worn["slot"]] = self.worn[field]
+        return values[:count]

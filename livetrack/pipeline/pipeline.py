@@ -7,15 +7,18 @@ from livetrack.body.humanoid import average_rest_positions, humanoid
 from livetrack.body.motion import Motion
 from livetrack.calibration.calibration import Calibration, Mount
 from livetrack.calibration.watch import PoseWatch
+from livetrack.geometry.batches import compile_batches
 from livetrack.geometry.quaternions import IDENTITY
 from livetrack.pipeline.body_solver import BodySolver
 from livetrack.pipeline.solution import Solution
 from livetrack.tracking.frame import Device, Frame, blank_samples
-from livetrack.tracking.gate import OK, Gate, judge
+from livetrack.tracking.gate import JUMPED, OK, Gate, judge
 
 
 class Pipeline:
     """Solves a stream of frames. It has no clock, file or socket: the same frames always give the same solutions."""
+
+    _lock_feet = True
 
     def __init__(self, calibration: Calibration | None = None) -> None:
         """With no calibration, it watches for a T-pose."""
@@ -50,7 +53,7 @@ class Pipeline:
         return solution
 
     def _adopt(self, calibration: Calibration) -> BodySolver:
-        self._calibration, self._solver = calibration, BodySolver(calibration)
+        self._calibration, self._solver = calibration, BodySolver(calibration, self._lock_feet)
         self._solver.follow(self._devices)
         return self._solver
 
@@ -58,16 +61,39 @@ class Pipeline:
 class ObservedPipeline(Pipeline):
     """What livetrack's own displays need to see, kept off the public class."""
 
+    def __init__(
+        self, calibration: Calibration | None = None, lock_feet: bool = True, without_tpose: bool = False
+    ) -> None:
+        self._lock_feet = lock_feet
+        super().__init__(calibration)
+        if without_tpose and not calibration:
+            self._watch = PoseWatch(without_tpose)
+
+    def adopt(self, calibration: Calibration) -> None:
+        """Put another calibration in force from the next frame on."""
+        self._watch = None
+        self._adopt(calibration)
+
+    def mount_slots(self) -> Ints:
+        """Where each of the calibration's devices is in the last frame, or -1."""
+        assert self._solver
+        return self._solver.worn["slot"]
+
     @property
     def watch(self) -> PoseWatch | None:
         return self._watch
 
     def health(self) -> Ints:
         """The gate's verdict, a Status, on each device of the last frame."""
-        return self._gate.tracks["health"].copy()
+        health = self._gate.tracks["health"]
+        if self._solver:
+            return np.where(self._solver.by_device("out_of_reach", len(health), 0), JUMPED, health)
+        return health.copy()
 
     def fit_errors_m(self) -> Floats:
-        return self._solver.fit_errors_m(len(self._devices)) if self._solver else np.full(len(self._devices), np.nan)
+        """How far each device is from where the body carries it; NaN if it is not in use."""
+        count = len(self._devices)
+        return self._solver.by_device("error_m", count, np.nan) if self._solver else np.full(count, np.nan)
 
 
 def compile_pipeline() -> None:
@@ -77,4 +103,5 @@ def compile_pipeline() -> None:
     body = humanoid(average_rest_positions(1.7))
     Pipeline().step(frame)
     Pipeline(Calibration(body, (mount,))).step(frame)
+    compile_batches()
     Motion.rigid(body, body.offsets[:1], np.tile(IDENTITY, (1, len(body.names), 1)), 0.0).world_poses()

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.matching import DeviceCheck
 from livetrack.calibration.summary import describe_calibration
+from livetrack.fitting.slips import SlipWatch
 from livetrack.tick import Tick
 from livetrack.tracking.faults import FaultWatch
 
@@ -18,7 +19,7 @@ class Commentary:
     def __init__(self, calibration: Calibration | None, chosen_roles: Mapping[str, str]) -> None:
         self.check = DeviceCheck(calibration, chosen_roles)
         self._calibration = calibration
-        self._faults = FaultWatch()
+        self._faults, self._slips = FaultWatch(), calibration and SlipWatch(calibration)
         self._mentioned_at: dict[str, float] = {}
         self._checked_at = 0.0
         self._said: set[str] = set()
@@ -27,12 +28,15 @@ class Commentary:
         self.check.see(tick.frame.devices)
         if tick.calibration and tick.calibration is not self._calibration:
             self._calibration = tick.calibration
+            self._slips = SlipWatch(tick.calibration)
             self.check.adopt(tick.calibration)
             yield describe_calibration(tick.calibration)
         for fault in self._faults.observe(tick.frame, tick.health):
             if tick.elapsed_s - self._mentioned_at.get(fault.describe(), -math.inf) > _QUIET_S:
                 self._mentioned_at[fault.describe()] = tick.elapsed_s
                 yield f"{fault.describe()} at {tick.elapsed_s:.1f} s."
+        if self._slips and tick.solution:
+            yield from (slip.describe() for slip in self._slips.observe(tick.frame, tick.solution, tick.health))
         if tick.elapsed_s - self._checked_at > _SETTLING_S:
             self._checked_at = tick.elapsed_s
             batteries = zip(tick.frame.devices, tick.frame.samples["battery"].tolist(), strict=True)

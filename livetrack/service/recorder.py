@@ -70,7 +70,7 @@ class _BvhOutput:
             return
         if self._first_time is None:
             self._first_time = item.frame.time  # so that the rows fall where `solve` would put them
-        if item.solution and item.calibration:
+        if item.solution and item.calibration and not item.prompt:
             self._writer = self._writer or BvhWriter(self.path, item.calibration.body, self._fps, self._first_time)
             self._writer.add(item.solution.time, item.solution.local_poses)
 
@@ -84,7 +84,7 @@ class _BvhOutput:
 
     def summary(self) -> str:
         if not self._writer:
-            return f"Did not write {self.path}: there was no calibration."
+            return f"Did not write {self.path}: the calibration was not finished."
         return f"Wrote {self.path}: {self._writer.frame_count} frames at {self._fps:g} a second."
 
 

@@ -7,13 +7,14 @@ from contextlib import ExitStack, closing, contextmanager
 from typing import Protocol
 
 from livetrack.calibration.calibration import Calibration
-from livetrack.calibration.watch import HOW_TO_POSE
 from livetrack.compiling import announce_compilation
 from livetrack.errors import LivetrackError
+from livetrack.fitting.fit import compile_fit
 from livetrack.formats.bvh_writer import compile_bvh_writer
 from livetrack.formats.recordings import load_calibration
 from livetrack.pipeline.pipeline import ObservedPipeline, compile_pipeline
 from livetrack.service.commentary import Commentary
+from livetrack.service.fit_step import FitStep
 from livetrack.service.monitor_process import NO_DISPLAY, MonitorProcess, has_display
 from livetrack.service.pacing import RateMeter, low_latency, ticks
 from livetrack.service.recorder import Recorder, check_names_are_free
@@ -48,7 +49,8 @@ class Service:
         self.stop = threading.Event()
         self.source, self.outputs = source, list(outputs)
         self._settings, self._say = settings, say
-        self._pipeline = ObservedPipeline(calibration)
+        self._pipeline = ObservedPipeline(calibration, without_tpose=settings.no_tpose)
+        self._fit_step = FitStep(say) if settings.fit_body else None
         self._commentary = Commentary(calibration, settings.roles)
         self._with_roles = RoleOverride(settings.roles)
         self._meter = RateMeter()
@@ -59,7 +61,7 @@ class Service:
         settings = self._settings
         recorder = Recorder(settings, self._say)
         if self._pipeline.watch:
-            self._say(f"To calibrate, {HOW_TO_POSE}.")
+            self._say(self._pipeline.watch.instruction())
         is_playback, played_out = self.source.next_frame_at() is not None, False
         try:
             with low_latency():
@@ -83,6 +85,9 @@ class Service:
     def _tick(self, elapsed_s: float, recorder: Recorder) -> None:
         pipeline, meter = self._pipeline, self._meter
         frame = self._with_roles(self.source.poll(elapsed_s))
+        if self._fit_step and pipeline.calibration and (fitted := self._fit_step.observe(frame, pipeline.calibration)):
+            self._fit_step = None
+            pipeline.adopt(fitted)
         began = time.perf_counter()
         solution = pipeline.step(frame)
         meter.add(began, time.perf_counter() - began)
@@ -93,7 +98,7 @@ class Service:
             pipeline.fit_errors_m(),
             pipeline.calibration,
             solution,
-            pipeline.watch.prompt() if pipeline.watch else "",
+            self._prompt(),
             recorder.state,
             meter.rate_hz,
             meter.step_s,
@@ -112,6 +117,11 @@ class Service:
             recorder.note(notice)
             self._say(notice)
 
+    def _prompt(self) -> str:
+        if self._pipeline.watch:
+            return self._pipeline.watch.prompt()
+        return self._fit_step.prompt if self._fit_step else ""
+
 
 @contextmanager
 def open_service(settings: RunSettings, say: Say, announce: Say) -> Iterator[Service]:
@@ -124,6 +134,8 @@ def open_service(settings: RunSettings, say: Say, announce: Say) -> Iterator[Ser
             source = stack.enter_context(closing(open_source(settings.source, settings.source_options)))
             compile_pipeline()
             compile_bvh_writer()
+            if settings.fit_body:
+                compile_fit()
         if settings.monitor and has_display():
             monitor = stack.enter_context(closing(MonitorProcess()))
             senders.append(stack.enter_context(closing(Sender(monitor.url))))

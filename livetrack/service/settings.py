@@ -20,5 +20,7 @@ class RunSettings:
     duration_s: float | None = None
     calibration: Path | None = None
     recalibrate: bool = False  # ignore a calibration that comes with the source
+    no_tpose: bool = False
+    fit_body: bool = False
     save_calibration: Path | None = None
     roles: Mapping[str, str] = field(default_factory=dict)  # by serial number

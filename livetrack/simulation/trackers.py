@@ -7,8 +7,8 @@ from scipy.spatial.transform import Rotation
 
 from livetrack.body.motion import Motion
 from livetrack.body.skeleton import Skeleton
-from livetrack.calibration.calibration import Calibration, Mount
-from livetrack.calibration.placement import usual_mount_position
+from livetrack.calibration.calibration import Calibration
+from livetrack.calibration.placement import usual_mount
 from livetrack.errors import unknown_name
 from livetrack.tracking.frame import Device, Frame, Status, blank_samples
 from livetrack.tracking.roles import BONE_OF_ROLE, LAYOUTS, place_of
@@ -24,10 +24,7 @@ def layout_roles(layout: int) -> tuple[str, ...]:
 
 def wear(body: Skeleton, roles: Iterable[str]) -> Calibration:
     """The true calibration of devices worn in their usual places."""
-    looking_ahead = np.array([0.0, 1.0, 0.0, 0.0])  # a device looks along its -Z
-    return Calibration(
-        body, tuple(Mount(f"SIM-{role}", role, usual_mount_position(role, body), looking_ahead) for role in roles)
-    )
+    return Calibration(body, tuple(usual_mount(f"SIM-{role}", role, body) for role in roles))
 
 
 def track(motion: Motion, calibration: Calibration) -> list[Frame]:

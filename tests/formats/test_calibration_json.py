@@ -33,7 +33,7 @@ def test_only_the_contracts_keys_are_needed_and_bones_may_have_no_length():
 @pytest.mark.parametrize(
     ("spoil", "complaint"),
     [
-        (lambda d: d.update(format="other"), "not a calibration"),
+        (lambda d: d.update(format="other"), "livetrack calibrate"),
         (lambda d: d.update(version=2), "Upgrade"),
         (lambda d: d["body"].pop("Neck"), "lacks Neck"),
         (lambda d: d["body"].update(Hips=[0, 98, 0]), "metres"),

@@ -28,6 +28,7 @@ def random_problem(seed, count=12):
     missed = Rotation.from_rotvec(rng.normal(0, 0.4, (5, 3)))
     goals["rotation"] = (missed * Rotation.from_quat(joints["rotation"][goals["joint"]])).as_quat()
     goals["position_weight"], goals["rotation_weight"] = rng.uniform(0, 9, (5, 3)), [2, 0, 1, 3, 0]
+    goals["barrier_normal"][4] = 5 * (goals["position"][4] - joints["position"][goals["joint"][4]] + 0.01)
     return joints, goals
 
 

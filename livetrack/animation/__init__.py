@@ -1,0 +1,1 @@
+"""Footplants: finding them, and holding them."""

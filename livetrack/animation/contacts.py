@@ -1,0 +1,52 @@
+"""Whether a joint is planted: slow and low, with hysteresis, at any frame rate."""
+
+import math
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from livetrack.arrays import Floats, Record, true_spans
+from livetrack.compiling import compiled
+from livetrack.geometry.vectors import Vector, add, length, scale, store, subtract, vector
+
+# Bodik's 0.05 feet a frame, at 30 frames a second. A plant ends above this speed, and begins below a part of it.
+PLANT_SPEED_M_S = 0.46
+PLANT_HEIGHT_M = 0.09  # above where the joint is when it bears weight
+_ENTRY_SHARE = 0.7
+_SHORTEST_PLANT_S = 0.06
+_SMOOTHING_S = 0.012  # enough that jitter at a high rate does not read as speed
+
+CONTACT = np.dtype([("planted", "i8"), ("position", "f8", 3), ("velocity", "f8", 3)])
+
+
+@compiled
+def follow_contact(contact: Record, position: Vector, height_m: float, elapsed_s: float) -> None:
+    """An infinite `elapsed_s` starts afresh."""
+    if elapsed_s > 0.0:
+        measured = scale(subtract(position, vector(contact.position)), 1.0 / elapsed_s)
+        kept = math.exp(-elapsed_s / _SMOOTHING_S)
+        store(contact.velocity, add(scale(vector(contact.velocity), kept), scale(measured, 1.0 - kept)))
+        store(contact.position, position)
+        share = 1.0 if contact.planted else _ENTRY_SHARE
+        contact.planted = (
+            length(vector(contact.velocity)) < share * PLANT_SPEED_M_S and height_m < share * PLANT_HEIGHT_M
+        )
+
+
+def planted_spans(
+    positions: Floats, frame_time_s: float, most_speed: float = PLANT_SPEED_M_S, most_height: float = PLANT_HEIGHT_M
+) -> list[tuple[int, int]]:
+    """The first and last frame of each plant of one joint (frames, 3), in metres with Y up.
+
+    With hindsight a plant is a spell within the limits that is somewhere well within them.
+    """
+    if len(positions) < 2:
+        return []
+    velocities = gaussian_filter1d(np.gradient(positions, frame_time_s, axis=0), _SMOOTHING_S / frame_time_s, axis=0)
+    heights = positions[:, 1] - np.percentile(positions[:, 1], 5)
+    load = np.maximum(np.linalg.norm(velocities, axis=1) / most_speed, heights / most_height)
+    return [
+        (start, stop - 1)
+        for start, stop in true_spans(load < 1.0)
+        if load[start:stop].min() < _ENTRY_SHARE and (stop - start) * frame_time_s >= _SHORTEST_PLANT_S
+    ]

@@ -1,0 +1,37 @@
+"""What a BVH does not say about itself: its feet, its unit and which way is up."""
+
+import re
+
+import numpy as np
+
+from livetrack.arrays import Floats
+from livetrack.body.motion import Motion
+
+_FOOT = re.compile(r"foot|ankle|toe|heel|ball", re.IGNORECASE)
+_NOT_A_CONTACT = re.compile(r"end|nub|tip|site|twist|share|ik|eye|(toe|index|mid|ring|pinky)\D*[1-9]", re.IGNORECASE)
+_FOOT_TO_HAND_M = 2.25  # along an adult's bones
+_UNITS_M = (1.0, 0.1, 0.0254, 0.01, 0.001)
+
+
+def foot_joints(names: tuple[str, ...]) -> list[str]:
+    """The ankles, which stand for the heels, and the toes."""
+    return [name for name in names if _FOOT.search(own := name.split(":")[-1]) and not _NOT_A_CONTACT.search(own)]
+
+
+def metres_per_unit(motion: Motion) -> float:
+    """A usual unit if that makes the skeleton about the size of a person; otherwise whatever does."""
+    lengths, parents = np.linalg.norm(motion.translations[0], axis=1), motion.skeleton.parents
+    depths, longest = np.zeros(len(lengths)), 0.0
+    for joint in range(len(lengths) - 1, 0, -1):
+        longest = max(longest, depths[parents[joint]] + depths[joint] + lengths[joint])
+        depths[parents[joint]] = max(depths[parents[joint]], depths[joint] + lengths[joint])
+    estimate = _FOOT_TO_HAND_M / longest if longest else 1.0
+    return next((unit for unit in _UNITS_M if 0.7 < unit / estimate < 1.35), float(estimate))
+
+
+def up_axis(names: tuple[str, ...], positions: Floats) -> str:
+    """The axis, such as "y" or "-z", along which the body is above its feet."""
+    feet = [names.index(name) for name in foot_joints(names)]
+    above = positions.mean(axis=(0, 1)) - positions[:, feet].mean(axis=(0, 1)) if feet else np.zeros(3)
+    axis = int(abs(above * (1.0, 2.5, 1.0)).argmax())  # most files have Y up, even if their performer lies down
+    return "-" * bool(above[axis] < 0.0) + "xyz"[axis] if above.any() else "y"

@@ -1,0 +1,33 @@
+"""A progress bar, where there is a terminal to show one."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+
+class Reporter:
+    def __init__(self, progress: Progress) -> None:
+        self._progress, self._task = progress, progress.add_task("Starting", total=None)
+        self.doing = "Reading"
+
+    def say(self, text: str) -> None:
+        self._progress.console.print(text, soft_wrap=True)
+
+    def reading(self, path: Path) -> Callable[[float], None]:
+        return lambda share: self._progress.update(
+            self._task, description=f"{self.doing} {path.name}", total=1.0001, completed=share
+        )
+
+
+@contextmanager
+def reporting() -> Iterator[Reporter]:
+    """On standard error, which leaves standard output to results."""
+    console = Console(stderr=True, markup=False, highlight=False, emoji=False)
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal, refresh_per_second=4
+    ) as bar:
+        yield Reporter(bar)

@@ -1,0 +1,135 @@
+"""Commands that solve recordings."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from livetrack.cli import options
+from livetrack.cli.tables import print_table
+from livetrack.errors import LivetrackError
+from livetrack.formats.files import check_output
+from livetrack.service.settings import DEFAULT_FPS
+
+if TYPE_CHECKING:
+    from livetrack.cli.progress import Reporter
+    from livetrack.formats.recordings import Recording
+
+RecordingFiles = Annotated[list[Path], typer.Argument(metavar="IN...", help="Takes (.mcap) or tracker CSV.")]
+
+
+@contextmanager
+def _working_on(paths: list[Path], roles: list[str] | None) -> Iterator[tuple[list["Recording"], "Reporter"]]:
+    from livetrack.cli.progress import reporting
+    from livetrack.compiling import announce_compilation
+    from livetrack.formats.recordings import Recording
+
+    with reporting() as reporter, announce_compilation(reporter.say):
+        yield [Recording(path, options.parse_roles(roles), reporter.reading(path)) for path in paths], reporter
+
+
+def _bvh_paths(paths: list[Path], output: Path) -> list[Path]:
+    if len(paths) == 1 and not output.is_dir():
+        return [output]
+    if output.suffix.lower() == ".bvh":
+        raise LivetrackError(f"Several recordings cannot share {output}. Give -o a folder for their BVH files.")
+    if len({path.stem.lower() for path in paths}) < len(paths):
+        raise LivetrackError("Two of the recordings have the same name, and so would their BVH files. Rename one.")
+    return [output / f"{path.stem}.bvh" for path in paths]
+
+
+def solve(
+    paths: RecordingFiles,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="OUT.bvh", help="The BVH to write, or a folder for several.")
+    ],
+    fps: options.Fps = DEFAULT_FPS,
+    calibration: options.CalibrationFile = None,
+    refine: Annotated[
+        bool, typer.Option("--refine", help="Use the whole take: fit the body, fill gaps, smooth, and plant the feet.")
+    ] = False,
+    recalibrate: options.Recalibrate = False,
+    role: options.Roles = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Turn takes or tracker CSV into BVH.
+
+    With --refine, several takes of one performer get one skeleton.
+
+    Example: livetrack solve recordings/take1.mcap -o walk.bvh --refine
+    """
+    from livetrack.offline.calibrating import choose_calibration, fit_to_recordings
+    from livetrack.offline.solve import solve_to_bvh
+
+    options.check_one_calibration(calibration, recalibrate)
+    outputs = _bvh_paths(paths, output)
+    for path in outputs:
+        check_output(path, ".bvh", overwrite, *paths)
+    written = []
+    try:
+        with _working_on(paths, role) as (recordings, reporter):
+            chosen = [choose_calibration(it, calibration, recalibrate, reporter.say) for it in recordings]
+            if refine:
+                reporter.doing = "Fitting the body to"
+                chosen = fit_to_recordings(recordings, chosen, reporter.say)
+            reporter.doing = "Refining" if refine else "Solving"
+            for recording, its_calibration, path in zip(recordings, chosen, outputs, strict=True):
+                frame_count = solve_to_bvh(recording, its_calibration, path, fps, refine, reporter.say)
+                written.append(f"Wrote {path}: {frame_count} frames at {fps:g} a second.\n")
+    finally:
+        print(*written, sep="", end="")
+
+
+def calibrate(
+    paths: RecordingFiles,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT.json", help="The calibration to write.")],
+    calibration: Annotated[
+        Path | None, typer.Option("--calibration", metavar="FILE", help="Start from this calibration.")
+    ] = None,
+    fit: Annotated[bool, typer.Option(help="Fit the body and mounts to the movement.")] = True,
+    recalibrate: options.Recalibrate = False,
+    role: options.Roles = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Fit a calibration to recordings of one performer, and save it.
+
+    The body comes from all of them, and the mounts from the last.
+
+    Example: livetrack calibrate recordings/take1.mcap recordings/take2.mcap -o me.json
+    """
+    from livetrack.formats.calibration_json import save_calibration
+    from livetrack.offline.calibrating import choose_calibration, fit_to_recordings
+
+    options.check_one_calibration(calibration, recalibrate)
+    check_output(output, ".json", overwrite, *paths)
+    with _working_on(paths, role) as (recordings, reporter):
+        chosen = [choose_calibration(it, calibration, recalibrate, reporter.say) for it in recordings]
+        reporter.doing = "Fitting the body to"
+        save_calibration((fit_to_recordings(recordings, chosen, reporter.say) if fit else chosen)[-1], output)
+    print(f"Wrote {output}.")
+
+
+def faults(
+    path: options.RecordingFile, calibration: options.CalibrationFile = None, as_json: options.AsJson = False
+) -> None:
+    """List a recording's tracking faults and slipped straps.
+
+    Example: livetrack faults recordings/take1.mcap
+    """
+    from livetrack.offline.calibrating import NoCalibration, choose_calibration
+    from livetrack.offline.faults import list_faults
+
+    with _working_on([path], None) as ((recording,), reporter):
+        chosen = None
+        with suppress(NoCalibration):  # most faults show without one
+            chosen = choose_calibration(recording, calibration, False, reporter.say)
+        rows = list_faults(recording.frames(), chosen)
+    if as_json:
+        print(json.dumps({"faults": rows}, indent=2))
+    elif rows:
+        print_table(rows)
+    else:
+        print("No faults.")

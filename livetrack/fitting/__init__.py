@@ -1,0 +1,1 @@
+"""Measuring the body and its mounts from movement."""

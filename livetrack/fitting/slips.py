@@ -1,0 +1,118 @@
+"""Noticing that a strap has slipped since the calibration.
+
+Whenever the performer is upright, each device on the hips and legs should be back at its calibrated height and
+facing as the others do. On an arm, a slipped device instead keeps disagreeing with the solved bone.
+"""
+
+import math
+from collections import deque
+from dataclasses import dataclass
+
+import numpy as np
+
+from livetrack.arrays import Floats, Ints
+from livetrack.body.humanoid import BONE_INDEX, both_sides
+from livetrack.calibration.calibration import Calibration
+from livetrack.geometry.batches import compose, from_angles, inverted, to_angles, turn
+from livetrack.pipeline.solution import Solution
+from livetrack.tracking.frame import Frame, Status
+from livetrack.tracking.roles import BONE_OF_ROLE, place_of
+
+_LOOK_INTERVAL_S, _LOOKS = 0.1, 50
+_AGREEING = 0.85  # the share of looks that must show the slip
+_LIMITS = np.array([*[math.radians(22)] * 3, 0.06])  # of a turn about each axis, and of the height in metres
+_UPRIGHT_M = 0.05
+_STANDING_PLACES, _ARM_PLACES = ("waist", "chest", "knee", "ankle", "foot"), ("shoulder", "elbow", "wrist")
+_UP, _MIRROR = np.array([0.0, 1.0, 0.0]), np.array([1.0, -1.0, -1.0, 1.0])
+
+
+@dataclass(frozen=True)
+class Slip:
+    serial: str
+    role: str
+    noticed_s: float
+    turned_rad: float
+    slid_m: float
+
+    def describe(self) -> str:
+        return (
+            f"{self.serial} ({self.role}) seems to have slipped, by {math.degrees(self.turned_rad):.0f} degrees and "
+            f"{100 * self.slid_m:.0f} cm. Put the strap back, or calibrate again."
+        )
+
+
+class SlipWatch:
+    def __init__(self, calibration: Calibration) -> None:
+        self._calibration, mounts = calibration, calibration.mounts
+        roles, rest = [mount.role for mount in mounts], calibration.body.rest_positions
+        self._bones = [BONE_OF_ROLE[role] for role in roles]
+        self._bone_in_device = inverted(np.array([mount.rotation for mount in mounts]))
+        self._heights = rest[self._bones, 1] + [mount.position[1] for mount in mounts] + calibration.floor_y
+        self._standing = np.array([place_of(role) in _STANDING_PLACES for role in roles])
+        self._on_arm = np.array([place_of(role) in _ARM_PLACES for role in roles])
+        self._twins = [
+            next((k for k, other in enumerate(roles) if other != role and place_of(other) == place_of(role)), None)
+            for role in roles
+        ]
+        self._facing = self._standing | [role == "head" for role in roles]
+        self._trunk = BONE_INDEX["Head" if "head" in roles else "Hips"]
+        self._rest = rest
+        self._looks: list[deque[Floats]] = [deque(maxlen=_LOOKS) for _ in mounts]
+        self._looked_at = -math.inf
+        self._reported: set[int] = set()
+
+    def observe(self, frame: Frame, solution: Solution, health: Ints) -> list[Slip]:
+        """Each device is reported once."""
+        if frame.time - self._looked_at < _LOOK_INTERVAL_S or not frame.devices:
+            return []
+        self._looked_at, slots = frame.time, self._calibration.slots_in(frame.devices)
+        trusted = (slots >= 0) & (health[slots] == Status.OK)
+        implied = compose(
+            np.where(trusted[:, None], frame.rotations[slots], self._bone_in_device), self._bone_in_device
+        )
+        off = np.zeros((len(slots), 4))  # a rotation vector, then a height
+        off[:, :3] = to_angles(compose(solution.rotations[self._bones], implied, invert_a=True))
+        looking = trusted & self._on_arm
+        if self._is_upright(solution) and (trusted & self._facing).any():
+            headings = to_angles(implied[trusted & self._facing], _UP)[:, 1]
+            apart = (headings[:, None] - headings + math.pi) % math.tau - math.pi
+            middle = int(abs(apart).sum(axis=0).argmin())
+            ahead = from_angles((headings[middle] + np.median(apart[:, middle])) * _UP)
+            standing = np.column_stack(
+                [to_angles(compose(ahead, implied, True)), frame.positions[slots, 1] - self._heights]
+            )
+            off[self._standing], looking = standing[self._standing], looking | (trusted & self._standing)
+        for mount in np.flatnonzero(looking):
+            self._looks[mount].append(off[mount])
+        return [slip for mount in np.flatnonzero(looking).tolist() if (slip := self._judge(mount, frame.time))]
+
+    def _is_upright(self, solution: Solution) -> bool:
+        feet = solution.positions[both_sides("Foot")]
+        risen_m = (
+            np.append(feet[:, 1], solution.positions[self._trunk, 1])
+            - self._rest[[*both_sides("Foot"), self._trunk], 1]
+        )
+        # A fighting stance or a stride turns the legs' devices for good reasons.
+        across, _, ahead = abs(turn(inverted(solution.rotations[0]), feet[0] - feet[1]))
+        return bool(abs(risen_m[2]) < _UPRIGHT_M and risen_m[:2].max() < 2 * _UPRIGHT_M and across < 0.4 and ahead < 0.3)
+
+    def _judge(self, mount: int, time: float) -> Slip | None:
+        if (
+            mount in self._reported
+            or len(self._looks[mount]) < _LOOKS
+            or abs(self._looks[mount][-1] / _LIMITS).max() < 0.5
+        ):
+            return None
+        looks, twin = np.array(self._looks[mount]), self._twins[mount]
+        usual = np.median(looks, axis=0) / _LIMITS
+        size = float(np.linalg.norm(usual))
+        if size < 1.0 or np.mean(looks / _LIMITS @ usual > 0.6 * size**2) < _AGREEING:
+            return None
+        # What both sides do alike, such as turning the feet out, is a way of standing.
+        if twin is not None and self._looks[twin]:
+            mirrored = _MIRROR * np.median(self._looks[twin], axis=0) / _LIMITS
+            if mirrored @ usual > 0.4 * size**2:
+                return None
+        self._reported.add(mount)
+        worn, usual = self._calibration.mounts[mount], usual * _LIMITS
+        return Slip(worn.device, worn.role, time, float(np.linalg.norm(usual[:3])), abs(float(usual[3])))

@@ -1,0 +1,45 @@
+"""Footplants as JSON."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from livetrack.animation.footplants import Plant
+from livetrack.errors import LivetrackError
+from livetrack.formats.json_files import check_format, read_json, write_json
+
+FORMAT, VERSION = "livetrack-footplants", 1
+
+
+def save_plants(path: Path, plants: Sequence[Plant], frame_count: int) -> None:
+    write_json(path, {"format": FORMAT, "version": VERSION, "frames": frame_count, "plants": list(map(asdict, plants))})
+
+
+def _plant(entry: Any, frame_count: int) -> Plant:
+    fields = {"joint": str, "first_frame": int, "last_frame": int}
+    if not isinstance(entry, dict) or any(type(entry.get(name)) is not kind for name, kind in fields.items()):
+        raise LivetrackError(f'Give each plant a "joint", a whole "first_frame" and a "last_frame", unlike {entry}.')
+    plant = Plant(*(entry[name] for name in fields))
+    if not 0 <= plant.first_frame <= plant.last_frame < frame_count:
+        raise LivetrackError(f"Frames run from 0 to {frame_count - 1}, the first before the last. Mend {entry}.")
+    return plant
+
+
+def load_plants(path: Path) -> tuple[list[Plant], int]:
+    """The plants, with those of one joint that overlap made one, and the frame count of their BVH."""
+    document = read_json(path)
+    try:
+        check_format(document, FORMAT, VERSION, "livetrack footplants")
+        if type(document.get("frames")) is not int or not isinstance(document.get("plants"), list):
+            raise LivetrackError('Give "frames", the length of the BVH, and a list of "plants".')
+        listed = [_plant(entry, document["frames"]) for entry in document["plants"]]
+    except LivetrackError as error:
+        raise LivetrackError(f"Cannot use the footplants in {path}. {error}") from None
+    plants: list[Plant] = []
+    for plant in sorted(listed, key=lambda plant: (plant.joint, plant.first_frame)):
+        if plants and plants[-1].joint == plant.joint and plant.first_frame <= plants[-1].last_frame + 1:
+            plants[-1] = Plant(plant.joint, plants[-1].first_frame, max(plants[-1].last_frame, plant.last_frame))
+        else:
+            plants.append(plant)
+    return plants, document["frames"]

@@ -1,0 +1,42 @@
+"""livetrack's JSON files, which people also read and edit."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from livetrack.errors import LivetrackError, explain_file_errors
+from livetrack.formats.files import whole_file
+
+
+def read_json(path: Path) -> Any:
+    with explain_file_errors(path, "read"):
+        try:
+            return json.loads(path.read_bytes())
+        except json.JSONDecodeError as error:
+            raise LivetrackError(f"{path} is not valid JSON (line {error.lineno}: {error.msg}). Mend it.") from None
+
+
+def check_format(document: Any, name: str, version: int, how_to_make: str) -> None:
+    if not isinstance(document, dict) or document.get("format") != name:
+        raise LivetrackError(f'Its "format" is not "{name}". Make one with {how_to_make}.')
+    if document.get("version") != version:
+        raise LivetrackError(f"It has version {document.get('version')}, not {version}. Upgrade livetrack.")
+
+
+def write_json(path: Path, document: dict[str, Any]) -> None:
+    """With each entry of a top-level list or table on a line of its own."""
+
+    def lay_out(value: Any) -> str:
+        if value and isinstance(value, dict):
+            return (
+                "{\n"
+                + ",\n".join(f"    {json.dumps(key)}: {json.dumps(item)}" for key, item in value.items())
+                + "\n  }"
+            )
+        if value and isinstance(value, list):
+            return "[\n" + ",\n".join(f"    {json.dumps(item)}" for item in value) + "\n  ]"
+        return json.dumps(value)
+
+    fields = ",\n".join(f"  {json.dumps(key)}: {lay_out(value)}" for key, value in document.items())
+    with whole_file(path) as draft:
+        draft.write_text(f"{{\n{fields}\n}}\n", "utf-8")

@@ -1,0 +1,40 @@
+"""Adjusting a whole motion to goals, each frame as little as possible."""
+
+from collections.abc import Callable
+
+from livetrack.arrays import Floats, Records
+from livetrack.body.motion import Motion
+from livetrack.compiling import compiled
+from livetrack.geometry.quaternions import normalized, quaternion
+from livetrack.geometry.swing_twist import angles_of
+from livetrack.geometry.vectors import store, vector
+from livetrack.ik.model import apply_angles
+from livetrack.ik.solver import solve
+
+_FRAMES_AT_ONCE = 2000
+
+
+@compiled
+def _adjust_frames(joints: Records, goals: Records, translations: Floats, rotations: Floats) -> None:
+    for frame in range(len(goals)):
+        for index in range(len(joints)):
+            joint, rotation = joints[index], normalized(quaternion(rotations[frame, index]))
+            store(joint.translation, vector(translations[frame, index]))
+            store(joint.local_rotation, rotation)
+            store(joint.preferred, angles_of(rotation, vector(joint.twist_axis)))
+            for axis in range(3):
+                joint.angles[axis] = min(max(joint.preferred[axis], joint.lower[axis]), joint.upper[axis])
+        apply_angles(joints)
+        solve(joints, goals[frame], 20, 1e-3)
+        store(translations[frame, 0], vector(joints[0].translation))
+        for index in range(len(joints)):
+            store(rotations[frame, index], quaternion(joints[index].local_rotation))
+
+
+def adjust(motion: Motion, joints: Records, goals_of: Callable[[slice], Records]) -> Motion:
+    """`joints` gives the limits and stiffnesses, and `goals_of` the goals (frames, goals) of some frames."""
+    translations, rotations = motion.translations.copy(), motion.local_rotations.copy()
+    for start in range(0, len(motion), _FRAMES_AT_ONCE):
+        frames = slice(start, min(start + _FRAMES_AT_ONCE, len(motion)))
+        _adjust_frames(joints, goals_of(frames), translations[frames], rotations[frames])
+    return Motion(motion.skeleton, translations, rotations, motion.frame_time_s)

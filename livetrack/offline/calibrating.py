@@ -1,0 +1,57 @@
+"""A recording's calibration, and fitting the body to recordings."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from livetrack.calibration.calibration import Calibration
+from livetrack.calibration.summary import describe_calibration
+from livetrack.errors import LivetrackError
+from livetrack.fitting.fit import fit_if_informative
+from livetrack.fitting.glimpses import collect_glimpses
+from livetrack.formats.recordings import Recording, load_calibration, read_provenance
+from livetrack.pipeline.pipeline import ObservedPipeline
+
+Say = Callable[[str], None]
+
+
+class NoCalibration(LivetrackError):
+    """The recording has no calibration pose."""
+
+
+def find_calibration(recording: Recording, say: Say) -> Calibration:
+    """From the first calibration pose; or, for a headset and controllers without one, from the head's height."""
+    pipeline = ObservedPipeline()
+    watch = pipeline.watch
+    assert watch
+    for frame in recording.frames():
+        pipeline.step(frame)
+        if pipeline.calibration:
+            return pipeline.calibration
+    if calibration := watch.headset.calibration():
+        say(
+            f"No T-pose in {recording.path}. Using the head's height and the usual mounts, which is less exact."
+        )
+        return calibration
+    raise NoCalibration(watch.explain_failure(recording.path))
+
+
+def choose_calibration(recording: Recording, given: Path | None, recalibrate: bool, say: Say) -> Calibration:
+    """The one given, else the take's own, else one found in the recording."""
+    provenance = read_provenance(recording.path)
+    for warning in provenance.warnings:
+        say(warning)
+    if given:
+        return load_calibration(given)
+    if provenance.calibration and not recalibrate:
+        return provenance.calibration
+    calibration = find_calibration(recording, say)
+    say(describe_calibration(calibration))
+    return calibration
+
+
+def fit_to_recordings(recordings: Sequence[Recording], starts: Sequence[Calibration], say: Say) -> list[Calibration]:
+    """A calibration for each recording, all with one body."""
+    takes = [(start, collect_glimpses(it.frames(), start)) for it, start in zip(recordings, starts, strict=True)]
+    calibrations, report = fit_if_informative(takes)
+    say(report)
+    return calibrations

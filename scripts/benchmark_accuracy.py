@@ -1,0 +1,65 @@
+"""Print the accuracy and speed tables of docs/performance.md, by running the reference measurements.
+
+    python -m scripts.benchmark_accuracy ../shared/acceptance [--peers PYTHON] [--only accuracy real speed]
+
+PYTHON is an interpreter that has pymomentum-core and mink; speed.py says how to install them. It takes about half
+an hour on two cores.
+"""
+
+import argparse
+import json
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+from statistics import mean, median
+
+SEEDS = range(3)
+_CASES = [
+    *((layout, "exact", False) for layout in (3, 5, 6, 10)),
+    *((layout, "worn", refining) for layout in (6, 10) for refining in (False, True)),
+    *((6, "faults", refining) for refining in (False, True)),
+]
+_MEASURES = ("joints_cm", "limbs_cm", "elbows_cm", "knees_cm", "pops_per_min")
+
+
+def measure(folder: Path, *arguments: object, python: str = sys.executable) -> dict[str, float]:
+    environment = os.environ | {"LIVETRACK": shlex.join([sys.executable, "-m", "livetrack"])}
+    command = [python, "-B", *map(str, arguments)]
+    run = subprocess.run(command, cwd=folder, env=environment, stdout=subprocess.PIPE, text=True, check=True)
+    return json.loads(run.stdout.splitlines()[-1])
+
+
+def row(*cells: object) -> None:
+    print("|", " | ".join(f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells), "|", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--peers", metavar="PYTHON")
+    parser.add_argument("--only", nargs="+", default=["accuracy", "real", "speed"])
+    arguments = parser.parse_args()
+    folder = arguments.folder
+    if "accuracy" in arguments.only:
+        row("trackers", "condition", "solve", *_MEASURES)
+        for layout, condition, refining in _CASES:
+            flags = ["--layout", layout, "--condition", condition, *["--refine"] * refining]
+            runs = [measure(folder, "accuracy.py", *flags, "--seed", seed) for seed in SEEDS]
+            row(layout, condition, "refined" if refining else "live", *(mean(run[key] for run in runs) for key in _MEASURES))
+    if "real" in arguments.only:
+        row("solve", "hidden knees", "hidden forearms", "shown")
+        row("live", *measure(folder, "real_vive.py").values())
+        row("refined", *measure(folder, "real_vive.py", "--refine").values())
+    if "speed" in arguments.only:
+        row("trackers", "solver", "joints_cm", "elbows_cm", "microseconds")
+        solvers = {"livetrack": sys.executable} | dict.fromkeys(("momentum", "mink") if arguments.peers else (), arguments.peers)
+        for layout in (6, 10):
+            rounds = [{name: measure(folder, "speed.py", name, layout, python=python) for name, python in solvers.items()} for _ in range(3)]
+            for name, first in rounds[0].items():
+                row(layout, name, first["joints_cm"], first["elbows_cm"], round(median(r[name]["us_per_frame"] for r in rounds)))
+
+
+if __name__ == "__main__":
+    main()
