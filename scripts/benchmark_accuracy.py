@@ -47,18 +47,34 @@ def main() -> None:
         for layout, condition, refining in _CASES:
             flags = ["--layout", layout, "--condition", condition, *["--refine"] * refining]
             runs = [measure(folder, "accuracy.py", *flags, "--seed", seed) for seed in SEEDS]
-            row(layout, condition, "refined" if refining else "live", *(mean(run[key] for run in runs) for key in _MEASURES))
+            row(
+                layout,
+                condition,
+                "refined" if refining else "live",
+                *(mean(run[key] for run in runs) for key in _MEASURES),
+            )
     if "real" in arguments.only:
         row("solve", "hidden knees", "hidden forearms", "shown")
         row("live", *measure(folder, "real_vive.py").values())
         row("refined", *measure(folder, "real_vive.py", "--refine").values())
     if "speed" in arguments.only:
         row("trackers", "solver", "joints_cm", "elbows_cm", "microseconds")
-        solvers = {"livetrack": sys.executable} | dict.fromkeys(("momentum", "mink") if arguments.peers else (), arguments.peers)
+        solvers = {"livetrack": sys.executable} | dict.fromkeys(
+            ("momentum", "mink") if arguments.peers else (), arguments.peers
+        )
         for layout in (6, 10):
-            rounds = [{name: measure(folder, "speed.py", name, layout, python=python) for name, python in solvers.items()} for _ in range(3)]
+            rounds = [
+                {name: measure(folder, "speed.py", name, layout, python=python) for name, python in solvers.items()}
+                for _ in range(3)
+            ]
             for name, first in rounds[0].items():
-                row(layout, name, first["joints_cm"], first["elbows_cm"], round(median(r[name]["us_per_frame"] for r in rounds)))
+                row(
+                    layout,
+                    name,
+                    first["joints_cm"],
+                    first["elbows_cm"],
+                    round(median(r[name]["us_per_frame"] for r in rounds)),
+                )
 
 
 if __name__ == "__main__":

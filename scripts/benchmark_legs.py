@@ -62,7 +62,9 @@ def foot_slide(folder: Path) -> bool:
             ways.append(refine(frames, calibration, 1.0 / clip.frame_time_s).world_poses()[0])
             slides.append([slide_speeds(way[-len(clip) :], clip.frame_time_s)[planted].mean() for way in ways])
     off, on, refined = 100.0 * np.mean(slides, axis=0)
-    print(f"foot slide while planted, cm/s: {off:.2f} unlocked, {on:.2f} locked ({on / off:.0%}), {refined:.2f} refined")
+    print(
+        f"foot slide while planted, cm/s: {off:.2f} unlocked, {on:.2f} locked ({on / off:.0%}), {refined:.2f} refined"
+    )
     return on <= 0.5 * off
 
 

@@ -1,6 +1,6 @@
 """Time `livetrack solve` on a long take of six trackers at 90 Hz, and report its peak memory. Needs Linux or macOS.
 
-    python -m scripts.benchmark_long_take [--minutes 6 60] [--refine]
+python -m scripts.benchmark_long_take [--minutes 6 60] [--refine]
 """
 
 import argparse
@@ -12,10 +12,11 @@ import time
 from itertools import islice
 from pathlib import Path
 
+from livetrack_drivers.playback import looped
+
 from livetrack.formats.tracker_csv import write_csv
 from livetrack.simulation.performer import perform
 from livetrack.tracking.roles import LAYOUTS
-from livetrack_drivers.playback import looped
 from scripts.worn_rig import worn_frames
 
 

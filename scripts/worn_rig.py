@@ -39,11 +39,15 @@ def after_pose(clip: Motion, turns_deg: Mapping[str, tuple[int, int, int]]) -> M
         start[BONE_INDEX[bone]] = np.radians(turn)
     ramp = smoothstep(np.arange(-count, count) / count)
     onward = to_angles(compose(from_angles(start), clip.local_rotations[0], invert_a=True))
-    local = np.concatenate([compose(from_angles(start), from_angles(ramp[:, None, None] * onward)), clip.local_rotations])
+    local = np.concatenate(
+        [compose(from_angles(start), from_angles(ramp[:, None, None] * onward)), clip.local_rotations]
+    )
     hips = np.concatenate([np.tile(clip.translations[0, 0], (len(ramp), 1)), clip.translations[:, 0]])
     toes = both_sides("Toes")
     lowest = Motion.rigid(clip.skeleton, hips, local, 0.0).world_poses()[0][: len(ramp) + 1, toes, 1].min(axis=1)
-    hips[: len(ramp), 1] += np.interp(ramp, [0, 1], [clip.skeleton.rest_positions[toes, 1].min(), lowest[-1]]) - lowest[:-1]
+    hips[: len(ramp), 1] += (
+        np.interp(ramp, [0, 1], [clip.skeleton.rest_positions[toes, 1].min(), lowest[-1]]) - lowest[:-1]
+    )
     return Motion.rigid(clip.skeleton, hips, local, clip.frame_time_s)
 
 
@@ -61,7 +65,9 @@ def worn_frames(motion: Motion, roles: Iterable[str], seed: int) -> list[Frame]:
     shape = (len(frames), len(mounts), 2, 3)
     slow = gaussian_filter1d(rng.normal(size=shape), 0.25 / motion.frame_time_s, axis=0)
     moving = np.clip(np.arange(len(frames)) * motion.frame_time_s / _HOLD_S - 1.0, 0.0, 1.0)[:, None, None, None]
-    errors: Floats = moving * slow / slow.std() * np.array(_WOBBLE)[:, None] + rng.normal(size=shape) * np.array(_JITTER)[:, None]
+    errors: Floats = (
+        moving * slow / slow.std() * np.array(_WOBBLE)[:, None] + rng.normal(size=shape) * np.array(_JITTER)[:, None]
+    )
     for frame, error in zip(frames, errors, strict=True):
         frame.samples["position"] += error[:, 0]
         frame.samples["rotation"] = compose(frame.rotations, from_angles(error[:, 1]))

@@ -41,7 +41,7 @@ _ARM_HEIGHT_IN_STATURES, _EYE_HEIGHT_IN_STATURES = 0.79, 0.935
 _SHORTEST_SPAN = 0.78  # of the usual one for the height; anything less is bent arms
 _ARMS_WRONG = "the arms are not straight out to the sides at shoulder height"
 _MOST_ARM_TILT = math.tan(math.radians(12))
-_MOST_LEAN_IN_STATURES = 0.18
+_MOST_LEAN_IN_STATURES = 0.22
 _HIGHEST_FOOT_DEVICE_M = 0.145
 
 

@@ -1,7 +1,7 @@
 """Noticing that a strap has slipped since the calibration.
 
 Whenever the performer is upright, each device on the hips and legs should be back at its calibrated height and
-facing as the others do. On an arm, a slipped device instead keeps disagreeing with the solved bone.
+facing as the others do. On an arm, a slipped device instead keeps disagreeing with the elbow's hinge or the solved bone.
 """
 
 import math
@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from livetrack.arrays import Floats, Ints
-from livetrack.body.humanoid import BONE_INDEX, both_sides
+from livetrack.arrays import Bools, Floats, Ints
+from livetrack.body.humanoid import both_sides
 from livetrack.calibration.calibration import Calibration
 from livetrack.geometry.batches import compose, from_angles, inverted, to_angles, turn
 from livetrack.pipeline.solution import Solution
@@ -21,7 +21,8 @@ from livetrack.tracking.roles import BONE_OF_ROLE, place_of
 _LOOK_INTERVAL_S, _LOOKS = 0.1, 50
 _AGREEING = 0.85  # the share of looks that must show the slip
 _LIMITS = np.array([*[math.radians(22)] * 3, 0.06])  # of a turn about each axis, and of the height in metres
-_UPRIGHT_M = 0.05
+_UPRIGHT_M, _BENT_M = 0.05, 0.07
+_TWIST_SHARE = 0.7  # the upper arm's skin lags its bone, so its twist counts for less
 _STANDING_PLACES, _ARM_PLACES = ("waist", "chest", "knee", "ankle", "foot"), ("shoulder", "elbow", "wrist")
 _UP, _MIRROR = np.array([0.0, 1.0, 0.0]), np.array([1.0, -1.0, -1.0, 1.0])
 
@@ -55,7 +56,11 @@ class SlipWatch:
             for role in roles
         ]
         self._facing = self._standing | [role == "head" for role in roles]
-        self._trunk = BONE_INDEX["Head" if "head" in roles else "Hips"]
+        self._head = roles.index("head") if "head" in roles else None
+        arms = [(f"{side}_elbow", f"{side}_hand") for side in ("left", "right")]
+        self._elbows_and_hands = [
+            (roles.index(elbow), roles.index(hand)) for elbow, hand in arms if {elbow, hand} <= {*roles}
+        ]
         self._rest = rest
         self._looks: list[deque[Floats]] = [deque(maxlen=_LOOKS) for _ in mounts]
         self._looked_at = -math.inf
@@ -73,7 +78,19 @@ class SlipWatch:
         off = np.zeros((len(slots), 4))  # a rotation vector, then a height
         off[:, :3] = to_angles(compose(solution.rotations[self._bones], implied, invert_a=True))
         looking = trusted & self._on_arm
-        if self._is_upright(solution) and (trusted & self._facing).any():
+        for elbow, hand in self._elbows_and_hands:
+            # An elbow is a hinge, so a bent arm's wrist lies in the plane that the upper arm's device marks out.
+            wrist = frame.positions[slots[hand]] - turn(implied[hand], self._calibration.mounts[hand].position)
+            _, aside, ahead = (
+                turn(inverted(implied[elbow]), wrist - frame.positions[slots[elbow]])
+                + self._calibration.mounts[elbow].position
+            )
+            looking[elbow] &= trusted[hand] and math.hypot(aside, ahead) > _BENT_M
+            off[elbow, 0] = _TWIST_SHARE * math.atan2(aside, ahead)
+        if (
+            self._is_upright(solution, self._risen_m(frame, solution, slots, trusted))
+            and (trusted & self._facing).any()
+        ):
             headings = to_angles(implied[trusted & self._facing], _UP)[:, 1]
             apart = (headings[:, None] - headings + math.pi) % math.tau - math.pi
             middle = int(abs(apart).sum(axis=0).argmin())
@@ -86,15 +103,18 @@ class SlipWatch:
             self._looks[mount].append(off[mount])
         return [slip for mount in np.flatnonzero(looking).tolist() if (slip := self._judge(mount, frame.time))]
 
-    def _is_upright(self, solution: Solution) -> bool:
+    def _risen_m(self, frame: Frame, solution: Solution, slots: Ints, trusted: Bools) -> float:
+        """How far above its standing height the body is. A headset knows best, since a slipped strap drags the solve."""
+        if self._head is not None and trusted[self._head]:
+            return float(frame.positions[slots[self._head], 1] - self._heights[self._head])
+        return float(solution.positions[0, 1] - self._rest[0, 1])
+
+    def _is_upright(self, solution: Solution, risen_m: float) -> bool:
         feet = solution.positions[both_sides("Foot")]
-        risen_m = (
-            np.append(feet[:, 1], solution.positions[self._trunk, 1])
-            - self._rest[[*both_sides("Foot"), self._trunk], 1]
-        )
+        lifted_m = (feet[:, 1] - self._rest[both_sides("Foot"), 1]).max()
         # A fighting stance or a stride turns the legs' devices for good reasons.
         across, _, ahead = abs(turn(inverted(solution.rotations[0]), feet[0] - feet[1]))
-        return bool(abs(risen_m[2]) < _UPRIGHT_M and risen_m[:2].max() < 2 * _UPRIGHT_M and across < 0.4 and ahead < 0.3)
+        return bool(abs(risen_m) < _UPRIGHT_M and lifted_m < 2 * _UPRIGHT_M and across < 0.4 and ahead < 0.3)
 
     def _judge(self, mount: int, time: float) -> Slip | None:
         if (
@@ -106,7 +126,10 @@ class SlipWatch:
         looks, twin = np.array(self._looks[mount]), self._twins[mount]
         usual = np.median(looks, axis=0) / _LIMITS
         size = float(np.linalg.norm(usual))
-        if size < 1.0 or np.mean(looks / _LIMITS @ usual > 0.6 * size**2) < _AGREEING:
+        if (
+            max(np.linalg.norm(usual[:3]), abs(usual[3])) < 1.0
+            or np.mean(looks / _LIMITS @ usual > 0.6 * size**2) < _AGREEING
+        ):
             return None
         # What both sides do alike, such as turning the feet out, is a way of standing.
         if twin is not None and self._looks[twin]:

@@ -28,9 +28,7 @@ def find_calibration(recording: Recording, say: Say) -> Calibration:
         if pipeline.calibration:
             return pipeline.calibration
     if calibration := watch.headset.calibration():
-        say(
-            f"No T-pose in {recording.path}. Using the head's height and the usual mounts, which is less exact."
-        )
+        say(f"No T-pose in {recording.path}. Using the head's height and the usual mounts, which is less exact.")
         return calibration
     raise NoCalibration(watch.explain_failure(recording.path))
 

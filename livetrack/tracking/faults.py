@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from livetrack.arrays import Ints
 from livetrack.tracking.frame import Device, Frame, Status
 
+_SHORTEST_FREEZE_S = 0.03  # a sample or two that repeat are bridged, but are not worth a word
+
 
 @dataclass
 class Fault:
@@ -12,6 +14,7 @@ class Fault:
     status: Status
     start_s: float
     end_s: float  # the last frame in which it was seen so far
+    reported: bool = False
 
     def describe(self) -> str:
         return f"{self.device.label}: {self.status.label}"
@@ -22,7 +25,7 @@ class FaultWatch:
         self._open: dict[str, Fault] = {}
 
     def observe(self, frame: Frame, health: Ints) -> list[Fault]:
-        """The faults that begin in this frame. Their `end_s` moves on for as long as they last."""
+        """The faults that are new in this frame. Their `end_s` moves on for as long as they last."""
         if not self._open and not health.any():
             return []
         begun, lasting = [], {}
@@ -30,7 +33,10 @@ class FaultWatch:
             device, status = frame.devices[slot], Status(health[slot])
             fault = self._open.get(device.serial)
             if fault is None or fault.status != status:
-                begun.append(fault := Fault(device, status, frame.time, frame.time))
+                fault = Fault(device, status, frame.time, frame.time)
             fault.end_s, lasting[device.serial] = frame.time, fault
+            if not fault.reported and (status != Status.FROZEN or fault.end_s - fault.start_s >= _SHORTEST_FREEZE_S):
+                fault.reported = True
+                begun.append(fault)
         self._open = lasting
         return begun

@@ -6,7 +6,7 @@ import numpy as np
 
 from livetrack.arrays import Record, Records
 from livetrack.compiling import compiled
-from livetrack.geometry.quaternions import norm, quaternion
+from livetrack.geometry.quaternions import difference, norm, quaternion
 from livetrack.geometry.vectors import add, dot, length, scale, store, subtract, vector
 from livetrack.tracking.frame import Device, Status
 
@@ -20,6 +20,7 @@ _STALE_S = 0.25  # a sample held for longer than this, and than three of its usu
 _JUMP_SLACK_M, _HARDEST_ACCELERATION_M_S2 = 0.10, 600.0
 _UNSEEN_SPEED_M_S = 4.0  # how fast a device may stray from its extrapolation while it is not trusted
 _EXTRAPOLATION_S, _GLIDE_M_S = 0.1, 2.5
+_FLIP_RAD, _FASTEST_TURN_RAD_S, _FLIP_S = 1.5, 70.0, 0.3  # a pose that flips over is refused for this long
 _SUDDEN_STOP_M_S = 0.3  # from this speed, nothing worn stops dead within one sample
 _NOISY = 0.3  # sensor noise reverses a device's acceleration in most samples; clean motion does in few
 _STILL_AFTER_S = 1.0  # a noise-free device that stopped dead has, after this long, really stopped
@@ -33,10 +34,12 @@ TRACK = np.dtype(
         ("changed_at", "f8"),
         ("trusted_at", "f8"),
         ("trusted_position", "f8", 3),
+        ("trusted_rotation", "f8", 4),
         ("velocity", "f8", 3),
         ("velocity_change", "f8", 3),
         ("reversal_rate", "f8"),
         ("repeat_rate", "f8"),
+        ("rounded_rate", "f8"),  # how often a new pose repeats a coordinate, as only coarsely rounded ones do
         ("jump_m", "f8"),
     ]
 )
@@ -74,6 +77,7 @@ def _trust(track: Record, sample: Record, continuous: bool) -> None:
         velocity = add(vector(track.velocity), change)
     store(track.velocity, velocity)
     store(track.trusted_position, position)
+    store(track.trusted_rotation, quaternion(sample.rotation))
     track.trusted_at, track.health = sample.time, OK
 
 
@@ -85,6 +89,10 @@ def _has_jumped(track: Record, sample: Record, step_m: float) -> bool:
     elapsed = sample.time - track.trusted_at
     expected = add(vector(track.trusted_position), scale(vector(track.velocity), min(elapsed, _EXTRAPOLATION_S)))
     miss = length(subtract(vector(sample.position), expected))
+    turned = length(difference(quaternion(sample.rotation), quaternion(track.trusted_rotation)))
+    if turned > _FLIP_RAD and elapsed < _FLIP_S and (track.health == JUMPED or turned > _FASTEST_TURN_RAD_S * elapsed):
+        track.jump_m = miss
+        return True
     if track.health == JUMPED and step_m < 0.5 * track.jump_m:
         # It has not jumped back. Real trackers glide home instead, and take longer the farther they flew.
         return miss > _JUMP_SLACK_M and elapsed < track.jump_m / _GLIDE_M_S
@@ -108,7 +116,8 @@ def _judge_repeat(track: Record, sample: Record) -> None:
     if track.health == JUMPED or (track.health == OK and unchanged_s < routine_s):
         return
     stopped_dead = length(vector(track.velocity)) > _SUDDEN_STOP_M_S and unchanged_s < _STILL_AFTER_S
-    if stopped_dead or track.reversal_rate > _NOISY:
+    rounding_hides_noise = track.rounded_rate > 0.1 and unchanged_s < _STILL_AFTER_S
+    if stopped_dead or (track.reversal_rate > _NOISY and not rounding_hides_noise):
         track.health = FROZEN
     else:
         _trust(track, sample, False)
@@ -133,6 +142,8 @@ def _judge_sample(track: Record, sample: Record, time: float) -> None:
             _judge_repeat(track, sample)
             return
         step_m = length(subtract(position, vector(track.pose)))
+        rounded = pose[0] == track.pose[0] or pose[1] == track.pose[1] or pose[2] == track.pose[2]
+        track.rounded_rate += 0.05 * (rounded - track.rounded_rate)
         store(track.pose, pose)
         _learn_pace(track, sample.time - track.changed_at, repeated)
         track.changed_at = sample.time

@@ -1,0 +1,95 @@
+import numpy as np
+import pytest
+
+from livetrack.body.humanoid import both_sides
+from livetrack.offline.faults import list_faults
+from livetrack.pipeline.pipeline import ObservedPipeline
+from livetrack.simulation.trackers import track, wear
+from livetrack.tracking.roles import LAYOUTS
+from scripts.mocap_rigs import read_humanoid
+from tests.support import copied, demo, positions_of, shared, solve_all, with_noise
+
+START, STOP = 400, 445
+
+
+def spoil(frames, slot, kind):
+    frames = copied(frames)
+    for index, frame in enumerate(frames[START:STOP]):
+        sample = frame.samples[slot : slot + 1]
+        if kind == "frozen":
+            sample["position"], sample["rotation"] = (
+                frames[START - 1].positions[slot],
+                frames[START - 1].rotations[slot],
+            )
+        elif kind == "lost":
+            sample["status"], sample["position"] = 1, 0.5
+        elif kind == "flipped":
+            sample["rotation"] = (
+                sample["rotation"][:, [3, 2, 1, 0]] * (1, 1, -1, -1) if index < 6 else sample["rotation"]
+            )
+        else:
+            sample["position"] = {"zero": 0.0, "nan": np.nan, "away": sample["position"] + (1.2, 0.8, -0.7)}[kind]
+    return frames
+
+
+@pytest.mark.parametrize("slot", range(6))
+@pytest.mark.parametrize(
+    ("kind", "label"),
+    [
+        ("lost", "lost"),
+        ("frozen", "frozen"),
+        ("zero", "invalid"),
+        ("nan", "invalid"),
+        ("away", "jumped"),
+        ("flipped", "jumped"),
+    ],
+)
+def test_a_fault_never_reaches_the_body_leaves_no_pop_and_is_listed(slot, kind, label):
+    calibration, clean = demo()[0], with_noise(demo()[1][:560])
+    frames = spoil(clean, slot, kind)
+    errors = positions_of(solve_all(frames, calibration)) - positions_of(solve_all(clean, calibration))
+    assert np.linalg.norm(errors, axis=-1).max() < 0.55
+    assert np.linalg.norm(np.diff(errors, axis=0), axis=-1).max() < 0.07
+    assert np.linalg.norm(errors[-20:], axis=-1).max() < 0.03
+    (fault,) = list_faults(frames, calibration)
+    assert (fault["role"], fault["fault"]) == (LAYOUTS[6][slot], label)
+    assert fault["start_s"] == pytest.approx(START / 90, abs=0.025)
+    assert fault["end_s"] == pytest.approx((START + 6 if kind == "flipped" else STOP) / 90, abs=0.025)
+
+
+@pytest.mark.parametrize("from_the_start", [False, True])
+def test_a_device_that_drifts_away_smoothly_or_was_never_there_is_dropped(from_the_start):
+    calibration, clean = demo()[0], demo()[1][:500]
+    frames = copied(clean)
+    for index, frame in enumerate(frames):
+        frame.samples["position"][3, 0] += 4.0 if from_the_start else max(index - 200, 0) * 0.02
+    errors = positions_of(solve_all(frames, calibration)) - positions_of(solve_all(clean, calibration))
+    assert np.linalg.norm(errors[-50:], axis=-1).mean() < 0.06
+    assert list_faults(frames, calibration)[-1]["role"] == "left_foot"
+
+
+def test_with_every_device_gone_the_body_holds_its_pose():
+    calibration, frames = demo()[0], copied(demo()[1][:400])
+    for frame in frames[300:]:
+        frame.samples["status"] = 1
+    positions = positions_of(solve_all(frames, calibration))
+    assert (positions[300:] == positions[299]).all()
+
+
+@pytest.mark.parametrize("clip", ["135_04", "135_07", "02_05", "0007_Cartwheel001", "0005_JumpRope001"])
+def test_kicks_punches_and_cartwheels_are_no_faults(clip):
+    motion = read_humanoid(shared(f"data/motion/validation/{clip}.bvh"))
+    calibration = wear(motion.skeleton, LAYOUTS[11])
+    assert list_faults(with_noise(track(motion, calibration)), calibration) == []
+
+
+def test_locking_stills_a_wobbling_foot():
+    from scripts.benchmark_legs import calibrate, slide_speeds, truly_planted
+    from scripts.worn_rig import worn_frames
+    from tests.support import demo_motion
+
+    frames, planted = worn_frames(demo_motion(), LAYOUTS[6], 0), truly_planted(demo_motion())
+    calibration = calibrate(frames)
+    free, locked = (positions_of(map(ObservedPipeline(calibration, lock).step, frames)) for lock in (False, True))
+    assert slide_speeds(locked, 1 / 90)[planted].mean() < 0.5 * slide_speeds(free, 1 / 90)[planted].mean()
+    assert abs(locked - free)[:, both_sides("Foot")].max() < 0.04
