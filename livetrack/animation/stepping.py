@@ -10,10 +10,10 @@ from livetrack.geometry.vectors import Vector, add, length, level, scale, store,
 
 # A planted foot steps once the prior wants it this far away: if it thinks the foot is lifted, if it does not, and
 # even while the other foot is in the air.
-_EAGER_M, _PATIENT_M, _FORCED_M = 0.05, 0.12, 0.28
+_EAGER_M, _PATIENT_M, _FORCED_M = 0.05, 0.12, 0.17
 _TURN_RAD = 0.7
 _STEP_S, _LIFT_M = 0.2, 0.045
-_AIRBORNE_M, _SETTLE_HALF_LIFE_S = 0.1, 0.04
+_AIRBORNE_M, _SETTLE_HALF_LIFE_S = 0.06, 0.04
 
 STEPPER = np.dtype(
     [

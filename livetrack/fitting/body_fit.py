@@ -14,7 +14,7 @@ from livetrack.arrays import Floats, Records
 from livetrack.body.humanoid import BONES, PARENTS, both_sides, part_of
 from livetrack.calibration.calibration import Calibration
 from livetrack.fitting.glimpses import Glimpse, calibration_pose
-from livetrack.fitting.unknowns import SHAPE_BASIS, TUNE, Unknowns
+from livetrack.fitting.unknowns import SHAPE_BASIS, Unknowns
 from livetrack.geometry.batches import compose, inverted, to_angles
 from livetrack.ik.jacobian import dense_jacobian
 from livetrack.ik.model import apply_angles, make_goals
@@ -23,6 +23,13 @@ from livetrack.pipeline.device_goals import device_goals
 from livetrack.prior.anatomy import human_joints
 
 _ITERATIONS = 8
+_DEVICE_ERROR_M, _DEVICE_ERROR_RAD = 0.009, 0.04
+_POSE_WEIGHT = 0.3  # neighbouring poses share their errors, so each counts as less than one
+_OUTLYING = 3.0  # times the median cost
+# Longer bones need smaller angles, so a pull towards the relaxed pose would stretch them. It is all but turned off,
+# except where it stands for a hinge.
+_PREFERENCE_SHARE, _HINGE_STIFFNESS = 0.1, 500.0
+_FITTED_UNCERTAINTY_M = 0.01
 # How exactly the calibration pose was held, in radians.
 _HELD_SPREADS = {"UpperArm": 0.07, "LowerArm": 0.08, "Hand": 0.12, "Head": 0.05, "Neck": 0.04}
 _USUAL_HELD_SPREAD = 0.03
@@ -48,14 +55,12 @@ class _Moment:
         joints["translation"][0], joints["local_rotation"][0] = glimpse.local_poses[0, :3], glimpse.local_poses[0, 3:]
         joints["angles"][1:] = to_angles(glimpse.local_poses[1:, 3:], joints["twist_axis"][1:])
         self.goals = goals = device_goals(start)
-        goals["position"], goals["position_weight"] = glimpse.positions, glimpse.tracked[:, None] / TUNE["pos"]
-        goals["rotation_weight"] = glimpse.tracked / TUNE["rot"]
+        goals["position"], goals["position_weight"] = glimpse.positions, glimpse.tracked[:, None] / _DEVICE_ERROR_M
+        goals["rotation_weight"] = glimpse.tracked / _DEVICE_ERROR_RAD
         if not is_calibration_pose:
-            joints["stiffness"] *= np.where(joints["stiffness"] > 500, TUNE["hinge"], TUNE["soft"])
-        if is_calibration_pose:
-            held = TUNE["tpose"] * np.array(
-                [_HELD_SPREADS.get(part_of(bone), _USUAL_HELD_SPREAD) for bone in BONES[1:]]
-            )
+            joints["stiffness"] *= np.where(joints["stiffness"] > _HINGE_STIFFNESS, 1.0, _PREFERENCE_SHARE)
+        else:
+            held = np.array([_HELD_SPREADS.get(part_of(bone), _USUAL_HELD_SPREAD) for bone in BONES[1:]])
             joints["stiffness"][1:] = np.maximum(joints["stiffness"][1:], held[:, None] ** -2)
             joints["preferred"] = 0.0
             grounded = make_goals(3)  # upright, with the toes on the floor
@@ -65,12 +70,12 @@ class _Moment:
             )
             grounded["rotation_weight"], grounded["position_weight"][1:, 1] = (
                 1.0 / _USUAL_HELD_SPREAD,
-                1.0 / TUNE["pos"],
+                1.0 / _DEVICE_ERROR_M,
             )
             self.goals = np.concatenate([goals, grounded])
 
     def settle(self, calibration: Calibration, mounts: Records, limits: Records, posture: Floats) -> float:
-        """Solve the pose for these unknowns, and return the devices' mean squared residual."""
+        """Solve the pose for these unknowns, and return its cost."""
         joints, goals = self.joints, self.goals[: len(mounts)]
         joints["translation"][1:], joints["lower"], joints["upper"] = (
             calibration.body.offsets[1:],
@@ -85,7 +90,9 @@ class _Moment:
 
     def miss_m(self) -> float:
         tracked = self._glimpse.tracked
-        return TUNE["pos"] * float(np.linalg.norm(self.goals["residual"][: len(tracked), :3][tracked], axis=1).mean())
+        return _DEVICE_ERROR_M * float(
+            np.linalg.norm(self.goals["residual"][: len(tracked), :3][tracked], axis=1).mean()
+        )
 
     def reduce(self, chains: Floats) -> tuple[Floats, Floats]:
         """The Hessian and gradient by shape, posture and this take's mounts, with the pose free to adapt."""
@@ -143,8 +150,8 @@ def fit_body(takes: Sequence[tuple[Calibration, Sequence[Glimpse]]]) -> BodyFit:
             calibration = unknowns.calibration(take)
             state = calibration, _mount_records(calibration), human_joints(calibration.body), unknowns.posture_angles()
             costs = np.array([moment.settle(*state) for moment in its_moments])
-            # Neighbouring poses share their errors, so many count as fewer. A glitch or a slipped strap counts for little.
-            weights = min(1.0, TUNE["per_s"] / 10) / (1.0 + (costs / (TUNE["robust"] * np.median(costs) + 1.0)) ** 2)
+            # A glitch or a slipped strap counts for little.
+            weights = _POSE_WEIGHT / (1.0 + (costs / (_OUTLYING * np.median(costs) + 1.0)) ** 2)
             weights[0] = 1.0
             own = np.r_[: unknowns.posture.stop, unknowns.mounts[take]]
             parts = [moment.reduce(chains) for moment in its_moments]
@@ -152,8 +159,10 @@ def fit_body(takes: Sequence[tuple[Calibration, Sequence[Glimpse]]]) -> BodyFit:
             gradient[own] += weights @ [part for _, part in parts]
         misses_m.append(float(np.mean([moment.miss_m() for its_moments in moments for moment in its_moments])))
         share = 1.0 if iteration < _ITERATIONS // 2 else 0.6  # angles at their limits make full steps ring
-        hessian = unknowns.improve(hessian, gradient, share)
+        posterior = unknowns.improve(hessian, gradient, share)
     basis = SHAPE_BASIS.reshape(-1, SHAPE_BASIS.shape[2])
-    covariance = basis @ np.linalg.inv(hessian)[unknowns.shape, unknowns.shape] @ basis.T
-    calibrations = [replace(unknowns.calibration(take), uncertainty_m=TUNE["unc"]) for take in range(len(takes))]
+    covariance = basis @ np.linalg.inv(posterior)[unknowns.shape, unknowns.shape] @ basis.T
+    calibrations = [
+        replace(unknowns.calibration(take), uncertainty_m=_FITTED_UNCERTAINTY_M) for take in range(len(takes))
+    ]
     return BodyFit(calibrations, covariance, sum(len(glimpses) for _, glimpses in takes), misses_m[0], misses_m[-1])

@@ -42,7 +42,8 @@ def collect_glimpses(frames: Iterable[Frame], calibration: Calibration) -> list[
     """Poses that differ from each other, spread over the whole recording, in bounded memory."""
     pipeline = ObservedPipeline(calibration, lock_feet=False)
     glimpses: list[Glimpse] = []
-    looked_at, last_shape, novel_count, stride = -np.inf, np.inf, 0, 1
+    last_shape: Floats = np.array(np.inf)
+    looked_at, novel_count, stride = -np.inf, 0, 1
     for frame in frames:
         solution = pipeline.step(frame)
         if not solution or frame.time - looked_at < _LOOK_INTERVAL_S:

@@ -1,7 +1,7 @@
 """Noticing that a strap has slipped since the calibration.
 
 Whenever the performer is upright, each device on the hips and legs should be back at its calibrated height and
-facing as the others do. On an arm, a slipped device instead keeps disagreeing with the elbow's hinge or the solved bone.
+facing as the others do. On an arm, a slipped device keeps disagreeing with the elbow's hinge or the solved bone.
 """
 
 import math
@@ -104,7 +104,7 @@ class SlipWatch:
         return [slip for mount in np.flatnonzero(looking).tolist() if (slip := self._judge(mount, frame.time))]
 
     def _risen_m(self, frame: Frame, solution: Solution, slots: Ints, trusted: Bools) -> float:
-        """How far above its standing height the body is. A headset knows best, since a slipped strap drags the solve."""
+        """The body's height above standing. A headset knows best, since a slipped strap drags the solve."""
         if self._head is not None and trusted[self._head]:
             return float(frame.positions[slots[self._head], 1] - self._heights[self._head])
         return float(solution.positions[0, 1] - self._rest[0, 1])

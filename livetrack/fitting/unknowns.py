@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,20 +14,6 @@ from livetrack.geometry.batches import compose, from_angles
 from livetrack.prior.anatomy import human_joints
 from livetrack.tracking.roles import place_of
 
-TUNE = dict(
-    body=1.0,
-    mount=0.7,
-    turn=0.12,
-    posture=0.7,
-    pos=0.009,
-    rot=0.04,
-    per_s=3.0,
-    tpose=1.0,
-    hinge=1.0,
-    unc=0.01,
-    robust=3.0,
-    soft=0.1,
-)
 # The spread, in metres, of each joint's offset from its parent about what a T-pose suggests. Both sides are alike.
 _OFFSET_SPREADS_M = {
     "Spine": (0.0, 0.015, 0.01),
@@ -47,8 +34,9 @@ _OFFSET_SPREADS_M = {
 _MEASURED_BY = {"Foot": "knee", "Toes": "foot"}
 _UNMEASURED_SHARE = 0.15
 _MOST_SPREADS = 2.5  # whatever the recording says, the body stays human
-_MOUNT_SPREADS_M = {"head": 0.025, "hand": 0.035, "foot": 0.03}
-_STRAP_SPREAD_M = 0.05
+_MOUNT_SPREADS_M = {"head": 0.018, "hand": 0.025, "foot": 0.02}
+_STRAP_SPREAD_M, _MOUNT_SPREAD_RAD = 0.035, 0.12
+_HABIT_SHARE = 0.7  # of each angle's spread
 _SHORTEST_SHARE = 0.3  # of its first length, that a bone may shrink to
 
 _SHAPES = [(part, axis) for part, spreads in _OFFSET_SPREADS_M.items() for axis in range(3) if spreads[axis]]
@@ -70,19 +58,17 @@ class Unknowns:
         self.shape = slice(0, len(_SHAPES))
         self.posture = slice(self.shape.stop, self.shape.stop + 3 * (len(BONES) - 1))
         ends = self.posture.stop + 6 * np.cumsum([0, *(len(start.mounts) for start in starts)])
-        self.mounts = [slice(start, end) for start, end in zip(ends[:-1], ends[1:], strict=True)]
+        self.mounts = [slice(start, end) for start, end in pairwise(ends)]
         mount_spreads = [
-            [TUNE["mount"] * _MOUNT_SPREADS_M.get(place_of(mount.role), _STRAP_SPREAD_M)] * 3 + [TUNE["turn"]] * 3
+            [_MOUNT_SPREADS_M.get(place_of(mount.role), _STRAP_SPREAD_M)] * 3 + [_MOUNT_SPREAD_RAD] * 3
             for start in starts
             for mount in start.mounts
         ]
         # Without this, a habit such as a stoop would be counted as evidence in every frame, and bend the skeleton.
-        posture_spreads = TUNE["posture"] * human_joints(starts[0].body)["stiffness"][1:].ravel() ** -0.5
+        posture_spreads = _HABIT_SHARE * human_joints(starts[0].body)["stiffness"][1:].ravel() ** -0.5
         worn = {place_of(mount.role) for start in starts for mount in start.mounts}
         shape_spreads = [
-            TUNE["body"]
-            * _OFFSET_SPREADS_M[part][axis]
-            * (1.0 if _MEASURED_BY.get(part, "") in {"", *worn} else _UNMEASURED_SHARE)
+            _OFFSET_SPREADS_M[part][axis] * (1.0 if _MEASURED_BY.get(part, "") in {"", *worn} else _UNMEASURED_SHARE)
             for part, axis in _SHAPES
         ]
         self.spreads = np.concatenate([shape_spreads, posture_spreads, *mount_spreads])

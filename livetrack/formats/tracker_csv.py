@@ -5,6 +5,7 @@ import math
 import struct
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import BinaryIO, cast
 
 import numpy as np
 
@@ -97,7 +98,7 @@ def read_csv_frames(path: Path, progress: Progress) -> Iterator[Frame]:
         rows = (row for row in reader if any(row) and (len(row) > 1 or row[0].strip()))
         try:
             builder = _FrameBuilder(next(rows, []))
-            for row in with_progress(rows, file.buffer, progress):
+            for row in with_progress(rows, cast(BinaryIO, file.buffer), progress):
                 if frame := builder.add(row):
                     yield frame
         except (LivetrackError, csv.Error) as error:

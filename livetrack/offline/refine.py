@@ -21,7 +21,10 @@ from livetrack.pipeline.foot_goals import LOWEST_M, lock_slack_m
 from livetrack.prior.anatomy import human_joints
 from livetrack.tracking.frame import Frame
 
-R = dict(dev=0.015, pose=0.1, stiff=3.0, filled=3.0, slack=1.0, hips=40.0)
+_SMOOTHING_S = 0.1  # of the pose; the devices are met again afterwards
+_STIFFENING = 3.0  # of the joints, around the smoothed pose
+_FILLED_TRUST = 1.0 / 3.0
+_HIPS_WEIGHT, _HIPS_TURN_WEIGHT, _STEPPED_WEIGHT = 40.0, 10.0, 150.0
 _LEAST_RATE_HZ = 59.0  # at which the work is done, whatever the BVH's rate
 _FEET = both_sides("Foot", "Toes")
 _FLOOR_WEIGHT, _DEEPEST_LIFT_M = 500.0, 0.08
@@ -63,9 +66,9 @@ def refine(frames: Iterable[Frame], calibration: Calibration, fps: float) -> Mot
     replayed = replay(frames, calibration, fps, rows_per_frame)
     live, body, frame_time_s = replayed.motion, calibration.body, replayed.motion.frame_time_s
     streams, template = _device_streams(replayed, calibration), device_goals(calibration)
-    weights = np.where(replayed.trusted, 1.0, 1.0 / R["filled"])[..., None] / tolerances(calibration)
-    hips = smooth(live.translations[:, 0], frame_time_s, R["pose"])
-    motion = Motion.rigid(body, hips, smooth_rotations(live.local_rotations, frame_time_s, R["pose"]), frame_time_s)
+    weights = np.where(replayed.trusted, 1.0, _FILLED_TRUST)[..., None] / tolerances(calibration)
+    hips = smooth(live.translations[:, 0], frame_time_s, _SMOOTHING_S)
+    motion = Motion.rigid(body, hips, smooth_rotations(live.local_rotations, frame_time_s, _SMOOTHING_S), frame_time_s)
     untracked_feet = [foot for foot in _FEET[:2] if not {foot, foot - 1} & set(template["joint"])]
     stepping = live.world_poses()[0][:, untracked_feet]
 
@@ -76,18 +79,18 @@ def refine(frames: Iterable[Frame], calibration: Calibration, fps: float) -> Mot
         goals["position_weight"], goals["rotation_weight"] = weights[span, :, :1], weights[span, :, 1]
         free = make_goals(len(goals), 1 + len(untracked_feet))
         free["joint"], free["position"] = [0, *untracked_feet], np.hstack([hips[span, None], stepping[span]])
-        free["position_weight"], free["rotation"][:, 0] = R["hips"], motion.local_rotations[span, 0]
-        free["rotation_weight"][:, 0], free["position_weight"][:, 1:] = 0.25 * R["hips"], 150.0
+        free["position_weight"], free["rotation"][:, 0] = _HIPS_WEIGHT, motion.local_rotations[span, 0]
+        free["rotation_weight"][:, 0], free["position_weight"][:, 1:] = _HIPS_TURN_WEIGHT, _STEPPED_WEIGHT
         return np.hstack([goals, free])
 
     joints = human_joints(body)
-    joints["stiffness"] *= R["stiff"]
+    joints["stiffness"] *= _STIFFENING
     followed = adjust(motion, joints, following)
     positions = followed.world_poses()[0]
     plants = [
         Plant(BONES[joint], *span) for joint in _FEET for span in planted_spans(positions[:, joint], frame_time_s)
     ]
-    holds = Holds(BONES, positions, frame_time_s, plants, R["slack"] * lock_slack_m(calibration))
+    holds = Holds(BONES, positions, frame_time_s, plants, lock_slack_m(calibration))
 
     def planted(span: slice) -> Records:
         return np.hstack([following(span), holds.goals(span), _floor_goals(calibration, positions[span][:, _FEET])])

@@ -23,21 +23,12 @@ from livetrack.prior.network import Weights, load_weights, make_scratch
 from livetrack.tracking.frame import Device, Frame
 from livetrack.tracking.gate import judge
 
-KNOBS = dict(
-    angle=0.25,
-    anatomy=0.6,
-    point=0.55,
-    hips=0.7,
-    wander=3.0,
-    floor=1.0,
-    balance=1.0,
-    slack=1.0,
-    gain=0.05,
-    steps=6,
-    least=0.06,
-)
+# The network is surer than it should be about people it has not seen, so its word is discounted.
+_ANGLE_TRUST, _POINT_TRUST, _HIPS_TRUST, _ANATOMY_TRUST = 0.25, 0.55, 0.7, 0.6
+_LEAST_ANGLE_SPREAD, _LEAST_POINT_SPREAD_M, _LEAST_HIPS_SPREAD = 0.06, 0.005, 0.02
+_WANDER_RAD2_PER_S = 3.0  # how freely an angle leaves its last value
 _LONGEST_GAP_S = 0.5  # after a longer one, the last pose is no guide
-_WARM_STEPS, _COLD_STEPS, _ENOUGH_GAIN = 6, 60, 0.05
+_WARM_STEPS, _COLD_STEPS, _ENOUGH_GAIN = 5, 60, 0.5
 # Whether each believed point is fixed by a device on this watched bone or that one.
 _OWN_SLOT = tuple(WATCHED.index(joint) if joint in WATCHED else WATCHED.index(joint - 1) for joint in POINTS)
 _PARENT_SLOT = tuple(WATCHED.index(joint - 1) if joint - 1 in WATCHED and joint else 0 for joint in POINTS)
@@ -53,7 +44,6 @@ STATE = np.dtype(
         ("stiffness", "f8", (len(BONES), 3)),
         ("build", BUILD),
         ("belief", BELIEF),
-        *[(k, "f8") for k in KNOBS],
     ]
 )
 
@@ -62,23 +52,26 @@ STATE = np.dtype(
 def _aim_believed(state: Record, goals: Records, seen: Records) -> None:
     belief = state.belief
     for k in range(_POINT_COUNT):
-        trust = 0.0 if seen[_OWN_SLOT[k]].tracked or seen[_PARENT_SLOT[k]].tracked else state.point
-        across, upward = trust / (belief.point_spreads[k, 0] + 0.005), trust / (belief.point_spreads[k, 1] + 0.005)
+        trust = 0.0 if seen[_OWN_SLOT[k]].tracked or seen[_PARENT_SLOT[k]].tracked else _POINT_TRUST
+        across, upward = (
+            trust / (belief.point_spreads[k, 0] + _LEAST_POINT_SPREAD_M),
+            trust / (belief.point_spreads[k, 1] + _LEAST_POINT_SPREAD_M),
+        )
         store(goals[k].position, vector(belief.points[k]))
         store(goals[k].position_weight, (across, upward, across))
     store(goals[0].rotation, quaternion(belief.hips_rotation))
-    goals[0].rotation_weight = 0.0 if seen[0].tracked else state.hips / (belief.hips_spread + 0.02)
+    goals[0].rotation_weight = 0.0 if seen[0].tracked else _HIPS_TRUST / (belief.hips_spread + _LEAST_HIPS_SPREAD)
 
 
 @compiled
 def _prefer_angles(state: Record, joints: Records, elapsed_s: float) -> None:
     """Each angle is pulled towards the belief, the relaxed pose and its last value; three springs make one."""
-    steadiness = 1.0 / (state.wander * max(elapsed_s, 1e-4))
+    steadiness = 1.0 / (_WANDER_RAD2_PER_S * max(elapsed_s, 1e-4))
     for index in range(1, len(joints)):
         joint = joints[index]
         for axis in range(3):
-            learned = state.angle / (state.belief.angle_spreads[index, axis] + state.least) ** 2
-            anatomical = state.anatomy * state.stiffness[index, axis]
+            learned = _ANGLE_TRUST / (state.belief.angle_spreads[index, axis] + _LEAST_ANGLE_SPREAD) ** 2
+            anatomical = _ANATOMY_TRUST * state.stiffness[index, axis]
             joint.stiffness[axis] = total = learned + anatomical + steadiness
             pull = learned * state.belief.angles[index, axis] + anatomical * state.relaxed[index, axis]
             joint.preferred[axis] = (pull + steadiness * joint.angles[axis]) / total
@@ -132,16 +125,14 @@ def _solve_frame(
         _shift_body(joints, scale(pace, elapsed_s))
     devices.weigh_devices(worn, goals)
     _aim_believed(state, goals[believed_at:], seen)
-    aim_feet(feet, goals[feet_at:], goals, joints, state.belief, state.foot_slack_m * state.slack, elapsed_s)
+    aim_feet(feet, goals[feet_at:], goals, joints, state.belief, state.foot_slack_m, elapsed_s)
     standing = 0.0
     if not seen[0].tracked and feet[0].planted and feet[1].planted:  # at rest, and not on a seat
         upright = min(max(joints[0].position[1] / state.hips_height - 0.8, 0.0) / 0.1, 1.0)
         standing = upright * max(1.0 - length(pace) / 0.5, 0.0)
-    aim_barriers(
-        goals[barriers_at:], joints, state.build.size, state.floor * _floor_trust(worn, goals), state.balance * standing
-    )
+    aim_barriers(goals[barriers_at:], joints, state.build.size, _floor_trust(worn, goals), standing)
     _prefer_angles(state, joints, elapsed_s)
-    solve(joints, goals, _COLD_STEPS if cold else int(state.steps), 0.0 if cold else state.gain)
+    solve(joints, goals, _COLD_STEPS if cold else _WARM_STEPS, 0.0 if cold else _ENOUGH_GAIN)
 
 
 @compiled
@@ -202,8 +193,6 @@ class BodySolver:
         state["foot_slack_m"] = lock_slack_m(calibration) if lock_feet else 0.0
         state["relaxed"], state["stiffness"] = self.joints["preferred"], self.joints["stiffness"]
         state["build"] = build_of(body, uncertainty_m)
-        for k, v in KNOBS.items():
-            state[k] = v
         weights, seen = load_weights(), np.zeros(len(WATCHED), SEEN)
         feet, reaches = foot_records(calibration), devices.reaches_m(calibration)
         self._memory = state, self.worn, reaches, feet, seen, self.joints, self.goals, weights, make_scratch(weights)

@@ -16,8 +16,10 @@ from livetrack.prior.features import WATCHED, observe
 from livetrack.tracking.gate import OK
 from livetrack.tracking.roles import BONE_OF_ROLE, place_of
 
-_SENSOR_ERROR_M, _SENSOR_ERROR_RAD = 0.003, 0.02
-_ERROR_M_PER_UNCERTAINTY, _ERROR_RAD_PER_UNCERTAINTY_M = 0.25, 4.0
+# In metres and radians: a device's own error, and what each metre of the calibration's uncertainty adds. A strap on
+# the bony shin keeps its angle.
+_SENSOR_ERROR = np.array([0.003, 0.02])
+_USUAL_ERROR_GROWTH, _ERROR_GROWTH = (0.25, 4.0), {"ankle": (0.25, 0.25)}
 # A lost device coasts to the body's pace, and the goal that it leaves grows vaguer until the prior has taken over.
 _COAST_S, _VAGUER_M_S, _VAGUER_RAD_S, _FORGOTTEN_S = 0.15, 0.5, 2.0, 1.5
 _RETURN_HALF_LIFE_S, _FASTEST_RETURN_M_S = 0.06, 3.0
@@ -40,20 +42,10 @@ WORN = np.dtype(
 )
 
 
-PLACE = {"ankle": (0.25, 0.25)}
-
-
 def tolerances(calibration: Calibration) -> Floats:
     """How far, in metres and radians, the body may be from each device."""
-    return np.array(
-        [
-            np.add(
-                (_SENSOR_ERROR_M, _SENSOR_ERROR_RAD),
-                calibration.uncertainty_m * np.array(PLACE.get(place_of(m.role), (0.25, 4.0))),
-            )
-            for m in calibration.mounts
-        ]
-    )
+    growth = [_ERROR_GROWTH.get(place_of(mount.role), _USUAL_ERROR_GROWTH) for mount in calibration.mounts]
+    return _SENSOR_ERROR + calibration.uncertainty_m * np.array(growth)
 
 
 def worn_records(calibration: Calibration) -> Records:

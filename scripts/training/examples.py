@@ -1,10 +1,10 @@
 """Training examples: what some set of trackers would show the network, and the right answer."""
 
-import numba
 import numpy as np
 
 from livetrack.arrays import Floats, Ints, Records
 from livetrack.body.humanoid import BONES, both_sides
+from livetrack.compiling import compiled
 from livetrack.geometry.batches import to_angles
 from livetrack.geometry.quaternions import from_rotation_vector, inverse, multiply, quaternion, rotate
 from livetrack.geometry.vectors import add, scale, store, subtract, vector
@@ -55,7 +55,7 @@ _RIGS = [
 _LEG_SLOTS = [WATCHED.index(bone) for bone in both_sides("LowerLeg", "Foot")]
 
 
-@numba.njit
+@compiled
 def _watch(seen: Records, positions: Floats, rotations: Floats, frame_time_s: float) -> None:
     for frame in range(len(seen)):
         for slot, bone in enumerate(WATCHED):
@@ -96,7 +96,7 @@ def random_rigs(rng: np.random.Generator, true_to_life: np.ndarray) -> np.ndarra
     return masks
 
 
-@numba.njit
+@compiled
 def _fill(seen: Records, builds: Records, points: Floats, errors: Floats, inputs: Floats, targets: Floats) -> None:
     for row in range(len(seen)):
         hips = quaternion(seen[row, 0].rotation)
