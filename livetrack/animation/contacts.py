@@ -13,16 +13,20 @@ from livetrack.geometry.vectors import Vector, add, length, scale, store, subtra
 PLANT_SPEED_M_S = 0.46
 PLANT_HEIGHT_M = 0.09  # above where the joint is when it bears weight
 _ENTRY_SHARE = 0.7
-_SHORTEST_PLANT_S = 0.06
+_SHORTEST_PLANT_S, _LONGEST_HOLD_S = 0.06, 0.045
 _SMOOTHING_S = 0.012  # enough that jitter at a high rate does not read as speed
 
-CONTACT = np.dtype([("planted", "i8"), ("position", "f8", 3), ("velocity", "f8", 3)])
+CONTACT = np.dtype([("planted", "i8"), ("waited_s", "f8"), ("position", "f8", 3), ("velocity", "f8", 3)])
 
 
 @compiled
 def follow_contact(contact: Record, position: Vector, height_m: float, elapsed_s: float) -> None:
     """An infinite `elapsed_s` starts afresh."""
-    if elapsed_s > 0.0:
+    contact.waited_s += elapsed_s
+    # Between a device's updates its sample is held, which says nothing about its speed.
+    is_held = length(subtract(position, vector(contact.position))) < 1e-9 and contact.waited_s < _LONGEST_HOLD_S
+    if contact.waited_s > 0.0 and not is_held:
+        elapsed_s, contact.waited_s = contact.waited_s, 0.0
         measured = scale(subtract(position, vector(contact.position)), 1.0 / elapsed_s)
         kept = math.exp(-elapsed_s / _SMOOTHING_S)
         store(contact.velocity, add(scale(vector(contact.velocity), kept), scale(measured, 1.0 - kept)))

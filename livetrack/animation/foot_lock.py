@@ -10,7 +10,7 @@ from livetrack.compiling import compiled
 from livetrack.geometry.vectors import Vector, add, at_most, level, scale, store, subtract, vector
 
 _RELEASE_HALF_LIFE_S = 0.05
-_DEEPEST_LIFT_M = 0.08  # a foot far below the floor is on a lower one
+DEEPEST_LIFT_M = 0.08  # a foot far below the floor is on a lower one
 
 LOCK = np.dtype(
     [
@@ -53,4 +53,4 @@ def carry_along(lock: Record, planted: Record, elapsed_s: float) -> None:
 @compiled
 def lift_m(lock: Record) -> float:
     depth_m = lock.lowest - lock.held[1]
-    return max(min(depth_m, 2.0 * _DEEPEST_LIFT_M - depth_m), 0.0)
+    return max(min(depth_m, 2.0 * DEEPEST_LIFT_M - depth_m), 0.0)

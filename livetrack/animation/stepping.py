@@ -52,3 +52,12 @@ def step(foot: Record, other_planted: bool, wanted: Vector, heading: float, chan
         foot.heading = heading
         foot.planted = swung >= 1.0 and height_m < _AIRBORNE_M and (chance > 0.35 or not other_planted)
     foot.flatness += settling * (foot.planted - foot.flatness)
+
+
+@compiled
+def take_over(foot: Record, position: Vector, heading: float, wanted: Vector) -> None:
+    """Start from where a device left the foot: planted if it is low, and otherwise in mid-step."""
+    foot.planted, foot.heading = position[1] - foot.rest_height < _AIRBORNE_M, heading
+    foot.swung = foot.flatness = 0.0
+    store(foot.position, position)
+    store(foot.behind, subtract(position, wanted))

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from livetrack.arrays import Bools, Floats
-from livetrack.calibration.recognition import TPose, place_at_height
+from livetrack.calibration.recognition import NoTPose, TPose, place_at_height
 from livetrack.calibration.stance import Stance
 from livetrack.geometry.batches import compose, from_angles, inverted, to_angles, turn
 from livetrack.tracking.frame import Device, Frame
@@ -20,11 +20,14 @@ _HELD_S, _STEPS, _STEP_M = 0.3, 3, 0.12
 _MOST_SAMPLES = 400
 _WORN_M = 0.02  # a spare does not move even this far
 _COLUMN_RADIUS_M, _PAIR_HEIGHT_M = 0.3, 0.09
+_UNEVEN_M, _CROUCH_M = 0.08, 0.03
 _UP = np.array([0.0, 1.0, 0.0])
 
 
-def has_no_arms(devices: tuple[Device, ...]) -> bool:
-    return not any(d.kind == "controller" or place_of(d.role) in ("hand", "wrist", "elbow") for d in devices)
+def may_be_gait_rig(devices: tuple[Device, ...]) -> bool:
+    """With a headset, the controllers are probably just not on yet."""
+    upper_body = ("head", "hand", "wrist", "elbow")
+    return not any(d.kind in ("headset", "controller") or place_of(d.role) in upper_body for d in devices)
 
 
 def _levels(stance: Stance, worn: list[int]) -> tuple[list[int], list[tuple[int, int]]] | None:
@@ -36,7 +39,7 @@ def _levels(stance: Stance, worn: list[int]) -> tuple[list[int], list[tuple[int,
     ):
         return None
     downward = sorted(worn, key=lambda index: -positions[index, 1])
-    named = [index for index in downward if stance.devices[index].role in ("head", "chest", "waist")]
+    named = [index for index in downward if stance.devices[index].role in ("chest", "waist")]
     rest = [index for index in downward if index not in named]
     trunk, legs = named + rest[: len(rest) % 2], rest[len(rest) % 2 :]
     pairs = list(zip(legs[::2], legs[1::2], strict=True))
@@ -63,7 +66,7 @@ def _leg_places(stance: Stance, pairs: list[tuple[int, int]]) -> list[str]:
     return [name or guess for name, guess in zip(named, guesses, strict=True)]
 
 
-def _recognise(stance: Stance, positions: Floats, rotations: Floats) -> TPose | None:
+def _recognise(stance: Stance, positions: Floats, rotations: Floats) -> TPose | NoTPose | None:
     """`positions` and `rotations` (samples, devices) are what the stance's devices did after it."""
     moved = np.linalg.norm(positions - stance.positions, axis=-1).max(axis=0) > _WORN_M
     levels = _levels(stance, [index for index, d in enumerate(stance.devices) if moved[index] and d.role != PROP])
@@ -82,6 +85,12 @@ def _recognise(stance: Stance, positions: Floats, rotations: Floats) -> TPose | 
     places = _leg_places(stance, pairs)
     if not len(leads) or 1 + sum(a != b for a, b in pairwise(leads)) < _STEPS or not {*places} <= {*_LEG_PLACES}:
         return None
+    stance_parting_m = max(abs((stance.positions[a] - stance.positions[b]) @ ahead) for a, b in pairs)
+    top = (trunk or legs)[0]
+    if stance_parting_m > _UNEVEN_M or (
+        trunk and np.percentile(positions[:, top, 1], 75) > stance.positions[top, 1] + _CROUCH_M
+    ):
+        return NoTPose(0, "the legs were not straight and side by side")
     travel_m = (turn(straightened[1:], np.diff(positions[:, legs].mean(axis=1), axis=0)) @ ahead).sum()
     # On a treadmill there is no travel, but thighs still swing mostly forward and shins mostly back.
     tilt = (swings @ (x, z)).mean(axis=0) @ np.repeat([-1.0 if place == "knee" else 1.0 for place in places], 2)
@@ -117,4 +126,8 @@ class GaitWatch:
             return None
         self._walked.append(np.hstack([frame.positions[slots], frame.rotations[slots]]))
         walked = np.array(self._walked, float)
-        return _recognise(self.standing, walked[..., :3], walked[..., 3:]) if len(walked) % 5 == 0 else None
+        found = _recognise(self.standing, walked[..., :3], walked[..., 3:]) if len(walked) % 5 == 0 else None
+        if isinstance(found, NoTPose):
+            self.standing = None
+            return None
+        return found

@@ -15,6 +15,8 @@ from livetrack.tracking.roles import LAYOUTS, PROP
 _UNCERTAINTY_M = 0.03
 _EYE_HEIGHTS_M = (0.8, 2.2)
 _UPRIGHT_PERCENTILE = 85  # of the head's height: above the crouches, below the jumps
+_HIGHEST_WAIST_M = 1.25
+_LOWEST_HANDS = 0.3  # of the eyes' height; anything usually lower is on a leg
 _MOST_LOOKS = 4000
 
 
@@ -45,7 +47,11 @@ class HeadsetWatch:
         }
         if not 0 < len(roles) <= 3 or not set(roles.values()) <= {"", *LAYOUTS[3]}:
             return None
-        could_be_head = [serial for serial, role in roles.items() if role in ("", "head")]
+        could_be_head = [
+            serial
+            for serial, role in roles.items()
+            if role == "head" or self._looks_like_a_head(serial, tracks[serial])
+        ]
         if not could_be_head:
             return None
         head = max(could_be_head, key=lambda serial: (roles[serial], np.median(tracks[serial][:, 1])))
@@ -53,6 +59,8 @@ class HeadsetWatch:
         if not _EYE_HEIGHTS_M[0] < eye_height_m < _EYE_HEIGHTS_M[1]:
             return None
         roles[head] = "head"
+        if any(np.median(tracks[serial][:, 1]) < _LOWEST_HANDS * eye_height_m for serial in roles):
+            return None
         rightward = {serial: self._rightward_m(head, serial) for serial, role in roles.items() if not role}
         free = [role for role in ("left_hand", "right_hand") if role not in roles.values()]
         if len(free) > len(rightward) == 1 and max(rightward.values()) > 0.0:
@@ -61,6 +69,11 @@ class HeadsetWatch:
         short, tall = (usual_rest_position("head", humanoid(average_rest_positions(size)))[1] for size in (1.0, 2.0))
         body = humanoid(average_rest_positions(float(1.0 + (eye_height_m - short) / (tall - short))))
         return Calibration(body, tuple(usual_mount(*worn, body) for worn in roles.items()), 0.0, _UNCERTAINTY_M)
+
+    def _looks_like_a_head(self, serial: str, track: Floats) -> bool:
+        device, level = self._devices[serial], np.median(turn(track[:, 3:], np.array([0.0, 1.0, 0.0]))[:, 1]) > 0.6
+        high = np.percentile(track[:, 1], _UPRIGHT_PERCENTILE) > _HIGHEST_WAIST_M
+        return bool(not device.role and device.kind in ("", "headset") and level and high)
 
     def _rightward_m(self, head: str, hand: str) -> float:
         pairs = np.array([(look[head], look[hand]) for look in self._looks if head in look and hand in look])

@@ -4,7 +4,7 @@ import math
 
 from livetrack.arrays import Bools
 from livetrack.calibration.calibration import Calibration
-from livetrack.calibration.gait import HOW_TO_WALK, GaitWatch, has_no_arms
+from livetrack.calibration.gait import HOW_TO_WALK, GaitWatch, may_be_gait_rig
 from livetrack.calibration.headset import HeadsetWatch
 from livetrack.calibration.recognition import NO_ARMS, NoTPose, recognise
 from livetrack.calibration.stance import StanceWindow
@@ -22,6 +22,7 @@ class PoseWatch:
         self.headset = HeadsetWatch()
         self._without_tpose = without_tpose
         self._latest_miss = self._nearest_miss = NoTPose(-1, "no device is tracked for long enough")
+        self._is_gait_rig = False
         self._window, self._gait = StanceWindow(), GaitWatch()
         self._looked_at, self._measuring_since = -math.inf, math.inf
 
@@ -36,7 +37,9 @@ class PoseWatch:
         if not isinstance(pose, NoTPose):
             return calibrate_from_stance(stance, pose)
         self._latest_miss, self._nearest_miss = pose, max(self._nearest_miss, pose, key=lambda miss: miss.progress)
-        if has_no_arms(frame.devices) and (steps := self._gait.observe(stance, frame, trusted)):
+        could_walk = may_be_gait_rig(frame.devices)
+        self._is_gait_rig = could_walk and pose is NO_ARMS
+        if could_walk and (steps := self._gait.observe(stance, frame, trusted)):
             assert self._gait.standing
             return calibrate_from_stance(self._gait.standing, steps)
         return None
@@ -49,7 +52,7 @@ class PoseWatch:
     def prompt(self) -> str:
         if self._without_tpose:
             return "Stand upright, with only the headset and controllers"
-        if self._latest_miss is NO_ARMS:
+        if self._is_gait_rig:
             return "Walk a few steps forward" if self._gait.standing else "Stand still, with straight legs"
         return f"Strike a T-pose: {self._latest_miss.reason}"
 
@@ -57,7 +60,7 @@ class PoseWatch:
         if self._without_tpose:
             return f"--no-tpose needs a headset at standing height and only controllers besides, unlike {recording}."
         remedy = f"for a second, {HOW_TO_POSE}"
-        if self._nearest_miss is NO_ARMS:
+        if self._is_gait_rig:
             remedy = f"with devices on both legs, {HOW_TO_WALK}"
         return (
             f"No T-pose was found in {recording}: at the closest, {self._nearest_miss.reason}. Pass --calibration with "

@@ -11,17 +11,18 @@ from livetrack.tracking.faults import Fault, FaultWatch
 from livetrack.tracking.frame import Frame
 
 
-class FaultLog:
+class FaultLog(ObservedPipeline):
     """A pipeline that keeps a list of what went wrong."""
 
-    def __init__(self, calibration: Calibration | None) -> None:
+    def __init__(self, calibration: Calibration | None, lock_feet: bool = True) -> None:
+        super().__init__(calibration, lock_feet)
         self.faults: list[Fault] = []
         self.slips: list[Slip] = []
-        self._pipeline, self._fault_watch = ObservedPipeline(calibration), FaultWatch()
+        self._fault_watch = FaultWatch()
         self._slip_watch = SlipWatch(calibration) if calibration else None
 
     def step(self, frame: Frame) -> Solution | None:
-        solution, health = self._pipeline.step(frame), self._pipeline.health()
+        solution, health = super().step(frame), self.health()
         self.faults += self._fault_watch.observe(frame, health)
         if self._slip_watch and solution:
             self.slips += self._slip_watch.observe(frame, solution, health)

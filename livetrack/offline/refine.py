@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from livetrack.animation.contacts import planted_spans
+from livetrack.animation.foot_lock import DEEPEST_LIFT_M
 from livetrack.animation.footplants import Holds, Plant
 from livetrack.animation.hindsight import denoise, fill_gaps, smooth, smooth_rotations
 from livetrack.arrays import Floats, Records
@@ -17,8 +18,10 @@ from livetrack.ik.model import make_goals
 from livetrack.ik.sequence import adjust
 from livetrack.offline.replayed import Replayed, replay
 from livetrack.pipeline.device_goals import device_goals, tolerances
-from livetrack.pipeline.foot_goals import LOWEST_M, lock_slack_m
+from livetrack.pipeline.foot_goals import lock_slack_m
+from livetrack.pipeline.pipeline import ObservedPipeline
 from livetrack.prior.anatomy import human_joints
+from livetrack.prior.barriers import floor_clearances_m
 from livetrack.tracking.frame import Frame
 
 _SMOOTHING_S = 0.1  # of the pose; the devices are met again afterwards
@@ -27,7 +30,7 @@ _FILLED_TRUST = 1.0 / 3.0
 _HIPS_WEIGHT, _HIPS_TURN_WEIGHT, _STEPPED_WEIGHT = 40.0, 10.0, 150.0
 _LEAST_RATE_HZ = 59.0  # at which the work is done, whatever the BVH's rate
 _FEET = both_sides("Foot", "Toes")
-_FLOOR_WEIGHT, _DEEPEST_LIFT_M = 500.0, 0.08
+_FLOOR_WEIGHT = 500.0
 
 
 def _device_streams(replayed: Replayed, calibration: Calibration) -> Floats:
@@ -55,15 +58,18 @@ def _device_streams(replayed: Replayed, calibration: Calibration) -> Floats:
 def _floor_goals(calibration: Calibration, feet: Floats) -> Records:
     goals = make_goals(*feet.shape[:2])
     goals["joint"] = _FEET
-    goals["position"][..., 1] = np.minimum(np.repeat(LOWEST_M, 2), calibration.body.rest_positions[_FEET, 1])
+    goals["position"][..., 1] = floor_clearances_m(calibration.body, _FEET)
     # A foot far below the floor is on a lower one.
-    goals["barrier_normal"][..., 1] = _FLOOR_WEIGHT * np.clip(1.0 + feet[..., 1] / _DEEPEST_LIFT_M, 0.0, 1.0) ** 3
+    goals["barrier_normal"][..., 1] = _FLOOR_WEIGHT * np.clip(1.0 + feet[..., 1] / DEEPEST_LIFT_M, 0.0, 1.0) ** 3
     return goals
 
 
-def refine(frames: Iterable[Frame], calibration: Calibration, fps: float) -> Motion:
+def refine(
+    frames: Iterable[Frame], calibration: Calibration, fps: float, pipeline: ObservedPipeline | None = None
+) -> Motion:
+    """`pipeline`, if given, makes the first pass. It should not lock the feet."""
     rows_per_frame = math.ceil(_LEAST_RATE_HZ / fps)
-    replayed = replay(frames, calibration, fps, rows_per_frame)
+    replayed = replay(frames, pipeline or ObservedPipeline(calibration, lock_feet=False), fps, rows_per_frame)
     live, body, frame_time_s = replayed.motion, calibration.body, replayed.motion.frame_time_s
     streams, template = _device_streams(replayed, calibration), device_goals(calibration)
     weights = np.where(replayed.trusted, 1.0, _FILLED_TRUST)[..., None] / tolerances(calibration)

@@ -7,7 +7,6 @@ import numpy as np
 
 from livetrack.arrays import Bools, Floats
 from livetrack.body.motion import Motion
-from livetrack.calibration.calibration import Calibration
 from livetrack.formats.resampling import Resampler
 from livetrack.geometry.quaternions import IDENTITY
 from livetrack.pipeline.pipeline import ObservedPipeline
@@ -24,9 +23,10 @@ class Replayed:
     trusted: Bools  # (frames, mounts)
 
 
-def replay(frames: Iterable[Frame], calibration: Calibration, fps: float, rows_per_frame: int) -> Replayed:
+def replay(frames: Iterable[Frame], pipeline: ObservedPipeline, fps: float, rows_per_frame: int) -> Replayed:
     """With `rows_per_frame` rows for each frame of a BVH at `fps`."""
-    pipeline, joint_count = ObservedPipeline(calibration, lock_feet=False), len(calibration.body.names)
+    calibration = pipeline.calibration
+    assert calibration
     rows: list[Floats] = []
     resampler, first_time, last_time = None, 0.0, 0.0
     for frame in frames:
@@ -44,7 +44,7 @@ def replay(frames: Iterable[Frame], calibration: Calibration, fps: float, rows_p
     count = int((last_time - first_time) * fps + 0.5) * rows_per_frame + 1
     poses = np.array([*rows, *[resampler.last_poses] * (count - len(rows))][:count])
     poses[..., 3:] /= np.linalg.norm(poses[..., 3:], axis=-1, keepdims=True)
-    body, devices = poses[:, :joint_count], poses[:, joint_count:]
+    body, devices = np.split(poses, [len(calibration.body.names)], axis=1)
     devices[..., 1] -= calibration.floor_y
     motion = Motion.rigid(calibration.body, body[:, 0, :3], body[..., 3:].copy(), 1.0 / (fps * rows_per_frame))
     return Replayed(motion, devices.copy(), np.isfinite(devices[..., 0]))

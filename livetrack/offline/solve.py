@@ -40,16 +40,12 @@ def _as_live(frames: Iterable[Frame], log: FaultLog) -> Iterator[tuple[float, Fl
         yield solution.time, solution.local_poses
 
 
-def _refined(frames: Iterable[Frame], calibration: Calibration, fps: float) -> Iterator[tuple[float, Floats]]:
-    motion = refine(frames, calibration, fps)
+def _refined(
+    frames: Iterable[Frame], calibration: Calibration, fps: float, log: FaultLog
+) -> Iterator[tuple[float, Floats]]:
+    motion = refine(frames, calibration, fps, log)
     for index in range(len(motion)):
         yield index / fps, np.hstack([motion.translations[index], motion.local_rotations[index]])
-
-
-def _logged(frames: Iterable[Frame], log: FaultLog) -> Iterator[Frame]:
-    for frame in frames:
-        log.step(frame)
-        yield frame
 
 
 def solve_to_bvh(
@@ -61,10 +57,10 @@ def solve_to_bvh(
     warn: Callable[[str], None],
 ) -> int:
     """Return the number of frames written. Nothing is written unless all goes well."""
-    frames, log, writer = _checked(recording, calibration, warn), FaultLog(calibration), None
+    frames, log, writer = _checked(recording, calibration, warn), FaultLog(calibration, lock_feet=not refining), None
     with whole_file(output) as draft:
         try:
-            for time, poses in _refined(_logged(frames, log), calibration, fps) if refining else _as_live(frames, log):
+            for time, poses in _refined(frames, calibration, fps, log) if refining else _as_live(frames, log):
                 writer = writer or BvhWriter(draft, calibration.body, fps, time)
                 writer.add(time, poses)
         finally:

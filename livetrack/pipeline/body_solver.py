@@ -125,7 +125,7 @@ def _solve_frame(
         _shift_body(joints, scale(pace, elapsed_s))
     devices.weigh_devices(worn, goals)
     _aim_believed(state, goals[believed_at:], seen)
-    aim_feet(feet, goals[feet_at:], goals, joints, state.belief, state.foot_slack_m, elapsed_s)
+    aim_feet(feet, goals[feet_at:], worn, goals, joints, state.belief, state.foot_slack_m, elapsed_s)
     standing = 0.0
     if not seen[0].tracked and feet[0].planted and feet[1].planted:  # at rest, and not on a seat
         upright = min(max(joints[0].position[1] / state.hips_height - 0.8, 0.0) / 0.1, 1.0)
@@ -166,10 +166,11 @@ def _advance(
         devices.show_to_prior(worn, goals, joints, seen, elapsed_s)
         update_belief(state.belief, seen, state.build, weights, scratch, elapsed_s)
         _solve_frame(state, worn, feet, seen, joints, goals, pace, elapsed_s)
-    else:  # the body holds its pose
+    else:  # the body holds its pose, and will blend out of it
+        state.time = time if math.isfinite(state.time) else state.time
         for index in range(len(worn)):
             worn[index].lost_s = math.inf
-    devices.measure_fit(worn, goals, joints)
+    devices.compare_with_body(worn, goals, joints, tracks, samples, state.floor_y)
     for index in range(len(joints)):
         joint = joints[index]
         store(poses[0, index], (*vector(joint.position), *quaternion(joint.rotation)))

@@ -13,7 +13,7 @@ from livetrack.geometry.vectors import Vector, add, at_most, length, scale, stor
 from livetrack.ik.jacobian import goal_point
 from livetrack.ik.model import make_goals
 from livetrack.prior.features import WATCHED, observe
-from livetrack.tracking.gate import OK
+from livetrack.tracking.gate import JUMPED, OK, vouch_for
 from livetrack.tracking.roles import BONE_OF_ROLE, place_of
 
 # In metres and radians: a device's own error, and what each metre of the calibration's uncertainty adds. A strap on
@@ -34,6 +34,7 @@ WORN = np.dtype(
         ("error_m", "f8"),
         ("lost_s", "f8"),
         ("out_of_reach", "i8"),
+        ("was_out_of_reach", "i8"),
         ("velocity", "f8", 3),
         # What is left of the gap between the body and a device that came back.
         ("shift", "f8", 3),
@@ -74,24 +75,29 @@ def reaches_m(calibration: Calibration) -> Floats:
 
 
 @compiled
-def refuse_unreachable(worn: Records, reaches: Floats, tracks: Records, samples: Records) -> None:
-    """A device that drifted off, or was away from the start, has no jump to give it away."""
-    for index in range(len(worn)):
-        device, near, far = worn[index], 0, 0
-        if device.slot >= 0 and tracks[device.slot].health == OK:
-            margin_m = _BEYOND_REACH_M * (0.5 if device.out_of_reach else 1.0)
-            for other in range(len(worn)):
-                slot = worn[other].slot
-                if other != index and slot >= 0 and tracks[slot].health == OK:
-                    apart_m = length(subtract(vector(samples[device.slot].position), vector(samples[slot].position)))
-                    far += apart_m > reaches[index, other] + margin_m
-                    near += apart_m <= reaches[index, other] + margin_m
-        device.out_of_reach = far >= 2 and 2 * far >= near
+def is_trusted(device: Record, tracks: Records) -> bool:
+    return device.slot >= 0 and tracks[device.slot].health == OK and not device.out_of_reach
 
 
 @compiled
-def is_trusted(device: Record, tracks: Records) -> bool:
-    return device.slot >= 0 and tracks[device.slot].health == OK and not device.out_of_reach
+def refuse_unreachable(worn: Records, reaches: Floats, tracks: Records, samples: Records) -> None:
+    """A device that drifted off, or was away from the start, has no jump to give it away. The worst goes first."""
+    for index in range(len(worn)):
+        worn[index].was_out_of_reach, worn[index].out_of_reach = worn[index].out_of_reach, 0
+    while True:
+        worst, most_conflicts = -1, 1  # between two devices, there is no telling which is wrong
+        for index in range(len(worn)):
+            device, conflicts = worn[index], 0
+            for other in range(len(worn) if is_trusted(device, tracks) else 0):
+                if is_trusted(worn[other], tracks):
+                    apart = subtract(vector(samples[device.slot].position), vector(samples[worn[other].slot].position))
+                    margin_m = _BEYOND_REACH_M * (0.5 if device.was_out_of_reach else 1.0)
+                    conflicts += length(apart) > reaches[index, other] + margin_m
+            if conflicts > most_conflicts:
+                worst, most_conflicts = index, conflicts
+        if worst < 0:
+            return
+        worn[worst].out_of_reach = 1
 
 
 @compiled
@@ -169,8 +175,15 @@ def show_to_prior(worn: Records, goals: Records, joints: Records, seen: Records,
 
 
 @compiled
-def measure_fit(worn: Records, goals: Records, joints: Records) -> None:
+def compare_with_body(
+    worn: Records, goals: Records, joints: Records, tracks: Records, samples: Records, floor_y: float
+) -> None:
     for index in range(len(worn)):
-        goal = goals[index]
-        miss = length(subtract(goal_point(goal, joints[goal.joint]), vector(goal.position)))
-        worn[index].error_m = miss if worn[index].lost_s == 0.0 else np.nan
+        device, goal = worn[index], goals[index]
+        carried = goal_point(goal, joints[goal.joint])
+        device.error_m = length(subtract(carried, vector(goal.position))) if device.lost_s == 0.0 else np.nan
+        if device.slot >= 0 and tracks[device.slot].health == JUMPED:
+            sample = samples[device.slot]
+            implied = multiply(quaternion(sample.rotation), quaternion(device.bone_in_device))
+            turned_rad = length(difference(implied, quaternion(joints[goal.joint].rotation)))
+            vouch_for(tracks[device.slot], sample, add(carried, (0.0, floor_y, 0.0)), turned_rad)

@@ -1,9 +1,11 @@
 """The goals for each foot's heel and toe: locked where a device measures them, stepping where none does."""
 
+import math
+
 import numpy as np
 
 from livetrack.animation.foot_lock import LOCK, carry_along, hold, lift_m
-from livetrack.animation.stepping import STEPPER, step
+from livetrack.animation.stepping import STEPPER, step, take_over
 from livetrack.arrays import Record, Records
 from livetrack.body.humanoid import both_sides
 from livetrack.calibration.calibration import Calibration
@@ -12,6 +14,7 @@ from livetrack.geometry.quaternions import from_rotation_vector, heading_of, qua
 from livetrack.geometry.vectors import add, scale, store, vector
 from livetrack.ik.model import make_goals
 from livetrack.pipeline.device_goals import bone_pose
+from livetrack.prior.barriers import floor_clearances_m
 from livetrack.prior.features import POINTS
 from livetrack.tracking.roles import BONE_OF_ROLE
 
@@ -19,11 +22,13 @@ _FEET = tuple(both_sides("Foot"))
 _BELIEVED_AT = POINTS.index(_FEET[0])
 _OVER_DEVICE = 3.0  # how much more a lock weighs than the device that it corrects
 _STEP_WEIGHT, _FLAT_WEIGHT = 150.0, 12.0
-LOWEST_M = (0.025, 0.005)  # of the ankle and the toe joint, with the foot on its edge or tip
+_TOE_OUT_RAD = 0.12
+_COASTING_S = 0.4  # a foot whose device has been gone for longer starts to step
 
 FOOT = np.dtype(
     [
-        ("device", "i8"),  # the index of the mount on the foot, else on the shin, else -1
+        ("devices", "i8", 2),  # the indices of the mounts on the foot and on the shin, or -1
+        ("guide", "i8"),  # which of those is in use; -1 while stepping
         ("planted", "i8"),
         ("heel", LOCK),
         ("toe", LOCK),
@@ -40,10 +45,10 @@ def lock_slack_m(calibration: Calibration) -> float:
 def foot_records(calibration: Calibration) -> Records:
     feet: Records = np.zeros(2, FOOT)
     bones, heights = [BONE_OF_ROLE[mount.role] for mount in calibration.mounts], calibration.body.rest_positions[:, 1]
-    feet["device"] = [next((bones.index(bone) for bone in (foot, foot - 1) if bone in bones), -1) for foot in _FEET]
-    for end, part, lowest in zip(("heel", "toe"), ("Foot", "Toes"), LOWEST_M, strict=True):
+    feet["devices"] = [[bones.index(bone) if bone in bones else -1 for bone in (foot, foot - 1)] for foot in _FEET]
+    for end, part in (("heel", "Foot"), ("toe", "Toes")):
         feet[end]["rest_height"] = heights[both_sides(part)]
-        feet[end]["lowest"] = np.minimum(heights[both_sides(part)], lowest)
+        feet[end]["lowest"] = floor_clearances_m(calibration.body, both_sides(part))
     feet["stepper"]["rest_height"] = feet["heel"]["rest_height"]
     return feet
 
@@ -77,15 +82,45 @@ def _lock(foot: Record, goals: Records, device_goal: Record, joints: Records, sl
     store(toe.position, add(vector(foot.toe.held), (0.0, lift, 0.0)))
     store(heel.position_weight, weight)
     store(toe.position_weight, scale(weight, 1.0 * on_foot))
-    # The device's own goal moves too, so that it does not pull against the lock.
-    if on_foot:
+    heel.rotation_weight = 0.0
+    if on_foot:  # heel and toe now speak for the device, which must not pull against the lock
         store(device_goal.position_weight, scale(vector(device_goal.position_weight), 0.3))
+
+
+@compiled
+def _step(foot: Record, other: Record, goals: Records, belief: Record, side: int, elapsed_s: float) -> None:
+    stepper, heel, heading = foot.stepper, goals[0], heading_of(quaternion(belief.hips_rotation))
+    step(
+        stepper,
+        other.planted != 0,
+        vector(belief.points[_BELIEVED_AT + side]),
+        heading,
+        belief.planted[side],
+        elapsed_s,
+    )
+    foot.planted = stepper.planted
+    store(heel.position, vector(stepper.position))
+    store(heel.position_weight, scale((1.0, 1.0, 1.0), _STEP_WEIGHT * (0.2 + 0.8 * stepper.flatness)))
+    store(heel.rotation, from_rotation_vector((0.0, stepper.heading + _TOE_OUT_RAD * (1 - 2 * side), 0.0)))
+    heel.rotation_weight = _FLAT_WEIGHT * stepper.flatness
+    store(goals[1].position_weight, (0.0, 0.0, 0.0))
+
+
+@compiled
+def _choose_guide(foot: Record, worn: Records) -> int:
+    """The foot's own device before the shin's, and a tracked one before one that is coasting."""
+    for longest_lost_s in (0.0, _COASTING_S):
+        for k in range(2):
+            if foot.devices[k] >= 0 and worn[foot.devices[k]].lost_s <= longest_lost_s:
+                return foot.devices[k]
+    return -1
 
 
 @compiled
 def aim_feet(
     feet: Records,
     goals: Records,
+    worn: Records,
     device_goals: Records,
     joints: Records,
     belief: Record,
@@ -93,15 +128,13 @@ def aim_feet(
     elapsed_s: float,
 ) -> None:
     for side in range(2):
-        foot, heel = feet[side], goals[2 * side]
-        if foot.device >= 0:
-            _lock(foot, goals[2 * side :], device_goals[foot.device], joints, slack_m, elapsed_s)
+        foot, guide = feet[side], _choose_guide(feet[side], worn)
+        if guide >= 0:
+            since_s = elapsed_s if guide == foot.guide else math.inf
+            _lock(foot, goals[2 * side :], device_goals[guide], joints, slack_m, since_s)
         else:
-            stepper, heading = foot.stepper, heading_of(quaternion(belief.hips_rotation))
-            wanted = vector(belief.points[_BELIEVED_AT + side])
-            step(stepper, feet[1 - side].planted != 0, wanted, heading, belief.planted[side], elapsed_s)
-            foot.planted = stepper.planted
-            store(heel.position, vector(stepper.position))
-            store(heel.position_weight, scale((1.0, 1.0, 1.0), _STEP_WEIGHT * (0.2 + 0.8 * stepper.flatness)))
-            store(heel.rotation, from_rotation_vector((0.0, stepper.heading + (0.12 - 0.24 * side), 0.0)))
-            heel.rotation_weight = _FLAT_WEIGHT * stepper.flatness
+            if foot.guide >= 0:
+                solved, wanted = joints[_FEET[side]], vector(belief.points[_BELIEVED_AT + side])
+                take_over(foot.stepper, vector(solved.position), heading_of(quaternion(solved.rotation)), wanted)
+            _step(foot, feet[1 - side], goals[2 * side :], belief, side, elapsed_s)
+        foot.guide = guide

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from livetrack.arrays import Records
+from livetrack.arrays import Floats, Records
 from livetrack.body.humanoid import BONE_INDEX, both_sides
 from livetrack.body.skeleton import Skeleton
 from livetrack.compiling import compiled
@@ -22,13 +22,15 @@ _FLOOR_WEIGHT, _TRUNK_WEIGHT, _BALANCE_WEIGHT = 100.0, 60.0, 15.0
 _FOOTHOLD_M = 0.08  # how far beyond the line between the feet the weight may rest
 
 
+def floor_clearances_m(body: Skeleton, joints: list[int]) -> Floats:
+    """How low these joints may go. A body may be built to rest lower than flesh would allow."""
+    return np.minimum([_CLEARANCES_M[joint] for joint in joints], body.rest_positions[joints, 1])
+
+
 def barrier_goals(body: Skeleton) -> Records:
     goals = make_goals(_FLOOR_COUNT + len(_KEPT_OUT) + 1)
     goals["joint"] = [*_CLEARANCES_M, *_KEPT_OUT, _CHEST]
-    # A body may be built to rest lower than flesh would allow.
-    goals["position"][:_FLOOR_COUNT, 1] = np.minimum(
-        list(_CLEARANCES_M.values()), body.rest_positions[list(_CLEARANCES_M), 1]
-    )
+    goals["position"][:_FLOOR_COUNT, 1] = floor_clearances_m(body, list(_CLEARANCES_M))
     return goals
 
 

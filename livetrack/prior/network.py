@@ -11,6 +11,7 @@ import numpy as np
 
 from livetrack.arrays import Floats
 from livetrack.compiling import compiled
+from livetrack.prior.features import INPUTS, OUTPUTS
 
 WEIGHTS_PATH = Path(__file__).with_name("weights.npz")
 WEIGHTS_VERSION = 1
@@ -22,6 +23,9 @@ Weights = tuple[Floats, Floats, Floats]  # the first layer, the blocks' layers, 
 def load_weights() -> Weights:
     with np.load(WEIGHTS_PATH) as stored:
         first, blocks, last = (np.ascontiguousarray(stored[name], np.float32) for name in ("first", "blocks", "last"))
+        fits = stored["version"] == WEIGHTS_VERSION and (len(first) - 1, last.shape[1]) == (INPUTS, OUTPUTS)
+    if not fits:  # compiled code checks no bounds
+        raise RuntimeError(f"{WEIGHTS_PATH} does not belong to this livetrack. Reinstall it, or train the prior again.")
     return first, blocks, last
 
 

@@ -64,27 +64,37 @@ class _BvhOutput:
         self.path, self._fps = path, fps
         self._writer: BvhWriter | None = None
         self._first_time: float | None = None
+        self._provisional: list[Tick] = []  # solved while the body fit was under way; written if it never ends
 
     def write(self, item: Tick | str) -> None:
         if isinstance(item, str):
             return
         if self._first_time is None:
             self._first_time = item.frame.time  # so that the rows fall where `solve` would put them
-        if item.solution and item.calibration and not item.prompt:
-            self._writer = self._writer or BvhWriter(self.path, item.calibration.body, self._fps, self._first_time)
-            self._writer.add(item.solution.time, item.solution.local_poses)
+        if item.solution and item.prompt:
+            self._provisional.append(item)
+        elif item.solution:
+            self._provisional.clear()
+            self._add(item)
+
+    def _add(self, tick: Tick) -> None:
+        assert tick.solution and tick.calibration and self._first_time is not None
+        self._writer = self._writer or BvhWriter(self.path, tick.calibration.body, self._fps, self._first_time)
+        self._writer.add(tick.solution.time, tick.solution.local_poses)
 
     def flush(self) -> None:
         if self._writer:
             self._writer.flush()
 
     def close(self) -> None:
+        for tick in self._provisional:
+            self._add(tick)
         if self._writer:
             self._writer.close()
 
     def summary(self) -> str:
         if not self._writer:
-            return f"Did not write {self.path}: the calibration was not finished."
+            return f"Did not write {self.path}: there was no calibration."
         return f"Wrote {self.path}: {self._writer.frame_count} frames at {self._fps:g} a second."
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from livetrack.arrays import Record, Records
 from livetrack.compiling import compiled
 from livetrack.geometry.quaternions import difference, norm, quaternion
-from livetrack.geometry.vectors import add, dot, length, scale, store, subtract, vector
+from livetrack.geometry.vectors import Vector, add, dot, length, scale, store, subtract, vector
 from livetrack.tracking.frame import Device, Status
 
 OK, LOST, INVALID = int(Status.OK), int(Status.LOST), int(Status.INVALID)
@@ -19,8 +19,11 @@ _STALE_S = 0.25  # a sample held for longer than this, and than three of its usu
 # A sample may miss its extrapolation by this much: a constant, plus what the hardest kick or punch adds.
 _JUMP_SLACK_M, _HARDEST_ACCELERATION_M_S2 = 0.10, 600.0
 _UNSEEN_SPEED_M_S = 4.0  # how fast a device may stray from its extrapolation while it is not trusted
-_EXTRAPOLATION_S, _GLIDE_M_S = 0.1, 2.5
-_FLIP_RAD, _FASTEST_TURN_RAD_S, _FLIP_S = 1.5, 70.0, 0.3  # a pose that flips over is refused for this long
+_EXTRAPOLATION_S = 0.1
+_FLIP_RAD, _FASTEST_TURN_RAD_S, _FLIP_M = 1.5, 70.0, 0.5  # a pose that flips over counts as a jump of this length
+# A device that never comes back was right after all. It is believed after this long for each metre, or at the latest:
+_DOUBT_S_PER_M, _LONGEST_DOUBT_S = 4.0, 3.0
+_RIGID_M = 0.1
 _SUDDEN_STOP_M_S = 0.3  # from this speed, nothing worn stops dead within one sample
 _NOISY = 0.3  # sensor noise reverses a device's acceleration in most samples; clean motion does in few
 _STILL_AFTER_S = 1.0  # a noise-free device that stopped dead has, after this long, really stopped
@@ -40,6 +43,7 @@ TRACK = np.dtype(
         ("reversal_rate", "f8"),
         ("repeat_rate", "f8"),
         ("rounded_rate", "f8"),  # how often a new pose repeats a coordinate, as only coarsely rounded ones do
+        ("jump", "f8", 3),
         ("jump_m", "f8"),
     ]
 )
@@ -82,22 +86,39 @@ def _trust(track: Record, sample: Record, continuous: bool) -> None:
 
 
 @compiled
-def _has_jumped(track: Record, sample: Record, step_m: float) -> bool:
-    """`step_m` is how far the pose is from the one before it, trusted or not."""
+def _has_jumped(track: Record, sample: Record) -> bool:
+    """`track.pose` is still the pose before this one, trusted or not."""
     if math.isinf(track.trusted_at):
         return False
-    elapsed = sample.time - track.trusted_at
+    position, rotation, elapsed = vector(sample.position), quaternion(sample.rotation), sample.time - track.trusted_at
     expected = add(vector(track.trusted_position), scale(vector(track.velocity), min(elapsed, _EXTRAPOLATION_S)))
-    miss = length(subtract(vector(sample.position), expected))
-    turned = length(difference(quaternion(sample.rotation), quaternion(track.trusted_rotation)))
-    if turned > _FLIP_RAD and elapsed < _FLIP_S and (track.health == JUMPED or turned > _FASTEST_TURN_RAD_S * elapsed):
-        track.jump_m = miss
-        return True
-    if track.health == JUMPED and step_m < 0.5 * track.jump_m:
-        # It has not jumped back. Real trackers glide home instead, and take longer the farther they flew.
-        return miss > _JUMP_SLACK_M and elapsed < track.jump_m / _GLIDE_M_S
-    track.jump_m = miss
-    return miss > _JUMP_SLACK_M + min(0.5 * _HARDEST_ACCELERATION_M_S2 * elapsed**2, 0.15 + _UNSEEN_SPEED_M_S * elapsed)
+    miss, turned = subtract(position, expected), length(difference(rotation, quaternion(track.trusted_rotation)))
+    if track.health == JUMPED:
+        step_m = length(subtract(position, vector(track.pose)))
+        flipped_back = length(difference(rotation, quaternion(track.pose[3:]))) > 0.7 * _FLIP_RAD
+        if step_m < 0.5 * track.jump_m and not flipped_back:  # it is still away, or gliding home
+            home = length(miss) < _JUMP_SLACK_M and turned < 0.5 * _FLIP_RAD
+            return not home and elapsed < min(_DOUBT_S_PER_M * track.jump_m, _LONGEST_DOUBT_S)
+        store(track.jump, (0.0, 0.0, 0.0))
+    allowed_m = _JUMP_SLACK_M + min(0.5 * _HARDEST_ACCELERATION_M_S2 * elapsed**2, 0.15 + _UNSEEN_SPEED_M_S * elapsed)
+    flipped = turned > max(_FLIP_RAD, _FASTEST_TURN_RAD_S * elapsed)
+    if length(miss) <= allowed_m and not flipped:
+        return False
+    if not flipped and length(add(miss, vector(track.jump))) < 0.3 * length(miss):  # it undoes one that was believed
+        store(track.jump, (0.0, 0.0, 0.0))
+        return False
+    store(track.jump, miss)
+    track.jump_m = max(length(miss), _FLIP_M * flipped)
+    return True
+
+
+@compiled
+def vouch_for(track: Record, sample: Record, expected: Vector, rotation_error: float) -> None:
+    """A body that has the device just where it is ends the doubt, from the next sample on."""
+    near_m = min(0.3 * track.jump_m, 0.25)
+    if length(subtract(vector(sample.position), expected)) < near_m and rotation_error < 0.5 * _FLIP_RAD:
+        track.trusted_at = -math.inf
+        store(track.jump, (0.0, 0.0, 0.0))
 
 
 @compiled
@@ -141,30 +162,42 @@ def _judge_sample(track: Record, sample: Record, time: float) -> None:
         if repeats:
             _judge_repeat(track, sample)
             return
-        step_m = length(subtract(position, vector(track.pose)))
+        jumped = _has_jumped(track, sample)
         rounded = pose[0] == track.pose[0] or pose[1] == track.pose[1] or pose[2] == track.pose[2]
         track.rounded_rate += 0.05 * (rounded - track.rounded_rate)
         store(track.pose, pose)
         _learn_pace(track, sample.time - track.changed_at, repeated)
         track.changed_at = sample.time
-        if _has_jumped(track, sample, step_m):
+        if jumped:
             track.health = JUMPED
         else:
             _trust(track, sample, track.health == OK)
 
 
 @compiled
+def _jumped_as_one(tracks: Records) -> bool:
+    for a in range(len(tracks)):
+        for b in range(a):
+            if tracks[a].health == JUMPED and tracks[b].health == JUMPED:
+                before = length(subtract(vector(tracks[a].trusted_position), vector(tracks[b].trusted_position)))
+                if abs(length(subtract(vector(tracks[a].pose), vector(tracks[b].pose))) - before) > _RIGID_M:
+                    return False
+    return True
+
+
+@compiled
 def judge(tracks: Records, samples: Records, time: float) -> bool:
-    """Set each track's health. Return whether the whole space moved, as when SteamVR resets its origin."""
+    """Set each track's health. Return whether the whole space moved, as at an origin reset or a cut."""
     jumped = moving_on = 0
     for index in range(len(tracks)):
         track = tracks[index]
         _judge_sample(track, samples[index], time)
         jumped += track.health == JUMPED
         moving_on += track.health == OK
-    space_moved = jumped >= 2 and jumped > 2 * moving_on
+    space_moved = jumped > 2 * moving_on and (jumped >= 3 or (jumped == 2 and _jumped_as_one(tracks)))
     if space_moved:
         for index in range(len(tracks)):
             if tracks[index].health == JUMPED:
                 _trust(tracks[index], samples[index], False)
+                store(tracks[index].jump, (0.0, 0.0, 0.0))
     return space_moved

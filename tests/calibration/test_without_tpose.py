@@ -6,8 +6,10 @@ import pytest
 from livetrack import Pipeline, load_calibration
 from livetrack.body.humanoid import both_sides
 from livetrack.body.motion import Motion
+from livetrack.formats.recordings import Recording
 from livetrack.formats.tracker_csv import write_csv
 from livetrack.geometry.batches import compose, from_angles, turn
+from livetrack.offline.calibrating import NoCalibration, find_calibration
 from livetrack.tracking.frame import Device, Frame, blank_samples
 from livetrack.tracking.roles import LAYOUTS
 from scripts.benchmark_legs import GAIT_RIG, calibrate, knee_flexion_deg, solve
@@ -54,6 +56,32 @@ def test_a_headset_and_controllers_need_no_tpose(named):
     assert "head's height" in livetrack("solve", "in.csv", "-o", "out.bvh", "--fps", 90).stderr
     errors = np.linalg.norm(bvh_positions("out.bvh") - demo_motion().world_poses()[0][200:1250], axis=-1)
     assert errors[:, [5, *both_sides("Hand")]].mean() < 0.01 and errors.mean() < 0.1
+
+
+@pytest.mark.parametrize(
+    "roles", [("waist", "left_foot", "right_foot"), ("head", "left_foot", "right_foot"), ("waist",)]
+)
+def test_other_devices_are_not_taken_for_a_headset_and_controllers(roles):
+    with pytest.raises(NoCalibration):
+        write_csv(Path("in.csv"), unnamed(demo(roles)[1][250:700]))
+        find_calibration(Recording(Path("in.csv")), print)
+
+
+def test_a_headset_whose_controllers_are_still_off_is_no_gait_rig():
+    assert not any(map(Pipeline().step, demo(("head", "waist", "left_foot", "right_foot"))[1][:800]))
+
+
+def test_a_crouch_is_not_taken_for_standing():
+    motion = demo_motion()
+    order = [*[918] * 90, *range(918, 1010), *range(170, 700)]
+    assert not any(
+        map(
+            Pipeline().step,
+            worn_frames(
+                Motion(motion.skeleton, motion.translations[order], motion.local_rotations[order], 1 / 90), GAIT_RIG, 0
+            ),
+        )
+    )
 
 
 def test_live_it_is_asked_for():

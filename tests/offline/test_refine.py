@@ -82,6 +82,11 @@ def test_the_live_fit_is_prompted_saved_and_comes_before_the_bvh():
     assert 0 < bvh.duration_s < 24 and json.loads(livetrack("info", "take.mcap", "--json").stdout)["frames"] >= 3240
 
 
+def test_a_run_that_ends_during_the_fit_still_gets_its_bvh():
+    livetrack("run", "--source", "demo", "--duration", 1.2, "--fit-body", "--record", "take")
+    assert len(bvh_positions("take.bvh")) == 61
+
+
 def test_faults_are_said_live_and_listed_from_the_take():
     frames = with_noise(demo()[1][:360])
     for frame in frames[200:230]:

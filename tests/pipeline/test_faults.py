@@ -14,7 +14,7 @@ START, STOP = 400, 445
 
 def spoil(frames, slot, kind):
     frames = copied(frames)
-    for index, frame in enumerate(frames[START:STOP]):
+    for frame in frames[START:STOP]:
         sample = frame.samples[slot : slot + 1]
         if kind == "frozen":
             sample["position"], sample["rotation"] = (
@@ -24,9 +24,7 @@ def spoil(frames, slot, kind):
         elif kind == "lost":
             sample["status"], sample["position"] = 1, 0.5
         elif kind == "flipped":
-            sample["rotation"] = (
-                sample["rotation"][:, [3, 2, 1, 0]] * (1, 1, -1, -1) if index < 6 else sample["rotation"]
-            )
+            sample["rotation"] = sample["rotation"][:, [3, 2, 1, 0]] * (1, 1, -1, -1)
         else:
             sample["position"] = {"zero": 0.0, "nan": np.nan, "away": sample["position"] + (1.2, 0.8, -0.7)}[kind]
     return frames
@@ -54,7 +52,7 @@ def test_a_fault_never_reaches_the_body_leaves_no_pop_and_is_listed(slot, kind, 
     (fault,) = list_faults(frames, calibration)
     assert (fault["role"], fault["fault"]) == (LAYOUTS[6][slot], label)
     assert fault["start_s"] == pytest.approx(START / 90, abs=0.025)
-    assert fault["end_s"] == pytest.approx((START + 6 if kind == "flipped" else STOP) / 90, abs=0.025)
+    assert fault["end_s"] == pytest.approx(STOP / 90, abs=0.025)
 
 
 @pytest.mark.parametrize("from_the_start", [False, True])
@@ -68,12 +66,31 @@ def test_a_device_that_drifts_away_smoothly_or_was_never_there_is_dropped(from_t
     assert list_faults(frames, calibration)[-1]["role"] == "left_foot"
 
 
-def test_with_every_device_gone_the_body_holds_its_pose():
-    calibration, frames = demo()[0], copied(demo()[1][:400])
-    for frame in frames[300:]:
+@pytest.mark.parametrize(("slots", "shift_m"), [([1], 0.6), ([3], 0.6), ([3], 1.0), ([3, 4], 6.0), ([1, 5], 2.0)])
+def test_devices_that_stay_away_count_for_no_more_than_lost_ones(slots, shift_m):
+    calibration, away, lost = demo()[0], with_noise(demo()[1][:1300]), with_noise(demo()[1][:1300])
+    for flown, missing in zip(away[1100:1230], lost[1100:1230], strict=True):
+        flown.samples["position"][slots] += (0.0, 0.0, -shift_m)
+        missing.samples["status"][slots] = 1
+    assert abs(positions_of(solve_all(away, calibration)) - positions_of(solve_all(lost, calibration))).max() < 0.01
+    assert len(list_faults(away, calibration)) == len(slots)
+
+
+def test_two_trackers_left_on_a_desk_do_not_condemn_the_rest():
+    calibration, frames = demo()[0], copied(demo()[1][:500])
+    for frame in frames:
+        frame.samples["position"][3:5] = (6.0, 0.8, 0.0), (6.0, 0.8, 0.2)
+    assert {fault["role"] for fault in list_faults(frames, calibration)} == {"left_foot", "right_foot"}
+
+
+def test_with_every_device_gone_the_body_holds_its_pose_and_then_blends_back():
+    calibration, frames = demo()[0], copied(demo()[1][:450])
+    for frame in frames[300:360]:
         frame.samples["status"] = 1
     positions = positions_of(solve_all(frames, calibration))
-    assert (positions[300:] == positions[299]).all()
+    assert (positions[300:360] == positions[299]).all()
+    assert np.linalg.norm(np.diff(positions, axis=0), axis=-1).max() < 0.12
+    assert abs(positions[-1] - solve_all(demo()[1][:450], calibration)[-1].positions).max() < 0.03
 
 
 @pytest.mark.parametrize("clip", ["135_04", "135_07", "02_05", "0007_Cartwheel001", "0005_JumpRope001"])

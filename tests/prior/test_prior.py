@@ -78,8 +78,11 @@ def test_feet_stay_above_the_floor_but_follow_the_performer_down_stairs():
     assert lower_feet(0.6) == pytest.approx(0.026 - 0.6, abs=0.02)
 
 
-def test_with_three_trackers_the_legs_stand_and_step():
-    calibration, frames = demo(LAYOUTS[3])
+@pytest.mark.parametrize("layout", [3, 6])
+def test_with_three_trackers_left_the_legs_stand_and_step(layout):
+    calibration, frames = demo(LAYOUTS[layout])[0], copied(demo(LAYOUTS[layout])[1])
+    for frame in frames[100:]:
+        frame.samples["status"][3:] = 1
     positions = positions_of(solve_all(frames, calibration))
     feet, rest_height = positions[:, both_sides("Foot")], calibration.body.rest_positions[12, 1]
     speeds = 90 * np.linalg.norm(np.diff(feet, axis=0)[..., [0, 2]], axis=-1)
