@@ -24,8 +24,8 @@ from scripts.mocap_rigs import read_humanoid
 from scripts.training.examples import UP_AT, examples, poses_of, random_rigs
 from scripts.training.variation import Clip, Variant, standing_bias, vary
 
-WIDTH, BLOCKS, DROPOUT = 256, 2, 0.15
-BATCH, LEARNING_RATE, WEIGHT_DECAY = 512, 2e-3, 0.5
+WIDTH, BLOCKS, DROPOUT = 320, 2, 0.1
+BATCH, LEARNING_RATE, WEIGHT_DECAY = 512, 2e-3, 0.1
 FRAMES_KEPT = 0.6  # of each variant, before weighting: neighbouring frames teach the same
 # Walking and running fill the data; the floor and the chair are scarce.
 CATEGORY_WEIGHTS = {"crawl/lie": 2.0, "sit": 1.5, "crouch": 1.5, "acrobatics": 3.0, "exercise/ROM": 2.0, "martial": 2.0}
@@ -132,7 +132,7 @@ def save(network: Network, path: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--rounds", type=int, default=170)
+    parser.add_argument("--rounds", type=int, default=260)
     parser.add_argument("--hold-out", nargs="*", default=[], metavar="SUBJECT", help="such as cmu/14")
     parser.add_argument("--output", type=Path, default=WEIGHTS_PATH)
     arguments = parser.parse_args()

@@ -13,7 +13,7 @@ from livetrack.geometry.vectors import Vector, add, length, level, scale, store,
 _EAGER_M, _PATIENT_M, _FORCED_M = 0.05, 0.12, 0.17
 _TURN_RAD = 0.7
 _STEP_S, _LIFT_M = 0.2, 0.045
-_AIRBORNE_M, _SETTLE_HALF_LIFE_S = 0.06, 0.04
+_AIRBORNE_M, _SURELY_AIRBORNE_M, _SETTLE_HALF_LIFE_S = 0.06, 0.2, 0.04
 
 STEPPER = np.dtype(
     [
@@ -32,6 +32,8 @@ STEPPER = np.dtype(
 def step(foot: Record, other_planted: bool, wanted: Vector, heading: float, chance: float, elapsed_s: float) -> None:
     """`wanted` and `heading` are the prior's, and `chance` its belief that the foot is planted."""
     height_m = wanted[1] - foot.rest_height
+    if chance > 0.5 and height_m < _SURELY_AIRBORNE_M:  # a performer who is taller than calibrated still stands
+        height_m, wanted = 0.0, (wanted[0], foot.rest_height, wanted[2])
     if math.isinf(elapsed_s):
         foot.planted, foot.swung = 0, 1.0
     settling = 1.0 - 0.5 ** (elapsed_s / _SETTLE_HALF_LIFE_S)

@@ -6,6 +6,7 @@ import numpy as np
 
 from livetrack.arrays import Floats
 from livetrack.body.motion import Motion
+from livetrack.geometry.axes import UP_AXES, y_up_points
 
 _FOOT = re.compile(r"foot|ankle|toe|heel|ball", re.IGNORECASE)
 _NOT_A_CONTACT = re.compile(r"end|nub|tip|site|twist|share|ik|eye|(toe|index|mid|ring|pinky)\D*[1-9]", re.IGNORECASE)
@@ -30,8 +31,16 @@ def metres_per_unit(motion: Motion) -> float:
 
 
 def up_axis(names: tuple[str, ...], positions: Floats) -> str:
-    """The axis, such as "y" or "-z", along which the body is above its feet."""
-    feet = [names.index(name) for name in foot_joints(names)]
-    above = positions.mean(axis=(0, 1)) - positions[:, feet].mean(axis=(0, 1)) if feet else np.zeros(3)
-    axis = int(abs(above * (1.0, 2.5, 1.0)).argmax())  # most files have Y up, even if their performer lies down
-    return "-" * bool(above[axis] < 0.0) + "xyz"[axis] if above.any() else "y"
+    """The axis, such as "y" or "-z", across which the floor lies. `positions` are in metres."""
+    lowest = {axis: y_up_points(positions, axis)[..., 1].min(axis=1) for axis in UP_AXES}
+    feet = [names.index(name) for name in foot_joints(names)] or list(range(len(names)))
+    above = positions.mean(axis=(0, 1)) - positions[:, feet].mean(axis=(0, 1))
+    # The body is above its feet, unless it lies or crawls. Whatever it does, it rests on a floor that is usually at 0.
+    scores = {
+        axis: y_up_points(above, axis)[1]
+        + 0.9 * (abs(np.median(lowest[axis])) < 0.15)
+        + 0.25 * (axis == "y")
+        + 0.1 * (axis == "z")
+        for axis in UP_AXES
+    }
+    return max(scores, key=scores.__getitem__)

@@ -36,6 +36,7 @@ _TABLE = _TRUNK | {
 BONES = tuple(_TABLE)
 BONE_INDEX = {bone: index for index, bone in enumerate(BONES)}
 PARENTS = tuple(BONE_INDEX[parent] if parent else -1 for parent, _ in _TABLE.values())
+OPPOSITE = (*range(6), *range(14, 22), *range(6, 14))  # each bone's mirror image
 
 
 def part_of(bone: str) -> str:

@@ -219,7 +219,7 @@ def recognise(stance: Stance) -> TPose | NoTPose:
         return NO_ARMS
     for device in stance.missing:
         if device.role not in ("", PROP):
-            return NoTPose(1, f"{device.label} is not tracked")
+            return NoTPose(1, f"{device.label} is not tracked (--role {device.serial}=prop leaves it out)")
     named = [index for index, device in enumerate(stance.devices) if place_of(device.role) == arm_place]
     unnamed = [index for index, device in enumerate(stance.devices) if not device.role and stance.still[index]]
     if not stance.still[named].all():

@@ -19,7 +19,9 @@ def wrist_span_m(body: Skeleton) -> float:
 
 def describe_calibration(calibration: Calibration) -> str:
     body = calibration.body
-    size = f"{stature_m(body):.2f} m tall, {wrist_span_m(body):.2f} m from wrist to wrist"
+    size = f"{stature_m(body):.2f} m tall"
+    if any(mount.role.endswith("hand") for mount in calibration.mounts):
+        size += f", {wrist_span_m(body):.2f} m from wrist to wrist"
     text = f"Calibrated: {size}, {len(calibration.mounts)} devices."
     if calibration.floor_y:
         text += f" The floor was found at y = {calibration.floor_y:.2f} m, and the body is moved to stand on y = 0."

@@ -58,13 +58,17 @@ class PoseWatch:
 
     def explain_failure(self, recording: object) -> str:
         if self._without_tpose:
-            return f"--no-tpose needs a headset at standing height and only controllers besides, unlike {recording}."
-        remedy = f"for a second, {HOW_TO_POSE}"
+            return (
+                "--no-tpose found no headset at standing height with only controllers besides. Strike a T-pose instead."
+            )
         if self._is_gait_rig:
-            remedy = f"with devices on both legs, {HOW_TO_WALK}"
+            return (
+                f"No T-pose, and no steps after quiet standing, were found in {recording}. Pass --calibration, or "
+                f"record again and, with the same devices on both legs, {HOW_TO_WALK}."
+            )
         return (
             f"No T-pose was found in {recording}: at the closest, {self._nearest_miss.reason}. Pass --calibration with "
-            f"a calibration or take from the same session, or record again and, {remedy}. "
+            f"a calibration or take from the same session, or record again and, for a second, {HOW_TO_POSE}. "
             + ("Or pass --no-tpose." if self.headset.calibration() else "Positions must be in metres, with Y up.")
         )
 

@@ -55,6 +55,10 @@ def footplants(
 
     if apply and (not output or joint or speed or height):
         raise LivetrackError("--apply needs -o OUT.bvh, and takes its joints and frames from the file alone.")
+    if output and not apply and output.suffix.lower() == ".bvh":
+        raise LivetrackError(
+            "To write a BVH, first save the footplants with -o plants.json, then add --apply plants.json."
+        )
     if output:
         check_output(output, ".bvh" if apply else ".json", overwrite, path)
     with announce_compilation(warn):
@@ -63,7 +67,9 @@ def footplants(
             warn(warning)
         warn(f"Taking one unit as {clip.metres_per_unit:.4g} m and {clip.up_axis} as up; --unit and --up change that.")
         if apply and output:
-            print(f"Wrote {output}: {clip.remove_skating(apply, output)} plants held.")
+            print(
+                f"Wrote {output}: planted joints were moved by up to {100 * clip.remove_skating(apply, output):.1f} cm."
+            )
             return
         plants = clip.find_plants(joint or (), speed or PLANT_SPEED_M_S, height or PLANT_HEIGHT_M)
     if output:

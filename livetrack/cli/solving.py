@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -123,9 +123,11 @@ def faults(
     from livetrack.offline.faults import list_faults
 
     with _working_on([path], None) as ((recording,), reporter):
-        chosen = None
-        with suppress(NoCalibration):  # most faults show without one
+        try:
             chosen = choose_calibration(recording, calibration, False, reporter.say)
+        except NoCalibration:
+            chosen = None
+            reporter.say("There is no calibration, so straps and reach are not checked. Pass --calibration for those.")
         rows = list_faults(recording.frames(), chosen)
     if as_json:
         print(json.dumps({"faults": rows}, indent=2))

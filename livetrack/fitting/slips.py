@@ -35,11 +35,12 @@ class Slip:
     turned_rad: float
     slid_m: float
 
+    @property
+    def amount(self) -> str:
+        return f"about {math.degrees(self.turned_rad):.0f} degrees and {100 * self.slid_m:.0f} cm"
+
     def describe(self) -> str:
-        return (
-            f"{self.serial} ({self.role}) seems to have slipped, by {math.degrees(self.turned_rad):.0f} degrees and "
-            f"{100 * self.slid_m:.0f} cm. Put the strap back, or calibrate again."
-        )
+        return f"{self.serial} ({self.role}) seems to have slipped, by {self.amount}. Put it back, or calibrate again."
 
 
 class SlipWatch:

@@ -1,5 +1,6 @@
 """Every fault in a recording, found again as it was live."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,6 +11,8 @@ from livetrack.pipeline.solution import Solution
 from livetrack.tracking.faults import Fault, FaultWatch
 from livetrack.tracking.frame import Frame
 
+_SHORTEST_HOLE_S = 0.25
+
 
 class FaultLog(ObservedPipeline):
     """A pipeline that keeps a list of what went wrong."""
@@ -18,34 +21,40 @@ class FaultLog(ObservedPipeline):
         super().__init__(calibration, lock_feet)
         self.faults: list[Fault] = []
         self.slips: list[Slip] = []
+        self.holes: list[tuple[float, float]] = []  # spells with no frames at all
+        self.anything_tracked, self._last_time = False, math.inf
         self._fault_watch = FaultWatch()
         self._slip_watch = SlipWatch(calibration) if calibration else None
 
     def step(self, frame: Frame) -> Solution | None:
         solution, health = super().step(frame), self.health()
         self.faults += self._fault_watch.observe(frame, health)
+        if frame.time - self._last_time > _SHORTEST_HOLE_S:
+            self.holes.append((self._last_time, frame.time))
+        self._last_time = frame.time
+        self.anything_tracked = self.anything_tracked or not health.all()
         if self._slip_watch and solution:
             self.slips += self._slip_watch.observe(frame, solution, health)
         return solution
 
     def warnings(self) -> list[str]:
-        counted = f"{len(self.faults)} tracking fault{'s were' if len(self.faults) > 1 else ' was'} bridged."
-        slipped = [f"At {slip.noticed_s:.1f} s: {slip.describe()}" for slip in self.slips]
-        return [f"{counted} livetrack faults lists them."] * bool(self.faults) + slipped
+        count = len(self.faults) + len(self.holes)
+        slipped = [f"Before {slip.noticed_s:.1f} s: {slip.describe()}" for slip in self.slips]
+        return [f"Tracking faults bridged: {count}. livetrack faults lists them."] * bool(count) + slipped
 
 
 def list_faults(frames: Iterable[Frame], calibration: Calibration | None) -> list[dict[str, Any]]:
-    """In order of time. A slip has no end, and starts when it was noticed."""
+    """In order of time. A slip has no end, and is listed where it was noticed."""
     log = FaultLog(calibration)
     for frame in frames:
         log.step(frame)
     roles = {mount.device: mount.role for mount in calibration.mounts} if calibration else {}
-    found: list[tuple[float, float | None, str, str, str]] = [
-        (f.start_s, round(f.end_s, 3), f.device.serial, roles.get(f.device.serial, f.device.role), f.status.label)
-        for f in log.faults
-    ]
-    found += [(slip.noticed_s, None, slip.serial, slip.role, "slipped") for slip in log.slips]
-    return [
-        {"start_s": round(start_s, 3), "end_s": end_s, "device": serial, "role": role, "fault": fault}
-        for start_s, end_s, serial, role, fault in sorted(found, key=lambda row: row[0])
-    ]
+
+    def row(start_s: float, end_s: float | None, serial: str, role: str, fault: str, note: str = "") -> dict[str, Any]:
+        times = {"start_s": round(start_s, 3), "end_s": end_s and round(end_s, 3)}
+        return times | {"device": serial, "role": roles.get(serial, role), "fault": fault, "note": note}
+
+    rows = [row(f.start_s, f.end_s, f.device.serial, f.device.role, f.status.label) for f in log.faults]
+    rows += [row(*hole, "", "", "no samples") for hole in log.holes]
+    rows += [row(s.noticed_s, None, s.serial, s.role, "slipped", f"by {s.amount}, before this time") for s in log.slips]
+    return sorted(rows, key=lambda found: found["start_s"])

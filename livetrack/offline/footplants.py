@@ -49,8 +49,8 @@ class Clip:
             plants += [Plant(joint, *span) for span in spans]
         return plants
 
-    def remove_skating(self, plants_path: Path, output: Path) -> int:
-        """Return the number of plants. Only the root's position and the joints between it and a plant change."""
+    def remove_skating(self, plants_path: Path, output: Path) -> float:
+        """Return the most that a planted joint moved, in metres. Only the root and the joints down to plants change."""
         (plants, frame_count), motion, channels = load_plants(plants_path), self._motion, self.bvh.channels
         if frame_count != len(motion):
             raise LivetrackError(
@@ -73,7 +73,7 @@ class Clip:
 
         held = adjust(motion, joints, goals_of)
         save_edited(self.bvh, replace(held, translations=held.translations / self.metres_per_unit), turned, output)
-        return len(plants)
+        return float(np.linalg.norm(held.world_poses()[0] - self._positions, axis=-1)[:, holds.joints].max(initial=0.0))
 
     def _burden(self, joint: int) -> float:
         skeleton = self._motion.skeleton

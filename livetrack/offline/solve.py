@@ -8,6 +8,7 @@ import numpy as np
 from livetrack.arrays import Floats
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.matching import DeviceCheck
+from livetrack.errors import LivetrackError
 from livetrack.formats.bvh_writer import BvhWriter
 from livetrack.formats.files import whole_file
 from livetrack.formats.recordings import Recording
@@ -66,6 +67,8 @@ def solve_to_bvh(
         finally:
             if writer:
                 writer.close()
+        if not log.anything_tracked:
+            raise LivetrackError(f"No sample in {recording.path} is valid. Record again while the devices are tracked.")
     for warning in log.warnings():
         warn(warning)
     assert writer

@@ -196,7 +196,17 @@ class BodySolver:
         state["build"] = build_of(body, uncertainty_m)
         weights, seen = load_weights(), np.zeros(len(WATCHED), SEEN)
         feet, reaches = foot_records(calibration), devices.reaches_m(calibration)
-        self._memory = state, self.worn, reaches, feet, seen, self.joints, self.goals, weights, make_scratch(weights)
+        self._memory = (
+            state,
+            self.worn,
+            reaches,
+            feet,
+            seen,
+            self.joints,
+            self.goals,
+            weights,
+            np.stack([make_scratch(weights)] * 2),
+        )
 
     def follow(self, frame_devices: tuple[Device, ...]) -> None:
         self.worn["slot"] = self._calibration.slots_in(frame_devices)

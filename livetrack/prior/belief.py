@@ -19,7 +19,8 @@ from livetrack.prior.features import (
     POINTS_AT,
     describe,
 )
-from livetrack.prior.network import Weights, run_network
+from livetrack.prior.mirroring import run_both_ways
+from livetrack.prior.network import Weights
 
 _CHANGE_HALF_LIFE_S = 0.12
 
@@ -63,8 +64,8 @@ def update_belief(
     belief: Record, seen: Records, build: Record, weights: Weights, scratch: Floats, elapsed_s: float
 ) -> None:
     """An infinite `elapsed_s` starts afresh."""
-    origin, world_from_frame = describe(seen, build, scratch[0])
-    answer = run_network(weights, scratch)
+    origin, world_from_frame = describe(seen, build, scratch[0, 0])
+    answer = run_both_ways(weights, scratch)
     tracked = 0
     for slot in range(len(seen)):
         tracked |= seen[slot].tracked << slot

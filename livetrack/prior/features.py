@@ -32,8 +32,8 @@ SEEN = np.dtype(
 
 _PER_BONE = 23
 _SHAPE_JOINTS = 13  # the trunk and the left side
-_GENERAL = 5 + 3 * _SHAPE_JOINTS
-INPUTS = _GENERAL + _PER_BONE * len(WATCHED)
+GENERAL_INPUTS = 5 + 3 * _SHAPE_JOINTS
+INPUTS = GENERAL_INPUTS + _PER_BONE * len(WATCHED)
 
 # The answer: each joint's angles; the hips' X and Y axes; some joints' positions; whether each foot is planted; and
 # the logarithms of how far off those usually are. Positions are in body sizes, with a spread across and one upward.
@@ -115,7 +115,7 @@ def describe(seen: Records, build: Record, inputs: Floats) -> tuple[Vector, Quat
     for k in range(3 * _SHAPE_JOINTS):
         inputs[5 + k] = build.shape[k]
     for slot in range(len(seen)):
-        bone, at = seen[slot], _GENERAL + _PER_BONE * slot
+        bone, at = seen[slot], GENERAL_INPUTS + _PER_BONE * slot
         if bone.tracked:
             rotation = multiply(frame_from_world, quaternion(bone.rotation))
             inputs[at], inputs[at + 1] = 1.0, min(max(2.0 * per_size * bone.position[1], -0.5), 5.0)

@@ -31,7 +31,7 @@ class FitStep:
         left_s = MOVING_S - (frame.time - self._frames[0].time)
         self.prompt = f"Move about, {math.ceil(left_s)} s: {HOW_TO_MOVE}" if left_s > 0.0 else "Fitting the body"
         if left_s <= 0.0:
-            self._thread = threading.Thread(target=self._fit, args=(start,), name="body fit")
+            self._thread = threading.Thread(target=self._fit, args=(start,), name="body fit", daemon=True)
             self._thread.start()
         return None
 

@@ -74,6 +74,8 @@ class Service:
         finally:
             for line in recorder.close():
                 self._say(line)
+        if self._fit_step and self._pipeline.calibration:
+            self._say("The run ended before the body fit did. The files have the calibration from before it.")
         if watch := self._pipeline.watch:
             if played_out:
                 raise LivetrackError(watch.explain_failure(settings.source))

@@ -6,13 +6,21 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 
 from livetrack.arrays import Floats
-from livetrack.body.humanoid import BONE_INDEX, BONES, PARENTS, average_rest_positions, both_sides, humanoid, side_sign
+from livetrack.body.humanoid import (
+    BONE_INDEX,
+    BONES,
+    OPPOSITE,
+    PARENTS,
+    average_rest_positions,
+    both_sides,
+    humanoid,
+    side_sign,
+)
 from livetrack.body.kinematics import local_rotations_of
 from livetrack.body.motion import Motion
 from livetrack.body.skeleton import Skeleton
 from livetrack.geometry.batches import compose, from_angles, inverted, to_angles, turn
-from livetrack.geometry.quaternions import IDENTITY
-from livetrack.prior.anatomy import human_joints, mirror_signs
+from livetrack.prior.anatomy import human_joints
 from livetrack.prior.features import build_of
 from scripts.mocap_rigs import TOE_HEIGHT_M
 
@@ -21,17 +29,11 @@ JOINTS = human_joints(AVERAGE)
 _TWIST_AXES = JOINTS["twist_axis"]
 _TRUNK = list(range(6))
 _FEET = both_sides("Foot", "Toes")
-_OPPOSITE = [BONE_INDEX[bone.replace("Left", "*").replace("Right", "Left").replace("*", "Right")] for bone in BONES]
+_OPPOSITE = list(OPPOSITE)
 # How far, in radians, joints wander from what was captured.
 _WANDER = {"Chest": (0.06, 0.08, 0.06), "Neck": (0.1, 0.12, 0.04), "Head": (0.15, 0.25, 0.06)}
 _ARM_WANDER = {"UpperArm": (0.12, 0.3, 0.3), "LowerArm": (0.0, 0.3, 0.0), "Hand": (0.35, 0.08, 0.12)}
 _COLLAR_WANDER = {"Shoulder": (0.03, 0.15, 0.15), "Spine": (0.1, 0.04, 0.04)}
-# The middle and the spread of a left arm's angles.
-_ROAMING = {
-    "UpperArm": np.array([(-0.4, -0.6, -0.45), (0.7, 0.6, 0.7)]),
-    "LowerArm": np.array([(0.0, -1.0, 0.0), (0.0, 0.75, 0.0)]),
-    "Hand": np.array([(0.0, 0.0, 0.0), (0.65, 0.15, 0.2)]),
-}
 _LEG_WANDER = {"UpperLeg": (0.25, 0.15, 0.15), "LowerLeg": (0.25, 0.0, 0.0), "Foot": (0.15, 0.03, 0.05)}
 
 
@@ -137,25 +139,6 @@ def _disturb(rng: np.random.Generator, local: Floats, wanders: dict[str, tuple[f
             local[:, index] = from_angles(angles, _TWIST_AXES[index])
 
 
-def _steady_wrists(local: Floats, kept: float) -> None:
-    """A hand that holds a controller stays nearer to the forearm's line than the captured hands do."""
-    for hand in both_sides("Hand"):
-        angles = to_angles(local[:, hand], _TWIST_AXES[hand])
-        angles[:, 1:] = kept * (angles[:, 1:] - np.median(angles[:, 1:], axis=0))
-        local[:, hand] = from_angles(angles, _TWIST_AXES[hand])
-
-
-def _invent_arms(rng: np.random.Generator, local: Floats) -> None:
-    """Arms that roam all their range with easy wrists: the clips leave much of it unvisited."""
-    local[:, both_sides("Shoulder")] = IDENTITY
-    for part, (middle, spread) in _ROAMING.items():
-        for joint in both_sides(part):
-            angles = (middle + spread * _wander(rng, len(local))) * mirror_signs(BONES[joint])
-            local[:, joint] = from_angles(
-                angles.clip(JOINTS["lower"][joint], JOINTS["upper"][joint]), _TWIST_AXES[joint]
-            )
-
-
 def _from_tpose(local: Floats, hips: Floats) -> tuple[Floats, Floats]:
     """Every take opens with a T-pose, which the clips lack."""
     ramp = np.clip(np.arange(-30, 60) / 60, 0.0, 1.0)[:, None, None]
@@ -187,16 +170,12 @@ def vary(rng: np.random.Generator, clip: Clip, bias: Floats, arms_donor: Clip) -
         _share_bend(rng, local, body)
     if rng.uniform() < 0.2 + 0.5 * likeness:
         _slouch(rng, local)
-    true_to_life = rng.uniform() < 0.6
-    if not true_to_life and rng.uniform() < 0.15 + 0.4 * likeness:
-        _invent_arms(rng, local)
-    elif not true_to_life and rng.uniform() < 0.7:
+    true_to_life = rng.uniform() < 0.65
+    if not true_to_life and rng.uniform() < 0.6:
         donor, arms = arms_donor.motion.local_rotations, both_sides("Shoulder", "UpperArm", "LowerArm", "Hand")
         there_and_back = abs((rng.integers(len(donor)) + np.arange(len(local))) % (2 * len(donor) - 2) - len(donor) + 1)
         local[:, arms] = donor[there_and_back][:, arms]
-    if rng.uniform() < 0.8 * likeness:
-        _steady_wrists(local, rng.uniform(0.2, 0.8))
-    if rng.uniform() < 0.7:
+    if rng.uniform() < 0.6:
         _disturb(rng, local, _WANDER | _ARM_WANDER)
     _move_collars(local, rng.uniform(0.3, 0.7) * max(likeness, 0.3), rng.uniform(0.0, 0.35) * likeness)
     if rng.uniform() < 0.7 * likeness:

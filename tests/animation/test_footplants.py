@@ -89,6 +89,11 @@ def test_other_peoples_rigs_keep_their_hierarchy_and_stop_skating(name, unit, up
     assert np.linalg.norm(after - before, axis=-1).mean() * unit < 0.03
 
 
+@pytest.mark.parametrize("name", ["A11_CrawlForward", "A09_LieT2", "A01_Stand", "D6_CartWheel"])
+def test_up_is_found_when_the_performer_is_not_upright(name):
+    assert Clip(shared(f"data/motion/training/accad/Female1_{name}.bvh")).up_axis == "y"
+
+
 def test_applying_no_plants_keeps_the_motion():
     write_skating_walk()
     save_plants(Path("plants.json"), [], 800)

@@ -76,6 +76,12 @@ def test_devices_that_stay_away_count_for_no_more_than_lost_ones(slots, shift_m)
     assert len(list_faults(away, calibration)) == len(slots)
 
 
+def test_a_hole_in_the_recording_is_listed():
+    calibration, frames = demo()
+    (fault,) = list_faults(frames[:91] + frames[135:200], calibration)
+    assert (fault["fault"], fault["start_s"], fault["end_s"]) == ("no samples", 1.0, 1.5)
+
+
 def test_two_trackers_left_on_a_desk_do_not_condemn_the_rest():
     calibration, frames = demo()[0], copied(demo()[1][:500])
     for frame in frames:

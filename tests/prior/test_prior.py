@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from livetrack.body.humanoid import BONE_INDEX, both_sides
+from livetrack.body.humanoid import BONE_INDEX, OPPOSITE, both_sides
+from livetrack.body.motion import Motion
 from livetrack.geometry.batches import to_angles
 from livetrack.prior.features import INPUTS, OUTPUTS, SEEN, observe
 from livetrack.prior.network import WEIGHTS_PATH, load_weights, make_scratch, run_network
@@ -43,6 +44,17 @@ def test_the_past_looks_the_same_at_any_frame_rate():
         trails.append(seen["trails"][0])
     assert abs(trails[0]).max() > 0.3
     assert_allclose(*trails, atol=2e-3)
+
+
+def test_a_mirrored_performance_gives_the_mirrored_solve():
+    motion, opposite = demo_motion(), list(OPPOSITE)
+    hips, rotations = motion.translations[:400, 0], motion.local_rotations[:400]
+    calibration = wear(motion.skeleton, LAYOUTS[5])
+    plain, mirrored = (
+        positions_of(solve_all(track(Motion.rigid(motion.skeleton, *way, 1 / 90), calibration), calibration))
+        for way in ((hips, rotations), (hips * (-1, 1, 1), rotations[:, opposite] * (1, -1, -1, 1)))
+    )
+    assert_allclose(mirrored, plain[:, opposite] * (-1, 1, 1), atol=1e-3)
 
 
 def test_shoulders_rise_with_the_arm():
