@@ -29,7 +29,7 @@ _OUTLYING = 3.0  # times the median cost
 # Longer bones need smaller angles, so a pull towards the relaxed pose would stretch them. It is all but turned off,
 # except where it stands for a hinge.
 _PREFERENCE_SHARE, _HINGE_STIFFNESS = 0.1, 500.0
-_FITTED_UNCERTAINTY_M = 0.01
+_FITTED_UNCERTAINTIES_M = (0.008, 0.02)  # straps wobble, and a fit is no worse than a T-pose
 # How exactly the calibration pose was held, in radians.
 _HELD_SPREADS = {"UpperArm": 0.07, "LowerArm": 0.08, "Hand": 0.12, "Head": 0.05, "Neck": 0.04}
 _USUAL_HELD_SPREAD = 0.03
@@ -161,8 +161,12 @@ def fit_body(takes: Sequence[tuple[Calibration, Sequence[Glimpse]]]) -> BodyFit:
         share = 1.0 if iteration < _ITERATIONS // 2 else 0.6  # angles at their limits make full steps ring
         posterior = unknowns.improve(hessian, gradient, share)
     basis = SHAPE_BASIS.reshape(-1, SHAPE_BASIS.shape[2])
-    covariance = basis @ np.linalg.inv(posterior)[unknowns.shape, unknowns.shape] @ basis.T
-    calibrations = [
-        replace(unknowns.calibration(take), uncertainty_m=_FITTED_UNCERTAINTY_M) for take in range(len(takes))
-    ]
+    covariance = (
+        basis
+        @ (np.linalg.inv(posterior)[unknowns.shape, unknowns.shape] + np.diag(unknowns.withheld_variances))
+        @ basis.T
+    )
+    limb_variances = np.diag(covariance).reshape(-1, 3)[both_sides("LowerArm", "Hand", "LowerLeg", "Foot")].sum(axis=1)
+    uncertainty_m = round(float(np.clip(np.sqrt(limb_variances.mean()), *_FITTED_UNCERTAINTIES_M)), 4)
+    calibrations = [replace(unknowns.calibration(take), uncertainty_m=uncertainty_m) for take in range(len(takes))]
     return BodyFit(calibrations, covariance, sum(len(glimpses) for _, glimpses in takes), misses_m[0], misses_m[-1])

@@ -30,8 +30,8 @@ _OFFSET_SPREADS_M = {
     "Foot": (0.0, 0.03, 0.0),
     "Toes": (0.0, 0.015, 0.0),
 }
-# Without these devices, what seems to be evidence about the knee's height or the ankle's is mostly skin moving.
-_MEASURED_BY = {"Foot": "knee", "Toes": "foot"}
+# Without these devices, what seems to be evidence about the hip, the knee or the ankle is mostly skin moving.
+_MEASURED_BY = {"UpperLeg": "knee", "Foot": "knee", "Toes": "foot"}
 _UNMEASURED_SHARE = 0.15
 _MOST_SPREADS = 2.5  # whatever the recording says, the body stays human
 _MOUNT_SPREADS_M = {"head": 0.018, "hand": 0.025, "foot": 0.02}
@@ -67,10 +67,10 @@ class Unknowns:
         # Without this, a habit such as a stoop would be counted as evidence in every frame, and bend the skeleton.
         posture_spreads = _HABIT_SHARE * human_joints(starts[0].body)["stiffness"][1:].ravel() ** -0.5
         worn = {place_of(mount.role) for start in starts for mount in start.mounts}
-        shape_spreads = [
-            _OFFSET_SPREADS_M[part][axis] * (1.0 if _MEASURED_BY.get(part, "") in {"", *worn} else _UNMEASURED_SHARE)
-            for part, axis in _SHAPES
-        ]
+        usual = np.array([_OFFSET_SPREADS_M[part][axis] for part, axis in _SHAPES])
+        measured = [_MEASURED_BY.get(part, "") in {"", *worn} for part, _ in _SHAPES]
+        shape_spreads = usual * np.where(measured, 1.0, _UNMEASURED_SHARE)
+        self.withheld_variances = usual**2 - shape_spreads**2  # held in place, but no better known for it
         self.spreads = np.concatenate([shape_spreads, posture_spreads, *mount_spreads])
         self.values = np.zeros(len(self.spreads))
 

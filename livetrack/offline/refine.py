@@ -30,6 +30,7 @@ _FILLED_TRUST = 1.0 / 3.0
 _HIPS_WEIGHT, _HIPS_TURN_WEIGHT, _STEPPED_WEIGHT = 40.0, 10.0, 150.0
 _LEAST_RATE_HZ = 59.0  # at which the work is done, whatever the BVH's rate
 _FEET = both_sides("Foot", "Toes")
+_SLACK_SAVED_M = 0.0015  # the jitter that a live lock must allow for is gone
 _FLOOR_WEIGHT = 500.0
 
 
@@ -96,7 +97,7 @@ def refine(
     plants = [
         Plant(BONES[joint], *span) for joint in _FEET for span in planted_spans(positions[:, joint], frame_time_s)
     ]
-    holds = Holds(BONES, positions, frame_time_s, plants, lock_slack_m(calibration))
+    holds = Holds(BONES, positions, frame_time_s, plants, lock_slack_m(calibration) - _SLACK_SAVED_M)
 
     def planted(span: slice) -> Records:
         return np.hstack([following(span), holds.goals(span), _floor_goals(calibration, positions[span][:, _FEET])])

@@ -30,7 +30,7 @@ def test_smoothing_has_no_lag_and_keeps_peaks():
 def test_it_is_no_worse_than_live_on_clean_data(layout):
     calibration, frames = demo(LAYOUTS[layout])
     live, refined = positions_of(solve_all(frames, calibration)), refine(frames, calibration, 90).world_poses()[0]
-    assert errors(refined).mean() <= 1.02 * errors(live).mean()
+    assert errors(refined).mean() <= errors(live).mean()
 
 
 def test_gaps_are_filled_from_both_sides():
