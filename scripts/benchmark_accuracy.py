@@ -2,8 +2,8 @@
 
     python -m scripts.benchmark_accuracy ../shared/acceptance [--peers PYTHON] [--only accuracy real speed]
 
-PYTHON is an interpreter that has pymomentum-core and mink; speed.py says how to install them. It takes about half
-an hour on two cores.
+PYTHON is an interpreter that has pymomentum-core and mink; speed.py says how to install them. It takes about a
+quarter of an hour on two cores.
 """
 
 import argparse
@@ -63,18 +63,12 @@ def main() -> None:
             ("momentum", "mink") if arguments.peers else (), arguments.peers
         )
         for layout in (6, 10):
-            rounds = [
-                {name: measure(folder, "speed.py", name, layout, python=python) for name, python in solvers.items()}
-                for _ in range(3)
-            ]
-            for name, first in rounds[0].items():
-                row(
-                    layout,
-                    name,
-                    first["joints_cm"],
-                    first["elbows_cm"],
-                    round(median(r[name]["us_per_frame"] for r in rounds)),
-                )
+            runs: dict[str, list[dict[str, float]]] = {name: [] for name in solvers}
+            for name in (*solvers, *[name for name in solvers if name != "mink"] * 2):  # the close race runs thrice
+                runs[name].append(measure(folder, "speed.py", name, layout, python=solvers[name]))
+            for name, results in runs.items():
+                microseconds = round(median(result["us_per_frame"] for result in results))
+                row(layout, name, results[0]["joints_cm"], results[0]["elbows_cm"], microseconds)
 
 
 if __name__ == "__main__":
