@@ -63,10 +63,10 @@ def main() -> None:
             ("momentum", "mink") if arguments.peers else (), arguments.peers
         )
         for layout in (6, 10):
-            runs: dict[str, list[dict[str, float]]] = {name: [] for name in solvers}
-            for name in (*solvers, *[name for name in solvers if name != "mink"] * 2):  # the close race runs thrice
-                runs[name].append(measure(folder, "speed.py", name, layout, python=solvers[name]))
-            for name, results in runs.items():
+            timings: dict[str, list[dict[str, float]]] = {name: [] for name in solvers}
+            for name in (*solvers, *[name for name in solvers if name != "mink"] * 2):  # the close race timings thrice
+                timings[name].append(measure(folder, "speed.py", name, layout, python=solvers[name]))
+            for name, results in timings.items():
                 microseconds = round(median(result["us_per_frame"] for result in results))
                 row(layout, name, results[0]["joints_cm"], results[0]["elbows_cm"], microseconds)
 
