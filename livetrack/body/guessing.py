@@ -11,7 +11,7 @@ from livetrack.geometry.axes import UP_AXES, y_up_points
 _FOOT = re.compile(r"foot|ankle|toe|heel|ball", re.IGNORECASE)
 _NOT_A_CONTACT = re.compile(r"end|nub|tip|site|twist|share|ik|eye|(toe|index|mid|ring|pinky)\D*[1-9]", re.IGNORECASE)
 _FOOT_TO_HAND_M = 2.25  # along an adult's bones
-_UNITS_M = (1.0, 0.1, 0.0254, 0.01, 0.001)
+_UNITS_M = (1.0, 0.1, 0.0254 / 0.45, 0.0254, 0.01, 0.001)  # the third is that of the CMU database
 
 
 def foot_joints(names: tuple[str, ...]) -> list[str]:
@@ -27,7 +27,8 @@ def metres_per_unit(motion: Motion) -> float:
         longest = max(longest, depths[parents[joint]] + depths[joint] + lengths[joint])
         depths[parents[joint]] = max(depths[parents[joint]], depths[joint] + lengths[joint])
     estimate = _FOOT_TO_HAND_M / longest if longest else 1.0
-    return next((unit for unit in _UNITS_M if 0.7 < unit / estimate < 1.35), float(estimate))
+    nearest = min(_UNITS_M, key=lambda unit: abs(np.log(unit / estimate)))
+    return nearest if 0.7 < nearest / estimate < 1.35 else float(estimate)
 
 
 def up_axis(names: tuple[str, ...], positions: Floats) -> str:
@@ -38,7 +39,7 @@ def up_axis(names: tuple[str, ...], positions: Floats) -> str:
     # The body is above its feet, unless it lies or crawls. Whatever it does, it rests on a floor that is usually at 0.
     scores = {
         axis: y_up_points(above, axis)[1]
-        + 0.9 * (abs(np.median(lowest[axis])) < 0.15)
+        + 0.9 * (np.mean(abs(lowest[axis]) < 0.15) > 0.6)
         + 0.25 * (axis == "y")
         + 0.1 * (axis == "z")
         for axis in UP_AXES

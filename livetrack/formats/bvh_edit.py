@@ -15,15 +15,21 @@ def channel_axes(channels: list[str], kind: str) -> list[int]:
     return ["xyz".index(channel[0]) for channel in channels if channel.endswith(kind)]
 
 
-def save_edited(bvh: BvhFile, motion: Motion, turned: list[int], path: Path) -> None:
-    """Only the root's position and the rotations of the `turned` joints, which need three channels, are changed."""
+def save_edited(bvh: BvhFile, motion: Motion, turned: list[int] | None, path: Path) -> None:
+    """Positions are the motion's, and so are the rotations of the `turned` joints, which need three channels.
+
+    None turns every joint that has three.
+    """
+    if turned is None:
+        turned = [joint for joint, own in enumerate(bvh.channels) if sorted(channel_axes(own, "rotation")) == [0, 1, 2]]
     values, ends = bvh.values.copy(), np.cumsum([len(channels) for channels in bvh.channels])
 
     def columns(joint: int, kind: str) -> list[int]:
         own = bvh.channels[joint]
         return [int(ends[joint]) - len(own) + at for at, channel in enumerate(own) if channel.endswith(kind)]
 
-    values[:, columns(0, "position")] = motion.translations[:, 0, channel_axes(bvh.channels[0], "position")]
+    for joint, own in enumerate(bvh.channels):
+        values[:, columns(joint, "position")] = motion.translations[:, joint, channel_axes(own, "position")]
     for joint in turned:
         angles = np.ascontiguousarray(np.radians(values[:, columns(joint, "rotation")]))
         orders = np.tile(channel_axes(bvh.channels[joint], "rotation"), (len(angles), 1))

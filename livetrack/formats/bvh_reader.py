@@ -9,11 +9,9 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from livetrack.arrays import Floats
-from livetrack.body.humanoid import BONES, PARENTS
 from livetrack.body.motion import Motion
 from livetrack.body.skeleton import Skeleton
 from livetrack.errors import LivetrackError, explain_file_errors
-from livetrack.formats.bvh_writer import CM_PER_M
 from livetrack.formats.kinds import require_kind
 from livetrack.geometry.quaternions import IDENTITY
 
@@ -27,6 +25,7 @@ class _Joint:
     parent: int
     offset: tuple[float, ...] = (0.0, 0.0, 0.0)
     channels: list[str] = field(default_factory=list)
+    tip: tuple[float, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,14 @@ class BvhFile:
     hierarchy: str  # as the file has it
     channels: list[list[str]]  # of each joint, in lower case
     values: Floats  # (frames, channels)
+    tips: dict[int, Floats]  # the End Sites' offsets, by joint
     warnings: list[str]
+
+
+def _offset(words: list[str]) -> tuple[float, ...]:
+    if not all(math.isfinite(value) for value in map(float, words)):
+        raise ValueError(f"an OFFSET is {' '.join(words)}")
+    return tuple(map(float, words))
 
 
 def _parse_hierarchy(text: str) -> list[_Joint]:
@@ -57,7 +63,9 @@ def _parse_hierarchy(text: str) -> list[_Joint]:
             open_joints.pop()
         elif keyword == "OFFSET" and len(words) == 3:
             if inside is not None:
-                joints[inside].offset = tuple(map(float, words))
+                joints[inside].offset = _offset(words)
+            elif len(open_joints) > 1 and (owner := open_joints[-2]) is not None:
+                joints[owner].tip = _offset(words)
         elif keyword == "CHANNELS" and inside is not None and all(_CHANNEL.fullmatch(w.lower()) for w in words[1:]):
             joints[inside].channels = [word.lower() for word in words[1:]]
         elif keyword not in ("HIERARCHY", "END"):
@@ -99,10 +107,18 @@ def _to_motion(joints: list[_Joint], values: Floats, frame_time_s: float) -> Mot
     return Motion(skeleton, translations, rotations, frame_time_s)
 
 
-def read_bvh(path: Path) -> BvhFile:
+def read_bvh_text(path: Path) -> str:
     require_kind(path, "bvh")
     with explain_file_errors(path, "read"):
-        text = path.read_text(encoding="utf-8-sig")
+        return path.read_text(encoding="utf-8-sig")
+
+
+def read_bvh(path: Path) -> BvhFile:
+    return parse_bvh(read_bvh_text(path), path)
+
+
+def parse_bvh(text: str, path: Path) -> BvhFile:
+    """`path` is only for messages."""
     try:
         if not (head := _MOTION.search(text)):
             raise ValueError("it has no MOTION section with Frames and Frame Time")
@@ -115,30 +131,5 @@ def read_bvh(path: Path) -> BvhFile:
         raise LivetrackError(f"Cannot read {path} as BVH: {error}. Mend it, or export it again.") from None
     miscounted = f"{path} says that it has {head[1]} frames but holds {len(motion)}. All of those were read."
     channels = [joint.channels for joint in joints]
-    return BvhFile(motion, text[: head.start()], channels, values, [] if int(head[1]) == len(motion) else [miscounted])
-
-
-def as_humanoid(motion: Motion, path: Path) -> Motion:
-    """A BVH on livetrack's own rig, in metres, with the bones in their usual order and its rest pose on the floor."""
-    names = motion.skeleton.names
-    remedy = "Give a BVH that livetrack wrote, or one on the same rig (docs/formats.md)."
-    if missing := [bone for bone in BONES if bone not in names]:
-        raise LivetrackError(f"{path} is on another rig: it lacks {', '.join(missing)}. {remedy}")
-    order = [names.index(bone) for bone in BONES]
-    if [motion.skeleton.parents[joint] for joint in order] != [-1, *(order[parent] for parent in PARENTS[1:])]:
-        raise LivetrackError(f"{path} is on another rig: its bones are joined differently. {remedy}")
-    if not len(motion):
-        raise LivetrackError(f"{path} has no frames. Give a clip with some motion in it.")
-    offsets = motion.skeleton.offsets[order] / CM_PER_M
-    offsets[0] = 0.0
-    hanging = Skeleton(BONES, PARENTS, offsets).rest_positions
-    height_m = np.ptp(hanging[:, 1])
-    if not 0.3 < height_m < 5.0:
-        raise LivetrackError(f"{path} is {height_m:.2f} m tall if it is in centimetres with Y up. {remedy}")
-    offsets[0, 1] = 0.015 * height_m - hanging[:, 1].min()  # the toe joints are a little above the soles
-    return Motion.rigid(
-        Skeleton(BONES, PARENTS, offsets),
-        motion.translations[:, order[0]] / CM_PER_M,
-        motion.local_rotations[:, order],
-        motion.frame_time_s,
-    )
+    tips = {index: np.array(joint.tip) for index, joint in enumerate(joints) if joint.tip}
+    return BvhFile(motion, text[: head.start()], channels, values, tips, [miscounted] * (int(head[1]) != len(motion)))

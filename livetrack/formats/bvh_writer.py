@@ -6,8 +6,9 @@ import numpy as np
 
 from livetrack.arrays import Floats
 from livetrack.body.humanoid import BONES, part_of, tip_offsets
+from livetrack.body.motion import Motion
 from livetrack.body.skeleton import Skeleton
-from livetrack.formats.files import GrowingFile
+from livetrack.formats.files import GrowingFile, whole_file
 from livetrack.formats.resampling import Resampler
 from livetrack.geometry.euler import follow_euler_angles
 from livetrack.geometry.quaternions import IDENTITY
@@ -102,3 +103,15 @@ class BvhWriter:
         self._rows.append(_ROW % (*position_cm.tolist(), *degrees.ravel().tolist()))
         if len(self._rows) >= _MOST_PENDING_ROWS:
             self.flush()
+
+
+def write_bvh(path: Path, motion: Motion) -> None:
+    """A whole motion of the humanoid, at its own frame rate."""
+    with whole_file(path) as draft:
+        writer = BvhWriter(draft, motion.skeleton, 1.0 / motion.frame_time_s, 0.0)
+        try:
+            for index in range(len(motion)):
+                poses = np.hstack([motion.translations[index], motion.local_rotations[index]])
+                writer.add(index * motion.frame_time_s, poses)
+        finally:
+            writer.close()

@@ -24,10 +24,19 @@ def z_up_points(points: Floats) -> Floats:
     return np.stack([points[..., 0], -points[..., 2], points[..., 1]], axis=-1)
 
 
-UP_AXES = ("x", "y", "z", "-x", "-y", "-z")
+# The shortest turn that brings each axis up: the order of the coordinates after it, and their signs.
+_UPRIGHT = {
+    "x": ((1, 0, 2), (-1.0, 1.0, 1.0)),
+    "y": ((0, 1, 2), (1.0, 1.0, 1.0)),
+    "z": ((0, 2, 1), (1.0, 1.0, -1.0)),
+    "-x": ((1, 0, 2), (1.0, -1.0, 1.0)),
+    "-y": ((0, 1, 2), (1.0, -1.0, -1.0)),
+    "-z": ((0, 2, 1), (1.0, -1.0, 1.0)),
+}
+UP_AXES = tuple(_UPRIGHT)
 
 
 def y_up_points(points: Floats, up_axis: str) -> Floats:
     """Points (..., 3) turned so that one of UP_AXES becomes Y."""
-    turned = np.roll(points, 1 - "xyz".index(up_axis[-1]), axis=-1)
-    return turned * (-1.0, -1.0, 1.0) if up_axis.startswith("-") else turned
+    order, signs = _UPRIGHT[up_axis]
+    return points[..., order] * signs

@@ -8,9 +8,10 @@ from scipy.spatial.transform import Rotation
 
 from livetrack import LivetrackError
 from livetrack.body.humanoid import BONES
-from livetrack.formats.bvh_reader import as_humanoid, read_bvh
+from livetrack.formats.bvh_reader import read_bvh
 from livetrack.formats.bvh_writer import BvhWriter
-from tests.support import bvh_positions, demo_motion, held_pose, shared
+from livetrack.formats.clips import read_humanoid_clip
+from tests.support import bvh_positions, demo_motion, held_pose
 
 PATH = Path("out.bvh")
 
@@ -31,7 +32,7 @@ def rows():
 def test_other_peoples_readers_and_ours_agree_with_the_motion():
     truth = write_demo()
     assert_allclose(bvh_positions(PATH), truth, atol=2e-5)
-    assert_allclose(as_humanoid(read_bvh(PATH).motion, PATH).world_poses()[0], truth, atol=2e-5)
+    assert_allclose(read_humanoid_clip(PATH).motion().world_poses()[0], truth, atol=2e-5)
     root = bvhio.readAsHierarchy(str(PATH))
     root.loadPose(500)
     theirs = {joint.Name: list(joint.PositionWorld) for joint, *_ in root.layout()}
@@ -78,13 +79,3 @@ def test_a_broken_file_is_named(old, new):
     PATH.write_text(PATH.read_text().replace(old, new, 1))
     with pytest.raises(LivetrackError, match=r"out\.bvh"):
         read_bvh(PATH)
-
-
-def test_other_tools_files_are_read_and_their_rigs_refused_by_name():
-    folder = shared("data/bvh-dialects")
-    for line in (folder / "index.tsv").read_text().splitlines()[1:]:
-        name, frames, joints, *_ = line.split("\t")
-        motion = read_bvh(folder / name).motion
-        assert (len(motion), len(motion.skeleton.names)) == (int(frames), int(joints)), name
-    with pytest.raises(LivetrackError, match="lacks"):
-        as_humanoid(motion, folder / name)

@@ -1,0 +1,1 @@
+"""Other people's humanoid rigs, as livetrack's."""

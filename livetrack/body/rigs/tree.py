@@ -1,0 +1,71 @@
+"""A rig's joints and End Sites as one tree, in metres."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from livetrack.arrays import Floats
+from livetrack.body.motion import Motion
+from livetrack.body.skeleton import Skeleton
+from livetrack.geometry.quaternions import IDENTITY
+
+TIP = " (End Site)"
+_MOST_FRAMES = 600
+_COINCIDENT_M = 0.002
+
+
+def with_tips(motion: Motion, tips: Mapping[int, Floats]) -> Motion:
+    """With each End Site as a joint, after all the others."""
+    old, offsets = motion.skeleton, np.reshape(list(tips.values()), (-1, 3))
+    names = (*old.names, *(old.names[joint] + TIP for joint in tips))
+    return Motion(
+        Skeleton(names, (*old.parents, *tips), np.vstack([old.offsets, offsets])),
+        np.hstack([motion.translations, np.tile(offsets, (len(motion), 1, 1))]),
+        np.hstack([motion.local_rotations, np.tile(IDENTITY, (len(motion), len(tips), 1))]),
+        motion.frame_time_s,
+    )
+
+
+def without_tips(motion: Motion) -> Motion:
+    old = motion.skeleton
+    count = sum(not name.endswith(TIP) for name in old.names)
+    skeleton = Skeleton(old.names[:count], old.parents[:count], old.offsets[:count])
+    return Motion(skeleton, motion.translations[:, :count], motion.local_rotations[:, :count], motion.frame_time_s)
+
+
+class Tree:
+    """With world poses from frames all through the motion."""
+
+    def __init__(self, motion: Motion, metres_per_unit: float) -> None:
+        stride = -(-len(motion) // _MOST_FRAMES)
+        translations = motion.translations[::stride] * metres_per_unit
+        self.names, self.parents = motion.skeleton.names, motion.skeleton.parents
+        # Position channels replace the offsets, and some exporters leave the offsets empty.
+        self.skeleton = Skeleton(self.names, self.parents, np.median(translations, axis=0))
+        self.positions, self.rotations = Motion(
+            self.skeleton, translations, motion.local_rotations[::stride], 0.0
+        ).world_poses()
+
+    def children(self, joint: int) -> list[int]:
+        return [child for child, parent in enumerate(self.parents) if parent == joint]
+
+    def is_tip(self, joint: int) -> bool:
+        return self.names[joint].endswith(TIP)
+
+    def is_on_its_parent(self, joint: int) -> bool:
+        return bool(np.linalg.norm(self.skeleton.offsets[joint]) < _COINCIDENT_M)
+
+    def lineage(self, joint: int) -> list[int]:
+        """From the root to this joint."""
+        return [0, *np.flatnonzero(self.skeleton.chain_to(joint)).tolist()]
+
+    def fork(self, a: int, b: int) -> int:
+        """The last joint that carries both."""
+        return max(set(self.lineage(a)) & set(self.lineage(b)))
+
+    def path(self, start: int, end: int) -> list[int]:
+        """The joints that carry `end` but not `start`, and `end` itself."""
+        return [joint for joint in self.lineage(end) if joint > self.fork(start, end)]
+
+    def distance_m(self, a: int, b: int) -> float:
+        return float(np.median(np.linalg.norm(self.positions[:, a] - self.positions[:, b], axis=-1)))

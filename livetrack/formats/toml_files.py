@@ -1,0 +1,70 @@
+"""livetrack's TOML files, which people write: models, layouts, rig mappings and studies."""
+
+import math
+import tomllib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from livetrack.errors import LivetrackError, explain_file_errors, unknown_name
+from livetrack.formats.files import whole_file
+
+VERSION = 1  # of every kind; a file that does not say is of version 1
+Table = dict[str, Any]
+_IN_WORDS = {str: "text in quotes", int: "a whole number", float: "a number", dict: "a table", bool: "true or false"}
+
+
+@contextmanager
+def reading_toml(path: Path, kind: str, keys: tuple[str, ...]) -> Iterator[Table]:
+    """The file's table, less its format and version. Errors inside the block get the file's name."""
+    with explain_file_errors(path, "read"):
+        text = path.read_text(encoding="utf-8-sig")
+    try:
+        try:
+            table = tomllib.loads(text)
+        except tomllib.TOMLDecodeError as error:
+            hint = " Write the folders of a path with /." if "\\" in text else ""
+            raise LivetrackError(f"It is not valid TOML: {error}. Mend it.{hint}") from None
+        if (found := table.pop("format", f"livetrack-{kind}")) != f"livetrack-{kind}":
+            raise LivetrackError(f"Its format is {found!r}. Give a {kind} file.")
+        if (version := table.pop("version", VERSION)) != VERSION:
+            raise LivetrackError(f"It has version {version}, not {VERSION}. Upgrade livetrack.")
+        check_keys(table, keys)
+        yield table
+    except LivetrackError as error:
+        raise LivetrackError(f"Cannot use the {kind} {path}. {error}") from None
+
+
+def check_keys(table: Mapping[str, object], keys: tuple[str, ...]) -> None:
+    for key in table:
+        if key not in keys:
+            raise unknown_name("key", key, keys)
+
+
+def _checked(value: Any, key: str, types: tuple[type, ...]) -> Any:
+    value = float(value) if type(value) is int and float in types and int not in types else value
+    if type(value) not in types or (isinstance(value, float) and not math.isfinite(value)):
+        raise LivetrackError(f"{key} has {value!r}. Give {' or '.join(_IN_WORDS[each] for each in types)}.")
+    return value
+
+
+def one(table: Mapping[str, Any], key: str, *types: type, default: Any = None) -> Any:
+    return _checked(table[key], key, types) if key in table else default
+
+
+def several(table: Mapping[str, Any], key: str, *types: type) -> list[Any]:
+    """A list; one value counts as a list of one, and none as an empty one."""
+    values = table.get(key, [])
+    return [_checked(value, key, types) for value in (values if isinstance(values, list) else [values])]
+
+
+def toml_text(kind: str, table: Table) -> str:
+    return tomlkit.dumps({"format": f"livetrack-{kind}", "version": VERSION} | table)
+
+
+def write_toml(path: Path, kind: str, table: Table) -> None:
+    with whole_file(path) as draft:
+        draft.write_text(toml_text(kind, table), "utf-8")
