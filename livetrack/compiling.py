@@ -48,7 +48,7 @@ def announce_compilation(say: Callable[[str], None]) -> Iterator[None]:
         def on_start(self, _: object) -> None:
             if not self.announced:
                 self.announced = True
-                say("Compiling the solver for this machine. This happens once and takes under a minute.")
+                say("Compiling for this machine. Each part is compiled only once, in under a minute.")
 
         def on_end(self, _: object) -> None:
             pass

@@ -1,9 +1,11 @@
 """Where frames come from."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import Protocol
 
 from livetrack.calibration.calibration import Calibration
+from livetrack.simulation.models import Model
 from livetrack.tracking.frame import Device, Frame
 
 
@@ -16,6 +18,7 @@ class Source(Protocol):
 
     calibration: Calibration | None = None  # one that comes with the stream
     ignored: Sequence[Device] = ()  # seen, but in no frame: base stations and the like
+    models: Mapping[str, Model] = MappingProxyType({})  # for virtual trackers that have their own, by serial number
 
     def poll(self, elapsed_s: float) -> Frame:
         """The devices as they are this long after the run began. It must not block. It may raise SourceEnded."""

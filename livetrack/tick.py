@@ -23,8 +23,9 @@ class Tick:
     recording: RecordingState
     rate_hz: float
     step_s: float
+    raw_frame: Frame | None = None  # what the source gave, where a model has changed it into `frame`
 
     def roles(self) -> list[str]:
         """Each device's role: the calibration's where it has one."""
-        calibrated = {mount.device: mount.role for mount in self.calibration.mounts} if self.calibration else {}
+        calibrated = self.calibration.roles if self.calibration else {}
         return [calibrated.get(device.serial, device.role) for device in self.frame.devices]

@@ -19,11 +19,12 @@ from livetrack.body.motion import Motion
 from livetrack.geometry.batches import turn
 from livetrack.offline.refine import refine
 from livetrack.pipeline.pipeline import ObservedPipeline
+from livetrack.pipeline.presets import ANIMATION, UNLOCKED, Preset
+from livetrack.simulation.opening import after_pose
 from livetrack.tracking.frame import Device
-from livetrack.tracking.roles import LAYOUTS
-from scripts.worn_rig import SLOPPY_TPOSE, STANDING, after_pose, validation_clips, worn_frames
+from livetrack.tracking.roles import GAIT_RIG, LAYOUTS
+from scripts.worn_rig import HOLD_S, SLOPPY_TPOSE, STANDING, validation_clips, worn_frames
 
-GAIT_RIG = ("waist", *(f"{side}_{place}" for place in ("knee", "ankle", "foot") for side in ("left", "right")))
 FEET, KNEES = both_sides("Foot", "Toes"), both_sides("LowerLeg")
 SEEDS = range(3)
 
@@ -36,8 +37,8 @@ def calibrate(frames: Sequence[Frame]) -> Calibration:
     return pipeline.calibration
 
 
-def solve(frames: Sequence[Frame], calibration: Calibration, lock_feet: bool = True) -> list[Solution]:
-    return list(filter(None, map(ObservedPipeline(calibration, lock_feet).step, frames)))
+def solve(frames: Sequence[Frame], calibration: Calibration, preset: Preset = ANIMATION) -> list[Solution]:
+    return list(filter(None, map(ObservedPipeline(calibration, preset).step, frames)))
 
 
 def slide_speeds(positions: Floats, frame_time_s: float) -> Floats:
@@ -54,11 +55,11 @@ def truly_planted(clip: Motion) -> Bools:
 def foot_slide(folder: Path) -> bool:
     slides = []
     for index, (_, clip) in enumerate(validation_clips(folder)):
-        planted, motion = truly_planted(clip), after_pose(clip, SLOPPY_TPOSE)
+        planted, motion = truly_planted(clip), after_pose(clip, SLOPPY_TPOSE, HOLD_S)
         for seed in SEEDS if planted.any() else ():
             frames = worn_frames(motion, LAYOUTS[6], 100 * seed + index)
             calibration = calibrate(frames)
-            ways = [np.array([s.positions for s in solve(frames, calibration, locking)]) for locking in (False, True)]
+            ways = [np.array([s.positions for s in solve(frames, calibration, way)]) for way in (UNLOCKED, ANIMATION)]
             ways.append(refine(frames, calibration, 1.0 / clip.frame_time_s).world_poses()[0])
             slides.append([slide_speeds(way[-len(clip) :], clip.frame_time_s)[planted].mean() for way in ways])
     off, on, refined = 100.0 * np.mean(slides, axis=0)
@@ -77,7 +78,7 @@ def gait(folder: Path) -> bool:
     errors = []
     for name, clip in validation_clips(folder, "walk"):
         for seed in SEEDS:
-            frames = worn_frames(after_pose(clip, STANDING), GAIT_RIG, seed)
+            frames = worn_frames(after_pose(clip, STANDING, HOLD_S), GAIT_RIG, seed)
             unnamed = tuple(Device(device.serial) for device in frames[0].devices)
             calibration = calibrate([Frame(frame.time, unnamed, frame.samples) for frame in frames])
             if {(m.device, m.role) for m in calibration.mounts} != {(d.serial, d.role) for d in frames[0].devices}:

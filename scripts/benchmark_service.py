@@ -21,9 +21,10 @@ from livetrack import read_frames
 from livetrack.service.service import open_service
 from livetrack.service.settings import RunSettings
 from livetrack.simulation.performer import DURATION_S, perform
-from livetrack.simulation.trackers import layout_roles, track, wear
+from livetrack.simulation.trackers import track, wear
 from livetrack.tick import Tick
 from livetrack.tracking.frame import Frame
+from livetrack.tracking.roles import LAYOUTS
 from tests.standin import runtime
 
 
@@ -42,7 +43,7 @@ class Stopwatch:
 
 def script_steamvr(folder: Path, rate_hz: float, seconds: float) -> None:
     motion = perform(rate_hz)
-    hardware, steps = runtime.script_of(track(motion, wear(motion.skeleton, layout_roles(11))))
+    hardware, steps = runtime.script_of(track(motion, wear(motion.skeleton, LAYOUTS[11])))
     steps = np.tile(steps, int(seconds / DURATION_S) + 2)
     steps["poses"]["matrix"][..., 3] += np.random.default_rng(0).normal(0.0, 2e-4, (len(steps), 16, 3))
     os.environ.update(runtime.write_script(folder, runtime.build(folder / "runtime"), hardware, steps))
@@ -58,7 +59,7 @@ def warm_start_s(folder: Path) -> float:
 def measure(folder: Path, rate_hz: float, seconds: float) -> bool:
     if runtime.CAN_BUILD:
         script_steamvr(folder, rate_hz, seconds)
-    source, options = ("steamvr", {}) if runtime.CAN_BUILD else ("demo", {"layout": 11, "loop": True})
+    source, options = ("steamvr", {}) if runtime.CAN_BUILD else ("demo", {"layout": "11", "loop": True})
     watch = Stopwatch()
     with socket.socket(type=socket.SOCK_DGRAM) as sink:
         sink.bind(("127.0.0.1", 0))

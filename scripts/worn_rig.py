@@ -1,7 +1,7 @@
 """A clip as real trackers would see it: after a calibration pose, on straps that sit anyhow and wobble."""
 
 import csv
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,10 +9,9 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
-from livetrack.arrays import Floats, smoothstep
-from livetrack.body.humanoid import BONE_INDEX, BONES, both_sides
+from livetrack.arrays import Floats
 from livetrack.body.motion import Motion
-from livetrack.geometry.batches import compose, from_angles, to_angles
+from livetrack.geometry.batches import compose, from_angles
 from livetrack.simulation.trackers import track, wear
 from livetrack.tracking.frame import Frame
 from livetrack.tracking.roles import place_of
@@ -20,7 +19,7 @@ from scripts.mocap_rigs import read_humanoid
 
 SLOPPY_TPOSE = {"LeftUpperArm": (0, -5, -8), "RightUpperArm": (0, 2, 4), "Head": (3, 2, 0)}
 STANDING = {"LeftUpperArm": (0, 0, -80), "RightUpperArm": (0, 0, 80)}
-_HOLD_S = 1.5
+HOLD_S = 1.5
 _WOBBLE, _JITTER = (0.003, np.radians(1.5)), (0.0002, np.radians(0.04))  # metres and radians, on each axis
 
 
@@ -29,26 +28,6 @@ def validation_clips(folder: Path, category: str | None = None) -> Iterator[tupl
         for row in csv.DictReader(index, delimiter="\t"):
             if row["file"].startswith("validation/") and category in (None, row["category"]):
                 yield Path(row["file"]).stem, read_humanoid(folder / row["file"])
-
-
-def after_pose(clip: Motion, turns_deg: Mapping[str, tuple[int, int, int]]) -> Motion:
-    """The pose held, then a blend of the same length into the clip."""
-    start, count = np.zeros((len(BONES), 3)), round(_HOLD_S / clip.frame_time_s)
-    start[0, 1] = to_angles(clip.local_rotations[0, 0], np.eye(3)[1])[1]
-    for bone, turn in turns_deg.items():
-        start[BONE_INDEX[bone]] = np.radians(turn)
-    ramp = smoothstep(np.arange(-count, count) / count)
-    onward = to_angles(compose(from_angles(start), clip.local_rotations[0], invert_a=True))
-    local = np.concatenate(
-        [compose(from_angles(start), from_angles(ramp[:, None, None] * onward)), clip.local_rotations]
-    )
-    hips = np.concatenate([np.tile(clip.translations[0, 0], (len(ramp), 1)), clip.translations[:, 0]])
-    toes = both_sides("Toes")
-    lowest = Motion.rigid(clip.skeleton, hips, local, 0.0).world_poses()[0][: len(ramp) + 1, toes, 1].min(axis=1)
-    hips[: len(ramp), 1] += (
-        np.interp(ramp, [0, 1], [clip.skeleton.rest_positions[toes, 1].min(), lowest[-1]]) - lowest[:-1]
-    )
-    return Motion.rigid(clip.skeleton, hips, local, clip.frame_time_s)
 
 
 def worn_frames(motion: Motion, roles: Iterable[str], seed: int) -> list[Frame]:
@@ -64,7 +43,7 @@ def worn_frames(motion: Motion, roles: Iterable[str], seed: int) -> list[Frame]:
     frames = track(motion, replace(usual, mounts=tuple(mounts)))
     shape = (len(frames), len(mounts), 2, 3)
     slow = gaussian_filter1d(rng.normal(size=shape), 0.25 / motion.frame_time_s, axis=0)
-    moving = np.clip(np.arange(len(frames)) * motion.frame_time_s / _HOLD_S - 1.0, 0.0, 1.0)[:, None, None, None]
+    moving = np.clip(np.arange(len(frames)) * motion.frame_time_s / HOLD_S - 1.0, 0.0, 1.0)[:, None, None, None]
     errors: Floats = (
         moving * slow / slow.std() * np.array(_WOBBLE)[:, None] + rng.normal(size=shape) * np.array(_JITTER)[:, None]
     )

@@ -54,6 +54,12 @@ def demo_motion():
     return perform()
 
 
+def walk(start=240, stop=480):
+    """A part of the demo; by default, some steps."""
+    whole = demo_motion()
+    return Motion(whole.skeleton, whole.translations[start:stop], whole.local_rotations[start:stop], whole.frame_time_s)
+
+
 @cache
 def demo(roles=LAYOUTS[6]):
     """The demo's true calibration and its frames, which callers must not change."""

@@ -1,10 +1,16 @@
 """Playing frames that already exist, at their own pace."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Annotated
 
 from livetrack.calibration.calibration import Calibration
+from livetrack.plugins import Parameter
+from livetrack.simulation.models import Model
 from livetrack.source import Source, SourceEnded
 from livetrack.tracking.frame import Frame
+
+Speed = Annotated[float, Parameter("how much faster to play", "", 0.01, 1000)]
+Loop = Annotated[bool, Parameter("play over and over")]
 
 
 def looped(frames: Callable[[], Iterable[Frame]]) -> Iterator[Frame]:
@@ -32,9 +38,10 @@ class Playback(Source):
         notices: Sequence[str],
         speed: float,
         loop: bool,
+        models: Mapping[str, Model] | None = None,
     ) -> None:
         """`frames` must give at least one."""
-        self.calibration = calibration
+        self.calibration, self.models = calibration, models or {}
         self._notices, self._speed = notices, speed
         self._frames = looped(frames) if loop else iter(frames())
         self._current = next(self._frames)

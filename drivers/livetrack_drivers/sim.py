@@ -1,25 +1,36 @@
-"""`sim:CLIP.bvh` and `demo`: animation through ideal trackers."""
+"""`sim:CLIP.bvh` and `demo`: animation through virtual trackers."""
 
 from pathlib import Path
+from typing import Annotated
 
-from livetrack.formats.bvh_reader import as_humanoid, read_bvh
+from livetrack.formats.clips import read_humanoid_clip
+from livetrack.formats.layout_toml import load_layout
+from livetrack.formats.mapping_toml import load_mapping
+from livetrack.plugins import Parameter
+from livetrack.simulation.opening import after_pose
 from livetrack.simulation.performer import perform
-from livetrack.simulation.trackers import layout_roles, track, wear
-from livetrack_drivers.playback import Playback
+from livetrack_drivers.playback import Loop, Playback, Speed
+
+LayoutName = Annotated[str, Parameter("3, 5, 6, 10, 11, gait or a layout file")]
 
 
-def open_clip(clip: str, *, layout: int = 6, speed: float = 1.0, loop: bool = False) -> Playback:
-    """The clip needs no T-pose: its true calibration comes with it."""
-    path = Path(clip).expanduser()
-    bvh = read_bvh(path)
-    motion = as_humanoid(bvh.motion, path)
-    calibration = wear(motion.skeleton, layout_roles(layout))
-    frames = track(motion, calibration)
-    return Playback(lambda: frames, calibration, bvh.warnings, speed, loop)
+def open_clip(
+    clip: str,
+    *,
+    layout: LayoutName = "6",
+    mapping: Annotated[str, Parameter("a mapping file for the clip's rig")] = "",
+    speed: Speed = 1.0,
+    loop: Loop = False,
+) -> Playback:
+    """Any humanoid BVH, after a T-pose, with its true calibration."""
+    read = read_humanoid_clip(Path(clip).expanduser(), load_mapping(Path(mapping) if mapping else None))
+    motion, worn = after_pose(read.standing()), load_layout(layout)
+    frames = worn.frames(motion)
+    return Playback(lambda: frames, worn.calibration(motion.skeleton), read.warnings, speed, loop, worn.models)
 
 
-def open_demo(*, layout: int = 6, speed: float = 1.0, loop: bool = False) -> Playback:
-    """The true calibration is withheld, so the service has to find the T-pose as it would live."""
-    motion = perform()
-    frames = track(motion, wear(motion.skeleton, layout_roles(layout)))
-    return Playback(lambda: frames, None, (), speed, loop)
+def open_demo(*, layout: LayoutName = "6", speed: Speed = 1.0, loop: Loop = False) -> Playback:
+    """The demo's performer. Its calibration is withheld, so the service has to find the T-pose as it would live."""
+    worn = load_layout(layout)
+    frames = worn.frames(perform())
+    return Playback(lambda: frames, None, (), speed, loop, worn.models)

@@ -10,7 +10,7 @@ _JITTER_S = 0.03
 _SHORT_GAP_S = 0.45  # about this short, the two ends say more about a gap than the prior does
 
 
-def _continuous(rotations: Floats) -> Floats:
+def continuous(rotations: Floats) -> Floats:
     """The same rotations (frames, ..., 4), with no change of sign from frame to frame."""
     flips = np.where((rotations[1:] * rotations[:-1]).sum(axis=-1, keepdims=True) < 0.0, -1.0, 1.0)
     return np.concatenate([rotations[:1], rotations[1:] * np.cumprod(flips, axis=0)])
@@ -31,7 +31,7 @@ def smooth(values: Floats, frame_time_s: float, spread_s: float) -> Floats:
 
 def denoise(poses: Floats, frame_time_s: float) -> Floats:
     """Remove only as much fine detail as the device also has at its quietest, which is its jitter."""
-    poses = np.hstack([poses[:, :3], _continuous(poses[:, 3:])])
+    poses = np.hstack([poses[:, :3], continuous(poses[:, 3:])])
     detail = poses - smooth(poses, frame_time_s, _JITTER_S)
     for part in (slice(0, 3), slice(3, 7)):
         power = gaussian_filter1d((detail[:, part] ** 2).sum(axis=1), 4.0 * _JITTER_S / frame_time_s)
@@ -41,7 +41,7 @@ def denoise(poses: Floats, frame_time_s: float) -> Floats:
 
 
 def smooth_rotations(rotations: Floats, frame_time_s: float, spread_s: float) -> Floats:
-    smoothed = smooth(_continuous(rotations), frame_time_s, spread_s)
+    smoothed = smooth(continuous(rotations), frame_time_s, spread_s)
     return smoothed / np.linalg.norm(smoothed, axis=-1, keepdims=True)
 
 

@@ -31,6 +31,11 @@ class Calibration:
     # How far the body and mounts may be from the truth. The solver trusts the devices accordingly.
     uncertainty_m: float = 0.0
 
+    @property
+    def roles(self) -> dict[str, str]:
+        """By serial number."""
+        return {mount.device: mount.role for mount in self.mounts}
+
     def slots_in(self, devices: tuple[Device, ...]) -> Ints:
         """Where each mount's device is among these, or -1."""
         slots = {device.serial: slot for slot, device in enumerate(devices)}

@@ -10,6 +10,7 @@ from livetrack.calibration.calibration import Calibration
 from livetrack.geometry.batches import inverted, turn
 from livetrack.geometry.quaternions import IDENTITY
 from livetrack.pipeline.pipeline import ObservedPipeline
+from livetrack.pipeline.presets import UNLOCKED
 from livetrack.tracking.frame import Frame
 from livetrack.tracking.gate import OK
 from livetrack.tracking.roles import BONE_OF_ROLE
@@ -40,7 +41,7 @@ def calibration_pose(calibration: Calibration) -> Glimpse:
 
 def collect_glimpses(frames: Iterable[Frame], calibration: Calibration) -> list[Glimpse]:
     """Poses that differ from each other, spread over the whole recording, in bounded memory."""
-    pipeline = ObservedPipeline(calibration, lock_feet=False)
+    pipeline = ObservedPipeline(calibration, UNLOCKED)
     glimpses: list[Glimpse] = []
     last_shape: Floats = np.array(np.inf)
     looked_at, novel_count, stride = -np.inf, 0, 1

@@ -79,9 +79,11 @@ class GrowingFile:
                 os.fsync(self._file.fileno())
 
 
-def check_output(path: Path, suffix: str, overwrite: bool, *inputs: Path) -> None:
+def check_output(path: Path, suffixes: str | tuple[str, ...], overwrite: bool, *inputs: Path) -> None:
     """Refuse, before any work is done, an output that would be misnamed or would destroy something."""
-    if path.suffix.lower() != suffix:
+    allowed = (suffixes,) if isinstance(suffixes, str) else suffixes
+    if path.suffix.lower() not in allowed:
+        suffix = " or ".join(allowed)
         raise LivetrackError(f"Cannot write {path}: this output is {suffix}. Give it a name that ends in {suffix}.")
     folder = next(parent for parent in path.absolute().parents if parent.exists())
     if not (folder.is_dir() and os.access(folder, os.W_OK)):

@@ -6,12 +6,13 @@ from typing import Literal
 from livetrack.errors import LivetrackError, explain_file_errors
 from livetrack.formats.take_schema import MAGIC
 
-Kind = Literal["take", "tracker-csv", "bvh", "calibration"]
+Kind = Literal["take", "tracker-csv", "matrix-log", "bvh", "calibration"]
 
 _ADVICE: dict[Kind, str] = {
     "take": "a take. Play it with replay:{path}, or solve it to get a BVH",
     "tracker-csv": "tracker CSV. Play it with replay:{path}, solve it, or make a calibration with livetrack calibrate",
-    "bvh": "BVH, which holds solved motion and no devices. Play it with sim:{path}",
+    "matrix-log": "a log of one device. Give it to livetrack compare or fit-model",
+    "bvh": "BVH, which holds solved motion and no devices. Play it with sim:{path}, simulate it, or evaluate it",
     "calibration": "a calibration. Pass it with --calibration",
 }
 _BY_SUFFIX: dict[str, Kind] = {".mcap": "take", ".bvh": "bvh", ".json": "calibration"}
@@ -26,6 +27,8 @@ def kind_of(path: Path) -> Kind:
         return "take"
     if text.startswith((b"HIERARCHY", b"{")):
         return "calibration" if text.startswith(b"{") else "bvh"
+    if text.startswith(b"#") and b"FREQ" in text:
+        return "matrix-log"
     if path.suffix.lower() not in (*_BY_SUFFIX, ".csv") and b"\0" in start:
         raise LivetrackError(f"{path} is no file that livetrack reads. Give a take, tracker CSV, BVH or calibration.")
     return _BY_SUFFIX.get(path.suffix.lower(), "tracker-csv")

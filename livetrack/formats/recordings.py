@@ -10,6 +10,7 @@ from livetrack.errors import LivetrackError
 from livetrack.formats.calibration_json import read_calibration_json
 from livetrack.formats.files import Progress, ignore_progress
 from livetrack.formats.kinds import kind_of, require_kind
+from livetrack.formats.matrix_log import read_matrix_frames
 from livetrack.formats.take_reader import TakeReader
 from livetrack.formats.tracker_csv import read_csv_frames
 from livetrack.tracking.frame import Frame, RoleOverride
@@ -18,9 +19,10 @@ CUT_SHORT = "{} was cut short or damaged. Every whole frame before the damage wa
 
 
 def _frames(path: Path, progress: Progress) -> Iterator[Frame]:
-    if require_kind(path, "take", "tracker-csv") == "take":
+    kind = require_kind(path, "take", "tracker-csv", "matrix-log")
+    if kind == "take":
         return TakeReader(path).frames(progress)
-    return read_csv_frames(path, progress)
+    return read_csv_frames(path, progress) if kind == "tracker-csv" else read_matrix_frames(path)
 
 
 def read_frames(path: str | os.PathLike[str]) -> Iterator[Frame]:

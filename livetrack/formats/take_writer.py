@@ -2,6 +2,7 @@
 
 import json
 import struct
+from collections.abc import Mapping
 from dataclasses import asdict
 from datetime import datetime
 from importlib.metadata import version
@@ -38,7 +39,7 @@ class _Stream:
 class TakeWriter:
     """Everything up to the last `flush` can be read back, whatever happens next."""
 
-    def __init__(self, path: Path, source: str, started: datetime) -> None:
+    def __init__(self, path: Path, source: str, started: datetime, notes: Mapping[str, str] | None = None) -> None:
         """`started` is the wall-clock time of the first frame."""
         self.frame_count = 0
         self._stream = _Stream(path)
@@ -48,7 +49,7 @@ class TakeWriter:
         self._mcap = Writer(cast(BinaryIO, self._stream))
         self._mcap.start(library=f"livetrack {version('livetrack')}")
         about = {"format": schema.FORMAT, "version": str(schema.VERSION), "source": source}
-        self._mcap.add_metadata(schema.METADATA_NAME, about | {"started": started.isoformat()})
+        self._mcap.add_metadata(schema.METADATA_NAME, about | {"started": started.isoformat(), **(notes or {})})
         frame_schema = self._mcap.register_schema(schema.FRAME_SCHEMA_NAME, "ros1msg", schema.FRAME_SCHEMA.encode())
         any_object = self._mcap.register_schema("livetrack/Object", "jsonschema", b'{"type": "object"}')
         self._channels = {schema.FRAMES: self._mcap.register_channel(schema.FRAMES, "ros1", frame_schema)} | {

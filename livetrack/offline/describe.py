@@ -21,7 +21,7 @@ def _describe_calibration(calibration: Calibration) -> Description:
         "stature_m": round(stature_m(calibration.body), 3),
         "wrist_span_m": round(wrist_span_m(calibration.body), 3),
         "floor_y": round(calibration.floor_y, 3),
-        "roles": {mount.device: mount.role for mount in calibration.mounts},
+        "roles": calibration.roles,
     }
 
 
@@ -50,7 +50,7 @@ def _describe_recording(path: Path) -> Description:
             tracked[device.serial] += status == Status.OK
     duration_s = last_time - first_time
     description: Description = {
-        "format": "take" if take else "tracker-csv",
+        "format": kind_of(path),
         "frames": count,
         "duration_s": round(duration_s, 6),
         "rate_hz": round((count - 1) / duration_s, 3) if duration_s else 0.0,
@@ -69,6 +69,9 @@ def _describe_recording(path: Path) -> Description:
             "calibration": take.calibration and _describe_calibration(take.calibration),
             "events": [{"time_s": round(time, 3), "text": text} for time, text in take.events],
         }
+        if "model" in take.about:
+            applied = take.about.get("model_applied") == "true"
+            description["model"] = {"name": take.about["model"], "seed": int(take.about["seed"]), "applied": applied}
     return description
 
 

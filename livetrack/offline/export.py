@@ -1,8 +1,10 @@
-"""A take's raw samples to tracker CSV."""
+"""A take's raw samples to tracker CSV, and a BVH to a tidy one."""
 
 from collections.abc import Callable
 from pathlib import Path
 
+from livetrack.formats.bvh_edit import save_edited
+from livetrack.formats.bvh_reader import read_bvh
 from livetrack.formats.recordings import Recording, read_provenance
 from livetrack.formats.tracker_csv import write_csv
 
@@ -12,5 +14,14 @@ def export_csv(path: Path, output: Path, warn: Callable[[str], None]) -> int:
     provenance = read_provenance(path)
     for warning in provenance.warnings:
         warn(warning)
-    roles = {mount.device: mount.role for mount in provenance.calibration.mounts} if provenance.calibration else {}
+    roles = provenance.calibration.roles if provenance.calibration else {}
     return write_csv(output, Recording(path, roles).frames())
+
+
+def export_bvh(path: Path, output: Path, warn: Callable[[str], None]) -> int:
+    """The same rig and motion, with a true frame count and one kind of line end. Return the number of frames."""
+    bvh = read_bvh(path)
+    for warning in bvh.warnings:
+        warn(warning)
+    save_edited(bvh, bvh.motion, None, output)
+    return len(bvh.motion)

@@ -7,6 +7,7 @@ from typing import Any
 from livetrack.calibration.calibration import Calibration
 from livetrack.fitting.slips import Slip, SlipWatch
 from livetrack.pipeline.pipeline import ObservedPipeline
+from livetrack.pipeline.presets import ANIMATION, Preset
 from livetrack.pipeline.solution import Solution
 from livetrack.tracking.faults import Fault, FaultWatch
 from livetrack.tracking.frame import Frame
@@ -17,8 +18,8 @@ _SHORTEST_HOLE_S = 0.25
 class FaultLog(ObservedPipeline):
     """A pipeline that keeps a list of what went wrong."""
 
-    def __init__(self, calibration: Calibration | None, lock_feet: bool = True) -> None:
-        super().__init__(calibration, lock_feet)
+    def __init__(self, calibration: Calibration | None, preset: Preset = ANIMATION) -> None:
+        super().__init__(calibration, preset)
         self.faults: list[Fault] = []
         self.slips: list[Slip] = []
         self.holes: list[tuple[float, float]] = []  # spells with no frames at all
@@ -48,7 +49,7 @@ def list_faults(frames: Iterable[Frame], calibration: Calibration | None) -> lis
     log = FaultLog(calibration)
     for frame in frames:
         log.step(frame)
-    roles = {mount.device: mount.role for mount in calibration.mounts} if calibration else {}
+    roles = calibration.roles if calibration else {}
 
     def row(start_s: float, end_s: float | None, serial: str, role: str, fault: str, note: str = "") -> dict[str, Any]:
         times = {"start_s": round(start_s, 3), "end_s": end_s and round(end_s, 3)}

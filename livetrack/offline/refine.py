@@ -20,6 +20,7 @@ from livetrack.offline.replayed import Replayed, replay
 from livetrack.pipeline.device_goals import device_goals, tolerances
 from livetrack.pipeline.foot_goals import lock_slack_m
 from livetrack.pipeline.pipeline import ObservedPipeline
+from livetrack.pipeline.presets import UNLOCKED
 from livetrack.prior.anatomy import human_joints
 from livetrack.prior.barriers import floor_clearances_m
 from livetrack.tracking.frame import Frame
@@ -70,7 +71,7 @@ def refine(
 ) -> Motion:
     """`pipeline`, if given, makes the first pass. It should not lock the feet."""
     rows_per_frame = math.ceil(_LEAST_RATE_HZ / fps)
-    replayed = replay(frames, pipeline or ObservedPipeline(calibration, lock_feet=False), fps, rows_per_frame)
+    replayed = replay(frames, pipeline or ObservedPipeline(calibration, UNLOCKED), fps, rows_per_frame)
     live, body, frame_time_s = replayed.motion, calibration.body, replayed.motion.frame_time_s
     streams, template = _device_streams(replayed, calibration), device_goals(calibration)
     weights = np.where(replayed.trusted, 1.0, _FILLED_TRUST)[..., None] / tolerances(calibration)

@@ -21,6 +21,7 @@ class Replayed:
     motion: Motion
     device_poses: Floats  # (frames, mounts, 7), on the floor at y = 0
     trusted: Bools  # (frames, mounts)
+    first_time: float
 
 
 def replay(frames: Iterable[Frame], pipeline: ObservedPipeline, fps: float, rows_per_frame: int) -> Replayed:
@@ -47,4 +48,4 @@ def replay(frames: Iterable[Frame], pipeline: ObservedPipeline, fps: float, rows
     body, devices = np.split(poses, [len(calibration.body.names)], axis=1)
     devices[..., 1] -= calibration.floor_y
     motion = Motion.rigid(calibration.body, body[:, 0, :3], body[..., 3:].copy(), 1.0 / (fps * rows_per_frame))
-    return Replayed(motion, devices.copy(), np.isfinite(devices[..., 0]))
+    return Replayed(motion, devices.copy(), np.isfinite(devices[..., 0]), first_time)

@@ -14,12 +14,13 @@ from livetrack.formats.files import whole_file
 from livetrack.formats.recordings import Recording
 from livetrack.offline.faults import FaultLog
 from livetrack.offline.refine import refine
+from livetrack.pipeline.presets import UNLOCKED, Preset
 from livetrack.tracking.frame import Frame
 
 _SLOWEST_LIKELY_HZ = 5.0
 
 
-def _checked(recording: Recording, calibration: Calibration, warn: Callable[[str], None]) -> Iterator[Frame]:
+def checked_frames(recording: Recording, calibration: Calibration, warn: Callable[[str], None]) -> Iterator[Frame]:
     check, count, first_time, last_time = DeviceCheck(calibration, recording.roles), 0, 0.0, 0.0
     for frame in recording.frames():
         check.see(frame.devices)
@@ -55,10 +56,15 @@ def solve_to_bvh(
     output: Path,
     fps: float,
     refining: bool,
+    preset: Preset,
     warn: Callable[[str], None],
 ) -> int:
     """Return the number of frames written. Nothing is written unless all goes well."""
-    frames, log, writer = _checked(recording, calibration, warn), FaultLog(calibration, lock_feet=not refining), None
+    frames, log, writer = (
+        checked_frames(recording, calibration, warn),
+        FaultLog(calibration, UNLOCKED if refining else preset),
+        None,
+    )
     with whole_file(output) as draft:
         try:
             for time, poses in _refined(frames, calibration, fps, log) if refining else _as_live(frames, log):

@@ -14,6 +14,7 @@ from livetrack.ik.model import apply_angles, make_goals
 from livetrack.ik.solver import solve
 from livetrack.pipeline import device_goals as devices
 from livetrack.pipeline.foot_goals import aim_feet, foot_goals, foot_records, lock_slack_m
+from livetrack.pipeline.presets import Preset
 from livetrack.pipeline.solution import Solution
 from livetrack.prior.anatomy import human_joints
 from livetrack.prior.barriers import aim_barriers, barrier_goals
@@ -39,6 +40,9 @@ STATE = np.dtype(
         ("time", "f8"),
         ("floor_y", "f8"),
         ("foot_slack_m", "f8"),
+        ("prior_strength", "f8"),
+        ("smoothing", "f8"),
+        ("guides_feet", "i8"),
         ("hips_height", "f8"),
         ("relaxed", "f8", (len(BONES), 3)),
         ("stiffness", "f8", (len(BONES), 3)),
@@ -50,9 +54,9 @@ STATE = np.dtype(
 
 @compiled
 def _aim_believed(state: Record, goals: Records, seen: Records) -> None:
-    belief = state.belief
+    belief, strength = state.belief, math.sqrt(state.prior_strength)  # these weights are squared
     for k in range(_POINT_COUNT):
-        trust = 0.0 if seen[_OWN_SLOT[k]].tracked or seen[_PARENT_SLOT[k]].tracked else _POINT_TRUST
+        trust = 0.0 if seen[_OWN_SLOT[k]].tracked or seen[_PARENT_SLOT[k]].tracked else strength * _POINT_TRUST
         across, upward = (
             trust / (belief.point_spreads[k, 0] + _LEAST_POINT_SPREAD_M),
             trust / (belief.point_spreads[k, 1] + _LEAST_POINT_SPREAD_M),
@@ -60,18 +64,21 @@ def _aim_believed(state: Record, goals: Records, seen: Records) -> None:
         store(goals[k].position, vector(belief.points[k]))
         store(goals[k].position_weight, (across, upward, across))
     store(goals[0].rotation, quaternion(belief.hips_rotation))
-    goals[0].rotation_weight = 0.0 if seen[0].tracked else _HIPS_TRUST / (belief.hips_spread + _LEAST_HIPS_SPREAD)
+    goals[0].rotation_weight = (
+        0.0 if seen[0].tracked else strength * _HIPS_TRUST / (belief.hips_spread + _LEAST_HIPS_SPREAD)
+    )
 
 
 @compiled
 def _prefer_angles(state: Record, joints: Records, elapsed_s: float) -> None:
     """Each angle is pulled towards the belief, the relaxed pose and its last value; three springs make one."""
-    steadiness = 1.0 / (_WANDER_RAD2_PER_S * max(elapsed_s, 1e-4))
+    steadiness = state.smoothing / (_WANDER_RAD2_PER_S * max(elapsed_s, 1e-4))
     for index in range(1, len(joints)):
         joint = joints[index]
         for axis in range(3):
             learned = _ANGLE_TRUST / (state.belief.angle_spreads[index, axis] + _LEAST_ANGLE_SPREAD) ** 2
             anatomical = _ANATOMY_TRUST * state.stiffness[index, axis]
+            learned, anatomical = state.prior_strength * learned, state.prior_strength * anatomical
             joint.stiffness[axis] = total = learned + anatomical + steadiness
             pull = learned * state.belief.angles[index, axis] + anatomical * state.relaxed[index, axis]
             joint.preferred[axis] = (pull + steadiness * joint.angles[axis]) / total
@@ -125,12 +132,13 @@ def _solve_frame(
         _shift_body(joints, scale(pace, elapsed_s))
     devices.weigh_devices(worn, goals)
     _aim_believed(state, goals[believed_at:], seen)
-    aim_feet(feet, goals[feet_at:], worn, goals, joints, state.belief, state.foot_slack_m, elapsed_s)
+    if state.guides_feet:
+        aim_feet(feet, goals[feet_at:], worn, goals, joints, state.belief, state.foot_slack_m, elapsed_s)
     standing = 0.0
     if not seen[0].tracked and feet[0].planted and feet[1].planted:  # at rest, and not on a seat
         upright = min(max(joints[0].position[1] / state.hips_height - 0.8, 0.0) / 0.1, 1.0)
         standing = upright * max(1.0 - length(pace) / 0.5, 0.0)
-    aim_barriers(goals[barriers_at:], joints, state.build.size, _floor_trust(worn, goals), standing)
+    aim_barriers(goals[barriers_at:], joints, state.build.size, state.guides_feet * _floor_trust(worn, goals), standing)
     _prefer_angles(state, joints, elapsed_s)
     solve(joints, goals, _COLD_STEPS if cold else _WARM_STEPS, 0.0 if cold else _ENOUGH_GAIN)
 
@@ -178,7 +186,7 @@ def _advance(
 
 
 class BodySolver:
-    def __init__(self, calibration: Calibration, lock_feet: bool = True) -> None:
+    def __init__(self, calibration: Calibration, preset: Preset) -> None:
         body, uncertainty_m = calibration.body, calibration.uncertainty_m
         self._calibration = calibration
         self.joints, self.worn = human_joints(body), devices.worn_records(calibration)
@@ -191,7 +199,9 @@ class BodySolver:
             calibration.floor_y,
             max(body.offsets[0, 1], 0.1),
         )
-        state["foot_slack_m"] = lock_slack_m(calibration) if lock_feet else 0.0
+        state["foot_slack_m"] = lock_slack_m(calibration) if preset.locks_feet else 0.0
+        state["prior_strength"], state["smoothing"] = preset.prior_strength, preset.smooths
+        state["guides_feet"] = preset.guides_feet
         state["relaxed"], state["stiffness"] = self.joints["preferred"], self.joints["stiffness"]
         state["build"] = build_of(body, uncertainty_m)
         weights, seen = load_weights(), np.zeros(len(WATCHED), SEEN)

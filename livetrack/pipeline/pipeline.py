@@ -10,6 +10,7 @@ from livetrack.calibration.watch import PoseWatch
 from livetrack.geometry.batches import compile_batches
 from livetrack.geometry.quaternions import IDENTITY
 from livetrack.pipeline.body_solver import BodySolver
+from livetrack.pipeline.presets import ANIMATION, Preset
 from livetrack.pipeline.solution import Solution
 from livetrack.tracking.frame import Device, Frame, blank_samples
 from livetrack.tracking.gate import JUMPED, OK, Gate, judge
@@ -18,7 +19,7 @@ from livetrack.tracking.gate import JUMPED, OK, Gate, judge
 class Pipeline:
     """Solves a stream of frames. It has no clock, file or socket: the same frames always give the same solutions."""
 
-    _lock_feet = True
+    _preset = ANIMATION
 
     def __init__(self, calibration: Calibration | None = None) -> None:
         """With no calibration, it watches for a T-pose."""
@@ -53,7 +54,7 @@ class Pipeline:
         return solution
 
     def _adopt(self, calibration: Calibration) -> BodySolver:
-        self._calibration, self._solver = calibration, BodySolver(calibration, self._lock_feet)
+        self._calibration, self._solver = calibration, BodySolver(calibration, self._preset)
         self._solver.follow(self._devices)
         return self._solver
 
@@ -62,9 +63,9 @@ class ObservedPipeline(Pipeline):
     """What livetrack's own displays need to see, kept off the public class."""
 
     def __init__(
-        self, calibration: Calibration | None = None, lock_feet: bool = True, without_tpose: bool = False
+        self, calibration: Calibration | None = None, preset: Preset = ANIMATION, without_tpose: bool = False
     ) -> None:
-        self._lock_feet = lock_feet
+        self._preset = preset
         super().__init__(calibration)
         if without_tpose and not calibration:
             self._watch = PoseWatch(without_tpose)

@@ -1,7 +1,7 @@
 """Recording a run: the take, the BVH and the calibration, each on its own thread."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from pathlib import Path
 
@@ -35,10 +35,10 @@ def check_names_are_free(settings: RunSettings) -> None:
 
 
 class _TakeOutput:
-    def __init__(self, path: Path, source: str) -> None:
+    def __init__(self, path: Path, source: str, notes: Mapping[str, str]) -> None:
         self.path = path
         with explain_file_errors(path, "write"):
-            self._writer = TakeWriter(path, source, datetime.now().astimezone())
+            self._writer = TakeWriter(path, source, datetime.now().astimezone(), notes)
         self.flush, self.close = self._writer.flush, self._writer.close
         self._calibration: Calibration | None = None
         self._duration_s, self._first_time = 0.0, 0.0
@@ -49,7 +49,7 @@ class _TakeOutput:
             return
         if not self._writer.frame_count:
             self._first_time = item.frame.time
-        self._writer.add_frame(item.frame)
+        self._writer.add_frame(item.raw_frame or item.frame)
         self._duration_s = item.frame.time - self._first_time
         if item.calibration and item.calibration is not self._calibration:
             self._calibration = item.calibration
@@ -120,12 +120,13 @@ class _CalibrationOutput:
 
 
 class Recorder:
-    def __init__(self, settings: RunSettings, say: Callable[[str], None]) -> None:
+    def __init__(self, settings: RunSettings, say: Callable[[str], None], notes: Mapping[str, str]) -> None:
+        """`notes` go into the take's metadata."""
         self._recording = settings.record is not None
         self._outputs: list[_TakeOutput | _BvhOutput | _CalibrationOutput] = []
         if settings.record:
             take_path, bvh_path = take_paths(settings.record)
-            self._outputs += [_TakeOutput(take_path, settings.source), _BvhOutput(bvh_path, settings.fps)]
+            self._outputs += [_TakeOutput(take_path, settings.source, notes), _BvhOutput(bvh_path, settings.fps)]
         if settings.save_calibration:
             self._outputs.append(_CalibrationOutput(settings.save_calibration))
         self._threads = [DiskThread[Tick | str](output.path, output, say) for output in self._outputs]

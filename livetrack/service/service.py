@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from typing import Protocol
 
 from livetrack.calibration.calibration import Calibration
@@ -11,8 +12,10 @@ from livetrack.compiling import announce_compilation
 from livetrack.errors import LivetrackError
 from livetrack.fitting.fit import compile_fit
 from livetrack.formats.bvh_writer import compile_bvh_writer
+from livetrack.formats.model_toml import load_model, model_notes
 from livetrack.formats.recordings import load_calibration
 from livetrack.pipeline.pipeline import ObservedPipeline, compile_pipeline
+from livetrack.pipeline.presets import preset_named
 from livetrack.service.commentary import Commentary
 from livetrack.service.fit_step import FitStep
 from livetrack.service.monitor_process import NO_DISPLAY, MonitorProcess, has_display
@@ -21,6 +24,8 @@ from livetrack.service.recorder import Recorder, check_names_are_free
 from livetrack.service.senders import Sender
 from livetrack.service.settings import RunSettings
 from livetrack.service.sources import open_source
+from livetrack.simulation.models import Model
+from livetrack.simulation.stream import VirtualStream, compile_model
 from livetrack.source import Source, SourceEnded
 from livetrack.tick import Tick
 from livetrack.tracking.frame import RoleOverride
@@ -42,6 +47,7 @@ class Service:
         source: Source,
         outputs: Sequence[Output],
         calibration: Calibration | None,
+        model: Model,
         say: Say,
     ) -> None:
         """`say` is called from the loop and from the disk's threads, so it must not block."""
@@ -49,7 +55,12 @@ class Service:
         self.stop = threading.Event()
         self.source, self.outputs = source, list(outputs)
         self._settings, self._say = settings, say
-        self._pipeline = ObservedPipeline(calibration, without_tpose=settings.no_tpose)
+        self._pipeline = ObservedPipeline(calibration, preset_named(settings.preset), settings.no_tpose)
+        has_model = bool(model.layers or model.by_serial)
+        self._virtual = (
+            VirtualStream(model, settings.seed, calibration.roles if calibration else {}) if has_model else None
+        )
+        self._notes = model_notes(model, settings.seed, is_applied=False) if has_model else {}
         self._fit_step = FitStep(say) if settings.fit_body else None
         self._commentary = Commentary(calibration, settings.roles)
         self._with_roles = RoleOverride(settings.roles)
@@ -59,7 +70,7 @@ class Service:
     def run(self) -> bool:
         """Return whether every file was written whole. However this ends, the files are finished first."""
         settings = self._settings
-        recorder = Recorder(settings, self._say)
+        recorder = Recorder(settings, self._say, self._notes)
         if self._pipeline.watch:
             self._say(self._pipeline.watch.instruction())
         is_playback, played_out = self.source.next_frame_at() is not None, False
@@ -72,7 +83,7 @@ class Service:
             recorder.note(str(ending))
             self._say(str(ending))
         finally:
-            for line in recorder.close():
+            for line in (*recorder.close(), *(self._virtual.warnings() if self._virtual else ())):
                 self._say(line)
         if self._fit_step and self._pipeline.calibration:
             self._say("The run ended before the body fit did. The files have the calibration from before it.")
@@ -86,7 +97,8 @@ class Service:
 
     def _tick(self, elapsed_s: float, recorder: Recorder) -> None:
         pipeline, meter = self._pipeline, self._meter
-        frame = self._with_roles(self.source.poll(elapsed_s))
+        raw_frame = self._with_roles(self.source.poll(elapsed_s))
+        frame = self._virtual.poll(raw_frame) if self._virtual else raw_frame
         if self._fit_step and pipeline.calibration and (fitted := self._fit_step.observe(frame, pipeline.calibration)):
             self._fit_step = None
             pipeline.adopt(fitted)
@@ -104,6 +116,7 @@ class Service:
             recorder.state,
             meter.rate_hz,
             meter.step_s,
+            raw_frame if self._virtual else None,
         )
         for output in self.outputs:
             try:
@@ -130,10 +143,13 @@ def open_service(settings: RunSettings, say: Say, announce: Say) -> Iterator[Ser
     """Do all that is slow or can fail, before capture starts. `announce` speaks now; `say` is for the service."""
     check_names_are_free(settings)
     calibration = load_calibration(settings.calibration) if settings.calibration else None
+    model = load_model(settings.model)
     with ExitStack() as stack:
         senders = [stack.enter_context(closing(Sender(url))) for url in settings.send]
         with announce_compilation(announce):
             source = stack.enter_context(closing(open_source(settings.source, settings.source_options)))
+            model = replace(model, by_serial=source.models)
+            compile_model(model)
             compile_pipeline()
             compile_bvh_writer()
             if settings.fit_body:
@@ -144,4 +160,4 @@ def open_service(settings: RunSettings, say: Say, announce: Say) -> Iterator[Ser
         elif settings.monitor:
             announce(NO_DISPLAY)
         own_calibration = None if settings.recalibrate else source.calibration
-        yield Service(settings, source, senders, calibration or own_calibration, say)
+        yield Service(settings, source, senders, calibration or own_calibration, model, say)

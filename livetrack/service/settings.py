@@ -24,3 +24,6 @@ class RunSettings:
     fit_body: bool = False
     save_calibration: Path | None = None
     roles: Mapping[str, str] = field(default_factory=dict)  # by serial number
+    preset: str = "animation"
+    model: str = "ideal"  # a hardware model's name or file
+    seed: int = 0

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from livetrack.errors import LivetrackError
-from livetrack.plugins import load_plugin
+from livetrack.plugins import configured
 from livetrack.source import Source
 from livetrack.tracking.frame import Status
 
@@ -18,14 +18,12 @@ def open_source(text: str, options: Mapping[str, object]) -> Source:
     if Path(text).is_file() and Path(text).suffix:
         raise LivetrackError(f"{text} is a file. Write the source as replay:{text}, or sim:{text} for a BVH.")
     name, _, argument = text.partition(":")
-    opener = load_plugin("source", name)
+    opener = configured("source", name, options)
     parameters = inspect.signature(opener).parameters
-    for option in options.keys() - parameters.keys():
-        raise LivetrackError(f"The {name} source has no --{option}. Leave it out.")
     wanted = [p.name for p in parameters.values() if p.kind is not p.KEYWORD_ONLY]
     if bool(argument) != bool(wanted):
         raise LivetrackError(f"{text!r} is not a source. Write it as {':'.join([name, *map(str.upper, wanted)])}.")
-    return opener(*[argument] * bool(argument), **options)
+    return opener(*[argument] * bool(argument))
 
 
 def list_devices(source: Source) -> list[dict[str, Any]]:

@@ -1,41 +1,40 @@
 """Ideal trackers on a moving humanoid."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from livetrack.body.motion import Motion
 from livetrack.body.skeleton import Skeleton
-from livetrack.calibration.calibration import Calibration
+from livetrack.calibration.calibration import Calibration, Mount
 from livetrack.calibration.placement import usual_mount
-from livetrack.errors import unknown_name
 from livetrack.tracking.frame import Device, Frame, Status, blank_samples
-from livetrack.tracking.roles import BONE_OF_ROLE, LAYOUTS, place_of
+from livetrack.tracking.roles import BONE_OF_ROLE, place_of
 
 _KINDS = {"head": "headset", "hand": "controller"}
 
 
-def layout_roles(layout: int) -> tuple[str, ...]:
-    if layout not in LAYOUTS:
-        raise unknown_name("layout", layout, map(str, LAYOUTS))
-    return LAYOUTS[layout]
+def serial_of(place: str) -> str:
+    return f"SIM-{place}"
 
 
 def wear(body: Skeleton, roles: Iterable[str]) -> Calibration:
     """The true calibration of devices worn in their usual places."""
-    return Calibration(body, tuple(usual_mount(f"SIM-{role}", role, body) for role in roles))
+    return Calibration(body, tuple(usual_mount(serial_of(role), role, body) for role in roles))
 
 
 def track(motion: Motion, calibration: Calibration) -> list[Frame]:
-    """One frame for each of the motion's."""
-    mounts = calibration.mounts
+    return track_bones(motion, calibration.mounts, [BONE_OF_ROLE[mount.role] for mount in calibration.mounts])
+
+
+def track_bones(motion: Motion, mounts: Sequence[Mount], bones: Sequence[int]) -> list[Frame]:
+    """One frame for each of the motion's, with each mount on its bone."""
     positions, rotations = motion.world_poses()
     samples = blank_samples(len(motion) * len(mounts)).reshape(len(motion), len(mounts))
     times = np.arange(len(motion)) * motion.frame_time_s
     samples["time"], samples["status"] = times[:, None], Status.OK
-    for slot, mount in enumerate(mounts):
-        bone = BONE_OF_ROLE[mount.role]
+    for slot, (mount, bone) in enumerate(zip(mounts, bones, strict=True)):
         world_from_bone = Rotation.from_quat(rotations[:, bone])
         samples["position"][:, slot] = positions[:, bone] + world_from_bone.apply(mount.position.copy())
         samples["rotation"][:, slot] = (world_from_bone * Rotation.from_quat(mount.rotation.copy())).as_quat()

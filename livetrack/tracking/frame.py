@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from livetrack.arrays import Floats, Records
 from livetrack.geometry.quaternions import IDENTITY
@@ -59,6 +61,14 @@ class Frame:
     time: float
     devices: tuple[Device, ...]
     samples: Records
+
+    @classmethod
+    def from_poses(cls, time: float, devices: tuple[Device, ...], positions: ArrayLike, rotations: ArrayLike) -> Self:
+        """Devices that were all sampled at this time. One whose position is NaN is lost."""
+        samples = blank_samples(len(devices))
+        samples["time"], samples["position"], samples["rotation"] = time, positions, rotations
+        samples["status"] = np.where(np.isnan(samples["position"]).any(axis=1), Status.LOST, Status.OK)
+        return cls(time, devices, samples)
 
     @property
     def positions(self) -> Floats:

@@ -11,8 +11,8 @@ from livetrack.formats.tracker_csv import write_csv
 from livetrack.geometry.batches import compose, from_angles, turn
 from livetrack.offline.calibrating import NoCalibration, find_calibration
 from livetrack.tracking.frame import Device, Frame, blank_samples
-from livetrack.tracking.roles import LAYOUTS
-from scripts.benchmark_legs import GAIT_RIG, calibrate, knee_flexion_deg, solve
+from livetrack.tracking.roles import GAIT_RIG, LAYOUTS
+from scripts.benchmark_legs import calibrate, knee_flexion_deg, solve
 from scripts.worn_rig import worn_frames
 from tests.support import bvh_positions, copied, demo, demo_motion, livetrack, shared
 

@@ -49,7 +49,7 @@ def test_replay_solve_export_and_sim_agree(demo_csv):
     assert np.linalg.norm(solved[::2] - demo_motion().world_poses()[0][:361:3], axis=-1).mean() < 0.025
 
     livetrack("run", "--source", "sim:take.bvh", "--layout", 11, "--speed", 8, "--record", "sim")
-    assert np.linalg.norm(bvh_positions("sim.bvh") - solved, axis=-1).mean() < 0.005
+    assert np.linalg.norm(bvh_positions("sim.bvh")[120:] - solved, axis=-1).mean() < 0.005
 
 
 def test_without_a_tpose_it_says_what_to_do_and_a_calibrated_take_needs_none():
@@ -101,7 +101,7 @@ def test_a_frame_depends_on_no_later_frame(demo_csv, fps):
         ("run --source sim:demo.csv", "replay:demo.csv"),
         ("run --source replay:demo.csv --calibration other.json --duration 0.1", "Nothing drives"),
         ("solve other.json -o out.bvh", "--calibration"),
-        ("run --loop", "has no --loop"),
+        ("run --loop", "has no loop"),
     ],
 )
 def test_a_mistake_gets_one_clear_line_and_touches_nothing(demo_csv, arguments, advice):

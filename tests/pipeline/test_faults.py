@@ -4,6 +4,7 @@ import pytest
 from livetrack.body.humanoid import both_sides
 from livetrack.offline.faults import list_faults
 from livetrack.pipeline.pipeline import ObservedPipeline
+from livetrack.pipeline.presets import ANIMATION, UNLOCKED
 from livetrack.simulation.trackers import track, wear
 from livetrack.tracking.roles import LAYOUTS
 from scripts.mocap_rigs import read_humanoid
@@ -113,6 +114,8 @@ def test_locking_stills_a_wobbling_foot():
 
     frames, planted = worn_frames(demo_motion(), LAYOUTS[6], 0), truly_planted(demo_motion())
     calibration = calibrate(frames)
-    free, locked = (positions_of(map(ObservedPipeline(calibration, lock).step, frames)) for lock in (False, True))
+    free, locked = (
+        positions_of(map(ObservedPipeline(calibration, lock).step, frames)) for lock in (UNLOCKED, ANIMATION)
+    )
     assert slide_speeds(locked, 1 / 90)[planted].mean() < 0.5 * slide_speeds(free, 1 / 90)[planted].mean()
     assert abs(locked - free)[:, both_sides("Foot")].max() < 0.04

@@ -22,6 +22,8 @@ _CHECK_INTERVAL_S = 0.1  # one device is looked at this often, so that no tick p
 
 
 class SteamVrSource(Source):
+    """Live devices, through OpenVR."""
+
     def __init__(self) -> None:
         self._openvr, self._system = connect()
         self._inventory = Inventory(self._openvr, self._system)

@@ -1,0 +1,74 @@
+"""Hardware models as TOML."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from livetrack import simulation
+from livetrack.errors import LivetrackError, unknown_name
+from livetrack.formats.toml_files import Table, one, reading_toml, several, toml_text, write_toml
+from livetrack.simulation.models import Model, Stage
+from livetrack.tracking.frame import Device
+from livetrack.tracking.roles import ROLES
+
+BUILT_IN = ("ideal", "vive")
+_VIVE = Path(simulation.__file__).with_name("vive.toml")
+_DEEPEST_BASE = 16
+_WHO = ("devices", "except")
+
+
+def _stage(table: Table) -> Stage:
+    if not (kind := one(table, "kind", str)):
+        raise LivetrackError('A [[stage]] has no kind. Add one, such as kind = "noise".')
+    devices, excepted = (
+        tuple(name.lower() if name.lower() in ROLES else name for name in several(table, key, str)) for key in _WHO
+    )
+    return Stage(kind, {key: value for key, value in table.items() if key not in ("kind", *_WHO)}, devices, excepted)
+
+
+def load_model(name: str, folder: Path = Path(), depth: int = 0) -> Model:
+    """A built-in model, or a file whose path starts from `folder`."""
+    if name == "ideal":
+        return Model(name)
+    path = _VIVE if name == "vive" else folder / Path(name).expanduser()
+    if not (path.suffix or path.is_file()):
+        raise unknown_name("model", name, (*BUILT_IN, "or a .toml file"))
+    with reading_toml(path, "model", ("base", "stage")) as table:
+        if depth > _DEEPEST_BASE:
+            raise LivetrackError("It is its own base. Remove the base from one of the files.")
+        base = load_model(one(table, "base", str, default="ideal"), path.parent, depth + 1)
+        return Model(path.stem, (*base.layers, tuple(map(_stage, several(table, "stage", dict)))))
+
+
+def _tables(stages: Iterable[Stage]) -> list[Table]:
+    return [
+        {
+            "kind": s.kind,
+            **{key: who for key, who in zip(_WHO, (s.devices, s.excepted), strict=True) if who},
+            **s.values,
+        }
+        for s in stages
+    ]
+
+
+def save_model(path: Path, stages: Sequence[Stage]) -> None:
+    write_toml(path, "model", {"stage": _tables(stages)})
+
+
+def model_text(model: Model) -> str:
+    """One file's worth of TOML that treats each device as the model does, whatever files that came from."""
+    named = tuple(sorted(model.named_devices() | set(model.by_serial)))
+    stages = [Stage(stage.kind, stage.values, (), named) for stage in model.stages_for(Device(""))]
+    for name in named:
+        others = () if name in model.by_serial else tuple(model.by_serial)
+        stages += [Stage(stage.kind, stage.values, (name,), others) for stage in model.stages_for(Device(name, name))]
+    return toml_text("model", {"stage": _tables(stages)})
+
+
+def model_notes(model: Model, seed: int, is_applied: bool) -> dict[str, str]:
+    """What a take says about a model. `is_applied` is whether its own frames have been through it."""
+    return {
+        "model": model.name,
+        "model_toml": model_text(model),
+        "seed": str(seed),
+        "model_applied": str(is_applied).lower(),
+    }

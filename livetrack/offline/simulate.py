@@ -1,0 +1,92 @@
+"""A clip or a recording, as a virtual recording."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+
+from livetrack.body.motion import Motion
+from livetrack.calibration.calibration import Calibration
+from livetrack.formats.bvh_writer import write_bvh
+from livetrack.formats.calibration_json import save_calibration
+from livetrack.formats.files import whole_file
+from livetrack.formats.model_toml import model_notes
+from livetrack.formats.recordings import Recording, read_provenance
+from livetrack.formats.take_writer import TakeWriter
+from livetrack.formats.tracker_csv import write_csv
+from livetrack.simulation.layouts import Layout
+from livetrack.simulation.models import Model
+from livetrack.simulation.opening import after_pose
+from livetrack.simulation.stream import VirtualStream
+from livetrack.tracking.frame import Frame
+
+_FRAMES_A_FLUSH = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Simulation:
+    ideal_frames: Callable[[], Iterable[Frame]]
+    calibration: Calibration | None
+    model: Model
+    seed: int
+    truth: Motion | None = None  # with the opening T-pose
+
+    def frames(self, warn: Callable[[str], None] | None = None) -> Iterator[Frame]:
+        stream = VirtualStream(self.model, self.seed, self.calibration.roles if self.calibration else {})
+        for frame in self.ideal_frames():
+            yield from stream.frames(frame)
+        for warning in stream.warnings():
+            if warn:
+                warn(warning)
+
+
+def simulate_clip(clip: Motion, layout: Layout, model: Model, seed: int) -> Simulation:
+    """`model` is for the trackers that have none of their own, unless it already holds those."""
+    truth = after_pose(clip)
+    model = replace(model, by_serial=model.by_serial or layout.models)
+    return Simulation(lambda: layout.frames(truth), layout.calibration(clip.skeleton), model, seed, truth)
+
+
+def simulate_recording(recording: Recording, model: Model, seed: int, warn: Callable[[str], None]) -> Simulation:
+    provenance = read_provenance(recording.path)
+    for warning in provenance.warnings:
+        warn(warning)
+    roles = provenance.calibration.roles if provenance.calibration else {}
+    return Simulation(replace(recording, roles=roles).frames, provenance.calibration, model, seed)
+
+
+def calibration_beside(csv_path: Path) -> Path:
+    return csv_path.with_name(f"{csv_path.name}.calibration.json")
+
+
+def _write_take(simulation: Simulation, path: Path, source: str, warn: Callable[[str], None]) -> str:
+    with whole_file(path) as draft:
+        notes = model_notes(simulation.model, simulation.seed, is_applied=True)
+        writer = TakeWriter(draft, source, datetime.now().astimezone(), notes)
+        try:
+            if simulation.calibration:
+                writer.add_calibration(simulation.calibration)
+            for frame in simulation.frames(warn):
+                writer.add_frame(frame)
+                if writer.frame_count % _FRAMES_A_FLUSH == 0:
+                    writer.flush()
+        finally:
+            writer.close()
+    return f"Wrote {path}: {writer.frame_count} frames."
+
+
+def write_simulation(
+    simulation: Simulation, path: Path, truth_path: Path | None, source: str, warn: Callable[[str], None]
+) -> list[str]:
+    """A take or a tracker CSV, by the suffix. Return what was written."""
+    if path.suffix.lower() == ".mcap":
+        written = [_write_take(simulation, path, source, warn)]
+    else:
+        written = [f"Wrote {path}: {write_csv(path, simulation.frames(warn))} samples."]
+        if simulation.calibration:
+            save_calibration(simulation.calibration, calibration_beside(path))
+            written.append(f"Wrote {calibration_beside(path)}: its calibration.")
+    if truth_path and simulation.truth:
+        write_bvh(truth_path, simulation.truth)
+        written.append(f"Wrote {truth_path}: the true motion.")
+    return written

@@ -1,0 +1,48 @@
+"""What a solver plug-in is, and the built-in ones."""
+
+from collections.abc import Iterable
+from typing import Annotated, Protocol
+
+from livetrack.body.motion import Motion
+from livetrack.calibration.calibration import Calibration
+from livetrack.offline.refine import refine
+from livetrack.offline.replayed import replay
+from livetrack.pipeline.pipeline import ObservedPipeline
+from livetrack.pipeline.presets import MEASUREMENT, Preset
+from livetrack.plugins import Parameter
+from livetrack.tracking.frame import Frame
+
+
+class Solver(Protocol):
+    def solve(self, frames: Iterable[Frame], calibration: Calibration, fps: float) -> Motion:
+        """The humanoid's motion from the first frame's time to the last's, at `fps` or at a rate of its own."""
+        ...
+
+
+class Live:
+    """The solve that live capture runs."""
+
+    def __init__(
+        self,
+        *,
+        lock_feet: Annotated[bool, Parameter("hold planted feet still")] = True,
+        prior_strength: Annotated[float, Parameter("how hard the pose prior pulls", "", 0.001, 100)] = 1.0,
+    ) -> None:
+        self._preset = Preset(locks_feet=lock_feet, prior_strength=prior_strength)
+
+    def solve(self, frames: Iterable[Frame], calibration: Calibration, fps: float) -> Motion:
+        return replay(frames, ObservedPipeline(calibration, self._preset), fps, 1).motion
+
+
+class Measurement(Live):
+    """The live solve without foot locking or smoothing, and with a weak prior."""
+
+    def __init__(self) -> None:
+        self._preset = MEASUREMENT
+
+
+class Refine:
+    """The solve of --refine, less its body fit."""
+
+    def solve(self, frames: Iterable[Frame], calibration: Calibration, fps: float) -> Motion:
+        return refine(frames, calibration, fps)

@@ -1,0 +1,120 @@
+"""Frames through a model, one at a time."""
+
+import math
+import zlib
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import groupby
+from operator import itemgetter
+
+import numpy as np
+
+from livetrack.arrays import Records
+from livetrack.geometry.quaternions import IDENTITY
+from livetrack.plugins import configured
+from livetrack.simulation.models import Model, Stage
+from livetrack.simulation.virtualizer import ZERO, Sample, Virtualizer
+from livetrack.tracking.frame import SAMPLE, Device, Frame, Status
+
+_Row = tuple[float, tuple[float, ...], tuple[float, ...], float, int]  # a record of SAMPLE
+
+
+def _in_plain_floats(sample: Sample) -> Sample:
+    """Compiled code would be compiled again for each other type that a plug-in gives."""
+    (x, y, z), (qx, qy, qz, qw) = map(float, sample.position), map(float, sample.rotation)
+    return Sample(float(sample.time), (x, y, z), (qx, qy, qz, qw), bool(sample.tracked))
+
+
+class _Chain:
+    """One device's virtualizers. Each has its own random numbers, which no other device or stage disturbs."""
+
+    def __init__(self, stages: list[Stage], serial: str, seed: int) -> None:
+        self._stages: list[tuple[Virtualizer, bool]] = []
+        for index, stage in enumerate(stages):
+            repeat = sum(earlier.kind == stage.kind for earlier in stages[:index])
+            rng = np.random.default_rng([seed, zlib.crc32(serial.encode()), zlib.crc32(stage.kind.encode()), repeat])
+            virtualizer = configured("virtualizer", stage.kind, stage.values)(rng)
+            self._stages.append((virtualizer, type(virtualizer).__module__.startswith("livetrack.")))
+        self.is_empty = not stages
+        self._seen: tuple[float, int] | None = None
+        self._pose = ZERO, IDENTITY
+
+    def step(self, time: float, pose: list[float], battery: float, status: int) -> list[_Row]:
+        if (time, status) == self._seen:  # held between updates
+            return []
+        self._seen = time, status
+        x, y, z, qx, qy, qz, qw = pose
+        if self.is_empty:
+            return [(time, (x, y, z), (qx, qy, qz, qw), battery, status)]
+        is_sound = math.isfinite(x + y + z) and abs(math.hypot(qx, qy, qz, qw) - 1.0) < 0.1 and any((x, y, z))
+        if is_sound:
+            self._pose = (x, y, z), (qx, qy, qz, qw)
+        samples = [Sample(time, *self._pose, is_sound and status == Status.OK)]
+        for virtualizer, is_built_in in self._stages:
+            samples = [after for before in samples for after in virtualizer.step(before)]
+            samples = samples if is_built_in else list(map(_in_plain_floats, samples))
+        return [(*sample[:3], battery, 0 if sample.tracked else status or int(Status.LOST)) for sample in samples]
+
+
+class VirtualStream:
+    def __init__(self, model: Model, seed: int, roles: Mapping[str, str] | None = None) -> None:
+        """`roles`, by serial number, are for devices that come without one."""
+        self._model, self._seed, self._roles = model, seed, roles or {}
+        self._chains: dict[str, _Chain] = {}
+        self._latest: dict[str, _Row] = {}
+        self._names: set[str] = set()
+        self._time = -math.inf
+
+    def poll(self, frame: Frame) -> Frame:
+        """Each device's latest sample at the frame's time, as a live loop sees them."""
+        self._latest |= {serial: row for _, serial, row in self._new_rows(frame)}
+        return Frame(frame.time, frame.devices, self._samples(frame))
+
+    def frames(self, frame: Frame) -> Iterator[Frame]:
+        """Every sample that is now due, in as few frames as hold them all."""
+        rows = sorted(self._new_rows(frame), key=itemgetter(0))
+        if all(self._chains[device.serial].is_empty for device in frame.devices):
+            yield frame
+            return
+        pending: set[str] = set()
+        for time, group in groupby(rows, itemgetter(0)):
+            together = {serial: row for _, serial, row in group}
+            if pending & together.keys():
+                yield Frame(self._time, frame.devices, self._samples(frame))
+                pending.clear()
+            self._latest |= together
+            self._time = max(self._time, time)
+            pending.update(together)
+        if pending:
+            yield Frame(self._time, frame.devices, self._samples(frame))
+
+    def warnings(self) -> list[str]:
+        unseen = ", ".join(sorted(self._model.named_devices() - self._names))
+        return [f"The model {self._model.name} has stages for {unseen}, but no such device was there."] * bool(unseen)
+
+    def _new_rows(self, frame: Frame) -> list[tuple[float, str, _Row]]:
+        poses = np.hstack([frame.positions, frame.rotations]).tolist()
+        others = frame.samples[["time", "battery", "status"]].tolist()
+        return [
+            (row[0], device.serial, row)
+            for device, pose, (time, battery, status) in zip(frame.devices, poses, others, strict=True)
+            for row in (self._chains.get(device.serial) or self._admit(device)).step(time, pose, battery, status)
+        ]
+
+    def _admit(self, device: Device) -> _Chain:
+        device = replace(device, role=self._roles.get(device.serial, device.role))
+        self._names |= {device.serial, device.role}
+        self._chains[device.serial] = _Chain(self._model.stages_for(device), device.serial, self._seed)
+        return self._chains[device.serial]
+
+    def _samples(self, frame: Frame) -> Records:
+        unheard = (frame.time, ZERO, IDENTITY, math.nan, int(Status.LOST))
+        return np.array([self._latest.get(device.serial, unheard) for device in frame.devices], SAMPLE)
+
+
+def compile_model(model: Model) -> None:
+    """Load or compile all that its stages run, so that no live frame has to wait for it."""
+    devices = tuple(Device(name, name) for name in ("", *model.named_devices(), *model.by_serial))
+    stream = VirtualStream(model, 0)
+    for step in range(8):
+        stream.poll(Frame.from_poses(step / 50, devices, step + 1.0, IDENTITY))

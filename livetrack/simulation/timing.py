@@ -1,0 +1,75 @@
+"""Virtualizers that change when a pose is seen."""
+
+from collections import deque
+from collections.abc import Iterator
+from typing import Annotated
+
+import numpy as np
+
+from livetrack.geometry.quaternions import difference
+from livetrack.geometry.vectors import scale, subtract
+from livetrack.plugins import Parameter
+from livetrack.simulation.virtualizer import LONGEST_GAP_S, MS, Sample, between, follows, moved
+
+_SAME_TIME_S = 2e-6  # times in text files are rounded
+_VELOCITY_SPAN_S = 0.008
+
+
+class Rate:
+    """Samples at another rate, on a clock that may be unsteady."""
+
+    def __init__(
+        self,
+        rng: np.random.Generator,
+        *,
+        hz: Annotated[float, Parameter("samples a second", "Hz", 1, 2000)] = 120.0,
+        jitter_ms: Annotated[float, Parameter("standard deviation of each sample's time", "ms", 0, 100)] = 0.0,
+    ) -> None:
+        self._rng, self._period_s, self._jitter_s = rng, 1.0 / hz, jitter_ms * MS
+        self._last: Sample | None = None
+        self._origin = self._due = 0.0
+        self._count = 0
+
+    def step(self, sample: Sample) -> Iterator[Sample]:
+        last, self._last = self._last, sample
+        if last is None or not 0.0 <= sample.time - last.time <= max(LONGEST_GAP_S, 2.0 * self._period_s):
+            last, self._origin, self._due, self._count = sample, sample.time, sample.time, 0
+        while self._due <= sample.time + _SAME_TIME_S:
+            yield sample if self._due >= sample.time - _SAME_TIME_S else between(last, sample, self._due)
+            self._count += 1
+            self._due = self._origin + self._count * self._period_s
+            if self._jitter_s:
+                most_s = 0.49 * self._period_s  # samples keep their order
+                self._due += min(max(self._jitter_s * self._rng.standard_normal(), -most_s), most_s)
+
+
+class Latency:
+    """Poses from a while ago, carried forward by their velocity if there is prediction."""
+
+    def __init__(
+        self,
+        rng: np.random.Generator,
+        *,
+        ms: Annotated[float, Parameter("how old each pose is", "ms", 0, 2000)] = 22.0,
+        prediction_ms: Annotated[float, Parameter("how far ahead it is extrapolated", "ms", 0, 200)] = 0.0,
+    ) -> None:
+        self._delay_s, self._prediction_s = ms * MS, prediction_ms * MS
+        self._history: deque[Sample] = deque()
+        self._older: deque[Sample] = deque()
+
+    def step(self, sample: Sample) -> list[Sample]:
+        pose = self._seen(self._history, sample, self._delay_s)
+        if self._prediction_s:
+            earlier = self._seen(self._older, sample, self._delay_s + _VELOCITY_SPAN_S)
+            if follows(earlier, pose):
+                spans = self._prediction_s / _VELOCITY_SPAN_S
+                shift, turn = subtract(pose.position, earlier.position), difference(pose.rotation, earlier.rotation)
+                pose = moved(pose, scale(shift, spans), scale(turn, spans))
+        return [Sample(sample.time, pose.position, pose.rotation, pose.tracked)]
+
+    @staticmethod
+    def _seen(history: deque[Sample], newest: Sample, age_s: float) -> Sample:
+        history.append(newest)
+        while len(history) > 1 and history[1].time <= newest.time - age_s:
+            history.popleft()
+        return between(history[0], history[min(1, len(history) - 1)], newest.time - age_s)
