@@ -4,20 +4,35 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from livetrack.body.motion import Motion
     from livetrack.calibration.calibration import Calibration
     from livetrack.errors import LivetrackError
+    from livetrack.evaluation.metrics import Metric
     from livetrack.formats.calibration_json import save_calibration
     from livetrack.formats.recordings import load_calibration, read_frames
+    from livetrack.offline.solvers import Solver
     from livetrack.pipeline.pipeline import Pipeline
     from livetrack.pipeline.solution import Solution
-    from livetrack.tracking.frame import Frame
+    from livetrack.plugins import Parameter
+    from livetrack.simulation.virtualizer import Sample, Virtualizer
+    from livetrack.source import Source, SourceEnded
+    from livetrack.tracking.frame import Device, Frame
 
 __all__ = [
     "Calibration",
+    "Device",
     "Frame",
     "LivetrackError",
+    "Metric",
+    "Motion",
+    "Parameter",
     "Pipeline",
+    "Sample",
     "Solution",
+    "Solver",
+    "Source",
+    "SourceEnded",
+    "Virtualizer",
     "load_calibration",
     "read_frames",
     "save_calibration",
@@ -25,10 +40,19 @@ __all__ = [
 
 _HOMES = {
     "Calibration": "calibration.calibration",
+    "Device": "tracking.frame",
     "Frame": "tracking.frame",
     "LivetrackError": "errors",
+    "Metric": "evaluation.metrics",
+    "Motion": "body.motion",
+    "Parameter": "plugins",
     "Pipeline": "pipeline.pipeline",
+    "Sample": "simulation.virtualizer",
     "Solution": "pipeline.solution",
+    "Solver": "offline.solvers",
+    "Source": "source",
+    "SourceEnded": "source",
+    "Virtualizer": "simulation.virtualizer",
     "load_calibration": "formats.recordings",
     "read_frames": "formats.recordings",
     "save_calibration": "formats.calibration_json",

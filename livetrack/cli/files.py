@@ -82,18 +82,23 @@ def footplants(
 
 
 def export(
-    path: options.RecordingFile,
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT.csv", help="The tracker CSV to write.")],
+    path: Annotated[Path, typer.Argument(metavar="IN", help="A take, tracker CSV or BVH.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="The .csv, or for a BVH the .bvh.")],
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Write a take's raw samples as tracker CSV.
+    """Write a take's raw samples as tracker CSV, or a tidy copy of any BVH.
 
     Example: livetrack export recordings/take1.mcap -o take1.csv
     """
-    from livetrack.offline.export import export_csv
+    from livetrack.formats.kinds import kind_of
+    from livetrack.offline.export import export_bvh, export_csv
 
-    check_output(output, ".csv", overwrite, path)
-    print(f"Wrote {output}: {export_csv(path, output, warn)} samples.")
+    if kind_of(path) == "bvh" and output.suffix.lower() != ".csv":
+        check_output(output, ".bvh", overwrite, path)
+        print(f"Wrote {output}: {export_bvh(path, output, warn)} frames.")
+    else:
+        check_output(output, ".csv", overwrite, path)
+        print(f"Wrote {output}: {export_csv(path, output, warn)} samples.")
 
 
 def info(

@@ -68,7 +68,14 @@ def run(
         float | None, typer.Option(metavar="X", callback=within(0.01, 1000), help="Play a replay this much faster.")
     ] = None,
     loop: Annotated[bool, typer.Option("--loop", help="Play a replay over and over.")] = False,
-    layout: Annotated[int | None, typer.Option(metavar="N", help="Trackers for sim: 3, 5, 6, 10 or 11.")] = None,
+    layout: options.LayoutName = None,
+    mapping: options.MappingFile = None,
+    option: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=VALUE", help="Set a parameter of the source. Repeatable.")
+    ] = None,
+    model: options.ModelName = "ideal",
+    seed: options.Seed = 0,
+    preset: options.PresetName = "animation",
 ) -> None:
     """Capture, stream and record, until Ctrl-C.
 
@@ -77,11 +84,12 @@ def run(
     from livetrack.cli.terminal import run_service
 
     options.check_one_calibration(calibration, recalibrate)
-    given = {"speed": speed, "loop": loop or None, "layout": layout}
+    given = {"speed": speed, "loop": loop or None, "layout": layout, "mapping": mapping and str(mapping)}
     run_service(
         RunSettings(
             source=source,
-            source_options={name: value for name, value in given.items() if value is not None},
+            source_options={name: value for name, value in given.items() if value is not None}
+            | options.parse_values(option),
             record=record,
             send=tuple(send or ()),
             monitor=monitor,
@@ -94,6 +102,9 @@ def run(
             fit_body=fit_body,
             save_calibration=save_calibration,
             roles=options.parse_roles(role),
+            preset=preset,
+            model=model,
+            seed=seed,
         )
     )
 

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from livetrack.cli import files, live, solving
+from livetrack.cli import evaluating, files, live, simulating, solving
 from livetrack.errors import LivetrackError
 
 app = typer.Typer(
@@ -21,6 +21,8 @@ for command in (
     *(live.demo, live.devices, live.run, live.monitor),
     *(solving.solve, solving.calibrate, solving.faults),
     *(files.info, files.export, files.footplants),
+    *(simulating.simulate, simulating.rig, simulating.fit_model),
+    *(evaluating.compare, evaluating.evaluate, evaluating.curves, evaluating.study, simulating.plugins),
 ):
     app.command()(command)
 

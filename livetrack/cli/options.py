@@ -1,7 +1,8 @@
 """Options that several commands share, and the checks on their values."""
 
+import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -37,6 +38,35 @@ SourceName = Annotated[str, typer.Option("--source", metavar="SRC", help="steamv
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the output if it exists.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")]
 RecordingFile = Annotated[Path, typer.Argument(metavar="IN", help="A take (.mcap) or tracker CSV.")]
+LayoutName = Annotated[
+    str | None,
+    typer.Option("--layout", metavar="NAME", help="Virtual trackers: 3, 5, 6 (default), 10, 11, gait or a file."),
+]
+ModelName = Annotated[str, typer.Option("--model", metavar="NAME", help="A hardware model: ideal, vive or a file.")]
+Seed = Annotated[int, typer.Option(metavar="N", callback=within(0, 2**63), help="The model's random seed.")]
+MappingFile = Annotated[
+    Path | None, typer.Option("--mapping", metavar="FILE", help="A mapping file for the clip's rig.")
+]
+PresetName = Annotated[
+    str,
+    typer.Option(
+        "--preset", metavar="NAME", help="animation, or measurement: no foot locks or smoothing, a weak prior."
+    ),
+]
+
+
+def parse_values(assignments: Iterable[str] | None) -> dict[str, object]:
+    """KEY=VALUE for a plug-in. A value that is no number, true or false is text."""
+    values: dict[str, object] = {}
+    for assignment in assignments or ():
+        key, equals, text = (part.strip() for part in assignment.partition("="))
+        if not (key and equals):
+            raise LivetrackError(f"{assignment!r} sets no parameter. Write KEY=VALUE; livetrack plugins lists them.")
+        try:
+            values[key] = json.loads(text)
+        except ValueError:
+            values[key] = text
+    return values
 
 
 def parse_roles(assignments: list[str] | None) -> dict[str, str]:

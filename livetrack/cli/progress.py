@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
 from rich.console import Console
@@ -15,6 +16,18 @@ class Reporter:
 
     def say(self, text: str) -> None:
         self._progress.console.print(text, soft_wrap=True)
+
+    def counting(self, description: str, total: int) -> Callable[[], None]:
+        """What to call as each is done. Where there is no bar, every tenth of the way gets a line."""
+        self._progress.update(self._task, description=description, total=total, completed=0)
+        done = count(1)
+
+        def advance() -> None:
+            self._progress.advance(self._task)
+            if self._progress.disable and 10 * (so_far := next(done)) % total < 10:
+                self.say(f"{so_far} of {total}")
+
+        return advance
 
     def reading(self, path: Path) -> Callable[[float], None]:
         return lambda share: self._progress.update(

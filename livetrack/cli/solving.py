@@ -51,6 +51,7 @@ def solve(
     refine: Annotated[
         bool, typer.Option("--refine", help="Use the whole take: fit the body, fill gaps, smooth, and plant the feet.")
     ] = False,
+    preset: options.PresetName = "animation",
     recalibrate: options.Recalibrate = False,
     role: options.Roles = None,
     overwrite: options.Overwrite = False,
@@ -63,7 +64,13 @@ def solve(
     """
     from livetrack.offline.calibrating import choose_calibration, fit_to_recordings
     from livetrack.offline.solve import solve_to_bvh
+    from livetrack.pipeline.presets import ANIMATION, preset_named
 
+    if (solving := preset_named(preset)) is not ANIMATION and refine:
+        raise LivetrackError(
+            f"--refine smooths and plants feet, which --preset {preset} forbids. To fit the body alone, "
+            "run livetrack calibrate and pass its file as --calibration."
+        )
     options.check_one_calibration(calibration, recalibrate)
     outputs = _bvh_paths(paths, output)
     for path in outputs:
@@ -77,7 +84,7 @@ def solve(
                 chosen = fit_to_recordings(recordings, chosen, reporter.say)
             reporter.doing = "Refining" if refine else "Solving"
             for recording, its_calibration, path in zip(recordings, chosen, outputs, strict=True):
-                frame_count = solve_to_bvh(recording, its_calibration, path, fps, refine, reporter.say)
+                frame_count = solve_to_bvh(recording, its_calibration, path, fps, refine, solving, reporter.say)
                 written.append(f"Wrote {path}: {frame_count} frames at {fps:g} a second.\n")
     finally:
         print(*written, sep="", end="")

@@ -1,0 +1,221 @@
+"""Commands that measure motion and streams."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from livetrack.cli import options
+from livetrack.cli.options import warn, within
+from livetrack.cli.tables import print_table
+from livetrack.errors import LivetrackError
+from livetrack.formats.files import check_output
+from livetrack.service.settings import DEFAULT_FPS
+
+
+def compare(
+    first: Annotated[Path, typer.Argument(metavar="A", help="A take or tracker CSV: the reference.")],
+    second: Annotated[Path | None, typer.Argument(metavar="B", help="Another, unless --twin is given.")] = None,
+    twin: Annotated[bool, typer.Option("--twin", help="Make B by solving A and simulating the same rig.")] = False,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The twin's: ideal, vive or a file. Default: vive.")
+    ] = None,
+    seed: options.Seed = 0,
+    calibration: options.CalibrationFile = None,
+    align: Annotated[bool, typer.Option("--align", help="Turn and shift B's space onto A's first.")] = False,
+    align_clocks: Annotated[bool, typer.Option("--align-clocks", help="Set B's clock by A's first.")] = False,
+    role: options.Roles = None,
+    report: Annotated[Path | None, typer.Option(metavar="OUT.html", help="Also write a report with plots.")] = None,
+    as_json: options.AsJson = False,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Compare two recordings device by device, or a real one with its simulated twin.
+
+    Example: livetrack compare real.mcap sim.csv --report report.html
+
+    Or: livetrack compare real.mcap --twin --model vive
+    """
+    from livetrack.cli.progress import reporting
+    from livetrack.compiling import announce_compilation
+    from livetrack.evaluation.reports import compare_tables as tables
+    from livetrack.evaluation.streams import compare as comparing
+    from livetrack.evaluation.streams.stream import read_streams
+    from livetrack.evaluation.streams.twin import compare_with_twin
+    from livetrack.formats.model_toml import load_model
+    from livetrack.formats.recordings import Recording
+    from livetrack.offline.calibrating import choose_calibration
+
+    if twin == bool(second):
+        raise LivetrackError("Give two recordings, or one and --twin.")
+    if (align or align_clocks) if twin else (model or calibration):
+        raise LivetrackError("--model and --calibration are for a twin, and alignment is not. Leave one out.")
+    if report:
+        check_output(report, ".html", overwrite)
+    roles = options.parse_roles(role)
+    with reporting() as reporter, announce_compilation(reporter.say):
+        if second:
+            sides = (read_streams(path, roles, reporter.say, reporter.reading(path)) for path in (first, second))
+            comparison = comparing.compare(next(sides), next(sides), align, align_clocks)
+        else:
+            hardware, recording = load_model(model or "vive"), Recording(first, roles, reporter.reading(first))
+            chosen = choose_calibration(recording, calibration, False, reporter.say)
+            comparison = compare_with_twin(list(recording.frames()), chosen, hardware, seed)
+    if report:
+        from livetrack.evaluation.reports.compare_report import write_compare_report
+
+        write_compare_report(report, comparison, str(first), str(second or f"its twin, on the model {model or 'vive'}"))
+        warn(f"Wrote {report}.")
+    if as_json:
+        print(json.dumps(comparison.as_json(), indent=2))
+        return
+    for heading, rows in tables.tables(comparison).items():
+        print(f"{heading}:")
+        print_table(rows, "  ")
+    print(*tables.body_lines(comparison), *comparison.notes, sep="\n")
+
+
+def evaluate(
+    reference: Annotated[Path, typer.Argument(metavar="TRUTH.bvh", help="A humanoid BVH: the reference.")],
+    estimate: Annotated[Path, typer.Argument(metavar="OTHER.bvh", help="Another, on any humanoid rig.")],
+    metric: Annotated[
+        list[str] | None, typer.Option(metavar="NAME[,KEY=VALUE]", help="Use only this metric. Repeatable.")
+    ] = None,
+    offset: Annotated[
+        float | None,
+        typer.Option(metavar="S", callback=within(-1e6, 1e6), help="OTHER's time at TRUTH's first frame."),
+    ] = None,
+    mapping: options.MappingFile = None,
+    other_mapping: Annotated[Path | None, typer.Option(metavar="FILE", help="A mapping file for OTHER's rig.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="OUT.csv", help="Write every joint and frame.")
+    ] = None,
+    as_json: options.AsJson = False,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Measure how far one motion is from another.
+
+    Example: livetrack evaluate truth.bvh solved.bvh -o errors.csv
+    """
+    from livetrack.evaluation.metrics import BUILT_IN
+    from livetrack.evaluation.pairing import paired, read_pair
+    from livetrack.evaluation.scores import Choice, score, summary_rows, write_scores
+
+    if output:
+        check_output(output, ".csv", overwrite, reference, estimate)
+    chosen = [
+        Choice("metric", text.split(",")[0], text, options.parse_values(text.split(",")[1:]))
+        for text in dict.fromkeys(metric or BUILT_IN)
+    ]
+    true, other, start_s = paired(*read_pair(reference, estimate, mapping, other_mapping, warn), offset, warn)
+    scores = list(score(true, other, chosen))
+    if output:
+        write_scores(output, scores, start_s, true.frame_time_s)
+        warn(f"Wrote {output}.")
+    if as_json:
+        metrics = {each.metric: {"unit": each.unit, "joints": each.summary()} for each in scores}
+        print(json.dumps({"frames": len(true), "metrics": metrics}, indent=2))
+        return
+    print(f"Over {len(true)} frames; --json has each joint, and -o each frame:")
+    print_table(summary_rows(scores), "  ")
+
+
+def curves(
+    path: Annotated[Path, typer.Argument(metavar="IN", help="A take, tracker CSV or humanoid BVH.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT.csv", help="The table to write.")],
+    preset: options.PresetName = "measurement",
+    fps: Annotated[
+        float, typer.Option(metavar="N", callback=within(1, 1000), help="Rows a second, from a recording.")
+    ] = DEFAULT_FPS,
+    calibration: options.CalibrationFile = None,
+    role: options.Roles = None,
+    mapping: options.MappingFile = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Export anatomic angles, such as knee flexion, with heel strikes and toe-offs.
+
+    Example: livetrack curves recordings/demo.mcap -o angles.csv
+    """
+    from livetrack.cli.progress import reporting
+    from livetrack.compiling import announce_compilation
+    from livetrack.evaluation.curves import Measured, measure, write_curves
+    from livetrack.formats.clips import read_humanoid_clip
+    from livetrack.formats.kinds import kind_of
+    from livetrack.formats.mapping_toml import load_mapping
+    from livetrack.formats.recordings import Recording
+    from livetrack.offline.calibrating import choose_calibration
+    from livetrack.offline.solve import checked_frames
+    from livetrack.pipeline.presets import preset_named
+
+    check_output(output, ".csv", overwrite, path)
+    solving = preset_named(preset)
+    with reporting() as reporter, announce_compilation(reporter.say):
+        if kind_of(path) == "bvh":
+            clip = read_humanoid_clip(path, load_mapping(mapping))
+            for line in (*clip.warnings, "A BVH does not say what was tracked, so each state is unknown. A take does."):
+                reporter.say(line)
+            measured = Measured.of_unknown_origin(clip.standing())
+        else:
+            recording = Recording(path, options.parse_roles(role), reporter.reading(path))
+            chosen = choose_calibration(recording, calibration, False, reporter.say)
+            measured = measure(checked_frames(recording, chosen, reporter.say), chosen, solving, fps)
+        events = write_curves(output, measured)
+    print(f"Wrote {output}: {len(measured.motion)} rows, with {events} gait events.")
+    if inferred := [joint for joint, states in measured.states.items() if "inferred" in states]:
+        print(f"Inferred, since no devices measure them: {', '.join(inferred)}.")
+
+
+def study(
+    paths: Annotated[list[Path], typer.Argument(metavar="STUDY.toml | CLIP...", help="A study file, or just clips.")],
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FOLDER", help="For the results. Default: STUDY-results.")
+    ] = None,
+    jobs: Annotated[
+        int | None, typer.Option(metavar="N", callback=within(1, 1024), help="Runs at once. Default: one a core.")
+    ] = None,
+    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None,
+) -> None:
+    """Run clips x layouts x models x solvers x seeds, and report the smallest layout that is enough.
+
+    Run it again to resume.
+
+    Example: livetrack study recordings/demo.bvh
+    """
+    from livetrack.cli.progress import reporting
+    from livetrack.compiling import announce_compilation
+    from livetrack.evaluation.reports.study_report import write_study_report
+    from livetrack.evaluation.studies.results import Results
+    from livetrack.evaluation.studies.running import REPORT, RESULTS, Runner
+    from livetrack.evaluation.studies.study import load_study, study_of_clips
+    from livetrack.evaluation.studies.workers import cluster_workers, local_workers
+
+    is_file = paths[0].suffix.lower() == ".toml"
+    if (is_file and len(paths) > 1) or (jobs and scheduler):
+        raise LivetrackError("Give one study file or any number of clips, and --jobs or --scheduler.")
+    folder = output or Path(f"{paths[0].stem if is_file else 'study'}-results")
+    with reporting() as reporter, announce_compilation(reporter.say):
+        asked = load_study(paths[0]) if is_file else study_of_clips(paths)
+        runner = Runner(asked, folder)
+        reporter.say(f"{len(runner.runs)} runs, of which {runner.waiting} are still to do.")
+        try:
+            if runner.waiting:
+                workers = cluster_workers(scheduler, reporter.say) if scheduler else local_workers(jobs)
+                runner.finish(workers, reporter.counting("Running", runner.waiting))
+        except KeyboardInterrupt:
+            reporter.say(f"Stopped with {runner.waiting} runs to do. The same command goes on from here.")
+            raise typer.Exit(1) from None
+    results = Results(asked, runner.runs)
+    for line in (
+        *results.warnings,
+        *(f"Left out {n} runs of {clip}: {why}" for (clip, why), n in results.failures.items()),
+    ):
+        warn(line)
+    if not results.good:
+        raise LivetrackError("No run succeeded. Mend what is named above.")
+    results.write_csv(folder / RESULTS)
+    write_study_report(folder / REPORT, results)
+    print_table(results.overview())
+    for threshold in asked.thresholds:
+        print(f"Threshold: the {threshold.label} is at most {threshold.at_most:g} {threshold.unit}.")
+    print_table(results.answers())
+    print(f"Wrote {folder / RESULTS} and {folder / REPORT}.")

@@ -1,0 +1,1 @@
+"""Metrics, stream comparison, studies and reports."""

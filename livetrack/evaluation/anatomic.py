@@ -1,0 +1,101 @@
+"""Anatomic angles, from a neutral pose with the arms down and the palms towards the thighs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from livetrack.arrays import Bools, Floats
+from livetrack.body.humanoid import BONE_INDEX, SIDES
+from livetrack.body.motion import Motion
+from livetrack.geometry.batches import compose, from_angles, to_angles, turn
+
+_X, _Y, _Z = np.eye(3)
+_ARMS_RAISED = from_angles(np.pi / 2.0 * _Z)  # from the neutral to the T-pose, on the left
+_MIRROR = np.array([1.0, -1.0, -1.0, 1.0])
+
+
+@dataclass(frozen=True)
+class Joint:
+    """Its angles, in turn: in the side view, in the front view, and about the bone. A hinge has only the first."""
+
+    name: str
+    parent: str
+    bone: str
+    angles: Mapping[str, float]  # the sign of each, against a turn about +X, +Z or +Y on the left
+    is_right: bool = False
+
+    @property
+    def curves(self) -> list[str]:
+        return [f"{self.name}_{angle}" for angle in self.angles]
+
+
+_LIMB_JOINTS = (
+    ("shoulder", "UpperChest", "UpperArm", {"flexion": -1, "abduction": 1, "internal_rotation": -1}),
+    ("elbow", "UpperArm", "LowerArm", {"flexion": -1}),
+    ("wrist", "LowerArm", "Hand", {"radial_deviation": -1, "flexion": -1, "pronation": -1}),
+    ("hip", "Hips", "UpperLeg", {"flexion": -1, "abduction": 1, "internal_rotation": -1}),
+    ("knee", "UpperLeg", "LowerLeg", {"flexion": 1}),
+    ("ankle", "LowerLeg", "Foot", {"dorsiflexion": -1, "inversion": -1, "internal_rotation": -1}),
+)
+_TRUNK_ANGLES = {"flexion": 1, "left_bend": -1, "left_rotation": 1}
+JOINTS = (
+    Joint("trunk", "Hips", "UpperChest", _TRUNK_ANGLES),
+    Joint("neck", "UpperChest", "Head", _TRUNK_ANGLES),
+    *(
+        Joint(f"{side.lower()}_{name}", up if up in BONE_INDEX else side + up, side + bone, angles, side == "Right")
+        for side in SIDES
+        for name, up, bone, angles in _LIMB_JOINTS
+    ),
+)
+
+
+def _from_neutral(rotations: Floats, bone: str, is_right: bool) -> Floats:
+    """A bone's world rotations, mirrored to the left side."""
+    own = rotations[:, BONE_INDEX[bone]] * (_MIRROR if is_right else 1.0)
+    return compose(own, _ARMS_RAISED) if bone.endswith(("Arm", "Hand")) else own
+
+
+def _relative(rotations: Floats, joint: Joint) -> Floats:
+    parent, bone = (_from_neutral(rotations, name, joint.is_right) for name in (joint.parent, joint.bone))
+    if joint.bone.endswith("Hand"):  # rigs share the forearm's twist out as they like, so it is all counted here
+        elbow = compose(_from_neutral(rotations, joint.parent.replace("Lower", "Upper"), joint.is_right), parent, True)
+        parent = compose(parent, from_angles(-to_angles(elbow, _Y) * _Y))
+    return compose(parent, bone, invert_a=True)
+
+
+def _swings(relative: Floats) -> tuple[Floats, Floats]:
+    """The turns (frames, 2) about X and about Z that aim the bone: with X first, and with Z first."""
+    x, y, z = turn(relative, _Y).T
+    x_first = np.stack([np.arctan2(z, y), -np.arcsin(np.clip(x, -1.0, 1.0))], axis=1)
+    return x_first, np.stack([np.arcsin(np.clip(z, -1.0, 1.0)), np.arctan2(-x, y)], axis=1)
+
+
+def _is_x_first(relative: Floats) -> Bools:
+    x_first, z_first = (abs(swing).sum(axis=1) for swing in _swings(relative))
+    return x_first <= z_first
+
+
+def _angles(relative: Floats, is_x_first: Bools) -> Floats:
+    swings = np.where(is_x_first[:, None], *_swings(relative))
+    about_x, about_z = from_angles(swings[:, :1] * _X), from_angles(swings[:, 1:] * _Z)
+    swung = np.where(is_x_first[:, None], compose(about_x, about_z), compose(about_z, about_x))
+    return np.hstack([swings, to_angles(compose(swung, relative, invert_a=True))[:, 1:2]])
+
+
+def anatomic_angles(motion: Motion, orders_from: Motion | None = None) -> dict[str, Floats]:
+    """Named curves, in degrees. Ball joints swing in whichever order turns less, and twist last.
+
+    The angles step where the order changes, so a motion that is compared with another takes its orders from that.
+    """
+    rotations = motion.world_poses()[1]
+    leading = rotations if orders_from is None else orders_from.world_poses()[1]
+    curves: dict[str, Floats] = {}
+    for joint in JOINTS:
+        is_hinge = len(joint.angles) == 1
+        is_x_first = np.ones(len(motion), bool) if is_hinge else _is_x_first(_relative(leading, joint))
+        degrees = np.degrees(_angles(_relative(rotations, joint), is_x_first)).T
+        curves |= {
+            name: sign * row for name, sign, row in zip(joint.curves, joint.angles.values(), degrees, strict=False)
+        }
+    return curves

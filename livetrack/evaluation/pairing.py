@@ -1,0 +1,77 @@
+"""Two clips on the same frames, ready to be scored."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from scipy.signal import correlate
+
+from livetrack.animation.retiming import motion_at
+from livetrack.body.humanoid import both_sides
+from livetrack.body.motion import Motion
+from livetrack.errors import LivetrackError
+from livetrack.formats.bvh_reader import read_bvh
+from livetrack.formats.clips import HumanoidClip, humanoid_clip
+from livetrack.formats.mapping_toml import load_mapping
+
+_EXTREMITIES = both_sides("Hand", "Foot")
+_SAME_LENGTH_S = 0.25
+
+
+def _share_a_rig(a: HumanoidClip, b: HumanoidClip) -> bool:
+    first, second = a.source.skeleton, b.source.skeleton
+    return (first.names, first.parents) == (second.names, second.parents) and np.allclose(first.offsets, second.offsets)
+
+
+def read_pair(
+    reference: Path, estimate: Path, mapping: Path | None, other_mapping: Path | None, warn: Callable[[str], None]
+) -> tuple[HumanoidClip, HumanoidClip]:
+    """One mapping serves both files if they have the same joints."""
+    first, second = read_bvh(reference), read_bvh(estimate)
+    if first.motion.skeleton.names == second.motion.skeleton.names:
+        other_mapping = other_mapping or mapping
+    clips = (
+        humanoid_clip(first, reference, load_mapping(mapping)),
+        humanoid_clip(second, estimate, load_mapping(other_mapping)),
+    )
+    for warning in (*clips[0].warnings, *clips[1].warnings):
+        warn(warning)
+    return clips
+
+
+def _best_offset_s(reference: Motion, estimate: Motion) -> float:
+    """Where the shorter lies within the longer, to a frame of the reference, by how the hands and feet move."""
+    step_s = reference.frame_time_s
+    estimate = motion_at(estimate, np.arange(round(estimate.duration_s / step_s) + 1) * step_s, step_s)
+    sign = 1 if len(estimate) > len(reference) else -1
+    short, long = (m.world_poses()[0][:, _EXTREMITIES].reshape(len(m), -1) for m in (reference, estimate)[::sign])
+    long = np.pad(long, ((1, 1), (0, 0)), "edge")  # either may have lost its last frame to rounding
+    window = np.ones((len(short), 1))
+    energy = (correlate(long**2, window, "valid") - correlate(long, window, "valid") ** 2 / len(short)).sum(axis=1)
+    misfit = energy - 2.0 * correlate(long, short - short.mean(axis=0), "valid")[:, 0]
+    return sign * max(int(misfit.argmin()) - 1, 0) * step_s
+
+
+def paired(
+    reference_clip: HumanoidClip, estimate_clip: HumanoidClip, offset_s: float | None, say: Callable[[str], None]
+) -> tuple[Motion, Motion, float]:
+    """Both on the reference's frames, as far as both go, and the reference's time at the first of those.
+
+    `offset_s` is the estimate's time at the reference's first frame.
+    """
+    if _share_a_rig(reference_clip, estimate_clip):
+        reference, estimate = reference_clip.motion(), estimate_clip.motion(reference_clip.rig)
+    else:  # only livetrack's own files are known to have their floor at 0
+        reference, estimate = (c.motion() if c.rig.is_own else c.standing() for c in (reference_clip, estimate_clip))
+    if offset_s is None and abs(reference.duration_s - estimate.duration_s) > _SAME_LENGTH_S:
+        offset_s = _best_offset_s(reference, estimate)
+        say(
+            f"The clips last {reference.duration_s:.2f} and {estimate.duration_s:.2f} s. They match best with "
+            f"--offset {offset_s:.3f}, which was used."
+        )
+    offset_s, step_s = offset_s or 0.0, reference.frame_time_s
+    times = np.arange(len(reference)) * step_s
+    times = times[abs(times + offset_s - estimate.duration_s / 2.0) <= (estimate.duration_s + step_s) / 2.0]
+    if not len(times):
+        raise LivetrackError(f"With --offset {offset_s:g} the clips have no time in common. Give a smaller one.")
+    return motion_at(reference, times, step_s), motion_at(estimate, times + offset_s, step_s), float(times[0])

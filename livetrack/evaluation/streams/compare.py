@@ -1,0 +1,209 @@
+"""Two recordings, device by device."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from livetrack.animation.hindsight import continuous
+from livetrack.arrays import Floats
+from livetrack.errors import LivetrackError
+from livetrack.evaluation.streams.lag import LONGEST_LATENCY_S, Lag, lag_between
+from livetrack.evaluation.streams.noise import NoiseSample, is_still, noise_of, slopes
+from livetrack.evaluation.streams.stream import Stream, key_of, matched
+from livetrack.geometry.batches import compose, inverted, to_angles, turn
+
+Figures = dict[str, Any]
+SAME, SLIGHT, DIFFERENT, APART = "same motion", "too slight", "different motion", "no common time"
+_SLIGHT_M_S, _VAGUEST_LATENCY_S = 0.03, 0.001
+_SAME_SPEEDS = 0.03  # a mismatch; two walks have similar speeds, so this is stricter than for velocities
+_AXIS_LEVER_M = 0.01  # lets the devices' own axes settle an alignment that their paths leave open
+_MM, _DEG = 1000.0, math.degrees(1.0)
+_DIFFERENCES = (
+    *("latency_ms", "latency_error_ms", "position_rms_mm", "rotation_rms_deg", "position_rms_unlagged_mm"),
+    *("rotation_rms_unlagged_deg", "drift_mm_s", "drift_deg_s", "noise_mm", "noise_deg", "spectrum"),
+)
+
+
+@dataclass
+class Comparison:
+    devices: dict[str, Figures] = field(default_factory=dict)
+    differences: dict[str, Stream] = field(default_factory=dict)  # B less A, with the latency taken out
+    notes: list[str] = field(default_factory=list)
+    extras: Figures = field(default_factory=dict)
+
+    def as_json(self) -> Figures:
+        return {"devices": self.devices, **self.extras, "notes": self.notes}
+
+
+def _figure(value: Any) -> Any:
+    """To four significant digits; None for what is not known."""
+    if np.ndim(value):
+        return [_figure(item) for item in value]
+    return float(f"{round(value, 9):.4g}") + 0.0 if math.isfinite(value) else None
+
+
+def _rms(vectors: Floats) -> float:
+    return math.sqrt(np.mean(np.sum(vectors**2, axis=1)))
+
+
+def _noise_figures(noise: NoiseSample | None) -> Figures:
+    if noise is None:
+        return dict.fromkeys(("noise_mm", "noise_deg", "spectrum"))
+    hz, density = noise.spectrum()
+    return {
+        "noise_mm": _figure(_MM * np.sqrt(np.mean(noise.spreads[:3] ** 2))),
+        "noise_deg": _figure(_DEG * np.sqrt(np.mean(noise.spreads[3:] ** 2))),
+        "spectrum": {"hz": _figure(hz), "mm2_per_hz": _figure(_MM**2 * density)},
+    }
+
+
+def statistics(stream: Stream) -> Figures:
+    """What one stream shows by itself."""
+    noise, faults = noise_of(stream), stream.faults_s()
+    return {
+        "serial": stream.serial,
+        "samples": len(stream.all_times),
+        "rate_hz": _figure(stream.rate_hz),
+        "timing_jitter_ms": _figure(1000.0 * stream.timing_jitter_s),
+        **{f"{kind}s": len(spells) for kind, spells in faults.items()},
+        "faulty_s": _figure(sum(map(sum, faults.values()))),
+        "noise_xyz_mm": noise and _figure(_MM * noise.spreads[:3]),
+        "autocorrelation_xyz": noise and _figure(noise.autocorrelation[:3]),
+        "noise_above_hz": noise and _figure(noise.above_hz),
+        **_noise_figures(noise),
+    }
+
+
+def _difference(a: Stream, b: Stream, lag_s: float) -> Stream | None:
+    """At B's samples."""
+    if (common := a.covers(b.times - lag_s)).sum() < 2:
+        return None
+    times = b.times[common]
+    positions, rotations = a.at(times - lag_s)
+    turns = continuous(compose(b.rotations[common], inverted(rotations)))
+    return Stream(b.serial, b.role, b.all_times, b.health, times, b.positions[common] - positions, turns)
+
+
+def _verdict(lag: Lag, overlap: bool) -> str:
+    if not overlap:
+        return APART
+    if lag.is_same_motion and lag.error_s <= _VAGUEST_LATENCY_S:
+        return SAME
+    return SLIGHT if lag.is_same_motion or lag.movement_m_s < _SLIGHT_M_S else DIFFERENT
+
+
+def _differences(as_seen: Stream, unlagged: Stream) -> Figures:
+    turns = to_angles(compose(unlagged.rotations, inverted(unlagged.rotations[:1])))
+    return {
+        "position_rms_mm": _figure(_MM * _rms(as_seen.positions)),
+        "rotation_rms_deg": _figure(_DEG * _rms(to_angles(as_seen.rotations))),
+        "position_rms_unlagged_mm": _figure(_MM * _rms(unlagged.positions)),
+        "rotation_rms_unlagged_deg": _figure(_DEG * _rms(to_angles(unlagged.rotations))),
+        "drift_mm_s": _figure(_MM * np.linalg.norm(slopes(unlagged.times, unlagged.positions))),
+        "drift_deg_s": _figure(_DEG * np.linalg.norm(slopes(unlagged.times, turns))),
+        **_noise_figures(noise_of(unlagged, still=True)),
+    }
+
+
+def _rigid_alignment(pairs: dict[str, tuple[Stream, Stream]]) -> tuple[Rotation, Floats] | None:
+    """The turn and shift that carry B's space onto A's."""
+    sides: tuple[list[Floats], list[Floats]] = [], []
+    for a, b in pairs.values():
+        lag = lag_between(a, b, any_space=True)
+        times = b.times - (lag.seconds if lag.is_same_motion else 0.0)
+        if (common := a.covers(times)).any():
+            sides[0].append(np.hstack(a.at(times[common])))
+            sides[1].append(np.hstack([b.positions, b.rotations])[common])
+    if not sides[0]:
+        return None
+    poses = [np.vstack(side) for side in sides]
+    centres = [side[:, :3].mean(axis=0) for side in poses]
+    vectors = [
+        np.vstack([side[:, :3] - centre, *(turn(side[:, 3:], axis) for axis in _AXIS_LEVER_M * np.eye(3)[:2])])
+        for side, centre in zip(poses, centres, strict=True)
+    ]
+    rotation, _ = Rotation.align_vectors(*vectors)
+    return rotation, centres[0] - rotation.apply(centres[1])
+
+
+def _align_clocks(pairs: dict[str, tuple[Stream, Stream]], comparison: Comparison) -> None:
+    lags = [lag_between(a, b, math.inf, any_space=True) for a, b in pairs.values()]
+    if not (found := [lag.seconds for lag in lags if lag.is_same_motion and math.isfinite(lag.error_s)]):
+        comparison.notes.append("The clocks could not be aligned: no movement is in both streams.")
+        return
+    offset_s = comparison.extras["clock_offset_s"] = round(float(np.median(found)), 6)
+    pairs.update({key: (a, b.delayed(-offset_s)) for key, (a, b) in pairs.items()})
+    comparison.notes.append(f"B's clock was put back by {offset_s:.4f} s. Latencies are only relative to each other.")
+
+
+def _align_spaces(pairs: dict[str, tuple[Stream, Stream]], comparison: Comparison) -> None:
+    if alignment := _rigid_alignment(pairs):
+        rotation, shift = alignment
+        pairs.update({key: (a, b.moved(rotation, shift)) for key, (a, b) in pairs.items()})
+        comparison.extras["alignment"] = {
+            "rotation": rotation.as_quat().round(6).tolist(),
+            "shift_m": shift.round(6).tolist(),
+        }
+        comparison.notes.append(
+            f"B was turned by {_DEG * rotation.magnitude():.2f} degrees and shifted by "
+            f"{_MM * np.linalg.norm(shift):.1f} mm onto A. That also removes some of any tilt and drift."
+        )
+
+
+def _notes(verdicts: dict[str, str], pairs: dict[str, tuple[Stream, Stream]]) -> list[str]:
+    sentences = {
+        SLIGHT: "The motion is too slight, for the noise, to tell the latency of {}.",
+        DIFFERENT: "The streams show different motions for {}: only their statistics compare.",
+        APART: "There is no time at which both streams track {}: only their statistics compare.",
+    }
+    keys = {verdict: [key for key in verdicts if verdicts[key] == verdict] for verdict in sentences}
+    notes = [sentence.format(", ".join(keys[verdict])) for verdict, sentence in sentences.items() if keys[verdict]]
+    for key in (keys[DIFFERENT] + keys[APART])[:1]:
+        lag = lag_between(*pairs[key], math.inf, any_space=True)
+        if lag.mismatch < _SAME_SPEEDS:
+            is_late = abs(lag.seconds) > LONGEST_LATENCY_S
+            remedy = "at another time. Try --align-clocks." if is_late else "in other directions. Try --align."
+            notes.append(f"B does move as fast as A, but {remedy}")
+    return notes
+
+
+def compare(first: list[Stream], second: list[Stream], align: bool = False, align_clocks: bool = False) -> Comparison:
+    pairs, comparison = matched(first, second), Comparison()
+    keys = [[key_of(stream, side) for stream in side] for side in (first, second)]
+    if not pairs:
+        raise LivetrackError(
+            f"The recordings have no device in common: one has {', '.join(keys[0])}, the other {', '.join(keys[1])}. "
+            "Give the devices their roles with --role SERIAL=ROLE."
+        )
+    for index, side in enumerate((first, second)):
+        if alone := [key_of(s, side) for s in side if all(s is not pair[index] for pair in pairs.values())]:
+            comparison.notes.append(f"Only in {'AB'[index]}: {', '.join(alone)}.")
+    if align_clocks:
+        _align_clocks(pairs, comparison)
+    if align:
+        _align_spaces(pairs, comparison)
+    lags, as_seen = (
+        {key: lag_between(*pair) for key, pair in pairs.items()},
+        {k: _difference(*p, 0.0) for k, p in pairs.items()},
+    )
+    verdicts = {key: _verdict(lag, as_seen[key] is not None) for key, lag in lags.items()}
+    if 2 * list(verdicts.values()).count(DIFFERENT) > len(verdicts):  # two walks may agree in one limb by chance
+        verdicts = {key: APART if verdict == APART else DIFFERENT for key, verdict in verdicts.items()}
+    for key, (a, b) in pairs.items():
+        figures, lag, seen = dict.fromkeys(_DIFFERENCES) | {"verdict": verdicts[key]}, lags[key], as_seen[key]
+        if verdicts[key] == SAME:
+            figures |= {
+                "latency_ms": round(1000.0 * lag.seconds, 2) + 0.0,
+                "latency_error_ms": round(1000.0 * lag.error_s, 2),
+            }
+        if seen and verdicts[key] in (SAME, SLIGHT):
+            comparison.differences[key] = unlagged = _difference(a, b, lag.seconds * lag.is_same_motion) or seen
+            figures |= _differences(seen, unlagged)
+        comparison.devices[key] = figures | {"a": statistics(a), "b": statistics(b)}
+    comparison.notes += _notes(verdicts, pairs)
+    if not all(len(stream.times) == 0 or is_still(stream) for pair in pairs.values() for stream in pair):
+        comparison.notes.append("By itself, a moving device shows only its fastest noise, with any movement as fast.")
+    return comparison

@@ -1,0 +1,80 @@
+"""How far one stream lags another, from their velocities, which offsets and drift do not disturb."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d, minimum_filter1d
+from scipy.signal import correlate
+
+from livetrack.arrays import Floats
+from livetrack.evaluation.streams.stream import Stream
+from livetrack.geometry.batches import compose, inverted
+
+LONGEST_LATENCY_S = 2.5
+_STEP_S = 0.004
+_SPREADS_S = (0.025, 0.08)  # of the smoothing; the wider one is for heavy noise
+_LEVER_M = 0.1  # at which turning counts as moving
+_LEAST_OVERLAP = 0.4  # of the shorter stream
+_SAME_MOTION = 0.15
+
+
+@dataclass(frozen=True)
+class Lag:
+    seconds: float = 0.0
+    error_s: float = math.inf  # its standard error
+    mismatch: float = math.inf  # 0 for the same movement, about 1 for unrelated ones
+    movement_m_s: float = 0.0  # of the livelier stream
+
+    @property
+    def is_same_motion(self) -> bool:
+        return self.mismatch < _SAME_MOTION
+
+
+def _velocities(stream: Stream, spread_s: float, any_space: bool) -> tuple[Floats, Floats]:
+    """On an even grid from its first sample, less their mean; and 1 where they are known."""
+    times = np.arange(stream.times[0], stream.times[-1], _STEP_S)
+    poses = np.stack([np.interp(times, stream.times, x) for x in (*stream.positions.T, *stream.rotations.T)], axis=1)
+    rates = gaussian_filter1d(poses - poses[0], spread_s / _STEP_S, axis=0, order=1) / _STEP_S
+    moving, turning = rates[:, :3], 2.0 * _LEVER_M * compose(rates[:, 3:], inverted(poses[:, 3:]))[:, :3]
+    parts = [np.linalg.norm(part, axis=1, keepdims=True) if any_space else part for part in (moving, turning)]
+    known = minimum_filter1d(1.0 * stream.covers(times), 2 * round(3.0 * spread_s / _STEP_S) + 1, mode="constant")
+    velocities = np.hstack(parts)
+    return (velocities - known @ velocities / max(known.sum(), 1.0)) * known[:, None], known
+
+
+def _lag(a: Stream, b: Stream, spread_s: float, longest_s: float, any_space: bool) -> Lag:
+    (first, first_known), (second, second_known) = (_velocities(stream, spread_s, any_space) for stream in (a, b))
+    first_power, second_power = (np.sum(velocities**2, axis=1) for velocities in (first, second))
+    movement = math.sqrt(
+        max(first_power.sum() / max(first_known.sum(), 1), second_power.sum() / max(second_known.sum(), 1))
+    )
+    overlap = correlate(second_known, first_known)
+    lags = (np.arange(len(overlap)) - len(first) + 1) * _STEP_S + b.times[0] - a.times[0]
+    power = correlate(second_known, first_power) + correlate(second_power, first_known)
+    shared = sum(correlate(y, x) for x, y in zip(first.T, second.T, strict=True))
+    mismatch = 1.0 - 2.0 * shared / np.maximum(power, 1e-9 * power.max() + 1e-12)
+    possible = (abs(lags) <= longest_s) & (
+        overlap > max(_LEAST_OVERLAP * min(first_known.sum(), second_known.sum()), 5)
+    )
+    if not possible.any():
+        return Lag(movement_m_s=movement)
+    # Of the equal matches that a looped motion has, the nearest.
+    best = int(np.where(possible, mismatch + 1e-3 * np.minimum(abs(lags), LONGEST_LATENCY_S), np.inf).argmin())
+    while possible[best - 1 : best + 2].all() and (step := int(mismatch[best - 1 : best + 2].argmin()) - 1):
+        best += step
+    before, least, after = mismatch[best - 1 : best + 2]
+    bend = (before - 2.0 * least + after) / 2.0
+    if bend <= 1e-9 or least > min(before, after):
+        return Lag(0.0, math.inf, least, movement)
+    steps = (before - after) / (4.0 * bend)
+    least, independent = max(least - bend * steps**2, 0.0), overlap[best] * _STEP_S / spread_s
+    return Lag(lags[best] + steps * _STEP_S, _STEP_S * math.sqrt(least / bend / independent), least, movement)
+
+
+def lag_between(a: Stream, b: Stream, longest_s: float = LONGEST_LATENCY_S, any_space: bool = False) -> Lag:
+    """`any_space` uses only speeds, for streams whose axes differ."""
+    if min(len(a.times), len(b.times)) < 4 or min(np.ptp(a.times), np.ptp(b.times)) < 4 * _STEP_S:
+        return Lag()
+    fine, coarse = (_lag(a, b, spread_s, longest_s, any_space) for spread_s in _SPREADS_S)
+    return fine if fine.is_same_motion and (fine.error_s <= coarse.error_s or not coarse.is_same_motion) else coarse

@@ -1,0 +1,157 @@
+"""Each device's own samples in a recording, with the gate's verdict on them."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import groupby
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+from scipy.spatial.transform import Rotation
+
+from livetrack.animation.hindsight import continuous
+from livetrack.arrays import Bools, Floats, Ints, Records, true_spans
+from livetrack.formats.files import Progress, ignore_progress
+from livetrack.formats.recordings import Recording, read_provenance
+from livetrack.geometry.batches import compose
+from livetrack.tracking.frame import SAMPLE, Frame, Status
+from livetrack.tracking.gate import Gate, judge
+from livetrack.tracking.roles import PROP
+
+_SILENCE_INTERVALS, _SHORTEST_SILENCE_S = 3.5, 0.05
+_SHORTEST_FREEZE_S = 0.03
+
+
+@dataclass(frozen=True, eq=False)
+class Stream:
+    serial: str
+    role: str
+    all_times: Floats
+    health: Ints
+    # The rest is of the samples that passed the gate.
+    times: Floats
+    positions: Floats
+    rotations: Floats  # with no change of sign
+
+    @cached_property
+    def silence_s(self) -> float:
+        """A longer wait for a sample is a drop-out."""
+        usual_s = float(np.median(np.diff(self.all_times))) if len(self.all_times) > 1 else 0.0
+        return max(_SILENCE_INTERVALS * usual_s, _SHORTEST_SILENCE_S)
+
+    @cached_property
+    def intervals(self) -> Floats:
+        intervals = np.diff(self.all_times)
+        return intervals[intervals <= self.silence_s]
+
+    @property
+    def rate_hz(self) -> float:
+        return 1.0 / self.intervals.mean() if len(self.intervals) else np.nan
+
+    @property
+    def timing_jitter_s(self) -> float:
+        """The standard deviation of a sample's time."""
+        return self.intervals.std() / np.sqrt(2.0) if len(self.intervals) else np.nan
+
+    @cached_property
+    def unbroken(self) -> Bools:
+        """Whether each good sample and the next follow each other with nothing lost."""
+        return np.diff(self.times) <= self.silence_s
+
+    def covers(self, times: Floats) -> Bools:
+        if len(self.times) < 2:
+            return np.zeros(len(times), bool)
+        before = np.clip(np.searchsorted(self.times, times) - 1, 0, len(self.unbroken) - 1)
+        return (times >= self.times[0] - 1e-6) & (times <= self.times[-1] + 1e-6) & self.unbroken[before]
+
+    def at(self, times: Floats) -> tuple[Floats, Floats]:
+        """Positions and rotations at times that it covers."""
+        poses = CubicSpline(self.times, np.hstack([self.positions, self.rotations]))(times)
+        return poses[:, :3], poses[:, 3:] / np.linalg.norm(poses[:, 3:], axis=1, keepdims=True)
+
+    def faults_s(self) -> dict[str, list[float]]:
+        """How long each drop-out, freeze and fly-away lasted."""
+        intervals, step_s = np.diff(self.all_times), np.nan_to_num(1.0 / self.rate_hz)
+
+        def spells(flags: Bools) -> list[float]:
+            return [float(self.all_times[b - 1] - self.all_times[a] + step_s) for a, b in true_spans(flags)]
+
+        frozen, jumped = self.health == Status.FROZEN, self.health == Status.JUMPED
+        lost = (self.health != Status.OK) & ~frozen & ~jumped
+        return {
+            "dropout": spells(lost)
+            + (intervals[(intervals > self.silence_s) & ~lost[1:] & ~lost[:-1]] - step_s).tolist(),
+            "freeze": [spell for spell in spells(frozen) if spell >= _SHORTEST_FREEZE_S],
+            "flyaway": spells(jumped),
+        }
+
+    def moved(self, turn: Rotation, shift: Floats) -> Self:
+        positions = turn.apply(self.positions).reshape(-1, 3) + shift
+        return replace(self, positions=positions, rotations=compose(turn.as_quat(), self.rotations))
+
+    def delayed(self, seconds: float) -> Self:
+        return replace(self, all_times=self.all_times + seconds, times=self.times + seconds)
+
+
+def _stream(serial: str, role: str, blocks: list[tuple[Records, Ints]]) -> Stream:
+    samples, health = (np.concatenate(parts) for parts in zip(*blocks, strict=True))
+    is_new = np.diff(np.maximum.accumulate(samples["time"]), prepend=-np.inf) > 0.0
+    samples, health = samples[is_new], health[is_new]
+    good = samples[health == Status.OK]
+    rotations = good["rotation"].astype(float)
+    rotations = continuous(rotations / np.linalg.norm(rotations, axis=1, keepdims=True))
+    return Stream(
+        serial, role, samples["time"].copy(), health, good["time"].copy(), good["position"].astype(float), rotations
+    )
+
+
+def streams_of(frames: Iterable[Frame]) -> list[Stream]:
+    gate, last_roles = Gate(), {}
+    blocks: dict[str, list[tuple[Records, Ints]]] = {}
+    for devices, alike in groupby(frames, lambda frame: frame.devices):
+        gate.follow(devices)
+        samples, health = bytearray(), bytearray()
+        for frame in alike:
+            judge(gate.tracks, frame.samples, float(frame.time))
+            samples += frame.samples.tobytes()
+            health += gate.tracks["health"].astype(np.uint8).tobytes()
+        for slot, device in enumerate(devices):
+            own = slice(slot, None, len(devices))
+            block = np.frombuffer(samples, SAMPLE)[own], np.frombuffer(health, np.uint8)[own]
+            blocks.setdefault(device.serial, []).append(block)
+            last_roles[device.serial] = device.role
+    return [_stream(serial, last_roles[serial], own) for serial, own in blocks.items()]
+
+
+def read_streams(
+    path: Path, roles: Mapping[str, str], warn: Callable[[str], None], progress: Progress = ignore_progress
+) -> list[Stream]:
+    """`roles` are the user's, and win over those of a take's calibration."""
+    provenance = read_provenance(path)
+    for warning in provenance.warnings:
+        warn(warning)
+    calibrated = provenance.calibration.roles if provenance.calibration else {}
+    return streams_of(Recording(path, {**calibrated, **roles}, progress).frames())
+
+
+def key_of(stream: Stream, among: list[Stream]) -> str:
+    """Its role, or its serial number where that is not unique."""
+    is_unique = stream.role not in ("", PROP) and sum(other.role == stream.role for other in among) == 1
+    return stream.role if is_unique else stream.serial
+
+
+def matched(first: list[Stream], second: list[Stream]) -> dict[str, tuple[Stream, Stream]]:
+    """The same devices in two recordings: by role, or else by serial number."""
+    by_key, pairs = {key_of(stream, second): stream for stream in second}, {}
+    for stream in first:
+        if (key := key_of(stream, first)) in by_key:
+            pairs[key] = stream, by_key[key]
+    for stream in first:
+        spare = [b for b in second if b.serial == stream.serial and all(b is not pair[1] for pair in pairs.values())]
+        if spare and key_of(stream, first) not in pairs:
+            pairs[stream.serial] = stream, spare[0]
+    if not pairs and len(first) == len(second) == 1:
+        pairs[key_of(first[0], first)] = first[0], second[0]
+    return pairs

@@ -1,0 +1,80 @@
+"""A real take's simulated twin: its solved motion, through virtual trackers at the same mounts and a model."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from livetrack.animation.hindsight import smooth, smooth_rotations
+from livetrack.animation.retiming import motion_at
+from livetrack.body.motion import Motion
+from livetrack.calibration.calibration import Calibration
+from livetrack.evaluation.scores import ALL, metrics_named, score
+from livetrack.evaluation.streams.compare import Comparison, Figures, compare
+from livetrack.evaluation.streams.stream import streams_of
+from livetrack.offline.refine import refine
+from livetrack.offline.solvers import Live
+from livetrack.simulation.models import Model
+from livetrack.simulation.stream import VirtualStream
+from livetrack.simulation.trackers import track
+from livetrack.tracking.frame import Frame, RoleOverride
+
+_FPS = 60.0
+_SMOOTHING_S = 0.04  # what is faster than about 7 Hz is taken for the real noise, and kept out of the twin
+_FRAMES_AT_ONCE = 5000
+LIMITS = (
+    "One take cannot reveal absolute latency: the twin is built from the take's own delayed poses, so the latency "
+    "here is only what the model adds.",
+    "Nor can it reveal the hardware's own rate: OpenVR poses carry only the time of each poll. The twin is polled at "
+    "the same times.",
+    "The twin is made from smoothed motion, so its noise is the model's alone: compare the noise of A with that of B. "
+    "The take's slow errors, such as tilt and drift, look like motion and stay in the twin.",
+    "The differences between the streams include how far the solved body is from the real devices.",
+)
+
+
+def clean_motion(frames: Sequence[Frame], calibration: Calibration) -> Motion:
+    solved = refine(frames, calibration, _FPS)
+    hips = smooth(solved.translations[:, 0], 1.0 / _FPS, _SMOOTHING_S)
+    return Motion.rigid(
+        solved.skeleton, hips, smooth_rotations(solved.local_rotations, 1.0 / _FPS, _SMOOTHING_S), 1.0 / _FPS
+    )
+
+
+def _ideal_frames(frames: Sequence[Frame], clean: Motion, calibration: Calibration) -> Iterator[Frame]:
+    """A new sample for each device whenever the real one has one."""
+    last, last_times = None, np.full(len(calibration.mounts), np.nan)
+    for start in range(0, len(frames), _FRAMES_AT_ONCE):
+        real = frames[start : start + _FRAMES_AT_ONCE]
+        motion = motion_at(clean, np.array([frame.time - frames[0].time for frame in real]), 0.0)
+        for frame, ideal in zip(real, track(motion, calibration), strict=True):
+            times = np.append(frame.samples["time"], frame.time)[calibration.slots_in(frame.devices)]
+            ideal.samples["time"] = frame.time
+            ideal.positions[:, 1] += calibration.floor_y
+            if last:
+                ideal.samples[times == last_times] = last.samples[times == last_times]
+            last, last_times = Frame(frame.time, (last or ideal).devices, ideal.samples), times
+            yield last
+
+
+def _bodies(real: Motion, twin: Motion, clean: Motion) -> Figures:
+    between = score(real, twin, metrics_named(("position", "rotation", "velocity")))
+    figures: Figures = {
+        "between": {
+            f"{s.metric}_{s.unit.replace('/', '_')}": {j: v["mean"] for j, v in s.summary().items()} for s in between
+        }
+    }
+    for side, body in (("a", real), ("b", twin)):
+        position, jitter = (s.summary()[ALL]["mean"] for s in score(clean, body, metrics_named(("position", "jitter"))))
+        figures[side] = {"from_smoothed_cm": position, "jitter_mm": jitter}
+    return figures
+
+
+def compare_with_twin(frames: Sequence[Frame], calibration: Calibration, model: Model, seed: int) -> Comparison:
+    """A is the take and B its twin."""
+    clean, stream = clean_motion(frames, calibration), VirtualStream(model, seed)
+    twin = list(map(stream.poll, _ideal_frames(frames, clean, calibration)))
+    comparison = compare(streams_of(map(RoleOverride(calibration.roles), frames)), streams_of(twin))
+    real_body, twin_body = (Live().solve(side, calibration, _FPS) for side in (frames, twin))
+    comparison.extras |= {"twin": {"model": model.name, "seed": seed}, "bodies": _bodies(real_body, twin_body, clean)}
+    comparison.notes += [*stream.warnings(), *LIMITS]
+    return comparison

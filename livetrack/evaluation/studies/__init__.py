@@ -1,0 +1,1 @@
+"""Clips x layouts x models x solvers x seeds."""
