@@ -79,6 +79,7 @@ def load_plugin(kind: str, name: str) -> Any:
         raise LivetrackError(f"The {kind} {name!r} cannot be loaded: {error!r}. Reinstall its package.") from error
 
 
+@cache
 def declared_parameters(plugin: Callable[..., Any]) -> dict[str, Declared]:
     declared = {}
     for name, argument in inspect.signature(plugin, eval_str=True).parameters.items():
@@ -97,7 +98,10 @@ def declared_parameters(plugin: Callable[..., Any]) -> dict[str, Declared]:
 
 def configured(kind: str, name: str, values: Mapping[str, object]) -> Callable[..., Any]:
     """The plug-in, with its parameters checked and filled in."""
-    plugin = load_plugin(kind, name)
+    return with_parameters(load_plugin(kind, name), values, f"{kind} {name!r}")
+
+
+def with_parameters(plugin: Callable[..., Any], values: Mapping[str, object], what: str) -> Callable[..., Any]:
     declared = declared_parameters(plugin)
     try:
         for key in sorted(values.keys() - declared.keys()):
@@ -105,7 +109,7 @@ def configured(kind: str, name: str, values: Mapping[str, object]) -> Callable[.
             raise unknown_name("parameter", key, declared) if declared else nothing
         return partial(plugin, **{key: declared[key].checked(value) for key, value in values.items()})
     except LivetrackError as error:
-        raise LivetrackError(f"The {kind} {name!r} cannot be set up this way. {error}") from None
+        raise LivetrackError(f"The {what} cannot be set up this way. {error}") from None
 
 
 def per_axis(value: PerAxis) -> tuple[float, float, float]:

@@ -46,6 +46,7 @@ def test_the_examples_in_the_docs_run(clip):
         frame.positions[0, 0] == pytest.approx(2 * np.sin(frame.time), abs=1e-5) for frame in read_frames("paced.mcap")
     )
     livetrack("simulate", "paced.mcap", "-o", "rounded.csv", "--model", "grid.toml", env=env)
+    assert Path("paced.bvh").exists()
     steps = np.array([frame.positions[0, 0] for frame in read_frames("rounded.csv")]) / 0.05
     assert np.allclose(steps, steps.round(), atol=1e-4) and steps.max() > 20
     with Path("baseline-results/results.csv").open() as file:

@@ -1,6 +1,7 @@
 """Commands that measure motion and streams."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -48,8 +49,10 @@ def compare(
 
     if twin == bool(second):
         raise LivetrackError("Give two recordings, or one and --twin.")
-    if (align or align_clocks) if twin else (model or calibration):
-        raise LivetrackError("--model and --calibration are for a twin, and alignment is not. Leave one out.")
+    if twin:
+        options.refuse("a twin shares the take's space and clock", align=align, align_clocks=align_clocks)
+    else:
+        options.refuse("there is no --twin", model=model, calibration=calibration, seed=seed)
     if report:
         check_output(report, ".html", overwrite)
     roles = options.parse_roles(role)
@@ -69,10 +72,12 @@ def compare(
     if as_json:
         print(json.dumps(comparison.as_json(), indent=2))
         return
+    for line in tables.twin_summary(comparison):
+        print(line)
     for heading, rows in tables.tables(comparison).items():
         print(f"{heading}:")
         print_table(rows, "  ")
-    print(*tables.body_lines(comparison), *comparison.notes, sep="\n")
+    print(*comparison.notes, sep="\n")
 
 
 def evaluate(
@@ -151,11 +156,13 @@ def curves(
     solving = preset_named(preset)
     with reporting() as reporter, announce_compilation(reporter.say):
         if kind_of(path) == "bvh":
+            options.refuse("a BVH is solved already", calibration=calibration, role=role, fps=fps != DEFAULT_FPS)
             clip = read_humanoid_clip(path, load_mapping(mapping))
             for line in (*clip.warnings, "A BVH does not say what was tracked, so each state is unknown. A take does."):
                 reporter.say(line)
             measured = Measured.of_unknown_origin(clip.standing())
         else:
+            options.refuse("a recording has no rig", mapping=mapping)
             recording = Recording(path, options.parse_roles(role), reporter.reading(path))
             chosen = choose_calibration(recording, calibration, False, reporter.say)
             measured = measure(checked_frames(recording, chosen, reporter.say), chosen, solving, fps)
@@ -174,6 +181,9 @@ def study(
         int | None, typer.Option(metavar="N", callback=within(1, 1024), help="Runs at once. Default: one a core.")
     ] = None,
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace another study's report in the folder.")
+    ] = False,
 ) -> None:
     """Run clips x layouts x models x solvers x seeds, and report the smallest layout that is enough.
 
@@ -183,39 +193,28 @@ def study(
     """
     from livetrack.cli.progress import reporting
     from livetrack.compiling import announce_compilation
-    from livetrack.evaluation.reports.study_report import write_study_report
-    from livetrack.evaluation.studies.results import Results
-    from livetrack.evaluation.studies.running import REPORT, RESULTS, Runner
-    from livetrack.evaluation.studies.study import load_study, study_of_clips
+    from livetrack.evaluation.studies.conduct import conduct
+    from livetrack.evaluation.studies.running import REPORT, RESULTS
+    from livetrack.evaluation.studies.study import CALIBRATIONS, load_study, study_of_clips
     from livetrack.evaluation.studies.workers import cluster_workers, local_workers
 
     is_file = paths[0].suffix.lower() == ".toml"
-    if (is_file and len(paths) > 1) or (jobs and scheduler):
-        raise LivetrackError("Give one study file or any number of clips, and --jobs or --scheduler.")
-    folder = output or Path(f"{paths[0].stem if is_file else 'study'}-results")
+    if is_file and len(paths) > 1:
+        raise LivetrackError("Give one study file, or any number of clips.")
+    if scheduler:
+        options.refuse("the cluster's workers decide that", jobs=jobs)
+    folder = output or Path(f"{paths[0].absolute().stem.strip('*?') or 'study'}-results")
     with reporting() as reporter, announce_compilation(reporter.say):
         asked = load_study(paths[0]) if is_file else study_of_clips(paths)
-        runner = Runner(asked, folder)
-        reporter.say(f"{len(runner.runs)} runs, of which {runner.waiting} are still to do.")
+        workers = partial(cluster_workers, scheduler, reporter.say) if scheduler else partial(local_workers, jobs)
         try:
-            if runner.waiting:
-                workers = cluster_workers(scheduler, reporter.say) if scheduler else local_workers(jobs)
-                runner.finish(workers, reporter.counting("Running", runner.waiting))
+            results = conduct(asked, folder, overwrite, workers, reporter.say, partial(reporter.counting, "Running"))
         except KeyboardInterrupt:
-            reporter.say(f"Stopped with {runner.waiting} runs to do. The same command goes on from here.")
+            reporter.say("Stopped. The same command goes on from here.")
             raise typer.Exit(1) from None
-    results = Results(asked, runner.runs)
-    for line in (
-        *results.warnings,
-        *(f"Left out {n} runs of {clip}: {why}" for (clip, why), n in results.failures.items()),
-    ):
-        warn(line)
-    if not results.good:
-        raise LivetrackError("No run succeeded. Mend what is named above.")
-    results.write_csv(folder / RESULTS)
-    write_study_report(folder / REPORT, results)
     print_table(results.overview())
     for threshold in asked.thresholds:
         print(f"Threshold: the {threshold.label} is at most {threshold.at_most:g} {threshold.unit}.")
+    print(CALIBRATIONS[asked.calibration])
     print_table(results.answers())
-    print(f"Wrote {folder / RESULTS} and {folder / REPORT}.")
+    print(*results.chosen_layouts(), f"Wrote {folder / RESULTS} and {folder / REPORT}.", sep="\n")

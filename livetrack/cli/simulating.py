@@ -10,7 +10,6 @@ import typer
 from livetrack.cli import options
 from livetrack.cli.options import warn, within
 from livetrack.cli.tables import print_table
-from livetrack.errors import LivetrackError
 from livetrack.formats.files import check_output
 
 
@@ -63,9 +62,8 @@ def simulate(
             for warning in clip.warnings:
                 reporter.say(warning)
             simulation = simulate_clip(clip.standing(), worn, hardware, seed)
-        elif layout or mapping or truth:
-            raise LivetrackError(f"{path} has its devices already. Leave out --layout, --mapping and --truth.")
         else:
+            options.refuse("a recording has its devices already", layout=layout, mapping=mapping, truth=truth)
             simulation = simulate_recording(Recording(path, {}, reporter.reading(path)), hardware, seed, reporter.say)
         overridden = simulation.model.overridden(stages_of_flags(latency_ms, rate, drift_mm_s, noise_mm))
         written = write_simulation(
@@ -100,7 +98,7 @@ def rig(
     found = clip.rig
     print(
         f"One unit is {found.metres_per_unit:.4g} m, which makes it {stature_m(found.body):.2f} m tall. "
-        f"{found.up_axis} is up. The T-pose comes from {found.tpose_from}."
+        f"{found.up_axis} is up. The T-pose comes from its {'rest pose' if found.rests_as_a_body else 'motion'}."
     )
     print_table([{"bone": bone, "joint": joint} for bone, joint in clip.hints().joints.items()])
     if output and output.suffix.lower() == ".toml":
@@ -114,6 +112,7 @@ def rig(
 def fit_model(
     path: Annotated[Path, typer.Argument(metavar="IN", help="A real recording, best of devices that stand still.")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT.toml", help="The model to write.")],
+    role: options.Roles = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Fit a hardware model to a real recording.
@@ -127,9 +126,12 @@ def fit_model(
 
     check_output(output, ".toml", overwrite, path)
     with announce_compilation(warn):
-        stages, checks = model_fit.fit_model(read_streams(path, {}, warn))
+        stages, checks = model_fit.fit_model(read_streams(path, options.parse_roles(role), warn))
     save_model(output, stages)
+    print("Jitter and autocorrelation along x, y and z, about each device's slow trend:")
     print_table(checks)
+    if creeps := [stage.values["limit_mm"] for stage in stages if stage.kind == "drift"]:
+        print(f"The trend crept by up to {max(creeps):.1f} mm, which the model repeats as its drift stage.")
     if any(check["was"] == "moving" for check in checks):
         print("A moving device shows only its fastest noise, and no drift. For the rest, record it standing still.")
     print(f"Wrote {output}. One recording cannot show latency or tilt: add those stages if you know them.")

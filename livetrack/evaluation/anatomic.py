@@ -83,17 +83,22 @@ def _angles(relative: Floats, is_x_first: Bools) -> Floats:
     return np.hstack([swings, to_angles(compose(swung, relative, invert_a=True))[:, 1:2]])
 
 
+def swings_side_first(motion: Motion) -> dict[str, Bools]:
+    """For each ball joint and frame, whether it swings in the side view before the front view."""
+    rotations = motion.world_poses()[1]
+    return {joint.name: _is_x_first(_relative(rotations, joint)) for joint in JOINTS if len(joint.angles) > 1}
+
+
 def anatomic_angles(motion: Motion, orders_from: Motion | None = None) -> dict[str, Floats]:
     """Named curves, in degrees. Ball joints swing in whichever order turns less, and twist last.
 
     The angles step where the order changes, so a motion that is compared with another takes its orders from that.
     """
     rotations = motion.world_poses()[1]
-    leading = rotations if orders_from is None else orders_from.world_poses()[1]
+    orders = swings_side_first(motion if orders_from is None else orders_from)
     curves: dict[str, Floats] = {}
     for joint in JOINTS:
-        is_hinge = len(joint.angles) == 1
-        is_x_first = np.ones(len(motion), bool) if is_hinge else _is_x_first(_relative(leading, joint))
+        is_x_first = orders.get(joint.name, np.ones(len(motion), bool))
         degrees = np.degrees(_angles(_relative(rotations, joint), is_x_first)).T
         curves |= {
             name: sign * row for name, sign, row in zip(joint.curves, joint.angles.values(), degrees, strict=False)

@@ -12,7 +12,7 @@ from livetrack.arrays import Bools
 from livetrack.body.humanoid import BONE_INDEX, BONES, PARENTS, both_sides
 from livetrack.body.motion import Motion
 from livetrack.calibration.calibration import Calibration
-from livetrack.evaluation.anatomic import JOINTS, anatomic_angles
+from livetrack.evaluation.anatomic import JOINTS, anatomic_angles, swings_side_first
 from livetrack.evaluation.gait import gait_events
 from livetrack.formats.tidy_csv import write_table
 from livetrack.offline.faults import FaultLog
@@ -28,11 +28,11 @@ _BETWEEN_DEVICES = both_sides("LowerArm", "LowerLeg")
 @dataclass(frozen=True, eq=False)
 class Measured:
     motion: Motion
-    states: dict[str, list[str]]  # by joint, one a frame
+    states: dict[str, list[str]]  # by joint, and for "events"; one a frame
 
     @classmethod
     def of_unknown_origin(cls, motion: Motion) -> "Measured":
-        return cls(motion, {joint.name: ["unknown"] * len(motion) for joint in JOINTS})
+        return cls(motion, {name: ["unknown"] * len(motion) for name in ("events", *(j.name for j in JOINTS))})
 
 
 def _fixed_bones(on_bone: Bools) -> Bools:
@@ -61,6 +61,9 @@ def measure(frames: Iterable[Frame], calibration: Calibration, preset: Preset, f
         bones = [BONE_INDEX[joint.parent], BONE_INDEX[joint.bone]]
         otherwise = "filled" if fixed_at_best[0, bones].all() else "inferred"
         states[joint.name] = np.where(fixed_now[:, bones].all(axis=1), "tracked", otherwise).tolist()
+    feet = np.array([both_sides("Foot"), both_sides("LowerLeg")])  # a device on either shows where the foot is
+    otherwise = "filled" if fixed_at_best[0, feet].any(axis=0).all() else "inferred"
+    states["events"] = np.where(fixed_now[:, feet].max(axis=1).min(axis=1), "tracked", otherwise).tolist()
     return Measured(replayed.motion, states)
 
 
@@ -71,8 +74,11 @@ def write_curves(path: Path, measured: Measured) -> int:
     for frame, name in events:
         marks[frame] = f"{marks[frame]} {name}".strip()
     columns = {"time_s": (np.arange(len(motion)) * motion.frame_time_s).tolist(), "events": marks}
+    columns["events_state"], orders = measured.states["events"], swings_side_first(motion)
     for joint in JOINTS:
-        columns |= {f"{name}_deg": angles[name].round(3).tolist() for name in joint.curves}
+        columns |= {f"{name}_deg": np.unwrap(angles[name], period=360.0).round(3).tolist() for name in joint.curves}
         columns[f"{joint.name}_state"] = measured.states[joint.name]
+        if joint.name in orders:
+            columns[f"{joint.name}_order"] = np.where(orders[joint.name], "side", "front").tolist()
     write_table(path, list(columns), zip(*columns.values(), strict=True))
     return len(events)

@@ -4,11 +4,11 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.signal import find_peaks
 
-from livetrack.body.humanoid import BONE_INDEX, SIDES
+from livetrack.body.humanoid import BONE_INDEX, OPPOSITE, SIDES
 from livetrack.body.motion import Motion
 from livetrack.geometry.batches import turn
 
-_SHORTEST_SWING_M = 0.15
+_SHORTEST_SWING_M, _SHORTEST_STEP_M = 0.15, 0.08  # in a squat the hips swing, but neither foot leads
 _HIGHEST_M = 0.15  # above the joint's lowest, which tells a step from a kick
 
 
@@ -28,5 +28,7 @@ def gait_events(motion: Motion) -> list[tuple[int, str]]:
             reach = sign * np.sum((joint - positions[:, 0])[:, ::2] * ahead, axis=1)
             peaks, _ = find_peaks(gaussian_filter1d(reach, 0.015 / motion.frame_time_s), prominence=_SHORTEST_SWING_M)
             low = joint[peaks, 1] < np.percentile(joint[:, 1], 5) + _HIGHEST_M
-            events += [(int(frame), f"{side.lower()}_{name}") for frame in peaks[low]]
+            other = positions[peaks, OPPOSITE[BONE_INDEX[side + part]]]
+            is_step = sign * np.sum((joint[peaks] - other)[:, ::2] * ahead[peaks], axis=1) > _SHORTEST_STEP_M
+            events += [(int(frame), f"{side.lower()}_{name}") for frame in peaks[low & is_step]]
     return sorted(events)

@@ -16,6 +16,7 @@ from livetrack.formats.mapping_toml import load_mapping
 
 _EXTREMITIES = both_sides("Hand", "Foot")
 _SAME_LENGTH_S = 0.25
+_SHIFTED_M, _UNRELATED_M = 0.03, 0.3
 
 
 def _share_a_rig(a: HumanoidClip, b: HumanoidClip) -> bool:
@@ -74,4 +75,14 @@ def paired(
     times = times[abs(times + offset_s - estimate.duration_s / 2.0) <= (estimate.duration_s + step_s) / 2.0]
     if not len(times):
         raise LivetrackError(f"With --offset {offset_s:g} the clips have no time in common. Give a smaller one.")
-    return motion_at(reference, times, step_s), motion_at(estimate, times + offset_s, step_s), float(times[0])
+    reference, estimate = motion_at(reference, times, step_s), motion_at(estimate, times + offset_s, step_s)
+    misses = estimate.world_poses()[0] - reference.world_poses()[0]
+    shift = np.median(misses, axis=(0, 1))
+    if np.linalg.norm(misses - shift, axis=-1).mean() > _UNRELATED_M:
+        say("The two are so far apart that they may be different motions.")
+    elif np.linalg.norm(shift) > _SHIFTED_M:
+        say(
+            f"One is shifted from the other by {(100 * shift).round(1).tolist()} cm throughout, which counts as error. "
+            "For a simulation, compare with what simulate --truth writes."
+        )
+    return reference, estimate, float(times[0])

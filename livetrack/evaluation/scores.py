@@ -47,7 +47,7 @@ class Score:
         """By joint, and for all together. A curve with no value is left out."""
         summaries = {}
         for name, curve in {ALL: np.concatenate([[], *self.curves.values()]), **self.curves}.items():
-            if len(known := curve[np.isfinite(curve)]):
+            if len(known := curve[~np.isnan(curve)]):
                 figures = known.mean(), np.sqrt(np.mean(known**2)), np.percentile(known, 95), known.max()
                 summaries[name] = {key: round(float(x), 4) for key, x in zip(STATISTICS, figures, strict=True)}
         return summaries

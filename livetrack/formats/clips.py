@@ -12,7 +12,7 @@ from livetrack.body.rigs.tree import with_tips
 from livetrack.errors import LivetrackError
 from livetrack.formats.bvh_reader import BvhFile, read_bvh
 
-_ADDED_POSE_LEAP_M, _ADDED_POSE_RATIO = 0.08, 8.0
+_ADDED_POSE_LEAP_M, _ADDED_POSE_RATIO = 0.08, 2.5
 _ON_THE_FLOOR_M = 0.01
 
 

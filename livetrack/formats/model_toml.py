@@ -5,9 +5,9 @@ from pathlib import Path
 
 from livetrack import simulation
 from livetrack.errors import LivetrackError, unknown_name
-from livetrack.formats.toml_files import Table, one, reading_toml, several, toml_text, write_toml
+from livetrack.formats.model_notes import noted_model
+from livetrack.formats.toml_files import Table, one, reading_toml, several, write_toml
 from livetrack.simulation.models import Model, Stage
-from livetrack.tracking.frame import Device
 from livetrack.tracking.roles import ROLES
 
 BUILT_IN = ("ideal", "vive")
@@ -26,12 +26,14 @@ def _stage(table: Table) -> Stage:
 
 
 def load_model(name: str, folder: Path = Path(), depth: int = 0) -> Model:
-    """A built-in model, or a file whose path starts from `folder`."""
+    """A built-in model; or a file, or a take that notes one, whose path starts from `folder`."""
     if name == "ideal":
         return Model(name)
     path = _VIVE if name == "vive" else folder / Path(name).expanduser()
     if not (path.suffix or path.is_file()):
         raise unknown_name("model", name, (*BUILT_IN, "or a .toml file"))
+    if path.suffix.lower() == ".mcap":
+        return noted_model(path)
     with reading_toml(path, "model", ("base", "stage")) as table:
         if depth > _DEEPEST_BASE:
             raise LivetrackError("It is its own base. Remove the base from one of the files.")
@@ -52,23 +54,3 @@ def _tables(stages: Iterable[Stage]) -> list[Table]:
 
 def save_model(path: Path, stages: Sequence[Stage]) -> None:
     write_toml(path, "model", {"stage": _tables(stages)})
-
-
-def model_text(model: Model) -> str:
-    """One file's worth of TOML that treats each device as the model does, whatever files that came from."""
-    named = tuple(sorted(model.named_devices() | set(model.by_serial)))
-    stages = [Stage(stage.kind, stage.values, (), named) for stage in model.stages_for(Device(""))]
-    for name in named:
-        others = () if name in model.by_serial else tuple(model.by_serial)
-        stages += [Stage(stage.kind, stage.values, (name,), others) for stage in model.stages_for(Device(name, name))]
-    return toml_text("model", {"stage": _tables(stages)})
-
-
-def model_notes(model: Model, seed: int, is_applied: bool) -> dict[str, str]:
-    """What a take says about a model. `is_applied` is whether its own frames have been through it."""
-    return {
-        "model": model.name,
-        "model_toml": model_text(model),
-        "seed": str(seed),
-        "model_applied": str(is_applied).lower(),
-    }

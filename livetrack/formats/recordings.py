@@ -52,6 +52,7 @@ class Provenance:
 
     calibration: Calibration | None = None
     warnings: list[str] = field(default_factory=list)
+    about: Mapping[str, str] = field(default_factory=dict)  # a take's metadata
 
 
 def read_provenance(path: Path) -> Provenance:
@@ -60,7 +61,7 @@ def read_provenance(path: Path) -> Provenance:
     take = TakeReader(path)
     for _ in take.frames():
         pass
-    return Provenance(take.calibration, [] if take.finished else [CUT_SHORT.format(path)])
+    return Provenance(take.calibration, [] if take.finished else [CUT_SHORT.format(path)], take.about)
 
 
 def load_calibration(path: str | os.PathLike[str]) -> Calibration:

@@ -32,16 +32,17 @@ def reading_toml(path: Path, kind: str, keys: tuple[str, ...]) -> Iterator[Table
             raise LivetrackError(f"Its format is {found!r}. Give a {kind} file.")
         if (version := table.pop("version", VERSION)) != VERSION:
             raise LivetrackError(f"It has version {version}, not {VERSION}. Upgrade livetrack.")
-        check_keys(table, keys)
+        check_keys(table, keys, is_whole_file=True)
         yield table
     except LivetrackError as error:
         raise LivetrackError(f"Cannot use the {kind} {path}. {error}") from None
 
 
-def check_keys(table: Mapping[str, object], keys: tuple[str, ...]) -> None:
+def check_keys(table: Mapping[str, object], keys: tuple[str, ...], is_whole_file: bool = False) -> None:
     for key in table:
         if key not in keys:
-            raise unknown_name("key", key, keys)
+            hint = "" if is_whole_file else " A key of the whole file goes above the first [table]."
+            raise LivetrackError(f"{unknown_name('key', key, keys)}{hint}")
 
 
 def _checked(value: Any, key: str, types: tuple[type, ...]) -> Any:

@@ -8,15 +8,30 @@ from livetrack.arrays import Floats
 # ours mirrored in X. A bone's world rotation G therefore becomes Mz G Mx, and a local one Mx L Mx.
 _MIRROR_X = np.array([-1.0, 1.0, 1.0, 1.0, -1.0, -1.0, 1.0])
 _MIRROR_Z = np.array([1.0, 1.0, -1.0])
+_DEVICE_SIGNS = np.array([1.0, 1.0, -1.0, -1.0, -1.0, 1.0, 1.0])
 _ROOT_ORDER, _ROOT_SIGNS = np.array([5, 6, 3, 4]), np.array([-1.0, 1.0, -1.0, 1.0])
 
 
 def unity_bone_poses(local_poses: Floats) -> Floats:
     """Parent-local poses (bones, 7), position then rotation, in Unity's axes. Row 0 is the root, in the world."""
-    converted = local_poses * _MIRROR_X
-    converted[0, :3] = local_poses[0, :3] * _MIRROR_Z
-    converted[0, 3:] = local_poses[0, _ROOT_ORDER] * _ROOT_SIGNS
+    converted = mirrored_poses(local_poses)
+    converted[:1] = unity_world_poses(local_poses[:1])
     return converted
+
+
+def mirrored_poses(poses: Floats) -> Floats:
+    """Poses (..., 7) with left and right swapped, in the world and in their own frames."""
+    return poses * _MIRROR_X
+
+
+def unity_world_poses(poses: Floats) -> Floats:
+    """Bones' world poses (n, 7) in Unity's axes."""
+    return np.concatenate([poses[:, :3] * _MIRROR_Z, poses[:, _ROOT_ORDER] * _ROOT_SIGNS], axis=1)
+
+
+def unity_device_poses(poses: Floats) -> Floats:
+    """Devices' poses (..., 7) to Unity's axes, or back. A device that looks along our -Z looks along Unity's +Z."""
+    return poses * _DEVICE_SIGNS
 
 
 def z_up_points(points: Floats) -> Floats:

@@ -15,17 +15,24 @@ _FRAMES_AT_ONCE = 2000
 
 
 @compiled
+def adjust_pose(joints: Records, goals: Records) -> None:
+    """From the joints' translations and local rotations, which are also what they prefer."""
+    for index in range(len(joints)):
+        joint = joints[index]
+        store(joint.preferred, angles_of(quaternion(joint.local_rotation), vector(joint.twist_axis)))
+        for axis in range(3):
+            joint.angles[axis] = min(max(joint.preferred[axis], joint.lower[axis]), joint.upper[axis])
+    apply_angles(joints)
+    solve(joints, goals, 20, 1e-3)
+
+
+@compiled
 def _adjust_frames(joints: Records, goals: Records, translations: Floats, rotations: Floats) -> None:
     for frame in range(len(goals)):
         for index in range(len(joints)):
-            joint, rotation = joints[index], normalized(quaternion(rotations[frame, index]))
-            store(joint.translation, vector(translations[frame, index]))
-            store(joint.local_rotation, rotation)
-            store(joint.preferred, angles_of(rotation, vector(joint.twist_axis)))
-            for axis in range(3):
-                joint.angles[axis] = min(max(joint.preferred[axis], joint.lower[axis]), joint.upper[axis])
-        apply_angles(joints)
-        solve(joints, goals[frame], 20, 1e-3)
+            store(joints[index].translation, vector(translations[frame, index]))
+            store(joints[index].local_rotation, normalized(quaternion(rotations[frame, index])))
+        adjust_pose(joints, goals[frame])
         store(translations[frame, 0], vector(joints[0].translation))
         for index in range(len(joints)):
             store(rotations[frame, index], quaternion(joints[index].local_rotation))

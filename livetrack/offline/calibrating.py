@@ -38,6 +38,9 @@ def choose_calibration(recording: Recording, given: Path | None, recalibrate: bo
     provenance = read_provenance(recording.path)
     for warning in provenance.warnings:
         say(warning)
+    if provenance.about.get("model_applied") == "false":
+        again = f"livetrack simulate {recording.path} --model {recording.path} --seed {provenance.about.get('seed')}"
+        say(f"This is the raw stream, without the model that the run had. For that: {again} -o OUT.mcap")
     if given:
         return load_calibration(given)
     if provenance.calibration and not recalibrate:

@@ -10,8 +10,8 @@ from livetrack.calibration.calibration import Calibration
 from livetrack.formats.bvh_writer import write_bvh
 from livetrack.formats.calibration_json import save_calibration
 from livetrack.formats.files import whole_file
-from livetrack.formats.model_toml import model_notes
-from livetrack.formats.recordings import Recording, read_provenance
+from livetrack.formats.model_notes import model_notes
+from livetrack.formats.recordings import Recording, load_calibration, read_provenance
 from livetrack.formats.take_writer import TakeWriter
 from livetrack.formats.tracker_csv import write_csv
 from livetrack.simulation.layouts import Layout
@@ -33,17 +33,15 @@ class Simulation:
 
     def frames(self, warn: Callable[[str], None] | None = None) -> Iterator[Frame]:
         stream = VirtualStream(self.model, self.seed, self.calibration.roles if self.calibration else {})
-        for frame in self.ideal_frames():
-            yield from stream.frames(frame)
+        yield from stream.frames(self.ideal_frames())
         for warning in stream.warnings():
             if warn:
                 warn(warning)
 
 
 def simulate_clip(clip: Motion, layout: Layout, model: Model, seed: int) -> Simulation:
-    """`model` is for the trackers that have none of their own, unless it already holds those."""
-    truth = after_pose(clip)
-    model = replace(model, by_serial=model.by_serial or layout.models)
+    """`model` is for the trackers that have none of their own."""
+    truth, model = after_pose(clip), model.with_own(layout.models)
     return Simulation(lambda: layout.frames(truth), layout.calibration(clip.skeleton), model, seed, truth)
 
 
@@ -51,8 +49,11 @@ def simulate_recording(recording: Recording, model: Model, seed: int, warn: Call
     provenance = read_provenance(recording.path)
     for warning in provenance.warnings:
         warn(warning)
-    roles = provenance.calibration.roles if provenance.calibration else {}
-    return Simulation(replace(recording, roles=roles).frames, provenance.calibration, model, seed)
+    beside = calibration_beside(recording.path)
+    calibration = provenance.calibration or (load_calibration(beside) if beside.is_file() else None)
+    return Simulation(
+        replace(recording, roles=calibration.roles if calibration else {}).frames, calibration, model, seed
+    )
 
 
 def calibration_beside(csv_path: Path) -> Path:
@@ -86,6 +87,8 @@ def write_simulation(
         if simulation.calibration:
             save_calibration(simulation.calibration, calibration_beside(path))
             written.append(f"Wrote {calibration_beside(path)}: its calibration.")
+        elif calibration_beside(path).exists():
+            warn(f"{calibration_beside(path)} is from an earlier recording. Do not use it with this one.")
     if truth_path and simulation.truth:
         write_bvh(truth_path, simulation.truth)
         written.append(f"Wrote {truth_path}: the true motion.")

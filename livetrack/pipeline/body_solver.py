@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from livetrack.arrays import Floats, Record, Records
-from livetrack.body.humanoid import BONES
+from livetrack.body.humanoid import BONES, both_sides
 from livetrack.calibration.calibration import Calibration
 from livetrack.compiling import compiled
 from livetrack.geometry.quaternions import quaternion
@@ -16,18 +16,20 @@ from livetrack.pipeline import device_goals as devices
 from livetrack.pipeline.foot_goals import aim_feet, foot_goals, foot_records, lock_slack_m
 from livetrack.pipeline.presets import Preset
 from livetrack.pipeline.solution import Solution
-from livetrack.prior.anatomy import human_joints
+from livetrack.prior.anatomy import allow_overstretch, human_joints
 from livetrack.prior.barriers import aim_barriers, barrier_goals
 from livetrack.prior.belief import BELIEF, update_belief
 from livetrack.prior.features import BUILD, POINTS, SEEN, WATCHED, build_of
 from livetrack.prior.network import Weights, load_weights, make_scratch
 from livetrack.tracking.frame import Device, Frame
 from livetrack.tracking.gate import judge
+from livetrack.tracking.roles import BONE_OF_ROLE
 
 # The network is surer than it should be about people it has not seen, so its word is discounted.
 _ANGLE_TRUST, _POINT_TRUST, _HIPS_TRUST, _ANATOMY_TRUST = 0.25, 0.55, 0.7, 0.6
 _LEAST_ANGLE_SPREAD, _LEAST_POINT_SPREAD_M, _LEAST_HIPS_SPREAD = 0.06, 0.005, 0.02
 _WANDER_RAD2_PER_S = 3.0  # how freely an angle leaves its last value
+_FIRM_TORSO = 25.0
 _LONGEST_GAP_S = 0.5  # after a longer one, the last pose is no guide
 _WARM_STEPS, _COLD_STEPS, _ENOUGH_GAIN = 5, 60, 0.5
 # Whether each believed point is fixed by a device on this watched bone or that one.
@@ -43,6 +45,8 @@ STATE = np.dtype(
         ("prior_strength", "f8"),
         ("smoothing", "f8"),
         ("guides_feet", "i8"),
+        ("girth", "f8"),
+        ("firmness", "f8"),
         ("hips_height", "f8"),
         ("relaxed", "f8", (len(BONES), 3)),
         ("stiffness", "f8", (len(BONES), 3)),
@@ -138,7 +142,8 @@ def _solve_frame(
     if not seen[0].tracked and feet[0].planted and feet[1].planted:  # at rest, and not on a seat
         upright = min(max(joints[0].position[1] / state.hips_height - 0.8, 0.0) / 0.1, 1.0)
         standing = upright * max(1.0 - length(pace) / 0.5, 0.0)
-    aim_barriers(goals[barriers_at:], joints, state.build.size, state.guides_feet * _floor_trust(worn, goals), standing)
+    on_floor = state.guides_feet * _floor_trust(worn, goals)
+    aim_barriers(goals[barriers_at:], joints, state.build.size, on_floor, standing, state.girth, state.firmness)
     _prefer_angles(state, joints, elapsed_s)
     solve(joints, goals, _COLD_STEPS if cold else _WARM_STEPS, 0.0 if cold else _ENOUGH_GAIN)
 
@@ -190,6 +195,11 @@ class BodySolver:
         body, uncertainty_m = calibration.body, calibration.uncertainty_m
         self._calibration = calibration
         self.joints, self.worn = human_joints(body), devices.worn_records(calibration)
+        worn = {BONE_OF_ROLE[mount.role] for mount in calibration.mounts}
+        measured = [
+            hinge for hinge in both_sides("LowerArm", "LowerLeg") if hinge - 1 in worn and worn & {hinge, hinge + 1}
+        ]
+        allow_overstretch(self.joints, measured, preset.overstretch_rad)
         believed = make_goals(len(POINTS))
         believed["joint"] = POINTS
         self.goals = np.concatenate([devices.device_goals(calibration), believed, foot_goals(), barrier_goals(body)])
@@ -201,7 +211,8 @@ class BodySolver:
         )
         state["foot_slack_m"] = lock_slack_m(calibration) if preset.locks_feet else 0.0
         state["prior_strength"], state["smoothing"] = preset.prior_strength, preset.smooths
-        state["guides_feet"] = preset.guides_feet
+        state["guides_feet"], state["girth"], state["firmness"] = preset.guides_feet, 1.0, 1.0
+        self._state = state
         state["relaxed"], state["stiffness"] = self.joints["preferred"], self.joints["stiffness"]
         state["build"] = build_of(body, uncertainty_m)
         weights, seen = load_weights(), np.zeros(len(WATCHED), SEEN)
@@ -217,6 +228,14 @@ class BodySolver:
             weights,
             np.stack([make_scratch(weights)] * 2),
         )
+
+    def keep_out_of_torso(self, girth: float, firm: bool) -> None:
+        """A `firm` torso wins against a hand's device."""
+        self._state["girth"], self._state["firmness"] = girth, _FIRM_TORSO if firm else 1.0
+
+    def restart(self) -> None:
+        """The next frame does not start from the last."""
+        self._state["time"] = -np.inf
 
     def follow(self, frame_devices: tuple[Device, ...]) -> None:
         self.worn["slot"] = self._calibration.slots_in(frame_devices)

@@ -2,14 +2,17 @@
 
 import numpy as np
 
+from livetrack.animation.filters.ground import Space
+from livetrack.animation.filters.settings import FILTERS, Filters
 from livetrack.arrays import Floats, Ints
 from livetrack.body.humanoid import average_rest_positions, humanoid
 from livetrack.body.motion import Motion
 from livetrack.calibration.calibration import Calibration, Mount
 from livetrack.calibration.watch import PoseWatch
 from livetrack.geometry.batches import compile_batches
-from livetrack.geometry.quaternions import IDENTITY
+from livetrack.geometry.quaternions import IDENTITY, heading_of, rotate
 from livetrack.pipeline.body_solver import BodySolver
+from livetrack.pipeline.filtering import Filtering
 from livetrack.pipeline.presets import ANIMATION, Preset
 from livetrack.pipeline.solution import Solution
 from livetrack.tracking.frame import Device, Frame, blank_samples
@@ -20,6 +23,7 @@ class Pipeline:
     """Solves a stream of frames. It has no clock, file or socket: the same frames always give the same solutions."""
 
     _preset = ANIMATION
+    _filtering: Filtering | None = None
 
     def __init__(self, calibration: Calibration | None = None) -> None:
         """With no calibration, it watches for a T-pose."""
@@ -45,15 +49,15 @@ class Pipeline:
                 self._solver.follow(frame.devices)
         solution = None
         if self._solver:
-            solution = self._solver.step(frame, self._gate.tracks)
+            solution = (self._filtering or self._solver).step(frame, self._gate.tracks)
         else:
             judge(self._gate.tracks, frame.samples, float(frame.time))
         if self._watch and (found := self._watch.observe(frame, self._gate.tracks["health"] == OK)):
             self._watch = None
-            solution = self._adopt(found).step(frame, self._gate.tracks)
+            solution = (self._adopt(found)).step(frame, self._gate.tracks)
         return solution
 
-    def _adopt(self, calibration: Calibration) -> BodySolver:
+    def _adopt(self, calibration: Calibration) -> BodySolver | Filtering:
         self._calibration, self._solver = calibration, BodySolver(calibration, self._preset)
         self._solver.follow(self._devices)
         return self._solver
@@ -63,9 +67,13 @@ class ObservedPipeline(Pipeline):
     """What livetrack's own displays need to see, kept off the public class."""
 
     def __init__(
-        self, calibration: Calibration | None = None, preset: Preset = ANIMATION, without_tpose: bool = False
+        self,
+        calibration: Calibration | None = None,
+        preset: Preset = ANIMATION,
+        without_tpose: bool = False,
+        filters: Filters | None = None,
     ) -> None:
-        self._preset = preset
+        self._preset, self.filters, self._without_tpose = preset, filters or Filters(), without_tpose
         super().__init__(calibration)
         if without_tpose and not calibration:
             self._watch = PoseWatch(without_tpose)
@@ -74,6 +82,36 @@ class ObservedPipeline(Pipeline):
         """Put another calibration in force from the next frame on."""
         self._watch = None
         self._adopt(calibration)
+
+    def _adopt(self, calibration: Calibration) -> BodySolver | Filtering:
+        self._filtering, solver = None, super()._adopt(calibration)
+        self.use_filters(self.filters)
+        return self._filtering or solver
+
+    def use_filters(self, filters: Filters) -> None:
+        """From the next frame on."""
+        self.filters = filters
+        if self._calibration and self._solver and (self._filtering or filters != Filters()):
+            self._filtering = self._filtering or Filtering(self._calibration, self._solver)
+            self._filtering.use(filters)
+
+    def recalibrate(self) -> None:
+        """Watch for a calibration pose again. Until then, the calibration in force stays so."""
+        self._watch = PoseWatch(self._without_tpose)
+
+    def stop_watching(self) -> None:
+        self._watch = None
+
+    @property
+    def space(self) -> Space:
+        """Where the last frame's devices are, seen from the body."""
+        return (
+            self._filtering.space if self._filtering else Space(self._calibration.floor_y if self._calibration else 0.0)
+        )
+
+    def unsmoothed(self, frame: Frame, solution: Solution) -> tuple[Frame, Solution]:
+        """The last step's frame and solution as the solver had them, so that one can be held against the other."""
+        return (self._filtering and self._filtering.solved) or (frame, solution)
 
     def mount_slots(self) -> Ints:
         """Where each of the calibration's devices is in the last frame, or -1."""
@@ -97,12 +135,16 @@ class ObservedPipeline(Pipeline):
         return self._solver.by_device("error_m", count, np.nan) if self._solver else np.full(count, np.nan)
 
 
-def compile_pipeline() -> None:
+def compile_pipeline(with_filters: bool = False) -> None:
     """Load or compile everything that `step` runs, so that no live frame has to wait for it."""
     frame = Frame(0.0, (Device("warm-up"),), blank_samples(1))
     mount = Mount("warm-up", "head", np.zeros(3), np.array(IDENTITY))
     body = humanoid(average_rest_positions(1.7))
     Pipeline().step(frame)
     Pipeline(Calibration(body, (mount,))).step(frame)
+    if with_filters:
+        ObservedPipeline(Calibration(body, (mount,)), filters=Filters(frozenset(FILTERS))).step(frame)
+        rotate(IDENTITY, (0.0, 0.0, 0.0))
+        heading_of(IDENTITY)
     compile_batches()
     Motion.rigid(body, body.offsets[:1], np.tile(IDENTITY, (1, len(body.names), 1)), 0.0).world_poses()

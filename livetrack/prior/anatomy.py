@@ -60,3 +60,11 @@ def human_joints(body: Skeleton) -> Records:
             straight = float(np.clip(_straight_angle(body, index, axis), -0.5, 0.5))
             joints["lower" if bend > 0 else "upper"][index, axis] = straight + bend * _LEAST_BEND_RAD
     return joints
+
+
+def allow_overstretch(joints: Records, hinges: list[int], angle_rad: float) -> None:
+    for hinge in hinges:
+        if BONES[hinge] == "LeftLowerArm":
+            joints["upper"][hinge, Y] += angle_rad
+        else:
+            joints["lower"][hinge, X if BONES[hinge].endswith("Leg") else Y] -= angle_rad

@@ -35,16 +35,18 @@ def barrier_goals(body: Skeleton) -> Records:
 
 
 @compiled
-def aim_barriers(goals: Records, joints: Records, size: float, on_floor: float, standing: float) -> None:
-    """`on_floor` and `standing` are how far, from 0 to 1, the floor and balance apply."""
+def aim_barriers(
+    goals: Records, joints: Records, size: float, on_floor: float, standing: float, girth: float, firmness: float
+) -> None:
+    """`on_floor` and `standing` are how far, from 0 to 1, the floor and balance apply. The rest scale the trunk's."""
     for index in range(_FLOOR_COUNT):
         goals[index].barrier_normal[1] = on_floor * _FLOOR_WEIGHT
     for k in range(len(_KEPT_OUT)):
         goal, point = goals[_FLOOR_COUNT + k], vector(joints[_KEPT_OUT[k]].position)
         spine = nearest_on_segment(point, vector(joints[0].position), vector(joints[_NECK].position))
         outward = scale(subtract(point, spine), 1.0 / (length(subtract(point, spine)) + 1e-9))
-        store(goal.position, add(spine, scale(outward, size * _TRUNK_RADII_M[k])))
-        store(goal.barrier_normal, scale(outward, _TRUNK_WEIGHT))
+        store(goal.position, add(spine, scale(outward, girth * size * _TRUNK_RADII_M[k])))
+        store(goal.barrier_normal, scale(outward, firmness * _TRUNK_WEIGHT))
     # The chest joint stands in for the centre of mass.
     goal, weight = goals[len(goals) - 1], level(vector(joints[_CHEST].position))
     left = scale(level(add(vector(joints[_FEET[0]].position), vector(joints[_TOES[0]].position))), 0.5)

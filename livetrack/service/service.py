@@ -4,7 +4,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import replace
 from typing import Protocol
 
 from livetrack.calibration.calibration import Calibration
@@ -12,7 +11,8 @@ from livetrack.compiling import announce_compilation
 from livetrack.errors import LivetrackError
 from livetrack.fitting.fit import compile_fit
 from livetrack.formats.bvh_writer import compile_bvh_writer
-from livetrack.formats.model_toml import load_model, model_notes
+from livetrack.formats.model_notes import model_notes
+from livetrack.formats.model_toml import load_model
 from livetrack.formats.recordings import load_calibration
 from livetrack.pipeline.pipeline import ObservedPipeline, compile_pipeline
 from livetrack.pipeline.presets import preset_named
@@ -148,7 +148,7 @@ def open_service(settings: RunSettings, say: Say, announce: Say) -> Iterator[Ser
         senders = [stack.enter_context(closing(Sender(url))) for url in settings.send]
         with announce_compilation(announce):
             source = stack.enter_context(closing(open_source(settings.source, settings.source_options)))
-            model = replace(model, by_serial=source.models)
+            model = model.with_own(source.models or model.by_serial)
             compile_model(model)
             compile_pipeline()
             compile_bvh_writer()

@@ -60,6 +60,9 @@ class Model:
             chain = _overridden(chain, [stage for stage in stages if names.intersection(stage.devices)])
         return chain
 
+    def with_own(self, models: Mapping[str, "Model"]) -> Self:
+        return replace(self, by_serial=dict(models))
+
     def overridden(self, stages: Sequence[Stage]) -> Self:
         """For every device, whatever its model."""
         own = {serial: model.overridden(stages) for serial, model in self.by_serial.items()}

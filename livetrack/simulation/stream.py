@@ -2,7 +2,8 @@
 
 import math
 import zlib
-from collections.abc import Iterator, Mapping
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import groupby
 from operator import itemgetter
@@ -13,7 +14,7 @@ from livetrack.arrays import Records
 from livetrack.geometry.quaternions import IDENTITY
 from livetrack.plugins import configured
 from livetrack.simulation.models import Model, Stage
-from livetrack.simulation.virtualizer import ZERO, Sample, Virtualizer
+from livetrack.simulation.virtualizer import LONGEST_GAP_S, ZERO, Sample, Virtualizer
 from livetrack.tracking.frame import SAMPLE, Device, Frame, Status
 
 _Row = tuple[float, tuple[float, ...], tuple[float, ...], float, int]  # a record of SAMPLE
@@ -63,30 +64,44 @@ class VirtualStream:
         self._chains: dict[str, _Chain] = {}
         self._latest: dict[str, _Row] = {}
         self._names: set[str] = set()
-        self._time = -math.inf
+        self._devices: tuple[Device, ...] = ()
+        self._first_time = math.inf
 
     def poll(self, frame: Frame) -> Frame:
         """Each device's latest sample at the frame's time, as a live loop sees them."""
         self._latest |= {serial: row for _, serial, row in self._new_rows(frame)}
-        return Frame(frame.time, frame.devices, self._samples(frame))
+        return Frame(frame.time, frame.devices, self._samples(frame.devices, frame.time))
 
-    def frames(self, frame: Frame) -> Iterator[Frame]:
-        """Every sample that is now due, in as few frames as hold them all."""
-        rows = sorted(self._new_rows(frame), key=itemgetter(0))
-        if all(self._chains[device.serial].is_empty for device in frame.devices):
-            yield frame
+    def frames(self, frames: Iterable[Frame]) -> Iterator[Frame]:
+        """Every sample, in order of time, in as few frames as hold them all."""
+        if not (self._model.by_serial or any(self._model.layers)):
+            yield from frames
             return
         pending: set[str] = set()
-        for time, group in groupby(rows, itemgetter(0)):
+        time, devices = -math.inf, tuple[Device, ...]()
+        for row_time, group in groupby(self._rows_in_order(frames), itemgetter(0)):
             together = {serial: row for _, serial, row in group}
-            if pending & together.keys():
-                yield Frame(self._time, frame.devices, self._samples(frame))
+            if pending & together.keys() and time >= self._first_time:
+                yield Frame(time, devices, self._samples(devices, time))
                 pending.clear()
             self._latest |= together
-            self._time = max(self._time, time)
+            time, devices = max(time, row_time), self._devices
             pending.update(together)
         if pending:
-            yield Frame(self._time, frame.devices, self._samples(frame))
+            yield Frame(time, devices, self._samples(devices, time))
+
+    def _rows_in_order(self, frames: Iterable[Frame]) -> Iterator[tuple[float, str, _Row]]:
+        """A row waits until no device that is still heard can give an earlier one."""
+        waiting: list[tuple[float, str, _Row]] = []
+        for frame in frames:
+            self._devices, times = frame.devices, frame.samples["time"]
+            self._first_time = min(self._first_time, frame.time)
+            waiting = sorted(waiting + self._new_rows(frame), key=itemgetter(0))
+            settled = times[times > frame.time - LONGEST_GAP_S].min(initial=frame.time)
+            due = bisect_right(waiting, settled, key=itemgetter(0))
+            yield from waiting[:due]
+            del waiting[:due]
+        yield from waiting
 
     def warnings(self) -> list[str]:
         unseen = ", ".join(sorted(self._model.named_devices() - self._names))
@@ -107,9 +122,9 @@ class VirtualStream:
         self._chains[device.serial] = _Chain(self._model.stages_for(device), device.serial, self._seed)
         return self._chains[device.serial]
 
-    def _samples(self, frame: Frame) -> Records:
-        unheard = (frame.time, ZERO, IDENTITY, math.nan, int(Status.LOST))
-        return np.array([self._latest.get(device.serial, unheard) for device in frame.devices], SAMPLE)
+    def _samples(self, devices: tuple[Device, ...], time: float) -> Records:
+        unheard = (time, ZERO, IDENTITY, math.nan, int(Status.LOST))
+        return np.array([self._latest.get(device.serial, unheard) for device in devices], SAMPLE)
 
 
 def compile_model(model: Model) -> None:

@@ -13,6 +13,20 @@ from livetrack.simulation.virtualizer import LONGEST_GAP_S, MS, Sample, between,
 
 _SAME_TIME_S = 2e-6  # times in text files are rounded
 _VELOCITY_SPAN_S = 0.008
+_SHORTEST_SILENCE_S = 0.06
+
+
+class _Pace:
+    """Tells a device that is slow from one that has fallen silent."""
+
+    _usual_s = LONGEST_GAP_S
+
+    def is_silence(self, waited_s: float) -> bool:
+        is_silence = not 0.0 <= waited_s <= min(max(3.5 * self._usual_s, _SHORTEST_SILENCE_S), LONGEST_GAP_S)
+        self._usual_s = (
+            waited_s if waited_s < self._usual_s else self._usual_s + 0.2 * (min(waited_s, 1.0) - self._usual_s)
+        )
+        return is_silence
 
 
 class Rate:
@@ -28,11 +42,13 @@ class Rate:
         self._rng, self._period_s, self._jitter_s = rng, 1.0 / hz, jitter_ms * MS
         self._last: Sample | None = None
         self._origin = self._due = 0.0
-        self._count = 0
+        self._count, self._pace = 0, _Pace()
 
     def step(self, sample: Sample) -> Iterator[Sample]:
         last, self._last = self._last, sample
-        if last is None or not 0.0 <= sample.time - last.time <= max(LONGEST_GAP_S, 2.0 * self._period_s):
+        if last is None or (
+            self._pace.is_silence(sample.time - last.time) and not last.time <= sample.time <= self._due
+        ):
             last, self._origin, self._due, self._count = sample, sample.time, sample.time, 0
         while self._due <= sample.time + _SAME_TIME_S:
             yield sample if self._due >= sample.time - _SAME_TIME_S else between(last, sample, self._due)
@@ -56,8 +72,12 @@ class Latency:
         self._delay_s, self._prediction_s = ms * MS, prediction_ms * MS
         self._history: deque[Sample] = deque()
         self._older: deque[Sample] = deque()
+        self._pace = _Pace()
 
     def step(self, sample: Sample) -> list[Sample]:
+        if self._history and self._pace.is_silence(sample.time - self._history[-1].time):
+            for history in (self._history, self._older):
+                history.append(self._history[-1]._replace(tracked=False))
         pose = self._seen(self._history, sample, self._delay_s)
         if self._prediction_s:
             earlier = self._seen(self._older, sample, self._delay_s + _VELOCITY_SPAN_S)

@@ -104,6 +104,12 @@ def test_the_guess_agrees_with_what_is_known_about_these_rigs(name):
     assert np.linalg.norm(np.diff(guessed.world_poses()[0][:3], axis=0), axis=-1).max() < 0.05  # no added pose
 
 
+def test_a_reference_pose_before_a_fast_clip_is_replaced():
+    motion = read_humanoid_clip(shared("data/bvh-dialects/secondlife_poser_run.bvh")).motion()
+    assert_allclose(motion.local_rotations[0], motion.local_rotations[1])
+    assert abs(motion.local_rotations[1] - motion.local_rotations[2]).max() > 0.01
+
+
 def disguised(motion, axes, names=None, world=(0.0, 0.0, 0.0, 1.0), unit=1.0):
     """The same motion on a rig whose joints have other axes."""
     parents, world = list(PARENTS[1:]), np.array(world)

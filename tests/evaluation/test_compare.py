@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy.signal import detrend
 from scipy.spatial.transform import Rotation
 
-from livetrack import Device, Frame, LivetrackError, read_frames
+from livetrack import Device, Frame, LivetrackError, Pipeline, read_frames
 from livetrack.evaluation.streams.compare import compare
 from livetrack.evaluation.streams.model_fit import fit_model
 from livetrack.evaluation.streams.stream import streams_of
@@ -36,7 +36,7 @@ def dance():
 def through(frames, model=None, seed=0, **stages):
     model = model or Model("", (tuple(Stage(kind, values) for kind, values in stages.items()),))
     stream = VirtualStream(model, seed)
-    return [out for frame in frames for out in stream.frames(frame)]
+    return list(stream.frames(frames))
 
 
 def compared(a, b, **options):
@@ -83,6 +83,27 @@ def test_latency_is_found_in_real_motion_despite_its_faults():
     comparison = compared(real, through(real, latency={"ms": 13.4}))
     assert_allclose([figures["latency_ms"] for figures in comparison.devices.values()], 13.4, atol=0.5)
     assert comparison.devices["right_knee"]["a"]["flyaways"] >= 1
+
+
+@pytest.mark.parametrize("latency_ms", [0, 100, 500])
+def test_latency_is_found_in_a_part_of_a_walk_that_travels(latency_ms):
+    frames = demo()[1][:640]
+    for figures in compared(frames, through(frames, latency={"ms": latency_ms})[260:]).devices.values():
+        assert figures["latency_ms"] == pytest.approx(latency_ms, abs=0.1)
+
+
+def test_a_doubtful_latency_does_not_spoil_the_drift():
+    frames = demo()[1][:640]
+    noisy = through(frames, latency={"ms": 20}, drift={"mm_s": 5}, noise={"mm": 15})
+    assert_allclose([figures["drift_mm_s"] for figures in compared(frames, noisy).devices.values()], 5, atol=3.5)
+
+
+def test_a_take_and_its_twin_are_the_same_motion_with_only_the_models_latency():
+    frames = real_recording("squats")[:700]
+    pipeline = Pipeline()
+    next(filter(None, map(pipeline.step, frames)))
+    comparison = compare_with_twin(frames, pipeline.calibration, Model("", ((Stage("latency", {"ms": 9}),),)), 0)
+    assert_allclose([figures["latency_ms"] for figures in comparison.devices.values()], 9, atol=0.3)
 
 
 def test_faults_are_counted_and_kept_out_of_the_errors():

@@ -126,7 +126,7 @@ def test_gait_events_are_where_the_feet_land_and_leave_on_a_treadmill_too():
         plants = planted_spans(positions[:, BONE_INDEX[side + ("Foot" if is_strike else "Toes")]], motion.frame_time_s)
         assert min(abs(plant[not is_strike] - frame) for plant in plants) * motion.frame_time_s < 0.1
     assert gait_events(shifted(motion, -motion.translations[:, 0] * (1, 0, 1))) == events
-    assert not gait_events(held_pose(seconds=2))
+    assert not gait_events(held_pose(seconds=2)) and not gait_events(walk(720, 1080))  # a squat
 
 
 def test_each_sample_says_how_it_is_known():
@@ -142,11 +142,15 @@ def test_each_sample_says_how_it_is_known():
     assert set(states["right_knee"][:110]) == {"tracked"} and set(states["right_knee"][111:127]) == {"filled"}
     calibration, frames = demo()
     assert set(measure(frames[:9], calibration, MEASUREMENT, 30).states["left_knee"]) == {"inferred"}
+    calibration, frames = demo(LAYOUTS[3])
+    assert (
+        set(measure(frames[:9], calibration, MEASUREMENT, 30).states["events"]) == {"inferred"} != set(states["events"])
+    )
 
 
 def test_measurement_keeps_what_the_animator_would_lose():
-    """A foot that creeps and dips below the floor, and a knee that bends sideways."""
-    truth = held_pose({"LeftLowerLeg": (20, 0, 8)}, seconds=2)
+    """A foot that creeps and dips below the floor, and knees that bend sideways and backwards."""
+    truth = held_pose({"LeftLowerLeg": (20, 0, 8), "RightLowerLeg": (-10, 0, 0)}, seconds=2)
     truth = shifted(truth, np.outer(np.arange(len(truth)) / 90, [0.01, -0.015, 0]))
     calibration = replace(wear(truth.skeleton, GAIT_RIG), uncertainty_m=0.02)
     frames, legs = track(truth, calibration), both_sides("LowerLeg", "Foot", "Toes")

@@ -1,20 +1,25 @@
 import csv
+import multiprocessing
 import os
 import signal
 import subprocess
 import sys
 import time
-from contextlib import ExitStack
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
 
-from livetrack import LivetrackError
+from livetrack import LivetrackError, Motion
+from livetrack.evaluation.studies import running
 from livetrack.evaluation.studies.results import Results, Setup
 from livetrack.evaluation.studies.running import Run, Runner
 from livetrack.evaluation.studies.study import load_study
+from livetrack.evaluation.studies.trial import Trial, run_trial
 from livetrack.formats.bvh_writer import write_bvh
-from tests.support import COMMAND, ROOT, free_port, livetrack, shared, walk
+from livetrack.simulation.models import Model, Stage
+from tests.support import COMMAND, ROOT, free_port, livetrack, need, shared, walk
 
 ODD_NAME = "=cmd+1 $x^{$ &amp;"
 STUDY = """
@@ -52,7 +57,7 @@ def test_a_study_resumes_survives_a_bad_clip_and_is_the_same_on_dask(study):
     assert "Left out 12 runs of broken" in run.stderr and all(
         path.stat().st_mtime_ns == at for path, at in kept.items()
     )
-    assert [line.split()[-2:] for line in run.stdout.splitlines()[-3:-1]] == [["6", "6"]] * 2
+    assert [line.split()[-2:] for line in run.stdout.splitlines()[-4:-2]] == [["6", "6"]] * 2
 
     with Path("s-results/results.csv").open(encoding="utf-8") as file:
         rows = list(csv.DictReader(file))
@@ -110,7 +115,54 @@ def test_a_layout_that_failed_on_a_clip_is_not_the_answer(study):
     assert (results.smallest_layout(setup), results.smallest_layout(setup, on_every_clip=True)) == ("6", "10")
 
 
-def test_other_files_are_not_overwritten(study):
+def die_on_ten_trackers(trial):
+    return os._exit(1) if trial.layout.name == "10" else {"scores": {}, "warnings": []}
+
+
+def test_a_run_that_kills_its_worker_is_the_only_one_lost(study, monkeypatch):
+    need(sys.platform == "linux", "fork")
+    monkeypatch.setattr(running, "run_trial", die_on_ten_trackers)
+
+    @contextmanager
+    def workers():
+        with ProcessPoolExecutor(2, multiprocessing.get_context("fork")) as pool:
+            yield pool, 2
+
+    runner = Runner(load_study(Path("s.toml")), Path("out"))
+    runner.finish(workers, lambda: None)
+    assert all(("died" in run.outcome.get("error", "")) == (run.layout.name == "10") for run in runner.runs)
+
+
+def test_where_a_clip_stands_in_its_file_does_not_matter(study):
+    asked, errors = load_study(Path("s.toml")), []
+    for shift_m in (0, 4):
+        clip = walk(270, 330)
+        write_bvh(
+            Path("c.bvh"),
+            Motion.rigid(clip.skeleton, clip.translations[:, 0] + (0, 0, shift_m), clip.local_rotations, 1 / 90),
+        )
+        tilted = Model("", ((Stage("tilt"),),))
+        trial = Trial(
+            "c",
+            Path("c.bvh").read_text(),
+            asked.hints,
+            asked.layouts[1],
+            tilted,
+            asked.solvers[0],
+            0,
+            "true",
+            asked.metrics,
+        )
+        errors.append(run_trial(trial)["scores"]["position"]["joints"]["all"]["mean"])
+    assert errors[1] == pytest.approx(errors[0], rel=0.01)
+
+
+def test_other_results_are_not_overwritten(study):
+    Runner(load_study(Path("s.toml")), Path("first"))
+    Path("first/report.html").write_text("")
+    Path("other.toml").write_text(STUDY)
+    with pytest.raises(LivetrackError, match="another folder"):
+        Runner(load_study(Path("other.toml")), Path("first"))
     Path("mine").mkdir()
     Path("mine/results.csv").write_text("mine")
     with pytest.raises(LivetrackError, match="another folder"):

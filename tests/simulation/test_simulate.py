@@ -113,7 +113,8 @@ def test_a_run_keeps_the_raw_stream_and_its_model_so_that_the_rest_can_be_made_a
         "seed": 7,
         "applied": False,
     }
-    Path("noted.toml").write_text(take.about["model_toml"])
-    livetrack("simulate", "take.mcap", "-o", "again.mcap", "--model", "noted.toml", "--seed", take.about["seed"])
+    Path("m.toml").unlink()
+    assert "--model take.mcap --seed 7" in livetrack("solve", "take.mcap", "-o", "raw.bvh").stderr
+    livetrack("simulate", "take.mcap", "-o", "again.mcap", "--model", "take.mcap", "--seed", 7)
     livetrack("solve", "again.mcap", "-o", "again.bvh")
     assert_array_equal(bvh_positions("again.bvh"), bvh_positions("take.bvh"))

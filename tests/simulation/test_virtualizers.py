@@ -7,9 +7,11 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.transform import Rotation
 
-from livetrack import Device, Frame, LivetrackError
+from livetrack import Device, Frame, LivetrackError, read_frames
 from livetrack.arrays import true_spans
-from livetrack.formats.model_toml import load_model, model_text
+from livetrack.evaluation.streams.stream import streams_of
+from livetrack.formats.model_toml import load_model
+from livetrack.formats.tracker_csv import write_csv
 from livetrack.simulation.models import Model, Stage, stages_of_flags
 from livetrack.simulation.stream import VirtualStream
 from tests.support import demo
@@ -37,7 +39,7 @@ def frames_of(path, seconds, hz, devices=DEVICES[:1]):
 def through(frames, *stages, seed=0):
     """Samples (frames, devices)."""
     stream = VirtualStream(stages[0] if isinstance(stages[0], Model) else Model("test", (stages,)), seed)
-    return np.array([out.samples for frame in frames for out in stream.frames(frame)])
+    return np.array([out.samples for out in stream.frames(frames)])
 
 
 def errors(samples, path):
@@ -58,7 +60,7 @@ def lag_one(values):
 
 def test_ideal_changes_nothing():
     frames, stream = demo()[1][:50], VirtualStream(load_model("ideal"), 0)
-    assert [out for frame in frames for out in stream.frames(frame)] == frames
+    assert list(stream.frames(frames)) == frames
 
 
 @pytest.mark.parametrize(("hz", "jitter_ms"), [(25, 0), (250, 0), (90, 1.5)])
@@ -180,18 +182,28 @@ def test_broken_samples_stay_lost_and_poison_nothing():
     assert len(true_spans(samples["status"] != 0)) == 2 and abs(errors(samples, circling)[0][-60:]).max() < 40
 
 
+def test_devices_on_their_own_clocks_keep_their_times_and_their_silences():
+    frames = frames_of(circling, 2, 90, DEVICES)
+    for frame in frames:
+        frame.samples["time"][1] -= 0.004
+    for frame in frames[90:126]:
+        frame.samples[1] = frames[89].samples[1]
+    model = Model("", ((Stage("hybrid"), Stage("latency", {"ms": 20})),))
+    write_csv(Path("out.csv"), VirtualStream(model, 0).frames(frames))
+    for stream, silences in zip(streams_of(read_frames("out.csv")), ([0.41], []), strict=True):
+        assert stream.rate_hz == pytest.approx(366, rel=1e-3) and stream.timing_jitter_s < 1e-5
+        assert np.diff(stream.times)[~stream.unbroken] == pytest.approx(silences, abs=0.03)
+
+
 def test_a_file_overrides_its_base_by_kind_and_by_device():
     Path("m.toml").write_text(
         'base = "vive"\n[[stage]]\nkind = "wobble"\nexcept = "Head"\n[[stage]]\nkind = "latency"\nms = 5\n'
         '[[stage]]\nkind = "latency"\nms = 40\ndevices = ["B"]\n'
     )
     model = load_model("m.toml")
-    Path("flat.toml").write_text(model_text(model))
     head, waist = ({s.kind: dict(s.values) for s in model.stages_for(device)} for device in DEVICES)
     assert (head["latency"], waist["latency"]) == ({"ms": 5}, {"ms": 40})
     assert list(waist)[:3] == ["wobble", "hybrid", "latency"] and "wobble" not in head
-    frames = frames_of(circling, 0.5, 60, DEVICES)
-    assert_array_equal(through(frames, load_model("flat.toml"))["position"], through(frames, model)["position"])
     flagged = model.overridden(stages_of_flags(9, 90, None, 2)).stages_for(DEVICES[1])
     assert [s.values for s in flagged if s.kind in ("latency", "rate", "noise")] == [{"ms": 9}, {"hz": 90}, {"mm": 2}]
 

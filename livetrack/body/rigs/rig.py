@@ -40,7 +40,7 @@ class Rig:
     up_axis: str
     joints: Mapping[str, int]  # of the bones that it has
     axes: Axes
-    tpose_from: str
+    rests_as_a_body: bool  # if not, its T-pose comes from its motion
     body: Skeleton  # standing on y = 0
     hips_offset: Floats  # from the hips' joint, in their frame
     is_own: bool  # it is the humanoid already
@@ -163,11 +163,11 @@ def find_rig(motion: Motion, hints: Hints) -> Rig:
     up_axis = hints.up_axis or ("y" if is_own else guessing.up_axis(names, tree.positions))
     if is_own:
         joints, notes = {bone: names.index(bone) for bone in BONES}, list[str]()
-        axes, tpose_from = dict.fromkeys(BONES, Rotation.identity()), "its rest pose"
+        axes, rests_as_a_body = dict.fromkeys(BONES, Rotation.identity()), True
     else:
         joints, notes = match_bones(tree, {b: names.index(name) if name else None for b, name in hints.joints.items()})
         _check_limbs(tree, joints)
-        axes, tpose_from = find_axes(tree, joints, y_up_points(np.eye(3), up_axis)[:, 1])
+        axes, rests_as_a_body = find_axes(tree, joints, y_up_points(np.eye(3), up_axis)[:, 1])
     rest = _rest_positions(tree, joints, axes)
     stature_m = _leg_length(rest) / _leg_length(_AVERAGE.rest_positions)
     if not 0.3 < stature_m < 5.0:
@@ -175,4 +175,4 @@ def find_rig(motion: Motion, hints: Hints) -> Rig:
     _fill_in(rest, stature_m)
     toes, hips_offset = both_sides("Toes"), rest[0].copy()
     rest -= (rest[0, 0], rest[toes, 1].min() - stature_m * _AVERAGE.rest_positions[toes[0], 1], rest[0, 2])
-    return Rig(metres_per_unit, up_axis, joints, axes, tpose_from, humanoid(rest), hips_offset, is_own, notes)
+    return Rig(metres_per_unit, up_axis, joints, axes, rests_as_a_body, humanoid(rest), hips_offset, is_own, notes)

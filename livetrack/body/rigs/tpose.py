@@ -140,12 +140,12 @@ class _Finder:
             self.axes[toes] = self.on_average(toes, self.world(foot))
 
 
-def find_axes(tree: Tree, bones: Mapping[str, int], up: Floats) -> tuple[Axes, str]:
-    """Each bone's axes, and where they came from. `up` is in the rig's world."""
+def find_axes(tree: Tree, bones: Mapping[str, int], up: Floats) -> tuple[Axes, bool]:
+    """Each bone's axes, and whether they came from the rest pose. `up` is in the rig's world."""
     finder, rest_positions = _Finder(tree, bones), tree.skeleton.rest_positions
     rest = {bone: rest_positions[joint] for bone, joint in bones.items()}
     if _rests_as_a_body(rest):
         finder.from_rest(rest)
-        return {bone: finder.axes[bone] for bone in bones}, "its rest pose"
+        return {bone: finder.axes[bone] for bone in bones}, True
     finder.from_motion(up)
-    return finder.axes, "its motion"
+    return finder.axes, False

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from livetrack.evaluation.reports.compare_tables import ALONE, body_lines, tables
+from livetrack.evaluation.reports.compare_tables import ALONE, tables, twin_summary
 from livetrack.evaluation.reports.page import Page, add_legend, plain
 from livetrack.evaluation.streams.compare import Comparison
 
@@ -12,7 +12,7 @@ _MOST_POINTS = 600
 
 
 def _plot_differences(page: Page, comparison: Comparison) -> None:
-    page.paragraph("B less A over time, with the latency taken out.")
+    page.paragraph("Where B is from A, over time, with the latency taken out. Scatter is the fast part of this.")
     with page.plot("position differences", len(comparison.differences), columns=3, height=2.0) as panels:
         for axes, (key, difference) in zip(panels, comparison.differences.items(), strict=True):
             stride = len(difference.times) // _MOST_POINTS + 1
@@ -35,14 +35,15 @@ def _plot_spectra(page: Page, comparison: Comparison) -> None:
             panels[0].set_yscale("log")
             panels[0].yaxis.set_major_formatter("{x:g}")
             panels[0].yaxis.set_minor_formatter("")
-        add_legend(panels[0], lines, ("A", "B", "B less A"))
+        add_legend(panels[0], lines, ("A", "B", "their difference"))
 
 
 def write_compare_report(path: Path, comparison: Comparison, first: str, second: str) -> None:
     page = Page("Stream comparison")
     page.bullets([f"A: {first}", f"B: {second}"])
+    page.bullets(twin_summary(comparison))
     if comparison.notes:
-        page.heading("Read this first")
+        page.heading("Notes")
         page.bullets(comparison.notes)
     for heading, rows in tables(comparison).items():
         page.heading(heading)
@@ -53,7 +54,6 @@ def write_compare_report(path: Path, comparison: Comparison, first: str, second:
             _plot_differences(page, comparison)
     if bodies := comparison.extras.get("bodies"):
         page.heading("The solved bodies")
-        page.bullets(body_lines(comparison))
         between = bodies["between"]
         page.table(
             ["joint", "position (cm)", "rotation (deg)", "velocity (cm/s)"],

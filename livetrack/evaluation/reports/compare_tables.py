@@ -5,11 +5,12 @@ from livetrack.evaluation.streams.compare import Comparison, Figures
 AGAINST, ALONE = "B against A", "Each by itself"
 _DIFFERENCES = {
     "latency_ms": "B lags (ms)",
-    "position_rms_mm": "position (mm)",
-    "position_rms_unlagged_mm": "less lag (mm)",
-    "rotation_rms_deg": "rotation (deg)",
+    "latency_error_ms": "+/-",
+    "position_rms_mm": "apart (mm)",
+    "position_rms_unlagged_mm": "without lag (mm)",
+    "rotation_rms_deg": "turned (deg)",
     "drift_mm_s": "drift (mm/s)",
-    "noise_mm": "noise (mm)",
+    "noise_mm": "scatter (mm)",
 }
 _STATISTICS = {
     "rate_hz": "rate (Hz)",
@@ -39,11 +40,21 @@ def tables(comparison: Comparison) -> dict[str, list[Figures]]:
     }
 
 
-def body_lines(comparison: Comparison) -> list[str]:
+def twin_summary(comparison: Comparison) -> list[str]:
     if not (bodies := comparison.extras.get("bodies")):
         return []
     between, real, twin = bodies["between"], bodies["a"], bodies["b"]
+    noises = [(figures["a"]["noise_mm"], figures["b"]["noise_mm"]) for figures in comparison.devices.values()]
+    ratios = sorted(b / a for a, b in noises if a and b)
+    noise_lines = (
+        [f"The twin's devices have {ratios[0]:.2g} to {ratios[-1]:.2g} times the noise of the real ones."]
+        if ratios
+        else []
+    )
+    if ratios and not 0.5 < ratios[0] <= ratios[-1] < 2.0:
+        noise_lines.append("For a closer twin, make a model with livetrack fit-model, and pass it as --model.")
     return [
+        *noise_lines,
         f"The bodies solved from A and B differ by {between['position_cm']['all']:.2f} cm and "
         f"{between['rotation_deg']['all']:.2f} degrees, on an average joint.",
         f"Against the smoothed motion, A's body jitters by {real['jitter_mm']:.2f} mm, "

@@ -9,14 +9,9 @@ from livetrack.evaluation.reports.page import COLOURS, Judged, Page, add_legend,
 from livetrack.evaluation.scores import ALL
 from livetrack.evaluation.studies.results import Results, Setup, average, by_clip, measured
 from livetrack.evaluation.studies.running import Run
-from livetrack.evaluation.studies.study import Threshold
+from livetrack.evaluation.studies.study import CALIBRATIONS, Threshold
 from livetrack.evaluation.studies.trial import VERSION
 
-_CALIBRATIONS = {
-    "true": "The solver was given the true body and mounts, so a real rig will do worse.",
-    "tpose": "The body and mounts were found from the opening T-pose.",
-    "fit": "The body and mounts were found from the opening T-pose, and fitted to the movement.",
-}
 _SETUP = ("clips", "model", "solver", "layout")
 
 
@@ -75,6 +70,7 @@ def _add_thresholds(page: Page, results: Results) -> None:
     page.heading("The smallest layout that meets the thresholds")
     page.bullets(f"The {each.label} is at most {each.at_most:g} {each.unit}." for each in thresholds)
     page.table([key.replace("_", " ") for key in answers[0]], [list(answer.values()) for answer in answers])
+    page.bullets(results.chosen_layouts())
     columns = [f"{each.label} ({each.unit})" for each in thresholds]
     for each in thresholds:
         page.paragraph(f"The {each.label}. Bars are averages, and dots are clips.")
@@ -125,8 +121,8 @@ def write_study_report(path: Path, results: Results) -> None:
     study, page = results.study, Page(results.study.title)
     seeds = ", ".join(map(str, study.seeds))
     page.paragraph(
-        f"{len(results.good)} runs on {len(by_clip(results.good))} clips, with seeds {seeds}, "
-        f"by livetrack {VERSION}. {_CALIBRATIONS[study.calibration]} Every clip counts equally."
+        f"Runs: {len(results.good)}. Clips: {len(by_clip(results.good))}. Seeds: {seeds}. "
+        f"By livetrack {VERSION}. {CALIBRATIONS[study.calibration]} Every clip counts equally."
     )
     if results.failures:
         page.heading("Runs that failed, and are left out")

@@ -1,6 +1,7 @@
 """Two recordings, device by device."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -153,6 +154,10 @@ def _align_spaces(pairs: dict[str, tuple[Stream, Stream]], comparison: Compariso
         )
 
 
+def _travels_one_way(stream: Stream) -> bool:
+    return bool(np.linalg.norm(slopes(stream.times, stream.positions)) * np.ptp(stream.times) > 1.0)
+
+
 def _notes(verdicts: dict[str, str], pairs: dict[str, tuple[Stream, Stream]]) -> list[str]:
     sentences = {
         SLIGHT: "The motion is too slight, for the noise, to tell the latency of {}.",
@@ -170,7 +175,13 @@ def _notes(verdicts: dict[str, str], pairs: dict[str, tuple[Stream, Stream]]) ->
     return notes
 
 
-def compare(first: list[Stream], second: list[Stream], align: bool = False, align_clocks: bool = False) -> Comparison:
+def compare(
+    first: list[Stream],
+    second: list[Stream],
+    align: bool = False,
+    align_clocks: bool = False,
+    known_lags: Mapping[str, Lag] | None = None,
+) -> Comparison:
     pairs, comparison = matched(first, second), Comparison()
     keys = [[key_of(stream, side) for stream in side] for side in (first, second)]
     if not pairs:
@@ -185,25 +196,25 @@ def compare(first: list[Stream], second: list[Stream], align: bool = False, alig
         _align_clocks(pairs, comparison)
     if align:
         _align_spaces(pairs, comparison)
-    lags, as_seen = (
-        {key: lag_between(*pair) for key, pair in pairs.items()},
-        {k: _difference(*p, 0.0) for k, p in pairs.items()},
-    )
-    verdicts = {key: _verdict(lag, as_seen[key] is not None) for key, lag in lags.items()}
+    lags = known_lags or {key: lag_between(*pair) for key, pair in pairs.items()}
+    as_seen = {key: _difference(*pair, 0.0) for key, pair in pairs.items()}
+    verdicts = {key: _verdict(lags[key], as_seen[key] is not None) for key in pairs}
     if 2 * list(verdicts.values()).count(DIFFERENT) > len(verdicts):  # two walks may agree in one limb by chance
         verdicts = {key: APART if verdict == APART else DIFFERENT for key, verdict in verdicts.items()}
+    usual_s = float(np.median([lags[key].seconds for key in pairs if verdicts[key] == SAME] or [0.0]))
     for key, (a, b) in pairs.items():
         figures, lag, seen = dict.fromkeys(_DIFFERENCES) | {"verdict": verdicts[key]}, lags[key], as_seen[key]
         if verdicts[key] == SAME:
-            figures |= {
-                "latency_ms": round(1000.0 * lag.seconds, 2) + 0.0,
-                "latency_error_ms": round(1000.0 * lag.error_s, 2),
-            }
+            figures["latency_ms"] = round(1000.0 * lag.seconds, 2) + 0.0
+            figures["latency_error_ms"] = round(1000.0 * lag.error_s, 2)
         if seen and verdicts[key] in (SAME, SLIGHT):
-            comparison.differences[key] = unlagged = _difference(a, b, lag.seconds * lag.is_same_motion) or seen
+            is_clear = verdicts[key] == SAME or (lag.is_same_motion and abs(lag.seconds - usual_s) > 4.0 * lag.error_s)
+            comparison.differences[key] = unlagged = _difference(a, b, lag.seconds if is_clear else usual_s) or seen
             figures |= _differences(seen, unlagged)
         comparison.devices[key] = figures | {"a": statistics(a), "b": statistics(b)}
     comparison.notes += _notes(verdicts, pairs)
+    if not align and any(_travels_one_way(pairs[key][0]) for key in comparison.differences):
+        comparison.notes.append("The devices travel one way, so a tilt between the spaces reads as drift. See --align.")
     if not all(len(stream.times) == 0 or is_still(stream) for pair in pairs.values() for stream in pair):
         comparison.notes.append("By itself, a moving device shows only its fastest noise, with any movement as fast.")
     return comparison

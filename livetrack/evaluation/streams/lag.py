@@ -53,6 +53,10 @@ def _lag(a: Stream, b: Stream, spread_s: float, longest_s: float, any_space: boo
     lags = (np.arange(len(overlap)) - len(first) + 1) * _STEP_S + b.times[0] - a.times[0]
     power = correlate(second_known, first_power) + correlate(second_power, first_known)
     shared = sum(correlate(y, x) for x, y in zip(first.T, second.T, strict=True))
+    for x, y in zip(first.T, second.T, strict=True):  # each lag has its own overlap, with its own means
+        first_sum, second_sum = correlate(second_known, x), correlate(y, first_known)
+        shared -= first_sum * second_sum / np.maximum(overlap, 1.0)
+        power -= (first_sum**2 + second_sum**2) / np.maximum(overlap, 1.0)
     mismatch = 1.0 - 2.0 * shared / np.maximum(power, 1e-9 * power.max() + 1e-12)
     possible = (abs(lags) <= longest_s) & (
         overlap > max(_LEAST_OVERLAP * min(first_known.sum(), second_known.sum()), 5)

@@ -95,7 +95,7 @@ def _check(key: str, real: NoiseSample, model: Model) -> dict[str, Any]:
     """The real figures beside those of the model on a device that stands still."""
     devices, stream = (Device(key, key),), VirtualStream(model, 0)
     ideal = (Frame.from_poses(step / real.rate_hz, devices, 1.0, IDENTITY) for step in range(_CHECK_SAMPLES))
-    (simulated,) = streams_of(frame for each in ideal for frame in stream.frames(each))
+    (simulated,) = streams_of(stream.frames(ideal))
     row: dict[str, Any] = {"device": key, "was": "still" if real.detrending.is_still else "moving"}
     for name, noise in (("real", real), ("model", noise_of(simulated, real.detrending.is_still))):
         row[f"{name}_jitter_mm"] = noise and _short(1000.0 * noise.spreads[:3])

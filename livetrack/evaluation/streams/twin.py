@@ -10,7 +10,8 @@ from livetrack.body.motion import Motion
 from livetrack.calibration.calibration import Calibration
 from livetrack.evaluation.scores import ALL, metrics_named, score
 from livetrack.evaluation.streams.compare import Comparison, Figures, compare
-from livetrack.evaluation.streams.stream import streams_of
+from livetrack.evaluation.streams.lag import lag_between
+from livetrack.evaluation.streams.stream import key_of, matched, streams_of
 from livetrack.offline.refine import refine
 from livetrack.offline.solvers import Live
 from livetrack.simulation.models import Model
@@ -25,7 +26,7 @@ LIMITS = (
     "One take cannot reveal absolute latency: the twin is built from the take's own delayed poses, so the latency "
     "here is only what the model adds.",
     "Nor can it reveal the hardware's own rate: OpenVR poses carry only the time of each poll. The twin is polled at "
-    "the same times.",
+    "the same times, but its samples keep the model's own clock.",
     "The twin is made from smoothed motion, so its noise is the model's alone: compare the noise of A with that of B. "
     "The take's slow errors, such as tilt and drift, look like motion and stay in the twin.",
     "The differences between the streams include how far the solved body is from the real devices.",
@@ -72,8 +73,13 @@ def _bodies(real: Motion, twin: Motion, clean: Motion) -> Figures:
 def compare_with_twin(frames: Sequence[Frame], calibration: Calibration, model: Model, seed: int) -> Comparison:
     """A is the take and B its twin."""
     clean, stream = clean_motion(frames, calibration), VirtualStream(model, seed)
-    twin = list(map(stream.poll, _ideal_frames(frames, clean, calibration)))
-    comparison = compare(streams_of(map(RoleOverride(calibration.roles), frames)), streams_of(twin))
+    ideal = list(_ideal_frames(frames, clean, calibration))
+    twin = list(map(stream.poll, ideal))
+    twin_streams = streams_of(twin)
+    # Against the real devices, the body's misfit would pass for latency, or for another motion.
+    lags = {key: lag_between(*pair) for key, pair in matched(streams_of(ideal), twin_streams).items()}
+    lags |= {own.serial: lags[key_of(own, twin_streams)] for own in twin_streams}
+    comparison = compare(streams_of(map(RoleOverride(calibration.roles), frames)), twin_streams, known_lags=lags)
     real_body, twin_body = (Live().solve(side, calibration, _FPS) for side in (frames, twin))
     comparison.extras |= {"twin": {"model": model.name, "seed": seed}, "bodies": _bodies(real_body, twin_body, clean)}
     comparison.notes += [*stream.warnings(), *LIMITS]

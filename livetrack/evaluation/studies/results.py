@@ -110,6 +110,15 @@ class Results:
             for setup in (self.cells if self.study.thresholds else ())
         ]
 
+    def chosen_layouts(self) -> list[str]:
+        """What each layout among the answers is made of."""
+        chosen = {self.smallest_layout(setup, strictly) for setup in self.cells for strictly in (False, True)}
+        return [
+            f"Layout {layout.name} is: {', '.join(tracker.role for tracker in layout.trackers)}."
+            for layout in self.study.layouts
+            if layout.name in chosen and self.study.thresholds
+        ]
+
     def write_csv(self, path: Path) -> None:
         write_table(
             path,

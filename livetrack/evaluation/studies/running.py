@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice, product
@@ -18,9 +18,9 @@ from livetrack.formats.files import whole_file
 from livetrack.simulation.layouts import Layout
 from livetrack.simulation.models import Model
 
-Workers = AbstractContextManager[tuple[Executor, int]]
+Workers = Callable[[], AbstractContextManager[tuple[Executor, int]]]
 OUTPUTS = RESULTS, REPORT = "results.csv", "report.html"
-_RUNS = "runs"
+_RUNS, _OWNER = "runs", "study.txt"
 _FORMAT = {"format": "livetrack-run", "version": 1}
 
 
@@ -35,6 +35,9 @@ class Run:
     outcome: Outcome | None = None
 
 
+Job = tuple[Run, Trial]
+
+
 def _kept(path: Path) -> Outcome | None:
     try:
         document = json.loads(path.read_bytes())
@@ -46,11 +49,16 @@ def _kept(path: Path) -> Outcome | None:
 class Runner:
     """The runs of a study, with those that its folder already holds filled in."""
 
-    def __init__(self, study: Study, folder: Path) -> None:
-        if not (folder / _RUNS).is_dir() and any((folder / name).exists() for name in OUTPUTS):
-            raise LivetrackError(f"{folder} holds results that no study left there. Choose another folder with -o.")
+    def __init__(self, study: Study, folder: Path, overwrite: bool = False) -> None:
+        owner = folder / _RUNS / _OWNER
         with explain_file_errors(folder, "write"):
-            (folder / _RUNS).mkdir(parents=True, exist_ok=True)
+            is_own = owner.is_file() and owner.read_text("utf-8") == study.identity
+            if not (is_own or overwrite) and any((folder / name).exists() for name in OUTPUTS):
+                raise LivetrackError(
+                    f"{folder} holds other results. Choose another folder with -o, or pass --overwrite."
+                )
+            owner.parent.mkdir(parents=True, exist_ok=True)
+            owner.write_text(study.identity, "utf-8")
         self._study, self._folder, self._text_of = study, folder, lru_cache(1)(read_bvh_text)
         self.runs = [
             Run(*each) for each in product(study.clips, study.layouts, study.models, study.solvers, study.seeds)
@@ -63,26 +71,36 @@ class Runner:
         return sum(run.outcome is None for run in self.runs)
 
     def finish(self, workers: Workers, advance: Callable[[], None]) -> None:
-        pending: dict[Future[Outcome], tuple[Run, Path]] = {}
         trials = self._trials()
-        with workers as (executor, count):
-            while True:
-                for run, trial in islice(trials, 2 * count - len(pending)):  # only a few clips are in memory at once
-                    pending[executor.submit(run_trial, trial)] = run, self._path_of(trial)
-                if not pending:
-                    return
-                for future in wait(pending, 1.0, FIRST_COMPLETED).done:  # Windows sees Ctrl-C only between waits
-                    self._keep(future, *pending.pop(future))
+        while suspects := self._run(workers, trials, advance):
+            for run, trial in suspects:  # each alone, to see which kills its worker
+                if self._run(workers, iter([(run, trial)]), advance):
+                    run.outcome = {"error": "Its worker died, perhaps for want of memory."}
                     advance()
+
+    def _run(self, workers: Workers, trials: Iterator[Job], advance: Callable[[], None]) -> list[Job]:
+        """Return those that were under way, if a worker dies."""
+        futures: dict[Future[Outcome], Job] = {}
+        begun: list[Job] = []
+        with workers() as (executor, count), suppress(BrokenExecutor):
+            while True:
+                for job in islice(trials, 2 * count - len(futures)):  # only a few clips are in memory at once
+                    begun.append(job)
+                    futures[executor.submit(run_trial, job[1])] = job
+                if not futures:
+                    break
+                for future in wait(futures, 1.0, FIRST_COMPLETED).done:  # Windows sees Ctrl-C only between waits
+                    run, trial = job = futures.pop(future)
+                    self._keep(future, run, self._path_of(trial))
+                    begun.remove(job)
+                    advance()
+        return begun
 
     def _keep(self, future: Future[Outcome], run: Run, path: Path) -> None:
         try:
             run.outcome = future.result()
         except BrokenExecutor:
-            raise LivetrackError(
-                f"A worker died near {run.clip.name}, perhaps for want of memory. Run the study again to go on, "
-                "with fewer --jobs."
-            ) from None
+            raise
         except Exception as error:
             run.outcome = {"error": f"A worker failed: {error!r}. Check that it has livetrack and the same plug-ins."}
         if "error" not in run.outcome:
@@ -92,7 +110,7 @@ class Runner:
     def _path_of(self, trial: Trial) -> Path:
         return self._folder / _RUNS / f"{trial.fingerprint()}.json"
 
-    def _trials(self) -> Iterator[tuple[Run, Trial]]:
+    def _trials(self) -> Iterator[Job]:
         study = self._study
         for run in [run for run in self.runs if run.outcome is None]:
             try:

@@ -20,7 +20,11 @@ from livetrack.simulation.models import Model
 from livetrack.simulation.performer import perform
 from livetrack.tracking.roles import LAYOUTS
 
-CALIBRATIONS = ("true", "tpose", "fit")
+CALIBRATIONS = {
+    "true": "The solver was given the true body and mounts, so a real rig will do worse.",
+    "tpose": "The body and mounts were found from the opening T-pose.",
+    "fit": "The body and mounts were found from the opening T-pose, and fitted to the movement.",
+}
 _KEYS = ("title", "clips", "mapping", "layouts", "models", "solvers", "seeds", "calibration", "metrics", "threshold")
 _DEFAULT_THRESHOLD = {"metric": "position", "at_most": 2.0}
 _MOST_SEEDS = 10_000
@@ -49,6 +53,7 @@ class Threshold:
 
 @dataclass(frozen=True, eq=False)
 class Study:
+    identity: str  # what it was made from, which its results folder remembers
     title: str
     clips: list[StudyClip]
     hints: Hints
@@ -103,7 +108,7 @@ def _choices(table: Table, kind: str, defaults: Iterable[str]) -> list[Choice]:
 
 def _threshold(table: Table, chosen: Sequence[Choice]) -> Threshold:
     check_keys(table, ("metric", "joints", "statistic", "at_most"))
-    metric, statistic = one(table, "metric", str, default="position"), one(table, "statistic", str, default="mean")
+    metric, statistic = one(table, "metric", str, default=chosen[0].label), one(table, "statistic", str, default="mean")
     if "at_most" not in table:
         raise LivetrackError("A [[threshold]] has no at_most. Give one, in its metric's unit.")
     if metric not in (labels := [choice.label for choice in chosen]):
@@ -131,7 +136,7 @@ def _seeds(table: Table) -> list[int]:
     return list(dict.fromkeys(seeds))
 
 
-def _study(table: Table, folder: Path, title: str) -> Study:
+def _study(table: Table, folder: Path, title: str, sources: Sequence[Path]) -> Study:
     layouts = [load_layout(str(name), folder) for name in several(table, "layouts", int, str) or LAYOUTS]
     models = [load_model(name, folder) for name in several(table, "models", str) or ["vive"]]
     solvers, chosen = _choices(table, "solver", ["live"]), _choices(table, "metric", metrics.BUILT_IN)
@@ -144,6 +149,7 @@ def _study(table: Table, folder: Path, title: str) -> Study:
         raise unknown_name("calibration", calibration, CALIBRATIONS)
     mapping = one(table, "mapping", str)
     return Study(
+        "\n".join(str(source.resolve()) for source in sources),
         one(table, "title", str, default=title),
         _clips(table, folder),
         load_mapping(mapping and folder / mapping),
@@ -159,11 +165,11 @@ def _study(table: Table, folder: Path, title: str) -> Study:
 
 def load_study(path: Path) -> Study:
     with reading_toml(path, "study", _KEYS) as table:
-        return _study(table, path.parent, path.stem)
+        return _study(table, path.parent, path.stem, [path])
 
 
 def study_of_clips(paths: Sequence[Path]) -> Study:
     """The usual layouts on Vive hardware, against the default threshold."""
     return _study(
-        {"clips": list(map(str, paths)), "threshold": _DEFAULT_THRESHOLD}, Path(), "Which trackers are needed"
+        {"clips": list(map(str, paths)), "threshold": _DEFAULT_THRESHOLD}, Path(), "Which trackers are needed", paths
     )

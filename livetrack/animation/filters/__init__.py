@@ -1,0 +1,1 @@
+"""The Avateering filters, for six-degree trackers."""

@@ -1,0 +1,1 @@
+"""The performer's motion on another character."""

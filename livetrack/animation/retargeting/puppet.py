@@ -1,0 +1,78 @@
+"""The joints of an avatar that we drive, with the humanoid's axes: every rotation is the identity in the T-pose."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from livetrack.animation.retargeting.avatar import Avatar
+from livetrack.arrays import Floats
+from livetrack.body.humanoid import BONE_INDEX
+from livetrack.body.motion import Motion
+from livetrack.body.skeleton import Skeleton
+from livetrack.geometry.batches import compose, inverted, turn
+
+Lead = tuple[int, int, float]  # a joint turns this share of the way from one of the performer's bones to another
+_SPINE = ("Spine", "Chest", "UpperChest")
+_TRUNK = ("Hips", *_SPINE, "Neck", "Head")
+_UPPER_SHARE = 0.6  # of the upper chest, in a joint that stands for it too
+
+
+@dataclass(frozen=True, eq=False)
+class Puppet:
+    avatar: Avatar
+    own_joints: list[int]  # which of the avatar's each is
+    skeleton: Skeleton
+    joints: dict[str, int]  # of the bones
+    leads: list[Lead]
+
+    def own_rotations(self, local_rotations: Floats) -> Floats:
+        """Local rotations (..., joints, 4) in the avatar's own axes."""
+        standing = self.avatar.standing[1][self.own_joints]
+        return compose(
+            compose(self.avatar.tpose[self.own_joints], inverted(standing)), compose(local_rotations, standing)
+        )
+
+    def own_motion(self, motion: Motion, moved_joint: int) -> Motion:
+        """On the avatar's own skeleton. The travel goes to `moved_joint`: the root, or one that carries it."""
+        avatar, count = self.avatar, len(motion)
+        rotations = np.tile(avatar.tpose, (count, 1, 1))
+        rotations[:, self.own_joints] = self.own_rotations(motion.local_rotations)
+        translations = np.tile(avatar.skeleton.offsets, (count, 1, 1))
+        at_rest = Motion(avatar.skeleton, translations[:1], avatar.tpose[None], 0.0).world_poses()
+        shift = turn(inverted(avatar.upright), motion.translations[:, 0]) / avatar.metres_per_unit
+        shift -= at_rest[0][0, avatar.root]
+        parent = avatar.skeleton.parents[moved_joint]
+        translations[:, moved_joint] += turn(inverted(at_rest[1][0, parent]), shift) if parent >= 0 else shift
+        return Motion(avatar.skeleton, translations, rotations, motion.frame_time_s)
+
+
+def _bone_leads(avatar: Avatar) -> dict[int, Lead]:
+    leads = {joint: (BONE_INDEX[bone], BONE_INDEX[bone], 0.0) for bone, joint in avatar.joints.items()}
+    if top := next((bone for bone in reversed(_SPINE) if bone in avatar.joints), None):
+        leads[avatar.joints[top]] = (BONE_INDEX[top], BONE_INDEX["UpperChest"], _UPPER_SHARE)
+    return {avatar.root: (0, 0, 0.0)} | leads
+
+
+def make_puppet(avatar: Avatar, rigid: Collection[int] = ()) -> Puppet:
+    """Extra joints of the spine and neck share its bending, but for those in `rigid`. Others go with their parents."""
+    skeleton, positions = avatar.skeleton, avatar.standing[0]
+    carrying = np.flatnonzero(np.any([skeleton.chain_to(joint) for joint in avatar.joints.values()], axis=0))
+    leads, trunk = _bone_leads(avatar), [avatar.joints[bone] for bone in _TRUNK if bone in avatar.joints]
+    for lower, upper in pairwise(trunk):
+        between = [j for j in np.flatnonzero(skeleton.chain_to(upper)).tolist() if j > lower and j not in leads]
+        for count, joint in enumerate(between, start=1):
+            if joint not in rigid:
+                leads[joint] = (leads[lower][0], leads[upper][1], count / (len(between) + 1))
+    own = [avatar.root, *(joint for joint in carrying.tolist() if joint > avatar.root and joint in leads)]
+
+    def parent_of(joint: int) -> int:
+        parent = skeleton.parents[joint]
+        return own.index(parent) if parent in own else parent_of(parent)
+
+    parents = (-1, *map(parent_of, own[1:]))
+    offsets = positions[own] - np.vstack([positions[own[0]] * (1.0, 0.0, 1.0), positions[own][list(parents[1:])]])
+    normalised = Skeleton(tuple(skeleton.names[joint] for joint in own), parents, offsets)
+    joints = {bone: own.index(joint) for bone, joint in avatar.joints.items()}
+    return Puppet(avatar, own, normalised, joints, [leads[joint] for joint in own])
