@@ -1,8 +1,9 @@
 """Finding plug-ins through entry points, and the parameters that they declare."""
 
 import inspect
+import json
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass
 from functools import cache, partial
 from importlib.metadata import EntryPoints, entry_points
@@ -116,9 +117,9 @@ def per_axis(value: PerAxis) -> tuple[float, float, float]:
     return value if isinstance(value, tuple) else (value, value, value)
 
 
-def _describe(kind: str, name: str) -> dict[str, Any]:
+def describe(kind: str, name: str, built_in: Callable[..., Any] | None = None) -> dict[str, Any]:
     try:
-        plugin = load_plugin(kind, name)
+        plugin = built_in or load_plugin(kind, name)
         summary, declared = (plugin.__doc__ or "").strip().partition("\n")[0], declared_parameters(plugin)
     except LivetrackError as error:
         summary, declared = str(error), {}
@@ -131,4 +132,18 @@ def _describe(kind: str, name: str) -> dict[str, Any]:
 
 
 def describe_plugins() -> list[dict[str, Any]]:
-    return [_describe(kind, name) for kind in KINDS for name in plugin_names(kind)]
+    return [describe(kind, name) for kind in KINDS for name in plugin_names(kind)]
+
+
+def parse_values(assignments: Iterable[str] | None) -> dict[str, object]:
+    """From KEY=VALUE. A value that is no number, true or false is text."""
+    values: dict[str, object] = {}
+    for assignment in assignments or ():
+        key, equals, text = (part.strip() for part in assignment.partition("="))
+        if not (key and equals):
+            raise LivetrackError(f"{assignment!r} sets no parameter. Write KEY=VALUE.")
+        try:
+            values[key] = json.loads(text)
+        except (ValueError, RecursionError):
+            values[key] = text
+    return values

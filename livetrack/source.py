@@ -32,6 +32,10 @@ class Source(Protocol):
         """What the user should hear about since the last call."""
         return ()
 
+    def is_button_held(self) -> bool:
+        """Whether a controller's menu button is down. Asked only if the user wants long presses."""
+        return False
+
     def close(self) -> None:
         """Called once every file is finished."""
         return

@@ -1,8 +1,10 @@
 """Everything that one turn of the live loop hands to its outputs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
+from livetrack.animation.filters.ground import Space
+from livetrack.animation.filters.settings import Filters
 from livetrack.arrays import Floats, Ints
 from livetrack.calibration.calibration import Calibration
 from livetrack.pipeline.solution import Solution
@@ -19,11 +21,17 @@ class Tick:
     fit_errors_m: Floats
     calibration: Calibration | None
     solution: Solution | None
-    prompt: str  # what the performer should do; empty once the calibration is final
+    prompt: str  # what the performer should do, if anything
     recording: RecordingState
     rate_hz: float
     step_s: float
     raw_frame: Frame | None = None  # what the source gave, where a model has changed it into `frame`
+    space: Space = field(default_factory=Space)  # where the devices are, seen from the body
+    filters: Filters = field(default_factory=Filters)
+    recentrings: int = 0  # how many have been asked for
+    is_provisional: bool = False  # another calibration is on its way
+    take: str = ""  # the name of the one being recorded
+    wall_time: float = 0.0  # of the poll, in seconds since 1970
 
     def roles(self) -> list[str]:
         """Each device's role: the calibration's where it has one."""

@@ -19,7 +19,7 @@ import numpy as np
 
 from livetrack import read_frames
 from livetrack.service.service import open_service
-from livetrack.service.settings import RunSettings
+from livetrack.service.settings import RunSettings, Target
 from livetrack.simulation.performer import DURATION_S, perform
 from livetrack.simulation.trackers import track, wear
 from livetrack.tick import Tick
@@ -59,12 +59,15 @@ def warm_start_s(folder: Path) -> float:
 def measure(folder: Path, rate_hz: float, seconds: float) -> bool:
     if runtime.CAN_BUILD:
         script_steamvr(folder, rate_hz, seconds)
+        os.environ["XDG_STATE_HOME"] = str(folder)  # its calibration is not worth remembering
     source, options = ("steamvr", {}) if runtime.CAN_BUILD else ("demo", {"layout": "11", "loop": True})
     watch = Stopwatch()
     with socket.socket(type=socket.SOCK_DGRAM) as sink:
         sink.bind(("127.0.0.1", 0))
-        targets = tuple(f"{scheme}://127.0.0.1:{sink.getsockname()[1]}" for scheme in ("vmc", "osc"))
-        settings = RunSettings(source, options, folder / "take", targets, rate_hz=rate_hz, duration_s=seconds)
+        targets = tuple(Target(f"{scheme}://127.0.0.1:{sink.getsockname()[1]}") for scheme in ("vmc", "osc"))
+        settings = RunSettings(
+            source, options, folder / "take", targets, rate_hz=rate_hz, duration_s=seconds, sounds=False
+        )
         with open_service(settings, lambda _: None, print) as service:
             poll = service.source.poll
 

@@ -53,3 +53,9 @@ class Staging:
 def travel_of(root_positions: Floats) -> Floats:
     """What to subtract from positions, to keep a body in place."""
     return root_positions * (1.0, 0.0, 1.0)
+
+
+def kept_in_place(local_poses: Floats) -> Floats:
+    pinned = local_poses.copy()
+    pinned[0, :3] -= travel_of(pinned[0, :3])
+    return pinned

@@ -31,5 +31,9 @@ class Motion:
     def duration_s(self) -> float:
         return max(len(self) - 1, 0) * self.frame_time_s
 
+    def local_poses(self) -> Floats:
+        """(frames, joints, 7)."""
+        return np.concatenate([self.translations, self.local_rotations], axis=-1)
+
     def world_poses(self) -> tuple[Floats, Floats]:
         return world_poses(self.skeleton.parents, self.translations, self.local_rotations)

@@ -12,6 +12,7 @@ from livetrack.cli.options import warn, within
 from livetrack.cli.tables import print_table
 from livetrack.errors import LivetrackError
 from livetrack.formats.files import check_output
+from livetrack.plugins import parse_values
 from livetrack.service.settings import DEFAULT_FPS
 
 
@@ -109,7 +110,7 @@ def evaluate(
     if output:
         check_output(output, ".csv", overwrite, reference, estimate)
     chosen = [
-        Choice("metric", text.split(",")[0], text, options.parse_values(text.split(",")[1:]))
+        Choice("metric", text.split(",")[0], text, parse_values(text.split(",")[1:]))
         for text in dict.fromkeys(metric or BUILT_IN)
     ]
     true, other, start_s = paired(*read_pair(reference, estimate, mapping, other_mapping, warn), offset, warn)

@@ -1,22 +1,26 @@
 """Commands that work in real time."""
 
 import json
+import time
 from contextlib import closing
+from dataclasses import fields, replace
 from datetime import datetime
 from itertools import count
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from livetrack.cli import options
 from livetrack.cli.options import within
 from livetrack.errors import LivetrackError
-from livetrack.osc.addresses import MONITOR_PORT
-from livetrack.service.settings import DEFAULT_FPS, DEFAULT_RATE_HZ, RunSettings
+from livetrack.osc.addresses import COMMANDS, CONTROL_PORT, MONITOR_PORT
+from livetrack.plugins import parse_values
+from livetrack.service.settings import COUNTDOWNS_S, DEFAULT_FPS, DEFAULT_RATE_HZ, RATES_HZ, RunSettings, Target
 
+SETTINGS_FILE = Path("livetrack.toml")
 Send = Annotated[
-    list[str] | None, typer.Option(metavar="URL", help="Stream to vmc://HOST:PORT or osc://HOST:PORT. Repeatable.")
+    list[str] | None, typer.Option(metavar="URL", help="Stream to vmc://, vrchat:// or osc://HOST:PORT. Repeatable.")
 ]
 
 
@@ -36,34 +40,63 @@ def demo(
     stems = (Path(f"{name}-{number}" if number > 1 else name) for number in count(1))
     stem = next(stem for stem in stems if not any(path.exists() for path in take_paths(stem)))
     looping = {"loop": duration is not None}
-    run_service(RunSettings("demo", looping, stem, tuple(send or ()), monitor, duration_s=duration))
+    run_service(RunSettings("demo", looping, stem, tuple(map(Target, send or ())), monitor, duration_s=duration))
 
 
 def run(
+    context: typer.Context,
+    settings: Annotated[
+        Path | None, typer.Option(metavar="FILE", help=f"A studio's set-up. Default: {SETTINGS_FILE}, if it is here.")
+    ] = None,
     source: options.SourceName = "steamvr",
     record: Annotated[Path | None, typer.Option(metavar="STEM", help="Write STEM.mcap and STEM.bvh.")] = None,
     send: Send = None,
-    monitor: Annotated[bool, typer.Option("--monitor", help="Open the monitor.")] = False,
-    rate: Annotated[
+    monitor: Annotated[bool, typer.Option(help="Open the monitor.")] = False,
+    rate_hz: Annotated[
         float | None,
         typer.Option(
+            "--rate",
             metavar="HZ",
-            callback=within(1, 2000),
+            callback=within(*RATES_HZ),
             help=f"How often to poll and solve. Default: {DEFAULT_RATE_HZ:g}, or each frame of a replay.",
         ),
     ] = None,
     fps: options.Fps = DEFAULT_FPS,
-    duration: options.Duration = None,
+    duration_s: options.Duration = None,
     calibration: options.CalibrationFile = None,
-    recalibrate: options.Recalibrate = False,
+    recalibrate: Annotated[
+        bool, typer.Option("--recalibrate", help="Ignore the source's or the settings' calibration.")
+    ] = False,
+    last_calibration: Annotated[bool, typer.Option(help="Use the last calibration of the same devices.")] = False,
     no_tpose: Annotated[
-        bool, typer.Option("--no-tpose", help="Calibrate a headset and controllers from the head's height alone.")
+        bool,
+        typer.Option("--no-tpose/--tpose", help="Calibrate a headset and controllers from the head's height alone."),
     ] = False,
     fit_body: Annotated[
-        bool, typer.Option("--fit-body", help="After calibrating, fit the body to 12 seconds of moving about.")
+        bool, typer.Option(help="After calibrating, fit the body to 12 seconds of moving about.")
     ] = False,
     save_calibration: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the calibration as JSON.")] = None,
     role: options.Roles = None,
+    device: Annotated[
+        list[str] | None, typer.Option(metavar="SERIAL", help="Use only this device. Repeatable.")
+    ] = None,
+    filters: options.FilterTexts = None,
+    smoothing: options.Smoothing = None,
+    preset: options.PresetName = "animation",
+    recentre: Annotated[bool, typer.Option(help="Start each BVH at the origin, facing +Z.")] = False,
+    in_place: Annotated[bool, typer.Option(help="Keep each BVH's hips over the origin.")] = False,
+    folder: Annotated[Path, typer.Option(metavar="PATH", help="For takes that start during the run.")] = Path(
+        "recordings"
+    ),
+    countdown_s: Annotated[
+        float,
+        typer.Option("--countdown", metavar="S", callback=within(*COUNTDOWNS_S), help="Before a take or a T-pose."),
+    ] = 3.0,
+    control: Annotated[str, typer.Option(metavar="[HOST:]PORT", help="Listen for OSC commands.")] = "",
+    long_press: Annotated[
+        bool, typer.Option(help="Start and stop takes by holding a controller's menu button.")
+    ] = False,
+    sounds: Annotated[bool | None, typer.Option(help="Default: on for live devices.", show_default=False)] = None,
     speed: Annotated[
         float | None, typer.Option(metavar="X", callback=within(0.01, 1000), help="Play a replay this much faster.")
     ] = None,
@@ -75,38 +108,64 @@ def run(
     ] = None,
     model: options.ModelName = "ideal",
     seed: options.Seed = 0,
-    preset: options.PresetName = "animation",
 ) -> None:
-    """Capture, stream and record, until Ctrl-C.
+    """Capture, stream and record, until Ctrl-C. Flags override the settings file.
 
     Example: livetrack run --record recordings/take1 --monitor
     """
+    flags = dict(locals())
     from livetrack.cli.terminal import run_service
+    from livetrack.service.settings_toml import load_settings
 
     options.check_one_calibration(calibration, recalibrate)
-    given = {"speed": speed, "loop": loop or None, "layout": layout, "mapping": mapping and str(mapping)}
+    if not settings and SETTINGS_FILE.is_file():
+        options.warn(f"Using {(settings := SETTINGS_FILE)}.")
+    start = load_settings(settings) if settings else RunSettings()
+    typed = {
+        name for name in context.params if (origin := context.get_parameter_source(name)) and origin.name != "DEFAULT"
+    }
+    for_source = {"speed": speed, "loop": loop or None, "layout": layout, "mapping": mapping and str(mapping)}
+    combined: dict[str, Any] = {
+        "source_options": (dict(start.source_options) if source == start.source or "source" not in typed else {})
+        | {name: value for name, value in for_source.items() if value is not None}
+        | parse_values(option),
+        "send": tuple(map(Target, send)) if send else start.send,
+        "roles": {**start.roles, **options.parse_roles(role)},
+        "devices": tuple(device or start.devices),
+        "filters": options.parse_filters(filters, smoothing, start.filters),
+        "calibration": None if recalibrate or last_calibration else calibration or start.calibration,
+    }
     run_service(
-        RunSettings(
-            source=source,
-            source_options={name: value for name, value in given.items() if value is not None}
-            | options.parse_values(option),
-            record=record,
-            send=tuple(send or ()),
-            monitor=monitor,
-            rate_hz=rate,
-            fps=fps,
-            duration_s=duration,
-            calibration=calibration,
-            recalibrate=recalibrate,
-            no_tpose=no_tpose,
-            fit_body=fit_body,
-            save_calibration=save_calibration,
-            roles=options.parse_roles(role),
-            preset=preset,
-            model=model,
-            seed=seed,
-        )
+        replace(start, **{each.name: flags[each.name] for each in fields(start) if each.name in typed} | combined)
     )
+
+
+def control(
+    command: Annotated[str, typer.Argument(metavar="COMMAND", help=", ".join(COMMANDS))],
+    arguments: Annotated[list[str] | None, typer.Argument(metavar="[ARGUMENT]...", show_default=False)] = None,
+    port: Annotated[str, typer.Option(metavar="[HOST:]PORT", help="The run's --control.")] = str(CONTROL_PORT),
+) -> None:
+    """Send a command to a run that has --control.
+
+    Example: livetrack control start "scene 4"
+    """
+    from livetrack.service.remote import ask
+
+    print(ask(port, command, arguments or ()))
+
+
+def sounds() -> None:
+    """Play each sound that a run makes, and say what it means.
+
+    Example: livetrack sounds
+    """
+    from livetrack.service.sounds import NO_PLAYER, TUNES, play_now
+
+    for cue in TUNES:
+        print(cue, flush=True)
+        if not play_now(cue):
+            raise LivetrackError(NO_PLAYER)
+        time.sleep(0.5)
 
 
 def devices(source: options.SourceName = "steamvr", as_json: options.AsJson = False) -> None:

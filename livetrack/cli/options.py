@@ -1,14 +1,16 @@
 """Options that several commands share, and the checks on their values."""
 
-import json
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from livetrack.animation.filters.settings import Filters
 from livetrack.errors import LivetrackError
+from livetrack.plugins import parse_values
+from livetrack.service.settings import FRAME_RATES
 
 
 def within(lowest: float, highest: float) -> Callable[[typer.CallbackParam, float | None], float | None]:
@@ -20,9 +22,10 @@ def within(lowest: float, highest: float) -> Callable[[typer.CallbackParam, floa
     return check
 
 
-Fps = Annotated[float, typer.Option(metavar="N", callback=within(1, 1000), help="The BVH's frame rate.")]
+Fps = Annotated[float, typer.Option(metavar="N", callback=within(*FRAME_RATES), help="The BVH's frame rate.")]
 Duration = Annotated[
-    float | None, typer.Option(metavar="S", callback=within(0.001, 1e7), help="Stop after this many seconds.")
+    float | None,
+    typer.Option("--duration", metavar="S", callback=within(0.001, 1e7), help="Stop after this many seconds."),
 ]
 CalibrationFile = Annotated[
     Path | None, typer.Option("--calibration", metavar="FILE", help="Use this calibration, or the one in this take.")
@@ -34,7 +37,9 @@ Roles = Annotated[
     list[str] | None,
     typer.Option("--role", metavar="SERIAL=ROLE", help="Say where a device is worn, e.g. LHR-1234=waist. Repeatable."),
 ]
-SourceName = Annotated[str, typer.Option("--source", metavar="SRC", help="steamvr, replay:FILE, sim:CLIP.bvh or demo.")]
+SourceName = Annotated[
+    str, typer.Option("--source", metavar="SRC", help="steamvr, replay:FILE, sim:CLIP.bvh, vmc:PORT or demo.")
+]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the output if it exists.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")]
 RecordingFile = Annotated[Path, typer.Argument(metavar="IN", help="A take (.mcap) or tracker CSV.")]
@@ -53,37 +58,38 @@ PresetName = Annotated[
         "--preset", metavar="NAME", help="animation, or measurement: no foot locks or smoothing, a weak prior."
     ),
 ]
-
-
-def parse_values(assignments: Iterable[str] | None) -> dict[str, object]:
-    """KEY=VALUE for a plug-in. A value that is no number, true or false is text."""
-    values: dict[str, object] = {}
-    for assignment in assignments or ():
-        key, equals, text = (part.strip() for part in assignment.partition("="))
-        if not (key and equals):
-            raise LivetrackError(f"{assignment!r} sets no parameter. Write KEY=VALUE; livetrack plugins lists them.")
-        try:
-            values[key] = json.loads(text)
-        except ValueError:
-            values[key] = text
-    return values
+FilterTexts = Annotated[
+    list[str] | None,
+    typer.Option("--filter", metavar="NAME[,KEY=VALUE]", help="Switch a filter on, or off with NAME=off. Repeatable."),
+]
+Smoothing = Annotated[str | None, typer.Option(metavar="NAME", help="off, light, medium or heavy.")]
+Recentre = Annotated[bool, typer.Option(help="Start the motion at the origin, facing +Z.")]
+InPlace = Annotated[bool, typer.Option(help="Keep the hips over the origin.")]
+Refine = Annotated[
+    bool, typer.Option("--refine", help="Use the whole take: fit the body, fill gaps, smooth, and plant the feet.")
+]
 
 
 def parse_roles(assignments: list[str] | None) -> dict[str, str]:
-    from livetrack.tracking.roles import PROP, parse_role
+    from livetrack.tracking import roles
 
-    roles: dict[str, str] = {}
-    for assignment in assignments or ():
-        serial, _, text = (part.strip() for part in assignment.rpartition("="))
+    pairs = [(serial.strip(), role) for serial, _, role in (each.rpartition("=") for each in assignments or ())]
+    for serial, role in pairs:
         if not serial:
-            raise LivetrackError(
-                f"--role {assignment} names no device. Write SERIAL=ROLE; livetrack devices lists them."
-            )
-        role = parse_role(text)
-        if serial in roles or (role != PROP and role in roles.values()):
-            raise LivetrackError(f"--role {assignment} repeats a device or a role. Give each once.")
-        roles[serial] = role
-    return roles
+            raise LivetrackError(f"--role {role} names no device. Write SERIAL=ROLE; livetrack devices lists them.")
+    return roles.parse_roles(pairs)
+
+
+def parse_filters(texts: list[str] | None, smoothing: str | None, start: Filters | None = None) -> Filters:
+    """Each text is NAME, NAME=off, or NAME,KEY=VALUE,..."""
+    filters = (start or Filters()).smoothed(smoothing) if smoothing else start or Filters()
+    for text in texts or ():
+        head, *assignments = text.split(",")
+        name, _, state = (part.strip() for part in head.partition("="))
+        if state not in ("", "on", "off"):
+            raise LivetrackError(f"--filter {text} makes no sense. Write NAME, NAME=off or NAME,KEY=VALUE.")
+        filters = filters.changed(name, state != "off", parse_values(assignments))
+    return filters
 
 
 def refuse(reason: str, **given: object) -> None:

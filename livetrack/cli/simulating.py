@@ -138,13 +138,14 @@ def fit_model(
 
 
 def plugins(as_json: options.AsJson = False) -> None:
-    """List the sources, virtualizers, solvers and metrics, with their parameters.
+    """List the sources, virtualizers, solvers, metrics and filters, with their parameters.
 
     Example: livetrack plugins
     """
-    from livetrack.plugins import describe_plugins
+    from livetrack.animation.filters.settings import FILTERS
+    from livetrack.plugins import describe, describe_plugins
 
-    described = describe_plugins()
+    described = [*describe_plugins(), *(describe("filter", *each) for each in FILTERS.items())]
     if as_json:
         print(json.dumps({"plugins": described}, indent=2))
         return

@@ -10,8 +10,7 @@ import typer
 
 from livetrack.cli import options
 from livetrack.cli.tables import print_table
-from livetrack.errors import LivetrackError
-from livetrack.formats.files import check_output
+from livetrack.formats.files import batch_outputs, check_output
 from livetrack.service.settings import DEFAULT_FPS
 
 if TYPE_CHECKING:
@@ -31,16 +30,6 @@ def _working_on(paths: list[Path], roles: list[str] | None) -> Iterator[tuple[li
         yield [Recording(path, options.parse_roles(roles), reporter.reading(path)) for path in paths], reporter
 
 
-def _bvh_paths(paths: list[Path], output: Path) -> list[Path]:
-    if len(paths) == 1 and not output.is_dir():
-        return [output]
-    if output.suffix.lower() == ".bvh":
-        raise LivetrackError(f"Several recordings cannot share {output}. Give -o a folder for their BVH files.")
-    if len({path.stem.lower() for path in paths}) < len(paths):
-        raise LivetrackError("Two of the recordings have the same name, and so would their BVH files. Rename one.")
-    return [output / f"{path.stem}.bvh" for path in paths]
-
-
 def solve(
     paths: RecordingFiles,
     output: Annotated[
@@ -48,8 +37,13 @@ def solve(
     ],
     fps: options.Fps = DEFAULT_FPS,
     calibration: options.CalibrationFile = None,
-    refine: Annotated[
-        bool, typer.Option("--refine", help="Use the whole take: fit the body, fill gaps, smooth, and plant the feet.")
+    refine: options.Refine = False,
+    filters: options.FilterTexts = None,
+    smoothing: options.Smoothing = None,
+    recentre: options.Recentre = False,
+    in_place: options.InPlace = False,
+    line_up: Annotated[
+        bool, typer.Option("--line-up", help="For partners' takes: start every BVH at the same wall-clock time.")
     ] = False,
     preset: options.PresetName = "animation",
     recalibrate: options.Recalibrate = False,
@@ -63,28 +57,29 @@ def solve(
     Example: livetrack solve recordings/take1.mcap -o walk.bvh --refine
     """
     from livetrack.offline.calibrating import choose_calibration, fit_to_recordings
-    from livetrack.offline.solve import solve_to_bvh
-    from livetrack.pipeline.presets import ANIMATION, preset_named
+    from livetrack.offline.solve import SolveOptions, leads_s, solve_to_bvh
+    from livetrack.pipeline.presets import preset_named
 
-    if (solving := preset_named(preset)) is not ANIMATION and refine:
-        raise LivetrackError(
-            f"--refine smooths and plants feet, which --preset {preset} forbids. To fit the body alone, "
-            "run livetrack calibrate and pass its file as --calibration."
-        )
+    solving = SolveOptions(
+        fps, refine, preset_named(preset), options.parse_filters(filters, smoothing), recentre, in_place
+    )
     options.check_one_calibration(calibration, recalibrate)
-    outputs = _bvh_paths(paths, output)
+    outputs = batch_outputs(paths, output, ".bvh")
     for path in outputs:
         check_output(path, ".bvh", overwrite, *paths)
-    written = []
+    written, leads = [], leads_s(paths) if line_up else [0.0] * len(paths)
     try:
         with _working_on(paths, role) as (recordings, reporter):
             chosen = [choose_calibration(it, calibration, recalibrate, reporter.say) for it in recordings]
             if refine:
                 reporter.doing = "Fitting the body to"
-                chosen = fit_to_recordings(recordings, chosen, reporter.say)
+                performers = [slice(at, at + 1) for at in range(len(paths))] if line_up else [slice(None)]
+                chosen = [
+                    fit for own in performers for fit in fit_to_recordings(recordings[own], chosen[own], reporter.say)
+                ]
             reporter.doing = "Refining" if refine else "Solving"
-            for recording, its_calibration, path in zip(recordings, chosen, outputs, strict=True):
-                frame_count = solve_to_bvh(recording, its_calibration, path, fps, refine, solving, reporter.say)
+            for recording, its_calibration, path, lead_s in zip(recordings, chosen, outputs, leads, strict=True):
+                frame_count = solve_to_bvh(recording, its_calibration, path, solving, reporter.say, lead_s)
                 written.append(f"Wrote {path}: {frame_count} frames at {fps:g} a second.\n")
     finally:
         print(*written, sep="", end="")

@@ -6,7 +6,7 @@ import signal
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from queue import SimpleQueue
 
 import typer
@@ -14,6 +14,7 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
+from livetrack.cli import keys
 from livetrack.cli.tables import format_table
 from livetrack.service.service import open_service
 from livetrack.service.settings import RunSettings
@@ -29,14 +30,14 @@ _RECORDING = {
 }
 
 
-def _status(tick: Tick | None) -> Text:
+def _status(tick: Tick | None, hint: str) -> Text:
     if tick is None:
         return Text("Starting")
     minutes, seconds = divmod(int(tick.elapsed_s), 60)
     text = Text.assemble(
         "\n",
         _RECORDING[tick.recording],
-        f"  {minutes}:{seconds:02}  {tick.rate_hz:.0f} Hz  step {1000 * tick.step_s:.3f} ms  ",
+        f" {tick.take}  {minutes}:{seconds:02}  {tick.rate_hz:.0f} Hz  step {1000 * tick.step_s:.3f} ms  ",
         (tick.prompt, "bold yellow") if tick.prompt else ("calibrated", "green"),
     )
     columns = tick.frame.devices, tick.roles(), tick.health, tick.frame.samples["battery"], tick.fit_errors_m
@@ -53,7 +54,7 @@ def _status(tick: Tick | None) -> Text:
     styles = ["dim", *("" if health == Status.OK else "bold red" for health in tick.health)]
     for line, style in zip(format_table(rows), styles, strict=False):
         text.append("\n" + line, style)
-    return text.append("\nCtrl-C stops.", "dim")
+    return text.append(f"\n{hint}", "dim")
 
 
 @contextmanager
@@ -84,13 +85,15 @@ class _TolerantConsole(Console):
 def run_service(settings: RunSettings) -> None:
     console = _TolerantConsole(markup=False, highlight=False, emoji=False)
     notices: SimpleQueue[str] = SimpleQueue()
+    has_keys = keys.has_keys()
 
     def say(text: str) -> None:
         with suppress(OSError):
             console.print(text, soft_wrap=True)
 
     with (
-        open_service(settings, notices.put, say) as service,
+        open_service(settings, notices.put, say, has_keys) as service,
+        keys.reading_keys() if has_keys else nullcontext() as read_key,
         _on_stop_signals(service.stop.set),
         ThreadPoolExecutor(1, "loop") as pool,
     ):
@@ -99,11 +102,15 @@ def run_service(settings: RunSettings) -> None:
             with Live(console=console, auto_refresh=False, transient=True) as display:
                 finished = False
                 while not finished:
-                    finished = bool(wait([running], _REFRESH_S).done)
+                    if read_key and (command := keys.COMMANDS.get(read_key(_REFRESH_S).lower())):
+                        service.commands.append(command)
+                    finished = bool(wait([running], 0.0 if read_key else _REFRESH_S).done)
                     while not notices.empty():
                         say(notices.get())
                     if console.is_terminal:
-                        display.update(_status(service.latest), refresh=True)
+                        display.update(
+                            _status(service.latest, keys.HELP if has_keys else "Ctrl-C stops."), refresh=True
+                        )
         finally:
             service.stop.set()
     if not running.result():

@@ -1,5 +1,6 @@
 """Streaming solutions into a BVH file at an exact frame rate."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -18,8 +19,8 @@ CM_PER_M = 100.0
 _LIMB_ORDERS = {"Shoulder": "ZXY", "UpperArm": "ZXY", "Hand": "ZYX"} | dict.fromkeys(
     ("UpperLeg", "LowerLeg", "Foot", "Toes"), "XZY"
 )
-_ORDERS = [_LIMB_ORDERS.get(part_of(bone), "YZX") for bone in BONES]
-_AXES = np.array([["XYZ".index(axis) for axis in order] for order in _ORDERS])
+ORDERS = [_LIMB_ORDERS.get(part_of(bone), "YZX") for bone in BONES]
+_AXES = np.array([["XYZ".index(axis) for axis in order] for order in ORDERS])
 _ROW = " ".join(["%.4f"] * (3 + 3 * len(BONES))) + "\n"
 _COUNT_WIDTH = 10  # room to patch the frame count in place
 _MOST_PENDING_ROWS = 2000
@@ -29,23 +30,23 @@ def compile_bvh_writer() -> None:
     follow_euler_angles(np.tile(IDENTITY, (len(BONES), 1)), _AXES, np.zeros((len(BONES), 3)))
 
 
-def _hierarchy(body: Skeleton) -> tuple[str, list[int]]:
-    """The HIERARCHY section, and the joints in the order in which it lists them."""
-    lines, order, tips = ["HIERARCHY"], [], tip_offsets(body)
+def hierarchy_of(body: Skeleton, orders: Sequence[str], tips: Mapping[int, Floats]) -> tuple[str, list[int]]:
+    """The HIERARCHY section of a skeleton in metres, and the joints in the order in which it lists them."""
+    lines, order = ["HIERARCHY"], []
 
     def offset(metres: Floats) -> str:
         return "OFFSET " + " ".join(f"{CM_PER_M * value:.4f}" for value in metres)
 
     def describe(joint: int, indent: str) -> None:
         order.append(joint)
-        turns = " ".join(f"{axis}rotation" for axis in _ORDERS[joint])
+        turns = " ".join(f"{axis}rotation" for axis in orders[joint])
         if joint:
             inside = [offset(body.offsets[joint]), f"CHANNELS 3 {turns}"]
         else:  # some readers add the root's offset to its position and some do not
             inside = ["OFFSET 0 0 0", f"CHANNELS 6 Xposition Yposition Zposition {turns}"]
         if joint in tips:
             inside += ["End Site", "{", "\t" + offset(tips[joint]), "}"]
-        lines.extend([f"{indent}{'JOINT' if joint else 'ROOT'} {BONES[joint]}", indent + "{"])
+        lines.extend([f"{indent}{'JOINT' if joint else 'ROOT'} {body.names[joint]}", indent + "{"])
         lines.extend(f"{indent}\t{line}" for line in inside)
         for child in (index for index, parent in enumerate(body.parents) if parent == joint):
             describe(child, indent + "\t")
@@ -62,7 +63,7 @@ class BvhWriter:
         """Rows fall at `origin_time` + k / fps, from the first such time that `add` reaches."""
         self.frame_count = 0
         self._fps, self._resampler = fps, Resampler(fps, origin_time)
-        hierarchy, self._order = _hierarchy(body)
+        hierarchy, self._order = hierarchy_of(body, ORDERS, tip_offsets(body))
         self._head = f"{hierarchy}\nMOTION\nFrames: ".encode()
         self._file = GrowingFile(path)
         self._rows: list[str] = []
@@ -110,8 +111,7 @@ def write_bvh(path: Path, motion: Motion) -> None:
     with whole_file(path) as draft:
         writer = BvhWriter(draft, motion.skeleton, 1.0 / motion.frame_time_s, 0.0)
         try:
-            for index in range(len(motion)):
-                poses = np.hstack([motion.translations[index], motion.local_rotations[index]])
+            for index, poses in enumerate(motion.local_poses()):
                 writer.add(index * motion.frame_time_s, poses)
         finally:
             writer.close()

@@ -95,6 +95,17 @@ def check_output(path: Path, suffixes: str | tuple[str, ...], overwrite: bool, *
             raise LivetrackError(f"{path} already exists. Choose another name, or pass --overwrite.")
 
 
+def batch_outputs(paths: list[Path], output: Path, suffix: str, is_folder: bool = False) -> list[Path]:
+    """`output` itself for one input, unless it is a folder. Otherwise a file in it for each."""
+    if len(paths) == 1 and not (is_folder or output.is_dir()):
+        return [output]
+    if output.suffix.lower() in (".bvh", ".glb", ".fbx"):
+        raise LivetrackError(f"Several recordings cannot share {output}. Give -o a folder for their files.")
+    if len({path.stem.lower() for path in paths}) < len(paths):
+        raise LivetrackError("Two of the recordings have the same name, and so would their outputs. Rename one.")
+    return [output / f"{path.stem}{suffix}" for path in paths]
+
+
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
     """A scratch path that replaces `path` only if the block succeeds."""

@@ -29,11 +29,13 @@ class TakeReader:
         self.about: dict[str, str] = {}
         self.calibration: Calibration | None = None
         self.events: list[tuple[float, str]] = []
+        self.markers: list[tuple[float, str]] = []  # in seconds from the first frame
         self.finished = False  # whether the file has its proper end
 
     def frames(self, progress: Progress = ignore_progress) -> Iterator[Frame]:
         topics: dict[int, str] = {}
         devices: tuple[Device, ...] = ()
+        first_time = None
         with explain_file_errors(self.path, "read"), self.path.open("rb") as file:
             for record in with_progress(self._intact_records(file), file, progress):
                 if isinstance(record, Message):
@@ -43,6 +45,7 @@ class TakeReader:
                     if topic == schema.FRAMES:
                         time, count = struct.unpack_from(schema.FRAME_HEAD, record.data)
                         samples = np.frombuffer(bytearray(record.data), SAMPLE, count, _HEAD_BYTES)
+                        first_time = time if first_time is None else first_time
                         yield Frame(time, devices, samples)
                     elif topic == schema.DEVICES:
                         listed = json.loads(record.data)["devices"]
@@ -52,6 +55,9 @@ class TakeReader:
                     elif topic == schema.EVENTS:
                         event = json.loads(record.data)
                         self.events.append((event["time"], event["text"]))
+                    elif topic == schema.COMMANDS and (command := json.loads(record.data))["command"] == "marker":
+                        since_s = 0.0 if first_time is None else command["time"] - first_time
+                        self.markers.append((since_s, " ".join(map(str, command["arguments"]))))
                 elif isinstance(record, Channel):
                     topics[record.id] = record.topic
                 elif isinstance(record, Metadata) and record.name == schema.METADATA_NAME:

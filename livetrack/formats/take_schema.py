@@ -3,7 +3,7 @@
 FORMAT, VERSION = "livetrack-take", 1
 MAGIC = b"\x89MCAP0\r\n"
 METADATA_NAME = "livetrack"
-FRAMES, DEVICES, CALIBRATION, EVENTS = "/frames", "/devices", "/calibration", "/events"
+FRAMES, DEVICES, CALIBRATION, EVENTS, COMMANDS = "/frames", "/devices", "/calibration", "/events", "/commands"
 FRAME_HEAD = "<dI"  # the tick's time and the number of samples, which follow as tracking.frame.SAMPLE
 
 # ROS 1 serialisation is plain packed little-endian, so stating the layout this way lets MCAP tools decode frames.

@@ -2,7 +2,7 @@
 
 import json
 import struct
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from datetime import datetime
 from importlib.metadata import version
@@ -54,7 +54,7 @@ class TakeWriter:
         any_object = self._mcap.register_schema("livetrack/Object", "jsonschema", b'{"type": "object"}')
         self._channels = {schema.FRAMES: self._mcap.register_channel(schema.FRAMES, "ros1", frame_schema)} | {
             topic: self._mcap.register_channel(topic, "json", any_object)
-            for topic in (schema.DEVICES, schema.CALIBRATION, schema.EVENTS)
+            for topic in (schema.DEVICES, schema.CALIBRATION, schema.EVENTS, schema.COMMANDS)
         }
         self.flush()
 
@@ -75,6 +75,9 @@ class TakeWriter:
 
     def add_event(self, text: str) -> None:
         self._add_json(schema.EVENTS, {"time": self._time, "text": text})
+
+    def add_command(self, name: str, arguments: Sequence[object]) -> None:
+        self._add_json(schema.COMMANDS, {"time": self._time, "command": name, "arguments": list(arguments)})
 
     def flush(self) -> None:
         self._mcap.flush()

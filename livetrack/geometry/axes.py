@@ -3,6 +3,7 @@
 import numpy as np
 
 from livetrack.arrays import Floats
+from livetrack.geometry.euler import follow_euler_angles
 
 # Unity is left-handed. Its world is ours mirrored in Z. Its characters face +Z, as ours do, so a bone's own frame is
 # ours mirrored in X. A bone's world rotation G therefore becomes Mz G Mx, and a local one Mx L Mx.
@@ -32,6 +33,13 @@ def unity_world_poses(poses: Floats) -> Floats:
 def unity_device_poses(poses: Floats) -> Floats:
     """Devices' poses (..., 7) to Unity's axes, or back. A device that looks along our -Z looks along Unity's +Z."""
     return poses * _DEVICE_SIGNS
+
+
+def unity_euler_degrees(rotations: Floats) -> Floats:
+    """Rotations (n, 4) in Unity's axes as its angles about x, y and z, which it applies in the order z, x, y."""
+    angles = np.zeros((len(rotations), 3))
+    follow_euler_angles(np.ascontiguousarray(rotations), np.tile([1, 0, 2], (len(rotations), 1)), angles)
+    return np.degrees(angles[:, [1, 0, 2]])
 
 
 def z_up_points(points: Floats) -> Floats:

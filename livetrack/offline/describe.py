@@ -4,8 +4,10 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from livetrack.body.humanoid import BONES
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.summary import stature_m, wrist_span_m
+from livetrack.formats.avatars import load_avatar
 from livetrack.formats.bvh_reader import read_bvh
 from livetrack.formats.calibration_json import read_calibration_json
 from livetrack.formats.kinds import kind_of
@@ -38,6 +40,20 @@ def _describe_bvh(path: Path) -> Description:
     }
 
 
+def _describe_avatar(path: Path) -> Description:
+    own = load_avatar(path)
+    names, joints, version = own.avatar.skeleton.names, own.avatar.joints, own.gltf.vrm_version if own.gltf else None
+    return {
+        "format": "gltf" if version is None else f"vrm{version}",
+        "frames": 0,
+        "duration_s": 0.0,
+        "joints": len(names),
+        "head_height_m": round(float(own.avatar.standing[0][joints.get("Head", joints.get("Neck", 0)), 1]), 3),
+        "bones": {bone: names[joints[bone]] if bone in joints else None for bone in BONES},
+        "warnings": [],
+    }
+
+
 def _describe_recording(path: Path) -> Description:
     take = TakeReader(path) if kind_of(path) == "take" else None
     devices: dict[str, Device] = {}
@@ -67,7 +83,8 @@ def _describe_recording(path: Path) -> Description:
             "source": take.about.get("source"),
             "finished": take.finished,
             "calibration": take.calibration and _describe_calibration(take.calibration),
-            "events": [{"time_s": round(time, 3), "text": text} for time, text in take.events],
+            "markers": [{"time_s": round(time, 3), "text": text} for time, text in take.markers],
+            "events": [{"time_s": round(max(time - first_time, 0.0), 3), "text": text} for time, text in take.events],
         }
         if "model" in take.about:
             applied = take.about.get("model_applied") == "true"
@@ -78,6 +95,8 @@ def _describe_recording(path: Path) -> Description:
 def describe_file(path: Path) -> Description:
     if kind_of(path) == "bvh":
         return _describe_bvh(path)
+    if kind_of(path) == "avatar":
+        return _describe_avatar(path)
     if kind_of(path) == "calibration":
         calibration = _describe_calibration(read_calibration_json(path))
         return {"format": "calibration", "frames": 0, "duration_s": 0.0, "calibration": calibration, "warnings": []}

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from livetrack.formats.bvh_edit import save_edited
+from livetrack.formats.bvh_edit import save_motion
 from livetrack.formats.bvh_reader import read_bvh
 from livetrack.formats.recordings import Recording, read_provenance
 from livetrack.formats.tracker_csv import write_csv
@@ -23,5 +23,5 @@ def export_bvh(path: Path, output: Path, warn: Callable[[str], None]) -> int:
     bvh = read_bvh(path)
     for warning in bvh.warnings:
         warn(warning)
-    save_edited(bvh, bvh.motion, None, output)
+    save_motion(bvh.hierarchy, bvh.channels, bvh.motion, output)
     return len(bvh.motion)

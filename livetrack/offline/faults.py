@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
+from livetrack.animation.filters.settings import Filters
 from livetrack.calibration.calibration import Calibration
 from livetrack.fitting.slips import Slip, SlipWatch
 from livetrack.pipeline.pipeline import ObservedPipeline
@@ -18,8 +19,10 @@ _SHORTEST_HOLE_S = 0.25
 class FaultLog(ObservedPipeline):
     """A pipeline that keeps a list of what went wrong."""
 
-    def __init__(self, calibration: Calibration | None, preset: Preset = ANIMATION) -> None:
-        super().__init__(calibration, preset)
+    def __init__(
+        self, calibration: Calibration | None, preset: Preset = ANIMATION, filters: Filters | None = None
+    ) -> None:
+        super().__init__(calibration, preset, filters=filters)
         self.faults: list[Fault] = []
         self.slips: list[Slip] = []
         self.holes: list[tuple[float, float]] = []  # spells with no frames at all
@@ -35,7 +38,7 @@ class FaultLog(ObservedPipeline):
         self._last_time = frame.time
         self.anything_tracked = self.anything_tracked or not health.all()
         if self._slip_watch and solution:
-            self.slips += self._slip_watch.observe(frame, solution, health)
+            self.slips += self._slip_watch.observe(*self.unsmoothed(frame, solution), health)
         return solution
 
     def warnings(self) -> list[str]:

@@ -39,13 +39,12 @@ def replay(frames: Iterable[Frame], pipeline: ObservedPipeline, fps: float, rows
         devices = np.tile(_UNKNOWN, (len(slots), 1))
         if frame.devices:
             trusted = (slots >= 0) & (pipeline.health()[slots] == OK)
-            devices[trusted] = np.hstack([frame.positions, frame.rotations])[slots[trusted]]
+            devices[trusted] = pipeline.space.poses_of(frame)[slots[trusted]]
         rows += resampler.add(frame.time, np.vstack([solution.local_poses, devices]))
     assert resampler
     count = int((last_time - first_time) * fps + 0.5) * rows_per_frame + 1
     poses = np.array([*rows, *[resampler.last_poses] * (count - len(rows))][:count])
     poses[..., 3:] /= np.linalg.norm(poses[..., 3:], axis=-1, keepdims=True)
     body, devices = np.split(poses, [len(calibration.body.names)], axis=1)
-    devices[..., 1] -= calibration.floor_y
     motion = Motion.rigid(calibration.body, body[:, 0, :3], body[..., 3:].copy(), 1.0 / (fps * rows_per_frame))
     return Replayed(motion, devices.copy(), np.isfinite(devices[..., 0]), first_time)

@@ -6,3 +6,19 @@ SKELETON = "/livetrack/skeleton"
 POSE = "/livetrack/pose"
 DEVICE = "/livetrack/device"
 STATUS = "/livetrack/status"
+
+CONTROL_PORT = 39571
+REPLY = "/livetrack/reply"
+# What the remote control hears, by command.
+COMMANDS = {
+    "start": "/livetrack/take/start",
+    "stop": "/livetrack/take/stop",
+    "toggle": "/livetrack/take/toggle",
+    "marker": "/livetrack/take/marker",
+    "calibrate": "/livetrack/calibration/new",
+    "last-calibration": "/livetrack/calibration/last",
+    "recentre": "/livetrack/recentre",
+    "filter": "/livetrack/filter",
+    "smoothing": "/livetrack/smoothing",
+    "status": "/livetrack/status/get",
+}

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from livetrack.animation.filters.settings import FILTERS
 from livetrack.body.humanoid import BONES
 from livetrack.calibration.calibration import Calibration
 from livetrack.osc import addresses
@@ -22,7 +23,16 @@ def _skeleton_message(calibration: Calibration) -> bytes:
     return pack_message(addresses.SKELETON, arguments)
 
 
+def status_message(tick: Tick) -> bytes:
+    state = ("calibrated" if tick.calibration else "waiting", tick.prompt, tick.recording)
+    numbers = (tick.elapsed_s, tick.rate_hz, 1000.0 * tick.step_s)
+    filters = " ".join(name for name in FILTERS if name in tick.filters.on)
+    return pack_message(addresses.STATUS, (addresses.VERSION, *state, *numbers, tick.take, filters))
+
+
 class NativeEncoder:
+    """livetrack's own messages."""
+
     def __init__(self) -> None:
         self._pose = Bundles([(addresses.POSE, (), 1 + 7 * len(BONES))])
         self._devices = Bundles([])
@@ -38,12 +48,9 @@ class NativeEncoder:
             self._skeleton = [_skeleton_message(tick.calibration)] if tick.calibration else []
         if tick.elapsed_s - self._repeated_at >= _REPEAT_INTERVAL_S:
             self._repeated_at = tick.elapsed_s
-            state = ("calibrated" if tick.calibration else "waiting", tick.prompt, tick.recording)
-            numbers = (tick.elapsed_s, tick.rate_hz, 1000.0 * tick.step_s)
-            datagrams += [*self._skeleton, pack_message(addresses.STATUS, (addresses.VERSION, *state, *numbers))]
+            datagrams += [*self._skeleton, status_message(tick)]
         if tick.solution:
-            poses = np.concatenate([tick.solution.positions, tick.solution.rotations], axis=1)
-            datagrams += self._pose.pack(np.append(tick.elapsed_s, poses))
+            datagrams += self._pose.pack(np.append(tick.elapsed_s, tick.solution.world_poses))
         return datagrams + self._encode_devices(tick)
 
     def _encode_devices(self, tick: Tick) -> list[bytes]:

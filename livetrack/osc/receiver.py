@@ -1,16 +1,15 @@
 """Receiving livetrack's own messages: the picture of a service that a monitor draws."""
 
-import socket
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from pythonosc.osc_packet import OscPacket
 
 from livetrack.arrays import Floats
-from livetrack.errors import LivetrackError
 from livetrack.osc import addresses
+from livetrack.osc.listening import listen, messages_in, waiting_datagrams
 
 SILENCE_S = 1.5  # after this long without a message, a device or the service is taken to be gone
 _MOST_DATAGRAMS_A_CALL = 200
@@ -49,30 +48,18 @@ class Scene:
 class SceneReceiver:
     def __init__(self, host: str, port: int) -> None:
         self.scene = Scene()
-        self._socket = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET, socket.SOCK_DGRAM)
-        try:
-            self._socket.bind((host, port))
-        except (OSError, OverflowError) as error:
-            self._socket.close()
-            raise LivetrackError(
-                f"Cannot listen on {host}:{port}: {error}. Close the program that uses it, or pass another --port."
-            ) from None
-        self._socket.setblocking(False)
+        self._socket = listen(host, port)
         self.address = f"{host}:{self._socket.getsockname()[1]}"
 
     def receive(self) -> Scene:
         """Take in what has arrived, without waiting."""
         scene, now = self.scene, time.perf_counter()
-        for _ in range(_MOST_DATAGRAMS_A_CALL):
-            try:
-                datagram = self._socket.recv(65536)
-            except OSError:
-                break
-            try:
-                for timed in OscPacket(datagram).messages:
-                    self._apply(timed.message.address, timed.message.params, now)
-            except Exception:  # anything may arrive on a port, and python-osc has no one error for it
-                continue
+        for datagram, _ in waiting_datagrams(self._socket, _MOST_DATAGRAMS_A_CALL):
+            with suppress(
+                ValueError, TypeError, IndexError, OverflowError
+            ):  # the right address with the wrong arguments
+                for address, values in messages_in(datagram) or ():
+                    self._apply(address, values, now)
         if now - scene.heard_at > SILENCE_S:
             scene.status = None
         scene.devices = {serial: seen for serial, seen in scene.devices.items() if now - seen.heard_at < SILENCE_S}

@@ -1,30 +1,53 @@
 """What is worth telling the user as ticks go by."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.matching import DeviceCheck
 from livetrack.calibration.summary import describe_calibration
 from livetrack.fitting.slips import SlipWatch
+from livetrack.pipeline.solution import Solution
+from livetrack.service.sounds import Cue
 from livetrack.tick import Tick
 from livetrack.tracking.faults import FaultWatch
+from livetrack.tracking.frame import Frame
 
 LOW_BATTERY = 0.15
 _QUIET_S = 2.0  # a device that flickers is mentioned no more often than this
+_AUDIBLE_LOSS_S = 0.5
 _SETTLING_S = 1.0  # devices have this long to turn up
 
 
 class Commentary:
-    def __init__(self, calibration: Calibration | None, chosen_roles: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        calibration: Calibration | None,
+        chosen_roles: Mapping[str, str],
+        play: Callable[[Cue], None],
+        chosen_devices: Sequence[str] = (),
+    ) -> None:
+        self._play, self._chosen_devices = play, chosen_devices
         self.check = DeviceCheck(calibration, chosen_roles)
         self._calibration = calibration
         self._faults, self._slips = FaultWatch(), calibration and SlipWatch(calibration)
         self._mentioned_at: dict[str, float] = {}
         self._checked_at = 0.0
         self._said: set[str] = set()
+        self._lost_since: dict[str, float] = {}
 
-    def on(self, tick: Tick) -> Iterator[str]:
+    def _sound_losses(self, tick: Tick) -> None:
+        """Once for each worn device that stays away. A flicker is bridged, and not worth breaking a performance for."""
+        if not (tick.calibration and (self._lost_since or tick.health.any())):
+            return
+        lost = {tick.frame.devices[slot].serial for slot in tick.health.nonzero()[0]} & tick.calibration.roles.keys()
+        self._lost_since = {serial: self._lost_since.get(serial, tick.frame.time) for serial in lost}
+        if due := [serial for serial, since in self._lost_since.items() if tick.frame.time - since > _AUDIBLE_LOSS_S]:
+            self._lost_since |= dict.fromkeys(due, math.inf)
+            self._play("lost")
+
+    def on(self, tick: Tick, solved: tuple[Frame, Solution] | None) -> Iterator[str]:
+        """`solved` is the tick's frame and solution before any smoothing."""
         self.check.see(tick.frame.devices)
         if tick.calibration and tick.calibration is not self._calibration:
             self._calibration = tick.calibration
@@ -35,15 +58,24 @@ class Commentary:
             if tick.elapsed_s - self._mentioned_at.get(fault.describe(), -math.inf) > _QUIET_S:
                 self._mentioned_at[fault.describe()] = tick.elapsed_s
                 yield f"{fault.describe()} at {tick.elapsed_s:.1f} s."
-        if self._slips and tick.solution:
-            yield from (slip.describe() for slip in self._slips.observe(tick.frame, tick.solution, tick.health))
+        self._sound_losses(tick)
+        if self._slips and solved:
+            yield from (slip.describe() for slip in self._slips.observe(*solved, tick.health))
         if tick.elapsed_s - self._checked_at > _SETTLING_S:
             self._checked_at = tick.elapsed_s
             batteries = zip(tick.frame.devices, tick.frame.samples["battery"].tolist(), strict=True)
             low = [
                 f"{device.label} has a low battery. Charge it." for device, level in batteries if level < LOW_BATTERY
             ]
-            for warning in (*self.check.warnings(), *low):
+            there = {device.serial for device in tick.frame.devices}
+            absent = [
+                f"{s} is to be used, but is not there. See livetrack devices."
+                for s in self._chosen_devices
+                if s not in there
+            ]
+            for warning in (*self.check.warnings(), *absent, *low):
                 if warning not in self._said:
                     self._said.add(warning)
+                    if warning in low:
+                        self._play("battery")
                     yield warning

@@ -9,7 +9,7 @@ from typing import Generic, Protocol, TypeVar
 Item = TypeVar("Item", contravariant=True)
 
 _LONGEST_WAIT_S = 0.2
-_MOST_WAITING = 60_000  # four minutes at 250 Hz, a few hundred megabytes at most
+MOST_WAITING = 60_000  # four minutes at 250 Hz, a few hundred megabytes at most
 
 
 class Writer(Protocol[Item]):
@@ -31,7 +31,7 @@ class DiskThread(Generic[Item]):
         self._thread.start()
 
     def put(self, item: Item) -> None:
-        if len(self._waiting) >= _MOST_WAITING:
+        if len(self._waiting) >= MOST_WAITING:
             self._fail("the disk cannot keep up")
         if not self.failed:
             self._waiting.append(item)

@@ -2,10 +2,12 @@
 
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from typing import Protocol
 
+from livetrack.animation.filters.settings import Filters
 from livetrack.calibration.calibration import Calibration
 from livetrack.compiling import announce_compilation
 from livetrack.errors import LivetrackError
@@ -14,21 +16,27 @@ from livetrack.formats.bvh_writer import compile_bvh_writer
 from livetrack.formats.model_notes import model_notes
 from livetrack.formats.model_toml import load_model
 from livetrack.formats.recordings import load_calibration
+from livetrack.osc.native import status_message
 from livetrack.pipeline.pipeline import ObservedPipeline, compile_pipeline
 from livetrack.pipeline.presets import preset_named
+from livetrack.service.calibrating import Calibrating
+from livetrack.service.commands import Command
 from livetrack.service.commentary import Commentary
-from livetrack.service.fit_step import FitStep
+from livetrack.service.desk import Desk
+from livetrack.service.long_press import LongPress
 from livetrack.service.monitor_process import NO_DISPLAY, MonitorProcess, has_display
 from livetrack.service.pacing import RateMeter, low_latency, ticks
-from livetrack.service.recorder import Recorder, check_names_are_free
+from livetrack.service.recorder import check_names_are_free
+from livetrack.service.remote import RemoteControl
 from livetrack.service.senders import Sender
-from livetrack.service.settings import RunSettings
+from livetrack.service.settings import RunSettings, Target
+from livetrack.service.sounds import Cue, Speaker
 from livetrack.service.sources import open_source
 from livetrack.simulation.models import Model
 from livetrack.simulation.stream import VirtualStream, compile_model
 from livetrack.source import Source, SourceEnded
 from livetrack.tick import Tick
-from livetrack.tracking.frame import RoleOverride
+from livetrack.tracking.frame import DeviceChoice, RoleOverride
 
 Say = Callable[[str], None]
 
@@ -49,62 +57,79 @@ class Service:
         calibration: Calibration | None,
         model: Model,
         say: Say,
+        play: Callable[[Cue], None],
+        remote: RemoteControl | None,
     ) -> None:
-        """`say` is called from the loop and from the disk's threads, so it must not block."""
+        """`say` and `play` are called from the loop and from the disk's threads, so they must not block."""
         self.latest: Tick | None = None  # for displays on other threads
         self.stop = threading.Event()
+        self.commands: deque[Command] = deque()  # any thread may add to these
         self.source, self.outputs = source, list(outputs)
-        self._settings, self._say = settings, say
-        self._pipeline = ObservedPipeline(calibration, preset_named(settings.preset), settings.no_tpose)
-        has_model = bool(model.layers or model.by_serial)
-        self._virtual = (
-            VirtualStream(model, settings.seed, calibration.roles if calibration else {}) if has_model else None
+        self._settings, self._say, self._play, self._remote = settings, say, play, remote
+        self._pipeline = ObservedPipeline(
+            calibration, preset_named(settings.preset), settings.no_tpose, settings.filters
         )
+        has_model, roles = bool(model.layers or model.by_serial), calibration.roles if calibration else {}
+        self._virtual = VirtualStream(model, settings.seed, roles) if has_model else None
         self._notes = model_notes(model, settings.seed, is_applied=False) if has_model else {}
-        self._fit_step = FitStep(say) if settings.fit_body else None
-        self._commentary = Commentary(calibration, settings.roles)
-        self._with_roles = RoleOverride(settings.roles)
+        self._commentary = Commentary(calibration, settings.roles, play, settings.devices)
+        self._chosen, self._with_roles = DeviceChoice(settings.devices), RoleOverride(settings.roles)
+        self._long_press = LongPress(source.is_button_held) if settings.long_press else None
         self._meter = RateMeter()
         self._failing: set[str] = set()
 
     def run(self) -> bool:
         """Return whether every file was written whole. However this ends, the files are finished first."""
-        settings = self._settings
-        recorder = Recorder(settings, self._say, self._notes)
-        if self._pipeline.watch:
-            self._say(self._pipeline.watch.instruction())
+        settings, say = self._settings, self._say
         is_playback, played_out = self.source.next_frame_at() is not None, False
+        calibrating = Calibrating(settings, self._pipeline, not is_playback, say, self._play)
+        desk = Desk(settings, self._pipeline, calibrating, self._notes, say, self._play)
+        if self._pipeline.watch:
+            say(self._pipeline.watch.instruction())
         try:
             with low_latency():
                 for elapsed_s in ticks(self.source, settings.rate_hz, settings.duration_s, self.stop):
-                    self._tick(elapsed_s, recorder)
+                    self._take_commands(elapsed_s, desk)
+                    self._tick(elapsed_s, desk, calibrating)
         except SourceEnded as ending:
             played_out = is_playback
-            recorder.note(str(ending))
-            self._say(str(ending))
+            desk.takes.put(str(ending))
+            say(str(ending))
         finally:
-            for line in (*recorder.close(), *(self._virtual.warnings() if self._virtual else ())):
-                self._say(line)
-        if self._fit_step and self._pipeline.calibration:
-            self._say("The run ended before the body fit did. The files have the calibration from before it.")
-        if watch := self._pipeline.watch:
+            if desk.takes.state != "off":
+                self._play("stopped")
+            takes_are_whole, (calibration_is_saved, lines) = desk.takes.close(), calibrating.keeper.close()
+            for line in (*lines, *(self._virtual.warnings() if self._virtual else ())):
+                say(line)
+        if calibrating.fit_step and self._pipeline.calibration:
+            say("The run ended before the body fit did. The files have the calibration from before it.")
+        if (watch := self._pipeline.watch) and not self._pipeline.calibration:
             if played_out:
                 raise LivetrackError(watch.explain_failure(settings.source))
-            self._say(watch.explain_failure("this run"))
+            say(watch.explain_failure("this run"))
         if is_playback:  # live devices may just not have been switched on
             self._commentary.check.require_a_match()
-        return recorder.state != "failed"
+        return takes_are_whole and calibration_is_saved
 
-    def _tick(self, elapsed_s: float, recorder: Recorder) -> None:
-        pipeline, meter = self._pipeline, self._meter
-        raw_frame = self._with_roles(self.source.poll(elapsed_s))
+    def _take_commands(self, elapsed_s: float, desk: Desk) -> None:
+        desk.advance(elapsed_s)
+        if self._remote and (latest := self.latest):
+            self.commands += self._remote.commands(lambda: status_message(latest))
+        if self._long_press and self._long_press.happened(elapsed_s):
+            self.commands.append(Command("toggle"))
+        while self.commands:
+            desk.obey(self.commands.popleft())
+
+    def _tick(self, elapsed_s: float, desk: Desk, calibrating: Calibrating) -> None:
+        pipeline, meter, wall_time = self._pipeline, self._meter, time.time()
+        raw_frame = self._with_roles(self._chosen(self.source.poll(elapsed_s)))
         frame = self._virtual.poll(raw_frame) if self._virtual else raw_frame
-        if self._fit_step and pipeline.calibration and (fitted := self._fit_step.observe(frame, pipeline.calibration)):
-            self._fit_step = None
-            pipeline.adopt(fitted)
+        calibrating.before_step(frame, elapsed_s)
         began = time.perf_counter()
         solution = pipeline.step(frame)
         meter.add(began, time.perf_counter() - began)
+        calibrating.after_step()
+        desk.follow_calibration()
         self.latest = tick = Tick(
             elapsed_s,
             frame,
@@ -112,12 +137,26 @@ class Service:
             pipeline.fit_errors_m(),
             pipeline.calibration,
             solution,
-            self._prompt(),
-            recorder.state,
+            desk.prompt or calibrating.prompt,
+            desk.takes.state,
             meter.rate_hz,
             meter.step_s,
             raw_frame if self._virtual else None,
+            pipeline.space,
+            pipeline.filters,
+            desk.recentrings,
+            calibrating.is_provisional,
+            desk.takes.stem.name if desk.takes.stem else "",
+            wall_time,
         )
+        self._send(tick)
+        desk.takes.put(tick)
+        solved = pipeline.unsmoothed(frame, solution) if solution else None
+        for notice in (*self.source.drain_notices(), *self._commentary.on(tick, solved)):
+            desk.takes.put(notice)
+            self._say(notice)
+
+    def _send(self, tick: Tick) -> None:
         for output in self.outputs:
             try:
                 output.send(tick)
@@ -127,37 +166,34 @@ class Service:
                     self._say(
                         f"Cannot send to {output.name}: {error}. Check the address and the network. Still trying."
                     )
-        recorder.record(tick)
-        for notice in (*self.source.drain_notices(), *self._commentary.on(tick)):
-            recorder.note(notice)
-            self._say(notice)
-
-    def _prompt(self) -> str:
-        if self._pipeline.watch:
-            return self._pipeline.watch.prompt()
-        return self._fit_step.prompt if self._fit_step else ""
 
 
 @contextmanager
-def open_service(settings: RunSettings, say: Say, announce: Say) -> Iterator[Service]:
+def open_service(settings: RunSettings, say: Say, announce: Say, has_keys: bool = False) -> Iterator[Service]:
     """Do all that is slow or can fail, before capture starts. `announce` speaks now; `say` is for the service."""
     check_names_are_free(settings)
     calibration = load_calibration(settings.calibration) if settings.calibration else None
     model = load_model(settings.model)
     with ExitStack() as stack:
-        senders = [stack.enter_context(closing(Sender(url))) for url in settings.send]
+        remote = stack.enter_context(closing(RemoteControl(settings.control))) if settings.control else None
         with announce_compilation(announce):
+            senders = [stack.enter_context(closing(Sender(target))) for target in settings.send]
             source = stack.enter_context(closing(open_source(settings.source, settings.source_options)))
             model = model.with_own(source.models or model.by_serial)
             compile_model(model)
-            compile_pipeline()
+            is_staged = settings.recentre or any("recentre" in f"{target}" for target in settings.send)
+            compile_pipeline(with_filters=bool(has_keys or remote or is_staged or settings.filters != Filters()))
             compile_bvh_writer()
             if settings.fit_body:
                 compile_fit()
         if settings.monitor and has_display():
             monitor = stack.enter_context(closing(MonitorProcess()))
-            senders.append(stack.enter_context(closing(Sender(monitor.url))))
+            senders.append(stack.enter_context(closing(Sender(Target(monitor.url)))))
         elif settings.monitor:
             announce(NO_DISPLAY)
+        if remote:
+            announce(f"Remote control is listening on {remote.address}.")
+        has_sounds = source.next_frame_at() is None if settings.sounds is None else settings.sounds
+        play = stack.enter_context(closing(Speaker(say))).play if has_sounds else lambda _: None
         own_calibration = None if settings.recalibrate else source.calibration
-        yield Service(settings, source, senders, calibration or own_calibration, model, say)
+        yield Service(settings, source, senders, calibration or own_calibration, model, say, play, remote)

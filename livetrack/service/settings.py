@@ -4,26 +4,45 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from livetrack.animation.filters.settings import Filters
+
 DEFAULT_RATE_HZ = 120.0
 DEFAULT_FPS = 60.0
+RATES_HZ, FRAME_RATES, COUNTDOWNS_S = (1, 2000), (1, 1000), (0, 60)
+
+
+@dataclass(frozen=True)
+class Target:
+    url: str
+    options: Mapping[str, object] = field(default_factory=dict)  # beside those after its "?"
 
 
 @dataclass(frozen=True)
 class RunSettings:
     source: str = "steamvr"
     source_options: Mapping[str, object] = field(default_factory=dict)
-    record: Path | None = None  # the files' common stem
-    send: tuple[str, ...] = ()
+    record: Path | None = None  # the stem of a take that starts with the run
+    send: tuple[Target, ...] = ()
     monitor: bool = False
     rate_hz: float | None = None  # None: the source's own pace, or DEFAULT_RATE_HZ if it has none
     fps: float = DEFAULT_FPS
     duration_s: float | None = None
     calibration: Path | None = None
     recalibrate: bool = False  # ignore a calibration that comes with the source
+    last_calibration: bool = False  # take it up without being asked
     no_tpose: bool = False
     fit_body: bool = False
     save_calibration: Path | None = None
     roles: Mapping[str, str] = field(default_factory=dict)  # by serial number
+    devices: tuple[str, ...] = ()  # serial numbers; empty for all
     preset: str = "animation"
     model: str = "ideal"  # a hardware model's name or file
     seed: int = 0
+    filters: Filters = field(default_factory=Filters)
+    recentre: bool = False  # each BVH, as it starts
+    in_place: bool = False
+    folder: Path = Path("recordings")  # of the takes that are started during the run
+    countdown_s: float = 3.0
+    control: str = ""  # [HOST:]PORT
+    long_press: bool = False
+    sounds: bool | None = None  # None: for live devices, and not for playback

@@ -1,6 +1,6 @@
 """What a source reports at one tick."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Self
@@ -84,6 +84,24 @@ def blank_samples(count: int) -> Records:
     samples: Records = np.zeros(count, SAMPLE)
     samples["rotation"], samples["battery"], samples["status"] = IDENTITY, np.nan, Status.DISCONNECTED
     return samples
+
+
+class DeviceChoice:
+    """Keeps only the devices with these serial numbers, if any are given."""
+
+    def __init__(self, serials: Collection[str]) -> None:
+        self._serials = serials
+        self._given: tuple[Device, ...] | None = None
+        self._kept: tuple[Device, ...] = ()
+        self._slots: list[int] = []
+
+    def __call__(self, frame: Frame) -> Frame:
+        if not self._serials:
+            return frame
+        if frame.devices is not self._given:
+            self._slots = [slot for slot, device in enumerate(frame.devices) if device.serial in self._serials]
+            self._given, self._kept = frame.devices, tuple(frame.devices[slot] for slot in self._slots)
+        return Frame(frame.time, self._kept, frame.samples[self._slots])
 
 
 class RoleOverride:

@@ -1,7 +1,9 @@
 """Where a device can be worn."""
 
+from collections.abc import Iterable
+
 from livetrack.body.humanoid import BONE_INDEX, SIDES
-from livetrack.errors import unknown_name
+from livetrack.errors import LivetrackError, unknown_name
 
 _LIMB_BONES = {
     "shoulder": "Shoulder",
@@ -40,3 +42,14 @@ def place_of(role: str) -> str:
 def role_sign(role: str) -> float:
     """The sign of X on the role's side of the body, or 0 in the middle."""
     return float(role.startswith("left_")) - float(role.startswith("right_"))
+
+
+def parse_roles(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """From serial numbers and roles as the user wrote them."""
+    roles: dict[str, str] = {}
+    for serial, text in pairs:
+        role = parse_role(text)
+        if serial in roles or (role != PROP and role in roles.values()):
+            raise LivetrackError(f"{serial}={text} repeats a device or a role. Give each once.")
+        roles[serial] = role
+    return roles

@@ -24,7 +24,7 @@ def test_forward_kinematics_on_vmc_gives_the_solution_mirrored_in_z():
     assert max(map(len, datagrams)) <= 1500
     assert_allclose(unity_positions(messages), positions_of(t.solution for t in ticks) * (1, 1, -1), atol=1e-5)
     assert messages[0] == ("/VMC/Ext/Root/Pos", ["root", 0, 0, 0, 0, 0, 0, 1])
-    assert ("/VMC/Ext/OK", [1, 3, 0]) in messages
+    assert ("/VMC/Ext/OK", [1, 3, 0, 1]) in messages
     # A Unity character has its left at -X.
     offsets = [values[1:4] for _, values in messages[2:23]]
     assert_allclose(offsets, demo()[0].body.offsets[1:] * (-1, 1, 1), atol=1e-6)
@@ -32,7 +32,7 @@ def test_forward_kinematics_on_vmc_gives_the_solution_mirrored_in_z():
 
 def test_vmc_says_that_it_waits_before_calibration():
     tick = replace(demo_ticks()[0], solution=None, calibration=None)
-    assert decode(VmcEncoder().encode(tick)) == [("/VMC/Ext/OK", [1, 1, 0]), ("/VMC/Ext/T", [0.0])]
+    assert decode(VmcEncoder(devices="none").encode(tick)) == [("/VMC/Ext/OK", [1, 1, 0, 1]), ("/VMC/Ext/T", [0.0])]
 
 
 def test_a_receiver_that_joins_late_and_hears_junk_gets_the_whole_scene():

@@ -22,7 +22,7 @@ POSE = np.dtype(
     [("matrix", "f4", (3, 4)), ("velocities", "f4", 6), ("result", "i4"), ("valid", "u1"), ("connected", "u1")],
     align=True,
 )
-STEP = np.dtype([("event", "i4"), ("device_at", "i4", 16), ("poses", POSE, 16)])
+STEP = np.dtype([("event", "i4"), ("buttons", "u4"), ("device_at", "i4", 16), ("poses", POSE, 16)])
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ typedef struct {
     float battery;
 } Device;
 typedef struct { char bytes[80]; } Pose;
-typedef struct { int32_t event, device_at[INDICES]; Pose poses[INDICES]; } Step;
+typedef struct { int32_t event, buttons, device_at[INDICES]; Pose poses[INDICES]; } Step;
 
 static struct { int32_t init_error, version_error, device_count, step_count; } head;
 static Device *devices;
@@ -61,6 +61,13 @@ static uint32_t get_string(uint32_t index, int key, char *out, uint32_t size, in
     return *text ? strlen(text) + 1 : 0;
 }
 
+/* Every device has the step's buttons down. Linux packs this record to 4 bytes, so they start at its second word. */
+static char get_controller_state(uint32_t index, int32_t *state, uint32_t size) {
+    memset(state, 0, size);
+    state[1] = current()->buttons;
+    return at(index) != NULL;
+}
+
 static char poll_event(uint32_t *event, uint32_t size) {
     memset(event, 0, size);
     *event = pending_event;
@@ -91,6 +98,7 @@ static void *system_table[128] = {
     [SLOT_getControllerRoleForTrackedDeviceIndex] = get_hand, [SLOT_getBoolTrackedDeviceProperty] = get_bool,
     [SLOT_getFloatTrackedDeviceProperty] = get_float,    [SLOT_getStringTrackedDeviceProperty] = get_string,
     [SLOT_pollNextEvent] = poll_event,                   [SLOT_acknowledgeQuit_Exiting] = acknowledge_quit,
+    [SLOT_getControllerState] = get_controller_state,
 };
 static void *settings_table[32] = {[SLOT_getString] = get_setting};
 

@@ -13,8 +13,9 @@ from livetrack_drivers.steamvr.poses import TRACKED_POSE, read_poses
 
 _SLOTS = 64
 _QUIT = 700
+_MENU_BUTTON = 1 << 1
 _DEVICE_EVENTS = {100, 101, 102, 108, 866}  # activated, deactivated, updated, and the two kinds of role change
-_ORIGIN_MOVED = "SteamVR's origin may have moved. If the floor is now wrong, start a new run to calibrate again."
+_ORIGIN_MOVED = "SteamVR's origin may have moved. If the floor is now wrong, calibrate again."
 _NOTICES = {106: "SteamVR went into standby, which can halt tracking.", 107: "SteamVR left standby."} | dict.fromkeys(
     (801, 808), _ORIGIN_MOVED
 )
@@ -50,6 +51,14 @@ class SteamVrSource(Source):
     def drain_notices(self) -> Sequence[str]:
         notices, self._notices = self._notices, []
         return notices
+
+    def is_button_held(self) -> bool:
+        for device, index in zip(self._devices, self._indices.tolist(), strict=True):
+            if device.kind == "controller" and index >= 0:
+                is_known, state = self._system.getControllerState(index)
+                if is_known and state.ulButtonPressed & _MENU_BUTTON:
+                    return True
+        return False
 
     def close(self) -> None:
         if self._system:
@@ -109,7 +118,5 @@ class SteamVrSource(Source):
         elif device.kind == "controller" and not device.role:
             return replace(device, role=before.role)  # an idle controller loses its hand
         elif before.role != device.role and "tracker" in (before.kind, device.kind):
-            self._notices.append(
-                f"{device.serial} changed role in SteamVR, which can turn its axes. Start a new run to calibrate again."
-            )
+            self._notices.append(f"{device.serial} changed role in SteamVR, which can turn its axes. Calibrate again.")
         return device

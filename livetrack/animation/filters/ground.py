@@ -29,6 +29,10 @@ class Space:
     levelling: Quaternion = IDENTITY
     drop_m: float = 0.0
 
+    @property
+    def is_neutral(self) -> bool:
+        return self.levelling == IDENTITY and not (self.pivot_y or self.drop_m)
+
     def poses_of(self, frame: Frame) -> Floats:
         poses = np.concatenate([frame.positions, frame.rotations], axis=1, dtype=float)
         poses[:, 1] -= self.pivot_y

@@ -51,6 +51,11 @@ class Avatar:
         positions[:, 1] -= self.floor_y if is_plausible and self.floor_y is not None else min(soles)
         return positions, compose(self.upright, rotations)
 
+    def bone_above(self, joint: int) -> int:
+        """The nearest joint that carries this one and is a bone, or -1."""
+        parent = self.skeleton.parents[joint]
+        return parent if parent < 0 or parent in self.joints.values() else self.bone_above(parent)
+
     def lacking(self, bones: Iterable[str]) -> "Avatar":
         return replace(self, joints={bone: joint for bone, joint in self.joints.items() if bone not in set(bones)})
 

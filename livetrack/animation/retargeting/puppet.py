@@ -34,17 +34,15 @@ class Puppet:
             compose(self.avatar.tpose[self.own_joints], inverted(standing)), compose(local_rotations, standing)
         )
 
-    def own_motion(self, motion: Motion, moved_joint: int) -> Motion:
-        """On the avatar's own skeleton. The travel goes to `moved_joint`: the root, or one that carries it."""
+    def own_motion(self, motion: Motion) -> Motion:
+        """On the avatar's own skeleton, whose first joint does the travelling."""
         avatar, count = self.avatar, len(motion)
         rotations = np.tile(avatar.tpose, (count, 1, 1))
         rotations[:, self.own_joints] = self.own_rotations(motion.local_rotations)
         translations = np.tile(avatar.skeleton.offsets, (count, 1, 1))
         at_rest = Motion(avatar.skeleton, translations[:1], avatar.tpose[None], 0.0).world_poses()
         shift = turn(inverted(avatar.upright), motion.translations[:, 0]) / avatar.metres_per_unit
-        shift -= at_rest[0][0, avatar.root]
-        parent = avatar.skeleton.parents[moved_joint]
-        translations[:, moved_joint] += turn(inverted(at_rest[1][0, parent]), shift) if parent >= 0 else shift
+        translations[:, 0] += shift - at_rest[0][0, avatar.root]
         return Motion(avatar.skeleton, translations, rotations, motion.frame_time_s)
 
 

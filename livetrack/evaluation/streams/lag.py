@@ -1,7 +1,7 @@
 """How far one stream lags another, from their velocities, which offsets and drift do not disturb."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, minimum_filter1d
@@ -17,6 +17,7 @@ _SPREADS_S = (0.025, 0.08)  # of the smoothing; the wider one is for heavy noise
 _LEVER_M = 0.1  # at which turning counts as moving
 _LEAST_OVERLAP = 0.4  # of the shorter stream
 _SAME_MOTION = 0.15
+_BLOCKS = 12
 
 
 @dataclass(frozen=True)
@@ -76,9 +77,31 @@ def _lag(a: Stream, b: Stream, spread_s: float, longest_s: float, any_space: boo
     return Lag(lags[best] + steps * _STEP_S, _STEP_S * math.sqrt(least / bend / independent), least, movement)
 
 
+def _sharpened(a: Stream, b: Stream, lag: Lag) -> Lag:
+    """From the positions, less an offset and a drift. Where the errors are white, they say more than velocities do."""
+    common = a.covers(b.times - lag.seconds - _SPREADS_S[0]) & a.covers(b.times - lag.seconds + _SPREADS_S[0])
+    times = b.times[common] - lag.seconds
+    if len(times) < 4 * _BLOCKS:
+        return lag
+    before, at, after = a.at(times + _SPREADS_S[0] * np.array([[-1.0], [0.0], [1.0]]))[0]
+    line = np.stack([np.ones(len(times)), times - times.mean()], axis=1)
+    velocities, misses = (
+        values - line @ np.linalg.lstsq(line, values)[0]
+        for values in ((after - before) / (2.0 * _SPREADS_S[0]), at - b.positions[common])
+    )
+    power = np.sum(velocities**2) + 1e-12
+    extra_s = np.sum(velocities * misses) / power
+    votes = np.sum(velocities * (misses - extra_s * velocities), axis=1)
+    # Summed by blocks, so that errors which last do not count as many.
+    error_s = math.hypot(*(block.sum() for block in np.array_split(votes, _BLOCKS))) / power
+    is_better = 1.5 * error_s < lag.error_s and abs(extra_s) < 3.0 * lag.error_s
+    return replace(lag, seconds=lag.seconds + extra_s, error_s=1.5 * error_s) if is_better else lag
+
+
 def lag_between(a: Stream, b: Stream, longest_s: float = LONGEST_LATENCY_S, any_space: bool = False) -> Lag:
     """`any_space` uses only speeds, for streams whose axes differ."""
     if min(len(a.times), len(b.times)) < 4 or min(np.ptp(a.times), np.ptp(b.times)) < 4 * _STEP_S:
         return Lag()
     fine, coarse = (_lag(a, b, spread_s, longest_s, any_space) for spread_s in _SPREADS_S)
-    return fine if fine.is_same_motion and (fine.error_s <= coarse.error_s or not coarse.is_same_motion) else coarse
+    lag = fine if fine.is_same_motion and (fine.error_s <= coarse.error_s or not coarse.is_same_motion) else coarse
+    return _sharpened(a, b, lag) if lag.is_same_motion and math.isfinite(lag.error_s) and not any_space else lag

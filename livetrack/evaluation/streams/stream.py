@@ -69,7 +69,7 @@ class Stream:
     def at(self, times: Floats) -> tuple[Floats, Floats]:
         """Positions and rotations at times that it covers."""
         poses = CubicSpline(self.times, np.hstack([self.positions, self.rotations]))(times)
-        return poses[:, :3], poses[:, 3:] / np.linalg.norm(poses[:, 3:], axis=1, keepdims=True)
+        return poses[..., :3], poses[..., 3:] / np.linalg.norm(poses[..., 3:], axis=-1, keepdims=True)
 
     def faults_s(self) -> dict[str, list[float]]:
         """How long each drop-out, freeze and fly-away lasted."""

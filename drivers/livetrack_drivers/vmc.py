@@ -1,0 +1,89 @@
+"""`vmc:PORT`: devices' poses from another program or machine."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from livetrack.geometry.axes import unity_device_poses
+from livetrack.osc.listening import listen, messages_in, parse_address, waiting_datagrams
+from livetrack.osc.vmc import DEVICE_ADDRESSES, UNSCALED
+from livetrack.source import Source
+from livetrack.tracking.frame import MAX_DEVICES, Device, Frame, Status, blank_samples
+
+_KINDS = {address: kind for kind, address in DEVICE_ADDRESSES.items()}
+_WANTED = tuple(address.encode() for address in _KINDS)
+_MOST_DATAGRAMS_A_POLL = 32  # so that a flood cannot hold up the loop
+_UNSCALED_FOR_S = 0.5  # a device's real pose outranks the one at an avatar's scale for this long
+_SILENT_S, _REPORT_INTERVAL_S = 0.25, 5.0
+_LONGEST_SERIAL, _LARGEST_NUMBER = 128, 1e6
+
+
+def _is_a_pose(values: list[Any]) -> bool:
+    return (
+        len(values) >= 8
+        and isinstance(values[0], str)
+        and 0 < len(values[0]) <= _LONGEST_SERIAL
+        and values[0].isprintable()
+        and all(type(value) in (float, int) and abs(value) < _LARGEST_NUMBER for value in values[1:8])
+    )
+
+
+class VmcSource(Source):
+    """The headset, controllers and trackers that a VMC sender reports."""
+
+    def __init__(self, port: str) -> None:
+        host, number = parse_address(port)
+        self._socket = listen(host, number)
+        self.port, self.dropped = self._socket.getsockname()[1], 0
+        self._notices = [f"Listening for VMC devices on {host}:{self.port}."]
+        self._devices: tuple[Device, ...] = ()
+        self._slots: dict[str, int] = {}
+        self._samples = blank_samples(0)
+        self._unscaled_at: dict[str, float] = {}
+        self._reported, self._reported_at = 0, -math.inf
+
+    def poll(self, elapsed_s: float) -> Frame:
+        heard: dict[int, list[float]] = {}
+        for datagram, _ in waiting_datagrams(self._socket, _MOST_DATAGRAMS_A_POLL):
+            messages = messages_in(datagram, _WANTED)
+            if messages is None or not all(_is_a_pose(values) for _, values in messages):
+                self.dropped += 1
+                continue
+            for address, (serial, *pose) in messages:
+                if (slot := self._slot_of(address, serial, elapsed_s)) is not None:
+                    heard[slot] = pose[:7]
+        samples, slots = self._samples, list(heard)
+        samples["status"][samples["time"] < elapsed_s - _SILENT_S] = Status.LOST
+        samples["time"][samples["status"] == Status.LOST] = elapsed_s
+        if heard:
+            poses = unity_device_poses(np.array(list(heard.values())))
+            samples["position"][slots], samples["rotation"][slots] = poses[:, :3], poses[:, 3:]
+            samples["time"][slots], samples["status"][slots] = elapsed_s, Status.OK
+        if self.dropped > self._reported and elapsed_s - self._reported_at > _REPORT_INTERVAL_S:
+            self._reported, self._reported_at = self.dropped, elapsed_s
+            self._notices.append(f"Malformed VMC packets dropped so far: {self.dropped}.")
+        return Frame(elapsed_s, self._devices, samples.copy())
+
+    def drain_notices(self) -> Sequence[str]:
+        notices, self._notices = self._notices, []
+        return notices
+
+    def close(self) -> None:
+        self._socket.close()
+
+    def _slot_of(self, address: str, serial: str, elapsed_s: float) -> int | None:
+        """None for a message that is to be passed over."""
+        kind = _KINDS.get(address.removesuffix(UNSCALED))
+        if kind is None or (serial not in self._slots and len(self._slots) == MAX_DEVICES):
+            return None
+        if serial not in self._slots:
+            self._slots[serial] = len(self._devices)
+            self._devices = (*self._devices, Device(serial, "head" if kind == "headset" else "", kind, "VMC"))
+            self._samples = np.append(self._samples, blank_samples(1))
+        if address.endswith(UNSCALED):
+            self._unscaled_at[serial] = elapsed_s
+        elif elapsed_s - self._unscaled_at.get(serial, -math.inf) < _UNSCALED_FOR_S:
+            return None
+        return self._slots[serial]

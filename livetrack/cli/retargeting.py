@@ -1,0 +1,87 @@
+"""The command that puts motion on avatars."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from livetrack.cli import options
+from livetrack.errors import unknown_name
+from livetrack.formats.files import batch_outputs, check_output
+from livetrack.service.settings import DEFAULT_FPS
+
+
+def retarget(
+    paths: Annotated[list[Path], typer.Argument(metavar="IN...", help="Takes, tracker CSV or humanoid BVH.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="OUT", help="The .bvh, .glb or .fbx to write, or a folder.")
+    ],
+    avatar: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A VRM, binary glTF or BVH. Default: the performer's own body.")
+    ] = None,
+    avatar_mapping: Annotated[Path | None, typer.Option(metavar="FILE", help="A mapping file for the avatar.")] = None,
+    file_format: Annotated[
+        str | None, typer.Option("--format", metavar="NAME", help="For a folder: bvh, glb (default) or fbx.")
+    ] = None,
+    hands: Annotated[bool, typer.Option("--hands", help="Keep what the hands touch.")] = False,
+    recentre: options.Recentre = False,
+    in_place: options.InPlace = False,
+    filters: options.FilterTexts = None,
+    smoothing: options.Smoothing = None,
+    refine: options.Refine = False,
+    fps: Annotated[
+        float | None,
+        typer.Option(metavar="N", callback=options.within(1, 1000), help="Default: a BVH's own, or 60."),
+    ] = None,
+    calibration: options.CalibrationFile = None,
+    role: options.Roles = None,
+    mapping: options.MappingFile = None,
+    blender: Annotated[str | None, typer.Option(metavar="PROGRAM", help="The Blender that makes FBX.")] = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Put takes or clips on an avatar, as BVH, glTF or FBX, with their props.
+
+    Example: livetrack retarget recordings/demo.mcap --avatar me.vrm -o walk.glb
+
+    Or: livetrack retarget take1.mcap take2.mcap -o unity --format fbx
+    """
+    from livetrack.cli.progress import reporting
+    from livetrack.compiling import announce_compilation
+    from livetrack.formats.avatars import load_avatar
+    from livetrack.formats.fbx import find_blender
+    from livetrack.formats.kinds import kind_of
+    from livetrack.formats.mapping_toml import load_mapping
+    from livetrack.formats.recordings import Recording
+    from livetrack.offline import retarget as retargeting
+    from livetrack.offline.performance import Performance
+    from livetrack.offline.solve import SolveOptions, clip_performance, recording_performance
+
+    if (suffix := f".{file_format or 'glb'}".lower()) not in retargeting.SUFFIXES:
+        raise unknown_name("format", file_format, (each[1:] for each in retargeting.SUFFIXES))
+    outputs = batch_outputs(paths, output, suffix, is_folder=bool(file_format) and not output.suffix)
+    for path in outputs:
+        check_output(path, suffix if file_format else retargeting.SUFFIXES, overwrite, *paths, *filter(None, [avatar]))
+    if not avatar:
+        options.refuse("there is no --avatar", hands=hands, avatar_mapping=avatar_mapping)
+    if all(kind_of(path) == "bvh" for path in paths):
+        options.refuse("a BVH is solved already", refine=refine, calibration=calibration, role=role)
+    program = find_blender(blender) if outputs[0].suffix.lower() == ".fbx" else None
+    solving = SolveOptions(
+        fps or DEFAULT_FPS, refine, filters=options.parse_filters(filters, smoothing), recentre=recentre
+    )
+    with reporting() as reporter, announce_compilation(reporter.say):
+        target = load_avatar(avatar, load_mapping(avatar_mapping)) if avatar else None
+
+        def performances() -> Iterator[Performance]:
+            for path in paths:
+                if kind_of(path) == "bvh":
+                    yield clip_performance(path, load_mapping(mapping), solving, fps, reporter.say)
+                else:
+                    recording = Recording(path, options.parse_roles(role), reporter.reading(path))
+                    yield recording_performance(recording, calibration, solving, reporter.say)
+
+        results = (retargeting.retarget(each, target, hands, in_place) for each in performances())
+        retargeting.save_all(
+            zip(results, outputs, strict=True), program, overwrite, lambda path: print(f"Wrote {path}.")
+        )

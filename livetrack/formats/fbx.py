@@ -1,0 +1,65 @@
+"""FBX, through the user's own Blender."""
+
+import shutil
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from livetrack.errors import LivetrackError
+
+_USUAL_PLACES = (
+    ("C:/Program Files/Blender Foundation", "*/blender.exe"),
+    ("C:/Program Files (x86)/Steam/steamapps/common/Blender", "blender.exe"),
+    ("/Applications/Blender.app/Contents/MacOS", "Blender"),
+)
+# Blender runs this. Its arguments are a frame rate, a glTF file and an FBX file, over and over.
+_SCRIPT = """
+import sys
+import bpy
+
+arguments = sys.argv[sys.argv.index("--") + 1 :]
+for fps, source, target in zip(arguments[::3], arguments[1::3], arguments[2::3]):
+    bpy.ops.wm.read_factory_settings(use_empty=True)
+    scene = bpy.context.scene
+    scene.render.fps = round(float(fps))
+    bpy.ops.import_scene.gltf(filepath=source)
+    scene.frame_start, scene.frame_end = 0, round(max(action.frame_range[1] for action in bpy.data.actions))
+    for shape in {bone.custom_shape for each in scene.objects if each.pose for bone in each.pose.bones} - {None}:
+        bpy.data.objects.remove(shape)
+    bpy.ops.export_scene.fbx(
+        filepath=target,
+        apply_scale_options="FBX_SCALE_ALL",
+        add_leaf_bones=False,
+        bake_anim_use_nla_strips=False,
+        bake_anim_use_all_actions=False,
+        bake_anim_simplify_factor=0.0,
+        path_mode="COPY",
+        embed_textures=True,
+    )
+"""
+
+
+def find_blender(given: str | None) -> str:
+    usual = [str(path) for folder, pattern in _USUAL_PLACES for path in sorted(Path(folder).glob(pattern))]
+    if found := shutil.which(given or "blender") or (None if given else max(usual, default=None)):
+        return found
+    raise LivetrackError(
+        f"FBX needs Blender, and there is {f'no program at {given}' if given else 'none in the usual places'}. "
+        "Install it from blender.org, or give its program with --blender."
+    )
+
+
+def convert_to_fbx(blender: str, jobs: Sequence[tuple[float, Path, Path]], scratch: Path) -> None:
+    """Each job is a frame rate, a .glb and the .fbx to make of it. One start of Blender does them all."""
+    script = scratch / "to_fbx.py"
+    script.write_text(_SCRIPT, "utf-8")
+    command = [blender, "--background", "--factory-startup", "--python-exit-code", "1", "--python", str(script), "--"]
+    try:
+        run = subprocess.run([*command, *(str(part) for job in jobs for part in job)], capture_output=True, check=False)
+    except OSError as error:
+        raise LivetrackError(
+            f"Cannot start {blender}: {error.strerror}. Give Blender's program with --blender."
+        ) from None
+    if run.returncode or not all(target.is_file() for _, _, target in jobs):
+        said = (run.stderr or run.stdout).decode(errors="replace").strip().splitlines()[-3:]
+        raise LivetrackError(f"{blender} made no FBX: {' '.join(said) or 'it said nothing'}. Try a newer Blender.")

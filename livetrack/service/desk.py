@@ -1,0 +1,189 @@
+"""The control desk: it carries out commands, and keeps the takes and the calibration in step."""
+
+import json
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from livetrack.calibration.calibration import Calibration
+from livetrack.errors import LivetrackError
+from livetrack.pipeline.pipeline import ObservedPipeline
+from livetrack.plugins import parse_values
+from livetrack.service.calibrating import Calibrating
+from livetrack.service.commands import Argument, Command
+from livetrack.service.settings import COUNTDOWNS_S, RunSettings
+from livetrack.service.sounds import Cue
+from livetrack.service.take_names import check_take_name, stems_to_try
+from livetrack.service.takes import Takes
+
+_STATES = {"on": True, "1": True, "true": True, "off": False, "0": False, "false": False}
+
+
+@dataclass
+class _Countdown:
+    what: str
+    due_s: float
+    action: Callable[[], None]
+    shown: int = 0
+
+
+def _as_text(argument: Argument) -> str:
+    return argument if isinstance(argument, str) else f"{argument:g}"
+
+
+class Desk:
+    """Everything here runs on the loop's thread."""
+
+    def __init__(
+        self,
+        settings: RunSettings,
+        pipeline: ObservedPipeline,
+        calibrating: Calibrating,
+        notes: Mapping[str, str],
+        say: Callable[[str], None],
+        play: Callable[[Cue], None],
+    ) -> None:
+        self.takes, self.recentrings = Takes(settings, say), 0
+        self._settings, self._pipeline, self._calibrating = settings, pipeline, calibrating
+        self._notes, self._say, self._play = notes, say, play
+        self._countdown: _Countdown | None = None
+        self._now_s, self._markers, self._was_failing = 0.0, 0, False
+        self._naming = settings.folder, "take", True
+        self._take_calibration: Calibration | None = None  # that the take's BVH has
+        self._handlers: dict[str, Callable[[Sequence[str]], str]] = {
+            "start": self._start,
+            "stop": self._stop,
+            "toggle": lambda words: (
+                self._stop(()) if self._countdown or self.takes.state != "off" else self._start(words)
+            ),
+            "marker": self._marker,
+            "calibrate": self._calibrate,
+            "last-calibration": self._last_calibration,
+            "recentre": self._recentre,
+            "filter": self._filter,
+            "smoothing": self._smoothing,
+            "status": self._status,
+        }
+        if settings.record:
+            self._open_take(settings.record.parent, settings.record.name, False)
+
+    @property
+    def prompt(self) -> str:
+        return f"{self._countdown.what} in {self._countdown.shown}" if self._countdown else ""
+
+    def obey(self, command: Command) -> None:
+        try:
+            is_done, outcome = True, self._handlers[command.name]([_as_text(each) for each in command.arguments])
+        except LivetrackError as error:
+            is_done, outcome = False, str(error)
+        if command.name != "status":
+            self._say(outcome)
+            if is_done:
+                self.takes.put(command)
+        if command.reply:
+            command.reply(is_done, outcome)
+
+    def advance(self, elapsed_s: float) -> None:
+        self._now_s = elapsed_s
+        if countdown := self._countdown:
+            if (left := math.ceil(countdown.due_s - elapsed_s - 1e-6)) <= 0:
+                self._countdown = None
+                countdown.action()
+            elif left != countdown.shown:
+                countdown.shown = left
+                self._play("countdown")
+        is_failing = self.takes.state == "failed"
+        if self.takes.failed_in_finishing() or (is_failing and not self._was_failing):
+            self._play("disk")
+        self._was_failing = is_failing
+
+    def follow_calibration(self) -> None:
+        """A take has one skeleton, so another calibration carries on in the next take."""
+        is_settled = not self._calibrating.is_provisional
+        if (
+            self._take_calibration
+            and self._take_calibration is not self._pipeline.calibration
+            and self.takes.state != "off"
+        ):
+            self._open_take(*self._naming)
+        if is_settled:
+            self._take_calibration = self._pipeline.calibration
+
+    def _after(self, seconds: float, what: str, action: Callable[[], None]) -> None:
+        if self._countdown:
+            raise LivetrackError(f"{self.prompt}. Wait for that, or stop it.")
+        if seconds:
+            self._countdown = _Countdown(what, self._now_s + seconds, action)
+        else:
+            action()
+
+    def _open_take(self, folder: Path, name: str, is_numbered: bool) -> None:
+        self._naming, self._markers, self._take_calibration = (folder, name, is_numbered), 0, None
+        solving = {"preset": self._settings.preset, "filters": json.dumps(self._pipeline.filters.describe())}
+        self.takes.start(stems_to_try(folder, name, is_numbered), {**self._notes, **solving})
+        self._play("started")
+
+    def _start(self, words: Sequence[str]) -> str:
+        name, seconds = words[0] if words else "", self._settings.countdown_s
+        if name:
+            check_take_name(name)
+        if len(words) > 1:
+            given = parse_values([f"seconds={words[1]}"])["seconds"]
+            if not (isinstance(given, int | float) and COUNTDOWNS_S[0] <= given <= COUNTDOWNS_S[1]) or len(words) > 2:
+                raise LivetrackError(f"Give a take's name, then a countdown of up to {COUNTDOWNS_S[1]} seconds.")
+            seconds = given
+        if self.takes.state == "recording":
+            raise LivetrackError("A take is being recorded. Stop it first.")
+        self._after(seconds, "Recording", lambda: self._open_take(self._settings.folder, name or "take", not name))
+        return f"Recording starts in {seconds:g} s." if seconds else "Recording starts now."
+
+    def _stop(self, _: Sequence[str]) -> str:
+        if not self._countdown and self.takes.state == "off":
+            raise LivetrackError("No take is being recorded.")
+        self._play("stopped")
+        if self._countdown and self.takes.state == "off":
+            self._countdown = None
+            return "The countdown was stopped."
+        self.takes.stop()
+        return "Recording stopped."
+
+    def _marker(self, words: Sequence[str]) -> str:
+        if self.takes.state != "recording":
+            raise LivetrackError("No take is being recorded, so there is nowhere to put a marker.")
+        self._markers += 1
+        self._play("marker")
+        return f"Marker {self._markers}{': ' * bool(words)}{' '.join(words)}"
+
+    def _calibrate(self, _: Sequence[str]) -> str:
+        self._after(self._settings.countdown_s, "Calibrating", lambda: self._calibrating.begin(self._now_s))
+        return f"Calibrating in {self._settings.countdown_s:g} s."
+
+    def _last_calibration(self, _: Sequence[str]) -> str:
+        return self._calibrating.use_last()
+
+    def _recentre(self, _: Sequence[str]) -> str:
+        self.recentrings += 1
+        return "The streams are re-centred."
+
+    def _filter(self, words: Sequence[str]) -> str:
+        """NAME alone toggles. Otherwise NAME, on or off if it is to change, then any KEY VALUE pairs."""
+        name, *rest = words or [""]
+        is_on = name in self._pipeline.filters.on if rest else name not in self._pipeline.filters.on
+        if len(rest) % 2:
+            if rest[0].lower() not in _STATES:
+                raise LivetrackError("Give a filter's name, then on or off, then any parameters, each with its value.")
+            is_on = _STATES[rest.pop(0).lower()]
+        values = parse_values(f"{key}={value}" for key, value in zip(rest[::2], rest[1::2], strict=True))
+        self._pipeline.use_filters(self._pipeline.filters.changed(name, is_on, values))
+        return f"The {name} filter is {'on' if is_on else 'off'}."
+
+    def _smoothing(self, words: Sequence[str]) -> str:
+        self._pipeline.use_filters(self._pipeline.filters.smoothed(" ".join(words)))
+        return f"Smoothing is {words[0]}."
+
+    def _status(self, _: Sequence[str]) -> str:
+        states = {"off": "Not recording", "recording": "Recording", "failed": "FAILED to record"}
+        recording = f"{states[self.takes.state]} {self.takes.stem or ''}".strip()
+        calibration = self.prompt or self._calibrating.prompt or "Calibrated"
+        return f"{recording}. {calibration}. Filters: {', '.join(self._pipeline.filters.describe()) or 'none'}."
