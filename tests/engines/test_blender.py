@@ -37,6 +37,9 @@ def test_blender_imports_each_format_upright_at_the_right_size_and_speed(avatar)
         result = json.loads(said.stdout.partition("RESULT")[2].splitlines()[0])
         poses = [{name.replace(" ", "_"): at for name, at in pose.items()} for pose in result["poses"]]
         assert result["seconds"] == pytest.approx(walk().duration_s, abs=0.002), suffix
+        bones = [name for name in ours.skeleton.names if name in poses[0]]  # an end that carries no mesh is no bone
+        joints = [ours.skeleton.names.index(name) for name in bones]
+        assert len(bones) >= 22
         assert_allclose(
-            [[pose[name] for name in ours.skeleton.names] for pose in poses], expected, atol=0.001, err_msg=suffix
+            [[pose[name] for name in bones] for pose in poses], expected[:, joints], atol=0.001, err_msg=suffix
         )

@@ -62,7 +62,7 @@ def test_a_late_monitor_shows_a_real_recording_moving_and_can_close(screen, stea
                 first = wait_for(screen, lambda p: figure(p).sum() > 400 and dots(p, (255, 77, 77)) > 30)
                 assert dots(first, (61, 220, 132)) > 300
                 wait_for(screen, lambda p: (figure(p) & ~figure(first)).sum() > 300)
-                assert "another --port" in livetrack("monitor", "--port", port, code=2).stderr
+                assert "choose another" in livetrack("monitor", "--port", port, code=2).stderr
             finally:
                 monitor.terminate()
             assert b"Traceback" not in monitor.stderr.read()

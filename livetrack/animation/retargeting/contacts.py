@@ -12,6 +12,7 @@ from livetrack.geometry.vectors import Vector, add, at_most, length, level, scal
 
 _RELEASE_HALF_LIFE_S = 0.08
 _FARTHEST_HOLD_M = 0.25  # at the performer's size
+_BEARING_M = 0.08
 _TOUCHING_M, _CLEAR_M = 0.2, 0.4  # between a wrist and a joint, or the floor, at the performer's size
 
 END = np.dtype([("contact", CONTACT), ("own_rest_height", "f8"), ("rest_height", "f8"), ("miss", "f8", 3)])
@@ -23,6 +24,8 @@ FOOT = np.dtype(
         ("heel", END),
         ("toe", END),
         ("shift", "f8", 3),
+        ("lift_m", "f8"),
+        ("bearing", "f8"),  # near 1 on the floor, and near 0 well above it
     ]
 )
 
@@ -50,7 +53,17 @@ def foot_goal(foot: Record, performer: Floats, joints: Records, size: float, ela
         on_toe = foot.toe.contact.planted and (not foot.heel.contact.planted or own_toe <= own_heel)
         shift = at_most(add(vector(foot.shift), toe_slip if on_toe else heel_slip), size * _FARTHEST_HOLD_M)
     store(foot.shift, shift)
-    return add(add(heel, shift), (0.0, min(own_heel, own_toe) - min(heel_height, toe_height), 0.0))
+    foot.lift_m = min(own_heel, own_toe) - min(heel_height, toe_height)
+    foot.bearing = math.exp(-max(min(own_heel, own_toe), 0.0) / (size * _BEARING_M))
+    return add(add(heel, shift), (0.0, foot.lift_m, 0.0))
+
+
+@compiled
+def hips_lift_m(feet: Records) -> float:
+    """The hips rise with the feet that bear them, so that the knees stay as the performer's are."""
+    return (feet[0].bearing * feet[0].lift_m + feet[1].bearing * feet[1].lift_m) / (
+        feet[0].bearing + feet[1].bearing + 0.05
+    )
 
 
 @compiled

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from livetrack.animation.retargeting.contacts import FOOT, foot_goal, hand_goal
+from livetrack.animation.retargeting.contacts import FOOT, foot_goal, hand_goal, hips_lift_m
 from livetrack.animation.retargeting.puppet import Puppet
 from livetrack.arrays import Floats, Records
 from livetrack.body.humanoid import BONE_INDEX, SIDES, both_sides
@@ -57,9 +57,11 @@ def _retarget(
     _pose(leads, joints, performer, hips_offset, size)
     for index in range(len(goals)):
         store(goals[index].rotation, quaternion(joints[goals[index].joint].rotation))
-    store(goals[0].position, vector(joints[0].position))
     for side in range(2):
         store(goals[1 + side].position, foot_goal(feet[side], performer, joints, size, elapsed_s))
+    joints[0].translation[1] += hips_lift_m(feet)
+    place_joints(joints)
+    store(goals[0].position, vector(joints[0].position))
     for side in range(len(hands)):
         store(goals[3 + side].position, hand_goal(hands[side], performer, joints, size))
     adjust_pose(joints, goals)
