@@ -116,7 +116,7 @@ def write_csv(path: Path, frames: Iterable[Frame]) -> int:
         writer.writerow(COLUMNS)
         for frame in frames:
             times, statuses = frame.samples["time"].tolist(), frame.samples["status"].tolist()
-            poses = np.hstack([frame.positions, frame.rotations]).tolist()
+            poses = frame.poses.tolist()
             for slot in sorted(range(len(times)), key=times.__getitem__):
                 device = frame.devices[slot]
                 if times[slot] != written_until.get(device.serial):

@@ -8,15 +8,14 @@ from livetrack.geometry.euler import follow_euler_angles
 # Unity is left-handed. Its world is ours mirrored in Z. Its characters face +Z, as ours do, so a bone's own frame is
 # ours mirrored in X. A bone's world rotation G therefore becomes Mz G Mx, and a local one Mx L Mx.
 _MIRROR_X = np.array([-1.0, 1.0, 1.0, 1.0, -1.0, -1.0, 1.0])
-_MIRROR_Z = np.array([1.0, 1.0, -1.0])
 _DEVICE_SIGNS = np.array([1.0, 1.0, -1.0, -1.0, -1.0, 1.0, 1.0])
-_ROOT_ORDER, _ROOT_SIGNS = np.array([5, 6, 3, 4]), np.array([-1.0, 1.0, -1.0, 1.0])
+_WORLD_ORDER, _WORLD_SIGNS = (0, 1, 2, 5, 6, 3, 4), (1.0, 1.0, -1.0, -1.0, 1.0, -1.0, 1.0)
 
 
 def unity_bone_poses(local_poses: Floats) -> Floats:
     """Parent-local poses (bones, 7), position then rotation, in Unity's axes. Row 0 is the root, in the world."""
-    converted = mirrored_poses(local_poses)
-    converted[:1] = unity_world_poses(local_poses[:1])
+    converted, root = mirrored_poses(local_poses), local_poses[0].tolist()
+    converted[0] = [sign * root[at] for at, sign in zip(_WORLD_ORDER, _WORLD_SIGNS, strict=True)]
     return converted
 
 
@@ -27,7 +26,7 @@ def mirrored_poses(poses: Floats) -> Floats:
 
 def unity_world_poses(poses: Floats) -> Floats:
     """Bones' world poses (n, 7) in Unity's axes."""
-    return np.concatenate([poses[:, :3] * _MIRROR_Z, poses[:, _ROOT_ORDER] * _ROOT_SIGNS], axis=1)
+    return poses[:, _WORLD_ORDER] * _WORLD_SIGNS
 
 
 def unity_device_poses(poses: Floats) -> Floats:

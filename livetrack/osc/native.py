@@ -50,7 +50,7 @@ class NativeEncoder:
             self._repeated_at = tick.elapsed_s
             datagrams += [*self._skeleton, status_message(tick)]
         if tick.solution:
-            datagrams += self._pose.pack(np.append(tick.elapsed_s, tick.solution.world_poses))
+            datagrams += self._pose.pack(np.concatenate(((tick.elapsed_s,), tick.solution.world_poses), axis=None))
         return datagrams + self._encode_devices(tick)
 
     def _encode_devices(self, tick: Tick) -> list[bytes]:
@@ -59,5 +59,5 @@ class NativeEncoder:
             self._devices_key = key
             named = zip(frame.devices, tick.roles(), health, strict=True)
             self._devices = Bundles([(addresses.DEVICE, (d.serial, role, Status(h).label), 9) for d, role, h in named])
-        columns = [frame.positions, frame.rotations, frame.samples["battery"][:, None], tick.fit_errors_m[:, None]]
+        columns = [frame.poses, frame.samples["battery"][:, None], tick.fit_errors_m[:, None]]
         return self._devices.pack(np.concatenate(columns, axis=1).ravel())

@@ -36,6 +36,7 @@ _GROUPS = {
     "legs": ("UpperLeg", "LowerLeg", "Foot", "Toes"),
 }
 _OPTIONAL = [bone for bone in BONES if part_of(bone) in ("Chest", "UpperChest", "Neck", "Shoulder", "Toes")]
+_NO_POSES: Floats = np.zeros((0, 7))
 _DEVICE_CHOICES = ("all", "props", "none")
 
 
@@ -72,6 +73,7 @@ class VmcEncoder:
         self._stream = StagedStream(mirror, recentre, heeds_requests=True)
         self._bones: AvatarBones | None = None
         self._bundles, self._shapes_key = Bundles([]), object()
+        self._sent_floats = np.zeros(0, int)
         self._adopt(humanoid(average_rest_positions(1.7)))
         if self._bones:  # so that it is compiled before capture starts
             self._bones.poses(
@@ -82,38 +84,43 @@ class VmcEncoder:
         self._body = body
         if self._target or self._retargeting[0]:
             self._bones = AvatarBones(body, self._target, *self._retargeting)
-        names = self._bones.names if self._bones else BONES
-        self._sent = [index for index, bone in enumerate(names) if bone not in self._masked]
-        self._bone_shapes: list[Shape] = [_ROOT, *(("/VMC/Ext/Bone/Pos", (names[index],), 7) for index in self._sent)]
 
     def encode(self, tick: Tick) -> list[bytes]:
-        frame, health = tick.frame, tick.health.tolist()
-        slots = [
-            slot
-            for slot, device in enumerate(frame.devices)
-            if not health[slot] and (self._devices == "all" or (self._devices == "props" and device.role == PROP))
-        ]
-        floats, placed = [], tick.space.poses_of(frame)[slots]
+        frame, health, bones = tick.frame, tick.health.tolist(), _NO_POSES
+        placed = frame.poses if tick.space.is_neutral else tick.space.poses_of(frame)
         if tick.solution and tick.calibration:
             bones, placed = self._staged(tick, tick.calibration.body, placed)
-            floats.append(unity_bone_poses(bones)[self._sent])
-        floats.append(unity_device_poses(placed))
-        # The devices as they really are, for a receiver that does its own solving.
-        is_moved = self._bones or self._in_place or self._stream.staging.changes_anything or not tick.space.is_neutral
-        if is_moved:
-            floats.append(unity_device_poses(np.concatenate([frame.positions, frame.rotations], axis=1)[slots]))
+            bones = unity_bone_poses(bones)
+        # A receiver that does its own solving needs the devices as they really are.
+        is_moved = (
+            bool(self._bones) or self._in_place or self._stream.staging.changes_anything or not tick.space.is_neutral
+        )
         state = _AWAITED if not tick.solution else _CALIBRATING if tick.is_provisional else _CALIBRATED
-        key = frame.devices, slots, bool(is_moved), state, 0 in health, tick.calibration
-        if key != self._shapes_key:
-            self._shapes_key, roles = key, tick.roles()
-            devices: list[Shape] = [
-                (_address_of(frame.devices[slot], roles[slot]) + suffix, (frame.devices[slot].serial,), 7)
-                for suffix in ("", UNSCALED)[: 1 + bool(is_moved)]
-                for slot in slots
-            ]
-            status: Shape = ("/VMC/Ext/OK", (1, state, 0, int(0 in health)), 0)  # loaded, calibration, mode, tracking
-            self._bundles = Bundles([*(self._bone_shapes if tick.solution else ()), *devices, status, _TIME])
-        return self._bundles.pack(np.append(np.concatenate(floats), tick.elapsed_s))
+        if (key := (frame.devices, health, is_moved, state, tick.calibration)) != self._shapes_key:
+            self._shapes_key = key
+            self._lay_out(tick, len(bones), is_moved, state)
+        devices = unity_device_poses(np.concatenate((placed, frame.poses)) if is_moved else placed)
+        return self._bundles.pack(np.concatenate((bones, devices, (tick.elapsed_s,)), axis=None)[self._sent_floats])
+
+    def _lay_out(self, tick: Tick, bone_count: int, is_moved: bool, state: int) -> None:
+        """Choose the messages, and the rows of the bones and the devices that they carry."""
+        devices, roles, names = tick.frame.devices, tick.roles(), self._bones.names if self._bones else BONES
+        rows: dict[int, Shape] = {
+            row: ("/VMC/Ext/Bone/Pos", (bone,), 7)
+            for row, bone in enumerate(names[:bone_count])
+            if bone not in self._masked
+        }
+        for copy, suffix in enumerate(("", UNSCALED)[: 1 + is_moved]):
+            for slot, (device, role) in enumerate(zip(devices, roles, strict=True)):
+                if not tick.health[slot] and (self._devices == "all" or (self._devices == "props" and role == PROP)):
+                    rows[bone_count + copy * len(devices) + slot] = (
+                        _address_of(device, role) + suffix,
+                        (device.serial,),
+                        7,
+                    )
+        status: Shape = ("/VMC/Ext/OK", (1, state, 0, int(not tick.health.all())), 0)  # loaded, state, mode, tracking
+        self._bundles = Bundles([*[_ROOT] * bool(bone_count), *rows.values(), status, _TIME])
+        self._sent_floats = np.array([*(7 * row + column for row in rows for column in range(7)), -1])
 
     def _staged(self, tick: Tick, body: Skeleton, devices: Floats) -> tuple[Floats, Floats]:
         if body is not self._body:
@@ -124,9 +131,9 @@ class VmcEncoder:
             if self._stream.has_leapt:
                 self._bones.retargeter.restart()
             bones = self._bones.poses(solution)
-            devices[:, :3] *= self._bones.retargeter.size
+            devices = devices * np.repeat([self._bones.retargeter.size, 1.0], [3, 4])
         if self._in_place:
-            bones, travel = bones.copy(), travel_of(bones[0, :3])
+            bones, devices, travel = bones.copy(), devices.copy(), travel_of(bones[0, :3])
             bones[0, :3] -= travel
             devices[:, :3] -= travel
         return bones, devices

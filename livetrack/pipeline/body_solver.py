@@ -244,9 +244,3 @@ class BodySolver:
         time, poses = float(frame.time), np.empty((2, len(BONES), 7))
         _advance(*self._memory, tracks, frame.samples, time, poses)
         return Solution(time, poses)
-
-    def by_device(self, field: str, count: int, unworn: float) -> Floats:
-        """A field of `worn`, for each of the frame's devices."""
-        values = np.full(count + 1, unworn)
-        values[self.worn["slot"]] = self.worn[field]
-        return values[:count]

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from livetrack.arrays import Floats, Record, Records
+from livetrack.arrays import Floats, Ints, Record, Records
 from livetrack.calibration.calibration import Calibration
 from livetrack.compiling import compiled
 from livetrack.geometry.batches import inverted
@@ -187,3 +187,17 @@ def compare_with_body(
             implied = multiply(quaternion(sample.rotation), quaternion(device.bone_in_device))
             turned_rad = length(difference(implied, quaternion(joints[goal.joint].rotation)))
             vouch_for(tracks[device.slot], sample, add(carried, (0.0, floor_y, 0.0)), turned_rad)
+
+
+@compiled
+def report(worn: Records, tracks: Records) -> tuple[Ints, Floats]:
+    """For each of the frame's devices: its health, and how far it is from the body, or NaN if it is not in use."""
+    health, errors_m = np.empty(len(tracks), np.int64), np.empty(len(tracks))
+    for slot in range(len(tracks)):
+        health[slot], errors_m[slot] = tracks[slot].health, np.nan
+    for index in range(len(worn)):
+        if worn[index].slot >= 0:
+            errors_m[worn[index].slot] = worn[index].error_m
+            if worn[index].out_of_reach:
+                health[worn[index].slot] = JUMPED
+    return health, errors_m

@@ -12,11 +12,14 @@ from livetrack.calibration.watch import PoseWatch
 from livetrack.geometry.batches import compile_batches
 from livetrack.geometry.quaternions import IDENTITY, heading_of, rotate
 from livetrack.pipeline.body_solver import BodySolver
+from livetrack.pipeline.device_goals import WORN, report
 from livetrack.pipeline.filtering import Filtering
 from livetrack.pipeline.presets import ANIMATION, Preset
 from livetrack.pipeline.solution import Solution
 from livetrack.tracking.frame import Device, Frame, blank_samples
-from livetrack.tracking.gate import JUMPED, OK, Gate, judge
+from livetrack.tracking.gate import OK, Gate, judge
+
+_NOTHING_WORN = np.zeros(0, WORN)
 
 
 class Pipeline:
@@ -124,15 +127,11 @@ class ObservedPipeline(Pipeline):
 
     def health(self) -> Ints:
         """The gate's verdict, a Status, on each device of the last frame."""
-        health = self._gate.tracks["health"]
-        if self._solver:
-            return np.where(self._solver.by_device("out_of_reach", len(health), 0), JUMPED, health)
-        return health.copy()
+        return self.report()[0]
 
-    def fit_errors_m(self) -> Floats:
-        """How far each device is from where the body carries it; NaN if it is not in use."""
-        count = len(self._devices)
-        return self._solver.by_device("error_m", count, np.nan) if self._solver else np.full(count, np.nan)
+    def report(self) -> tuple[Ints, Floats]:
+        """That, and how far each is from where the body carries it; NaN if it is not in use."""
+        return report(self._solver.worn if self._solver else _NOTHING_WORN, self._gate.tracks)
 
 
 def compile_pipeline(with_filters: bool = False) -> None:
@@ -146,5 +145,6 @@ def compile_pipeline(with_filters: bool = False) -> None:
         ObservedPipeline(Calibration(body, (mount,)), filters=Filters(frozenset(FILTERS))).step(frame)
         rotate(IDENTITY, (0.0, 0.0, 0.0))
         heading_of(IDENTITY)
+    ObservedPipeline().report()
     compile_batches()
     Motion.rigid(body, body.offsets[:1], np.tile(IDENTITY, (1, len(body.names), 1)), 0.0).world_poses()

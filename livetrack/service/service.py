@@ -133,8 +133,7 @@ class Service:
         self.latest = tick = Tick(
             elapsed_s,
             frame,
-            pipeline.health(),
-            pipeline.fit_errors_m(),
+            *pipeline.report(),
             pipeline.calibration,
             solution,
             desk.prompt or calibrating.prompt,

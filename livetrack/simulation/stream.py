@@ -108,7 +108,7 @@ class VirtualStream:
         return [f"The model {self._model.name} has stages for {unseen}, but no such device was there."] * bool(unseen)
 
     def _new_rows(self, frame: Frame) -> list[tuple[float, str, _Row]]:
-        poses = np.hstack([frame.positions, frame.rotations]).tolist()
+        poses = frame.poses.tolist()
         others = frame.samples[["time", "battery", "status"]].tolist()
         return [
             (row[0], device.serial, row)

@@ -35,6 +35,7 @@ class Status(IntEnum):
 SAMPLE = np.dtype(
     [("time", "<f8"), ("position", "<f4", 3), ("rotation", "<f4", 4), ("battery", "<f4"), ("status", "<u4")]
 )
+_POSE_IN_SAMPLE = np.dtype({"names": ["pose"], "formats": [("<f4", 7)], "offsets": [8], "itemsize": SAMPLE.itemsize})
 MAX_DEVICES = 256
 
 
@@ -69,6 +70,11 @@ class Frame:
         samples["time"], samples["position"], samples["rotation"] = time, positions, rotations
         samples["status"] = np.where(np.isnan(samples["position"]).any(axis=1), Status.LOST, Status.OK)
         return cls(time, devices, samples)
+
+    @property
+    def poses(self) -> Floats:
+        """Positions and rotations side by side, without a copy."""
+        return self.samples.view(_POSE_IN_SAMPLE)["pose"]
 
     @property
     def positions(self) -> Floats:

@@ -34,7 +34,7 @@ class Space:
         return self.levelling == IDENTITY and not (self.pivot_y or self.drop_m)
 
     def poses_of(self, frame: Frame) -> Floats:
-        poses = np.concatenate([frame.positions, frame.rotations], axis=1, dtype=float)
+        poses = frame.poses.astype(float)
         poses[:, 1] -= self.pivot_y
         if self.levelling != IDENTITY:
             levelling = np.array(self.levelling)
