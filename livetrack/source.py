@@ -32,8 +32,8 @@ class Source(Protocol):
         """What the user should hear about since the last call."""
         return ()
 
-    def is_button_held(self) -> bool:
-        """Whether a controller's menu button is down. Asked only if the user wants long presses."""
+    def is_button_held(self, serials: Sequence[str]) -> bool:
+        """Whether the menu button of one of these controllers, or of any if none is named, is down."""
         return False
 
     def close(self) -> None:

@@ -118,6 +118,8 @@ def run(
     from livetrack.service.settings_toml import load_settings
 
     options.check_one_calibration(calibration, recalibrate)
+    if last_calibration:
+        options.refuse("--last-calibration was given", calibration=calibration, recalibrate=recalibrate)
     if not settings and SETTINGS_FILE.is_file():
         options.warn(f"Using {(settings := SETTINGS_FILE)}.")
     start = load_settings(settings) if settings else RunSettings()
@@ -133,6 +135,7 @@ def run(
         "roles": {**start.roles, **options.parse_roles(role)},
         "devices": tuple(device or start.devices),
         "filters": options.parse_filters(filters, smoothing, start.filters),
+        **({"last_calibration": False} if recalibrate or calibration else {}),
         "calibration": None if recalibrate or last_calibration else calibration or start.calibration,
     }
     run_service(

@@ -24,7 +24,8 @@ for command in (
     *(simulating.simulate, simulating.rig, simulating.fit_model),
     *(evaluating.compare, evaluating.evaluate, evaluating.curves, evaluating.study, simulating.plugins),
 ):
-    app.command()(command)
+    # An argument of `control` may be a negative number.
+    app.command(context_settings={"ignore_unknown_options": command is live.control})(command)
 
 
 def _show_version(wanted: bool) -> None:

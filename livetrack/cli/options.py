@@ -65,6 +65,7 @@ FilterTexts = Annotated[
 Smoothing = Annotated[str | None, typer.Option(metavar="NAME", help="off, light, medium or heavy.")]
 Recentre = Annotated[bool, typer.Option(help="Start the motion at the origin, facing +Z.")]
 InPlace = Annotated[bool, typer.Option(help="Keep the hips over the origin.")]
+LineUp = Annotated[bool, typer.Option("--line-up", help="For partners' takes: start all at one wall-clock time.")]
 Refine = Annotated[
     bool, typer.Option("--refine", help="Use the whole take: fit the body, fill gaps, smooth, and plant the feet.")
 ]

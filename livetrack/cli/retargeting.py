@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from livetrack.cli import options
-from livetrack.errors import unknown_name
+from livetrack.errors import LivetrackError, unknown_name
 from livetrack.formats.files import batch_outputs, check_output
 from livetrack.service.settings import DEFAULT_FPS
 
@@ -30,6 +30,7 @@ def retarget(
     filters: options.FilterTexts = None,
     smoothing: options.Smoothing = None,
     refine: options.Refine = False,
+    line_up: options.LineUp = False,
     fps: Annotated[
         float | None,
         typer.Option(metavar="N", callback=options.within(1, 1000), help="Default: a BVH's own, or 60."),
@@ -55,17 +56,20 @@ def retarget(
     from livetrack.formats.recordings import Recording
     from livetrack.offline import retarget as retargeting
     from livetrack.offline.performance import Performance
-    from livetrack.offline.solve import SolveOptions, clip_performance, recording_performance
+    from livetrack.offline.solve import SolveOptions, clip_performance, leads_s, recording_performance
 
     if (suffix := f".{file_format or 'glb'}".lower()) not in retargeting.SUFFIXES:
         raise unknown_name("format", file_format, (each[1:] for each in retargeting.SUFFIXES))
-    outputs = batch_outputs(paths, output, suffix, is_folder=bool(file_format) and not output.suffix)
+    outputs = batch_outputs(paths, output, suffix, is_folder=not output.suffix)
     for path in outputs:
         check_output(path, suffix if file_format else retargeting.SUFFIXES, overwrite, *paths, *filter(None, [avatar]))
     if not avatar:
         options.refuse("there is no --avatar", hands=hands, avatar_mapping=avatar_mapping)
     if all(kind_of(path) == "bvh" for path in paths):
         options.refuse("a BVH is solved already", refine=refine, calibration=calibration, role=role)
+    if line_up:
+        options.refuse("it would put the partners in one place", recentre=recentre, in_place=in_place)
+    leads = leads_s(paths) if line_up else [0.0] * len(paths)
     program = find_blender(blender) if outputs[0].suffix.lower() == ".fbx" else None
     solving = SolveOptions(
         fps or DEFAULT_FPS, refine, filters=options.parse_filters(filters, smoothing), recentre=recentre
@@ -73,15 +77,23 @@ def retarget(
     with reporting() as reporter, announce_compilation(reporter.say):
         target = load_avatar(avatar, load_mapping(avatar_mapping)) if avatar else None
 
-        def performances() -> Iterator[Performance]:
-            for path in paths:
-                if kind_of(path) == "bvh":
-                    yield clip_performance(path, load_mapping(mapping), solving, fps, reporter.say)
-                else:
-                    recording = Recording(path, options.parse_roles(role), reporter.reading(path))
-                    yield recording_performance(recording, calibration, solving, reporter.say)
+        def performance_of(path: Path) -> Performance:
+            if kind_of(path) == "bvh":
+                return clip_performance(path, load_mapping(mapping), solving, fps, reporter.say)
+            recording = Recording(path, options.parse_roles(role), reporter.reading(path))
+            return recording_performance(recording, calibration, solving, reporter.say)
 
-        results = (retargeting.retarget(each, target, hands, in_place) for each in performances())
-        retargeting.save_all(
-            zip(results, outputs, strict=True), program, overwrite, lambda path: print(f"Wrote {path}.")
-        )
+        def results() -> Iterator[tuple[retargeting.Retargeted, Path]]:
+            for path, its_output, lead_s in zip(paths, outputs, leads, strict=True):
+                try:
+                    yield (
+                        retargeting.retarget(performance_of(path).delayed(lead_s), target, hands, in_place),
+                        its_output,
+                    )
+                except LivetrackError as error:  # one bad input does not stop a batch
+                    failures.append(str(error))
+
+        failures: list[str] = []
+        retargeting.save_all(results(), program, overwrite, lambda path: print(f"Wrote {path}."))
+    if failures:
+        raise LivetrackError("\n".join(failures))

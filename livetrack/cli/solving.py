@@ -42,9 +42,7 @@ def solve(
     smoothing: options.Smoothing = None,
     recentre: options.Recentre = False,
     in_place: options.InPlace = False,
-    line_up: Annotated[
-        bool, typer.Option("--line-up", help="For partners' takes: start every BVH at the same wall-clock time.")
-    ] = False,
+    line_up: options.LineUp = False,
     preset: options.PresetName = "animation",
     recalibrate: options.Recalibrate = False,
     role: options.Roles = None,
@@ -67,6 +65,8 @@ def solve(
     outputs = batch_outputs(paths, output, ".bvh")
     for path in outputs:
         check_output(path, ".bvh", overwrite, *paths)
+    if line_up:
+        options.refuse("it would put the partners in one place", recentre=recentre, in_place=in_place)
     written, leads = [], leads_s(paths) if line_up else [0.0] * len(paths)
     try:
         with _working_on(paths, role) as (recordings, reporter):

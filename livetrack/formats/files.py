@@ -79,15 +79,22 @@ class GrowingFile:
                 os.fsync(self._file.fileno())
 
 
+def check_folder(folder: Path) -> None:
+    """It need not exist yet."""
+    nearest = next((each for each in (folder.absolute(), *folder.absolute().parents) if each.exists()), folder)
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise LivetrackError(
+            f"Cannot write in {folder}: {nearest} is not a folder that you may write to. Choose another."
+        )
+
+
 def check_output(path: Path, suffixes: str | tuple[str, ...], overwrite: bool, *inputs: Path) -> None:
     """Refuse, before any work is done, an output that would be misnamed or would destroy something."""
     allowed = (suffixes,) if isinstance(suffixes, str) else suffixes
     if path.suffix.lower() not in allowed:
         suffix = " or ".join(allowed)
         raise LivetrackError(f"Cannot write {path}: this output is {suffix}. Give it a name that ends in {suffix}.")
-    folder = next(parent for parent in path.absolute().parents if parent.exists())
-    if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise LivetrackError(f"Cannot write {path}: {folder} is not a folder that you may write to. Choose another.")
+    check_folder(path.parent)
     if path.exists():
         if any(source.exists() and path.samefile(source) for source in inputs):
             raise LivetrackError(f"{path} is the input as well as the output. Choose another name.")

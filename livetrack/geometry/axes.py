@@ -34,6 +34,16 @@ def unity_device_poses(poses: Floats) -> Floats:
     return poses * _DEVICE_SIGNS
 
 
+def vrm_from_world(vrm_version: int) -> Floats:
+    """The rotation that puts our world in a VRM file's axes, so that Unity then shows it as (x, y, -z)."""
+    return np.array([0.0, 1.0, 0.0, 0.0] if vrm_version else [0.0, 0.0, 0.0, 1.0])
+
+
+def unity_vrm_poses(poses: Floats, vrm_version: int) -> Floats:
+    """Nodes' local poses as Unity imports them: it mirrors VRM 1.0 in X, and VRM 0.x in Z."""
+    return poses * (_MIRROR_X if vrm_version else _DEVICE_SIGNS)
+
+
 def unity_euler_degrees(rotations: Floats) -> Floats:
     """Rotations (n, 4) in Unity's axes as its angles about x, y and z, which it applies in the order z, x, y."""
     angles = np.zeros((len(rotations), 3))

@@ -1,5 +1,6 @@
 """A recording's calibration, and fitting the body to recordings."""
 
+import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -41,6 +42,8 @@ def choose_calibration(recording: Recording, given: Path | None, recalibrate: bo
     if provenance.about.get("model_applied") == "false":
         again = f"livetrack simulate {recording.path} --model {recording.path} --seed {provenance.about.get('seed')}"
         say(f"This is the raw stream, without the model that the run had. For that: {again} -o OUT.mcap")
+    if used := [name for name in json.loads(provenance.about.get("filters", "{}")) if name != "torso"]:
+        say(f"{recording.path} is raw: the run's filters ({', '.join(used)}) act on it only if given with --filter.")
     if given:
         return load_calibration(given)
     if provenance.calibration and not recalibrate:

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
+
 from livetrack.animation.retargeting.avatar import avatar_of_body
 from livetrack.animation.retargeting.retargeter import Retargeter
 from livetrack.animation.staging import travel_of
@@ -15,11 +17,12 @@ from livetrack.body.motion import Motion
 from livetrack.formats.avatars import AvatarFile
 from livetrack.formats.bvh_any import save_prop_bvh, save_skeleton_bvh
 from livetrack.formats.bvh_edit import save_motion
-from livetrack.formats.bvh_writer import write_bvh
+from livetrack.formats.bvh_writer import CM_PER_M, write_bvh
 from livetrack.formats.fbx import convert_to_fbx
 from livetrack.formats.files import check_output, whole_file
 from livetrack.formats.glb import Glb
 from livetrack.formats.gltf_animation import animated_avatar, animated_mannequin
+from livetrack.geometry.batches import compose, inverted, turn
 from livetrack.offline.performance import Performance
 
 SUFFIXES = (".bvh", ".glb", ".fbx")
@@ -37,6 +40,14 @@ class Retargeted:
             return animated_avatar(self.target.gltf, self.motion, self.driven, self.props, name)
         return animated_mannequin(self.target.avatar, self.motion, self.driven, self.props, name)
 
+    def _in_avatars_file(self, poses: Floats) -> Floats:
+        """For a prop beside a BVH avatar: in its axes, and scaled so that writing centimetres gives its unit."""
+        if not self.target.bvh:
+            return poses
+        own_from_ours = inverted(self.target.avatar.upright)
+        positions = turn(own_from_ours, poses[:, :3]) / (CM_PER_M * self.target.avatar.metres_per_unit)
+        return np.hstack([positions, compose(own_from_ours, poses[:, 3:])])
+
     def save_bvh(self, path: Path, overwrite: bool) -> list[Path]:
         """Each prop gets a file beside it, since most readers take one skeleton a file."""
         beside = {name: path.with_suffix(f".{re.sub(r'[^0-9A-Za-z_-]', '_', name)}.bvh") for name in self.props}
@@ -49,7 +60,7 @@ class Retargeted:
         else:
             write_bvh(path, self.motion)
         for name, own in beside.items():
-            save_prop_bvh(own, name, self.props[name], self.motion.frame_time_s)
+            save_prop_bvh(own, name, self._in_avatars_file(self.props[name]), self.motion.frame_time_s)
         return [path, *beside.values()]
 
 

@@ -1,5 +1,6 @@
 """Receiving OSC from a port to which anything may be sent."""
 
+import re
 import socket
 import struct
 from typing import Any
@@ -11,6 +12,7 @@ from livetrack.errors import LivetrackError
 LOOPBACK = "127.0.0.1"
 _BUNDLE = b"#bundle\0"
 _BUNDLE_HEAD_BYTES = 16
+_PLAIN_MESSAGE = re.compile(rb"(?:[^\0]{4})*(?:[^\0]{3}\0|[^\0]{2}\0{2}|[^\0]\0{3}|\0{4})(?:,[ifshdTF]*\0|\Z)")
 
 Message = tuple[str, list[Any]]
 
@@ -78,6 +80,8 @@ def messages_in(datagram: bytes, wanted: tuple[bytes, ...] = (b"/",)) -> list[Me
                 return None
             waiting += elements[::-1]
         elif packet.startswith(wanted):
+            if not _PLAIN_MESSAGE.match(packet):  # python-osc would print a warning, from the live loop
+                return None
             try:
                 message = OscMessage(packet)
             except Exception:  # python-osc has no one error for this

@@ -5,19 +5,19 @@ from typing import Annotated
 
 import numpy as np
 
-from livetrack.animation.staging import travel_of
+from livetrack.animation.retargeting.retargeter import Retargeter
+from livetrack.animation.staging import kept_in_place, travel_of
 from livetrack.arrays import Floats
 from livetrack.body.humanoid import BONES, average_rest_positions, humanoid, part_of
 from livetrack.body.skeleton import Skeleton
-from livetrack.errors import unknown_name
+from livetrack.errors import LivetrackError, unknown_name
 from livetrack.formats.avatars import load_avatar
 from livetrack.formats.mapping_toml import load_mapping
 from livetrack.geometry.axes import unity_bone_poses, unity_device_poses
 from livetrack.geometry.quaternions import IDENTITY
 from livetrack.osc.packing import Bundles, Shape
 from livetrack.osc.staged import InPlace, Mirror, Recentre, StagedStream, names_in
-from livetrack.osc.vmc_bones import AvatarBones
-from livetrack.pipeline.solution import Solution
+from livetrack.osc.vmc_bones import NormalisedBones, bones_for
 from livetrack.plugins import Parameter
 from livetrack.tick import Tick
 from livetrack.tracking.frame import Device
@@ -52,7 +52,9 @@ class VmcEncoder:
         avatar: Annotated[str, Parameter("a VRM, glTF or BVH file to retarget to")] = "",
         mapping: Annotated[str, Parameter("a mapping file for it")] = "",
         hands: Annotated[bool, Parameter("keep what the avatar's hands touch")] = False,
-        normalised: Annotated[bool, Parameter("send a VRM 1.0 avatar's rotations as VRM 0.x has them")] = False,
+        normalised: Annotated[
+            bool, Parameter("send a VRM's bones as for any other avatar, not as its own nodes have them")
+        ] = False,
         without: Annotated[str, Parameter("bones that something else drives")] = "",
         lacks: Annotated[str, Parameter("bones that the receiver's avatar does not have")] = "",
         devices: Annotated[str, Parameter("all, props or none")] = "all",
@@ -68,32 +70,34 @@ class VmcEncoder:
         }
         hints = load_mapping(Path(mapping).expanduser() if mapping else None)
         self._target = load_avatar(Path(avatar).expanduser(), hints) if avatar else None
-        self._retargeting = names_in(lacks, "optional bone", _OPTIONAL), hands, normalised
+        if not avatar and (mapping or hands or normalised):
+            raise LivetrackError(
+                "The options mapping, hands and normalised are for an avatar. Give one, or leave them out."
+            )
+        self._lacking, self._hands, self._normalised = names_in(lacks, "optional bone", _OPTIONAL), hands, normalised
         self._devices, self._in_place = devices, in_place
         self._stream = StagedStream(mirror, recentre, heeds_requests=True)
-        self._bones: AvatarBones | None = None
+        self._avatar: tuple[Retargeter, NormalisedBones] | None = None
         self._bundles, self._shapes_key = Bundles([]), object()
         self._sent_floats = np.zeros(0, int)
         self._adopt(humanoid(average_rest_positions(1.7)))
-        if self._bones:  # so that it is compiled before capture starts
-            self._bones.poses(
-                Solution.from_local(0.0, np.hstack([self._body.offsets, np.tile(IDENTITY, (len(BONES), 1))]))
-            )
+        if self._avatar:  # so that it is compiled before capture starts
+            self._avatar[0].step(0.0, np.hstack([self._body.rest_positions, np.tile(IDENTITY, (len(BONES), 1))]))
 
     def _adopt(self, body: Skeleton) -> None:
         self._body = body
-        if self._target or self._retargeting[0]:
-            self._bones = AvatarBones(body, self._target, *self._retargeting)
+        if self._target or self._lacking:
+            bones = bones_for(body, self._target, self._lacking, self._normalised)
+            self._avatar = Retargeter(body, bones.puppet, self._hands), bones
 
     def encode(self, tick: Tick) -> list[bytes]:
         frame, health, bones = tick.frame, tick.health.tolist(), _NO_POSES
         placed = frame.poses if tick.space.is_neutral else tick.space.poses_of(frame)
         if tick.solution and tick.calibration:
             bones, placed = self._staged(tick, tick.calibration.body, placed)
-            bones = unity_bone_poses(bones)
         # A receiver that does its own solving needs the devices as they really are.
         is_moved = (
-            bool(self._bones) or self._in_place or self._stream.staging.changes_anything or not tick.space.is_neutral
+            bool(self._avatar) or self._in_place or self._stream.staging.changes_anything or not tick.space.is_neutral
         )
         state = _AWAITED if not tick.solution else _CALIBRATING if tick.is_provisional else _CALIBRATED
         if (key := (frame.devices, health, is_moved, state, tick.calibration)) != self._shapes_key:
@@ -104,7 +108,7 @@ class VmcEncoder:
 
     def _lay_out(self, tick: Tick, bone_count: int, is_moved: bool, state: int) -> None:
         """Choose the messages, and the rows of the bones and the devices that they carry."""
-        devices, roles, names = tick.frame.devices, tick.roles(), self._bones.names if self._bones else BONES
+        devices, roles, names = tick.frame.devices, tick.roles(), self._avatar[1].names if self._avatar else BONES
         rows: dict[int, Shape] = {
             row: ("/VMC/Ext/Bone/Pos", (bone,), 7)
             for row, bone in enumerate(names[:bone_count])
@@ -123,17 +127,17 @@ class VmcEncoder:
         self._sent_floats = np.array([*(7 * row + column for row in rows for column in range(7)), -1])
 
     def _staged(self, tick: Tick, body: Skeleton, devices: Floats) -> tuple[Floats, Floats]:
+        """The bones in Unity's axes, and the devices, still in ours, moved as the body is."""
         if body is not self._body:
             self._adopt(body)
         solution = self._stream.solution(tick)
-        bones, devices = solution.local_poses, self._stream.staging.things(devices)
-        if self._bones:
+        poses, devices = solution.local_poses, self._stream.staging.things(devices)
+        if self._avatar:
+            retargeter = self._avatar[0]
             if self._stream.has_leapt:
-                self._bones.retargeter.restart()
-            bones = self._bones.poses(solution)
-            devices = devices * np.repeat([self._bones.retargeter.size, 1.0], [3, 4])
+                retargeter.restart()
+            poses = retargeter.step(solution.time, solution.world_poses)
+            devices = devices * np.repeat([retargeter.size, 1.0], [3, 4])
         if self._in_place:
-            bones, devices, travel = bones.copy(), devices.copy(), travel_of(bones[0, :3])
-            bones[0, :3] -= travel
-            devices[:, :3] -= travel
-        return bones, devices
+            poses, devices = kept_in_place(poses), devices - np.append(travel_of(poses[0, :3]), np.zeros(4))
+        return self._avatar[1].unity_poses(poses) if self._avatar else unity_bone_poses(poses), devices

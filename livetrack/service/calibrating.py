@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from datetime import datetime
 
 from livetrack.calibration.calibration import Calibration
 from livetrack.errors import LivetrackError
@@ -11,6 +12,7 @@ from livetrack.service.fit_step import FitStep
 from livetrack.service.settings import RunSettings
 from livetrack.service.sounds import Cue
 from livetrack.tracking.frame import Device, Frame
+from livetrack.tracking.roles import PROP
 
 PATIENCE_S = 30.0  # for a calibration pose
 _SETTLING_S = 1.0  # with no new device, before the last calibration is looked up
@@ -38,7 +40,8 @@ class Calibrating:
 
     @property
     def is_provisional(self) -> bool:
-        return bool(self._pipeline.watch or self.fit_step)
+        """Whether the calibration in force, if any, is only a step towards another."""
+        return bool(self.fit_step and not self._pipeline.watch) or not self._pipeline.calibration
 
     @property
     def prompt(self) -> str:
@@ -55,9 +58,18 @@ class Calibrating:
         assert self._pipeline.watch
         self._say(self._pipeline.watch.instruction())
 
+    def cancel(self) -> bool:
+        """Stop watching for a new calibration, if there is one to go on with. Return whether it was."""
+        if is_watching := bool(self._pipeline.watch and self._pipeline.calibration):
+            self._pipeline.stop_watching()
+            self.fit_step = None
+        return is_watching
+
     def use_last(self) -> str:
-        if not (last := last_for(self._devices, self._remembered)):
-            raise LivetrackError("There is no earlier calibration of these devices. Strike a T-pose.")
+        """The last but for the one in force, so it also undoes a recalibration."""
+        others = [each for each in self._remembered if each.calibration is not self._pipeline.calibration]
+        if not (last := last_for(self._devices, others)):
+            raise LivetrackError("There is no earlier calibration of these devices. Only a T-pose can give another.")
         self.fit_step, self._given = None, last.calibration
         self._pipeline.adopt(last.calibration)
         return f"Using the calibration from {last.when:%Y-%m-%d %H:%M}."
@@ -79,27 +91,31 @@ class Calibrating:
     def after_step(self) -> None:
         if (calibration := self._pipeline.calibration) and calibration is not self._kept:
             self.keeper.keep(calibration, is_new=calibration is not self._given)
+            if not self.is_provisional and all(calibration is not each.calibration for each in self._remembered):
+                self._remembered.insert(0, Remembered(calibration, datetime.now()))
             if self._kept or calibration is not self._given or self._offered:
                 self._play("calibrated")
             self._kept = calibration
 
     def _offer_last(self) -> None:
         last = last_for(self._devices, self._remembered)
-        if last and last is not self._offered:
-            self._offered = last
+        if not last or last is self._offered:
+            return
+        self._offered = last
+        unused = [d.serial for d in self._devices if d.role != PROP and d.serial not in last.calibration.roles]
+        if self._settings.last_calibration and not unused:
+            self._say(self.use_last())
+        else:
+            which = f"All devices but {', '.join(unused)}" if unused else "These devices"
             self._say(
-                self.use_last()
-                if self._settings.last_calibration
-                else f"These devices were calibrated on {last.when:%Y-%m-%d at %H:%M}. If the straps have not moved, "
-                "press L or pass --last-calibration to use that again."
+                f"{which} were calibrated on {last.when:%Y-%m-%d at %H:%M}. If the straps have not moved, "
+                f"press L{'' if unused else ' or pass --last-calibration'} to use that again."
             )
 
     def _give_up(self) -> None:
         self._give_up_at, prompt = math.inf, self.prompt
         self._play("not calibrated")
-        if self._pipeline.calibration:
-            self._pipeline.stop_watching()
-            self.fit_step = None
+        if self.cancel():
             self._say(f"No calibration pose was seen ({prompt}). Going on with the calibration from before.")
         else:
             self._say(f"Not calibrated yet. {prompt}.")

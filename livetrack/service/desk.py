@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,7 +30,13 @@ class _Countdown:
 
 
 def _as_text(argument: Argument) -> str:
-    return argument if isinstance(argument, str) else f"{argument:g}"
+    return (
+        f"{argument:.7g}"
+        if isinstance(argument, float)
+        else argument
+        if isinstance(argument, str)
+        else json.dumps(argument)
+    )
 
 
 class Desk:
@@ -112,7 +119,7 @@ class Desk:
 
     def _after(self, seconds: float, what: str, action: Callable[[], None]) -> None:
         if self._countdown:
-            raise LivetrackError(f"{self.prompt}. Wait for that, or stop it.")
+            raise LivetrackError(f"{self.prompt} s. Wait for that, or stop it.")
         if seconds:
             self._countdown = _Countdown(what, self._now_s + seconds, action)
         else:
@@ -136,10 +143,12 @@ class Desk:
         if self.takes.state == "recording":
             raise LivetrackError("A take is being recorded. Stop it first.")
         self._after(seconds, "Recording", lambda: self._open_take(self._settings.folder, name or "take", not name))
-        return f"Recording starts in {seconds:g} s." if seconds else "Recording starts now."
+        return f"Recording {f'{name!r} ' if name else ''}starts {f'in {seconds:g} s' if seconds else 'now'}."
 
     def _stop(self, _: Sequence[str]) -> str:
         if not self._countdown and self.takes.state == "off":
+            if self._calibrating.cancel():
+                return "Going on with the calibration from before."
             raise LivetrackError("No take is being recorded.")
         self._play("stopped")
         if self._countdown and self.takes.state == "off":
@@ -157,7 +166,7 @@ class Desk:
 
     def _calibrate(self, _: Sequence[str]) -> str:
         self._after(self._settings.countdown_s, "Calibrating", lambda: self._calibrating.begin(self._now_s))
-        return f"Calibrating in {self._settings.countdown_s:g} s."
+        return f"Calibrating in {self._settings.countdown_s:g} s." if self._countdown else "Calibrating."
 
     def _last_calibration(self, _: Sequence[str]) -> str:
         return self._calibrating.use_last()
@@ -167,16 +176,16 @@ class Desk:
         return "The streams are re-centred."
 
     def _filter(self, words: Sequence[str]) -> str:
-        """NAME alone toggles. Otherwise NAME, on or off if it is to change, then any KEY VALUE pairs."""
-        name, *rest = words or [""]
-        is_on = name in self._pipeline.filters.on if rest else name not in self._pipeline.filters.on
+        """NAME alone toggles. Otherwise NAME, perhaps on or off, then any KEY VALUE pairs; or as --filter has it."""
+        name, *rest = re.split("[,= ]+", " ".join(words))
+        is_on = bool(rest) or name not in self._pipeline.filters.on
         if len(rest) % 2:
             if rest[0].lower() not in _STATES:
                 raise LivetrackError("Give a filter's name, then on or off, then any parameters, each with its value.")
             is_on = _STATES[rest.pop(0).lower()]
         values = parse_values(f"{key}={value}" for key, value in zip(rest[::2], rest[1::2], strict=True))
         self._pipeline.use_filters(self._pipeline.filters.changed(name, is_on, values))
-        return f"The {name} filter is {'on' if is_on else 'off'}."
+        return f"The {name} filter is {'on' if is_on else 'off'}{''.join(f', {k} {v}' for k, v in values.items())}."
 
     def _smoothing(self, words: Sequence[str]) -> str:
         self._pipeline.use_filters(self._pipeline.filters.smoothed(" ".join(words)))

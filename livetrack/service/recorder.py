@@ -89,8 +89,9 @@ class _BvhOutput:
 
     def _add(self, tick: Tick) -> None:
         assert tick.solution and tick.calibration and self._first_time is not None
-        self._writer = self._writer or BvhWriter(self.path, tick.calibration.body, self._fps, self._first_time)
-        self._staging.mirror = "mirror" in tick.filters.on
+        if not self._writer:
+            self._writer = BvhWriter(self.path, tick.calibration.body, self._fps, self._first_time)
+            self._staging.mirror = "mirror" in tick.filters.on  # for the whole take, or the body would leap
         poses = self._staging.body(tick.solution.local_poses)
         self._writer.add(tick.solution.time, kept_in_place(poses) if self._in_place else poses)
 

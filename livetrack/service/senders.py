@@ -20,7 +20,7 @@ class Encoder(Protocol):
 
 
 _ENCODERS: dict[str, Callable[..., Encoder]] = {"vmc": VmcEncoder, "vrchat": VrchatEncoder, "osc": NativeEncoder}
-_RATE = Declared("rate", float, None, Parameter("poses a second", "Hz", 1, 2000))
+_RATE = Declared("The rate of an output", float, None, Parameter("poses a second", "Hz", 1, 2000))
 _EARLY = 0.25  # of a period: a tick that comes this much too soon is nearer than the next would be
 
 

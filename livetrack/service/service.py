@@ -5,6 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from typing import Protocol
 
 from livetrack.animation.filters.settings import Filters
@@ -13,6 +14,7 @@ from livetrack.compiling import announce_compilation
 from livetrack.errors import LivetrackError
 from livetrack.fitting.fit import compile_fit
 from livetrack.formats.bvh_writer import compile_bvh_writer
+from livetrack.formats.files import check_folder
 from livetrack.formats.model_notes import model_notes
 from livetrack.formats.model_toml import load_model
 from livetrack.formats.recordings import load_calibration
@@ -74,7 +76,7 @@ class Service:
         self._notes = model_notes(model, settings.seed, is_applied=False) if has_model else {}
         self._commentary = Commentary(calibration, settings.roles, play, settings.devices)
         self._chosen, self._with_roles = DeviceChoice(settings.devices), RoleOverride(settings.roles)
-        self._long_press = LongPress(source.is_button_held) if settings.long_press else None
+        self._long_press = LongPress(partial(source.is_button_held, settings.devices)) if settings.long_press else None
         self._meter = RateMeter()
         self._failing: set[str] = set()
 
@@ -171,6 +173,8 @@ class Service:
 def open_service(settings: RunSettings, say: Say, announce: Say, has_keys: bool = False) -> Iterator[Service]:
     """Do all that is slow or can fail, before capture starts. `announce` speaks now; `say` is for the service."""
     check_names_are_free(settings)
+    if has_keys or settings.control or settings.long_press:
+        check_folder(settings.folder)
     calibration = load_calibration(settings.calibration) if settings.calibration else None
     model = load_model(settings.model)
     with ExitStack() as stack:

@@ -54,6 +54,8 @@ def _filters(table: Table) -> Filters:
         one(table, "filters", dict, default={}),
     )
     for name in entries:
+        if name in _KEYS:
+            raise LivetrackError(f"{name} is under [filters]. Move it above the first [table].")
         entry = one(entries, name, bool, dict)
         values = {"on": entry} if isinstance(entry, bool) else entry
         filters = filters.changed(

@@ -8,7 +8,7 @@ from pathlib import Path
 from livetrack.errors import LivetrackError
 
 _NAME = re.compile(r"\w([\w .()+-]{0,78}[\w)])?")
-_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\w|lpt\w) *(\..*)?", re.IGNORECASE)
+_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)[0-9\u00b9\u00b2\u00b3]) *(\..*)?", re.IGNORECASE)
 _NUMBERED = re.compile(r"-(\d{3,6})\.(mcap|bvh)", re.IGNORECASE)
 _LONGEST_BYTES = 200
 
@@ -16,7 +16,8 @@ _LONGEST_BYTES = 200
 def check_take_name(name: str) -> None:
     if not _NAME.fullmatch(name) or _WINDOWS_DEVICE.fullmatch(name) or len(name.encode()) > _LONGEST_BYTES:
         raise LivetrackError(
-            f"{name[:100]!r} cannot name a take. Use up to 80 letters, digits, spaces and -_.()+, with no folder."
+            f"{name[:100]!r} cannot name a take. Use up to 80 letters, digits, spaces and -_.()+, with a letter or "
+            "digit at each end, no folder, and none of Windows' reserved names, such as CON."
         )
 
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -93,6 +95,14 @@ def test_the_floor_is_found_and_a_jump_does_not_move_it(height_m):
     for filters in (only("floor"), only("floor", height_m=height_m, learn=False)):
         heights = positions_of(solved(frames, filters))[:, 0, 1] - TRUTH[:900, 0, 1]
         assert_allclose(heights[330:], jump[330:], atol=0.012)
+
+
+def test_a_known_floor_is_not_taken_off_twice():
+    frames = copied(demo()[1][:300])
+    for frame in frames:
+        frame.positions[:, 1] += 0.5
+    solutions = solved(frames, only("floor", height_m=0.5, learn=False), replace(demo()[0], floor_y=0.54))
+    assert solutions[-1].positions[0, 1] == pytest.approx(TRUTH[299, 0, 1], abs=0.005)
 
 
 def test_mirroring_swaps_the_sides():

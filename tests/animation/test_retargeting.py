@@ -237,6 +237,21 @@ def test_a_takes_props_are_exported_beside_it_and_staged_with_it():
     assert np.linalg.norm(sword.translations[:, 0] - (0, 30, 0) - hand, axis=1).max() < 15 and np.ptp(hand[:, 2]) > 50
 
 
+def test_a_prop_is_in_the_unit_and_axes_of_a_bvh_avatar():
+    motion, target = walk(240, 250), load_avatar(shared("data/bvh-dialects/fair_zup.bvh"))
+    on_hips = np.concatenate(motion.world_poses(), axis=-1)[:, 0]
+    retarget(Performance(motion, {"belt": on_hips}), target, False, False).save_bvh(Path("a.bvh"), False)
+    body, belt = (read_bvh(Path(name)).motion.translations[:, 0] for name in ("a.bvh", "a.belt.bvh"))
+    assert np.linalg.norm(body - belt, axis=1).max() < 0.1 * body[0, 2]
+
+
+def test_a_bad_input_does_not_stop_a_batch():
+    write_bvh(Path("b.bvh"), walk(240, 250))
+    Path("a.bvh").write_text("HIERARCHY")
+    assert "a.bvh" in livetrack("retarget", "a.bvh", "b.bvh", "-o", "out", code=2).stderr
+    assert [path.name for path in Path("out").iterdir()] == ["b.glb"]
+
+
 def test_fbx_without_blender_says_what_to_do_and_a_failure_leaves_nothing():
     write_bvh(Path("walk.bvh"), walk(240, 250))
     assert "--blender" in livetrack("retarget", "walk.bvh", "-o", "a.fbx", "--blender", "nowhere", code=2).stderr

@@ -4,6 +4,7 @@ import time
 from contextlib import closing
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -38,8 +39,8 @@ def bones_in(datagrams):
     return {values[0]: np.array(values[1:]) for address, values in decode(datagrams) if address == "/VMC/Ext/Bone/Pos"}
 
 
-def posed(bones, offsets=None):
-    """World positions and rotations as a receiver finds them: with the positions sent, or with its own."""
+def posed(bones):
+    """World positions and rotations as a receiver finds them from the messages alone."""
     world = {}
     for bone, pose in bones.items():
         parent = PARENTS[BONE_INDEX[bone]]
@@ -47,7 +48,7 @@ def posed(bones, offsets=None):
             parent = PARENTS[parent]
         place, turn = world[BONES[parent]] if parent >= 0 else (np.zeros(3), Rotation.identity())
         world[bone] = (
-            place + turn.apply(offsets[bone] if offsets and parent >= 0 else pose[:3]),
+            place + turn.apply(pose[:3]),
             turn * Rotation.from_quat(pose[3:]),
         )
     return world
@@ -86,26 +87,62 @@ def test_an_independent_receiver_gets_bones_devices_props_status_and_time():
     assert_allclose([(e.position.x, e.position.y, -e.position.z) for e in devices], tick.frame.positions, atol=1e-6)
 
 
-@pytest.mark.parametrize("name", ["cryptovoxels", "sphere_cc0", "vrm1_rig"])
-def test_an_avatars_stream_suits_receivers_that_apply_positions_and_those_that_do_not(name):
-    path = shared(f"data/avatars/{name}.vrm")
-    encoder, document = VmcEncoder(avatar=str(path)), read_glb(path).document
-    stream = [encoder.encode(tick) for tick in ticks()[240:480]]
-    assert max(len(datagram) for datagrams in stream for datagram in datagrams) <= 1500
-    first, last = bones_in(stream[0]), bones_in(stream[-1])
-    if name == "vrm1_rig":  # its own nodes, in Unity's axes
-        human = document["extensions"]["VRMC_vrm"]["humanoid"]["humanBones"]
-        for bone in BONES[1:]:
-            own = document["nodes"][human[bone[0].lower() + bone[1:]]["node"]]["translation"]
-            assert_allclose(last[bone][:3], own @ MIRROR_X, atol=1e-6)
-    applied, ignored = posed(last), posed(last, {bone: pose[:3] for bone, pose in first.items()})
-    assert ("UpperChest" in last) == (name != "cryptovoxels")
-    assert_allclose([place for place, _ in applied.values()], [place for place, _ in ignored.values()], atol=1e-6)
+def in_unity(document, bones, applies_positions):
+    """Where a receiver has each bone: it imports the file's own nodes, and sets those of the bones."""
+    nodes, extensions = document["nodes"], document["extensions"]
+    if "VRM" in extensions:
+        mirror, human = MIRROR_Z, {each["node"]: each["bone"] for each in extensions["VRM"]["humanoid"]["humanBones"]}
+    else:
+        mirror, human = MIRROR_X, {v["node"]: k for k, v in extensions["VRMC_vrm"]["humanoid"]["humanBones"].items()}
+    found = {}
+
+    def visit(index, place, turn):
+        bone = human.get(index, " ")[0].upper() + human.get(index, " ")[1:]
+        offset = mirror @ nodes[index].get("translation", [0, 0, 0])
+        own = mirror @ Rotation.from_quat(nodes[index].get("rotation", [0, 0, 0, 1])).as_matrix() @ mirror
+        if bone in bones:
+            own = Rotation.from_quat(bones[bone][3:]).as_matrix()
+            offset = bones[bone][:3] if applies_positions or bone == "Hips" else offset
+            found[bone] = place + turn @ offset
+        for child in nodes[index].get("children", ()):
+            visit(child, place + turn @ offset, turn @ own)
+
+    for root in document["scenes"][0]["nodes"]:
+        visit(root, np.zeros(3), np.eye(3))
+    return found
+
+
+def unlist_upper_chest(document):
+    humanoid = document["extensions"]["VRM"]["humanoid"]
+    humanoid["humanBones"] = [each for each in humanoid["humanBones"] if each["bone"] != "upperChest"]
+
+
+def turn_armature(document):
+    hips, turn = document["nodes"][21], Rotation.from_euler("x", 90, degrees=True)
+    hips["translation"] = turn.inv().apply(np.subtract(hips["translation"], (0, 0.1, 0))).tolist()
+    hips["rotation"] = (turn.inv() * Rotation.from_quat(hips.get("rotation", [0, 0, 0, 1]))).as_quat().tolist()
+    document["nodes"].append({"children": [21], "rotation": turn.as_quat().tolist(), "translation": [0, 0.1, 0]})
+    document["scenes"][0]["nodes"] = [len(document["nodes"]) - 1]
+
+
+@pytest.mark.parametrize(
+    ("name", "change"), [("cryptovoxels", len), ("sphere_cc0", unlist_upper_chest), ("vrm1_rig", turn_armature)]
+)
+def test_an_avatars_stream_suits_receivers_that_apply_positions_and_those_that_do_not(name, change):
+    glb = read_glb(shared(f"data/avatars/{name}.vrm"))
+    change(glb.document)
+    glb.save(Path("me.vrm"))
+    encoders = VmcEncoder(avatar="me.vrm"), VmcEncoder(avatar="me.vrm", normalised=True)
+    own, normalised = [[encoder.encode(tick) for encoder in encoders] for tick in ticks()[240:480]][-1]
+    assert max(map(len, own)) <= 1500
+    applied, ignored = (in_unity(glb.document, bones_in(own), applies) for applies in (True, False))
+    assert_allclose(list(applied.values()), list(ignored.values()), atol=1e-5)
+    assert_allclose([posed(bones_in(normalised))[bone][0] for bone in applied], list(applied.values()), atol=1e-5)
     true = ticks()[479].solution.positions @ MIRROR_Z
     for upper, lower in (("LeftUpperArm", "LeftLowerArm"), ("RightLowerArm", "RightHand")):
-        spans = applied[lower][0] - applied[upper][0], true[BONE_INDEX[lower]] - true[BONE_INDEX[upper]]
+        spans = applied[lower] - applied[upper], true[BONE_INDEX[lower]] - true[BONE_INDEX[upper]]
         assert spans[0] @ spans[1] / np.prod(np.linalg.norm(spans, axis=1)) > 0.99
-    assert 0.0 < min(applied[foot][0][1] for foot in ("LeftFoot", "RightFoot")) < 0.2
+    assert 0.0 < min(applied[foot][1] for foot in ("LeftFoot", "RightFoot")) < 0.2
 
 
 def test_masked_bones_are_left_out_and_a_bone_that_is_lacking_loses_no_rotation():
@@ -176,6 +213,7 @@ def test_each_output_has_its_own_rate():
         ("without=Haed", "'Head'"),
         ("lacks=Hips", "optional bone"),
         ("avatar=no.vrm", "no.vrm"),
+        ("hands", "for an avatar"),
     ],
 )
 def test_a_bad_option_is_explained(query, message):

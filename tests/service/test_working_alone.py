@@ -102,6 +102,16 @@ def test_recalibrating_keeps_streaming_and_carries_the_take_on_in_another_file()
     assert len(bvh_positions("a.bvh")) + len(bvh_positions("a-002.bvh")) == pytest.approx(60 * (8 - 0.2), abs=8)
 
 
+def test_a_take_that_starts_during_a_recalibration_loses_nothing_and_the_last_one_comes_back():
+    _, _, ticks = run_scripted(
+        laps(2), (2, "calibrate"), (2.5, "start", 20261225), (3, "filter", "mirror"), (6, "last-calibration")
+    )
+    takes = [bvh_positions(f"recordings/20261225{number}.bvh") for number in ("", "-002", "-003")]
+    assert sum(map(len, takes)) == pytest.approx(60 * 5.5, abs=4)
+    assert np.linalg.norm(np.diff(takes[0][:80], axis=0), axis=-1).max() < 0.1  # the mirror waits for the next take
+    assert ticks[-1].calibration is ticks[100].calibration is not ticks[500].calibration
+
+
 def test_a_recalibration_that_never_comes_is_given_up(monkeypatch):
     monkeypatch.setattr(calibrating, "PATIENCE_S", 0.1)
     said, played, ticks = run_scripted(demo()[1][:600], (3, "calibrate"), record=Path("a"))
@@ -121,7 +131,7 @@ def test_lost_trackers_low_batteries_and_disk_trouble_are_heard():
 def test_filters_switch_while_running():
     commands = [
         (1, "filter", "mirror"),
-        (2, "filter", "cones", "on", "wrist", 10.0),
+        (2, "filter", "cones,hip=90", "wrist", 10.0),
         (2, "filter", "mirror", 0),
         (3, "filter", "cones", "wrist", -1),
     ]
@@ -178,7 +188,7 @@ def test_remote_control_over_osc():
         assert any(b"Calibrated" in line for line in process.stdout)
         with pytest.raises(LivetrackError, match="cannot name a take"):
             ask(port, "start", ["../outside"])
-        assert ask(port, "start", ["scène 2"]) == "Recording starts now."
+        assert ask(port, "start", ["scène 2"]) == "Recording 'scène 2' starts now."
         until(lambda: "scène 2" in ask(port, "status", []))
         assert "Marker 1: top" in livetrack("control", "marker", "top", "--port", port).stdout
         with socket.socket(type=socket.SOCK_DGRAM) as panel:
@@ -232,6 +242,13 @@ def test_a_long_press_records_and_the_last_calibration_is_offered_again(steamvr)
         len(list(Path("recordings").glob("*.mcap"))) == 1
         and 100 < len(list(read_frames("recordings/take-001.mcap"))) < 250
     )
+    steamvr(hardware, steps[100:320])
+    livetrack("run", "--long-press", "--countdown", 0, "--no-sounds", "--device", "SIM-head", "--rate", 90)
+    assert len(list(Path("recordings").glob("*.mcap"))) == 1  # it was the partner's controller
+    spare = steps[270:].copy()
+    spare["device_at"][:, 6], spare["poses"][:, 6] = 6, spare["poses"][:, 0]
+    steamvr([*hardware, runtime.hardware_for("extra", "chest")], spare)
+    assert "All devices but extra" in livetrack("run", "--last-calibration", "--no-sounds").stdout
     steamvr(hardware, steps[270:])
     assert "press L" in livetrack("run", "--no-sounds", "--rate", 60).stdout
     assert (
@@ -318,3 +335,5 @@ def test_partners_use_their_own_devices_and_line_up_by_the_wall_clock():
     writer.close()
     livetrack("solve", "a.mcap", "recordings/b.mcap", "-o", "duet", "--line-up")
     assert_allclose(bvh_positions("duet/b.bvh")[160:] - (2, 0, 0), bvh_positions("duet/a.bvh")[160:], atol=0.01)
+    livetrack("retarget", "a.mcap", "recordings/b.mcap", "-o", "again", "--format", "bvh", "--line-up")
+    assert_allclose(bvh_positions("again/b.bvh"), bvh_positions("duet/b.bvh"), atol=0.03)  # half a frame

@@ -52,9 +52,9 @@ class SteamVrSource(Source):
         notices, self._notices = self._notices, []
         return notices
 
-    def is_button_held(self) -> bool:
+    def is_button_held(self, serials: Sequence[str]) -> bool:
         for device, index in zip(self._devices, self._indices.tolist(), strict=True):
-            if device.kind == "controller" and index >= 0:
+            if device.kind == "controller" and index >= 0 and (not serials or device.serial in serials):
                 is_known, state = self._system.getControllerState(index)
                 if is_known and state.ulButtonPressed & _MENU_BUTTON:
                     return True

@@ -101,7 +101,7 @@ class Ground:
         return bool(abs(self._eased).max() < 1e-6)
 
     def _plane(self, tilt: Tilt | None, floor: Floor | None) -> Floats:
-        slopes, height_m = np.zeros(2), floor.height_m if floor else 0.0
+        slopes, height_m = np.zeros(2), floor.height_m - self._pivot_y if floor and floor.height_m else 0.0
         if tilt:
             towards = math.radians(tilt.towards_degrees)
             slopes = -math.tan(math.radians(tilt.degrees)) * np.array([math.sin(towards), math.cos(towards)])

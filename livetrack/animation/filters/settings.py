@@ -43,7 +43,7 @@ class Tilt:
 class Floor:
     """Brings the floor to y = 0."""
 
-    height_m: Annotated[float, Parameter("how far above 0 it is known to be", "m", -100, 100)] = 0.0
+    height_m: Annotated[float, Parameter("its known height; 0 leaves it to the calibration", "m", -100, 100)] = 0.0
     learn: Annotated[bool, Parameter("find the rest from the lower foot, when it stands")] = True
     time_s: Annotated[float, Parameter("how long footfalls are remembered", "s", 0.1, 3600)] = 5.0
 
