@@ -19,7 +19,9 @@ class NormalisedBones:
     def __init__(self, puppet: Puppet) -> None:
         self.puppet, self.names = puppet, [bone for bone in BONES if bone in puppet.joints]
         self._joints, rest = [puppet.joints[bone] for bone in self.names], puppet.skeleton.rest_positions
-        self._offsets = rest[self._joints] - rest[[0, *(puppet.joints[self._parent(b)] for b in self.names[1:])]]
+        self._offsets: Floats = (
+            rest[self._joints] - rest[[0, *(puppet.joints[self._parent(b)] for b in self.names[1:])]]
+        )
 
     def _parent(self, bone: str) -> str:
         parent = BONES[PARENTS[BONE_INDEX[bone]]]
