@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 import threading
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -47,6 +48,16 @@ def livetrack(*arguments, code=0, env=None):
     assert run.returncode == code, run.stdout + run.stderr
     assert "Traceback" not in run.stderr
     return run
+
+
+@contextmanager
+def running(*arguments, **options):
+    with subprocess.Popen([*COMMAND, "run", *map(str, arguments)], **{"stdout": subprocess.PIPE} | options) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+            process.communicate(timeout=60)
 
 
 @cache

@@ -12,7 +12,17 @@ from livetrack.formats.tracker_csv import write_csv
 from livetrack.offline.refine import refine
 from livetrack.tracking.roles import LAYOUTS
 from scripts.worn_rig import worn_frames
-from tests.support import bvh_positions, copied, demo, demo_motion, livetrack, positions_of, solve_all, with_noise
+from tests.support import (
+    bvh_positions,
+    copied,
+    demo,
+    demo_motion,
+    livetrack,
+    positions_of,
+    running,
+    solve_all,
+    with_noise,
+)
 
 
 def errors(positions, frames=slice(None)):
@@ -71,15 +81,16 @@ def test_several_takes_are_refined_onto_one_skeleton_and_calibrate_fits_it_too()
 
 
 def test_the_live_fit_is_prompted_saved_and_comes_before_the_bvh():
-    arguments = "--source", "demo", "--layout", 10, "--loop", "--speed", 4, "--duration", 9, "--fit-body"
-    said = livetrack("run", *arguments, "--record", "take", "--save-calibration", "me.json").stdout
-    assert said.index("move about") < said.index("Fitted the body")
+    arguments = "--source", "demo", "--layout", 10, "--loop", "--speed", 4, "--duration", 200, "--fit-body"
+    with running(*arguments, "--record", "take", "--save-calibration", "me.json") as process:
+        for awaited in (b"move about", b"Fitted the body", b"Calibrated"):
+            assert any(awaited in line for line in process.stdout)
     fitted = load_calibration("me.json")
     assert fitted.uncertainty_m < 0.02
     assert_allclose(load_calibration("take.mcap").body.offsets, fitted.body.offsets, atol=1e-9)
     bvh = read_bvh(Path("take.bvh")).motion
     assert_allclose(bvh.skeleton.offsets[1], 100 * fitted.body.offsets[1], atol=1e-3)
-    assert 0 < bvh.duration_s < 24 and json.loads(livetrack("info", "take.mcap", "--json").stdout)["frames"] >= 3240
+    assert json.loads(livetrack("info", "take.mcap", "--json").stdout)["duration_s"] > bvh.duration_s + 12
 
 
 def test_a_run_that_ends_during_the_fit_still_gets_its_bvh():

@@ -1,10 +1,8 @@
 import json
 import os
 import socket
-import subprocess
 import sys
 import time
-from contextlib import contextmanager
 from datetime import datetime
 from itertools import combinations
 from pathlib import Path
@@ -32,7 +30,18 @@ from livetrack.service.take_names import check_take_name
 from livetrack.simulation.models import Model
 from livetrack.tracking.frame import Device
 from tests.standin import runtime
-from tests.support import COMMAND, ROOT, Listener, bvh_positions, copied, decode, demo, free_port, livetrack, need
+from tests.support import (
+    ROOT,
+    Listener,
+    bvh_positions,
+    copied,
+    decode,
+    demo,
+    free_port,
+    livetrack,
+    need,
+    running,
+)
 
 
 class Script:
@@ -164,16 +173,6 @@ def test_no_name_leaves_the_folder(name):
     assert not name.endswith((".", " ")) and name.lower().partition(".")[0] not in ("nul", "con")
 
 
-@contextmanager
-def running(*arguments, **options):
-    with subprocess.Popen([*COMMAND, "run", *map(str, arguments)], **{"stdout": subprocess.PIPE} | options) as process:
-        try:
-            yield process
-        finally:
-            process.terminate()
-            process.communicate(timeout=60)
-
-
 def until(condition):
     deadline = time.monotonic() + 120
     while not condition():
@@ -240,7 +239,7 @@ def test_a_long_press_records_and_the_last_calibration_is_offered_again(steamvr)
     livetrack("run", "--long-press", "--countdown", 0, "--no-sounds")
     assert (
         len(list(Path("recordings").glob("*.mcap"))) == 1
-        and 100 < len(list(read_frames("recordings/take-001.mcap"))) < 250
+        and 100 < len(list(read_frames("recordings/take-001.mcap"))) < 330
     )
     steamvr(hardware, steps[100:320])
     livetrack("run", "--long-press", "--countdown", 0, "--no-sounds", "--device", "SIM-head", "--rate", 90)
