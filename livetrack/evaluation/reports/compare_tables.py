@@ -47,7 +47,7 @@ def twin_summary(comparison: Comparison) -> list[str]:
     noises = [(figures["a"]["noise_mm"], figures["b"]["noise_mm"]) for figures in comparison.devices.values()]
     ratios = sorted(b / a for a, b in noises if a and b)
     noise_lines = (
-        [f"The twin's devices have {ratios[0]:.2g} to {ratios[-1]:.2g} times the noise of the real ones."]
+        [f"The twin's devices have {ratios[0]:,.1f} to {ratios[-1]:,.1f} times the noise of the real ones."]
         if ratios
         else []
     )

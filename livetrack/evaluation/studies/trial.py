@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-import livetrack
 from livetrack.animation.retiming import motion_at
 from livetrack.body.humanoid import BONES
 from livetrack.body.motion import Motion
@@ -35,7 +34,7 @@ VERSION = version("livetrack")
 @cache
 def _code_digest() -> str:
     """Of livetrack's own files, since a checkout changes without a new version."""
-    files = sorted(path for path in Path(livetrack.__file__).parent.rglob("*") if path.suffix in (".py", ".npz"))
+    files = sorted(path for path in Path(__file__).parents[2].rglob("*") if path.suffix in (".py", ".npz"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
 
 
