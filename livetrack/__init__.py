@@ -4,12 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from livetrack import ik
     from livetrack.body.motion import Motion
     from livetrack.calibration.calibration import Calibration
+    from livetrack.editing.editor import Editor
     from livetrack.errors import LivetrackError
     from livetrack.evaluation.metrics import Metric
     from livetrack.formats.calibration_json import save_calibration
     from livetrack.formats.recordings import load_calibration, read_frames
+    from livetrack.monitoring.monitor import Monitor
     from livetrack.offline.solvers import Solver
     from livetrack.pipeline.pipeline import Pipeline
     from livetrack.pipeline.solution import Solution
@@ -21,9 +24,11 @@ if TYPE_CHECKING:
 __all__ = [
     "Calibration",
     "Device",
+    "Editor",
     "Frame",
     "LivetrackError",
     "Metric",
+    "Monitor",
     "Motion",
     "Parameter",
     "Pipeline",
@@ -33,6 +38,7 @@ __all__ = [
     "Source",
     "SourceEnded",
     "Virtualizer",
+    "ik",
     "load_calibration",
     "read_frames",
     "save_calibration",
@@ -41,9 +47,11 @@ __all__ = [
 _HOMES = {
     "Calibration": "calibration.calibration",
     "Device": "tracking.frame",
+    "Editor": "editing.editor",
     "Frame": "tracking.frame",
     "LivetrackError": "errors",
     "Metric": "evaluation.metrics",
+    "Monitor": "monitoring.monitor",
     "Motion": "body.motion",
     "Parameter": "plugins",
     "Pipeline": "pipeline.pipeline",
@@ -61,6 +69,8 @@ _HOMES = {
 
 def __getattr__(name: str) -> Any:
     # Loaded on first use, so that `--help` and the monitor do not wait for Numba and SciPy.
+    if name == "ik":
+        return import_module("livetrack.ik")
     if name not in _HOMES:
         raise AttributeError(f"module 'livetrack' has no attribute {name!r}")
     return getattr(import_module(f"livetrack.{_HOMES[name]}"), name)

@@ -1,5 +1,6 @@
 """Everything that one turn of the live loop hands to its outputs."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -32,6 +33,11 @@ class Tick:
     is_provisional: bool = False  # another calibration is on its way
     take: str = ""  # the name of the one being recorded
     wall_time: float = 0.0  # of the poll, in seconds since 1970
+    take_s: float = 0.0  # how long it has run
+    planted: Sequence[int] = (0, 0)  # whether the left and the right foot are
+    chosen_roles: Mapping[str, str] = field(default_factory=dict)  # by serial number
+    control_port: int = 0
+    notice: str = ""  # the last thing that the user was told
 
     def roles(self) -> list[str]:
         """Each device's role: the calibration's where it has one."""

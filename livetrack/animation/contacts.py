@@ -37,6 +37,13 @@ def follow_contact(contact: Record, position: Vector, height_m: float, elapsed_s
         )
 
 
+def speed_and_height(positions: Floats, frame_time_s: float) -> tuple[Floats, Floats]:
+    """Of one joint (frames, 3). The height is above the lowest that it usually gets."""
+    steps = np.gradient(positions, frame_time_s, axis=0) if len(positions) > 1 else np.zeros((1, 3))
+    velocities = gaussian_filter1d(steps, _SMOOTHING_S / frame_time_s, axis=0)
+    return np.linalg.norm(velocities, axis=1), positions[:, 1] - np.percentile(positions[:, 1], 5)
+
+
 def planted_spans(
     positions: Floats, frame_time_s: float, most_speed: float = PLANT_SPEED_M_S, most_height: float = PLANT_HEIGHT_M
 ) -> list[tuple[int, int]]:
@@ -46,9 +53,8 @@ def planted_spans(
     """
     if len(positions) < 2:
         return []
-    velocities = gaussian_filter1d(np.gradient(positions, frame_time_s, axis=0), _SMOOTHING_S / frame_time_s, axis=0)
-    heights = positions[:, 1] - np.percentile(positions[:, 1], 5)
-    load = np.maximum(np.linalg.norm(velocities, axis=1) / most_speed, heights / most_height)
+    speeds, heights = speed_and_height(positions, frame_time_s)
+    load = np.maximum(speeds / most_speed, heights / most_height)
     return [
         (start, stop - 1)
         for start, stop in true_spans(load < 1.0)

@@ -1,7 +1,7 @@
 """With hindsight: holding planted joints still in a whole motion."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +18,19 @@ class Plant:
     joint: str
     first_frame: int
     last_frame: int
+    edited: bool = False  # made or changed by someone, rather than detected
+
+
+def merged(plants: Iterable[Plant]) -> list[Plant]:
+    """In order, with those of one joint that overlap or touch made one."""
+    whole: list[Plant] = []
+    for plant in sorted(plants, key=lambda plant: (plant.joint, plant.first_frame)):
+        if whole and (last := whole[-1]).joint == plant.joint and plant.first_frame <= last.last_frame + 1:
+            ends = last.first_frame, max(last.last_frame, plant.last_frame)
+            whole[-1] = Plant(plant.joint, *ends, last.edited or plant.edited)
+        else:
+            whole.append(plant)
+    return whole
 
 
 class Holds:

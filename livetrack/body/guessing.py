@@ -45,3 +45,9 @@ def up_axis(names: tuple[str, ...], positions: Floats) -> str:
         for axis in UP_AXES
     }
     return max(scores, key=scores.__getitem__)
+
+
+def floor_under(motion: Motion) -> float:
+    """The height to draw the floor at: 0, unless the motion clearly stands on another. Metres, with Y up."""
+    lowest = float(np.percentile(motion.sampled().world_poses()[0][..., 1].min(axis=1), 10))
+    return 0.0 if -0.05 < lowest < 0.12 or len(motion.skeleton.names) < 3 else lowest

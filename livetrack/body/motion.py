@@ -1,13 +1,27 @@
-"""A skeleton moving at a fixed frame rate."""
+"""A skeleton in one pose, and moving at a fixed frame rate."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from livetrack.arrays import Floats
+from livetrack.arrays import Floats, Ints
 from livetrack.body.kinematics import world_poses
 from livetrack.body.skeleton import Skeleton
+
+_FRAMES_AT_ONCE, _FRAMES_TO_GUESS_FROM = 4096, 600
+
+
+@dataclass(frozen=True, eq=False)
+class Pose:
+    skeleton: Skeleton
+    translations: Floats  # (joints, 3), each in its parent's frame
+    local_rotations: Floats  # (joints, 4)
+
+    def world_poses(self) -> tuple[Floats, Floats]:
+        positions, rotations = world_poses(self.skeleton.parents, self.translations[None], self.local_rotations[None])
+        return positions[0], rotations[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,12 +38,32 @@ class Motion:
         translations[:, 0] = root_positions
         return cls(skeleton, translations, local_rotations, frame_time_s)
 
+    @classmethod
+    def still(cls, pose: Pose) -> Self:
+        return cls(pose.skeleton, pose.translations[None], pose.local_rotations[None], 1.0)
+
     def __len__(self) -> int:
         return len(self.local_rotations)
 
     @property
     def duration_s(self) -> float:
         return max(len(self) - 1, 0) * self.frame_time_s
+
+    def pose(self, frame: int) -> Pose:
+        return Pose(self.skeleton, self.translations[frame].copy(), self.local_rotations[frame].copy())
+
+    def part(self, frames: slice | Ints) -> Self:
+        """A slice shares this motion's arrays."""
+        return replace(self, translations=self.translations[frames], local_rotations=self.local_rotations[frames])
+
+    def sampled(self) -> Self:
+        """Enough frames, from all through it, to guess from."""
+        return self.part(slice(None, None, -(-len(self) // _FRAMES_TO_GUESS_FROM)))
+
+    def paths(self, joints: Sequence[int]) -> Floats:
+        """The world positions (frames, joints, 3) of some joints."""
+        parts = (self.part(slice(at, at + _FRAMES_AT_ONCE)) for at in range(0, len(self), _FRAMES_AT_ONCE))
+        return np.concatenate([part.world_poses()[0][:, list(joints)] for part in parts])
 
     def local_poses(self) -> Floats:
         """(frames, joints, 7)."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from livetrack.arrays import Bools, Floats, frozen
+from livetrack.errors import unknown_name
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,11 @@ class Skeleton:
         for joint in range(1, len(positions)):
             positions[joint] += positions[self.parents[joint]]
         return positions
+
+    def index(self, joint: str) -> int:
+        if joint not in self.names:
+            raise unknown_name("joint", joint, self.names)
+        return self.names.index(joint)
 
     def chain_to(self, joint: int) -> Bools:
         """Which joints' offsets lie between the root and this joint."""

@@ -10,7 +10,7 @@ from livetrack.tracking.roles import PROP, place_of
 
 class DeviceCheck:
     def __init__(self, calibration: Calibration | None, chosen_roles: Mapping[str, str]) -> None:
-        self._chosen = chosen_roles
+        self.chosen = chosen_roles
         self._seen: dict[str, Device] = {}
         self._devices: tuple[Device, ...] = ()
         self._calibrated: dict[str, str] = {}
@@ -40,13 +40,13 @@ class DeviceCheck:
             return [mismatch]
         found = [
             f"No device has the serial number {serial}, given with --role. The devices are {', '.join(self._seen)}."
-            for serial in self._chosen
+            for serial in self.chosen
             if serial not in self._seen
         ]
         for serial, role in self._calibrated.items():
             if serial not in self._seen:
                 found.append(f"{serial} ({role}) is in the calibration but has not been seen. Solving without it.")
-            elif self._chosen.get(serial, role) != role:
+            elif self.chosen.get(serial, role) != role:
                 found.append(f"{serial} was on the other side in the T-pose, so it is {role} despite --role.")
         for serial, device in self._seen.items():
             if self._calibrated and device.role != PROP and serial not in self._calibrated:

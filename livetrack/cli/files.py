@@ -1,7 +1,6 @@
 """Commands that work on files."""
 
 import json
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -49,9 +48,12 @@ def footplants(
     Then: livetrack footplants walk.bvh --apply plants.json -o clean.bvh
     """
     from livetrack.animation.contacts import PLANT_HEIGHT_M, PLANT_SPEED_M_S
+    from livetrack.body.rigs.rig import Hints
     from livetrack.compiling import announce_compilation
+    from livetrack.formats.bvh_clip import BvhClip
+    from livetrack.formats.bvh_reader import read_bvh
     from livetrack.formats.footplants_json import save_plants
-    from livetrack.offline.footplants import Clip
+    from livetrack.offline.footplants import find_plants, plants_for, without_skating
 
     if apply and (not output or joint or speed or height):
         raise LivetrackError("--apply needs -o OUT.bvh, and takes its joints and frames from the file alone.")
@@ -62,21 +64,21 @@ def footplants(
     if output:
         check_output(output, ".bvh" if apply else ".json", overwrite, path)
     with announce_compilation(warn):
-        clip = Clip(path, unit, up and up.lower())
+        clip = BvhClip.of(read_bvh(path), path, Hints(unit, up and up.lower()))
         for warning in clip.bvh.warnings:
             warn(warning)
         warn(f"Taking one unit as {clip.metres_per_unit:.4g} m and {clip.up_axis} as up; --unit and --up change that.")
         if apply and output:
-            print(
-                f"Wrote {output}: planted joints were moved by up to {100 * clip.remove_skating(apply, output):.1f} cm."
-            )
+            held, moved_m = without_skating(clip, plants_for(clip, apply))
+            held.save(output)
+            print(f"Wrote {output}: planted joints were moved by up to {100 * moved_m:.1f} cm.")
             return
-        plants = clip.find_plants(joint or (), speed or PLANT_SPEED_M_S, height or PLANT_HEIGHT_M)
+        plants = find_plants(clip, joint or (), speed or PLANT_SPEED_M_S, height or PLANT_HEIGHT_M)
     if output:
         save_plants(output, plants, len(clip.bvh.motion))
         print(f"Wrote {output}: {len(plants)} plants. Edit it if you like, then pass it to --apply.")
     elif plants:
-        print_table(list(map(asdict, plants)))
+        print_table([{"joint": p.joint, "first_frame": p.first_frame, "last_frame": p.last_frame} for p in plants])
     else:
         print("No plants. Try a higher --speed or --height.")
 

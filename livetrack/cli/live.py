@@ -14,7 +14,7 @@ import typer
 from livetrack.cli import options
 from livetrack.cli.options import within
 from livetrack.errors import LivetrackError
-from livetrack.osc.addresses import COMMANDS, CONTROL_PORT, MONITOR_PORT
+from livetrack.osc.addresses import COMMANDS, CONTROL_PORT
 from livetrack.plugins import parse_values
 from livetrack.service.settings import COUNTDOWNS_S, DEFAULT_FPS, DEFAULT_RATE_HZ, RATES_HZ, RunSettings, Target
 
@@ -188,26 +188,3 @@ def devices(source: options.SourceName = "steamvr", as_json: options.AsJson = Fa
         print_table([row | {"battery": row["battery"] is not None and f"{row['battery']:.0%}"} for row in rows])
     else:
         print("No devices. Switch them on, and check that SteamVR shows them.")
-
-
-def monitor(
-    port: Annotated[int, typer.Option(metavar="N", help="The UDP port to listen on.")] = MONITOR_PORT,
-    host: Annotated[
-        str, typer.Option(metavar="ADDRESS", help="The address to listen on; 0.0.0.0 hears other machines.")
-    ] = "127.0.0.1",
-) -> None:
-    """Show a running service in 3D.
-
-    Example: livetrack monitor, and livetrack run --send osc://127.0.0.1:39570
-    """
-    from livetrack.service.monitor_process import NO_DISPLAY, has_display
-
-    if not has_display():
-        raise LivetrackError(NO_DISPLAY)
-    try:
-        from livetrack.gui.monitor import show_monitor
-    except ImportError as error:
-        raise LivetrackError(
-            f"The monitor cannot load Qt or OpenGL: {error}. See docs/capture.md for what it needs."
-        ) from None
-    show_monitor(host, port)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from livetrack.cli import evaluating, files, live, retargeting, simulating, solving
+from livetrack.cli import evaluating, files, live, retargeting, simulating, solving, windows
 from livetrack.errors import LivetrackError
 
 app = typer.Typer(
@@ -18,7 +18,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 for command in (
-    *(live.demo, live.devices, live.run, live.control, live.sounds, live.monitor),
+    *(live.demo, live.devices, live.run, live.control, live.sounds, windows.monitor, windows.view),
     *(solving.solve, solving.calibrate, solving.faults, retargeting.retarget),
     *(files.info, files.export, files.footplants),
     *(simulating.simulate, simulating.rig, simulating.fit_model),

@@ -8,11 +8,12 @@ import numpy as np
 from livetrack.arrays import Bools, Floats
 from livetrack.body.humanoid import BONE_INDEX, SIDES
 from livetrack.body.motion import Motion
+from livetrack.errors import unknown_name
+from livetrack.geometry.axes import mirrored_rotations
 from livetrack.geometry.batches import compose, from_angles, to_angles, turn
 
 _X, _Y, _Z = np.eye(3)
 _ARMS_RAISED = from_angles(np.pi / 2.0 * _Z)  # from the neutral to the T-pose, on the left
-_MIRROR = np.array([1.0, -1.0, -1.0, 1.0])
 
 
 @dataclass(frozen=True)
@@ -48,11 +49,12 @@ JOINTS = (
         for name, up, bone, angles in _LIMB_JOINTS
     ),
 )
+ANGLES = {name: joint for joint in JOINTS for name in joint.curves}
 
 
 def _from_neutral(rotations: Floats, bone: str, is_right: bool) -> Floats:
     """A bone's world rotations, mirrored to the left side."""
-    own = rotations[:, BONE_INDEX[bone]] * (_MIRROR if is_right else 1.0)
+    own = mirrored_rotations(rotations[:, BONE_INDEX[bone]]) if is_right else rotations[:, BONE_INDEX[bone]]
     return compose(own, _ARMS_RAISED) if bone.endswith(("Arm", "Hand")) else own
 
 
@@ -83,6 +85,13 @@ def _angles(relative: Floats, is_x_first: Bools) -> Floats:
     return np.hstack([swings, to_angles(compose(swung, relative, invert_a=True))[:, 1:2]])
 
 
+def _curves(rotations: Floats, joint: Joint, is_x_first: Bools | None) -> dict[str, Floats]:
+    """A hinge has no order."""
+    orders = np.ones(len(rotations), bool) if is_x_first is None else is_x_first
+    degrees = np.degrees(_angles(_relative(rotations, joint), orders)).T
+    return {name: sign * row for name, sign, row in zip(joint.curves, joint.angles.values(), degrees, strict=False)}
+
+
 def swings_side_first(motion: Motion) -> dict[str, Bools]:
     """For each ball joint and frame, whether it swings in the side view before the front view."""
     rotations = motion.world_poses()[1]
@@ -96,11 +105,14 @@ def anatomic_angles(motion: Motion, orders_from: Motion | None = None) -> dict[s
     """
     rotations = motion.world_poses()[1]
     orders = swings_side_first(motion if orders_from is None else orders_from)
-    curves: dict[str, Floats] = {}
-    for joint in JOINTS:
-        is_x_first = orders.get(joint.name, np.ones(len(motion), bool))
-        degrees = np.degrees(_angles(_relative(rotations, joint), is_x_first)).T
-        curves |= {
-            name: sign * row for name, sign, row in zip(joint.curves, joint.angles.values(), degrees, strict=False)
-        }
-    return curves
+    return {
+        name: curve for joint in JOINTS for name, curve in _curves(rotations, joint, orders.get(joint.name)).items()
+    }
+
+
+def anatomic_angle(name: str, rotations: Floats) -> Floats:
+    """One of those curves, from world rotations (frames, 22, 4)."""
+    if name not in ANGLES:
+        raise unknown_name("angle", name, ANGLES)
+    joint = ANGLES[name]
+    return _curves(rotations, joint, _is_x_first(_relative(rotations, joint)) if len(joint.angles) > 1 else None)[name]

@@ -14,6 +14,7 @@ from livetrack.evaluation.anatomic import anatomic_angles
 from livetrack.geometry.batches import compose, to_angles
 from livetrack.plugins import Parameter
 
+FOR_ANY_SKELETON = ("position", "rotation", "velocity", "jitter")
 BUILT_IN = ("position", "rotation", "anatomic", "velocity", "jitter", "foot_slide")
 
 
@@ -25,8 +26,8 @@ class Metric(Protocol):
         ...
 
 
-def _by_bone(errors: Floats, factor: float) -> dict[str, Floats]:
-    return dict(zip(BONES, factor * np.linalg.norm(errors, axis=-1).T, strict=True))
+def _by_joint(motion: Motion, errors: Floats, factor: float) -> dict[str, Floats]:
+    return dict(zip(motion.skeleton.names, factor * np.linalg.norm(errors, axis=-1).T, strict=True))
 
 
 def _misses(reference: Motion, estimate: Motion) -> Floats:
@@ -47,7 +48,7 @@ class Position:
 
     def measure(self, reference: Motion, estimate: Motion) -> Mapping[str, Floats]:
         misses = _misses(reference, estimate)
-        return _by_bone(misses - misses[:, :1] if self._from_hips else misses, 100.0)
+        return _by_joint(reference, misses - misses[:, :1] if self._from_hips else misses, 100.0)
 
 
 class RotationError:
@@ -60,7 +61,7 @@ class RotationError:
 
     def measure(self, reference: Motion, estimate: Motion) -> Mapping[str, Floats]:
         a, b = (motion.local_rotations if self._local else motion.world_poses()[1] for motion in (reference, estimate))
-        return _by_bone(to_angles(compose(a, b, invert_a=True)), np.degrees(1.0))
+        return _by_joint(reference, to_angles(compose(a, b, invert_a=True)), np.degrees(1.0))
 
 
 class Anatomic:
@@ -79,7 +80,7 @@ class Velocity:
     unit = "cm/s"
 
     def measure(self, reference: Motion, estimate: Motion) -> Mapping[str, Floats]:
-        return _by_bone(_velocities(_misses(reference, estimate), reference.frame_time_s), 100.0)
+        return _by_joint(reference, _velocities(_misses(reference, estimate), reference.frame_time_s), 100.0)
 
 
 class Jitter:
@@ -92,7 +93,7 @@ class Jitter:
 
     def measure(self, reference: Motion, estimate: Motion) -> Mapping[str, Floats]:
         misses, frame_time_s = _misses(reference, estimate), reference.frame_time_s
-        return _by_bone(misses - smooth(misses, frame_time_s, max(self._spread_s, frame_time_s)), 1000.0)
+        return _by_joint(reference, misses - smooth(misses, frame_time_s, max(self._spread_s, frame_time_s)), 1000.0)
 
 
 class FootSlide:

@@ -53,29 +53,42 @@ def _best_offset_s(reference: Motion, estimate: Motion) -> float:
     return sign * max(int(misfit.argmin()) - 1, 0) * step_s
 
 
+def on_shared_frames(
+    reference: Motion, estimate: Motion, offset_s: float, on_estimate: bool
+) -> tuple[Motion, Motion, float]:
+    """As `paired`, for any two motions and a known offset."""
+    grid, other, lag_s = (estimate, reference, -offset_s) if on_estimate else (reference, estimate, offset_s)
+    step_s = grid.frame_time_s
+    times = np.arange(len(grid)) * step_s
+    times = times[abs(times + lag_s - other.duration_s / 2.0) <= (other.duration_s + step_s) / 2.0]
+    if not len(times):
+        raise LivetrackError(f"With an offset of {offset_s:g} s the clips have no time in common. Give a smaller one.")
+    grid, other = motion_at(grid, times, step_s), motion_at(other, times + lag_s, step_s)
+    return (other, grid, float(times[0])) if on_estimate else (grid, other, float(times[0]))
+
+
 def paired(
-    reference_clip: HumanoidClip, estimate_clip: HumanoidClip, offset_s: float | None, say: Callable[[str], None]
+    reference_clip: HumanoidClip,
+    estimate_clip: HumanoidClip,
+    offset_s: float | None,
+    say: Callable[[str], None],
+    on_estimate: bool = False,
 ) -> tuple[Motion, Motion, float]:
     """Both on the reference's frames, as far as both go, and the reference's time at the first of those.
 
-    `offset_s` is the estimate's time at the reference's first frame.
+    `offset_s` is the estimate's time at the reference's first frame. `on_estimate` takes the estimate's frames instead.
     """
     if _share_a_rig(reference_clip, estimate_clip):
         reference, estimate = reference_clip.motion(), estimate_clip.motion(reference_clip.rig)
-    else:  # only livetrack's own files are known to have their floor at 0
-        reference, estimate = (c.motion() if c.rig.is_own else c.standing() for c in (reference_clip, estimate_clip))
+    else:
+        reference, estimate = reference_clip.on_floor(), estimate_clip.on_floor()
     if offset_s is None and abs(reference.duration_s - estimate.duration_s) > _SAME_LENGTH_S:
         offset_s = _best_offset_s(reference, estimate)
         say(
             f"The clips last {reference.duration_s:.2f} and {estimate.duration_s:.2f} s. They match best with "
-            f"--offset {offset_s:.3f}, which was used."
+            f"an offset of {offset_s:.3f} s, which was used."
         )
-    offset_s, step_s = offset_s or 0.0, reference.frame_time_s
-    times = np.arange(len(reference)) * step_s
-    times = times[abs(times + offset_s - estimate.duration_s / 2.0) <= (estimate.duration_s + step_s) / 2.0]
-    if not len(times):
-        raise LivetrackError(f"With --offset {offset_s:g} the clips have no time in common. Give a smaller one.")
-    reference, estimate = motion_at(reference, times, step_s), motion_at(estimate, times + offset_s, step_s)
+    reference, estimate, start_s = on_shared_frames(reference, estimate, offset_s or 0.0, on_estimate)
     misses = estimate.world_poses()[0] - reference.world_poses()[0]
     shift = np.median(misses, axis=(0, 1))
     if np.linalg.norm(misses - shift, axis=-1).mean() > _UNRELATED_M:
@@ -85,4 +98,4 @@ def paired(
             f"One is shifted from the other by {(100 * shift).round(1).tolist()} cm throughout, which counts as error. "
             "For a simulation, compare with what simulate --truth writes."
         )
-    return reference, estimate, float(times[0])
+    return reference, estimate, start_s

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -42,6 +42,10 @@ class Score:
     metric: str
     unit: str
     curves: Mapping[str, Floats]
+
+    def over_joints(self, statistic: Literal["mean", "max"]) -> Floats:
+        """One value a frame; NaN where no joint has one."""
+        return getattr(np.ma.masked_invalid(list(self.curves.values())), statistic)(axis=0).filled(np.nan)
 
     def summary(self) -> dict[str, dict[str, float]]:
         """By joint, and for all together. A curve with no value is left out."""

@@ -16,28 +16,31 @@ def channel_axes(channels: list[str], kind: str) -> list[int]:
     return ["xyz".index(channel[0]) for channel in channels if channel.endswith(kind)]
 
 
-def save_edited(bvh: BvhFile, motion: Motion, turned: list[int], path: Path) -> None:
-    """Positions are the motion's, and so are the rotations of the `turned` joints, which need three channels."""
-    values, ends = bvh.values.copy(), np.cumsum([len(channels) for channels in bvh.channels])
+def _euler_order(axes: list[int]) -> list[int]:
+    """A joint with fewer than three rotation channels has the missing ones last."""
+    return list(dict.fromkeys([*axes, 0, 1, 2]))
 
-    def columns(joint: int, kind: str) -> list[int]:
-        own = bvh.channels[joint]
-        return [int(ends[joint]) - len(own) + at for at, channel in enumerate(own) if channel.endswith(kind)]
 
+def save_edited(bvh: BvhFile, motion: Motion, path: Path) -> None:
+    """Each frame gets the Euler angles nearest to its row of `bvh.values`, so what was not edited keeps its numbers."""
+    values, start = bvh.values.copy(), 0
     for joint, own in enumerate(bvh.channels):
-        values[:, columns(joint, "position")] = motion.translations[:, joint, channel_axes(own, "position")]
-    for joint in turned:
-        angles = np.ascontiguousarray(np.radians(values[:, columns(joint, "rotation")]))
-        orders = np.tile(channel_axes(bvh.channels[joint], "rotation"), (len(angles), 1))
-        follow_euler_angles(np.ascontiguousarray(motion.local_rotations[:, joint]), orders, angles)
-        values[:, columns(joint, "rotation")] = np.degrees(angles)
+        shifts, turns = (
+            [start + at for at, name in enumerate(own) if kind in name] for kind in ("position", "rotation")
+        )
+        values[:, shifts] = motion.translations[:, joint, channel_axes(own, "position")]
+        axes, angles = channel_axes(own, "rotation"), np.zeros((len(values), 3))
+        if len(set(axes)) == len(axes):  # an order such as ZXZ is never edited
+            angles[:, : len(axes)], orders = np.radians(values[:, turns]), np.tile(_euler_order(axes), (len(values), 1))
+            follow_euler_angles(np.ascontiguousarray(motion.local_rotations[:, joint]), orders, angles)
+            values[:, turns] = np.degrees(angles[:, : len(axes)])
+        start += len(own)
     _save(bvh.hierarchy, values, motion.frame_time_s, path)
 
 
 def save_motion(hierarchy: str, channels: list[list[str]], motion: Motion, path: Path) -> None:
     """A whole new motion. It may have more joints than there are lists of channels; those are left out."""
-    own_axes = [channel_axes(own, "rotation") for own in channels]
-    orders = np.array([list(dict.fromkeys([*axes, 0, 1, 2])) for axes in own_axes])
+    orders = np.array([_euler_order(channel_axes(own, "rotation")) for own in channels])
     following, degrees = np.zeros((len(channels), 3)), np.empty((len(motion), len(channels), 3))
     for frame, rotations in enumerate(motion.local_rotations):
         follow_euler_angles(np.ascontiguousarray(rotations[: len(channels)]), orders, following)

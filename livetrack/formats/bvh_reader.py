@@ -14,6 +14,7 @@ from livetrack.body.skeleton import Skeleton
 from livetrack.errors import LivetrackError, explain_file_errors
 from livetrack.formats.kinds import require_kind
 from livetrack.geometry.quaternions import IDENTITY
+from livetrack.progress import Progress, counted, ignore_progress
 
 _MOTION = re.compile(r"^\s*MOTION\s+Frames\s*:\s*(\d+)\s+Frame\s+Time\s*:\s*(\S+)", re.IGNORECASE | re.MULTILINE)
 _CHANNEL = re.compile(r"[xyz](position|rotation)")
@@ -88,13 +89,13 @@ def _parse_rows(text: str, width: int) -> Floats:
     return values
 
 
-def _to_motion(joints: list[_Joint], values: Floats, frame_time_s: float) -> Motion:
+def _to_motion(joints: list[_Joint], values: Floats, frame_time_s: float, progress: Progress) -> Motion:
     offsets = np.array([joint.offset for joint in joints])
     skeleton = Skeleton(tuple(joint.name for joint in joints), tuple(joint.parent for joint in joints), offsets)
     translations = np.tile(offsets, (len(values), 1, 1))
     rotations = np.tile(IDENTITY, (len(values), len(joints), 1))
     columns = iter(values.T)
-    for index, joint in enumerate(joints):
+    for index, joint in enumerate(counted(joints, progress)):
         order, angles = "", []
         for channel, column in zip(joint.channels, columns, strict=False):
             if channel.endswith("position"):
@@ -113,11 +114,11 @@ def read_bvh_text(path: Path) -> str:
         return path.read_text(encoding="utf-8-sig")
 
 
-def read_bvh(path: Path) -> BvhFile:
-    return parse_bvh(read_bvh_text(path), path)
+def read_bvh(path: Path, progress: Progress = ignore_progress) -> BvhFile:
+    return parse_bvh(read_bvh_text(path), path, progress)
 
 
-def parse_bvh(text: str, path: Path) -> BvhFile:
+def parse_bvh(text: str, path: Path, progress: Progress = ignore_progress) -> BvhFile:
     """`path` is only for messages."""
     try:
         if not (head := _MOTION.search(text)):
@@ -126,7 +127,7 @@ def parse_bvh(text: str, path: Path) -> BvhFile:
         if not 0.0 < frame_time_s < math.inf:
             raise ValueError(f"its Frame Time is {head[2]}")
         values = _parse_rows(text[head.end() :], sum(len(joint.channels) for joint in joints))
-        motion = _to_motion(joints, values, frame_time_s)
+        motion = _to_motion(joints, values, frame_time_s, progress)
     except ValueError as error:
         raise LivetrackError(f"Cannot read {path} as BVH: {error}. Mend it, or export it again.") from None
     miscounted = f"{path} says that it has {head[1]} frames but holds {len(motion)}. All of those were read."

@@ -18,12 +18,11 @@ _ON_THE_FLOOR_M = 0.01
 
 def _without_added_pose(motion: Motion) -> Motion:
     """Many converters put a T-pose in the first frame. It is replaced by the next, so that no frame's time changes."""
-    head = Motion(motion.skeleton, motion.translations[:8], motion.local_rotations[:8], motion.frame_time_s)
+    head = motion.part(slice(8))
     steps = np.linalg.norm(np.diff(head.world_poses()[0], axis=0), axis=-1).mean(axis=1)
     for count in (2, 1) if len(steps) > 3 else ():
         if steps[count - 1] > max(_ADDED_POSE_LEAP_M, _ADDED_POSE_RATIO * steps[count:].max()):
-            rows = np.maximum(np.arange(len(motion)), count)
-            return replace(motion, translations=motion.translations[rows], local_rotations=motion.local_rotations[rows])
+            return motion.part(np.maximum(np.arange(len(motion)), count))
     return motion
 
 
@@ -49,6 +48,10 @@ class HumanoidClip:
 
     def standing(self) -> Motion:
         return stood_on_floor(self.motion())
+
+    def on_floor(self) -> Motion:
+        """Only livetrack's own files are known to have their floor at 0."""
+        return self.motion() if self.rig.is_own else self.standing()
 
     def hints(self) -> Hints:
         """All that was given or guessed."""

@@ -1,20 +1,16 @@
 """Creating files without ever losing one, and following the reading of long ones."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from io import FileIO
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
 from livetrack.errors import LivetrackError, explain_file_errors
+from livetrack.progress import Progress
 
-Progress = Callable[[float], None]  # told what share of a file has been read
 Item = TypeVar("Item")
-
-
-def ignore_progress(_: float) -> None:
-    return
 
 
 def with_progress(items: Iterable[Item], file: BinaryIO, progress: Progress) -> Iterator[Item]:

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from livetrack.animation.footplants import Plant
+from livetrack.animation.footplants import Plant, merged
 from livetrack.errors import LivetrackError
 from livetrack.formats.json_files import check_format, read_json, write_json
 
@@ -20,7 +20,7 @@ def _plant(entry: Any, frame_count: int) -> Plant:
     fields = {"joint": str, "first_frame": int, "last_frame": int}
     if not isinstance(entry, dict) or any(type(entry.get(name)) is not kind for name, kind in fields.items()):
         raise LivetrackError(f'Give each plant a "joint", a whole "first_frame" and a "last_frame", unlike {entry}.')
-    plant = Plant(*(entry[name] for name in fields))
+    plant = Plant(entry["joint"], entry["first_frame"], entry["last_frame"], entry.get("edited") is True)
     if not 0 <= plant.first_frame <= plant.last_frame < frame_count:
         raise LivetrackError(f"Frames run from 0 to {frame_count - 1}, the first before the last. Mend {entry}.")
     return plant
@@ -36,10 +36,4 @@ def load_plants(path: Path) -> tuple[list[Plant], int]:
         listed = [_plant(entry, document["frames"]) for entry in document["plants"]]
     except LivetrackError as error:
         raise LivetrackError(f"Cannot use the footplants in {path}. {error}") from None
-    plants: list[Plant] = []
-    for plant in sorted(listed, key=lambda plant: (plant.joint, plant.first_frame)):
-        if plants and plants[-1].joint == plant.joint and plant.first_frame <= plants[-1].last_frame + 1:
-            plants[-1] = Plant(plant.joint, plants[-1].first_frame, max(plants[-1].last_frame, plant.last_frame))
-        else:
-            plants.append(plant)
-    return plants, document["frames"]
+    return merged(listed), document["frames"]

@@ -3,18 +3,24 @@
 from pathlib import Path
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from livetrack.arrays import Floats
 from livetrack.body.humanoid import BONE_INDEX, BONES
 from livetrack.errors import LivetrackError, unknown_name
-from livetrack.formats.model_toml import load_model
-from livetrack.formats.toml_files import Table, check_keys, one, reading_toml, several
-from livetrack.simulation.layouts import PRESETS, Layout, Tracker, nearest_role
+from livetrack.formats.model_toml import BUILT_IN, load_model, stage_of, stage_tables
+from livetrack.formats.toml_files import Table, check_keys, one, reading_toml, several, write_toml
+from livetrack.simulation.layouts import (
+    FARTHEST_OFFSET_M,
+    PRESETS,
+    Layout,
+    Tracker,
+    nearest_role,
+    require_a_worn_tracker,
+)
+from livetrack.simulation.models import Model, Stage
 from livetrack.simulation.trackers import serial_of
+from livetrack.tracking.frame import Device
 from livetrack.tracking.roles import BONE_OF_ROLE, PROP, parse_role
-
-_FARTHEST_OFFSET_M = 2.0
 
 
 def _three(table: Table, key: str) -> Floats | None:
@@ -24,7 +30,7 @@ def _three(table: Table, key: str) -> Floats | None:
 
 
 def _tracker(table: Table) -> Tracker:
-    check_keys(table, ("role", "bone", "offset_m", "rotation_degrees", "serial", "model"))
+    check_keys(table, ("role", "bone", "offset_m", "rotation_degrees", "serial", "model", "stage"))
     role, bone = parse_role(one(table, "role", str)) if "role" in table else None, one(table, "bone", str)
     if bone is not None and bone not in BONE_INDEX:
         raise unknown_name("bone", bone, BONES)
@@ -32,11 +38,15 @@ def _tracker(table: Table) -> Tracker:
         raise LivetrackError("A [[tracker]] is worn nowhere. Give it a bone, or a role on the body.")
     index = BONE_INDEX[bone] if bone else BONE_OF_ROLE[str(role)]
     role, offset_m, degrees = role or nearest_role(index), _three(table, "offset_m"), _three(table, "rotation_degrees")
-    if offset_m is not None and np.linalg.norm(offset_m) > _FARTHEST_OFFSET_M:
+    if offset_m is not None and np.linalg.norm(offset_m) > FARTHEST_OFFSET_M:
         raise LivetrackError(f"offset_m is {offset_m.tolist()}, which is far from the body. Give it in metres.")
-    turn = Rotation.from_euler("xyz", np.zeros(3) if degrees is None else degrees, degrees=True).as_quat()
     serial = one(table, "serial", str, default="").strip() or serial_of(BONES[index] if role == PROP else role)
-    return Tracker(serial, role, index, offset_m, turn)
+    return Tracker(serial, role, index, offset_m, np.zeros(3) if degrees is None else degrees)
+
+
+def _own_model(table: Table, folder: Path) -> Model:
+    base = load_model(one(table, "model", str, default="ideal"), folder)
+    return base.overridden(list(map(stage_of, several(table, "stage", dict))))
 
 
 def load_layout(name: str, folder: Path = Path()) -> Layout:
@@ -58,11 +68,31 @@ def load_layout(name: str, folder: Path = Path()) -> Layout:
         kept = [
             t for t in (PRESETS[base].trackers if base else ()) if t.role not in replaced and t.serial not in serials
         ]
-        if all(tracker.role == PROP for tracker in kept + own):
-            raise LivetrackError("It has no tracker on the body. Add a base, or a [[tracker]] that is not a prop.")
+        require_a_worn_tracker(kept + own)
         models = {
-            serial: load_model(one(entry, "model", str), path.parent)
+            serial: _own_model(entry, path.parent)
             for serial, entry in zip(serials, tables, strict=True)
-            if "model" in entry
+            if entry.keys() & {"model", "stage"}
         }
         return Layout(path.stem, (*kept, *own), models)
+
+
+def _tracker_table(tracker: Tracker, model: Model | None) -> Table:
+    table: Table = {"serial": tracker.serial, "role": tracker.role, "bone": BONES[tracker.bone]}
+    if tracker.offset_m is not None:
+        table["offset_m"] = tracker.offset_m.round(4).tolist()
+    if any(degrees := tracker.turn_degrees.round(3)):
+        table["rotation_degrees"] = degrees.tolist()
+    if model and model.name in BUILT_IN and model == load_model(model.name):
+        table["model"] = model.name
+    elif model:
+        stages = [Stage(stage.kind, stage.values) for stage in model.stages_for(Device(tracker.serial, tracker.role))]
+        table |= {"stage": stage_tables(stages)} if stages else {"model": "ideal"}
+    return table
+
+
+def save_layout(path: Path, layout: Layout) -> None:
+    """It needs no other file: a model that is not built in is written out in it."""
+    require_a_worn_tracker(layout.trackers)
+    tables = [_tracker_table(tracker, layout.models.get(tracker.serial)) for tracker in layout.trackers]
+    write_toml(path, "layout", {"tracker": tables})

@@ -16,7 +16,7 @@ _DEEPEST_BASE = 16
 _WHO = ("devices", "except")
 
 
-def _stage(table: Table) -> Stage:
+def stage_of(table: Table) -> Stage:
     if not (kind := one(table, "kind", str)):
         raise LivetrackError('A [[stage]] has no kind. Add one, such as kind = "noise".')
     devices, excepted = (
@@ -38,10 +38,10 @@ def load_model(name: str, folder: Path = Path(), depth: int = 0) -> Model:
         if depth > _DEEPEST_BASE:
             raise LivetrackError("It is its own base. Remove the base from one of the files.")
         base = load_model(one(table, "base", str, default="ideal"), path.parent, depth + 1)
-        return Model(path.stem, (*base.layers, tuple(map(_stage, several(table, "stage", dict)))))
+        return Model(path.stem, (*base.layers, tuple(map(stage_of, several(table, "stage", dict)))))
 
 
-def _tables(stages: Iterable[Stage]) -> list[Table]:
+def stage_tables(stages: Iterable[Stage]) -> list[Table]:
     return [
         {
             "kind": s.kind,
@@ -53,4 +53,4 @@ def _tables(stages: Iterable[Stage]) -> list[Table]:
 
 
 def save_model(path: Path, stages: Sequence[Stage]) -> None:
-    write_toml(path, "model", {"stage": _tables(stages)})
+    write_toml(path, "model", {"stage": stage_tables(stages)})

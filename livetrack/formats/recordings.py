@@ -8,11 +8,11 @@ from pathlib import Path
 from livetrack.calibration.calibration import Calibration
 from livetrack.errors import LivetrackError
 from livetrack.formats.calibration_json import read_calibration_json
-from livetrack.formats.files import Progress, ignore_progress
 from livetrack.formats.kinds import kind_of, require_kind
 from livetrack.formats.matrix_log import read_matrix_frames
 from livetrack.formats.take_reader import TakeReader
 from livetrack.formats.tracker_csv import read_csv_frames
+from livetrack.progress import Progress, ignore_progress
 from livetrack.tracking.frame import Frame, RoleOverride
 
 CUT_SHORT = "{} was cut short or damaged. Every whole frame before the damage was read."
@@ -53,15 +53,16 @@ class Provenance:
     calibration: Calibration | None = None
     warnings: list[str] = field(default_factory=list)
     about: Mapping[str, str] = field(default_factory=dict)  # a take's metadata
+    markers: list[tuple[float, str]] = field(default_factory=list)  # in seconds from the first frame
 
 
-def read_provenance(path: Path) -> Provenance:
+def read_provenance(path: Path, progress: Progress = ignore_progress) -> Provenance:
     if kind_of(path) != "take":
         return Provenance()
     take = TakeReader(path)
-    for _ in take.frames():
+    for _ in take.frames(progress):
         pass
-    return Provenance(take.calibration, [] if take.finished else [CUT_SHORT.format(path)], take.about)
+    return Provenance(take.calibration, [] if take.finished else [CUT_SHORT.format(path)], take.about, take.markers)
 
 
 def load_calibration(path: str | os.PathLike[str]) -> Calibration:

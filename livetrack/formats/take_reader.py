@@ -14,7 +14,8 @@ from livetrack.calibration.calibration import Calibration
 from livetrack.errors import LivetrackError, explain_file_errors
 from livetrack.formats import take_schema as schema
 from livetrack.formats.calibration_json import calibration_from_json
-from livetrack.formats.files import Progress, ignore_progress, with_progress
+from livetrack.formats.files import with_progress
+from livetrack.progress import Progress, ignore_progress
 from livetrack.tracking.frame import SAMPLE, Device, Frame
 
 _LARGEST_RECORD_BYTES = 64 << 20

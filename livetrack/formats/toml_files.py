@@ -62,10 +62,6 @@ def several(table: Mapping[str, Any], key: str, *types: type) -> list[Any]:
     return [_checked(value, key, types) for value in (values if isinstance(values, list) else [values])]
 
 
-def toml_text(kind: str, table: Table) -> str:
-    return tomlkit.dumps({"format": f"livetrack-{kind}", "version": VERSION} | table)
-
-
 def write_toml(path: Path, kind: str, table: Table) -> None:
     with whole_file(path) as draft:
-        draft.write_text(toml_text(kind, table), "utf-8")
+        draft.write_text(tomlkit.dumps({"format": f"livetrack-{kind}", "version": VERSION} | table), "utf-8")

@@ -10,7 +10,8 @@ from typing import BinaryIO, cast
 import numpy as np
 
 from livetrack.errors import LivetrackError, explain_file_errors
-from livetrack.formats.files import Progress, whole_file, with_progress
+from livetrack.formats.files import whole_file, with_progress
+from livetrack.progress import Progress
 from livetrack.tracking.frame import MAX_DEVICES, SAMPLE, Device, Frame, Status
 from livetrack.tracking.roles import parse_role
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from livetrack.arrays import Floats
 from livetrack.geometry.euler import follow_euler_angles
+from livetrack.geometry.quaternions import from_matrix
 
 # Unity is left-handed. Its world is ours mirrored in Z. Its characters face +Z, as ours do, so a bone's own frame is
 # ours mirrored in X. A bone's world rotation G therefore becomes Mz G Mx, and a local one Mx L Mx.
@@ -22,6 +23,10 @@ def unity_bone_poses(local_poses: Floats) -> Floats:
 def mirrored_poses(poses: Floats) -> Floats:
     """Poses (..., 7) with left and right swapped, in the world and in their own frames."""
     return poses * _MIRROR_X
+
+
+def mirrored_rotations(rotations: Floats) -> Floats:
+    return rotations * _MIRROR_X[3:]
 
 
 def unity_world_poses(poses: Floats) -> Floats:
@@ -72,3 +77,8 @@ def y_up_points(points: Floats, up_axis: str) -> Floats:
     """Points (..., 3) turned so that one of UP_AXES becomes Y."""
     order, signs = _UPRIGHT[up_axis]
     return points[..., order] * signs
+
+
+def y_up_rotation(up_axis: str) -> Floats:
+    """The same turn, as a quaternion."""
+    return np.array(from_matrix(y_up_points(np.eye(3), up_axis).T.copy()))

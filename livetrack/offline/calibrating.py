@@ -1,7 +1,7 @@
 """A recording's calibration, and fitting the body to recordings."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from livetrack.calibration.calibration import Calibration
@@ -11,6 +11,7 @@ from livetrack.fitting.fit import fit_if_informative
 from livetrack.fitting.glimpses import collect_glimpses
 from livetrack.formats.recordings import Recording, load_calibration, read_provenance
 from livetrack.pipeline.pipeline import ObservedPipeline
+from livetrack.tracking.frame import Frame
 
 Say = Callable[[str], None]
 
@@ -19,24 +20,24 @@ class NoCalibration(LivetrackError):
     """The recording has no calibration pose."""
 
 
-def find_calibration(recording: Recording, say: Say) -> Calibration:
+def calibration_in(frames: Iterable[Frame], name: object, say: Say) -> Calibration:
     """From the first calibration pose; or, for a headset and controllers without one, from the head's height."""
     pipeline = ObservedPipeline()
     watch = pipeline.watch
     assert watch
-    for frame in recording.frames():
+    for frame in frames:
         pipeline.step(frame)
         if pipeline.calibration:
             return pipeline.calibration
     if calibration := watch.headset.calibration():
-        say(f"No T-pose in {recording.path}. Using the head's height and the usual mounts, which is less exact.")
+        say(f"No T-pose in {name}. Using the head's height and the usual mounts, which is less exact.")
         return calibration
-    raise NoCalibration(watch.explain_failure(recording.path))
+    raise NoCalibration(watch.explain_failure(name))
 
 
 def choose_calibration(recording: Recording, given: Path | None, recalibrate: bool, say: Say) -> Calibration:
     """The one given, else the take's own, else one found in the recording."""
-    provenance = read_provenance(recording.path)
+    provenance = read_provenance(recording.path, recording.progress)
     for warning in provenance.warnings:
         say(warning)
     if provenance.about.get("model_applied") == "false":
@@ -48,7 +49,7 @@ def choose_calibration(recording: Recording, given: Path | None, recalibrate: bo
         return load_calibration(given)
     if provenance.calibration and not recalibrate:
         return provenance.calibration
-    calibration = find_calibration(recording, say)
+    calibration = calibration_in(recording.frames(), recording.path, say)
     say(describe_calibration(calibration))
     return calibration
 

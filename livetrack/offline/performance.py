@@ -27,8 +27,7 @@ class Performance:
         """Its first frame is held for that long, to the nearest frame."""
         motion = self.motion
         rows = np.maximum(np.arange(-round(seconds / motion.frame_time_s), len(motion)), 0)
-        held = Motion(motion.skeleton, motion.translations[rows], motion.local_rotations[rows], motion.frame_time_s)
-        return Performance(held, {name: own[rows] for name, own in self.props.items()})
+        return Performance(motion.part(rows), {name: own[rows] for name, own in self.props.items()})
 
     def staged(self, staging: Staging) -> "Performance":
         poses = np.array([staging.body(own) for own in self.motion.local_poses()])

@@ -141,7 +141,7 @@ def clip_performance(
     clip = read_humanoid_clip(path, hints)
     for warning in clip.warnings:
         warn(warning)
-    motion = clip.motion() if clip.rig.is_own else clip.standing()
+    motion = clip.on_floor()
     if fps:
         motion = motion_at(motion, np.arange(round(motion.duration_s * fps) + 1) / fps, 1.0 / fps)
     return Performance(motion).staged(options.staging())

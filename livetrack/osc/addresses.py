@@ -5,6 +5,9 @@ MONITOR_PORT = 39570
 SKELETON = "/livetrack/skeleton"
 POSE = "/livetrack/pose"
 DEVICE = "/livetrack/device"
+REAL = "/livetrack/real"
+FEET = "/livetrack/feet"
+ROLES = "/livetrack/roles"
 STATUS = "/livetrack/status"
 
 CONTROL_PORT = 39571
@@ -17,6 +20,7 @@ COMMANDS = {
     "marker": "/livetrack/take/marker",
     "calibrate": "/livetrack/calibration/new",
     "last-calibration": "/livetrack/calibration/last",
+    "role": "/livetrack/role",
     "recentre": "/livetrack/recentre",
     "filter": "/livetrack/filter",
     "smoothing": "/livetrack/smoothing",

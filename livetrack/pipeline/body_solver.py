@@ -217,6 +217,7 @@ class BodySolver:
         state["build"] = build_of(body, uncertainty_m)
         weights, seen = load_weights(), np.zeros(len(WATCHED), SEEN)
         feet, reaches = foot_records(calibration), devices.reaches_m(calibration)
+        self.planted = feet["planted"]  # a view
         self._memory = (
             state,
             self.worn,

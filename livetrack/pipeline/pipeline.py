@@ -57,7 +57,7 @@ class Pipeline:
             judge(self._gate.tracks, frame.samples, float(frame.time))
         if self._watch and (found := self._watch.observe(frame, self._gate.tracks["health"] == OK)):
             self._watch = None
-            solution = (self._adopt(found)).step(frame, self._gate.tracks)
+            solution = self._adopt(found).step(frame, self._gate.tracks)
         return solution
 
     def _adopt(self, calibration: Calibration) -> BodySolver | Filtering:
@@ -115,6 +115,10 @@ class ObservedPipeline(Pipeline):
     def unsmoothed(self, frame: Frame, solution: Solution) -> tuple[Frame, Solution]:
         """The last step's frame and solution as the solver had them, so that one can be held against the other."""
         return (self._filtering and self._filtering.solved) or (frame, solution)
+
+    def planted(self) -> list[int]:
+        """Whether the left and the right foot are."""
+        return self._solver.planted.tolist() if self._solver else [0, 0]
 
     def mount_slots(self) -> Ints:
         """Where each of the calibration's devices is in the last frame, or -1."""

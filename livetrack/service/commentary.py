@@ -11,9 +11,8 @@ from livetrack.pipeline.solution import Solution
 from livetrack.service.sounds import Cue
 from livetrack.tick import Tick
 from livetrack.tracking.faults import FaultWatch
-from livetrack.tracking.frame import Frame
+from livetrack.tracking.frame import LOW_BATTERY, Frame
 
-LOW_BATTERY = 0.15
 _QUIET_S = 2.0  # a device that flickers is mentioned no more often than this
 _AUDIBLE_LOSS_S = 0.5
 _SETTLING_S = 1.0  # devices have this long to turn up
@@ -53,6 +52,7 @@ class Commentary:
             self._calibration = tick.calibration
             self._slips = SlipWatch(tick.calibration)
             self.check.adopt(tick.calibration)
+            self.check.chosen = tick.chosen_roles
             yield describe_calibration(tick.calibration)
         for fault in self._faults.observe(tick.frame, tick.health):
             if tick.elapsed_s - self._mentioned_at.get(fault.describe(), -math.inf) > _QUIET_S:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from livetrack.calibration.calibration import Calibration
-from livetrack.errors import LivetrackError
+from livetrack.errors import LivetrackError, unknown_name
 from livetrack.pipeline.pipeline import ObservedPipeline
 from livetrack.plugins import parse_values
 from livetrack.service.calibrating import Calibrating
@@ -17,6 +17,8 @@ from livetrack.service.settings import COUNTDOWNS_S, RunSettings
 from livetrack.service.sounds import Cue
 from livetrack.service.take_names import check_take_name, stems_to_try
 from livetrack.service.takes import Takes
+from livetrack.tracking.frame import Device, RoleOverride
+from livetrack.tracking.roles import PROP, parse_role
 
 _STATES = {"on": True, "1": True, "true": True, "off": False, "0": False, "false": False}
 
@@ -47,6 +49,7 @@ class Desk:
         settings: RunSettings,
         pipeline: ObservedPipeline,
         calibrating: Calibrating,
+        roles: RoleOverride,
         notes: Mapping[str, str],
         say: Callable[[str], None],
         play: Callable[[Cue], None],
@@ -54,8 +57,11 @@ class Desk:
         self.takes, self.recentrings = Takes(settings, say), 0
         self._settings, self._pipeline, self._calibrating = settings, pipeline, calibrating
         self._notes, self._say, self._play = notes, say, play
+        self._roles = roles
+        self.devices: tuple[Device, ...] = ()  # of the last frame
         self._countdown: _Countdown | None = None
         self._now_s, self._markers, self._was_failing = 0.0, 0, False
+        self._take_began_s = 0.0
         self._naming = settings.folder, "take", True
         self._take_calibration: Calibration | None = None  # that the take's BVH has
         self._handlers: dict[str, Callable[[Sequence[str]], str]] = {
@@ -67,6 +73,7 @@ class Desk:
             "marker": self._marker,
             "calibrate": self._calibrate,
             "last-calibration": self._last_calibration,
+            "role": self._role,
             "recentre": self._recentre,
             "filter": self._filter,
             "smoothing": self._smoothing,
@@ -78,6 +85,10 @@ class Desk:
     @property
     def prompt(self) -> str:
         return f"{self._countdown.what} in {self._countdown.shown}" if self._countdown else ""
+
+    @property
+    def take_s(self) -> float:
+        return 0.0 if self.takes.state == "off" else self._now_s - self._take_began_s
 
     def obey(self, command: Command) -> None:
         try:
@@ -129,6 +140,7 @@ class Desk:
         self._naming, self._markers, self._take_calibration = (folder, name, is_numbered), 0, None
         solving = {"preset": self._settings.preset, "filters": json.dumps(self._pipeline.filters.describe())}
         self.takes.start(stems_to_try(folder, name, is_numbered), {**self._notes, **solving})
+        self._take_began_s = self._now_s
         self._play("started")
 
     def _start(self, words: Sequence[str]) -> str:
@@ -170,6 +182,17 @@ class Desk:
 
     def _last_calibration(self, _: Sequence[str]) -> str:
         return self._calibrating.use_last()
+
+    def _role(self, words: Sequence[str]) -> str:
+        if len(words) != 2:
+            raise LivetrackError("Give a device's serial number, then its role, or auto.")
+        serial, role = words[0], "" if words[1].lower() == "auto" else parse_role(words[1])
+        if serial not in (serials := [device.serial for device in self.devices]):
+            raise unknown_name("device", serial, serials)
+        self._roles.choose(serial, role)
+        calibrated = self._pipeline.calibration.roles.get(serial, PROP) if self._pipeline.calibration else role
+        outcome = f"{serial} is {role}." if role else f"{serial} takes its role from its source, or from the T-pose."
+        return outcome if role == calibrated else f"{outcome} Calibrate to put that in force."
 
     def _recentre(self, _: Sequence[str]) -> str:
         self.recentrings += 1

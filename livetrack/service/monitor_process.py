@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 
+MONITOR_RATE_HZ = 120
 NO_DISPLAY = "There is no display for the monitor. Run livetrack monitor on a desktop, and --send osc:// to it."
 
 
@@ -13,13 +14,16 @@ def has_display() -> bool:
 
 
 class MonitorProcess:
-    def __init__(self) -> None:
+    def __init__(self, control: str) -> None:
+        """`control` is where the service listens for commands."""
         with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
             probe.bind(("127.0.0.1", 0))
             port = probe.getsockname()[1]
         self.url = f"osc://127.0.0.1:{port}"
         # -P: a folder called livetrack in the working directory must not be imported in our place.
         command = [sys.executable, "-P", "-m", "livetrack", "monitor", "--port", str(port)]
+        if not control.startswith(("0.0.0.0:", ":")):  # otherwise loopback and the announced port reach it
+            command += ["--control", control]
         self._process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
 
     def close(self) -> None:

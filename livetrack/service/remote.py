@@ -29,7 +29,8 @@ class RemoteControl:
     def __init__(self, address: str) -> None:
         host, port = parse_address(address)
         self._socket = listen(host, port)
-        self.address = f"{host}:{self._socket.getsockname()[1]}"
+        self.port: int = self._socket.getsockname()[1]
+        self.address = f"{host}:{self.port}"
 
     def commands(self, status: Callable[[], bytes]) -> list[Command]:
         """Those that have arrived. Whoever asks for the status is also sent `status()`."""

@@ -26,7 +26,7 @@ from livetrack.service.commands import Command
 from livetrack.service.commentary import Commentary
 from livetrack.service.desk import Desk
 from livetrack.service.long_press import LongPress
-from livetrack.service.monitor_process import NO_DISPLAY, MonitorProcess, has_display
+from livetrack.service.monitor_process import MONITOR_RATE_HZ, NO_DISPLAY, MonitorProcess, has_display
 from livetrack.service.pacing import RateMeter, low_latency, ticks
 from livetrack.service.recorder import check_names_are_free
 from livetrack.service.remote import RemoteControl
@@ -67,7 +67,8 @@ class Service:
         self.stop = threading.Event()
         self.commands: deque[Command] = deque()  # any thread may add to these
         self.source, self.outputs = source, list(outputs)
-        self._settings, self._say, self._play, self._remote = settings, say, play, remote
+        self._settings, self._tell_user, self._play, self._remote = settings, say, play, remote
+        self._notice = ""
         self._pipeline = ObservedPipeline(
             calibration, preset_named(settings.preset), settings.no_tpose, settings.filters
         )
@@ -85,7 +86,7 @@ class Service:
         settings, say = self._settings, self._say
         is_playback, played_out = self.source.next_frame_at() is not None, False
         calibrating = Calibrating(settings, self._pipeline, not is_playback, say, self._play)
-        desk = Desk(settings, self._pipeline, calibrating, self._notes, say, self._play)
+        desk = Desk(settings, self._pipeline, calibrating, self._with_roles, self._notes, say, self._play)
         if self._pipeline.watch:
             say(self._pipeline.watch.instruction())
         try:
@@ -113,6 +114,10 @@ class Service:
             self._commentary.check.require_a_match()
         return takes_are_whole and calibration_is_saved
 
+    def _say(self, text: str) -> None:
+        self._notice = text
+        self._tell_user(text)
+
     def _take_commands(self, elapsed_s: float, desk: Desk) -> None:
         desk.advance(elapsed_s)
         if self._remote and (latest := self.latest):
@@ -132,6 +137,7 @@ class Service:
         meter.add(began, time.perf_counter() - began)
         calibrating.after_step()
         desk.follow_calibration()
+        desk.devices = frame.devices
         self.latest = tick = Tick(
             elapsed_s,
             frame,
@@ -149,6 +155,11 @@ class Service:
             calibrating.is_provisional,
             desk.takes.stem.name if desk.takes.stem else "",
             wall_time,
+            desk.take_s,
+            pipeline.planted(),
+            self._with_roles.roles,
+            self._remote.port if self._remote else 0,
+            self._notice,
         )
         self._send(tick)
         desk.takes.put(tick)
@@ -173,12 +184,14 @@ class Service:
 def open_service(settings: RunSettings, say: Say, announce: Say, has_keys: bool = False) -> Iterator[Service]:
     """Do all that is slow or can fail, before capture starts. `announce` speaks now; `say` is for the service."""
     check_names_are_free(settings)
-    if has_keys or settings.control or settings.long_press:
+    has_monitor = settings.monitor and has_display()
+    if has_keys or has_monitor or settings.control or settings.long_press:
         check_folder(settings.folder)
     calibration = load_calibration(settings.calibration) if settings.calibration else None
     model = load_model(settings.model)
     with ExitStack() as stack:
-        remote = stack.enter_context(closing(RemoteControl(settings.control))) if settings.control else None
+        control = settings.control or ("0" if has_monitor else "")  # the monitor's buttons need one, on loopback
+        remote = stack.enter_context(closing(RemoteControl(control))) if control else None
         with announce_compilation(announce):
             senders = [stack.enter_context(closing(Sender(target))) for target in settings.send]
             source = stack.enter_context(closing(open_source(settings.source, settings.source_options)))
@@ -189,12 +202,12 @@ def open_service(settings: RunSettings, say: Say, announce: Say, has_keys: bool 
             compile_bvh_writer()
             if settings.fit_body:
                 compile_fit()
-        if settings.monitor and has_display():
-            monitor = stack.enter_context(closing(MonitorProcess()))
-            senders.append(stack.enter_context(closing(Sender(Target(monitor.url)))))
+        if has_monitor and remote:
+            monitor = stack.enter_context(closing(MonitorProcess(remote.address)))
+            senders.append(stack.enter_context(closing(Sender(Target(monitor.url, {"rate": MONITOR_RATE_HZ})))))
         elif settings.monitor:
             announce(NO_DISPLAY)
-        if remote:
+        if remote and settings.control:
             announce(f"Remote control is listening on {remote.address}.")
         has_sounds = source.next_frame_at() is None if settings.sounds is None else settings.sounds
         play = stack.enter_context(closing(Speaker(say))).play if has_sounds else lambda _: None

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from livetrack.arrays import Floats
 from livetrack.body.humanoid import BONES, PARENTS, part_of
@@ -11,13 +12,14 @@ from livetrack.body.motion import Motion
 from livetrack.body.skeleton import Skeleton
 from livetrack.calibration.calibration import Calibration, Mount
 from livetrack.calibration.placement import usual_mount
+from livetrack.errors import LivetrackError
 from livetrack.geometry.batches import compose
-from livetrack.geometry.quaternions import IDENTITY
 from livetrack.simulation.models import Model
 from livetrack.simulation.trackers import serial_of, track_bones
 from livetrack.tracking.frame import Frame
 from livetrack.tracking.roles import BONE_OF_ROLE, GAIT_RIG, LAYOUTS, PROP
 
+FARTHEST_OFFSET_M = 2.0
 _ROLE_OF_BONE = {bone: role for role, bone in BONE_OF_ROLE.items()}
 _NEAREST_ROLES = {"Spine": "waist", "Chest": "chest", "Neck": "head"}
 # On the skin of the bones that no role rides on, in metres.
@@ -34,13 +36,14 @@ class Tracker:
     role: str
     bone: int  # that it truly rides on, which need not be its role's
     offset_m: Floats | None = None  # in the bone's frame; None for the usual place on the skin
-    turn: Floats = field(default_factory=lambda: np.array(IDENTITY))  # from the usual way round, in the bone's frame
+    turn_degrees: Floats = field(default_factory=lambda: np.zeros(3))  # from the usual way, about the bone's x, y, z
 
     def mount_on_bone(self, body: Skeleton) -> Mount:
         usual = usual_mount(self.serial, nearest_role(self.bone), body)
         place = np.array(_SURFACES.get(part_of(BONES[self.bone]), usual.position))
         position = place if self.offset_m is None else self.offset_m
-        return Mount(self.serial, self.role, position, compose(self.turn, usual.rotation))
+        turn = Rotation.from_euler("xyz", self.turn_degrees, degrees=True).as_quat()
+        return Mount(self.serial, self.role, position, compose(turn, usual.rotation))
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +65,11 @@ class Layout:
                 shift = rest[tracker.bone] - rest[BONE_OF_ROLE[tracker.role]]
                 mounts.append(Mount(own.device, own.role, own.position + shift, own.rotation))
         return Calibration(body, tuple(mounts))
+
+
+def require_a_worn_tracker(trackers: Iterable[Tracker]) -> None:
+    if all(tracker.role == PROP for tracker in trackers):
+        raise LivetrackError("The layout has no tracker on the body. Add one that is not a prop.")
 
 
 def _preset(name: str, roles: Iterable[str]) -> Layout:

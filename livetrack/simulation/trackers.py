@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from livetrack.body.motion import Motion
 from livetrack.body.skeleton import Skeleton
 from livetrack.calibration.calibration import Calibration, Mount
 from livetrack.calibration.placement import usual_mount
+from livetrack.geometry.batches import compose, turn
 from livetrack.tracking.frame import Device, Frame, Status, blank_samples
 from livetrack.tracking.roles import BONE_OF_ROLE, place_of
 
@@ -35,8 +35,7 @@ def track_bones(motion: Motion, mounts: Sequence[Mount], bones: Sequence[int]) -
     times = np.arange(len(motion)) * motion.frame_time_s
     samples["time"], samples["status"] = times[:, None], Status.OK
     for slot, (mount, bone) in enumerate(zip(mounts, bones, strict=True)):
-        world_from_bone = Rotation.from_quat(rotations[:, bone])
-        samples["position"][:, slot] = positions[:, bone] + world_from_bone.apply(mount.position.copy())
-        samples["rotation"][:, slot] = (world_from_bone * Rotation.from_quat(mount.rotation.copy())).as_quat()
+        samples["position"][:, slot] = positions[:, bone] + turn(rotations[:, bone], mount.position)
+        samples["rotation"][:, slot] = compose(rotations[:, bone], mount.rotation)
     devices = tuple(Device(m.device, m.role, _KINDS.get(place_of(m.role), "tracker"), "virtual") for m in mounts)
     return [Frame(time, devices, row) for time, row in zip(times.tolist(), samples, strict=True)]

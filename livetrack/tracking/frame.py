@@ -37,6 +37,7 @@ SAMPLE = np.dtype(
 )
 _POSE_IN_SAMPLE = np.dtype({"names": ["pose"], "formats": [("<f4", 7)], "offsets": [8], "itemsize": SAMPLE.itemsize})
 MAX_DEVICES = 256
+LOW_BATTERY = 0.15
 
 
 @dataclass(frozen=True)
@@ -114,17 +115,22 @@ class RoleOverride:
     """Gives devices the roles that the user chose, by serial number, taking those roles from any other device."""
 
     def __init__(self, roles: Mapping[str, str]) -> None:
-        self._roles = roles
-        self._given: tuple[Device, ...] = ()
+        self.roles = roles
+        self._given: tuple[Device, ...] | None = None
         self._changed: tuple[Device, ...] = ()
 
+    def choose(self, serial: str, role: str) -> None:
+        """No role leaves the device to its source again."""
+        kept = {s: own for s, own in self.roles.items() if s != serial and (own != role or role == "prop")}
+        self.roles, self._given = kept | ({serial: role} if role else {}), None
+
     def __call__(self, frame: Frame) -> Frame:
-        if not self._roles:
+        if not self.roles:
             return frame
         if frame.devices is not self._given:
             self._given, self._changed = frame.devices, tuple(map(self._assign, frame.devices))
         return Frame(frame.time, self._changed, frame.samples)
 
     def _assign(self, device: Device) -> Device:
-        taken = device.role != "prop" and device.role in self._roles.values()
-        return replace(device, role=self._roles.get(device.serial, "" if taken else device.role))
+        taken = device.role != "prop" and device.role in self.roles.values()
+        return replace(device, role=self.roles.get(device.serial, "" if taken else device.role))

@@ -6,13 +6,12 @@ import pybvh
 import pytest
 from numpy.testing import assert_allclose
 
-from livetrack import LivetrackError
+from livetrack import Editor, LivetrackError
 from livetrack.animation.contacts import planted_spans
 from livetrack.body.humanoid import BONE_INDEX, both_sides
 from livetrack.formats.bvh_reader import read_bvh
 from livetrack.formats.bvh_writer import BvhWriter
 from livetrack.formats.footplants_json import load_plants, save_plants
-from livetrack.offline.footplants import Clip
 from livetrack.simulation.performer import perform
 from tests.support import bvh_positions, demo_motion, livetrack, shared
 
@@ -78,26 +77,29 @@ def test_find_edit_and_apply():
 )
 def test_other_peoples_rigs_keep_their_hierarchy_and_stop_skating(name, unit, up):
     path = shared(f"data/bvh-dialects/{name}.bvh")
-    clip = Clip(path)
+    editor = Editor(path)
+    clip, names = editor.state.clip, editor.motion.skeleton.names
     assert (clip.metres_per_unit, clip.up_axis) == (pytest.approx(unit, rel=0.2), up)
-    save_plants(Path("plants.json"), clip.find_plants((), 0.46, 0.09), len(clip.bvh.motion))
-    clip.remove_skating(Path("plants.json"), Path("clean.bvh"))
+    editor.detect_plants()
+    editor.save_plants("plants.json")
+    editor.apply_plants()
+    editor.save("clean.bvh")
     clean, plants = read_bvh(Path("clean.bvh")), json.loads(Path("plants.json").read_text())["plants"]
     assert clean.hierarchy.split() == clip.bvh.hierarchy.split()
     before, after = clip.bvh.motion.world_poses()[0], clean.motion.world_poses()[0]
-    assert slide(after, clip.names, plants) < 0.25 * slide(before, clip.names, plants)
+    assert slide(after, names, plants) < 0.25 * slide(before, names, plants)
     assert np.linalg.norm(after - before, axis=-1).mean() * unit < 0.03
 
 
 @pytest.mark.parametrize("name", ["A11_CrawlForward", "A09_LieT2", "A01_Stand", "D6_CartWheel"])
 def test_up_is_found_when_the_performer_is_not_upright(name):
-    assert Clip(shared(f"data/motion/training/accad/Female1_{name}.bvh")).up_axis == "y"
+    assert Editor(shared(f"data/motion/training/accad/Female1_{name}.bvh")).state.clip.up_axis == "y"
 
 
 def test_applying_no_plants_keeps_the_motion():
     write_skating_walk()
     save_plants(Path("plants.json"), [], 800)
-    Clip(Path("walk.bvh")).remove_skating(Path("plants.json"), Path("same.bvh"))
+    livetrack("footplants", "walk.bvh", "--apply", "plants.json", "-o", "same.bvh")
     assert_allclose(*(pybvh.read_bvh_file(name).joint_positions() for name in ("walk.bvh", "same.bvh")), atol=1e-4)
 
 
@@ -117,7 +119,7 @@ def test_mistakes_in_the_file_are_named(plant, frames, complaint):
         json.dumps({"format": "livetrack-footplants", "version": 1, "frames": frames, "plants": [plant]})
     )
     with pytest.raises(LivetrackError, match=complaint):
-        Clip(Path("walk.bvh")).remove_skating(Path("p.json"), Path("clean.bvh"))
+        Editor("walk.bvh").load_plants("p.json")
 
 
 def test_overlapping_plants_become_one():

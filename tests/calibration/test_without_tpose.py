@@ -9,7 +9,7 @@ from livetrack.body.motion import Motion
 from livetrack.formats.recordings import Recording
 from livetrack.formats.tracker_csv import write_csv
 from livetrack.geometry.batches import compose, from_angles, turn
-from livetrack.offline.calibrating import NoCalibration, find_calibration
+from livetrack.offline.calibrating import NoCalibration, calibration_in
 from livetrack.tracking.frame import Device, Frame, blank_samples
 from livetrack.tracking.roles import GAIT_RIG, LAYOUTS
 from scripts.benchmark_legs import calibrate, knee_flexion_deg, solve
@@ -64,7 +64,7 @@ def test_a_headset_and_controllers_need_no_tpose(named):
 def test_other_devices_are_not_taken_for_a_headset_and_controllers(roles):
     with pytest.raises(NoCalibration):
         write_csv(Path("in.csv"), unnamed(demo(roles)[1][250:700]))
-        find_calibration(Recording(Path("in.csv")), print)
+        calibration_in(Recording(Path("in.csv")).frames(), "in.csv", print)
 
 
 def test_a_headset_whose_controllers_are_still_off_is_no_gait_rig():

@@ -168,7 +168,7 @@ def test_evaluate_finds_a_clip_in_its_simulation_on_another_rig():
     write_bvh(Path("longer.bvh"), after_pose(read_humanoid_clip(path).standing()))
     run = livetrack("evaluate", path, "longer.bvh", "--json", "-o", "errors.csv")
     result = json.loads(run.stdout)
-    assert "--offset 2.000" in run.stderr and result["frames"] == 69 and list(result["metrics"]) == list(BUILT_IN)
+    assert "offset of 2.000" in run.stderr and result["frames"] == 69 and list(result["metrics"]) == list(BUILT_IN)
     assert max(metric["joints"]["all"]["max"] for metric in result["metrics"].values()) < 0.05
     with Path("errors.csv").open() as file:
         assert sum(row["metric"] == "position" for row in csv.DictReader(file)) == 69 * 22

@@ -8,9 +8,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.testing import assert_allclose
 
+from livetrack import Monitor
 from livetrack.body.humanoid import BONES
 from livetrack.osc.native import NativeEncoder
-from livetrack.osc.receiver import SceneReceiver
 from livetrack.osc.vmc import VmcEncoder
 from livetrack.tracking.frame import Status
 from livetrack.tracking.roles import LAYOUTS
@@ -38,7 +38,7 @@ def test_vmc_says_that_it_waits_before_calibration():
 def test_a_receiver_that_joins_late_and_hears_junk_gets_the_whole_scene():
     encoder, ticks = NativeEncoder(), demo_ticks(LAYOUTS[11])[:140]
     ticks[-1] = last = replace(ticks[-1], health=np.array([Status.FROZEN, *[Status.OK] * 10]))
-    with closing(SceneReceiver("127.0.0.1", 0)) as receiver, socket.socket(type=socket.SOCK_DGRAM) as sender:
+    with closing(Monitor("127.0.0.1", 0)) as receiver, socket.socket(type=socket.SOCK_DGRAM) as sender:
         address = ("127.0.0.1", int(receiver.address.split(":")[1]))
         for index, tick in enumerate(ticks):
             for datagram in encoder.encode(tick):
@@ -46,11 +46,12 @@ def test_a_receiver_that_joins_late_and_hears_junk_gets_the_whole_scene():
                 if index > 100:
                     for sent in (datagram[:-8], b"\xff" * 20, datagram):
                         sender.sendto(sent, address)
-            scene = receiver.receive()
+            scenes = receiver.receive()
+    (scene,) = scenes
     assert scene.bones == BONES and scene.status.calibration == "calibrated"
     assert_allclose(scene.poses, np.hstack([last.solution.positions, last.solution.rotations]), atol=1e-6)
     assert [(d.role, d.health) for d in scene.devices.values()][:2] == [("head", "frozen"), ("left_hand", "ok")]
-    assert_allclose([device.position for device in scene.devices.values()], last.frame.positions)
+    assert_allclose([device.pose[:3] for device in scene.devices.values()], last.frame.positions)
 
 
 def test_liblo_decodes_every_message_as_python_osc_does(tmp_path):

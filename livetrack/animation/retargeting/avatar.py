@@ -13,7 +13,7 @@ from livetrack.body.kinematics import world_poses
 from livetrack.body.motion import Motion
 from livetrack.body.rigs.rig import Rig
 from livetrack.body.skeleton import Skeleton
-from livetrack.geometry.axes import y_up_points
+from livetrack.geometry.axes import y_up_rotation
 from livetrack.geometry.batches import compose, inverted
 from livetrack.geometry.quaternions import IDENTITY
 
@@ -66,7 +66,7 @@ def avatar_of_body(body: Skeleton) -> Avatar:
 
 def avatar_of_rig(motion: Motion, rig: Rig, floor_y: float | None = None) -> Avatar:
     """Joints that are no bone keep their rest rotation, or, where the rest pose is no pose, that of the first frame."""
-    old, upright = motion.skeleton, Rotation.from_matrix(y_up_points(np.eye(3), rig.up_axis).T).as_quat()
+    old, upright = motion.skeleton, y_up_rotation(rig.up_axis)
     skeleton = Skeleton(
         old.names, old.parents, np.vstack([old.offsets[:1], np.median(motion.translations[:, 1:], axis=0)])
     )

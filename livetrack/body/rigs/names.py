@@ -18,6 +18,7 @@ _NAMES = {
     "Head": "head",
     "Neck": "neck",
 }
+_LIMB_WORDS = "hip|femur|tibia|foot|toe|clavicle|humerus|radius|wrist|hand|finger|thumb|collar|shoulder|elbow|knee"
 
 
 def _words(name: str) -> list[str]:
@@ -65,3 +66,13 @@ def ends_by_name(tree: Tree) -> dict[str, int]:
             if found[side + part] is None and (lower := named(tree, side, before)) is not None:
                 found[side + part] = max(tree.children(lower), key=lambda c: tree.distance_m(lower, c), default=None)
     return {bone: joint for bone, joint in found.items() if joint is not None}
+
+
+def side_of(name: str) -> float:
+    """1 for a joint that is named as left, -1 for right, and otherwise 0."""
+    words = _words(name)
+    for side, sign in SIDES.items():
+        is_joined = re.match(f"{side[0].lower()}({_LIMB_WORDS})|{side.lower()}", "".join(words))  # lfemur, LEFTHAND
+        if side.lower() in words or side[0].lower() in words or is_joined:
+            return sign
+    return 0.0

@@ -16,7 +16,7 @@ from livetrack.body.rigs.tpose import Axes, find_axes, hinged_limbs, shortest_tu
 from livetrack.body.rigs.tree import Tree, without_tips
 from livetrack.body.skeleton import Skeleton
 from livetrack.errors import LivetrackError, unknown_name
-from livetrack.geometry.axes import y_up_points
+from livetrack.geometry.axes import y_up_points, y_up_rotation
 
 _AVERAGE = humanoid(average_rest_positions(1.0))
 _OWN_UNIT_M = 0.01
@@ -49,7 +49,7 @@ class Rig:
     def convert(self, motion: Motion) -> Motion:
         """`motion` has its End Sites as joints. It is turned Y up, and not moved."""
         positions, rotations = replace(motion, translations=motion.translations * self.metres_per_unit).world_poses()
-        upright = Rotation.from_matrix(y_up_points(np.eye(3), self.up_axis).T)
+        upright = Rotation.from_quat(y_up_rotation(self.up_axis))
         at = {bone: upright.apply(positions[:, joint]) for bone, joint in self.joints.items()}
         world = {
             b: upright * Rotation.from_quat(rotations[:, joint]) * self.axes[b] for b, joint in self.joints.items()

@@ -10,7 +10,6 @@ from livetrack.body.skeleton import Skeleton
 from livetrack.geometry.quaternions import IDENTITY
 
 TIP = " (End Site)"
-_MOST_FRAMES = 600
 _COINCIDENT_M = 0.002
 
 
@@ -37,14 +36,12 @@ class Tree:
     """With world poses from frames all through the motion."""
 
     def __init__(self, motion: Motion, metres_per_unit: float) -> None:
-        stride = -(-len(motion) // _MOST_FRAMES)
-        translations = motion.translations[::stride] * metres_per_unit
+        motion = motion.sampled()
+        translations = motion.translations * metres_per_unit
         self.names, self.parents = motion.skeleton.names, motion.skeleton.parents
         # Position channels replace the offsets, and some exporters leave the offsets empty.
         self.skeleton = Skeleton(self.names, self.parents, np.median(translations, axis=0))
-        self.positions, self.rotations = Motion(
-            self.skeleton, translations, motion.local_rotations[::stride], 0.0
-        ).world_poses()
+        self.positions, self.rotations = Motion(self.skeleton, translations, motion.local_rotations, 0.0).world_poses()
 
     def children(self, joint: int) -> list[int]:
         return [child for child, parent in enumerate(self.parents) if parent == joint]

@@ -13,9 +13,9 @@ from scipy.spatial.transform import Rotation
 
 from livetrack.animation.hindsight import continuous
 from livetrack.arrays import Bools, Floats, Ints, Records, true_spans
-from livetrack.formats.files import Progress, ignore_progress
 from livetrack.formats.recordings import Recording, read_provenance
 from livetrack.geometry.batches import compose
+from livetrack.progress import Progress, ignore_progress
 from livetrack.tracking.frame import SAMPLE, Frame, Status
 from livetrack.tracking.gate import Gate, judge
 from livetrack.tracking.roles import PROP

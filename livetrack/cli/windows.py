@@ -1,0 +1,75 @@
+"""Commands that open a window."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from livetrack.cli import options
+from livetrack.errors import LivetrackError, unknown_name
+from livetrack.formats.files import check_output
+from livetrack.osc.addresses import MONITOR_PORT
+from livetrack.service.monitor_process import has_display
+
+Screenshot = Annotated[Path | None, typer.Option(metavar="OUT.png", help="Draw the window once, save it, and exit.")]
+_TABS = ("pose", "footplants", "compare", "rig")
+
+
+@contextmanager
+def _loading_qt(screenshot: Path | None, overwrite: bool) -> Iterator[None]:
+    if screenshot:
+        check_output(screenshot, ".png", overwrite)
+    if not has_display():
+        raise LivetrackError("There is no display for the window. Run this on a desktop, or under xvfb-run.")
+    try:
+        yield
+    except (ImportError, OSError, AttributeError) as error:  # the last is PyOpenGL's, when it finds no library
+        raise LivetrackError(
+            f"The window cannot load Qt or OpenGL: {error}. See docs/monitor.md for what it needs."
+        ) from None
+
+
+def monitor(
+    port: Annotated[int, typer.Option(metavar="N", help="The UDP port to listen on.")] = MONITOR_PORT,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="The address to listen on; 0.0.0.0 hears other machines.")
+    ] = "127.0.0.1",
+    control: Annotated[
+        str, typer.Option(metavar="[HOST:]PORT", help="Where commands go. Default: the run's own --control.")
+    ] = "",
+    screenshot: Screenshot = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Watch and control a running service.
+
+    Example: livetrack monitor
+
+    With: livetrack run --send osc://127.0.0.1:39570 --control 39571
+    """
+    with _loading_qt(screenshot, overwrite):
+        from livetrack.gui.monitor.window import show_monitor
+    show_monitor(host, port, control, screenshot)
+
+
+def view(
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[FILE]...", help="BVH, takes or tracker CSV. Of two, the first is the reference."),
+    ] = None,
+    mapping: options.MappingFile = None,
+    frame: Annotated[int, typer.Option(metavar="N", help="The frame to start at.")] = 0,
+    tab: Annotated[str | None, typer.Option(metavar="NAME", help=f"The tab to start in: {', '.join(_TABS)}.")] = None,
+    screenshot: Screenshot = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Review, compare and edit motion.
+
+    Example: livetrack view recordings/demo.bvh
+    """
+    if tab not in (None, *_TABS):
+        raise unknown_name("tab", tab, _TABS)
+    with _loading_qt(screenshot, overwrite):
+        from livetrack.gui.viewer.window import show_viewer
+    show_viewer(paths or (), mapping, screenshot, frame, tab)

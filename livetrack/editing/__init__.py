@@ -1,0 +1,1 @@
+"""All that the viewer does to a motion, without a window."""

@@ -1,0 +1,64 @@
+"""A known motion through virtual trackers and a solver: the experiment behind studies and the viewer's rig."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from livetrack.animation.retiming import motion_at
+from livetrack.arrays import Floats
+from livetrack.body.humanoid import BONES
+from livetrack.body.motion import Motion
+from livetrack.calibration.calibration import Calibration
+from livetrack.errors import LivetrackError
+from livetrack.evaluation.scores import Choice
+from livetrack.fitting.fit import fit_if_informative
+from livetrack.fitting.glimpses import collect_glimpses
+from livetrack.offline.calibrating import calibration_in
+from livetrack.offline.simulate import simulate_clip
+from livetrack.progress import Progress, counted, ignore_progress, part_of_work
+from livetrack.simulation.layouts import Layout
+from livetrack.simulation.models import Model
+from livetrack.tracking.frame import Frame
+
+
+def _shifted(motion: Motion, shift: Floats) -> Motion:
+    translations = motion.translations.copy()
+    translations[:, 0] += shift
+    return replace(motion, translations=translations)
+
+
+@dataclass(frozen=True, eq=False)
+class VirtualRig:
+    layout: Layout
+    model: Model  # for trackers without their own
+    solver: Choice
+    seed: int = 0
+    calibration: str = "true"  # or "tpose", or "fit"
+
+    def capture(self, clip: Motion, warn: Callable[[str], None], progress: Progress = ignore_progress) -> Motion:
+        """What the solver makes of a clip that stands on the floor, on the clip's own frames."""
+        # In the middle of the room, or a tilted space would punish a clip for where it happens to be in its file.
+        middle = (clip.translations[:, 0].min(axis=0) + clip.translations[:, 0].max(axis=0)) * (0.5, 0.0, 0.5)
+        simulation = simulate_clip(_shifted(clip, -middle), self.layout, self.model, self.seed)
+        assert simulation.truth and simulation.calibration
+        frames: list[Frame] = []
+        for frame in simulation.frames(warn):
+            frames.append(frame)
+            progress(0.5 * frame.time / simulation.truth.duration_s)
+        calibration = simulation.calibration if self.calibration == "true" else self._find_calibration(frames, warn)
+        fed = counted(frames, part_of_work(progress, 0.5, 1.0))
+        solved = self.solver.make().solve(fed, calibration, 1.0 / clip.frame_time_s)
+        if solved.skeleton.names != BONES or solved.duration_s < frames[-1].time - 2.0 * solved.frame_time_s:
+            raise LivetrackError(
+                f"The solver {self.solver.name!r} must give the whole motion, on the calibration's body."
+            )
+        if not (np.isfinite(solved.translations).all() and np.isfinite(solved.local_rotations).all()):
+            raise LivetrackError(f"The solver {self.solver.name!r} gave poses that are not numbers.")
+        times = (np.arange(len(clip)) + len(simulation.truth) - len(clip)) * clip.frame_time_s  # less the opening
+        return _shifted(motion_at(solved, times, clip.frame_time_s), middle)
+
+    def _find_calibration(self, frames: list[Frame], warn: Callable[[str], None]) -> Calibration:
+        start = calibration_in(frames, "the simulated recording", warn)
+        fitting = self.calibration == "fit"
+        return fit_if_informative([(start, collect_glimpses(frames, start))])[0][0] if fitting else start

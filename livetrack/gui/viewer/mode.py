@@ -1,0 +1,61 @@
+"""One tab of the viewer: its panel, what it draws and plots, and what the mouse does in the 3D view."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from PyQt5.QtWidgets import QWidget
+
+from livetrack.arrays import Floats
+from livetrack.body.motion import Pose
+from livetrack.gui import theme
+from livetrack.gui.figure import Figure
+from livetrack.gui.picture import PROP_M, Picture, figure_of
+from livetrack.gui.viewer.bench import Bench
+from livetrack.gui.viewer.graphs import Graph
+
+
+class Mode(QWidget):
+    title, hint = "", ""
+
+    def __init__(self, bench: Bench) -> None:
+        super().__init__()
+        self.bench = bench
+
+    def refresh(self) -> None:
+        """Bring the widgets up to date. It is called only while a motion is open and no job runs."""
+
+    def picture(self) -> Picture:
+        return self.picture_of(self.bench.editor.state.clip.motion.pose(self.bench.playhead.frame))
+
+    def picture_of(self, pose: Pose) -> Picture:
+        """With the motion's own floor and props."""
+        editor = self.bench.editor
+        props = editor.opened.props_at(editor.state.clip.rows[self.bench.playhead.frame])
+        boxes: list[tuple[Floats, tuple[float, ...], str]] = [(prop, PROP_M, theme.PROP) for prop in props]
+        return Picture(
+            [figure_of(pose)], boxes, floor_y=editor.opened.floor_y, as_humanoid=partial(self._humanoid, pose)
+        )
+
+    def graphs(self) -> Sequence[Graph]:
+        """They are drawn again only if they are other objects than the last time."""
+        return ()
+
+    def lanes(self) -> list[str]:
+        """The joints whose footplants the timeline shows."""
+        return []
+
+    def delete(self) -> None:
+        """The Delete key."""
+
+    def press(self, pixel: Floats) -> bool:
+        return False
+
+    def drag(self, pixel: Floats) -> None:
+        """Only after a press that it took."""
+
+    def release(self) -> None:
+        """Likewise."""
+
+    def _humanoid(self, pose: Pose) -> Figure | None:
+        converted = self.bench.editor.opened.as_humanoid(pose)
+        return figure_of(converted) if converted else None

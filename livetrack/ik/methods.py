@@ -1,0 +1,64 @@
+"""Two ways to invert a Jacobian. They differ only in what they make of a small singular value."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+
+from livetrack.arrays import Floats
+from livetrack.errors import LivetrackError
+from livetrack.plugins import Parameter
+
+_RANK_TOLERANCE = 1e-9  # of the largest singular value
+
+Damping = Annotated[float, Parameter("more is steadier near a straight limb, and slower", "m", 0.001, 10)]
+
+
+def _decomposed(jacobian: Floats) -> tuple[Floats, Floats, Floats]:
+    """Its singular value decomposition, less the directions in which it moves nothing."""
+    outputs, values, inputs = np.linalg.svd(jacobian, full_matrices=False)
+    kept = values > _RANK_TOLERANCE * values.max(initial=0.0)
+    return outputs[:, kept], values[kept], inputs[kept]
+
+
+def in_null_space(jacobian: Floats, step: Floats) -> Floats:
+    """The part of a step that moves no goal: (I - J⁺J) step. It is never damped, or it would leak into the goals."""
+    inputs = _decomposed(jacobian)[2]
+    return step - inputs.T @ (inputs @ step)
+
+
+class Method(ABC):
+    def step(self, jacobian: Floats, error: Floats) -> Floats:
+        """The change in the Jacobian's columns that should remove `error` from its rows."""
+        outputs, values, inputs = _decomposed(jacobian)
+        return inputs.T @ (self._gains(values) * (outputs.T @ error))
+
+    @abstractmethod
+    def _gains(self, singular_values: Floats) -> Floats: ...
+
+
+@dataclass(frozen=True)
+class PseudoInverse(Method):
+    """The shortest step that meets the goals. It grows without bound near a singularity."""
+
+    def _gains(self, singular_values: Floats) -> Floats:
+        return 1.0 / singular_values
+
+
+@dataclass(frozen=True, kw_only=True)
+class DampedLeastSquares(Method):
+    """Minimises |J step - error|² + damping² |step|², so no step is longer than |error| / (2 damping)."""
+
+    damping: Damping = 0.05
+
+    def __post_init__(self) -> None:
+        if not 0.0 < self.damping < math.inf:
+            raise LivetrackError(f"The damping is {self.damping}. Give a positive number, or use PseudoInverse.")
+
+    def _gains(self, singular_values: Floats) -> Floats:
+        return singular_values / (singular_values**2 + self.damping**2)
+
+
+METHODS: dict[str, type[Method]] = {"damped": DampedLeastSquares, "pseudo_inverse": PseudoInverse}
