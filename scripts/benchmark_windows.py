@@ -55,8 +55,8 @@ def measure_monitor(*more: str) -> None:
         window.close()
     gaps_ms = 1000.0 * np.diff(swaps)
     print(
-        f"monitor {window.width()}x{window.height()}, 11 devices {' '.join(more)}: {1000 / gaps_ms.mean():.1f} frames a "
-        f"second, 99% within {np.percentile(gaps_ms, 99):.0f} ms"
+        f"monitor {window.width()}x{window.height()}, 11 devices {' '.join(more)}: {1000 / gaps_ms.mean():.1f} "
+        f"frames a second, 99% within {np.percentile(gaps_ms, 99):.0f} ms"
     )
 
 

@@ -15,7 +15,7 @@ from livetrack.geometry.batches import compose, from_angles, inverted, to_angles
 from livetrack.ik.methods import Method
 from livetrack.progress import Progress, counted
 
-_PIN_WEIGHT = 50.0  # a drag that goes out of reach must not take the pins along
+_PIN_WEIGHT = 3.0
 _TRAVEL, _LEAST_WEIGHT = 0.02, 0.02
 
 
@@ -44,7 +44,10 @@ class Posing:
 
     def dragged(self, frame: int, joint: str, position: Floats) -> Pose:
         pose = self.clip.motion.pose(frame)
-        return self._solve(pose, [ik.Goal(joint, position), *self._pinned(pose, joint)], self.control)
+        pinned = self._pinned(pose, joint)
+        reaching = self._solve(pose, [ik.Goal(joint, position), *pinned], self.control)
+        # A drag that went out of reach has taken the pins a little way along.
+        return self._solve(reaching, pinned, replace(self.control, preferred=None))
 
     def faded(self, frame: int, joint: str, edited: Pose, fade_frames: int, progress: Progress) -> Patch:
         """Each neighbour gets a share of the change, and then its pinned joints go back on their own paths."""

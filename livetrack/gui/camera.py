@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 import pyqtgraph.opengl as gl
-from PyQt5.QtCore import QPointF, Qt
+from PyQt5.QtCore import QPointF, Qt, pyqtSignal
 from PyQt5.QtGui import QKeyEvent, QMatrix4x4, QMouseEvent, QVector3D, QWheelEvent
 
 from livetrack.arrays import Floats
@@ -33,6 +33,8 @@ def _pixel(point: QPointF) -> Floats:
 
 
 class Camera(gl.GLViewWidget):
+    orbited, panned = pyqtSignal(), pyqtSignal()
+
     def __init__(self) -> None:
         super().__init__()
         self.tool: Tool | None = None
@@ -58,9 +60,9 @@ class Camera(gl.GLViewWidget):
             self.setCameraPosition(distance=min(0.72 * height / _HALF_HEIGHT, _FARTHEST_M))
 
     @property
-    def rightwards(self) -> Floats:
-        """On the screen."""
-        return self._clip_from_world()[0, :3] / np.linalg.norm(self._clip_from_world()[0, :3])
+    def view_axes(self) -> Floats:
+        """In rows: to the right of the screen, up it, and out of it."""
+        return np.array(self.viewMatrix().data()).reshape(4, 4)[:3, :3].T
 
     def face(self, leftwards: Floats) -> None:
         """Go in front of a body whose left is this way, and a little to that side."""
@@ -124,8 +126,10 @@ class Camera(gl.GLViewWidget):
             self.tool.drag(pixel)
         elif event.buttons() == Qt.MouseButton.LeftButton and not event.modifiers():
             self.orbit(*(_DEGREES_A_PIXEL * (pixel - before) * (-1.0, 1.0)))
+            self.orbited.emit()
         elif event.buttons():
             self.look_at(self.centre + self.place_at(before, self.centre) - self.place_at(pixel, self.centre))
+            self.panned.emit()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if self.is_dragging and self.tool and event.button() == Qt.MouseButton.LeftButton:

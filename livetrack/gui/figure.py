@@ -24,7 +24,6 @@ _LIMB = ((0.0, 0.0), (0.03, 0.6), (0.22, 1.0), (0.96, 0.5), (1.0, 0.0))
 _SKULL = ((0.0, 0.0), (0.14, 0.66), (0.56, 1.0), (0.9, 0.66), (1.0, 0.0))
 _AROUND = np.linspace(0.0, 2.0 * np.pi, _SIDES, endpoint=False)
 _GIRTH, _SKULL_GIRTH, _THINNEST_M, _THICKEST_M = 0.135, 0.4, 0.03, 0.07
-TOWARDS_LIGHT = np.array([0.36, 0.72, 0.59])
 
 
 def _faces() -> Ints:
@@ -72,6 +71,13 @@ class Mesh:
     points: Floats  # (points, 3)
     colours: Floats  # (points, 4)
     faces: Ints  # (triangles, 3)
+    normals: Floats | None = None  # of the points, if it is to be lit
+
+    def lit(self, towards_light: Floats) -> "Mesh":
+        assert self.normals is not None
+        colours = self.colours.copy()
+        colours[:, :3] *= (0.64 + 0.42 * self.normals @ towards_light)[:, None]
+        return Mesh(self.points, colours, self.faces)
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,8 +110,8 @@ class Figure:
             tints = bones.tints[bones.ends][:, None, None]
         else:
             tints = (1.0 - shares) * self.tints[bones.owners, None, None] + shares * self.tints[bones.ends, None, None]
-        colours[..., :3] = tints * (0.66 + 0.4 * facing @ TOWARDS_LIGHT)[..., None]
-        return Mesh(points.reshape(-1, 3), colours.reshape(-1, 4), bones.faces)
+        colours[..., :3] = tints
+        return Mesh(points.reshape(-1, 3), colours.reshape(-1, 4), bones.faces, facing.reshape(-1, 3))
 
     def leftwards(self) -> Floats:
         """Zero if its joints' names do not tell."""

@@ -10,7 +10,7 @@ from livetrack.animation.filters.settings import Cones
 from livetrack.arrays import Floats, Ints
 from livetrack.body.humanoid import PARENTS
 from livetrack.geometry.batches import turn
-from livetrack.gui.figure import TOWARDS_LIGHT, Figure, Mesh
+from livetrack.gui.figure import Figure, Mesh
 from livetrack.gui.theme import BACKGROUND, DOUBTFUL, rgba
 
 Lines = tuple[Floats, Floats]  # ends (lines, 2, 3) and their colours (lines, 2, 4)
@@ -54,7 +54,8 @@ def shadow_of(figure: Figure, floor_y: float) -> Mesh:
     near = figure.positions[abs(figure.positions[:, 1] - floor_y) < _CONTACT_M]
     spots = near[:, None] + _BLOB_M * np.vstack([np.zeros(3), _CIRCLE])
     darkness = np.zeros((*spots.shape[:2], 4))
-    darkness[:, 0, 3], spots[..., 1] = 0.6 * (1.0 - abs(near[:, 1] - floor_y) / _CONTACT_M), floor_y
+    crowd = (np.linalg.norm(near[:, None] - near, axis=-1) < _BLOB_M).sum(axis=1)  # or ten toes would make it black
+    darkness[:, 0, 3], spots[..., 1] = 0.9 * (1.0 - abs(near[:, 1] - floor_y) / _CONTACT_M) / crowd, floor_y
     blobs = Mesh(spots.reshape(-1, 3), darkness.reshape(-1, 4), _repeated(_FAN, 17, len(near)))
     return joined([Mesh(points, cast, figure.mesh.faces), blobs])
 
@@ -75,9 +76,8 @@ _BOX_FACES = _repeated(np.array([(0, 1, 2), (0, 2, 3)]), 4, 6)
 
 def boxes(poses: Floats, half_sizes_m: Floats, colours: Floats) -> Mesh:
     points = poses[:, None, :3] + turn(poses[:, None, 3:], half_sizes_m[:, None] * _BOX_CORNERS)
-    shaded = np.repeat(colours[:, None], len(_BOX_CORNERS), axis=1)
-    shaded[..., :3] *= (0.72 + 0.28 * turn(poses[:, None, 3:], _BOX_NORMALS) @ TOWARDS_LIGHT)[..., None]
-    return Mesh(points.reshape(-1, 3), shaded.reshape(-1, 4), _repeated(_BOX_FACES, len(_BOX_CORNERS), len(poses)))
+    normals, faces = turn(poses[:, None, 3:], _BOX_NORMALS), _repeated(_BOX_FACES, len(_BOX_CORNERS), len(poses))
+    return Mesh(points.reshape(-1, 3), np.repeat(colours, len(_BOX_CORNERS), axis=0), faces, normals.reshape(-1, 3))
 
 
 def lines_between(starts: Floats, ends: Floats, colour: str, alpha: float = 1.0) -> Lines:

@@ -16,6 +16,7 @@ from livetrack.gui.theme import BACKGROUND, rgba
 from livetrack.gui.widgets import button, row
 
 _GHOST = np.array([0.9, 0.93, 1.0, 0.33])
+_TOWARDS_LIGHT = np.array([-0.35, 0.62, 0.7])  # over the viewer's left shoulder
 _FLOOR_STEP_M = 0.1
 _LEAP_M = 3.0  # the camera does not pan after a figure that is this far off, but cuts to it
 MOUSE_HELP = "Drag to orbit, right-drag to pan, scroll to zoom"
@@ -50,6 +51,8 @@ class Stage(Camera):
             item.updateGLOptions({GL_DEPTH_TEST: is_body, GL_CULL_FACE: isinstance(item, gl.GLMeshItem)})
             item.setDepthValue(order)
             self.addItem(item)
+        self.orbited.connect(self.redraw)
+        self.panned.connect(self._stop_following)
         self._floor_at: tuple[float, ...] = ()
         self._drawn_at = time.perf_counter()
         self.redraw()
@@ -71,12 +74,12 @@ class Stage(Camera):
         self.picture = picture
         self._keep_in_view(picture)
         solid, ghosts = ([f for f in picture.figures if f.is_ghost == wanted] for wanted in (False, True))
-        meshes = [figure.mesh for figure in solid]
+        meshes, light = [figure.mesh for figure in solid], _TOWARDS_LIGHT @ self.view_axes
         if picture.boxes:
             poses, sizes, colours = zip(*picture.boxes, strict=True)
             meshes.append(scenery.boxes(np.array(poses), np.array(sizes), np.array([rgba(c) for c in colours])))
-        _show_meshes(self._solids, meshes)
-        _show_meshes(self._ghosts, [replace(f.mesh, colours=f.mesh.colours * _GHOST) for f in ghosts])
+        _show_meshes(self._solids, [mesh.lit(light) for mesh in meshes])
+        _show_meshes(self._ghosts, [replace(f.mesh, colours=f.mesh.colours * _GHOST).lit(light) for f in ghosts])
         _show_meshes(self._shadows, [scenery.shadow_of(figure, picture.floor_y) for figure in solid])
         lines = [*picture.lines, *(map(scenery.joint_axes, solid) if self.axes.isChecked() else ())]
         lines += map(scenery.limit_cones, picture.humanoids()) if self.cones.isChecked() else ()
@@ -89,6 +92,11 @@ class Stage(Camera):
         if picture.dots:
             places, pixels, colours = zip(*picture.dots, strict=True)
             self._dots.setData(pos=np.array(places), size=np.array(pixels), color=np.array([rgba(c) for c in colours]))
+
+    def _stop_following(self) -> None:
+        """It would undo the user's pan."""
+        self.follows.setChecked(False)
+        self.redraw()
 
     def _keep_in_view(self, picture: Picture) -> None:
         now, points = time.perf_counter(), picture.points()

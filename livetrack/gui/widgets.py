@@ -5,8 +5,10 @@ from typing import Any
 
 import pyqtgraph as pg
 from PyQt5.QtCore import Qt
+from PyQt5.QtGui import QPen
 from PyQt5.QtWidgets import (
     QAbstractSpinBox,
+    QApplication,
     QComboBox,
     QDoubleSpinBox,
     QFormLayout,
@@ -118,6 +120,12 @@ def holding(layout: QLayout, margin: int = 0) -> QWidget:
     widget = QWidget()
     widget.setLayout(layout)
     return widget
+
+
+def curve_pen(colour: str) -> QPen:
+    """One pixel wide at any density."""
+    screen = QApplication.primaryScreen()
+    return pg.mkPen(colour, width=round(screen.devicePixelRatio()) if screen else 1)
 
 
 def plain_plot(plot: pg.PlotItem, axis_width: int) -> pg.PlotItem:

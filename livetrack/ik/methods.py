@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -12,6 +13,7 @@ from livetrack.errors import LivetrackError
 from livetrack.plugins import Parameter
 
 _RANK_TOLERANCE = 1e-9  # of the largest singular value
+_MOST_ATTEMPTS = 16
 
 Damping = Annotated[float, Parameter("more is steadier near a straight limb, and slower", "m", 0.001, 10)]
 
@@ -32,19 +34,24 @@ def in_null_space(jacobian: Floats, step: Floats) -> Floats:
 class Method(ABC):
     def step(self, jacobian: Floats, error: Floats) -> Floats:
         """The change in the Jacobian's columns that should remove `error` from its rows."""
+        return next(self.attempts(jacobian, error))
+
+    def attempts(self, jacobian: Floats, error: Floats) -> Iterator[Floats]:
+        """That step, then ever more cautious ones, for when the Jacobian turns out to be a poor guide."""
         outputs, values, inputs = _decomposed(jacobian)
-        return inputs.T @ (self._gains(values) * (outputs.T @ error))
+        for doubling in range(_MOST_ATTEMPTS):
+            yield inputs.T @ (self._gains(values, 2.0**doubling) * (outputs.T @ error))
 
     @abstractmethod
-    def _gains(self, singular_values: Floats) -> Floats: ...
+    def _gains(self, singular_values: Floats, caution: float) -> Floats: ...
 
 
 @dataclass(frozen=True)
 class PseudoInverse(Method):
     """The shortest step that meets the goals. It grows without bound near a singularity."""
 
-    def _gains(self, singular_values: Floats) -> Floats:
-        return 1.0 / singular_values
+    def _gains(self, singular_values: Floats, caution: float) -> Floats:
+        return 1.0 / (caution**2 * singular_values)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,8 +64,8 @@ class DampedLeastSquares(Method):
         if not 0.0 < self.damping < math.inf:
             raise LivetrackError(f"The damping is {self.damping}. Give a positive number, or use PseudoInverse.")
 
-    def _gains(self, singular_values: Floats) -> Floats:
-        return singular_values / (singular_values**2 + self.damping**2)
+    def _gains(self, singular_values: Floats, caution: float) -> Floats:
+        return singular_values / (singular_values**2 + (caution * self.damping) ** 2)
 
 
 METHODS: dict[str, type[Method]] = {"damped": DampedLeastSquares, "pseudo_inverse": PseudoInverse}

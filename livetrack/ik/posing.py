@@ -19,8 +19,8 @@ from livetrack.ik.model import make_goals, make_joints
 
 _M_PER_RAD = 0.25  # a goal's rotation counts as a point this far out on its bone would
 _LONGEST_STEP = 0.3  # in radians or metres; beyond it the Jacobian is no guide
-_HALVINGS = 12
-_CLOSE_ENOUGH_M, _LEAST_GAIN = 1e-5, 1e-4
+_LEAST_KEPT = 0.25
+_CLOSE_ENOUGH_M, _LEAST_GAIN = 1e-5, 1e-5
 _MOST_PULLS, _SETTLED_RAD, _PULL_SLACK_M = 30, 1e-3, 1e-4
 
 
@@ -95,15 +95,15 @@ class _Descent:
         return math.sqrt(evaluate(self.joints, self._goals))
 
     def converge(self, iterations: int) -> float:
-        """Return what is still missed. A step that makes that worse is halved until it does not."""
+        """Return what is still missed. A step that gains much less than it promised is taken back."""
         miss_m = self.miss_m()
         for _ in range(iterations):
             if miss_m < _CLOSE_ENOUGH_M:
                 break
-            step, start = self._method.step(self._jacobian(), -self._goals["residual"].ravel()), self.joints.copy()
-            for halving in range(_HALVINGS):
-                self._move(step, 0.5**halving)
-                if (now_m := self.miss_m()) < miss_m:
+            jacobian, error, start = self._jacobian(), -self._goals["residual"].ravel(), self.joints.copy()
+            for step in self._method.attempts(jacobian, error):
+                promised_m = np.linalg.norm(error - jacobian @ self._move(step))
+                if miss_m - (now_m := self.miss_m()) > _LEAST_KEPT * max(miss_m - promised_m, 0.0):
                     break
                 self.joints[:] = start
             else:
@@ -121,7 +121,7 @@ class _Descent:
             step = in_null_space(self._jacobian(), wanted)
             if share * np.linalg.norm(self._scales * step) < _SETTLED_RAD:
                 break
-            self._move(step, share)
+            self._move(share * step)
             # The null space is curved, so a step along it needs mending.
             if self.converge(iterations) > allowed_m or np.linalg.norm(self._way_to(rotations)) > np.linalg.norm(
                 wanted
@@ -135,16 +135,18 @@ class _Descent:
     def _jacobian(self) -> Floats:
         return dense_jacobian(self.joints, self._goals)[:, self._free] * self._scales
 
-    def _move(self, scaled_step: Floats, share: float) -> None:
+    def _move(self, scaled_step: Floats) -> Floats:
+        """Return the step as it was taken, which may be shorter."""
+        scaled_step = scaled_step * _LONGEST_STEP / abs(self._scales * scaled_step).max(initial=_LONGEST_STEP)
         step = np.zeros(len(self._free))
         step[self._free] = self._scales * scaled_step
-        step *= share * _LONGEST_STEP / max(abs(step).max(), _LONGEST_STEP)
         self.joints["translation"][0] += step[:3]
         self.joints["local_rotation"] = compose(from_angles(step[3:].reshape(-1, 3)), self.joints["local_rotation"])
         place_joints(self.joints)
+        return scaled_step
 
 
-def part_way(start: Floats, end: Floats, share: float) -> Floats:
+def _part_way(start: Floats, end: Floats, share: float) -> Floats:
     """Between two sets of rotations."""
     return compose(from_angles(share * to_angles(compose(end, inverted(start)))), start)
 
@@ -163,5 +165,5 @@ def solve(
     if control.preferred and control.pull:
         if control.preferred.skeleton.names != pose.skeleton.names:
             raise LivetrackError("The preferred pose has other joints. Give one of the same skeleton.")
-        descent.pursue(part_way(pose.local_rotations, control.preferred.local_rotations, control.pull), iterations)
+        descent.pursue(_part_way(pose.local_rotations, control.preferred.local_rotations, control.pull), iterations)
     return Pose(pose.skeleton, descent.joints["translation"].copy(), descent.joints["local_rotation"].copy())

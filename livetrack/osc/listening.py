@@ -3,16 +3,15 @@
 import re
 import socket
 import struct
+from functools import lru_cache
 from typing import Any
-
-from pythonosc.osc_message import OscMessage
 
 from livetrack.errors import LivetrackError
 
 LOOPBACK = "127.0.0.1"
 _BUNDLE = b"#bundle\0"
 _BUNDLE_HEAD_BYTES = 16
-_PLAIN_MESSAGE = re.compile(rb"(?:[^\0]{4})*(?:[^\0]{3}\0|[^\0]{2}\0{2}|[^\0]\0{3}|\0{4})(?:,[ifshdTF]*\0|\Z)")
+_PLAIN_TAGS, _RUN = re.compile(",[ifhdsTF]{0,2048}"), re.compile("[ifhd]+|[sTF]")
 
 Message = tuple[str, list[Any]]
 
@@ -52,18 +51,38 @@ def waiting_datagrams(listener: socket.socket, most: int) -> list[tuple[bytes, A
     return datagrams
 
 
-def _least_size(message: OscMessage) -> int:
-    """python-osc takes floats that were cut off for zeros."""
-    texts = [message.address, "," + "f" * len(message.params), *(v for v in message.params if isinstance(v, str))]
-    return sum(len(text.encode()) // 4 * 4 + 4 for text in texts) + 4 * sum(
-        type(v) in (int, float) for v in message.params
-    )
+def _text_at(packet: bytes, at: int) -> tuple[str, int]:
+    """And where the next thing starts."""
+    end = packet.index(0, at)
+    return packet[at:end].decode(), (end + 4) & ~3
+
+
+@lru_cache(maxsize=256)
+def _runs(tags: str) -> list[struct.Struct | str]:
+    """Numbers that follow one another are read in one go."""
+    if not _PLAIN_TAGS.fullmatch(tags):
+        raise ValueError(tags)
+    return [run if run in "sTF" else struct.Struct(">" + run.replace("h", "q")) for run in _RUN.findall(tags)]
+
+
+def _message(packet: bytes) -> Message:
+    address, at = _text_at(packet, 0)
+    tags, at = _text_at(packet, at) if at < len(packet) else (",", at)
+    values: list[Any] = []
+    for run in _runs(tags):
+        if isinstance(run, struct.Struct):
+            values += run.unpack_from(packet, at)
+            at += run.size
+        else:
+            value, at = _text_at(packet, at) if run == "s" else (run == "T", at)
+            values.append(value)
+    return address, values
 
 
 def messages_in(datagram: bytes, wanted: tuple[bytes, ...] = (b"/",)) -> list[Message] | None:
     """Those whose address starts with one of `wanted`, in order. None if the datagram is malformed.
 
-    Bundles are opened here because python-osc loops for ever on a negative size, and parses what nobody wants.
+    python-osc loops for ever on a negative size, takes floats that were cut off for zeros, and is ten times slower.
     """
     messages, waiting = [], [datagram]
     while waiting:
@@ -80,13 +99,8 @@ def messages_in(datagram: bytes, wanted: tuple[bytes, ...] = (b"/",)) -> list[Me
                 return None
             waiting += elements[::-1]
         elif packet.startswith(wanted):
-            if not _PLAIN_MESSAGE.match(packet):  # python-osc would print a warning, from the live loop
-                return None
             try:
-                message = OscMessage(packet)
-            except Exception:  # python-osc has no one error for this
+                messages.append(_message(packet))
+            except (ValueError, struct.error):
                 return None
-            if len(packet) < _least_size(message):
-                return None
-            messages.append((message.address, message.params))
     return messages

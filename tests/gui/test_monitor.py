@@ -1,85 +1,121 @@
-"""The real window, on a virtual screen."""
+"""The capture desk, against real services."""
 
-import os
-import shutil
 import subprocess
-import time
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 import pytest
+from matplotlib.image import imread
 
-from livetrack import read_frames
+from livetrack import Monitor
+from livetrack.offline.describe import describe_file
 from tests.standin.runtime import script_of
-from tests.support import COMMAND, free_port, livetrack, need, real_recording
+from tests.support import COMMAND, free_port, livetrack, real_recording, running
 
 
 @pytest.fixture
-def screen(tmp_path, monkeypatch):
-    """Call it for the screen's pixels, as RGB."""
-    need(shutil.which("Xvfb"), "Xvfb")
-    arguments = ["Xvfb", "-displayfd", "1", "-screen", "0", "1024x700x24", "-fbdir", tmp_path, "-nolisten", "tcp"]
-    with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
-        monkeypatch.setenv("DISPLAY", ":" + server.stdout.readline().strip())
-        monkeypatch.setenv("QT_QPA_PLATFORM", "xcb")
+def desk(user):
+    from livetrack.gui.monitor.window import MonitorWindow
 
-        def pixels():
-            dump = np.fromfile(tmp_path / "Xvfb_screen0", np.uint8)
-            return dump[-700 * 1024 * 4 :].reshape(700, 1024, 4)[60:, :770, 2::-1].astype(int)  # the 3D view alone
-
-        yield pixels
-        server.terminate()
+    with closing(Monitor(port=0)) as monitor:
+        yield (window := user.open(MonitorWindow(monitor)))
+        window.timer.stop()
 
 
-def wait_for(screen, test):
-    deadline = time.monotonic() + 60
-    while not test(pixels := screen()):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-    return pixels
+def pixels_of(widget):
+    widget.grab().save("grabbed.png")
+    return 255 * imread("grabbed.png")[..., :3]
 
 
-def figure(pixels):
-    red, _, blue = np.moveaxis(pixels, -1, 0)
-    return blue > red + 70  # its left side
+def left_side(pixels):
+    return (pixels[..., 2] > pixels[..., 0] + 70).sum()
 
 
-def dots(pixels, colour):
-    return (abs(pixels - colour).max(axis=-1) < 12).sum()
+def test_a_take_is_named_recorded_marked_and_stopped_from_the_desk(user, desk):
+    assert desk.headline.headline.text == "Waiting for livetrack" and not desk.controls.isEnabled()
+    send = f"osc://{desk.monitor.address}"
+    with running(
+        "--source", "demo", "--loop", "--model", "vive", "--send", send, "--control", 0, "--countdown", 1
+    ) as run:
+        user.wait_for(lambda: desk.headline.headline.text == "Ready")
+        assert left_side(pixels_of(desk.stage)) > 500 and desk.table.topLevelItemCount() == 6
+
+        user.enter(desk.controls.take_name, "../up")
+        user.wait_for(lambda: "cannot name a take" in desk.notice.text())
+        user.enter(desk.controls.take_name, "scene 4")
+        user.wait_for(lambda: desk.headline.headline.text == "Recording in 1")
+        user.wait_for(lambda: desk.recording.headline.text == "● REC 0:00")
+        user.enter(desk.controls.marker_text, "a good jump")
+        user.click(desk.controls.filters["mirror"])
+        user.keys("2")
+        user.wait_for(lambda: desk.scene.status.filters == "mirror")
+        user.click(desk.table.viewport(), desk.table.visualItemRect(desk.table.topLevelItem(5)).center())
+        menu = desk.table.role_menu
+        user.click(menu, menu.actionGeometry(next(a for a in menu.actions() if a.text() == "chest")).center())
+        user.wait_for(lambda: desk.table.topLevelItem(5).text(1).startswith("→ chest"))
+        user.wait_for(lambda: desk.recording.headline.text == "● REC 0:01")
+        user.keys("space")
+        user.wait_for(lambda: "Wrote" in desk.notice.text())
+
+        user.wait_for(lambda: all(strip.isVisible() and strip.reading.text() for strip in desk.plots.strips.values()))
+        assert 1.0 < np.nanmedian(desk.plots.strips["difference_mm"].curve.getData()[1]) < 40.0
+        user.wait_for(lambda: desk.scene.planted == (True, False))
+        user.click(desk.controls.calibrate)
+        user.wait_for(lambda: desk.headline.headline.text.startswith("Strike a T-pose"))
+        run.kill()
+        user.wait_for(lambda: desk.headline.headline.text == "CONNECTION LOST" and not desk.controls.isEnabled())
+    take = describe_file(Path("recordings/scene 4.mcap"))
+    assert take["finished"] and [marker["text"] for marker in take["markers"]] == ["a good jump"]
+    assert take["devices"][5]["role"] == "chest" and describe_file(Path("recordings/scene 4.bvh"))["frames"] > 55
 
 
-def test_a_late_monitor_shows_a_real_recording_moving_and_can_close(screen, steamvr):
-    frames = real_recording("squats")
-    hardware, steps = script_of(frames)
+def test_a_real_recording_with_a_lost_tracker_raises_the_alarm(user, desk, steamvr):
+    hardware, steps = script_of(real_recording("squats"))
     steps["poses"]["valid"][100:, 4] = 0
     steamvr(hardware, steps)
-    port = free_port()
-    arguments = ["run", "--rate", "90", "--record", "take", "--send", f"osc://127.0.0.1:{port}"]
-    with subprocess.Popen([*COMMAND, *arguments], stdout=subprocess.DEVNULL) as service:
-        wait_for(screen, lambda _: Path("take.bvh").exists())
-        with subprocess.Popen([*COMMAND, "monitor", "--port", str(port)], stderr=subprocess.PIPE) as monitor:
-            try:
-                first = wait_for(screen, lambda p: figure(p).sum() > 400 and dots(p, (255, 77, 77)) > 30)
-                assert dots(first, (61, 220, 132)) > 300
-                wait_for(screen, lambda p: (figure(p) & ~figure(first)).sum() > 300)
-                assert "choose another" in livetrack("monitor", "--port", port, code=2).stderr
-            finally:
-                monitor.terminate()
-            assert b"Traceback" not in monitor.stderr.read()
-    assert service.returncode == 0 and len(list(read_frames("take.mcap"))) == len(frames)
+    with running("--rate", 90, "--send", f"osc://{desk.monitor.address}", "--no-sounds"):
+        user.wait_for(lambda: desk.headline.headline.text == "LOST: left knee")
+        assert [desk.table.topLevelItem(4).text(at) for at in (1, 2, 3)] == ["left_knee", "● lost", "60%"]
+        assert "takes no commands" in desk.notice.text()
+        assert (abs(pixels_of(desk.stage) - (255, 77, 77)).max(axis=-1) < 12).sum() > 100
 
 
-def test_the_demo_opens_the_monitor_and_closes_it(screen):
+def test_the_demo_opens_the_monitor_and_closes_it(user):
+    def is_open():
+        found = subprocess.run(
+            ["xdotool", "search", "--onlyvisible", "--name", "livetrack monitor"], capture_output=True
+        )
+        return bool(found.stdout)
+
     with subprocess.Popen([*COMMAND, "demo", "--duration", "600"], stdout=subprocess.DEVNULL) as demo:
         try:
-            wait_for(screen, lambda pixels: figure(pixels).sum() > 400)
+            user.wait_for(is_open)
+            user.do("mousemove", 200, 300, "search", "--onlyvisible", "--name", "livetrack monitor", "windowfocus")
+            (take,) = user.wait_for(lambda: list(Path("recordings").glob("*.mcap")))
+            user.wait_for(lambda: user.keys("m") or user.pause(0.3) or describe_file(take)["markers"])
         finally:
             demo.terminate()
-    wait_for(screen, lambda pixels: not figure(pixels).any())
-    assert demo.returncode == 0
+    assert demo.returncode == 0 and not is_open()
 
 
-@pytest.mark.skipif(os.name != "posix", reason="needs X11")
-def test_a_display_that_does_not_work_is_explained():
-    run = livetrack("monitor", "--port", free_port(), code=2, env={"DISPLAY": ":0", "QT_QPA_PLATFORM": "none"})
-    assert "cannot open" in run.stderr
+def test_screenshots_at_two_densities(screen):
+    from tests.support import ROOT
+
+    livetrack("view", ROOT / "recordings/demo.bvh", "--screenshot", "one.png")
+    livetrack("view", ROOT / "recordings/demo.mcap", "--screenshot", "two.png", env={"QT_SCALE_FACTOR": "2"})
+    assert all(left_side(255 * imread(name)[60:400, :700]) > 500 for name in ("one.png", "two.png"))
+    Path("bad.bvh").write_text("HIERARCHY")
+    assert "bad.bvh" in livetrack("view", "bad.bvh", "--screenshot", "bad.png", code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("environment", "missing"),
+    [
+        ({"DISPLAY": "", "WAYLAND_DISPLAY": ""}, "no display"),
+        ({"QT_QPA_PLATFORM": "none"}, "cannot open"),
+        ({"QT_XCB_GL_INTEGRATION": "none"}, "needs OpenGL"),
+    ],
+)
+def test_what_is_missing_is_named(screen, environment, missing):
+    assert missing in livetrack("monitor", "--port", free_port(), code=2, env=environment).stderr

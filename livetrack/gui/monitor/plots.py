@@ -6,7 +6,7 @@ from PyQt5.QtWidgets import QComboBox, QLabel, QWidget
 
 from livetrack.evaluation.anatomic import ANGLES
 from livetrack.gui.theme import ACCENT, DOUBTFUL, GOOD, PROP, REAL
-from livetrack.gui.widgets import choice, column, label, plain_plot, row
+from livetrack.gui.widgets import choice, column, curve_pen, label, plain_plot, row
 from livetrack.monitoring.scene import Scene
 from livetrack.monitoring.traces import SPAN_S
 
@@ -32,7 +32,7 @@ class Strip(QWidget):
         self._plot.setXRange(-SPAN_S, 0.0, padding=0.0)
         self._plot.hideAxis("bottom")
         self._plot.setContentsMargins(0, 6, 0, 6)
-        self.curve = pg.PlotCurveItem(pen=colour, connect="finite")
+        self.curve = pg.PlotCurveItem(pen=curve_pen(colour), connect="finite")
         self._plot.addItem(self.curve, ignoreBounds=True)
         heading.setFixedHeight(24)
         top = row(heading, self.reading)

@@ -48,7 +48,7 @@ class Bench(QObject):
         def adopt(editor: Editor) -> None:
             self.editors.append(editor)
             self.current, self._folder = self.current if stay else len(self.editors) - 1, path.absolute().parent
-            self.said.emit(" ".join(editor.warnings) or f"Opened {path}.")
+            self.said.emit(" ".join(editor.warnings) or f"Opened {path.name}.")
 
         def work(progress: Callable[[float], None]) -> Editor:
             editor = Editor(path, self._mapping, progress)

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PyQt5.QtCore import Qt
+from PyQt5.QtWidgets import QGraphicsItem
 
 from livetrack.arrays import Floats
 from livetrack.body.rigs.names import side_of
 from livetrack.gui import theme
+from livetrack.gui.widgets import curve_pen
 
 _MOST_POINTS = 1500  # about one a pixel
 
@@ -49,11 +51,13 @@ class ScrubBox(pg.ViewBox):
 
 def draw_graph(plot: pg.PlotItem, graph: Graph) -> None:
     legend = plot.addLegend(offset=(-4, 1), colCount=max(len(graph.curves), 1), labelTextSize="8pt", verSpacing=-8)
+    legend.layout.setContentsMargins(4, 0, 4, 0)
     legend.setBrush(pg.mkBrush(25, 28, 34, 190))
-    top = 4.0 * graph.threshold if graph.threshold else 1e-3
+    top = 3.0 * graph.threshold if graph.threshold else 1e-3
     for at, (name, values) in enumerate(graph.curves.items()):
-        pen = graph.colours.get(name, theme.CURVES[at % len(theme.CURVES)])
+        pen = curve_pen(graph.colours.get(name, theme.CURVES[at % len(theme.CURVES)]))
         curve = plot.plot(graph.first_frame + np.arange(len(values)), values, pen=pen, name=name, connect="finite")
+        curve.curve.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
         if len(values) > _MOST_POINTS:
             curve.opts["autoDownsampleFactor"] = 0.7
             curve.setDownsampling(auto=True, method="peak")
@@ -67,6 +71,7 @@ def draw_graph(plot: pg.PlotItem, graph: Graph) -> None:
     plot.setYRange(-0.08 * top, 1.15 * top, padding=0.0)
     title = pg.TextItem(graph.title, theme.TEXT, fill=pg.mkBrush(25, 28, 34, 190))
     title.setParentItem(plot.getViewBox())
+    title.setPos(12, 0)
 
 
 def side_colours(joints: list[str]) -> dict[str, str]:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PyQt5.QtCore import QPointF, Qt
+from PyQt5.QtWidgets import QGraphicsItem
 
 from livetrack.animation.footplants import Plant
 from livetrack.gui import theme
@@ -25,6 +26,7 @@ class Lanes(ScrubBox):
         self._outline = pg.BarGraphItem(x0=[], x1=[], y=[], height=0.8, brush=(255, 255, 255, 70), pen="w")
         for item in (*self._bars, self._outline):
             self.addItem(item)
+            item.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
         self.invertY()
         self.setYRange(-0.5, len(joints) - 0.5, padding=0.0)
 

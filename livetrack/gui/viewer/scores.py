@@ -87,7 +87,7 @@ class Scores(QWidget):
         return Picture([reference, estimate], floor_y=comparison.floor_y)
 
     def _arrange(self) -> None:
-        self._shift = _APART_M * self.arrangement.currentIndex() * self._bench.stage.rightwards
+        self._shift = _APART_M * self.arrangement.currentIndex() * self._bench.stage.view_axes[0]
         self._bench.stage.draw(self.picture())
         self._bench.stage.fit()
         self._bench.changed.emit()

@@ -13,7 +13,6 @@ from livetrack.gui.viewer.lanes import Lanes
 from livetrack.gui.widgets import plain_plot, row
 
 _AXIS_PIXELS, _RULER_PIXELS, _LANE_PIXELS, _GRAPH_PIXELS, _MOST_PIXELS = 92, 46, 17, 66, 290
-_LONGEST_NAME = 12
 
 
 class Timeline(QWidget):
@@ -77,6 +76,9 @@ class Timeline(QWidget):
         plot.hideAxis("bottom")
         return plot
 
+    def _shortened(self, joint: str) -> str:
+        return self.fontMetrics().elidedText(joint, Qt.TextElideMode.ElideLeft, _AXIS_PIXELS - 8)
+
     def _rule(self) -> None:
         editor, clip = self._bench.editor, self._bench.editor.state.clip
         if (ruled := (id(editor), len(clip.rows), clip.rows[0], clip.rows[-1])) != self._ruled:
@@ -102,7 +104,7 @@ class Timeline(QWidget):
         lanes_pixels = min(_LANE_PIXELS * len(joints), _MOST_PIXELS // 2)
         if self.lanes:
             self._rows.append(plot := self._add_row(self.lanes, 1))
-            plot.getAxis("left").setTicks([[(at, joint[-_LONGEST_NAME:]) for at, joint in enumerate(joints)]])
+            plot.getAxis("left").setTicks([[(at, self._shortened(joint)) for at, joint in enumerate(joints)]])
             plot.getAxis("left").setStyle(hideOverlappingLabels=False)
             plot.setFixedHeight(lanes_pixels)
         for graph in graphs:

@@ -15,7 +15,7 @@ from livetrack.plugins import load_plugin, plugin_names
 from livetrack.simulation.layouts import Tracker
 from livetrack.tracking.roles import ROLES
 
-_RIGS, _CUSTOM, _FILE, _ADD = "the rig's", "custom", "from a file…", "Add…"
+_RIGS, _CUSTOM, _FILE, _ADD = "the rig's", "custom", "from a file…", "Add a stage…"
 
 
 class TrackerForm(QWidget):
@@ -62,7 +62,8 @@ class TrackerForm(QWidget):
     def _show_stage(self) -> None:
         kind, values = self._stages[self.stage.currentIndex()] if self._stages else ("", {})
         self.parameters.show_plugin(load_plugin("virtualizer", kind) if kind else None, values)
-        self.remove_stage.setEnabled(bool(kind))
+        for widget in (self.stage, self.remove_stage):
+            widget.setVisible(bool(kind))
 
     def _move_to_bone(self) -> None:
         if self.bone.currentIndex() != tracker_in(self._bench.editor.state.layout, self._serial).bone:

@@ -51,7 +51,7 @@ class ViewerWindow(QMainWindow):
         self.tabs.currentChanged.connect(self._change_mode)
         self.files.tabBarClicked.connect(bench.show)
         bench.changed.connect(self.refresh)
-        bench.said.connect(self._say)
+        bench.said.connect(lambda text: self._say(f"{text}  {self.mode.hint}"))
         self.timer = QTimer(self)
         self.timer.setTimerType(Qt.TimerType.PreciseTimer)
         self.timer.timeout.connect(self.tick)
