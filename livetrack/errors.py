@@ -1,5 +1,6 @@
 """The one family of errors for a user's mistakes."""
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -24,6 +25,6 @@ def explain_file_errors(path: Path, action: str) -> Iterator[None]:
         yield
     except OSError as error:
         remedy = "Check the path and its permissions" + (", and the free space" if action == "write" else "")
+        if isinstance(error, PermissionError) and os.name == "nt":
+            remedy += ", and close any program that has it open"
         raise LivetrackError(f"Cannot {action} {path}: {error.strerror or error}. {remedy}.") from error
-    except UnicodeDecodeError as error:
-        raise LivetrackError(f"Cannot read {path}: it is not UTF-8 text. Save it as UTF-8.") from error

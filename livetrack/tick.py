@@ -37,6 +37,7 @@ class Tick:
     planted: Sequence[int] = (0, 0)  # whether the left and the right foot are
     chosen_roles: Mapping[str, str] = field(default_factory=dict)  # by serial number
     control_port: int = 0
+    is_counting_down: bool = False  # to a take
     notice: str = ""  # the last thing that the user was told
 
     def roles(self) -> list[str]:

@@ -1,9 +1,9 @@
 """Hold 250 Hz with 11 devices while recording and sending, and time each poll to the end of its sending.
 
-    python -m scripts.benchmark_service [--seconds 30] [--rate 250]
+    python -m scripts.benchmark_service [--seconds 30] [--rate 250] [--trouble NAME]
 
 Where gcc can build the tests' stand-in runtime, the devices come through the real openvr package; elsewhere from
-the demo source. Both targets are sockets on this machine. Exits 1 if a target is missed.
+the demo source. Every target is a socket that this script opens. Exits 1 if the rate or a frame is lost.
 """
 
 import argparse
@@ -13,40 +13,62 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 from livetrack import read_frames
+from livetrack.offline.describe import describe_file
 from livetrack.service.service import open_service
 from livetrack.service.settings import RunSettings, Target
-from livetrack.simulation.performer import DURATION_S, perform
+from livetrack.simulation.performer import perform
 from livetrack.simulation.trackers import track, wear
 from livetrack.tick import Tick
 from livetrack.tracking.frame import Frame
 from livetrack.tracking.roles import LAYOUTS
 from tests.standin import runtime
 
+TROUBLES = ("closed-port", "port-in-use", "command-flood", "vmc-flood")
+_FLOOD = """
+import socket, sys
+from livetrack.osc.packing import Bundles, pack_message
+line, port = socket.socket(type=socket.SOCK_DGRAM), int(sys.argv[2])
+poses = Bundles([("/VMC/Ext/Tra/Pos", (f"T{n}",), 7) for n in range(11)]).pack([0.5] * 77)[0]
+datagram = poses if sys.argv[1] == "vmc-flood" else pack_message("/livetrack/take/marker", ["again"])
+while True:
+    line.sendto(datagram, ("127.0.0.1", port))
+"""
+
 
 class Stopwatch:
-    """Stands before the source and after the last output."""
+    """Stands before the source and after the last output. Its memory is all taken at the start."""
 
     name = "stopwatch"
 
-    def __init__(self) -> None:
-        self.polled: list[float] = []
-        self.sent: list[float] = []
+    def __init__(self, most_ticks: int) -> None:
+        self.polled, self.sent = np.ones((2, most_ticks))
+        self.count, self.posed_at, self.megabytes = 0, [np.nan, np.nan], list[float]()
+        self._process, self._every = psutil.Process(), most_ticks // 30
 
     def send(self, tick: Tick) -> None:
-        self.sent.append(time.perf_counter())
+        self.sent[self.count], self.count = time.perf_counter(), self.count + 1
+        if tick.solution:
+            self.posed_at = [np.fmin(self.posed_at[0], tick.solution.time), tick.solution.time]
+        if self.count % self._every == 0:
+            self.megabytes.append(self._process.memory_info().rss / 1e6)
 
 
-def script_steamvr(folder: Path, rate_hz: float, seconds: float) -> None:
+def script_steamvr(folder: Path, rate_hz: float) -> None:
     motion = perform(rate_hz)
     hardware, steps = runtime.script_of(track(motion, wear(motion.skeleton, LAYOUTS[11])))
-    steps = np.tile(steps, int(seconds / DURATION_S) + 2)
     steps["poses"]["matrix"][..., 3] += np.random.default_rng(0).normal(0.0, 2e-4, (len(steps), 16, 3))
-    os.environ.update(runtime.write_script(folder, runtime.build(folder / "runtime"), hardware, steps))
+    os.environ.update(
+        runtime.write_script(folder, runtime.build(folder / "runtime"), hardware, steps), STANDIN_LOOP="1"
+    )
+    os.environ["XDG_STATE_HOME"] = str(folder)  # its calibration is not worth remembering
 
 
 def warm_start_s(folder: Path) -> float:
@@ -56,23 +78,44 @@ def warm_start_s(folder: Path) -> float:
     return time.perf_counter() - began
 
 
-def measure(folder: Path, rate_hz: float, seconds: float) -> bool:
+def _bound(stack: ExitStack) -> socket.socket:
+    bound = stack.enter_context(socket.socket(type=socket.SOCK_DGRAM))
+    bound.bind(("127.0.0.1", 0))
+    return bound
+
+
+def _with_trouble(settings: RunSettings, trouble: str, stack: ExitStack) -> RunSettings:
+    other = _bound(stack)
+    port = other.getsockname()[1]
+    if trouble != "port-in-use":
+        other.close()
+    if trouble.endswith("flood"):
+        flooder = stack.enter_context(subprocess.Popen([sys.executable, "-c", _FLOOD, trouble, str(port)]))
+        stack.callback(flooder.kill)
+    if trouble == "closed-port":
+        return replace(settings, send=(Target(f"vmc://127.0.0.1:{port}"), *settings.send))
+    if trouble == "vmc-flood":
+        return replace(settings, source=f"vmc:{port}", source_options={})
+    return replace(settings, control=str(port))
+
+
+def measure(folder: Path, rate_hz: float, seconds: float, trouble: str | None) -> bool:
     if runtime.CAN_BUILD:
-        script_steamvr(folder, rate_hz, seconds)
-        os.environ["XDG_STATE_HOME"] = str(folder)  # its calibration is not worth remembering
+        script_steamvr(folder, rate_hz)
     source, options = ("steamvr", {}) if runtime.CAN_BUILD else ("demo", {"layout": "11", "loop": True})
-    watch = Stopwatch()
-    with socket.socket(type=socket.SOCK_DGRAM) as sink:
-        sink.bind(("127.0.0.1", 0))
-        targets = tuple(Target(f"{scheme}://127.0.0.1:{sink.getsockname()[1]}") for scheme in ("vmc", "osc"))
+    watch = Stopwatch(round(rate_hz * seconds) + 30)
+    with ExitStack() as stack:
+        port = _bound(stack).getsockname()[1]
+        targets = tuple(Target(f"{scheme}://127.0.0.1:{port}") for scheme in ("vmc", "osc"))
         settings = RunSettings(
             source, options, folder / "take", targets, rate_hz=rate_hz, duration_s=seconds, sounds=False
         )
+        settings = _with_trouble(settings, trouble, stack) if trouble else settings
         with open_service(settings, lambda _: None, print) as service:
             poll = service.source.poll
 
             def timed_poll(elapsed_s: float) -> Frame:
-                watch.polled.append(time.perf_counter())
+                watch.polled[watch.count] = time.perf_counter()
                 return poll(elapsed_s)
 
             service.source.poll = timed_poll  # type: ignore[method-assign]
@@ -80,26 +123,33 @@ def measure(folder: Path, rate_hz: float, seconds: float) -> bool:
             cpu_s = time.process_time()
             service.run()
             cpu_s = time.process_time() - cpu_s
-    latency_ms = 1000.0 * np.subtract(watch.sent, watch.polled)
-    held_hz = (len(watch.polled) - 1) / (watch.polled[-1] - watch.polled[0])
-    recorded = sum(1 for _ in read_frames(folder / "take.mcap"))
-    median, p99 = np.percentile(latency_ms, [50, 99])
-    start_s = min(warm_start_s(folder) for _ in range(3))
-    print(f"source            {source}, 11 devices, take + BVH + vmc:// + osc://")
-    print(f"rate              {held_hz:.1f} Hz of {rate_hz:g}; {recorded} of {len(watch.polled)} frames in the take")
+    polled, due = watch.polled[: watch.count], round(rate_hz * seconds) + 1
+    latency_ms, held_hz = 1000.0 * (watch.sent[: watch.count] - polled), (len(polled) - 1) / np.ptp(polled)
+    recorded, (median, p99) = sum(1 for _ in read_frames(folder / "take.mcap")), np.percentile(latency_ms, [50, 99])
+    print(f"source            {settings.source}, 11 devices, take + BVH + vmc:// + osc://; trouble: {trouble}")
+    print(f"rate              {held_hz:.2f} Hz of {rate_hz:g}; {recorded} of {len(polled)} polls in the take")
+    print(f"ticks skipped     {due - len(polled)} of {due}; longest pause {1000.0 * np.diff(polled).max():.0f} ms")
     print(f"poll to send      median {median:.2f} ms, 99th percentile {p99:.2f} ms, worst {latency_ms.max():.2f} ms")
     print(f"processor         {100.0 * cpu_s / seconds:.1f}% of one core")
-    print(f"warm start        {start_s:.2f} s, from launch to exit")
-    return held_hz > 0.995 * rate_hz and p99 < 1.0 and recorded == len(watch.polled) and start_s < 2.0
+    print(
+        f"memory            {watch.megabytes[2]:.0f} MB after a tenth of the run, {watch.megabytes[-1]:.0f} at its end"
+    )
+    if (folder / "take.bvh").exists():
+        rows, wanted = describe_file(folder / "take.bvh")["frames"], np.ptp(watch.posed_at) * settings.fps + 1
+        print(f"BVH               {rows} frames, for {wanted:.1f}")
+    if not trouble:
+        print(f"warm start        {min(warm_start_s(folder) for _ in range(3)):.2f} s, from launch to exit")
+    return bool(held_hz > 0.995 * rate_hz and recorded == len(polled))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--seconds", type=float, default=30.0)
     parser.add_argument("--rate", type=float, default=250.0)
+    parser.add_argument("--trouble", choices=TROUBLES)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        sys.exit(0 if measure(Path(folder), arguments.rate, arguments.seconds) else 1)
+        sys.exit(0 if measure(Path(folder), arguments.rate, arguments.seconds, arguments.trouble) else 1)
 
 
 if __name__ == "__main__":

@@ -1,11 +1,18 @@
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 
 from livetrack.formats.tracker_csv import write_csv
 from tests.standin import runtime
 from tests.support import demo, need
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=60,
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
 settings.load_profile("seeded")
 
 

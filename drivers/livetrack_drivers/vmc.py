@@ -1,7 +1,8 @@
 """`vmc:PORT`: devices' poses from another program or machine."""
 
 import math
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,14 @@ from livetrack.geometry.axes import unity_device_poses
 from livetrack.osc.listening import listen, messages_in, parse_address, waiting_datagrams
 from livetrack.osc.vmc import DEVICE_ADDRESSES, UNSCALED
 from livetrack.source import Source
-from livetrack.tracking.frame import MAX_DEVICES, Device, Frame, Status, blank_samples
+from livetrack.tracking.frame import Device, Frame, Status, blank_samples
 
 _KINDS = {address: kind for kind, address in DEVICE_ADDRESSES.items()}
 _WANTED = tuple(address.encode() for address in _KINDS)
-_MOST_DATAGRAMS_A_POLL = 32  # so that a flood cannot hold up the loop
+_TIME_SHARE, _MOST_SAVED_S = 0.25, 0.002  # for reading, so that a flood cannot hold up the loop
 _UNSCALED_FOR_S = 0.5  # a device's real pose outranks the one at an avatar's scale for this long
 _SILENT_S, _REPORT_INTERVAL_S = 0.25, 5.0
+_MOST_DEVICES = 64  # as in SteamVR
 _LONGEST_SERIAL, _LARGEST_NUMBER = 128, 1e6
 
 
@@ -43,10 +45,11 @@ class VmcSource(Source):
         self._samples = blank_samples(0)
         self._unscaled_at: dict[str, float] = {}
         self._reported, self._reported_at = 0, -math.inf
+        self._budget_s, self._polled_at = _MOST_SAVED_S, 0.0
 
     def poll(self, elapsed_s: float) -> Frame:
         heard: dict[int, list[float]] = {}
-        for datagram, _ in waiting_datagrams(self._socket, _MOST_DATAGRAMS_A_POLL):
+        for datagram in self._affordable_datagrams(elapsed_s):
             messages = messages_in(datagram, _WANTED)
             if messages is None or not all(_is_a_pose(values) for _, values in messages):
                 self.dropped += 1
@@ -73,10 +76,20 @@ class VmcSource(Source):
     def close(self) -> None:
         self._socket.close()
 
+    def _affordable_datagrams(self, elapsed_s: float) -> Iterator[bytes]:
+        saved_s = self._budget_s + _TIME_SHARE * (elapsed_s - self._polled_at)
+        self._budget_s, self._polled_at = min(saved_s, max(_MOST_SAVED_S, saved_s - self._budget_s)), elapsed_s
+        while self._budget_s > 0.0:
+            began = time.perf_counter()
+            if not (waiting := waiting_datagrams(self._socket, 1)):
+                return
+            yield waiting[0][0]
+            self._budget_s -= time.perf_counter() - began
+
     def _slot_of(self, address: str, serial: str, elapsed_s: float) -> int | None:
         """None for a message that is to be passed over."""
         kind = _KINDS.get(address.removesuffix(UNSCALED))
-        if kind is None or (serial not in self._slots and len(self._slots) == MAX_DEVICES):
+        if kind is None or (serial not in self._slots and len(self._slots) == _MOST_DEVICES):
             return None
         if serial not in self._slots:
             self._slots[serial] = len(self._devices)

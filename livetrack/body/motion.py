@@ -9,6 +9,7 @@ import numpy as np
 from livetrack.arrays import Floats, Ints
 from livetrack.body.kinematics import world_poses
 from livetrack.body.skeleton import Skeleton
+from livetrack.progress import Progress, counted, ignore_progress
 
 _FRAMES_AT_ONCE, _FRAMES_TO_GUESS_FROM = 4096, 600
 
@@ -60,9 +61,11 @@ class Motion:
         """Enough frames, from all through it, to guess from."""
         return self.part(slice(None, None, -(-len(self) // _FRAMES_TO_GUESS_FROM)))
 
-    def paths(self, joints: Sequence[int]) -> Floats:
+    def paths(self, joints: Sequence[int], progress: Progress = ignore_progress) -> Floats:
         """The world positions (frames, joints, 3) of some joints."""
-        parts = (self.part(slice(at, at + _FRAMES_AT_ONCE)) for at in range(0, len(self), _FRAMES_AT_ONCE))
+        parts = (
+            self.part(slice(at, at + _FRAMES_AT_ONCE)) for at in counted(range(0, len(self), _FRAMES_AT_ONCE), progress)
+        )
         return np.concatenate([part.world_poses()[0][:, list(joints)] for part in parts])
 
     def local_poses(self) -> Floats:

@@ -8,14 +8,17 @@ from typing import Annotated
 import typer
 
 from livetrack.cli import options
+from livetrack.cli.log_flags import NO_FLAGS, with_log_flags
 from livetrack.cli.options import warn, within
 from livetrack.cli.tables import print_table
 from livetrack.errors import LivetrackError
 from livetrack.formats.files import check_output
+from livetrack.formats.logs.options import LogOptions
 from livetrack.plugins import parse_values
-from livetrack.service.settings import DEFAULT_FPS
+from livetrack.service.settings import DEFAULT_FPS, FRAME_RATES
 
 
+@with_log_flags
 def compare(
     first: Annotated[Path, typer.Argument(metavar="A", help="A take or tracker CSV: the reference.")],
     second: Annotated[Path | None, typer.Argument(metavar="B", help="Another, unless --twin is given.")] = None,
@@ -31,6 +34,7 @@ def compare(
     report: Annotated[Path | None, typer.Option(metavar="OUT.html", help="Also write a report with plots.")] = None,
     as_json: options.AsJson = False,
     overwrite: options.Overwrite = False,
+    log: LogOptions = NO_FLAGS,
 ) -> None:
     """Compare two recordings device by device, or a real one with its simulated twin.
 
@@ -59,10 +63,13 @@ def compare(
     roles = options.parse_roles(role)
     with reporting() as reporter, announce_compilation(reporter.say):
         if second:
-            sides = (read_streams(path, roles, reporter.say, reporter.reading(path)) for path in (first, second))
+            sides = (
+                read_streams(Recording(path, roles, reporter.reading(path), log), reporter.say)
+                for path in (first, second)
+            )
             comparison = comparing.compare(next(sides), next(sides), align, align_clocks)
         else:
-            hardware, recording = load_model(model or "vive"), Recording(first, roles, reporter.reading(first))
+            hardware, recording = load_model(model or "vive"), Recording(first, roles, reporter.reading(first), log)
             chosen = choose_calibration(recording, calibration, False, reporter.say)
             comparison = compare_with_twin(list(recording.frames()), chosen, hardware, seed)
     if report:
@@ -126,17 +133,19 @@ def evaluate(
     print_table(summary_rows(scores), "  ")
 
 
+@with_log_flags
 def curves(
     path: Annotated[Path, typer.Argument(metavar="IN", help="A take, tracker CSV or humanoid BVH.")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT.csv", help="The table to write.")],
     preset: options.PresetName = "measurement",
     fps: Annotated[
-        float, typer.Option(metavar="N", callback=within(1, 1000), help="Rows a second, from a recording.")
+        float, typer.Option(metavar="N", callback=within(*FRAME_RATES), help="Rows a second, from a recording.")
     ] = DEFAULT_FPS,
     calibration: options.CalibrationFile = None,
     role: options.Roles = None,
     mapping: options.MappingFile = None,
     overwrite: options.Overwrite = False,
+    log: LogOptions = NO_FLAGS,
 ) -> None:
     """Export anatomic angles, such as knee flexion, with heel strikes and toe-offs.
 
@@ -164,7 +173,7 @@ def curves(
             measured = Measured.of_unknown_origin(clip.standing())
         else:
             options.refuse("a recording has no rig", mapping=mapping)
-            recording = Recording(path, options.parse_roles(role), reporter.reading(path))
+            recording = Recording(path, options.parse_roles(role), reporter.reading(path), log)
             chosen = choose_calibration(recording, calibration, False, reporter.say)
             measured = measure(checked_frames(recording, chosen, reporter.say), chosen, solving, fps)
         events = write_curves(output, measured)

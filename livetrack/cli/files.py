@@ -7,10 +7,12 @@ from typing import Annotated
 import typer
 
 from livetrack.cli import options
+from livetrack.cli.log_flags import NO_FLAGS, with_log_flags
 from livetrack.cli.options import warn, within
 from livetrack.cli.tables import print_table
 from livetrack.errors import LivetrackError
 from livetrack.formats.files import check_output
+from livetrack.formats.logs.options import LogOptions
 
 
 def footplants(
@@ -83,16 +85,19 @@ def footplants(
         print("No plants. Try a higher --speed or --height.")
 
 
+@with_log_flags
 def export(
     path: Annotated[Path, typer.Argument(metavar="IN", help="A take, tracker CSV or BVH.")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="The .csv, or for a BVH the .bvh.")],
     overwrite: options.Overwrite = False,
+    log: LogOptions = NO_FLAGS,
 ) -> None:
     """Write a take's raw samples as tracker CSV, or a tidy copy of any BVH.
 
     Example: livetrack export recordings/take1.mcap -o take1.csv
     """
     from livetrack.formats.kinds import kind_of
+    from livetrack.formats.recordings import Recording
     from livetrack.offline.export import export_bvh, export_csv
 
     if kind_of(path) == "bvh" and output.suffix.lower() != ".csv":
@@ -100,12 +105,14 @@ def export(
         print(f"Wrote {output}: {export_bvh(path, output, warn)} frames.")
     else:
         check_output(output, ".csv", overwrite, path)
-        print(f"Wrote {output}: {export_csv(path, output, warn)} samples.")
+        print(f"Wrote {output}: {export_csv(Recording(path, log=log), output, warn)} samples.")
 
 
+@with_log_flags
 def info(
     path: Annotated[Path, typer.Argument(metavar="FILE", help="A take, tracker CSV, BVH or calibration.")],
     as_json: options.AsJson = False,
+    log: LogOptions = NO_FLAGS,
 ) -> None:
     """Describe a file.
 
@@ -113,7 +120,7 @@ def info(
     """
     from livetrack.offline.describe import describe_file
 
-    description = describe_file(path)
+    description = describe_file(path, log)
     if as_json:
         print(json.dumps(description, indent=2))
         return

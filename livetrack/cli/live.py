@@ -3,7 +3,7 @@
 import json
 import time
 from contextlib import closing
-from dataclasses import fields, replace
+from dataclasses import asdict, fields, replace
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -12,8 +12,10 @@ from typing import Annotated, Any
 import typer
 
 from livetrack.cli import options
+from livetrack.cli.log_flags import NO_FLAGS, with_log_flags
 from livetrack.cli.options import within
 from livetrack.errors import LivetrackError
+from livetrack.formats.logs.options import LogOptions
 from livetrack.osc.addresses import COMMANDS, CONTROL_PORT
 from livetrack.plugins import parse_values
 from livetrack.service.settings import COUNTDOWNS_S, DEFAULT_FPS, DEFAULT_RATE_HZ, RATES_HZ, RunSettings, Target
@@ -43,6 +45,7 @@ def demo(
     run_service(RunSettings("demo", looping, stem, tuple(map(Target, send or ())), monitor, duration_s=duration))
 
 
+@with_log_flags
 def run(
     context: typer.Context,
     settings: Annotated[
@@ -108,6 +111,7 @@ def run(
     ] = None,
     model: options.ModelName = "ideal",
     seed: options.Seed = 0,
+    log: LogOptions = NO_FLAGS,
 ) -> None:
     """Capture, stream and record, until Ctrl-C. Flags override the settings file.
 
@@ -127,6 +131,7 @@ def run(
         name for name in context.params if (origin := context.get_parameter_source(name)) and origin.name != "DEFAULT"
     }
     for_source = {"speed": speed, "loop": loop or None, "layout": layout, "mapping": mapping and str(mapping)}
+    for_source |= {f"input_{name}": value for name, value in asdict(log).items()}
     combined: dict[str, Any] = {
         "source_options": (dict(start.source_options) if source == start.source or "source" not in typed else {})
         | {name: value for name, value in for_source.items() if value is not None}

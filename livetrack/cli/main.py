@@ -50,5 +50,11 @@ def main() -> None:
     except LivetrackError as error:
         print(f"livetrack: {error}", file=sys.stderr)
         sys.exit(2)
+    except MemoryError:
+        print(
+            "livetrack: There is not enough memory for that. Use a shorter recording, or leave out --refine.",
+            file=sys.stderr,
+        )
+        sys.exit(1)
     finally:
         gc.freeze()  # or Python spends a third of a second collecting Numba's objects on its way out

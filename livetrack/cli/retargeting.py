@@ -7,11 +7,14 @@ from typing import Annotated
 import typer
 
 from livetrack.cli import options
+from livetrack.cli.log_flags import NO_FLAGS, with_log_flags
 from livetrack.errors import LivetrackError, unknown_name
 from livetrack.formats.files import batch_outputs, check_output
-from livetrack.service.settings import DEFAULT_FPS
+from livetrack.formats.logs.options import LogOptions
+from livetrack.service.settings import DEFAULT_FPS, FRAME_RATES
 
 
+@with_log_flags
 def retarget(
     paths: Annotated[list[Path], typer.Argument(metavar="IN...", help="Takes, tracker CSV or humanoid BVH.")],
     output: Annotated[
@@ -33,13 +36,14 @@ def retarget(
     line_up: options.LineUp = False,
     fps: Annotated[
         float | None,
-        typer.Option(metavar="N", callback=options.within(1, 1000), help="Default: a BVH's own, or 60."),
+        typer.Option(metavar="N", callback=options.within(*FRAME_RATES), help="Default: a BVH's own, or 60."),
     ] = None,
     calibration: options.CalibrationFile = None,
     role: options.Roles = None,
     mapping: options.MappingFile = None,
     blender: Annotated[str | None, typer.Option(metavar="PROGRAM", help="The Blender that makes FBX.")] = None,
     overwrite: options.Overwrite = False,
+    log: LogOptions = NO_FLAGS,
 ) -> None:
     """Put takes or clips on an avatar, as BVH, glTF or FBX, with their props.
 
@@ -80,7 +84,7 @@ def retarget(
         def performance_of(path: Path) -> Performance:
             if kind_of(path) == "bvh":
                 return clip_performance(path, load_mapping(mapping), solving, fps, reporter.say)
-            recording = Recording(path, options.parse_roles(role), reporter.reading(path))
+            recording = Recording(path, options.parse_roles(role), reporter.reading(path), log)
             return recording_performance(recording, calibration, solving, reporter.say)
 
         def results() -> Iterator[tuple[retargeting.Retargeted, Path]]:

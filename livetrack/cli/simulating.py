@@ -8,11 +8,14 @@ from typing import Annotated
 import typer
 
 from livetrack.cli import options
+from livetrack.cli.log_flags import NO_FLAGS, with_log_flags
 from livetrack.cli.options import warn, within
 from livetrack.cli.tables import print_table
 from livetrack.formats.files import check_output
+from livetrack.formats.logs.options import LogOptions
 
 
+@with_log_flags
 def simulate(
     path: Annotated[Path, typer.Argument(metavar="IN", help="A humanoid BVH, a take or tracker CSV.")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="The .csv or .mcap to write.")],
@@ -34,6 +37,7 @@ def simulate(
         Path | None, typer.Option(metavar="OUT.bvh", help="Also write the true motion, with its opening T-pose.")
     ] = None,
     overwrite: options.Overwrite = False,
+    log: LogOptions = NO_FLAGS,
 ) -> None:
     """Make a virtual recording from a clip or a recording. The flags override the model.
 
@@ -64,7 +68,9 @@ def simulate(
             simulation = simulate_clip(clip.standing(), worn, hardware, seed)
         else:
             options.refuse("a recording has its devices already", layout=layout, mapping=mapping, truth=truth)
-            simulation = simulate_recording(Recording(path, {}, reporter.reading(path)), hardware, seed, reporter.say)
+            simulation = simulate_recording(
+                Recording(path, {}, reporter.reading(path), log), hardware, seed, reporter.say
+            )
         overridden = simulation.model.overridden(stages_of_flags(latency_ms, rate, drift_mm_s, noise_mm))
         written = write_simulation(
             replace(simulation, model=overridden), output, truth, f"simulate:{path}", reporter.say
@@ -109,11 +115,13 @@ def rig(
         print(f"Wrote {output}: the clip on livetrack's rig, standing on the floor.")
 
 
+@with_log_flags
 def fit_model(
     path: Annotated[Path, typer.Argument(metavar="IN", help="A real recording, best of devices that stand still.")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT.toml", help="The model to write.")],
     role: options.Roles = None,
     overwrite: options.Overwrite = False,
+    log: LogOptions = NO_FLAGS,
 ) -> None:
     """Fit a hardware model to a real recording.
 
@@ -123,10 +131,11 @@ def fit_model(
     from livetrack.evaluation.streams import model_fit
     from livetrack.evaluation.streams.stream import read_streams
     from livetrack.formats.model_toml import save_model
+    from livetrack.formats.recordings import Recording
 
     check_output(output, ".toml", overwrite, path)
     with announce_compilation(warn):
-        stages, checks = model_fit.fit_model(read_streams(path, options.parse_roles(role), warn))
+        stages, checks = model_fit.fit_model(read_streams(Recording(path, options.parse_roles(role), log=log), warn))
     save_model(output, stages)
     print("Jitter and autocorrelation along x, y and z, about each device's slow trend:")
     print_table(checks)

@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from livetrack.cli import options
+from livetrack.cli.log_flags import NO_FLAGS, with_log_flags
 from livetrack.cli.tables import print_table
 from livetrack.formats.files import batch_outputs, check_output
+from livetrack.formats.logs.options import LogOptions
 from livetrack.service.settings import DEFAULT_FPS
 
 if TYPE_CHECKING:
@@ -21,15 +23,18 @@ RecordingFiles = Annotated[list[Path], typer.Argument(metavar="IN...", help="Tak
 
 
 @contextmanager
-def _working_on(paths: list[Path], roles: list[str] | None) -> Iterator[tuple[list["Recording"], "Reporter"]]:
+def _working_on(
+    paths: list[Path], roles: list[str] | None, log: LogOptions
+) -> Iterator[tuple[list["Recording"], "Reporter"]]:
     from livetrack.cli.progress import reporting
     from livetrack.compiling import announce_compilation
     from livetrack.formats.recordings import Recording
 
     with reporting() as reporter, announce_compilation(reporter.say):
-        yield [Recording(path, options.parse_roles(roles), reporter.reading(path)) for path in paths], reporter
+        yield [Recording(path, options.parse_roles(roles), reporter.reading(path), log) for path in paths], reporter
 
 
+@with_log_flags
 def solve(
     paths: RecordingFiles,
     output: Annotated[
@@ -47,6 +52,7 @@ def solve(
     recalibrate: options.Recalibrate = False,
     role: options.Roles = None,
     overwrite: options.Overwrite = False,
+    log: LogOptions = NO_FLAGS,
 ) -> None:
     """Turn takes or tracker CSV into BVH.
 
@@ -69,7 +75,7 @@ def solve(
         options.refuse("it would put the partners in one place", recentre=recentre, in_place=in_place)
     written, leads = [], leads_s(paths) if line_up else [0.0] * len(paths)
     try:
-        with _working_on(paths, role) as (recordings, reporter):
+        with _working_on(paths, role, log) as (recordings, reporter):
             chosen = [choose_calibration(it, calibration, recalibrate, reporter.say) for it in recordings]
             if refine:
                 reporter.doing = "Fitting the body to"
@@ -85,6 +91,7 @@ def solve(
         print(*written, sep="", end="")
 
 
+@with_log_flags
 def calibrate(
     paths: RecordingFiles,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT.json", help="The calibration to write.")],
@@ -95,6 +102,7 @@ def calibrate(
     recalibrate: options.Recalibrate = False,
     role: options.Roles = None,
     overwrite: options.Overwrite = False,
+    log: LogOptions = NO_FLAGS,
 ) -> None:
     """Fit a calibration to recordings of one performer, and save it.
 
@@ -107,15 +115,19 @@ def calibrate(
 
     options.check_one_calibration(calibration, recalibrate)
     check_output(output, ".json", overwrite, *paths)
-    with _working_on(paths, role) as (recordings, reporter):
+    with _working_on(paths, role, log) as (recordings, reporter):
         chosen = [choose_calibration(it, calibration, recalibrate, reporter.say) for it in recordings]
         reporter.doing = "Fitting the body to"
         save_calibration((fit_to_recordings(recordings, chosen, reporter.say) if fit else chosen)[-1], output)
     print(f"Wrote {output}.")
 
 
+@with_log_flags
 def faults(
-    path: options.RecordingFile, calibration: options.CalibrationFile = None, as_json: options.AsJson = False
+    path: options.RecordingFile,
+    calibration: options.CalibrationFile = None,
+    as_json: options.AsJson = False,
+    log: LogOptions = NO_FLAGS,
 ) -> None:
     """List a recording's tracking faults and slipped straps.
 
@@ -124,7 +136,7 @@ def faults(
     from livetrack.offline.calibrating import NoCalibration, choose_calibration
     from livetrack.offline.faults import list_faults
 
-    with _working_on([path], None) as ((recording,), reporter):
+    with _working_on([path], None, log) as ((recording,), reporter):
         try:
             chosen = choose_calibration(recording, calibration, False, reporter.say)
         except NoCalibration:

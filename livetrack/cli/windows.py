@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from livetrack.cli import options
+from livetrack.cli.log_flags import NO_FLAGS, with_log_flags
 from livetrack.errors import LivetrackError, unknown_name
 from livetrack.formats.files import check_output
+from livetrack.formats.logs.options import LogOptions
 from livetrack.osc.addresses import MONITOR_PORT
 from livetrack.service.monitor_process import has_display
 
@@ -53,6 +56,7 @@ def monitor(
     show_monitor(host, port, control, screenshot)
 
 
+@with_log_flags
 def view(
     paths: Annotated[
         list[Path] | None,
@@ -63,6 +67,7 @@ def view(
     tab: Annotated[str | None, typer.Option(metavar="NAME", help=f"The tab to start in: {', '.join(_TABS)}.")] = None,
     screenshot: Screenshot = None,
     overwrite: options.Overwrite = False,
+    log: LogOptions = NO_FLAGS,
 ) -> None:
     """Review, compare and edit motion.
 
@@ -72,4 +77,4 @@ def view(
         raise unknown_name("tab", tab, _TABS)
     with _loading_qt(screenshot, overwrite):
         from livetrack.gui.viewer.window import show_viewer
-    show_viewer(paths or (), mapping, screenshot, frame, tab)
+    show_viewer(paths or (), {"mapping": mapping, **asdict(log)}, screenshot, frame, tab)

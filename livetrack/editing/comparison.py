@@ -15,6 +15,7 @@ from livetrack.evaluation.pairing import on_shared_frames, paired
 from livetrack.evaluation.scores import Choice, Score, score
 from livetrack.formats.clips import HumanoidClip
 from livetrack.plugins import plugin_names
+from livetrack.progress import Progress
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,11 +52,13 @@ def _comparison(reference: Motion, estimate: Motion, start_s: float, notes: list
     return Comparison(reference, estimate, round(start_s / estimate.frame_time_s), notes)
 
 
-def of_humanoids(reference: HumanoidClip, estimate: HumanoidClip, offset_s: float | None) -> Comparison:
+def of_humanoids(
+    reference: HumanoidClip, estimate: HumanoidClip, offset_s: float | None, progress: Progress
+) -> Comparison:
     """`offset_s` is the estimate's time at the reference's first frame."""
     notes: list[str] = []
-    return _comparison(*paired(reference, estimate, offset_s, notes.append, on_estimate=True), notes)
+    return _comparison(*paired(reference, estimate, offset_s, notes.append, True, progress), notes)
 
 
-def of_one_skeleton(reference: Motion, estimate: Motion, offset_s: float) -> Comparison:
-    return _comparison(*on_shared_frames(reference, estimate, offset_s, on_estimate=True), [])
+def of_one_skeleton(reference: Motion, estimate: Motion, offset_s: float, progress: Progress) -> Comparison:
+    return _comparison(*on_shared_frames(reference, estimate, offset_s, True, progress), [])

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,7 +22,7 @@ from livetrack.editing.comparison import Comparison
 from livetrack.editing.dragging import Pin, Posing, usual_control
 from livetrack.editing.history import History
 from livetrack.editing.opening import open_motion
-from livetrack.editing.trackers import Stages
+from livetrack.editing.trackers import Placed, Stages
 from livetrack.errors import LivetrackError
 from livetrack.evaluation.scores import Choice
 from livetrack.evaluation.virtual_rig import VirtualRig
@@ -30,11 +31,12 @@ from livetrack.formats.clips import HumanoidClip, humanoid_clip
 from livetrack.formats.files import check_output
 from livetrack.formats.footplants_json import save_plants
 from livetrack.formats.layout_toml import load_layout, save_layout
+from livetrack.formats.logs.options import LogOptions
 from livetrack.formats.mapping_toml import load_mapping
 from livetrack.formats.model_toml import load_model
 from livetrack.ik.methods import Method
 from livetrack.offline.footplants import find_plants, plants_for, without_skating
-from livetrack.progress import Progress, ignore_progress
+from livetrack.progress import Progress, ignore_progress, part_of_work
 from livetrack.simulation.layouts import PRESETS, Layout, require_a_worn_tracker
 
 FilePath = str | os.PathLike[str]
@@ -51,14 +53,21 @@ class State:
 
 
 class Editor:
-    """An edit that fails, or that its `progress` stops by raising, changes nothing."""
+    """An edit that fails, or that its `progress` stops by raising, changes nothing.
 
-    def __init__(self, path: FilePath, mapping: FilePath | None = None, progress: Progress = ignore_progress) -> None:
+    `state`, `history`, `opened`, `humanoid` and `warm_up` are for livetrack's own window, and may change.
+    """
+
+    def __init__(
+        self, path: FilePath, mapping: FilePath | None = None, progress: Progress = ignore_progress, **log_options: Any
+    ) -> None:
         self.path = Path(path)
-        self.opened = open_motion(self.path, load_mapping(Path(mapping) if mapping else None), progress)
+        self.opened = open_motion(
+            self.path, load_mapping(Path(mapping) if mapping else None), LogOptions(**log_options), progress
+        )
         self.history = History(State(self.opened.clip, usual_control(self.opened.clip)))
         self.method: Method = ik.DampedLeastSquares()
-        self._saved = self.history.state
+        self._saved = self._savable()
         self._humanoid: tuple[BvhClip, HumanoidClip] | None = None
 
     @property
@@ -75,6 +84,15 @@ class Editor:
         return self.state.clip.motion.part(np.arange(len(self.state.clip.motion)))
 
     @property
+    def rest_pose(self) -> Pose:
+        return self.opened.rest
+
+    def props(self, frame: int) -> dict[str, Floats]:
+        """Each one's position and rotation, by serial number."""
+        self._check_frames(frame, frame)
+        return {serial: poses[round(self.state.clip.rows[frame])] for serial, poses in self.opened.props.items()}
+
+    @property
     def markers(self) -> list[tuple[int, str]]:
         """Each with its frame."""
         clip = self.state.clip
@@ -84,13 +102,7 @@ class Editor:
 
     @property
     def unsaved(self) -> list[str]:
-        state, saved = self.state, self._saved
-        changes = (
-            state.clip is not saved.clip,
-            list(state.plants) != list(saved.plants),
-            state.layout is not saved.layout,
-        )
-        return [name for name, changed in zip(("motion", "footplants", "layout"), changes, strict=True) if changed]
+        return [what for what, now in self._savable().items() if now != self._saved[what]]
 
     def undo(self) -> None:
         self.history.undo()
@@ -98,10 +110,10 @@ class Editor:
     def redo(self) -> None:
         self.history.redo()
 
-    def save(self, path: FilePath, overwrite: bool = False) -> None:
+    def save(self, path: FilePath, overwrite: bool = False, progress: Progress = ignore_progress) -> None:
         check_output(Path(path), ".bvh", overwrite)
-        self.state.clip.save(Path(path))
-        self._saved = replace(self._saved, clip=self.state.clip)
+        self.state.clip.save(Path(path), progress)
+        self._note_saved("motion")
 
     # Time
 
@@ -147,6 +159,8 @@ class Editor:
 
     @control.setter
     def control(self, control: ik.Control) -> None:
+        for joint in (*control.weights, *control.locked):
+            self.state.clip.motion.skeleton.index(joint)
         self.history.do("change control", replace(self.state, control=control))
 
     def preview_drag(self, frame: int, joint: str, position: ArrayLike) -> Pose:
@@ -186,8 +200,7 @@ class Editor:
         if not min(speed_m_s, height_m) > 0.0:
             raise LivetrackError("A plant's speed and height must be more than 0.")
         joints = joints or guessing.foot_joints(self.state.clip.motion.skeleton.names)
-        detected = find_plants(self.state.clip, joints, speed_m_s, height_m)
-        progress(1.0)
+        detected = find_plants(self.state.clip, joints, speed_m_s, height_m, progress)
         self._use_plants("detect footplants", plants.with_detected(self.plants, detected, joints))
 
     def add_plant(self, joint: str, first_frame: int, last_frame: int) -> None:
@@ -201,13 +214,15 @@ class Editor:
         self._use_plants("delete footplant", self._plants_but(plant))
 
     def load_plants(self, path: FilePath) -> None:
+        was_saved = "footplants" not in self.unsaved
         self._use_plants("load footplants", plants_for(self.state.clip, Path(path)))
-        self._saved = replace(self._saved, plants=self.state.plants)
+        if was_saved:  # otherwise there is still work to lose, one undo away
+            self._note_saved("footplants")
 
     def save_plants(self, path: FilePath, overwrite: bool = False) -> None:
         check_output(Path(path), ".json", overwrite)
         save_plants(Path(path), self.state.plants, len(self.state.clip.motion))
-        self._saved = replace(self._saved, plants=self.state.plants)
+        self._note_saved("footplants")
 
     def apply_plants(self, progress: Progress = ignore_progress) -> float:
         """Return the most that a planted joint moved, in metres."""
@@ -218,17 +233,20 @@ class Editor:
     # Virtual trackers
 
     @property
-    def trackers(self) -> list[str]:
-        return [tracker.serial for tracker in self.state.layout.trackers]
+    def trackers(self) -> dict[str, Placed]:
+        """By serial number."""
+        return trackers.described(self.state.layout)
 
     def load_layout(self, name: FilePath) -> None:
+        was_saved = "layout" not in self.unsaved
         self._use_layout("load layout", load_layout(str(name)))
-        self._saved = replace(self._saved, layout=self.state.layout)
+        if was_saved:
+            self._note_saved("layout")
 
     def save_layout(self, path: FilePath, overwrite: bool = False) -> None:
         check_output(Path(path), ".toml", overwrite)
         save_layout(Path(path), self.state.layout)
-        self._saved = replace(self._saved, layout=self.state.layout)
+        self._note_saved("layout")
 
     def place_tracker(
         self,
@@ -264,15 +282,22 @@ class Editor:
 
     # Comparing
 
-    def compare(self, reference: "Editor", offset_s: float | None = None) -> Comparison:
+    def compare(
+        self, reference: "Editor", offset_s: float | None = None, progress: Progress = ignore_progress
+    ) -> Comparison:
         ours, theirs = self.state.clip.motion, reference.state.clip.motion
         try:
-            pair = reference.humanoid(), self.humanoid()
+            first = reference.humanoid()
+            progress(0.2)
+            second = self.humanoid()
         except LivetrackError:
             if (ours.skeleton.names, ours.skeleton.parents) != (theirs.skeleton.names, theirs.skeleton.parents):
                 raise
-            return comparison.of_one_skeleton(theirs, ours, offset_s or 0.0)
-        return comparison.of_humanoids(*pair, offset_s)
+            # Their unit and up axis were guessed apart, and may have come out differently.
+            theirs = self.state.clip.from_file(reference.state.clip.as_in_file(theirs))
+            return comparison.of_one_skeleton(theirs, ours, offset_s or 0.0, progress)
+        progress(0.4)
+        return comparison.of_humanoids(first, second, offset_s, part_of_work(progress, 0.4, 1.0))
 
     def humanoid(self) -> HumanoidClip:
         clip = self.state.clip
@@ -286,8 +311,18 @@ class Editor:
         motion = self.state.clip.motion
         self.preview_drag(0, motion.skeleton.names[-1], motion.translations[0, 0])
 
+    def _savable(self) -> dict[str, object]:
+        """A file of footplants fits only a motion of its length."""
+        state = self.state
+        plants = (list(state.plants), len(state.clip.motion)) if state.plants else None
+        return {"motion": state.clip, "footplants": plants, "layout": state.layout}
+
+    def _note_saved(self, what: str) -> None:
+        self._saved[what] = self._savable()[what]
+
     def _check_frames(self, first: int, last: int) -> None:
-        if not 0 <= first <= last < (count := len(self.state.clip.motion)):
+        count = len(self.state.clip.motion)
+        if not 0 <= first <= last < count:
             raise LivetrackError(f"Frames run from 0 to {count - 1}, the first before the last; not {first} to {last}.")
 
     def _retime(self, name: str, clip: BvhClip, first_frame: int, speed: float) -> None:

@@ -17,7 +17,8 @@ from livetrack.formats.bvh_clip import BvhClip
 from livetrack.formats.bvh_reader import read_bvh
 from livetrack.formats.bvh_writer import CM_PER_M, write_bvh
 from livetrack.formats.kinds import require_kind
-from livetrack.formats.recordings import Recording, read_provenance
+from livetrack.formats.logs.options import LogOptions
+from livetrack.formats.recordings import Recording
 from livetrack.geometry.quaternions import IDENTITY
 from livetrack.offline.solve import SolveOptions, recording_performance
 from livetrack.progress import Progress, in_passes, part_of_work
@@ -42,9 +43,6 @@ class Opened:
     def floor_y(self) -> float:
         return floor_under(self.clip.motion)
 
-    def props_at(self, row: float) -> list[Floats]:
-        return [poses[min(round(row), len(poses) - 1)] for poses in self.props.values()]
-
     def as_humanoid(self, pose: Pose) -> Pose | None:
         """None for a skeleton that is no person's."""
         return self._rig.convert(self.clip.as_in_file(Motion.still(pose))).pose(0) if self._rig else None
@@ -57,17 +55,18 @@ class Opened:
             return None
 
 
-def open_motion(path: Path, hints: Hints, progress: Progress) -> Opened:
+def open_motion(path: Path, hints: Hints, log: LogOptions, progress: Progress) -> Opened:
     """A recording is solved as `livetrack solve` does it."""
     if require_kind(path, "bvh", "take", "tracker-csv") == "bvh":
         bvh = read_bvh(path, progress)
         clip = BvhClip.of(bvh, path, hints)
         return Opened(clip, Hints(clip.metres_per_unit, clip.up_axis, hints.joints), list(bvh.warnings))
     warnings: list[str] = []
-    recording = Recording(path, progress=in_passes(part_of_work(progress, 0.1, 0.8), 2))
-    markers = read_provenance(path, part_of_work(progress, 0.0, 0.1)).markers
+    recording = Recording(path, {}, in_passes(part_of_work(progress, 0.0, 0.8), 2), log)
     performance = recording_performance(recording, None, SolveOptions(_TAKE_FPS), warnings.append)
     with TemporaryDirectory() as folder:
         write_bvh(Path(folder, "take.bvh"), performance.motion)
         bvh = read_bvh(Path(folder, "take.bvh"), part_of_work(progress, 0.9, 1.0))
-    return Opened(BvhClip.of(bvh, path, _OWN_HINTS), _OWN_HINTS, warnings, performance.props, markers)
+    return Opened(
+        BvhClip.of(bvh, path, _OWN_HINTS), _OWN_HINTS, warnings, performance.props, recording.provenance.markers
+    )

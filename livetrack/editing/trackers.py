@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,6 +21,15 @@ from livetrack.tracking.frame import Device
 from livetrack.tracking.roles import parse_role
 
 Stages = Sequence[tuple[str, Mapping[str, object]]]  # virtualizers' names, each with its parameters
+
+
+class Placed(NamedTuple):
+    bone: str
+    role: str
+    offset_m: tuple[float, ...] | None  # None for the usual place on the skin
+    turn_degrees: tuple[float, ...]
+    model: str | None  # the name of its own, if it has one
+    stages: list[tuple[str, dict[str, object]]]
 
 
 def tracker_in(layout: Layout, serial: str) -> Tracker:
@@ -76,10 +86,19 @@ def with_model(layout: Layout, serial: str, model: str | Stages | None) -> Layou
     return replace(layout, models=models)
 
 
-def stages_of(layout: Layout, serial: str) -> Stages | None:
-    device = Device(serial, tracker_in(layout, serial).role)
-    model = layout.models.get(serial)
-    return [(stage.kind, dict(stage.values)) for stage in model.stages_for(device)] if model else None
+def described(layout: Layout) -> dict[str, Placed]:
+    placed = {}
+    for tracker in layout.trackers:
+        model = layout.models.get(tracker.serial)
+        stages = model.stages_for(Device(tracker.serial, tracker.role)) if model else ()
+        place = (
+            BONES[tracker.bone],
+            tracker.role,
+            None if tracker.offset_m is None else tuple(tracker.offset_m.tolist()),
+        )
+        own = model.name if model else None, [(stage.kind, dict(stage.values)) for stage in stages]
+        placed[tracker.serial] = Placed(*place, tuple(tracker.turn_degrees.tolist()), *own)
+    return placed
 
 
 def tracker_poses(layout: Layout, pose: Pose) -> Floats:

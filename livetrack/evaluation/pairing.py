@@ -13,9 +13,10 @@ from livetrack.errors import LivetrackError
 from livetrack.formats.bvh_reader import read_bvh
 from livetrack.formats.clips import HumanoidClip, humanoid_clip
 from livetrack.formats.mapping_toml import load_mapping
+from livetrack.progress import Progress, ignore_progress, part_of_work
 
 _EXTREMITIES = both_sides("Hand", "Foot")
-_SAME_LENGTH_S = 0.25
+_SAME_LENGTH_FRAMES = 2.5
 _SHIFTED_M, _UNRELATED_M = 0.03, 0.3
 
 
@@ -54,7 +55,7 @@ def _best_offset_s(reference: Motion, estimate: Motion) -> float:
 
 
 def on_shared_frames(
-    reference: Motion, estimate: Motion, offset_s: float, on_estimate: bool
+    reference: Motion, estimate: Motion, offset_s: float, on_estimate: bool, progress: Progress
 ) -> tuple[Motion, Motion, float]:
     """As `paired`, for any two motions and a known offset."""
     grid, other, lag_s = (estimate, reference, -offset_s) if on_estimate else (reference, estimate, offset_s)
@@ -63,7 +64,7 @@ def on_shared_frames(
     times = times[abs(times + lag_s - other.duration_s / 2.0) <= (other.duration_s + step_s) / 2.0]
     if not len(times):
         raise LivetrackError(f"With an offset of {offset_s:g} s the clips have no time in common. Give a smaller one.")
-    grid, other = motion_at(grid, times, step_s), motion_at(other, times + lag_s, step_s)
+    grid, other = motion_at(grid, times, step_s), motion_at(other, times + lag_s, step_s, progress)
     return (other, grid, float(times[0])) if on_estimate else (grid, other, float(times[0]))
 
 
@@ -73,6 +74,7 @@ def paired(
     offset_s: float | None,
     say: Callable[[str], None],
     on_estimate: bool = False,
+    progress: Progress = ignore_progress,
 ) -> tuple[Motion, Motion, float]:
     """Both on the reference's frames, as far as both go, and the reference's time at the first of those.
 
@@ -82,13 +84,17 @@ def paired(
         reference, estimate = reference_clip.motion(), estimate_clip.motion(reference_clip.rig)
     else:
         reference, estimate = reference_clip.on_floor(), estimate_clip.on_floor()
-    if offset_s is None and abs(reference.duration_s - estimate.duration_s) > _SAME_LENGTH_S:
+    progress(0.5)
+    same_length_s = _SAME_LENGTH_FRAMES * max(reference.frame_time_s, estimate.frame_time_s)
+    if offset_s is None and abs(reference.duration_s - estimate.duration_s) > same_length_s:
         offset_s = _best_offset_s(reference, estimate)
         say(
             f"The clips last {reference.duration_s:.2f} and {estimate.duration_s:.2f} s. They match best with "
             f"an offset of {offset_s:.3f} s, which was used."
         )
-    reference, estimate, start_s = on_shared_frames(reference, estimate, offset_s or 0.0, on_estimate)
+    reference, estimate, start_s = on_shared_frames(
+        reference, estimate, offset_s or 0.0, on_estimate, part_of_work(progress, 0.6, 1.0)
+    )
     misses = estimate.world_poses()[0] - reference.world_poses()[0]
     shift = np.median(misses, axis=(0, 1))
     if np.linalg.norm(misses - shift, axis=-1).mean() > _UNRELATED_M:

@@ -18,6 +18,7 @@ from livetrack.formats.bvh_edit import channel_axes, save_edited
 from livetrack.formats.bvh_reader import BvhFile
 from livetrack.geometry.axes import UP_AXES, y_up_points, y_up_rotation
 from livetrack.geometry.batches import compose, inverted, turn
+from livetrack.progress import Progress, ignore_progress
 
 
 def _in_world(motion: Motion, scale: float, rotation: Floats) -> Motion:
@@ -69,10 +70,16 @@ class BvhClip:
         along = y_up_points(np.eye(3)[channel_axes(self.bvh.channels[0], "position")], self.up_axis)
         return np.flatnonzero(along.any(axis=0)).tolist()
 
+    def from_file(self, motion: Motion) -> Motion:
+        """The way back from `as_in_file`."""
+        return _in_world(motion, self.metres_per_unit, y_up_rotation(self.up_axis))
+
     def as_in_file(self, motion: Motion) -> Motion:
         """Some frames of this skeleton, in the file's units and axes."""
         return _in_world(motion, 1.0 / self.metres_per_unit, inverted(y_up_rotation(self.up_axis)))
 
-    def save(self, path: Path) -> None:
+    def save(self, path: Path, progress: Progress = ignore_progress) -> None:
         nearest_values = self.bvh.values[np.rint(self.rows).astype(int)]
-        save_edited(replace(self.bvh, values=nearest_values), without_tips(self.as_in_file(self.motion)), path)
+        save_edited(
+            replace(self.bvh, values=nearest_values), without_tips(self.as_in_file(self.motion)), path, progress
+        )

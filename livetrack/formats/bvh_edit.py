@@ -9,6 +9,9 @@ from livetrack.body.motion import Motion
 from livetrack.formats.bvh_reader import BvhFile
 from livetrack.formats.files import whole_file
 from livetrack.geometry.euler import follow_euler_angles
+from livetrack.progress import Progress, counted, ignore_progress
+
+_ROWS_AT_ONCE = 1000
 
 
 def channel_axes(channels: list[str], kind: str) -> list[int]:
@@ -21,7 +24,7 @@ def _euler_order(axes: list[int]) -> list[int]:
     return list(dict.fromkeys([*axes, 0, 1, 2]))
 
 
-def save_edited(bvh: BvhFile, motion: Motion, path: Path) -> None:
+def save_edited(bvh: BvhFile, motion: Motion, path: Path, progress: Progress = ignore_progress) -> None:
     """Each frame gets the Euler angles nearest to its row of `bvh.values`, so what was not edited keeps its numbers."""
     values, start = bvh.values.copy(), 0
     for joint, own in enumerate(bvh.channels):
@@ -35,7 +38,7 @@ def save_edited(bvh: BvhFile, motion: Motion, path: Path) -> None:
             follow_euler_angles(np.ascontiguousarray(motion.local_rotations[:, joint]), orders, angles)
             values[:, turns] = np.degrees(angles[:, : len(axes)])
         start += len(own)
-    _save(bvh.hierarchy, values, motion.frame_time_s, path)
+    _save(bvh.hierarchy, values, motion.frame_time_s, path, progress)
 
 
 def save_motion(hierarchy: str, channels: list[list[str]], motion: Motion, path: Path) -> None:
@@ -56,7 +59,11 @@ def save_motion(hierarchy: str, channels: list[list[str]], motion: Motion, path:
     _save(hierarchy, np.stack(columns, axis=1), motion.frame_time_s, path)
 
 
-def _save(hierarchy: str, values: Floats, frame_time_s: float, path: Path) -> None:
+def _save(
+    hierarchy: str, values: Floats, frame_time_s: float, path: Path, progress: Progress = ignore_progress
+) -> None:
     header = f"{hierarchy.rstrip()}\nMOTION\nFrames: {len(values)}\nFrame Time: {frame_time_s:.12f}"
-    with whole_file(path) as draft:
-        np.savetxt(draft, values, "%.6f", header=header, comments="", encoding="utf-8")
+    with whole_file(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+        print(header, file=file)
+        for start in counted(range(0, len(values), _ROWS_AT_ONCE), progress):
+            np.savetxt(file, values[start : start + _ROWS_AT_ONCE], "%.6f")

@@ -1,22 +1,30 @@
 """Reading BVH, in the file's own units and axes."""
 
-import math
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from livetrack import limits
 from livetrack.arrays import Floats
 from livetrack.body.motion import Motion
 from livetrack.body.skeleton import Skeleton
-from livetrack.errors import LivetrackError, explain_file_errors
+from livetrack.errors import LivetrackError
 from livetrack.formats.kinds import require_kind
+from livetrack.formats.text import read_text
 from livetrack.geometry.quaternions import IDENTITY
-from livetrack.progress import Progress, counted, ignore_progress
+from livetrack.progress import Progress, counted, ignore_progress, part_of_work
 
-_MOTION = re.compile(r"^\s*MOTION\s+Frames\s*:\s*(\d+)\s+Frame\s+Time\s*:\s*(\S+)", re.IGNORECASE | re.MULTILINE)
+_MOTION = re.compile(r"\bMOTION\s+Frames\s*:?\s*(\d{1,20})\s+Frame\s*Time\s*:?\s*(\S+)", re.IGNORECASE)
+_KEYWORD = re.compile(r"(?<=\S)[ \t]+(?=(OFFSET|CHANNELS|JOINT|ROOT|End Site)\b)")  # where a line holds several
+_COMMENT = re.compile(r"^[ \t]*(#|//).*\n?", re.MULTILINE)
+_LARGEST_NUMBER, _LARGEST_HIERARCHY = 1e9, 16 << 20
+_ROWS_AT_ONCE = 2000
+_POSE_FRAME_TIME_S = 1 / 30  # files of one pose often say 0
+_TOO_LONG = f"its frames times its joints pass {limits.MOST_JOINT_FRAMES:,}"
 _CHANNEL = re.compile(r"[xyz](position|rotation)")
 
 
@@ -40,16 +48,21 @@ class BvhFile:
 
 
 def _offset(words: list[str]) -> tuple[float, ...]:
-    if not all(math.isfinite(value) for value in map(float, words)):
-        raise ValueError(f"an OFFSET is {' '.join(words)}")
-    return tuple(map(float, words))
+    offset = tuple(float(word.replace(",", ".")) for word in words)
+    if not all(abs(value) < _LARGEST_NUMBER for value in offset):
+        raise ValueError(f"an OFFSET is {' '.join(words)[:60]}")
+    return offset
 
 
 def _parse_hierarchy(text: str) -> list[_Joint]:
     joints: list[_Joint] = []
     open_joints: list[int | None] = []  # None for an End Site
     opening: int | None = None
-    for line in filter(None, map(str.strip, re.sub(r"([{}])", r"\n\1\n", text).splitlines())):
+    for line in filter(None, map(str.strip, _KEYWORD.sub("\n", re.sub(r"([{}])", r"\n\1\n", text)).splitlines())):
+        if len(joints) > limits.MOST_JOINTS or len(open_joints) > limits.DEEPEST_NESTING:
+            raise ValueError(
+                f"it has more than {limits.MOST_JOINTS} joints, or nests them over {limits.DEEPEST_NESTING} deep"
+            )
         keyword, *words = line.split()
         keyword, inside = keyword.upper(), open_joints[-1] if open_joints else None
         if keyword in ("ROOT", "JOINT"):
@@ -69,6 +82,8 @@ def _parse_hierarchy(text: str) -> list[_Joint]:
                 joints[owner].tip = _offset(words)
         elif keyword == "CHANNELS" and inside is not None and all(_CHANNEL.fullmatch(w.lower()) for w in words[1:]):
             joints[inside].channels = [word.lower() for word in words[1:]]
+            if len(words) > 7:
+                raise ValueError(f"{joints[inside].name} has more than six channels")
         elif keyword not in ("HIERARCHY", "END"):
             raise ValueError(f"{line[:60]!r} makes no sense in the hierarchy")
     if not joints or open_joints:
@@ -76,17 +91,49 @@ def _parse_hierarchy(text: str) -> list[_Joint]:
     return joints
 
 
-def _parse_rows(text: str, width: int) -> Floats:
-    rows = [row for row in text.splitlines() if row.strip()]
+def _parse_rows(text: str, joints: list[_Joint], progress: Progress) -> Floats:
+    width = sum(len(joint.channels) for joint in joints)
+    if text.count("\n") * len(joints) > 2 * limits.MOST_JOINT_FRAMES:  # before any memory is spent on them
+        raise ValueError(_TOO_LONG)
+    rows = [
+        row for row in text.replace(",", ".").split("\n") if row.strip() and not row.lstrip().startswith(("#", "//"))
+    ]
     if rows and len(rows[-1].split()) < width:
         rows.pop()  # cut off in mid-row
-    try:
-        values = np.loadtxt(rows, ndmin=2) if rows else np.zeros((0, width))
-    except ValueError as error:
-        raise ValueError(f"its motion is not a table of numbers ({str(error).split(';')[0].rstrip('.')})") from None
-    if values.shape[1] != width or not np.isfinite(values).all():
-        raise ValueError(f"its motion must have {width} finite numbers a row, one a channel")
-    return values
+    if len(rows) * len(joints) > limits.MOST_JOINT_FRAMES:
+        raise ValueError(_TOO_LONG)
+    parts: list[Floats] = [np.zeros((0, width))]
+    for start in counted(range(0, len(rows), _ROWS_AT_ONCE), progress):
+        some = rows[start : start + _ROWS_AT_ONCE]
+        if (part := _numbers(some, width)) is None:
+            frame = start + next((at for at, row in enumerate(some) if _numbers([row], width) is None), 0)
+            raise ValueError(
+                f"frame {frame} must have {width} finite numbers, one a channel, unlike {rows[frame][:40]!r}"
+            )
+        parts.append(part)
+    return np.concatenate(parts)
+
+
+def _numbers(rows: list[str], width: int) -> Floats | None:
+    with suppress(ValueError):
+        if (values := np.loadtxt(rows, ndmin=2, comments=None)).shape[1] == width and (
+            abs(values) < _LARGEST_NUMBER
+        ).all():
+            return values
+    return None
+
+
+def _frame_time_s(text: str, frame_count: int) -> float:
+    seconds, (slowest, fastest) = float(text.replace(",", ".")), limits.FRAME_RATES_HZ
+    if not 1.0 / fastest <= seconds <= 1.0 / slowest:
+        if frame_count > 1:
+            raise ValueError(
+                f"its Frame Time is {text[:20]}, and must be from {1 / fastest:g} to {1 / slowest:g} seconds"
+            )
+        return _POSE_FRAME_TIME_S
+    if frame_count * seconds > limits.LONGEST_S:
+        raise ValueError(f"it lasts more than {limits.LONGEST_S / 3600:g} hours")
+    return seconds
 
 
 def _to_motion(joints: list[_Joint], values: Floats, frame_time_s: float, progress: Progress) -> Motion:
@@ -110,8 +157,7 @@ def _to_motion(joints: list[_Joint], values: Floats, frame_time_s: float, progre
 
 def read_bvh_text(path: Path) -> str:
     require_kind(path, "bvh")
-    with explain_file_errors(path, "read"):
-        return path.read_text(encoding="utf-8-sig")
+    return read_text(path, "BVH")
 
 
 def read_bvh(path: Path, progress: Progress = ignore_progress) -> BvhFile:
@@ -123,14 +169,24 @@ def parse_bvh(text: str, path: Path, progress: Progress = ignore_progress) -> Bv
     try:
         if not (head := _MOTION.search(text)):
             raise ValueError("it has no MOTION section with Frames and Frame Time")
-        joints, frame_time_s = _parse_hierarchy(text[: head.start()]), float(head[2])
-        if not 0.0 < frame_time_s < math.inf:
-            raise ValueError(f"its Frame Time is {head[2]}")
-        values = _parse_rows(text[head.end() :], sum(len(joint.channels) for joint in joints))
-        motion = _to_motion(joints, values, frame_time_s, progress)
+        if head.start() > _LARGEST_HIERARCHY:
+            raise ValueError(f"its hierarchy is over {_LARGEST_HIERARCHY >> 20} MB")
+        hierarchy = _COMMENT.sub("", text[: head.start()])
+        hierarchy = hierarchy[start.start() if (start := re.search("(?i)HIERARCHY", hierarchy)) else 0 :].lstrip()
+        joints = _parse_hierarchy(hierarchy)
+        values = _parse_rows(text[head.end() :], joints, part_of_work(progress, 0.0, 0.6))
+        frame_time_s = _frame_time_s(head[2], len(values))
+        motion = _to_motion(joints, values, frame_time_s, part_of_work(progress, 0.6, 1.0))
     except ValueError as error:
         raise LivetrackError(f"Cannot read {path} as BVH: {error}. Mend it, or export it again.") from None
     miscounted = f"{path} says that it has {head[1]} frames but holds {len(motion)}. All of those were read."
     channels = [joint.channels for joint in joints]
     tips = {index: np.array(joint.tip) for index, joint in enumerate(joints) if joint.tip}
-    return BvhFile(motion, text[: head.start()], channels, values, tips, [miscounted] * (int(head[1]) != len(motion)))
+    return BvhFile(
+        motion,
+        re.sub(r"(?i)OFFSET.*", lambda line: line[0].replace(",", "."), hierarchy),
+        channels,
+        values,
+        tips,
+        [miscounted] * (int(head[1]) != len(motion)),
+    )

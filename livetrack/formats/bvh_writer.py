@@ -59,13 +59,13 @@ def hierarchy_of(body: Skeleton, orders: Sequence[str], tips: Mapping[int, Float
 class BvhWriter:
     """After every `flush` the file is a whole BVH. It is created by the first flush that has a row for it."""
 
-    def __init__(self, path: Path, body: Skeleton, fps: float, origin_time: float) -> None:
+    def __init__(self, target: Path | GrowingFile, body: Skeleton, fps: float, origin_time: float) -> None:
         """Rows fall at `origin_time` + k / fps, from the first such time that `add` reaches."""
         self.frame_count = 0
         self._fps, self._resampler = fps, Resampler(fps, origin_time)
         hierarchy, self._order = hierarchy_of(body, ORDERS, tip_offsets(body))
         self._head = f"{hierarchy}\nMOTION\nFrames: ".encode()
-        self._file = GrowingFile(path)
+        self._file = GrowingFile(target) if isinstance(target, Path) else target
         self._rows: list[str] = []
         self._angles = np.zeros((len(BONES), 3))
 

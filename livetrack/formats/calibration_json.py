@@ -11,6 +11,7 @@ from livetrack.body.humanoid import BONES, humanoid
 from livetrack.calibration.calibration import Calibration, Mount
 from livetrack.errors import LivetrackError
 from livetrack.formats.json_files import check_format, read_json, write_json
+from livetrack.limits import MOST_DEVICES
 from livetrack.tracking.roles import PROP, parse_role
 
 FORMAT, VERSION = "livetrack-calibration", 1
@@ -63,6 +64,8 @@ def _parse(document: Any) -> Calibration:
     body, entries = document.get("body"), document.get("mounts")
     if missing := [bone for bone in BONES if not isinstance(body, dict) or bone not in body]:
         raise LivetrackError(f'"body" lacks {", ".join(missing)}. Give all 22 joints.')
+    if isinstance(entries, list) and len(entries) > MOST_DEVICES:
+        raise LivetrackError(f"It has more than {MOST_DEVICES} mounts. Remove those that are not worn.")
     mounts = [_mount(entry) for entry in (entries if isinstance(entries, list) else [])]
     mounts = [mount for mount in mounts if mount.role != PROP]
     if not mounts:

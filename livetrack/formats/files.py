@@ -1,8 +1,10 @@
 """Creating files without ever losing one, and following the reading of long ones."""
 
+import errno
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from io import FileIO
 from pathlib import Path
 from typing import BinaryIO, TypeVar
@@ -11,6 +13,7 @@ from livetrack.errors import LivetrackError, explain_file_errors
 from livetrack.progress import Progress
 
 Item = TypeVar("Item")
+_WINDOWS_WAITS_S = (0.02, 0.05, 0.1, 0.3, 0.5)
 
 
 def with_progress(items: Iterable[Item], file: BinaryIO, progress: Progress) -> Iterator[Item]:
@@ -38,6 +41,24 @@ def _publish(draft: Path, path: Path) -> None:
         draft.replace(path)
 
 
+def sync(file: FileIO) -> None:
+    try:
+        os.fsync(file.fileno())
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # some network drives cannot
+            raise
+
+
+def _when_free(action: Callable[[], object]) -> None:
+    """On Windows a virus scanner or an indexer holds a new file for a moment."""
+    for wait_s in _WINDOWS_WAITS_S if os.name == "nt" else ():
+        with suppress(PermissionError):
+            action()
+            return
+        time.sleep(wait_s)
+    action()
+
+
 class GrowingFile:
     """A new file that grows by whole pieces: it appears with its first, and a piece that fails is taken back."""
 
@@ -53,15 +74,19 @@ class GrowingFile:
                 draft.write_bytes(piece)
                 _publish(draft, self._path)
             finally:
-                draft.unlink(missing_ok=True)
-            self._file = FileIO(self._path, "r+")
+                _when_free(lambda: draft.unlink(missing_ok=True))
+            _when_free(self._reopen)
         else:
             try:
                 self.patch(self.size, piece)
             except OSError:
-                self._file.truncate(self.size)
+                with suppress(OSError):  # the first error is the one that explains
+                    self._file.truncate(self.size)
                 raise
         self.size += len(piece)
+
+    def _reopen(self) -> None:
+        self._file = FileIO(self._path, "r+")
 
     def patch(self, offset: int, piece: bytes) -> None:
         assert self._file
@@ -72,7 +97,7 @@ class GrowingFile:
     def close(self) -> None:
         if self._file:
             with self._file:
-                os.fsync(self._file.fileno())
+                sync(self._file)
 
 
 def check_folder(folder: Path) -> None:
@@ -116,6 +141,8 @@ def whole_file(path: Path) -> Iterator[Path]:
         draft = _draft_of(path)
         try:
             yield draft
-            draft.replace(path)
+            with FileIO(draft, "r+") as file:
+                sync(file)  # or a power cut could leave an empty file in the old one's place
+            _when_free(lambda: draft.replace(path))
         finally:
             draft.unlink(missing_ok=True)

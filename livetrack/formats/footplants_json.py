@@ -8,6 +8,7 @@ from typing import Any
 from livetrack.animation.footplants import Plant, merged
 from livetrack.errors import LivetrackError
 from livetrack.formats.json_files import check_format, read_json, write_json
+from livetrack.formats.kinds import require_kind
 
 FORMAT, VERSION = "livetrack-footplants", 1
 
@@ -28,6 +29,7 @@ def _plant(entry: Any, frame_count: int) -> Plant:
 
 def load_plants(path: Path) -> tuple[list[Plant], int]:
     """The plants, with those of one joint that overlap made one, and the frame count of their BVH."""
+    require_kind(path, "footplants", "calibration")  # any JSON: its "format" is checked below
     document = read_json(path)
     try:
         check_format(document, FORMAT, VERSION, "livetrack footplants")

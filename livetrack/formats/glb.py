@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from livetrack.errors import LivetrackError, explain_file_errors
 from livetrack.formats.files import whole_file
+from livetrack.formats.text import check_size
 
 MAGIC = b"glTF"
 _JSON, _BINARY = b"JSON", b"BIN\0"
@@ -68,10 +69,11 @@ class Glb:
 
 
 def read_glb(path: Path) -> Glb:
+    check_size(path, "avatar")
     with explain_file_errors(path, "read"):
         data = path.read_bytes()
-    chunks, at = {}, 12
-    while at + 8 <= len(data):
+    chunks, at = dict[bytes, bytes](), 12
+    while at + 8 <= len(data) and len(chunks) < 8 and data[at : at + 8].strip(b"\0"):
         size, kind = struct.unpack_from("<I4s", data, at)
         chunks[kind], at = data[at + 8 : at + 8 + size], at + 8 + size
     try:
@@ -80,6 +82,6 @@ def read_glb(path: Path) -> Glb:
         document = json.loads(chunks.get(_JSON, b""))
         if len(buffers := document.get("buffers", [])) > 1 or any("uri" in buffer for buffer in buffers):
             raise ValueError("it keeps its data in other files")
-    except (ValueError, AttributeError, TypeError) as error:
+    except (ValueError, AttributeError, TypeError, RecursionError) as error:
         raise LivetrackError(f"Cannot read {path}: {error}. Export it again, as one .vrm or .glb file.") from None
     return Glb(document, bytearray(chunks.get(_BINARY, b"")))

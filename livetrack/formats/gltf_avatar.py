@@ -18,6 +18,7 @@ from livetrack.errors import LivetrackError
 from livetrack.formats.glb import Glb
 from livetrack.geometry.batches import compose, inverted
 from livetrack.geometry.quaternions import IDENTITY
+from livetrack.limits import DEEPEST_NESTING, MOST_JOINTS
 
 _TPOSE_COSINE = 0.95
 
@@ -79,8 +80,8 @@ class _Nodes:
     def lineage(self, node: int) -> list[int]:
         chain = [node]
         while chain[-1] in self.parents:
-            if len(chain) > len(self.all):
-                raise ValueError("its nodes form a loop")
+            if len(chain) > DEEPEST_NESTING:
+                raise LivetrackError(f"Its nodes form a loop, or nest more than {DEEPEST_NESTING} deep.")
             chain.append(self.parents[chain[-1]])
         return chain[::-1]
 
@@ -89,6 +90,8 @@ class _Nodes:
         found, waiting = [], [top]
         while waiting:
             found.append(node := waiting.pop())
+            if len(found) > MOST_JOINTS:
+                raise LivetrackError(f"It has more than {MOST_JOINTS} joints.")
             children = [c for c in self.all[node].get("children", ()) if self.parents[c] == node]
             waiting += [c for c in children[::-1] if "mesh" not in self.all[c] or self.all[c].get("children")]
         return found
@@ -130,5 +133,5 @@ def gltf_avatar(glb: Glb, hints: Hints) -> GltfAvatar:
         if not (np.linalg.det(world) > 0.0).all():
             raise LivetrackError("A bone has a negative or zero scale. Apply its scale, and export it again.")
         return GltfAvatar(glb, _avatar(nodes.at_rest(own), hints, bool(human)), own, local, world, version)
-    except (KeyError, IndexError, TypeError, ValueError, AttributeError) as error:
+    except (KeyError, IndexError, TypeError, ValueError, AttributeError, OverflowError) as error:
         raise LivetrackError(f"Its nodes or its list of bones are broken ({error!r}). Export it again.") from None

@@ -4,16 +4,18 @@ import json
 from pathlib import Path
 from typing import Any
 
-from livetrack.errors import LivetrackError, explain_file_errors
+from livetrack.errors import LivetrackError
 from livetrack.formats.files import whole_file
+from livetrack.formats.text import check_nesting, read_text
 
 
 def read_json(path: Path) -> Any:
-    with explain_file_errors(path, "read"):
-        try:
-            return json.loads(path.read_bytes())
-        except json.JSONDecodeError as error:
-            raise LivetrackError(f"{path} is not valid JSON (line {error.lineno}: {error.msg}). Mend it.") from None
+    text = read_text(path, "settings")
+    try:
+        check_nesting(text)
+        return json.loads(text)
+    except ValueError as error:
+        raise LivetrackError(f"{path} is not valid JSON: {error}. Mend it.") from None
 
 
 def check_format(document: Any, name: str, version: int, how_to_make: str) -> None:

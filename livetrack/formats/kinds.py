@@ -5,21 +5,24 @@ from typing import Literal
 
 from livetrack.errors import LivetrackError, explain_file_errors
 from livetrack.formats.take_schema import MAGIC
+from livetrack.formats.text import HEAD_BYTES, decoded
 
-Kind = Literal["take", "tracker-csv", "matrix-log", "bvh", "avatar", "calibration"]
+Kind = Literal["take", "tracker-csv", "bvh", "avatar", "calibration", "footplants", "toml"]
 
 _ADVICE: dict[Kind, str] = {
     "take": "a take. Play it with replay:{path}, or solve it to get a BVH",
     "tracker-csv": "tracker CSV. Play it with replay:{path}, solve it, or make a calibration with livetrack calibrate",
-    "matrix-log": "a log of one device. Give it to livetrack compare or fit-model",
     "bvh": "BVH, which holds solved motion and no devices. Play it with sim:{path}, simulate it, or evaluate it",
     "avatar": "an avatar. Give it to livetrack retarget as --avatar",
-    "calibration": "a calibration. Pass it with --calibration",
+    "calibration": "JSON. If it is a calibration, pass it to run or solve with --calibration",
+    "footplants": "footplants. Open their BVH, and load them on the Footplants tab or pass them to footplants --apply",
+    "toml": "a layout, model, mapping, study or settings. Pass it with the flag of that name",
 }
 _BY_SUFFIX: dict[str, Kind] = {
     ".mcap": "take",
     ".bvh": "bvh",
     ".json": "calibration",
+    ".toml": "toml",
     ".vrm": "avatar",
     ".glb": "avatar",
 }
@@ -28,19 +31,17 @@ _BY_SUFFIX: dict[str, Kind] = {
 def kind_of(path: Path) -> Kind:
     """By how it starts, or else by its name."""
     with explain_file_errors(path, "read"), path.open("rb") as file:
-        start = file.read(256)
-    text = start.removeprefix(b"\xef\xbb\xbf").lstrip().upper()
-    if start.startswith(MAGIC):
-        return "take"
-    if start.startswith(b"glTF"):
-        return "avatar"
-    if text.startswith((b"HIERARCHY", b"{")):
-        return "calibration" if text.startswith(b"{") else "bvh"
-    if text.startswith(b"#") and b"FREQ" in text:
-        return "matrix-log"
-    if path.suffix.lower() not in (*_BY_SUFFIX, ".csv") and b"\0" in start:
+        start = file.read(HEAD_BYTES)
+    text, suffix = decoded(start).lstrip("\ufeff \t\r\n").upper(), path.suffix.lower()
+    if start.startswith((MAGIC, b"glTF")):
+        return "take" if start.startswith(MAGIC) else "avatar"
+    if text.startswith(("HIERARCHY", "{")):
+        return "bvh" if text.startswith("H") else "footplants" if "LIVETRACK-FOOTPLANTS" in text else "calibration"
+    if start.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
+        raise LivetrackError(f"{path} is a spreadsheet or an archive. Save it as CSV, or unpack it.")
+    if suffix not in (*_BY_SUFFIX, ".csv") and "\0" in text:
         raise LivetrackError(f"{path} is no file that livetrack reads. Give a take, tracker CSV, BVH or calibration.")
-    return _BY_SUFFIX.get(path.suffix.lower(), "tracker-csv")
+    return _BY_SUFFIX.get(suffix, "tracker-csv")
 
 
 def require_kind(path: Path, *wanted: Kind) -> Kind:

@@ -9,6 +9,7 @@ from livetrack.body.humanoid import BONE_INDEX, BONES
 from livetrack.errors import LivetrackError, unknown_name
 from livetrack.formats.model_toml import BUILT_IN, load_model, stage_of, stage_tables
 from livetrack.formats.toml_files import Table, check_keys, one, reading_toml, several, write_toml
+from livetrack.limits import MOST_DEVICES
 from livetrack.simulation.layouts import (
     FARTHEST_OFFSET_M,
     PRESETS,
@@ -60,6 +61,8 @@ def load_layout(name: str, folder: Path = Path()) -> Layout:
         base, tables = str(one(table, "base", int, str, default="")), several(table, "tracker", dict)
         if base and base not in PRESETS:
             raise unknown_name("base", base, PRESETS)
+        if len(tables) > MOST_DEVICES:
+            raise LivetrackError(f"It has more than {MOST_DEVICES} trackers. Remove some.")
         own = list(map(_tracker, tables))
         for serial in (serials := [tracker.serial for tracker in own]):
             if serials.count(serial) > 1:

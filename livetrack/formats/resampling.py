@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from livetrack.arrays import Floats
 
 _SAME_TIME_S = 2e-5  # times in text files are rounded
+_LONGEST_BLEND_S = 0.55  # over a longer gap the pose is held, since a slow glide would pass for a performance
 
 
 def _between(before: Floats, after: Floats, fraction: float) -> Floats:
@@ -32,6 +33,8 @@ class Resampler:
             self._next_row += 1
             if before is None or row_elapsed >= elapsed - _SAME_TIME_S or elapsed <= last_elapsed:
                 yield poses
+            elif elapsed - last_elapsed > _LONGEST_BLEND_S:
+                yield before
             else:
                 yield _between(before, poses, (row_elapsed - last_elapsed) / (elapsed - last_elapsed))
 

@@ -3,23 +3,60 @@
 import json
 import struct
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from io import BytesIO
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
-from mcap.records import Channel, Footer, McapRecord, Message, Metadata
-from mcap.stream_reader import StreamReader
+from mcap.data_stream import ReadDataStream
+from mcap.opcode import Opcode
+from mcap.records import Channel, Chunk, McapRecord, Message, Metadata
+from mcap.stream_reader import breakup_chunk
 
 from livetrack.calibration.calibration import Calibration
 from livetrack.errors import LivetrackError, explain_file_errors
 from livetrack.formats import take_schema as schema
 from livetrack.formats.calibration_json import calibration_from_json
 from livetrack.formats.files import with_progress
+from livetrack.limits import MOST_DEVICES, Span
 from livetrack.progress import Progress, ignore_progress
 from livetrack.tracking.frame import SAMPLE, Device, Frame
 
 _LARGEST_RECORD_BYTES = 64 << 20
-_HEAD_BYTES = struct.calcsize(schema.FRAME_HEAD)
+_RECORD_HEAD, _FRAME_HEAD = struct.Struct("<BQ"), struct.Struct(schema.FRAME_HEAD)
+_WANTED: dict[int, Any] = {Opcode.CHANNEL: Channel, Opcode.METADATA: Metadata, Opcode.CHUNK: Chunk}
+
+
+class _Damage(Exception):
+    pass
+
+
+def _intact_records(file: BinaryIO) -> Iterator[McapRecord]:
+    """MCAP's own reader believes the sizes that a file claims, and takes a tail of zeros for endless empty records."""
+    try:
+        if file.read(len(schema.MAGIC)) != schema.MAGIC:
+            raise _Damage
+        opcode = None
+        while opcode != Opcode.FOOTER:
+            opcode, size = _RECORD_HEAD.unpack(file.read(_RECORD_HEAD.size))
+            if not opcode or size > _LARGEST_RECORD_BYTES or len(body := file.read(size)) < size:
+                raise _Damage
+            stream = ReadDataStream(BytesIO(body))
+            record = _WANTED[opcode].read(stream) if opcode in _WANTED else None
+            if isinstance(record, Chunk):
+                if record.uncompressed_size > _LARGEST_RECORD_BYTES:
+                    raise _Damage
+                yield from breakup_chunk(record, validate_crc=True)
+            elif record or opcode == Opcode.MESSAGE:
+                yield record or Message.read(stream, size)
+        if file.read(len(schema.MAGIC)) != schema.MAGIC:
+            raise _Damage
+    except OSError:
+        raise
+    except Exception:  # it surfaces as errors of mcap, struct, zstd or text decoding
+        raise _Damage from None
 
 
 class TakeReader:
@@ -32,52 +69,71 @@ class TakeReader:
         self.events: list[tuple[float, str]] = []
         self.markers: list[tuple[float, str]] = []  # in seconds from the first frame
         self.finished = False  # whether the file has its proper end
+        self._devices: tuple[Device, ...] = ()
+        self._first_time: float | None = None
+
+    @property
+    def warnings(self) -> list[str]:
+        return [f"{self.path} was cut short or damaged. Every whole frame before the damage was read."] * (
+            not self.finished
+        )
+
+    @property
+    def started(self) -> datetime | None:
+        with suppress(KeyError, ValueError):
+            return datetime.fromisoformat(self.about["started"]).astimezone()
+        return None
 
     def frames(self, progress: Progress = ignore_progress) -> Iterator[Frame]:
-        topics: dict[int, str] = {}
-        devices: tuple[Device, ...] = ()
-        first_time = None
-        with explain_file_errors(self.path, "read"), self.path.open("rb") as file:
-            for record in with_progress(self._intact_records(file), file, progress):
-                if isinstance(record, Message):
-                    if not self.about:
-                        break
-                    topic = topics.get(record.channel_id)
-                    if topic == schema.FRAMES:
-                        time, count = struct.unpack_from(schema.FRAME_HEAD, record.data)
-                        samples = np.frombuffer(bytearray(record.data), SAMPLE, count, _HEAD_BYTES)
-                        first_time = time if first_time is None else first_time
-                        yield Frame(time, devices, samples)
-                    elif topic == schema.DEVICES:
-                        listed = json.loads(record.data)["devices"]
-                        devices = tuple(Device(d["serial"], d["role"], d["kind"], d["model"]) for d in listed)
-                    elif topic == schema.CALIBRATION:
-                        self.calibration = calibration_from_json(json.loads(record.data), self.path)
-                    elif topic == schema.EVENTS:
-                        event = json.loads(record.data)
-                        self.events.append((event["time"], event["text"]))
-                    elif topic == schema.COMMANDS and (command := json.loads(record.data))["command"] == "marker":
-                        since_s = 0.0 if first_time is None else command["time"] - first_time
-                        self.markers.append((since_s, " ".join(map(str, command["arguments"]))))
-                elif isinstance(record, Channel):
+        topics, about, span = dict[int, str](), dict[str, str](), Span()
+        with explain_file_errors(self.path, "read"), self.path.open("rb") as file, suppress(_Damage):
+            if not schema.MAGIC.startswith(file.peek(8)[:8].rstrip(b"\0")):
+                self._accept({})
+            for record in with_progress(_intact_records(file), file, progress):
+                if isinstance(record, Metadata) and record.name == schema.METADATA_NAME:
+                    about = record.metadata
+                elif isinstance(record, Channel):  # which shows that the metadata before it is whole
                     topics[record.id] = record.topic
-                elif isinstance(record, Metadata) and record.name == schema.METADATA_NAME:
-                    self._accept(record.metadata)
-                elif isinstance(record, Footer):
-                    self.finished = True
-        if not self.about:
-            raise LivetrackError(f"{self.path} is not a livetrack take. Record one with livetrack run --record.")
+                    self._accept(about)
+                elif isinstance(record, Message) and (
+                    frame := self._take_in(topics.get(record.channel_id), record.data)
+                ):
+                    self._check_time(span, frame.time)
+                    yield frame
+            self._accept(about)
+            self.finished = True
 
     def _accept(self, about: dict[str, str]) -> None:
+        if not about:
+            raise LivetrackError(f"{self.path} is not a livetrack take. Record one with livetrack run --record.")
         if about.get("version") != str(schema.VERSION):
             raise LivetrackError(f"{self.path} is a take of version {about.get('version')}. Upgrade livetrack.")
         self.about = about
 
-    @staticmethod
-    def _intact_records(file: BinaryIO) -> Iterator[McapRecord]:
+    def _check_time(self, span: Span, time: float) -> None:
         try:
-            yield from StreamReader(file, validate_crcs=True, record_size_limit=_LARGEST_RECORD_BYTES).records
-        except OSError:
-            raise
-        except Exception:  # damage surfaces as errors of mcap, struct, zstd or text decoding; `finished` reports it
-            return
+            span.extend(time)
+        except LivetrackError as error:
+            raise LivetrackError(f"Cannot read {self.path}. {error}") from None
+
+    def _take_in(self, topic: str | None, data: bytes) -> Frame | None:
+        try:
+            if topic == schema.FRAMES:
+                time, count = _FRAME_HEAD.unpack_from(data)
+                if count != len(self._devices) or count > MOST_DEVICES:
+                    raise _Damage
+                self._first_time = time if self._first_time is None else self._first_time
+                return Frame(time, self._devices, np.frombuffer(bytearray(data), SAMPLE, count, _FRAME_HEAD.size))
+            if topic == schema.DEVICES:
+                keys = "serial", "role", "kind", "model"
+                self._devices = tuple(Device(*(str(each[key]) for key in keys)) for each in json.loads(data)["devices"])
+            elif topic == schema.CALIBRATION:
+                self.calibration = calibration_from_json(json.loads(data), self.path)
+            elif topic == schema.EVENTS:
+                self.events.append((float((event := json.loads(data))["time"]), str(event["text"])))
+            elif topic == schema.COMMANDS and (command := json.loads(data))["command"] == "marker":
+                since_s = 0.0 if self._first_time is None else command["time"] - self._first_time
+                self.markers.append((since_s, " ".join(map(str, command["arguments"]))))
+        except (ValueError, KeyError, TypeError, RecursionError, struct.error):
+            raise _Damage from None
+        return None

@@ -21,8 +21,8 @@ from livetrack.tracking.frame import Device, Frame
 class _Stream:
     """Collects what MCAP writes, and hands it to the file in one piece at each flush."""
 
-    def __init__(self, path: Path) -> None:
-        self.file = GrowingFile(path)
+    def __init__(self, file: GrowingFile) -> None:
+        self.file = file
         self._pending = bytearray()
 
     def write(self, data: bytes) -> None:
@@ -39,15 +39,18 @@ class _Stream:
 class TakeWriter:
     """Everything up to the last `flush` can be read back, whatever happens next."""
 
-    def __init__(self, path: Path, source: str, started: datetime, notes: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self, target: Path | GrowingFile, source: str, started: datetime, notes: Mapping[str, str] | None = None
+    ) -> None:
         """`started` is the wall-clock time of the first frame."""
         self.frame_count = 0
-        self._stream = _Stream(path)
+        self._stream = _Stream(GrowingFile(target) if isinstance(target, Path) else target)
         self._started_ns = self._now_ns = round(started.timestamp() * 1e9)
         self._first_time = self._time = 0.0
         self._devices: tuple[Device, ...] | None = None
         self._mcap = Writer(cast(BinaryIO, self._stream))
         self._mcap.start(library=f"livetrack {version('livetrack')}")
+        source = source.encode(errors="replace").decode()  # a path may hold bytes that are no text
         about = {"format": schema.FORMAT, "version": str(schema.VERSION), "source": source}
         self._mcap.add_metadata(schema.METADATA_NAME, about | {"started": started.isoformat(), **(notes or {})})
         frame_schema = self._mcap.register_schema(schema.FRAME_SCHEMA_NAME, "ros1msg", schema.FRAME_SCHEMA.encode())

@@ -1,6 +1,7 @@
 """livetrack's TOML files, which people write: models, layouts, rig mappings and studies."""
 
 import math
+import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -9,25 +10,36 @@ from typing import Any
 
 import tomlkit
 
-from livetrack.errors import LivetrackError, explain_file_errors, unknown_name
+from livetrack.errors import LivetrackError, unknown_name
 from livetrack.formats.files import whole_file
+from livetrack.formats.text import check_nesting, read_text
 
 VERSION = 1  # of every kind; a file that does not say is of version 1
+_HINTS = {
+    "[\u201c\u201d\u201e\u2018\u2019]": ' Use straight quotes: ".',
+    r"\\": " Write the folders of a path with /.",
+    r"(?m)= *-?\d+,\d+ *$": " Write numbers with a decimal point.",
+    r"= *(True|False|TRUE|FALSE)": " Write true and false in lower case.",
+}
 Table = dict[str, Any]
 _IN_WORDS = {str: "text in quotes", int: "a whole number", float: "a number", dict: "a table", bool: "true or false"}
+
+
+def parse_toml(path: Path) -> Table:
+    text = read_text(path, "settings")
+    try:
+        check_nesting(text)
+        return tomllib.loads(text)
+    except ValueError as error:
+        hint = next((hint for sign, hint in _HINTS.items() if re.search(sign, text)), "")
+        raise LivetrackError(f"{path} is not valid TOML: {error}. Mend it.{hint}") from None
 
 
 @contextmanager
 def reading_toml(path: Path, kind: str, keys: tuple[str, ...]) -> Iterator[Table]:
     """The file's table, less its format and version. Errors inside the block get the file's name."""
-    with explain_file_errors(path, "read"):
-        text = path.read_text(encoding="utf-8-sig")
+    table = parse_toml(path)
     try:
-        try:
-            table = tomllib.loads(text)
-        except tomllib.TOMLDecodeError as error:
-            hint = " Write the folders of a path with /." if "\\" in text else ""
-            raise LivetrackError(f"It is not valid TOML: {error}. Mend it.{hint}") from None
         if (found := table.pop("format", f"livetrack-{kind}")) != f"livetrack-{kind}":
             raise LivetrackError(f"Its format is {found!r}. Give a {kind} file.")
         if (version := table.pop("version", VERSION)) != VERSION:
@@ -46,6 +58,8 @@ def check_keys(table: Mapping[str, object], keys: tuple[str, ...], is_whole_file
 
 
 def _checked(value: Any, key: str, types: tuple[type, ...]) -> Any:
+    if type(value) is int and abs(value) > 2**63:
+        raise LivetrackError(f"{key} is far too large. Give a smaller number.")
     value = float(value) if type(value) is int and float in types and int not in types else value
     if type(value) not in types or (isinstance(value, float) and not math.isfinite(value)):
         raise LivetrackError(f"{key} has {value!r}. Give {' or '.join(_IN_WORDS[each] for each in types)}.")

@@ -82,3 +82,12 @@ def y_up_points(points: Floats, up_axis: str) -> Floats:
 def y_up_rotation(up_axis: str) -> Floats:
     """The same turn, as a quaternion."""
     return np.array(from_matrix(y_up_points(np.eye(3), up_axis).T.copy()))
+
+
+# Devices' poses (7) from an engine's axes to ours: the order of the numbers, and then their signs.
+ENGINE_AXES: dict[str, tuple[tuple[int, ...], Floats]] = {
+    "openvr": ((0, 1, 2, 3, 4, 5, 6), np.ones(7)),
+    "unity": ((0, 1, 2, 3, 4, 5, 6), _DEVICE_SIGNS),
+    "unreal": ((1, 2, 0, 4, 5, 3, 6), np.array([1.0, 1.0, -1.0, -1.0, -1.0, 1.0, 1.0])),
+    "blender": ((0, 2, 1, 3, 5, 4, 6), np.array([1.0, 1.0, -1.0, 1.0, 1.0, -1.0, 1.0])),
+}

@@ -56,8 +56,10 @@ class Camera(gl.GLViewWidget):
         if len(points):
             size = np.ptp(points, axis=0)
             height = max(size[1], math.hypot(size[0], size[2]) * self.height() / max(self.width(), 1), 1.2)
-            self.look_at(points.min(axis=0) + size / 2.0 + (0.0, 0.04 * height, 0.0))
-            self.setCameraPosition(distance=min(0.72 * height / _HALF_HEIGHT, _FARTHEST_M))
+            self.look_at(points.min(axis=0) + size / 2.0 + (0.0, 0.02 * height, 0.0))
+            self.setCameraPosition(
+                distance=min(0.66 * height / _HALF_HEIGHT + math.hypot(size[0], size[2]) / 2, _FARTHEST_M)
+            )
 
     @property
     def view_axes(self) -> Floats:

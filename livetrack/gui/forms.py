@@ -37,9 +37,11 @@ class ParameterForm(QWidget):
         self._readers, self._given = {}, dict(values)
         for name, declared in declared_parameters(plugin).items():
             self.fields[name], self._readers[name] = _field(declared, values.get(name, declared.default), changed)
-            self.fields[name].setToolTip(f"{declared.about.meaning or name}: {declared.allowed}")
+            self.fields[name].setToolTip(f"{name}: {declared.about.meaning}; {declared.allowed}")
         self._as_shown = {name: read() for name, read in self._readers.items()}
-        self.setLayout(layout := form(*self.fields.items()))
+        self.setLayout(
+            layout := form(*((name.replace("_", " ").capitalize(), each) for name, each in self.fields.items()))
+        )
         layout.setContentsMargins(0, 0, 0, 0)
 
     def values(self) -> dict[str, object]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import pyqtgraph as pg
 from PyQt5.QtCore import Qt
-from PyQt5.QtGui import QPen
+from PyQt5.QtGui import QKeyEvent, QPen, QWheelEvent
 from PyQt5.QtWidgets import (
     QAbstractSpinBox,
     QApplication,
@@ -15,6 +15,7 @@ from PyQt5.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QLineEdit,
     QPushButton,
     QVBoxLayout,
     QWidget,
@@ -23,12 +24,19 @@ from PyQt5.QtWidgets import (
 Action = Callable[[], Any]
 
 
+def _leave_field() -> None:
+    """That commits a number that is being typed, and gives the keys back to the window."""
+    if isinstance(focused := QApplication.focusWidget(), QAbstractSpinBox | QLineEdit | QComboBox):
+        focused.clearFocus()
+
+
 def button(text: str, action: Action, tip: str = "", checkable: bool = False, main: bool = False) -> QPushButton:
     made = QPushButton(text)
     made.setToolTip(tip)
     made.setCheckable(checkable)
     made.setProperty("main", main)
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    made.pressed.connect(_leave_field)
     made.clicked.connect(lambda: action())
     return made
 
@@ -47,12 +55,19 @@ def legend(*entries: tuple[str, str, str]) -> QLabel:
     return QLabel(" &nbsp; ".join(f'<font color="{colour}">{sign}</font> {text}' for sign, colour, text in entries))
 
 
+class _Choice(QComboBox):
+    def wheelEvent(self, event: QWheelEvent | None) -> None:
+        if event:
+            event.ignore()  # scrolling a panel must not change what the pointer passes over
+
+
 def choice(items: Iterable[str], action: Action | None = None) -> QComboBox:
     """`action` is for the user's choices alone, not for those that code makes."""
-    made = QComboBox()
+    made = _Choice()
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     made.addItems(items)
     made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    made.setMinimumContentsLength(7)
+    made.setMinimumContentsLength(8)
     made.setMaxVisibleItems(24)
     if action:
         made.activated.connect(lambda: action())
@@ -70,6 +85,7 @@ class Number(QDoubleSpinBox):
         self.setSuffix(f" {unit}" if unit else "")
         self.setKeyboardTracking(False)
         self.setMinimumWidth(56)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         if decimals:
             self.setStepType(QAbstractSpinBox.StepType.AdaptiveDecimalStepType)
         if action:
@@ -80,6 +96,20 @@ class Number(QDoubleSpinBox):
         self.blockSignals(True)
         self.setValue(value)
         self.blockSignals(False)
+
+    def value(self) -> float:
+        return round(super().value(), self.decimals())
+
+    def wheelEvent(self, event: QWheelEvent | None) -> None:
+        if self.hasFocus():
+            super().wheelEvent(event)
+        elif event:
+            event.ignore()
+
+    def keyPressEvent(self, event: QKeyEvent | None) -> None:
+        super().keyPressEvent(event)
+        if event and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.clearFocus()
 
     def textFromValue(self, value: float) -> str:
         text, point = super().textFromValue(value), self.locale().decimalPoint()
@@ -111,7 +141,8 @@ def form(*rows: tuple[str, QWidget | QLayout]) -> QFormLayout:
     layout = QFormLayout()
     layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
     for text, field in rows:
-        layout.addRow(text, field)
+        layout.addRow(name := label(text), field)
+        name.setMinimumWidth(5 * name.fontMetrics().height())  # so that forms above one another line up
     return layout
 
 

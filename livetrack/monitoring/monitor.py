@@ -69,14 +69,14 @@ class Monitor:
         self._socket.close()
 
     def _hear(self, sender: Any, address: str, values: list[Any], now: float) -> None:
-        is_an_answer = any(sender[1] == port for _, (_, port) in self._unanswered)  # "status" is answered with one
+        asked = [each for each in self._unanswered if each[1][1] == sender[1]]  # "status" is answered with one too
         if address == addresses.REPLY:
-            if self._unanswered:
+            if asked:
                 self.replies.append((bool(values[1]), str(values[2])))
-                self._unanswered.pop(0)
+                self._unanswered.remove(next((each for each in asked if each[1][0] == sender[0]), asked[0]))
         elif scene := self._scenes.get(sender):
             scene.hear(address, values, now)
-        elif address == addresses.STATUS and not is_an_answer and len(self._scenes) < _MOST_SERVICES:
+        elif address == addresses.STATUS and not asked and len(self._scenes) < _MOST_SERVICES:
             scene = Scene(sender[0], now, now)
             scene.hear(address, values, now)
             self._scenes[sender] = scene

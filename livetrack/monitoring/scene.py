@@ -39,14 +39,10 @@ class SeenStatus:
     take_s: float = 0.0
     control_port: int = 0
     notice: str = ""
-
-    @property
-    def is_counting_down(self) -> bool:
-        """To a take."""
-        return self.prompt.startswith("Recording in ")
+    is_counting_down: bool = False  # to a take
 
 
-_STATUS_TYPES = (str, str, str, float, float, float, str, str, float, int, str)
+_STATUS_TYPES = (str, str, str, float, float, float, str, str, float, int, str, bool)
 
 
 def _pose(values: list[Any]) -> Floats:

@@ -9,7 +9,7 @@ from livetrack.calibration.summary import describe_calibration
 from livetrack.errors import LivetrackError
 from livetrack.fitting.fit import fit_if_informative
 from livetrack.fitting.glimpses import collect_glimpses
-from livetrack.formats.recordings import Recording, load_calibration, read_provenance
+from livetrack.formats.recordings import Recording, load_calibration
 from livetrack.pipeline.pipeline import ObservedPipeline
 from livetrack.tracking.frame import Frame
 
@@ -37,11 +37,13 @@ def calibration_in(frames: Iterable[Frame], name: object, say: Say) -> Calibrati
 
 def choose_calibration(recording: Recording, given: Path | None, recalibrate: bool, say: Say) -> Calibration:
     """The one given, else the take's own, else one found in the recording."""
-    provenance = read_provenance(recording.path, recording.progress)
+    provenance = recording.provenance
     for warning in provenance.warnings:
         say(warning)
     if provenance.about.get("model_applied") == "false":
-        again = f"livetrack simulate {recording.path} --model {recording.path} --seed {provenance.about.get('seed')}"
+        again = (
+            f'livetrack simulate "{recording.path}" --model "{recording.path}" --seed {provenance.about.get("seed")}'
+        )
         say(f"This is the raw stream, without the model that the run had. For that: {again} -o OUT.mcap")
     if used := [name for name in json.loads(provenance.about.get("filters", "{}")) if name != "torso"]:
         say(f"{recording.path} is raw: the run's filters ({', '.join(used)}) act on it only if given with --filter.")

@@ -1,6 +1,7 @@
 """What is in a file."""
 
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +11,15 @@ from livetrack.calibration.summary import stature_m, wrist_span_m
 from livetrack.formats.avatars import load_avatar
 from livetrack.formats.bvh_reader import read_bvh
 from livetrack.formats.calibration_json import read_calibration_json
+from livetrack.formats.footplants_json import load_plants
 from livetrack.formats.kinds import kind_of
-from livetrack.formats.recordings import CUT_SHORT, read_frames
+from livetrack.formats.logs.options import LogOptions
+from livetrack.formats.logs.survey import NoRate
+from livetrack.formats.recordings import Recording
 from livetrack.formats.take_reader import TakeReader
+from livetrack.formats.take_schema import VERSION
+from livetrack.formats.toml_files import parse_toml
+from livetrack.limits import SHORTEST_GAP_S
 from livetrack.tracking.frame import Device, Status
 
 Description = dict[str, Any]
@@ -54,12 +61,15 @@ def _describe_avatar(path: Path) -> Description:
     }
 
 
-def _describe_recording(path: Path) -> Description:
+def _describe_recording(path: Path, log: LogOptions) -> Description:
     take = TakeReader(path) if kind_of(path) == "take" else None
+    recording, gaps = Recording(path, log=log), []
     devices: dict[str, Device] = {}
     tracked: Counter[str] = Counter()
     count, first_time, last_time = 0, 0.0, 0.0
-    for frame in take.frames() if take else read_frames(path):
+    for frame in take.frames() if take else recording.frames(may_be_empty=True):
+        if count and frame.time - last_time > SHORTEST_GAP_S:
+            gaps.append({"start_s": round(last_time - first_time, 3), "end_s": round(frame.time - first_time, 3)})
         first_time, last_time, count = first_time if count else frame.time, frame.time, count + 1
         for device, status in zip(frame.devices, frame.samples["status"].tolist(), strict=True):
             devices[device.serial] = device
@@ -74,11 +84,12 @@ def _describe_recording(path: Path) -> Description:
             {"serial": d.serial, "role": d.role, "kind": d.kind, "tracked_percent": round(100 * tracked[s] / count, 1)}
             for s, d in devices.items()
         ],
-        "warnings": [CUT_SHORT.format(path)] if take and not take.finished else [],
+        "gaps": gaps,
+        "warnings": take.warnings if take else recording.provenance.warnings,
     }
     if take:
         description |= {
-            "version": int(take.about["version"]),
+            "version": VERSION,
             "started": take.about.get("started"),
             "source": take.about.get("source"),
             "finished": take.finished,
@@ -92,7 +103,7 @@ def _describe_recording(path: Path) -> Description:
     return description
 
 
-def describe_file(path: Path) -> Description:
+def describe_file(path: Path, log: LogOptions | None = None) -> Description:
     if kind_of(path) == "bvh":
         return _describe_bvh(path)
     if kind_of(path) == "avatar":
@@ -100,4 +111,28 @@ def describe_file(path: Path) -> Description:
     if kind_of(path) == "calibration":
         calibration = _describe_calibration(read_calibration_json(path))
         return {"format": "calibration", "frames": 0, "duration_s": 0.0, "calibration": calibration, "warnings": []}
-    return _describe_recording(path)
+    if kind_of(path) == "footplants":
+        plants, frame_count = load_plants(path)
+        return {
+            "format": "footplants",
+            "frames": frame_count,
+            "duration_s": None,
+            "plants": len(plants),
+            "warnings": [],
+        }
+    if kind_of(path) == "toml":
+        keys = sorted(table := parse_toml(path))
+        return {
+            "format": str(table.get("format", "toml")),
+            "frames": 0,
+            "duration_s": 0.0,
+            "keys": " ".join(keys),
+            "warnings": [],
+        }
+    log = log or LogOptions()
+    try:
+        return _describe_recording(path, log)
+    except NoRate as error:  # all but its times can still be told
+        counted = _describe_recording(path, replace(log, rate=100.0))
+        untimed = str(error).replace("Cannot read", "No duration is known for")
+        return counted | {"duration_s": None, "rate_hz": None, "warnings": [untimed, *counted["warnings"]]}

@@ -1,21 +1,22 @@
 """A take's raw samples to tracker CSV, and a BVH to a tidy one."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from livetrack.formats.bvh_edit import save_motion
 from livetrack.formats.bvh_reader import read_bvh
-from livetrack.formats.recordings import Recording, read_provenance
+from livetrack.formats.recordings import Recording
 from livetrack.formats.tracker_csv import write_csv
 
 
-def export_csv(path: Path, output: Path, warn: Callable[[str], None]) -> int:
+def export_csv(recording: Recording, output: Path, warn: Callable[[str], None]) -> int:
     """Return the number of rows. Roles are the calibration's, since CSV has no other place for it."""
-    provenance = read_provenance(path)
+    provenance = recording.provenance
     for warning in provenance.warnings:
         warn(warning)
     roles = provenance.calibration.roles if provenance.calibration else {}
-    return write_csv(output, Recording(path, roles).frames())
+    return write_csv(output, replace(recording, roles=roles).frames())
 
 
 def export_bvh(path: Path, output: Path, warn: Callable[[str], None]) -> int:

@@ -7,13 +7,12 @@ from typing import Any
 from livetrack.animation.filters.settings import Filters
 from livetrack.calibration.calibration import Calibration
 from livetrack.fitting.slips import Slip, SlipWatch
+from livetrack.limits import SHORTEST_GAP_S
 from livetrack.pipeline.pipeline import ObservedPipeline
 from livetrack.pipeline.presets import ANIMATION, Preset
 from livetrack.pipeline.solution import Solution
 from livetrack.tracking.faults import Fault, FaultWatch
 from livetrack.tracking.frame import Frame
-
-_SHORTEST_HOLE_S = 0.25
 
 
 class FaultLog(ObservedPipeline):
@@ -33,7 +32,7 @@ class FaultLog(ObservedPipeline):
     def step(self, frame: Frame) -> Solution | None:
         solution, health = super().step(frame), self.health()
         self.faults += self._fault_watch.observe(frame, health)
-        if frame.time - self._last_time > _SHORTEST_HOLE_S:
+        if frame.time - self._last_time > SHORTEST_GAP_S:
             self.holes.append((self._last_time, frame.time))
         self._last_time = frame.time
         self.anything_tracked = self.anything_tracked or not health.all()

@@ -21,12 +21,14 @@ _STIFFNESS, _ROOT_WEIGHT, _FIXED = 100.0, 40.0, 1e6
 _TRUNK_BURDEN = 30.0  # a joint that carries the trunk too would swing the whole body for the sake of a foot
 
 
-def find_plants(clip: BvhClip, joints: Sequence[str], most_speed: float, most_height: float) -> list[Plant]:
+def find_plants(
+    clip: BvhClip, joints: Sequence[str], most_speed: float, most_height: float, progress: Progress = ignore_progress
+) -> list[Plant]:
     """Of the joints named, or else of the heels and toes."""
     skeleton = clip.motion.skeleton
     if not (joints := list(dict.fromkeys(joints)) or guessing.foot_joints(skeleton.names)):
         raise LivetrackError(f"{clip.path} names no foot or toe. Choose joints from: {', '.join(skeleton.names)}.")
-    paths = clip.motion.paths([skeleton.index(joint) for joint in joints])
+    paths = clip.motion.paths([skeleton.index(joint) for joint in joints], progress)
     return [
         Plant(joint, *span)
         for column, joint in enumerate(joints)

@@ -11,7 +11,7 @@ from livetrack.formats.bvh_writer import write_bvh
 from livetrack.formats.calibration_json import save_calibration
 from livetrack.formats.files import whole_file
 from livetrack.formats.model_notes import model_notes
-from livetrack.formats.recordings import Recording, load_calibration, read_provenance
+from livetrack.formats.recordings import Recording, load_calibration
 from livetrack.formats.take_writer import TakeWriter
 from livetrack.formats.tracker_csv import write_csv
 from livetrack.simulation.layouts import Layout
@@ -20,7 +20,7 @@ from livetrack.simulation.opening import after_pose
 from livetrack.simulation.stream import VirtualStream
 from livetrack.tracking.frame import Frame
 
-_FRAMES_A_FLUSH = 1000
+_FRAMES_A_FLUSH = 25  # a damaged file loses the piece that the damage is in
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +46,7 @@ def simulate_clip(clip: Motion, layout: Layout, model: Model, seed: int) -> Simu
 
 
 def simulate_recording(recording: Recording, model: Model, seed: int, warn: Callable[[str], None]) -> Simulation:
-    provenance = read_provenance(recording.path)
+    provenance = recording.provenance
     for warning in provenance.warnings:
         warn(warning)
     beside = calibration_beside(recording.path)

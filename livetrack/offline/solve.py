@@ -18,7 +18,9 @@ from livetrack.errors import LivetrackError
 from livetrack.formats.bvh_writer import BvhWriter
 from livetrack.formats.clips import read_humanoid_clip
 from livetrack.formats.files import whole_file
-from livetrack.formats.recordings import Recording, read_provenance
+from livetrack.formats.kinds import kind_of
+from livetrack.formats.recordings import Recording
+from livetrack.formats.take_reader import TakeReader
 from livetrack.offline.calibrating import choose_calibration, fit_to_recordings
 from livetrack.offline.faults import FaultLog
 from livetrack.offline.performance import Performance, solve_performance
@@ -26,23 +28,17 @@ from livetrack.offline.refine import refine
 from livetrack.pipeline.presets import ANIMATION, UNLOCKED, Preset
 from livetrack.tracking.frame import Frame
 
-_SLOWEST_LIKELY_HZ = 5.0
 _LONGEST_LEAD_S = 1800.0
 
 
 def checked_frames(recording: Recording, calibration: Calibration, warn: Callable[[str], None]) -> Iterator[Frame]:
-    check, count, first_time, last_time = DeviceCheck(calibration, recording.roles), 0, 0.0, 0.0
+    check = DeviceCheck(calibration, recording.roles)
     for frame in recording.frames():
         check.see(frame.devices)
-        count, first_time, last_time = count + 1, first_time if count else frame.time, frame.time
         yield frame
     check.require_a_match()
     for warning in check.warnings():
         warn(warning)
-    if count > 1 and count - 1 < _SLOWEST_LIKELY_HZ * (last_time - first_time):
-        warn(
-            f"{recording.path} has {count} frames in {last_time - first_time:.0f} s. Check that its times are seconds."
-        )
 
 
 @dataclass(frozen=True)
@@ -147,13 +143,20 @@ def clip_performance(
     return Performance(motion).staged(options.staging())
 
 
+def _started(path: Path) -> datetime | None:
+    if kind_of(path) != "take":
+        return None
+    next((take := TakeReader(path)).frames(), None)
+    return take.started
+
+
 def leads_s(paths: Sequence[Path]) -> list[float]:
     """How long after the earliest of some takes each began, by the wall clock."""
     starts = []
     for path in paths:
-        if not (started := read_provenance(path).about.get("started")):
+        if not (started := _started(path)):
             raise LivetrackError(f"{path} has no wall-clock time to line it up by. Give takes (.mcap).")
-        starts.append(datetime.fromisoformat(started))
+        starts.append(started)
     leads = [(start - min(starts)).total_seconds() for start in starts]
     if max(leads) > _LONGEST_LEAD_S:
         raise LivetrackError(f"The takes began {max(leads) / 60:.0f} minutes apart. Give takes of one performance.")

@@ -1,5 +1,6 @@
 """Receiving OSC from a port to which anything may be sent."""
 
+import errno
 import re
 import socket
 import struct
@@ -9,11 +10,16 @@ from typing import Any
 from livetrack.errors import LivetrackError
 
 LOOPBACK = "127.0.0.1"
+_WINDOWS_ADDRESS_IN_USE = 10048
 _BUNDLE = b"#bundle\0"
 _BUNDLE_HEAD_BYTES = 16
 _PLAIN_TAGS, _RUN = re.compile(",[ifhdsTF]{0,2048}"), re.compile("[ifhd]+|[sTF]")
 
 Message = tuple[str, list[Any]]
+
+
+class PortInUse(LivetrackError):
+    pass
 
 
 def parse_address(text: str) -> tuple[str, int]:
@@ -31,8 +37,12 @@ def listen(host: str, port: int) -> socket.socket:
         listener.bind((host, port))
     except (OSError, OverflowError, TypeError) as error:
         listener.close()
+        if getattr(error, "errno", None) in (errno.EADDRINUSE, _WINDOWS_ADDRESS_IN_USE):
+            raise PortInUse(
+                f"Cannot listen on {host}:{port}. Close the program that uses that port, or choose another."
+            ) from None
         raise LivetrackError(
-            f"Cannot listen on {host}:{port}: {error}. Close the program that uses that port, or choose another."
+            f"Cannot listen on {host}:{port}: {error}. Check the address, or choose another."
         ) from None
     listener.setblocking(False)
     return listener

@@ -30,7 +30,7 @@ def status_message(tick: Tick) -> bytes:
     numbers = (tick.elapsed_s, tick.rate_hz, 1000.0 * tick.step_s)
     filters = " ".join(name for name in FILTERS if name in tick.filters.on)
     notice = tick.notice.encode(errors="replace")[:_LONGEST_NOTICE_BYTES].decode(errors="ignore")
-    desk = (tick.take, filters, tick.take_s, tick.control_port, notice)
+    desk = (tick.take, filters, tick.take_s, tick.control_port, notice, int(tick.is_counting_down))
     return pack_message(addresses.STATUS, (addresses.VERSION, *state, *numbers, *desk))
 
 

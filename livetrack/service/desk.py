@@ -9,6 +9,7 @@ from pathlib import Path
 
 from livetrack.calibration.calibration import Calibration
 from livetrack.errors import LivetrackError, unknown_name
+from livetrack.limits import Span
 from livetrack.pipeline.pipeline import ObservedPipeline
 from livetrack.plugins import parse_values
 from livetrack.service.calibrating import Calibrating
@@ -20,6 +21,7 @@ from livetrack.service.takes import Takes
 from livetrack.tracking.frame import Device, RoleOverride
 from livetrack.tracking.roles import PROP, parse_role
 
+_TO_A_TAKE = "Recording"
 _STATES = {"on": True, "1": True, "true": True, "off": False, "0": False, "false": False}
 
 
@@ -60,7 +62,8 @@ class Desk:
         self._roles = roles
         self.devices: tuple[Device, ...] = ()  # of the last frame
         self._countdown: _Countdown | None = None
-        self._now_s, self._markers, self._was_failing = 0.0, 0, False
+        self._now_s, self._markers, self._span = 0.0, 0, Span()
+        self._trouble, self._sounded = "", set[str]()
         self._take_began_s = 0.0
         self._naming = settings.folder, "take", True
         self._take_calibration: Calibration | None = None  # that the take's BVH has
@@ -84,7 +87,14 @@ class Desk:
 
     @property
     def prompt(self) -> str:
-        return f"{self._countdown.what} in {self._countdown.shown}" if self._countdown else ""
+        if self._countdown:
+            return f"{self._countdown.what} in {self._countdown.shown}"
+        return "The disk is slow" if self._trouble == "slow" else ""
+
+    @property
+    def is_counting_down(self) -> bool:
+        """To a take."""
+        return bool(self._countdown and self._countdown.what == _TO_A_TAKE)
 
     @property
     def take_s(self) -> float:
@@ -111,10 +121,24 @@ class Desk:
             elif left != countdown.shown:
                 countdown.shown = left
                 self._play("countdown")
-        is_failing = self.takes.state == "failed"
-        if self.takes.failed_in_finishing() or (is_failing and not self._was_failing):
+        before, self._trouble = self._trouble, self.takes.trouble
+        if self.takes.failed_in_finishing() or (self._trouble and self._trouble not in self._sounded):
+            self._sounded.add(self._trouble)
             self._play("disk")
-        self._was_failing = is_failing
+        if self._trouble == "slow" != before:
+            self._say("The disk is SLOW. The take waits in memory meanwhile, where a crash would lose it.")
+        elif before == "slow" and not self._trouble and self.takes.state == "recording":
+            self._say("The disk has caught up. Nothing was lost.")
+
+    def follow_time(self, time: float) -> None:
+        """A take that would grow too long to be read, as over a night's sleep, carries on in the next."""
+        if self.takes.state != "off":
+            try:
+                self._span.extend(time)
+            except LivetrackError:
+                self._say("The take has reached its limit of length or of gaps, and carries on in the next.")
+                self._open_take(*self._naming)
+                self._span.extend(time)
 
     def follow_calibration(self) -> None:
         """A take has one skeleton, so another calibration carries on in the next take."""
@@ -133,6 +157,7 @@ class Desk:
             raise LivetrackError(f"{self.prompt} s. Wait for that, or stop it.")
         if seconds:
             self._countdown = _Countdown(what, self._now_s + seconds, action)
+            self.advance(self._now_s)
         else:
             action()
 
@@ -140,7 +165,7 @@ class Desk:
         self._naming, self._markers, self._take_calibration = (folder, name, is_numbered), 0, None
         solving = {"preset": self._settings.preset, "filters": json.dumps(self._pipeline.filters.describe())}
         self.takes.start(stems_to_try(folder, name, is_numbered), {**self._notes, **solving})
-        self._take_began_s = self._now_s
+        self._take_began_s, self._span, self._sounded = self._now_s, Span(), set()
         self._play("started")
 
     def _start(self, words: Sequence[str]) -> str:
@@ -154,7 +179,7 @@ class Desk:
             seconds = given
         if self.takes.state == "recording":
             raise LivetrackError("A take is being recorded. Stop it first.")
-        self._after(seconds, "Recording", lambda: self._open_take(self._settings.folder, name or "take", not name))
+        self._after(seconds, _TO_A_TAKE, lambda: self._open_take(self._settings.folder, name or "take", not name))
         return f"Recording {f'{name!r} ' if name else ''}starts {f'in {seconds:g} s' if seconds else 'now'}."
 
     def _stop(self, _: Sequence[str]) -> str:
@@ -190,8 +215,10 @@ class Desk:
         if serial not in (serials := [device.serial for device in self.devices]):
             raise unknown_name("device", serial, serials)
         self._roles.choose(serial, role)
+        others = [each.serial for each in self.devices if each.role == role != PROP and each.serial != serial]
         calibrated = self._pipeline.calibration.roles.get(serial, PROP) if self._pipeline.calibration else role
         outcome = f"{serial} is {role}." if role else f"{serial} takes its role from its source, or from the T-pose."
+        outcome += f" {others[0]} no longer is: give it another role, or switch it off." if role and others else ""
         return outcome if role == calibrated else f"{outcome} Calibrate to put that in force."
 
     def _recentre(self, _: Sequence[str]) -> str:

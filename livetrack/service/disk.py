@@ -1,6 +1,8 @@
 """Writing on another thread, so that the disk never holds up the loop."""
 
+import math
 import threading
+import time
 from collections import deque
 from collections.abc import Callable
 from pathlib import Path
@@ -9,6 +11,7 @@ from typing import Generic, Protocol, TypeVar
 Item = TypeVar("Item", contravariant=True)
 
 _LONGEST_WAIT_S = 0.2
+SLOW_S = 1.0
 MOST_WAITING = 60_000  # four minutes at 250 Hz, a few hundred megabytes at most
 
 
@@ -26,9 +29,13 @@ class DiskThread(Generic[Item]):
         self._path, self._writer, self._say = path, writer, say
         self._waiting: deque[Item] = deque()
         self._wake = threading.Event()
-        self._closing = False
+        self._closing, self._busy_since = False, math.inf
         self._thread = threading.Thread(target=self._work, name=f"write {path.name}")
         self._thread.start()
+
+    @property
+    def is_slow(self) -> bool:
+        return time.perf_counter() - self._busy_since > SLOW_S and not self.failed
 
     def put(self, item: Item) -> None:
         if len(self._waiting) >= MOST_WAITING:
@@ -52,10 +59,11 @@ class DiskThread(Generic[Item]):
                 while not closing:
                     self._wake.wait(_LONGEST_WAIT_S)
                     self._wake.clear()
-                    closing = self._closing
+                    closing, self._busy_since = self._closing, time.perf_counter()
                     for _ in range(len(self._waiting)):
                         self._writer.write(self._waiting.popleft())
                     self._writer.flush()
+                    self._busy_since = math.inf
             finally:
                 self._writer.close()
         except Exception as error:

@@ -4,8 +4,10 @@ import os
 import socket
 import subprocess
 import sys
+import time
 
 MONITOR_RATE_HZ = 120
+_LOOK_INTERVAL_S, _PATIENCE_S = 1.0, 3.0
 NO_DISPLAY = "There is no display for the monitor. Run livetrack monitor on a desktop, and --send osc:// to it."
 
 
@@ -20,12 +22,24 @@ class MonitorProcess:
             probe.bind(("127.0.0.1", 0))
             port = probe.getsockname()[1]
         self.url = f"osc://127.0.0.1:{port}"
+        self._has_ended, self._look_at = False, 0.0
         # -P: a folder called livetrack in the working directory must not be imported in our place.
         command = [sys.executable, "-P", "-m", "livetrack", "monitor", "--port", str(port)]
         if not control.startswith(("0.0.0.0:", ":")):  # otherwise loopback and the announced port reach it
             command += ["--control", control]
         self._process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
 
+    def drain_notices(self) -> list[str]:
+        if self._has_ended or time.perf_counter() < self._look_at:
+            return []
+        self._look_at, self._has_ended = time.perf_counter() + _LOOK_INTERVAL_S, self._process.poll() is not None
+        how = "has failed" if self._process.returncode else "was closed"
+        again = f"livetrack monitor --port {self.url.rpartition(':')[2]}"
+        return [f"The monitor {how}. The run goes on, and {again} shows it again."] * self._has_ended
+
     def close(self) -> None:
         self._process.terminate()
-        self._process.wait()
+        try:
+            self._process.wait(_PATIENCE_S)
+        except subprocess.TimeoutExpired:
+            self._process.kill()

@@ -4,33 +4,42 @@ import gc
 import math
 import sys
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from livetrack.service.clock import Clock
 from livetrack.service.settings import DEFAULT_RATE_HZ
 from livetrack.source import Source
 
 _LONGEST_SLEEP_S = 0.05  # Event.wait is too coarse on Windows, so a stop is noticed between short sleeps
 
 
-def ticks(source: Source, rate_hz: float | None, duration_s: float | None, stop: threading.Event) -> Iterator[float]:
+def ticks(
+    source: Source, rate_hz: float | None, duration_s: float | None, stop: threading.Event, clock: Clock
+) -> Iterator[float]:
     """The time to poll for, as each one comes.
 
     A source with its own pace gets every one of its times, however late. Otherwise a missed tick is skipped, and
     the time is the real one.
     """
-    started, count, period_s = time.perf_counter(), 0, 1.0 / (rate_hz or DEFAULT_RATE_HZ)
+    count, period_s, last, now = 0, 1.0 / (rate_hz or DEFAULT_RATE_HZ), clock.now(), 0.0
     end_s = math.inf if duration_s is None else duration_s
+
+    def elapsed_s() -> float:
+        nonlocal last, now
+        reading = clock.now()
+        last, now = reading, now + max(reading - last, 0.0)  # a virtual machine's clock can step back
+        return now
+
     while True:
         own_time = None if rate_hz else source.next_frame_at()
         due = count * period_s if own_time is None else own_time
-        while (now := time.perf_counter() - started) < min(due, end_s) and not stop.is_set():
-            time.sleep(min(min(due, end_s) - now, _LONGEST_SLEEP_S))
+        while (left_s := min(due, end_s) - elapsed_s()) > 0.0 and not stop.is_set():
+            clock.sleep(min(left_s, _LONGEST_SLEEP_S))
         if stop.is_set() or due > end_s:
             return
         yield now if own_time is None else own_time
-        count = max(count + 1, math.floor((time.perf_counter() - started) / period_s))
+        count = max(count + 1, math.floor(elapsed_s() / period_s))
 
 
 @contextmanager

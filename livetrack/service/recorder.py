@@ -13,6 +13,7 @@ from livetrack.formats.files import check_output
 from livetrack.formats.take_writer import TakeWriter
 from livetrack.service.commands import Command
 from livetrack.service.disk import DiskThread
+from livetrack.service.live_file import LiveFile
 from livetrack.service.settings import RunSettings
 from livetrack.tick import Tick
 
@@ -38,11 +39,23 @@ def check_names_are_free(settings: RunSettings) -> None:
         check_output(settings.save_calibration, ".json", overwrite=False)
 
 
-class _TakeOutput:
-    def __init__(self, path: Path, source: str, started: datetime, notes: Mapping[str, str]) -> None:
-        self.path = path
+class _Output:
+    def __init__(self, path: Path, say: Callable[[str], None]) -> None:
+        self.path, self.was_rescued, self._say = path, False, say
+        self._file = LiveFile(path, self._moved)
+
+    def _moved(self, path: Path) -> None:
+        self._say(f"{self.path} has VANISHED. All of it is now in {path}, where the recording goes on.")
+        self.path, self.was_rescued = path, True
+
+
+class _TakeOutput(_Output):
+    def __init__(
+        self, path: Path, say: Callable[[str], None], source: str, started: datetime, notes: Mapping[str, str]
+    ) -> None:
+        super().__init__(path, say)
         with explain_file_errors(path, "write"):
-            self._writer = TakeWriter(path, source, started, notes)
+            self._writer = TakeWriter(self._file, source, started, notes)
         self.flush, self.close = self._writer.flush, self._writer.close
         self._calibration: Calibration | None = None
         self._duration_s, self._first_time = 0.0, 0.0
@@ -66,9 +79,10 @@ class _TakeOutput:
         return f"Wrote {self.path}: the raw take, {self._writer.frame_count} frames, {self._duration_s:.1f} s."
 
 
-class _BvhOutput:
-    def __init__(self, path: Path, settings: RunSettings) -> None:
-        self.path, self._fps = path, settings.fps
+class _BvhOutput(_Output):
+    def __init__(self, path: Path, say: Callable[[str], None], settings: RunSettings) -> None:
+        super().__init__(path, say)
+        self._fps = settings.fps
         self._staging, self._in_place = Staging(settings.recentre), settings.in_place
         self._writer: BvhWriter | None = None
         self._first_time: float | None = None
@@ -90,7 +104,7 @@ class _BvhOutput:
     def _add(self, tick: Tick) -> None:
         assert tick.solution and tick.calibration and self._first_time is not None
         if not self._writer:
-            self._writer = BvhWriter(self.path, tick.calibration.body, self._fps, self._first_time)
+            self._writer = BvhWriter(self._file, tick.calibration.body, self._fps, self._first_time)
             self._staging.mirror = "mirror" in tick.filters.on  # for the whole take, or the body would leap
         poses = self._staging.body(tick.solution.local_poses)
         self._writer.add(tick.solution.time, kept_in_place(poses) if self._in_place else poses)
@@ -122,8 +136,8 @@ class Recorder:
         take_path, bvh_path = take_paths(stem)
         started = datetime.fromtimestamp(wall_time).astimezone()
         self._outputs: list[_TakeOutput | _BvhOutput] = [
-            _TakeOutput(take_path, settings.source, started, notes),
-            _BvhOutput(bvh_path, settings),
+            _TakeOutput(take_path, say, settings.source, started, notes),
+            _BvhOutput(bvh_path, say, settings),
         ]
         self._threads = [DiskThread[Item](output.path, output, say) for output in self._outputs]
         self._flushed_at = 0.0
@@ -131,6 +145,14 @@ class Recorder:
     @property
     def failed(self) -> bool:
         return any(thread.failed for thread in self._threads)
+
+    @property
+    def was_rescued(self) -> bool:
+        return any(output.was_rescued for output in self._outputs)
+
+    @property
+    def is_slow(self) -> bool:
+        return any(thread.is_slow for thread in self._threads)
 
     def put(self, item: Item) -> None:
         for thread in self._threads:

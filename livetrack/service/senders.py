@@ -43,6 +43,7 @@ class Sender:
         scheme, host, port, options = _parse(target)
         self.name = target.url.partition("?")[0]
         self._period_s, self._due = 1.0 / _RATE.checked(options.pop("rate")) if "rate" in options else 0.0, -math.inf
+        self.recentres = bool(options.get("recentre"))
         self._encoder = with_parameters(_ENCODERS[scheme], options, f"output {self.name}")()
         try:
             found = socket.getaddrinfo(host, port, type=socket.SOCK_DGRAM)

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from typing import Protocol
@@ -21,24 +21,27 @@ from livetrack.formats.recordings import load_calibration
 from livetrack.osc.native import status_message
 from livetrack.pipeline.pipeline import ObservedPipeline, compile_pipeline
 from livetrack.pipeline.presets import preset_named
+from livetrack.pipeline.solution import Solution
 from livetrack.service.calibrating import Calibrating
+from livetrack.service.clock import Clock, TimeWatch
 from livetrack.service.commands import Command
 from livetrack.service.commentary import Commentary
 from livetrack.service.desk import Desk
+from livetrack.service.guarded_source import GuardedSource
 from livetrack.service.long_press import LongPress
 from livetrack.service.monitor_process import MONITOR_RATE_HZ, NO_DISPLAY, MonitorProcess, has_display
 from livetrack.service.pacing import RateMeter, low_latency, ticks
 from livetrack.service.recorder import check_names_are_free
 from livetrack.service.remote import RemoteControl
 from livetrack.service.senders import Sender
-from livetrack.service.settings import RunSettings, Target
+from livetrack.service.settings import DEFAULT_RATE_HZ, RunSettings, Target
 from livetrack.service.sounds import Cue, Speaker
 from livetrack.service.sources import open_source
 from livetrack.simulation.models import Model
 from livetrack.simulation.stream import VirtualStream, compile_model
 from livetrack.source import Source, SourceEnded
 from livetrack.tick import Tick
-from livetrack.tracking.frame import DeviceChoice, RoleOverride
+from livetrack.tracking.frame import DeviceChoice, Frame, RoleOverride
 
 Say = Callable[[str], None]
 
@@ -64,7 +67,8 @@ class Service:
     ) -> None:
         """`say` and `play` are called from the loop and from the disk's threads, so they must not block."""
         self.latest: Tick | None = None  # for displays on other threads
-        self.stop = threading.Event()
+        self.stop, self.clock = threading.Event(), Clock()
+        self.watchers: list[Callable[[], Iterable[str]]] = []  # each gives what is new for the user to hear
         self.commands: deque[Command] = deque()  # any thread may add to these
         self.source, self.outputs = source, list(outputs)
         self._settings, self._tell_user, self._play, self._remote = settings, say, play, remote
@@ -73,25 +77,28 @@ class Service:
             calibration, preset_named(settings.preset), settings.no_tpose, settings.filters
         )
         has_model, roles = bool(model.layers or model.by_serial), calibration.roles if calibration else {}
-        self._virtual = VirtualStream(model, settings.seed, roles) if has_model else None
+        self._virtual = VirtualStream(model, settings.seed, roles, self._say) if has_model else None
         self._notes = model_notes(model, settings.seed, is_applied=False) if has_model else {}
+        self._guarded, self._time_watch = GuardedSource(source), TimeWatch(1.0 / (settings.rate_hz or DEFAULT_RATE_HZ))
         self._commentary = Commentary(calibration, settings.roles, play, settings.devices)
         self._chosen, self._with_roles = DeviceChoice(settings.devices), RoleOverride(settings.roles)
-        self._long_press = LongPress(partial(source.is_button_held, settings.devices)) if settings.long_press else None
+        self._long_press = (
+            LongPress(partial(self._guarded.is_button_held, settings.devices)) if settings.long_press else None
+        )
         self._meter = RateMeter()
         self._failing: set[str] = set()
 
     def run(self) -> bool:
         """Return whether every file was written whole. However this ends, the files are finished first."""
         settings, say = self._settings, self._say
-        is_playback, played_out = self.source.next_frame_at() is not None, False
+        is_playback, played_out = self._guarded.has_own_pace, False
         calibrating = Calibrating(settings, self._pipeline, not is_playback, say, self._play)
         desk = Desk(settings, self._pipeline, calibrating, self._with_roles, self._notes, say, self._play)
         if self._pipeline.watch:
             say(self._pipeline.watch.instruction())
         try:
             with low_latency():
-                for elapsed_s in ticks(self.source, settings.rate_hz, settings.duration_s, self.stop):
+                for elapsed_s in ticks(self.source, settings.rate_hz, settings.duration_s, self.stop, self.clock):
                     self._take_commands(elapsed_s, desk)
                     self._tick(elapsed_s, desk, calibrating)
         except SourceEnded as ending:
@@ -121,22 +128,23 @@ class Service:
     def _take_commands(self, elapsed_s: float, desk: Desk) -> None:
         desk.advance(elapsed_s)
         if self._remote and (latest := self.latest):
-            self.commands += self._remote.commands(lambda: status_message(latest))
+            self.commands += self._remote.commands(elapsed_s, lambda: status_message(latest))
         if self._long_press and self._long_press.happened(elapsed_s):
             self.commands.append(Command("toggle"))
         while self.commands:
             desk.obey(self.commands.popleft())
 
     def _tick(self, elapsed_s: float, desk: Desk, calibrating: Calibrating) -> None:
-        pipeline, meter, wall_time = self._pipeline, self._meter, time.time()
-        raw_frame = self._with_roles(self._chosen(self.source.poll(elapsed_s)))
+        pipeline, meter, wall_time = self._pipeline, self._meter, self.clock.wall()
+        raw_frame = self._with_roles(self._chosen(self._guarded.poll(elapsed_s)))
         frame = self._virtual.poll(raw_frame) if self._virtual else raw_frame
         calibrating.before_step(frame, elapsed_s)
         began = time.perf_counter()
-        solution = pipeline.step(frame)
+        solution = self._step(frame)
         meter.add(began, time.perf_counter() - began)
         calibrating.after_step()
         desk.follow_calibration()
+        desk.follow_time(raw_frame.time)
         desk.devices = frame.devices
         self.latest = tick = Tick(
             elapsed_s,
@@ -159,25 +167,38 @@ class Service:
             pipeline.planted(),
             self._with_roles.roles,
             self._remote.port if self._remote else 0,
+            desk.is_counting_down,
             self._notice,
         )
         self._send(tick)
         desk.takes.put(tick)
         solved = pipeline.unsmoothed(frame, solution) if solution else None
-        for notice in (*self.source.drain_notices(), *self._commentary.on(tick, solved)):
+        notices = [*self._guarded.drain_notices(), *self._commentary.on(tick, solved)]
+        notices += () if self._guarded.has_own_pace else self._time_watch.notices(elapsed_s, wall_time)
+        for notice in (*notices, *(notice for watcher in self.watchers for notice in watcher())):
             desk.takes.put(notice)
             self._say(notice)
+
+    def _step(self, frame: Frame) -> Solution | None:
+        """Whatever goes wrong in solving, the raw take can be solved later."""
+        try:
+            return self._pipeline.step(frame)
+        except Exception as error:
+            self._report_once("the solver", f"Solving FAILED: {error!r}. The raw take is still being recorded.")
+            return None
+
+    def _report_once(self, culprit: str, text: str) -> None:
+        if culprit not in self._failing:
+            self._failing.add(culprit)
+            self._say(text)
 
     def _send(self, tick: Tick) -> None:
         for output in self.outputs:
             try:
                 output.send(tick)
             except Exception as error:
-                if output.name not in self._failing:
-                    self._failing.add(output.name)
-                    self._say(
-                        f"Cannot send to {output.name}: {error}. Check the address and the network. Still trying."
-                    )
+                remedy = "Check the address and the network. Still trying."
+                self._report_once(output.name, f"Cannot send to {output.name}: {error}. {remedy}")
 
 
 @contextmanager
@@ -189,6 +210,7 @@ def open_service(settings: RunSettings, say: Say, announce: Say, has_keys: bool 
         check_folder(settings.folder)
     calibration = load_calibration(settings.calibration) if settings.calibration else None
     model = load_model(settings.model)
+    watchers: list[Callable[[], Iterable[str]]] = []
     with ExitStack() as stack:
         control = settings.control or ("0" if has_monitor else "")  # the monitor's buttons need one, on loopback
         remote = stack.enter_context(closing(RemoteControl(control))) if control else None
@@ -197,19 +219,22 @@ def open_service(settings: RunSettings, say: Say, announce: Say, has_keys: bool 
             source = stack.enter_context(closing(open_source(settings.source, settings.source_options)))
             model = model.with_own(source.models or model.by_serial)
             compile_model(model)
-            is_staged = settings.recentre or any("recentre" in f"{target}" for target in settings.send)
+            is_staged = settings.recentre or any(sender.recentres for sender in senders)
             compile_pipeline(with_filters=bool(has_keys or remote or is_staged or settings.filters != Filters()))
             compile_bvh_writer()
             if settings.fit_body:
                 compile_fit()
         if has_monitor and remote:
             monitor = stack.enter_context(closing(MonitorProcess(remote.address)))
+            watchers.append(monitor.drain_notices)
             senders.append(stack.enter_context(closing(Sender(Target(monitor.url, {"rate": MONITOR_RATE_HZ})))))
         elif settings.monitor:
             announce(NO_DISPLAY)
         if remote and settings.control:
-            announce(f"Remote control is listening on {remote.address}.")
+            watchers.append(remote.drain_notices)
         has_sounds = source.next_frame_at() is None if settings.sounds is None else settings.sounds
         play = stack.enter_context(closing(Speaker(say))).play if has_sounds else lambda _: None
         own_calibration = None if settings.recalibrate else source.calibration
-        yield Service(settings, source, senders, calibration or own_calibration, model, say, play, remote)
+        service = Service(settings, source, senders, calibration or own_calibration, model, say, play, remote)
+        service.watchers += watchers
+        yield service

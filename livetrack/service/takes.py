@@ -2,11 +2,13 @@
 
 import os
 import threading
+import time
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
+from typing import Literal
 
 from livetrack.errors import LivetrackError
-from livetrack.service.disk import MOST_WAITING
+from livetrack.service.disk import MOST_WAITING, SLOW_S
 from livetrack.service.recorder import Item, Recorder, take_paths
 from livetrack.service.settings import RunSettings
 from livetrack.tick import RecordingState, Tick
@@ -23,11 +25,21 @@ class _Take:
         self._early: list[Item] = []
         self._recorder: Recorder | None = None
         self._opener: threading.Thread | None = None
-        self._failed = False
+        self._failed, self._began_at = False, time.perf_counter()
 
     @property
     def failed(self) -> bool:
         return self._failed or bool(self._recorder and self._recorder.failed)
+
+    @property
+    def is_slow(self) -> bool:
+        if self._recorder:
+            return self._recorder.is_slow
+        return time.perf_counter() - self._began_at > SLOW_S and not self._failed
+
+    @property
+    def needs_attention(self) -> bool:
+        return self.failed or bool(self._recorder and self._recorder.was_rescued)
 
     def put(self, item: Item) -> None:
         if recorder := self._recorder:
@@ -88,6 +100,12 @@ class Takes:
         return "off" if not self._current else "failed" if self._current.failed else "recording"
 
     @property
+    def trouble(self) -> Literal["", "slow", "failed"]:
+        """Of the take that is being recorded. One that had to be rescued counts as failed."""
+        take = self._current
+        return "" if not take else "failed" if take.needs_attention else "slow" if take.is_slow else ""
+
+    @property
     def stem(self) -> Path | None:
         return self._current.stem if self._current else None
 
@@ -110,7 +128,7 @@ class Takes:
         """Since the last call."""
         done = [each for each in self._finishing if not each[1].is_alive()]
         self._finishing = [each for each in self._finishing if each not in done]
-        failed = any(take.failed for take, _ in done)
+        failed = any(take.needs_attention for take, _ in done)
         self._any_failed |= failed
         return failed
 

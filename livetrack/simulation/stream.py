@@ -3,7 +3,7 @@
 import math
 import zlib
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import groupby
 from operator import itemgetter
@@ -11,6 +11,7 @@ from operator import itemgetter
 import numpy as np
 
 from livetrack.arrays import Records
+from livetrack.errors import LivetrackError
 from livetrack.geometry.quaternions import IDENTITY
 from livetrack.plugins import configured
 from livetrack.simulation.models import Model, Stage
@@ -58,9 +59,18 @@ class _Chain:
 
 
 class VirtualStream:
-    def __init__(self, model: Model, seed: int, roles: Mapping[str, str] | None = None) -> None:
-        """`roles`, by serial number, are for devices that come without one."""
-        self._model, self._seed, self._roles = model, seed, roles or {}
+    def __init__(
+        self,
+        model: Model,
+        seed: int,
+        roles: Mapping[str, str] | None = None,
+        on_failure: Callable[[str], None] | None = None,
+    ) -> None:
+        """`roles`, by serial number, are for devices that come without one.
+
+        With `on_failure`, a device whose plug-in raises goes on without its model. Otherwise that is an error.
+        """
+        self._model, self._seed, self._roles, self._on_failure = model, seed, roles or {}, on_failure
         self._chains: dict[str, _Chain] = {}
         self._latest: dict[str, _Row] = {}
         self._names: set[str] = set()
@@ -113,8 +123,21 @@ class VirtualStream:
         return [
             (row[0], device.serial, row)
             for device, pose, (time, battery, status) in zip(frame.devices, poses, others, strict=True)
-            for row in (self._chains.get(device.serial) or self._admit(device)).step(time, pose, battery, status)
+            for row in self._step(device, time, pose, battery, status)
         ]
+
+    def _step(self, device: Device, time: float, pose: list[float], battery: float, status: int) -> list[_Row]:
+        try:
+            return (self._chains.get(device.serial) or self._admit(device)).step(time, pose, battery, status)
+        except Exception as error:
+            failure = (
+                f"A stage of the model {self._model.name} failed for {device.serial}: {error!r}. Mend its plug-in."
+            )
+            if not self._on_failure:
+                raise LivetrackError(failure) from error
+            self._on_failure(f"{failure} That device goes on without the model.")
+            self._chains[device.serial] = _Chain([], device.serial, self._seed)
+            return self._chains[device.serial].step(time, pose, battery, status)
 
     def _admit(self, device: Device) -> _Chain:
         device = replace(device, role=self._roles.get(device.serial, device.role))
@@ -130,6 +153,6 @@ class VirtualStream:
 def compile_model(model: Model) -> None:
     """Load or compile all that its stages run, so that no live frame has to wait for it."""
     devices = tuple(Device(name, name) for name in ("", *model.named_devices(), *model.by_serial))
-    stream = VirtualStream(model, 0)
+    stream = VirtualStream(model, 0, on_failure=lambda _: None)  # the run will say so
     for step in range(8):
         stream.poll(Frame.from_poses(step / 50, devices, step + 1.0, IDENTITY))

@@ -36,7 +36,6 @@ SAMPLE = np.dtype(
     [("time", "<f8"), ("position", "<f4", 3), ("rotation", "<f4", 4), ("battery", "<f4"), ("status", "<u4")]
 )
 _POSE_IN_SAMPLE = np.dtype({"names": ["pose"], "formats": [("<f4", 7)], "offsets": [8], "itemsize": SAMPLE.itemsize})
-MAX_DEVICES = 256
 LOW_BATTERY = 0.15
 
 

@@ -1,5 +1,6 @@
 """Where a device can be worn."""
 
+import re
 from collections.abc import Iterable
 
 from livetrack.body.humanoid import BONE_INDEX, SIDES
@@ -19,6 +20,26 @@ BONE_OF_ROLE = {"head": BONE_INDEX["Head"], "waist": BONE_INDEX["Hips"], "chest"
 }
 PROP = "prop"  # rides on nothing
 ROLES = (*BONE_OF_ROLE, PROP)
+_SYNONYMS = {
+    "head": "hmd headset",
+    "waist": "hip hips pelvis belt",
+    "chest": "upperchest torso",
+    PROP: "camera keyboard object",
+    "shoulder": "clavicle collar",
+    "elbow": "upperarm",
+    "wrist": "forearm lowerarm",
+    "hand": "controller",
+    "knee": "thigh upperleg upleg",
+    "ankle": "shin calf lowerleg",
+}
+_ROLE_OF_LETTERS = {
+    letters: role
+    for role in ROLES
+    for side, _, place in [role.rpartition("_")]
+    for word in (place, *_SYNONYMS.get(place, "").split())
+    for letters in (side + word, side[:1] + word, word + side, word + side[:1])
+}
+_PREFIX = re.compile("^(vivetracker|tracker(role)?)")
 
 _THREE = ("head", "left_hand", "right_hand")
 _SIX = (*_THREE, "left_foot", "right_foot", "waist")
@@ -27,10 +48,14 @@ LAYOUTS = {3: _THREE, 5: _SIX[:5], 6: _SIX, 10: _TEN, 11: (*_TEN, "chest")}
 GAIT_RIG = ("waist", *(f"{side}_{place}" for place in ("knee", "ankle", "foot") for side in ("left", "right")))
 
 
+def role_named(text: str) -> str:
+    """The role that a name such as `Left Foot`, `lFoot`, `foot.L` or `Hips` means; nothing if it means none."""
+    return _ROLE_OF_LETTERS.get(_PREFIX.sub("", re.sub("[^a-z]", "", text.lower())).removesuffix("tracker"), "")
+
+
 def parse_role(text: str) -> str:
-    role = text.strip().lower()
-    if role not in ROLES:
-        raise unknown_name("role", text, ROLES)
+    if not (role := role_named(text)):
+        raise unknown_name("role", text[:60], ROLES)
     return role
 
 

@@ -1,6 +1,7 @@
 """The unmodified openvr package and Valve's loader, against the stand-in runtime."""
 
 import json
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -12,7 +13,16 @@ from numpy.testing import assert_allclose
 from livetrack import LivetrackError, load_calibration, read_frames
 from livetrack.source import SourceEnded
 from livetrack.tracking.frame import Status
-from tests.standin.runtime import BASE_STATION, CONTROLLER, HEADSET, Hardware, hardware_for, script_of, still_steps
+from tests.standin.runtime import (
+    BASE_STATION,
+    CONTROLLER,
+    HEADSET,
+    ONCE,
+    Hardware,
+    hardware_for,
+    script_of,
+    still_steps,
+)
 from tests.support import (
     REAL_RECORDINGS,
     Listener,
@@ -30,7 +40,7 @@ from tests.support import (
 
 def poll_all():
     frames, notices = [], []
-    with closing(SteamVrSource()) as source, pytest.raises(SourceEnded):
+    with closing(SteamVrSource(reconnect=False)) as source, pytest.raises(SourceEnded):
         while True:
             frames.append(source.poll(len(frames) / 90))
             notices += source.drain_notices()
@@ -113,14 +123,16 @@ def test_battery_role_changes_and_standby_are_noticed(steamvr):
 def test_each_init_error_says_what_to_do(steamvr, errors, advice):
     steamvr([], still_steps(1, 0), errors)
     with pytest.raises(LivetrackError, match=advice):
-        SteamVrSource()
+        SteamVrSource(reconnect=False)
 
 
 @pytest.mark.parametrize(("registry", "advice"), [(None, "not installed"), ({"runtime": ["nowhere"]}, "verify")])
 def test_a_missing_steamvr_is_explained_and_leaves_no_files(path_registry, registry, advice):
     if registry:
         Path("paths.json").write_text(json.dumps(registry))
-    run = livetrack("run", "--record", "take", code=2, env={"VR_PATHREG_OVERRIDE": str(Path("paths.json").resolve())})
+    run = livetrack(
+        "run", *ONCE, "--record", "take", code=2, env={"VR_PATHREG_OVERRIDE": str(Path("paths.json").resolve())}
+    )
     assert advice in run.stderr and not list(Path().glob("take*"))
 
 
@@ -130,7 +142,7 @@ def test_the_null_headset_is_ignored_and_roles_come_from_flags_and_the_pose(stea
     hardware[0] = Hardware("Null Serial Number", HEADSET, model="Null Model Number", driver="null")
     hardware[1:] = [hardware_for(device.serial, "") for device in hardware[1:]]
     steamvr(hardware, steps)
-    livetrack("run", "--record", "take", "--role", "SIM-left_hand=left_hand")
+    livetrack("run", *ONCE, "--record", "take", "--role", "SIM-left_hand=left_hand")
     roles = {mount.device: mount.role for mount in load_calibration("take.mcap").mounts}
     assert roles == {device.serial: device.role for device in frames[0].devices[1:]}
 
@@ -153,7 +165,7 @@ def test_a_real_recording_comes_out_as_a_take_a_bvh_and_vmc(steamvr):
     steamvr(*script_of(played))
     with Listener() as engine:
         arguments = "--record", "take", "--rate", 90, "--send", f"vmc://{engine.address}"
-        run = livetrack("run", *arguments, env={"STANDIN_TAKE": "take.mcap"})
+        run = livetrack("run", *ONCE, *arguments, env={"STANDIN_TAKE": "take.mcap"})
     assert "SteamVR is quitting" in run.stdout and fault in run.stdout
     assert Path("standin.log").read_text().splitlines()[-2:] == ["acknowledged 1", "cleanup 0"]
 
@@ -165,3 +177,15 @@ def test_a_real_recording_comes_out_as_a_take_a_bvh_and_vmc(steamvr):
     recorded = bvh_positions("take.bvh")
     assert abs(len(recorded) - 60 * (solutions[-1].time - solutions[0].time)) <= 2
     assert_allclose(recorded[-1], positions[-1], atol=0.02)
+
+
+def test_poses_that_stop_changing_are_taken_for_a_crash_and_connected_to_afresh(steamvr):
+    steps = still_steps(500, 1)
+    steps["poses"]["matrix"][0, 0, 1, 3] = 1.5
+    steamvr([Hardware("A")], steps)
+    with closing(SteamVrSource()) as source:
+        statuses = [source.poll(elapsed_s).samples["status"][0] for elapsed_s in (0.0, 0.1, 5.0, 5.2)]
+        deadline = time.monotonic() + 60
+        while (frame := source.poll(5.3)).samples["status"][0] and time.monotonic() < deadline:
+            time.sleep(0.01)
+    assert statuses == [0, 0, 0, Status.DISCONNECTED] and frame.positions[0, 1] == 1.5

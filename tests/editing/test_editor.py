@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from livetrack import Editor, LivetrackError
+from livetrack import Editor, LivetrackError, ik
 from livetrack.editing.playhead import Playhead
 from livetrack.formats.bvh_reader import read_bvh
 from livetrack.formats.bvh_writer import write_bvh
@@ -79,6 +79,14 @@ def test_plants_follow_a_trim_and_a_change_of_speed(editor):
     assert [(plant.first_frame, plant.last_frame) for plant in editor.plants] == [(0, 10), (40, 50)]
 
 
+def test_footplants_that_no_longer_fit_their_file_are_unsaved(editor):
+    editor.add_plant("LeftFoot", 0, 5)
+    editor.save_plants("plants.json")
+    assert editor.unsaved == []
+    editor.trim(0, 100)
+    assert editor.unsaved == ["motion", "footplants"]
+
+
 def test_a_drag_out_of_reach_leaves_the_pins_where_they_are(editor):
     before, feet = editor.motion.world_poses()[0], list(map(editor.motion.skeleton.index, ("LeftFoot", "RightFoot")))
     editor.pin_feet()
@@ -104,9 +112,10 @@ def test_a_layout_is_saved_with_each_trackers_model(editor):
 
 def test_two_motions_of_one_creature_are_compared():
     reference, estimate = (Editor(shared("data/bvh-dialects/blender_nonhuman.bvh")) for _ in range(2))
-    estimate.trim(3, len(estimate.motion) - 1)
-    comparison = estimate.compare(reference, offset_s=-3 * estimate.motion.frame_time_s)
-    assert max(curve.max() for curve in comparison.score("position").curves.values()) < 1e-6
+    estimate.trim(half := len(estimate.motion) // 2, len(estimate.motion) - 1)
+    estimate.save("half.bvh")  # whose up axis is guessed differently
+    comparison = Editor("half.bvh").compare(reference, offset_s=-half * estimate.motion.frame_time_s)
+    assert max(curve.max() for curve in comparison.score("position").curves.values()) < 0.01
     with pytest.raises(LivetrackError, match="needs humanoids"):
         comparison.score("anatomic")
 
@@ -115,6 +124,9 @@ def test_two_motions_of_one_creature_are_compared():
     ("attempt", "complaint"),
     [
         (lambda e: e.trim(5, 240), "0 to 239"),
+        (lambda e: e.trim(50, 10), "first before the last"),
+        (lambda e: e.drag(-1, "Head", (0, 0, 0)), "0 to 239"),
+        (lambda e: setattr(e, "control", ik.Control({"Hed": 1.0})), "Did you mean 'Head'"),
         (lambda e: e.change_speed(0), "factor"),
         (lambda e: e.drag(0, "Hed", (0, 0, 0)), "Did you mean 'Head'"),
         (lambda e: e.place_tracker("Head", (0, 20, 0)), "no more than 2"),

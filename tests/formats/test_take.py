@@ -59,7 +59,7 @@ def test_mcaps_own_tools_decode_the_frames():
 def test_a_take_cut_anywhere_gives_all_that_was_flushed(zeroed):
     frames, sizes = write_take()
     whole = PATH.read_bytes()
-    for cut in range(1000, len(whole) - 50, 97):
+    for cut in (*range(0, len(whole), 61), *range(len(whole) - 40, len(whole)), *range(300)):
         PATH.write_bytes(whole[:cut] + bytes(len(whole) - cut) * zeroed)
         take = TakeReader(PATH)
         read = contents(take.frames())

@@ -47,13 +47,13 @@ def test_valid_is_optional_and_spreadsheets_may_have_touched_it():
 @pytest.mark.parametrize(
     ("text", "complaint"),
     [
-        ("", "lacks time"),
+        ("", "lacks x"),
         ("time,device,role,x,y,z\n", "lacks qx"),
-        (HEADER + ROW + "1,A,head,1,2\n", "line 3.*5 of 11"),
+        (HEADER + ROW + "1,A,head,1,2\n" + ROW, "line 3.*fewer than 10"),
         (HEADER + ROW.replace("head", "heed"), "Did you mean 'head'"),
         (HEADER + ROW.replace("2", "two"), "numbers"),
-        (HEADER + "1" + ROW + ROW, "Sort"),
-        (HEADER + ROW + "1e1" + ROW, "leaps"),
+        (HEADER + "0.1" + ROW + ROW + "0.2" + ROW, "line 3.*Sort"),
+        (HEADER + "".join(time + ROW for time in ("0", "0.01", "0.02", "0.03", "1e1")), "line 6.*leaps"),
         (HEADER + "nan" + ROW[1:], "seconds"),
         (HEADER + ROW[:-2] + "maybe\n", "1 or 0"),
     ],
@@ -63,6 +63,7 @@ def test_mistakes_are_named(text, complaint):
         read(text)
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
 @given(st.lists(st.lists(st.sampled_from(["0", "1", "", "head", "nan", "-1e99", '"', "é", "\0"]), max_size=12)))
 def test_any_rows_give_frames_or_our_error(rows):
     with suppress(LivetrackError):

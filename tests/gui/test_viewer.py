@@ -89,7 +89,6 @@ def test_play_step_trim_change_speed_and_save(user, view):
     user.click(window.transport.keep_speed)
     settle(user, window)
     assert_allclose(save(user, window, "fast.bvh"), original[19:120:2], atol=1e-5)
-    user.click(window.bench.stage, (20, 20))
     user.keys("ctrl+z", "ctrl+z", "ctrl+z", "ctrl+y")
     assert_allclose(save(user, window, "again.bvh"), original[19:120], atol=1e-5)
 
@@ -109,6 +108,9 @@ def test_a_hand_is_dragged_while_the_feet_are_pinned_and_the_spine_is_locked(use
     start, pull = np.rint(joint_pixel(window, "LeftHand")), np.array([90.0, -110.0])
     user.drag(stage, start, start - pull, release=False)
     user.keys("Escape")
+    user.do("mouseup", 1)
+    user.drag(stage, start, start - pull, release=False)
+    user.keys("Right", "Left")
     user.do("mouseup", 1)
     assert not window.bench.editor.unsaved
     aim = joint_pixel(window, "LeftHand") + pull
@@ -182,7 +184,7 @@ def test_a_rig_is_placed_tried_and_saved(user, view):
     window = view("walk.bvh")
     rig, stage = window.rig, window.bench.stage
     show_tab(user, window, rig)
-    user.choose(rig.preset, "3")
+    user.choose(rig.preset, "3 trackers")
     user.click(rig.solve)
     settle(user, window)
     without_legs = rig.scores.comparison.score("position").curves["LeftFoot"].mean()
@@ -193,6 +195,7 @@ def test_a_rig_is_placed_tried_and_saved(user, view):
     user.choose(rig.tracker_form.model, "ideal")
     user.choose(rig.tracker_form.add_stage, "latency")
     user.enter(rig.tracker_form.parameters.form.fields["ms"], "3")
+    user.click(rig.tracker_form.parameters.form.fields["ms"], button=5)
     user.click(rig.solve)
     settle(user, window)
     assert rig.scores.comparison.score("position").curves["LeftFoot"].mean() < 0.25 * without_legs
@@ -228,6 +231,17 @@ def test_files_open_by_dialog_and_by_drop_and_a_bad_one_gives_a_dialog(user, vie
     for mode in window.modes[::-1]:
         show_tab(user, window, mode)
     assert "need a person" in window.rig.message.text() and "Cannot use the rig" in window.compare.message.text()
+
+
+def test_the_file_that_is_shown_is_the_one_whose_tab_is_lit(user, view):
+    for name in "bc":
+        write_bvh(Path(f"{name}.bvh"), walk(240, 250))
+    window = view("walk.bvh", "b.bvh", "c.bvh")
+    files = window.files
+    user.click(files, files.tabRect(0).center(), button=4)
+    assert files.currentIndex() == 1 and window.bench.editor.path.name == "b.bvh"
+    user.click(files.tabButton(0, files.RightSide))
+    assert files.tabText(files.currentIndex()) == window.bench.editor.path.name == "b.bvh" and files.count() == 2
 
 
 def test_unsaved_work_is_asked_about(user, view):

@@ -81,7 +81,8 @@ def test_liblo_decodes_every_message_as_python_osc_does(tmp_path):
         line.split()[1:] for line in dump.read_text().splitlines() if "/start" not in line and "/finish" not in line
     ]
     assert [line[0] for line in lines] == [address for address, _ in expected]
-    for (_, tags, *words), (_, values) in zip(lines, expected, strict=True):
+    for line, (_, values) in zip(lines, expected, strict=True):
+        tags, *words = line[1:] or [""]
         for tag, word, value in zip(tags, words, values, strict=True):
             if tag == "s":
                 assert word == f'"{value}"'

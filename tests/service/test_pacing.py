@@ -4,16 +4,7 @@ import pytest
 
 from livetrack.service import pacing
 from livetrack.source import Source
-
-
-class Clock:
-    now = 100.0
-
-    def perf_counter(self):
-        return self.now
-
-    def sleep(self, seconds):
-        self.now += seconds + 1e-4
+from scripts.long_session import SimulatedClock
 
 
 class Live(Source):
@@ -21,11 +12,10 @@ class Live(Source):
         raise NotImplementedError
 
 
-def test_ticks_keep_to_their_grid_and_do_not_catch_up_after_a_stall(monkeypatch):
-    monkeypatch.setattr(pacing, "time", clock := Clock())
-    times = []
-    for elapsed_s in pacing.ticks(Live(), 100, 1.005, threading.Event()):
+def test_ticks_keep_to_their_grid_and_do_not_catch_up_after_a_stall():
+    times, clock = [], SimulatedClock()
+    for elapsed_s in pacing.ticks(Live(), 100, 1.005, threading.Event(), clock):
         times.append(elapsed_s)
-        clock.now += 0.2 if len(times) == 30 else 0.003
+        clock.time += 0.2 if len(times) == 30 else 0.003
     assert len(times) == 82 and times[-1] == pytest.approx(1.0, abs=2e-4)
-    assert times[30] - times[29] == pytest.approx(0.2)
+    assert times[30] - times[29] == pytest.approx(0.2, abs=1e-6)

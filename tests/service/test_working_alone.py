@@ -236,23 +236,25 @@ def test_a_long_press_records_and_the_last_calibration_is_offered_again(steamvr)
     hardware, steps = runtime.script_of(demo()[1][:450])
     steps["buttons"][20:60] = steps["buttons"][120:400] = 2
     steamvr(hardware, steps)
-    livetrack("run", "--long-press", "--countdown", 0, "--no-sounds")
+    livetrack("run", *runtime.ONCE, "--long-press", "--countdown", 0, "--no-sounds")
     assert (
         len(list(Path("recordings").glob("*.mcap"))) == 1
         and 100 < len(list(read_frames("recordings/take-001.mcap"))) < 330
     )
     steamvr(hardware, steps[100:320])
-    livetrack("run", "--long-press", "--countdown", 0, "--no-sounds", "--device", "SIM-head", "--rate", 90)
+    livetrack(
+        "run", *runtime.ONCE, "--long-press", "--countdown", 0, "--no-sounds", "--device", "SIM-head", "--rate", 90
+    )
     assert len(list(Path("recordings").glob("*.mcap"))) == 1  # it was the partner's controller
     spare = steps[270:].copy()
     spare["device_at"][:, 6], spare["poses"][:, 6] = 6, spare["poses"][:, 0]
     steamvr([*hardware, runtime.hardware_for("extra", "chest")], spare)
-    assert "All devices but extra" in livetrack("run", "--last-calibration", "--no-sounds").stdout
+    assert "All devices but extra" in livetrack("run", *runtime.ONCE, "--last-calibration", "--no-sounds").stdout
     steamvr(hardware, steps[270:])
-    assert "press L" in livetrack("run", "--no-sounds", "--rate", 60).stdout
+    assert "press L" in livetrack("run", *runtime.ONCE, "--no-sounds", "--rate", 60).stdout
     assert (
         "Using the calibration from"
-        in livetrack("run", "--last-calibration", "--record", "b", "--no-sounds", "--rate", 60).stdout
+        in livetrack("run", *runtime.ONCE, "--last-calibration", "--record", "b", "--no-sounds", "--rate", 60).stdout
     )
     assert len(bvh_positions("b.bvh")) > 30
 

@@ -17,6 +17,7 @@ from livetrack.arrays import Records
 from livetrack.tracking.frame import Frame
 
 CAN_BUILD = sys.platform == "linux" and platform.machine() == "x86_64" and bool(shutil.which("gcc"))
+ONCE = ("--option", "reconnect=false")  # so that a run ends with its script
 HEADSET, CONTROLLER, TRACKER, BASE_STATION = 1, 2, 3, 4
 POSE = np.dtype(
     [("matrix", "f4", (3, 4)), ("velocities", "f4", 6), ("result", "i4"), ("valid", "u1"), ("connected", "u1")],

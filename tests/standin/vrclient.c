@@ -1,5 +1,6 @@
 /* A stand-in for SteamVR's vrclient.so, loaded by Valve's own loader. It plays a script, one step a pose poll, and
- * sends Quit after the last. runtime.py writes the script and defines the SLOT_* numbers from the bindings. */
+ * sends Quit after the last, unless STANDIN_LOOP is set.
+ * runtime.py writes the script and defines the SLOT_* numbers from the bindings. */
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,6 +35,7 @@ static Device *at(uint32_t index) {
 
 static void get_poses(int universe, float seconds, Pose *out, uint32_t count) {
     if (polls++ == 0) note("universe", universe);
+    if (polls > head.step_count && getenv("STANDIN_LOOP")) polls = 2;
     pending_event = polls > head.step_count ? QUIT : current()->event;
     memset(out, 0, count * sizeof *out);
     memcpy(out, current()->poses, (count < INDICES ? count : INDICES) * sizeof *out);

@@ -1,18 +1,23 @@
 """`steamvr`: live devices, known by serial number whatever index SteamVR gives them."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Annotated, Any
 
 import numpy as np
 
+from livetrack.plugins import Parameter
 from livetrack.source import Source, SourceEnded
 from livetrack.tracking.frame import Device, Frame, blank_samples
 from livetrack_drivers.steamvr.connection import connect
 from livetrack_drivers.steamvr.inventory import BASE_STATION, NULL_HEADSET, Inventory
 from livetrack_drivers.steamvr.poses import TRACKED_POSE, read_poses
+from livetrack_drivers.steamvr.reconnection import Reconnection
 
 _SLOTS = 64
 _QUIT = 700
+_TIME_TO_QUIT_S, _SILENCE_S = 2.0, 5.0
 _MENU_BUTTON = 1 << 1
 _DEVICE_EVENTS = {100, 101, 102, 108, 866}  # activated, deactivated, updated, and the two kinds of role change
 _ORIGIN_MOVED = "SteamVR's origin may have moved. If the floor is now wrong, calibrate again."
@@ -25,8 +30,13 @@ _CHECK_INTERVAL_S = 0.1  # one device is looked at this often, so that no tick p
 class SteamVrSource(Source):
     """Live devices, through OpenVR."""
 
-    def __init__(self) -> None:
+    def __init__(
+        self, *, reconnect: Annotated[bool, Parameter("wait for SteamVR if it quits; otherwise end")] = True
+    ) -> None:
         self._openvr, self._system = connect()
+        self._reconnects = reconnect
+        self._reconnection: Reconnection | None = None
+        self._pose_bytes, self._changed_at, self._is_missed = b"", math.inf, False
         self._inventory = Inventory(self._openvr, self._system)
         self._pose_array = (self._openvr.TrackedDevicePose_t * _SLOTS)()
         self._poses = np.frombuffer(self._pose_array, TRACKED_POSE)
@@ -40,11 +50,10 @@ class SteamVrSource(Source):
         read_poses(self._poses, self._indices, 0.0, self._samples)  # compiles it before capture starts
 
     def poll(self, elapsed_s: float) -> Frame:
-        self._system.getDeviceToAbsoluteTrackingPose(self._openvr.TrackingUniverseStanding, 0.0, self._pose_array)
-        connected = self._poses["connected"].tobytes()
-        if self._drain_events() or connected != self._connected or not self._check_one_device(elapsed_s):
-            self._rescan()
-            self._connected = connected
+        if self._reconnection and self._reconnection.system:
+            self._resume(self._reconnection.system)
+        if self._system:
+            self._poll_connected(elapsed_s)
         read_poses(self._poses, self._indices, elapsed_s, self._samples)
         return Frame(elapsed_s, self._devices, self._samples.copy())
 
@@ -61,12 +70,41 @@ class SteamVrSource(Source):
         return False
 
     def close(self) -> None:
-        if self._system:
+        if self._reconnection:
+            self._reconnection.give_up()
+        self._disconnect()
+
+    def _poll_connected(self, elapsed_s: float) -> None:
+        self._system.getDeviceToAbsoluteTrackingPose(self._openvr.TrackingUniverseStanding, 0.0, self._pose_array)
+        connected, have_changed = self._poses["connected"].tobytes(), self._drain_events()
+        if self._quitting and not self._reconnects:
+            raise SourceEnded("SteamVR is quitting.")
+        if self._quitting or self._has_fallen_silent(elapsed_s):
             if self._quitting:
-                self._system.acknowledgeQuit_Exiting()
-            del self._inventory  # any call after shutdown crashes the process
-            self._system = None
-            self._openvr.shutdown()
+                self._notices.append("SteamVR is quitting. The run goes on, and will reconnect when SteamVR is back.")
+            self._is_missed, self._indices, self._changed_at = self._quitting, np.full_like(self._indices, -1), math.inf
+            self._disconnect()
+            self._reconnection = Reconnection(_TIME_TO_QUIT_S if self._is_missed else 0.0)
+        elif have_changed or connected != self._connected or not self._check_one_device(elapsed_s):
+            self._rescan()
+            self._connected = connected
+
+    def _has_fallen_silent(self, elapsed_s: float) -> bool:
+        """A SteamVR that crashes sends no Quit: its poses just stop changing. Connecting afresh, once, does no harm."""
+        if (now := bytes(self._pose_array)) != self._pose_bytes:
+            self._changed_at, self._pose_bytes = elapsed_s if self._pose_bytes else math.inf, now
+        return self._reconnects and elapsed_s - self._changed_at > _SILENCE_S
+
+    def _disconnect(self) -> None:
+        if self._system and self._quitting:
+            self._system.acknowledgeQuit_Exiting()
+        self._system, self._quitting = None, False  # any call after shutdown crashes the process
+        self._openvr.shutdown()
+
+    def _resume(self, system: Any) -> None:
+        self._system, self._inventory, self._reconnection = system, Inventory(self._openvr, system), None
+        self._connected, self._pose_bytes = b"", b""
+        self._notices += ["SteamVR is back. If the floor is now wrong, calibrate again."] * self._is_missed
 
     def _drain_events(self) -> bool:
         """Return whether the devices may have changed."""
@@ -75,7 +113,6 @@ class SteamVrSource(Source):
             kind = self._event.eventType
             if kind == _QUIT:
                 self._quitting = True
-                raise SourceEnded("SteamVR is quitting.")
             changed |= kind in _DEVICE_EVENTS
             if kind in _NOTICES:
                 self._notices.append(_NOTICES[kind])

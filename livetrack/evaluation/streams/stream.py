@@ -1,10 +1,9 @@
 """Each device's own samples in a recording, with the gate's verdict on them."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
-from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -13,9 +12,8 @@ from scipy.spatial.transform import Rotation
 
 from livetrack.animation.hindsight import continuous
 from livetrack.arrays import Bools, Floats, Ints, Records, true_spans
-from livetrack.formats.recordings import Recording, read_provenance
+from livetrack.formats.recordings import Recording
 from livetrack.geometry.batches import compose
-from livetrack.progress import Progress, ignore_progress
 from livetrack.tracking.frame import SAMPLE, Frame, Status
 from livetrack.tracking.gate import Gate, judge
 from livetrack.tracking.roles import PROP
@@ -125,15 +123,13 @@ def streams_of(frames: Iterable[Frame]) -> list[Stream]:
     return [_stream(serial, last_roles[serial], own) for serial, own in blocks.items()]
 
 
-def read_streams(
-    path: Path, roles: Mapping[str, str], warn: Callable[[str], None], progress: Progress = ignore_progress
-) -> list[Stream]:
-    """`roles` are the user's, and win over those of a take's calibration."""
-    provenance = read_provenance(path)
+def read_streams(recording: Recording, warn: Callable[[str], None]) -> list[Stream]:
+    """The user's roles win over those of a take's calibration."""
+    provenance = recording.provenance
     for warning in provenance.warnings:
         warn(warning)
     calibrated = provenance.calibration.roles if provenance.calibration else {}
-    return streams_of(Recording(path, {**calibrated, **roles}, progress).frames())
+    return streams_of(replace(recording, roles={**calibrated, **recording.roles}).frames())
 
 
 def key_of(stream: Stream, among: list[Stream]) -> str:

@@ -25,7 +25,7 @@ class Controls(QWidget):
         self.calibrate = button("Calibrate", partial(send, "calibrate"), "Watch for a T-pose (C)")
         self.last = button("Use last", partial(send, "last-calibration"), "The calibration before this one (L)")
         self.recentre = button("Re-centre", partial(send, "recentre"), "The streams to engines (Z)")
-        self.smoothing = choice(("choose…", "off", *SMOOTHINGS), lambda: self._smooth(send))
+        self.smoothing = choice(("Smoothing…", "off", *SMOOTHINGS), lambda: self._smooth(send))
         self.take_name.returnPressed.connect(lambda: None if self._is_busy else self._record())
         self.marker_text.returnPressed.connect(self.mark.click)
         for each in (self.record, self.mark):
@@ -40,7 +40,7 @@ class Controls(QWidget):
             row(self.record, self.take_name),
             row(self.mark, self.marker_text),
             row(self.calibrate, self.last, self.recentre),
-            row(label("Filters", "heading"), None, label("Smoothing"), self.smoothing),
+            row(label("Filters", "heading"), None, self.smoothing),
             grid,
         )
         layout.setContentsMargins(0, 0, 0, 0)
@@ -65,4 +65,4 @@ class Controls(QWidget):
     def _smooth(self, send: Callable[..., None]) -> None:
         if self.smoothing.currentIndex():
             send("smoothing", self.smoothing.currentText())
-        self.smoothing.clearFocus()
+        self.smoothing.setCurrentIndex(0)

@@ -151,7 +151,7 @@ class MonitorWindow(QWidget):
         self.performer.setVisible(len(self.scenes) > 1)
         self.legend.setVisible(bool(scene and scene.real_poses))
         self.table.can_assign = bool(scene and self.monitor.can_command(scene))
-        self.table.show_scene(scene)
+        self.table.show_scene(scene if scene and scene.is_connected else None)
         self.controls.setEnabled(self.table.can_assign)
         while self.monitor.replies:
             is_done, text = self.monitor.replies.pop(0)

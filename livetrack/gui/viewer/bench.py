@@ -1,7 +1,9 @@
 """What the viewer's parts share: the open motions, the playhead, and the way to edit and to ask."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from PyQt5.QtCore import QObject, pyqtSignal
 from PyQt5.QtWidgets import QFileDialog, QWidget
@@ -10,12 +12,21 @@ from livetrack.editing.editor import Editor
 from livetrack.editing.playhead import Playhead
 from livetrack.gui.stage import Stage
 from livetrack.gui.viewer.jobs import Jobs
+from livetrack.progress import Progress
 
 MOTION_FILES = "Motion (*.bvh *.mcap *.csv);;All files (*)"
-_SAVED = {
+_SAVED: dict[str, tuple[str, str, Callable[[Editor, Path, bool, Progress], None]]] = {
     "motion": ("-edited.bvh", "BVH (*.bvh)", Editor.save),
-    "footplants": ("-plants.json", "Footplants (*.json)", Editor.save_plants),
-    "layout": ("-layout.toml", "Tracker layout (*.toml)", Editor.save_layout),
+    "footplants": (
+        "-plants.json",
+        "Footplants (*.json)",
+        lambda editor, path, overwrite, _: editor.save_plants(path, overwrite),
+    ),
+    "layout": (
+        "-layout.toml",
+        "Tracker layout (*.toml)",
+        lambda editor, path, overwrite, _: editor.save_layout(path, overwrite),
+    ),
 }
 
 
@@ -23,13 +34,15 @@ class Bench(QObject):
     changed = pyqtSignal()  # anything but the frame
     said = pyqtSignal(str)
 
-    def __init__(self, window: QWidget, mapping: Path | None) -> None:
+    def __init__(self, window: QWidget, opening: Mapping[str, Any]) -> None:
+        """`opening` holds the Editor's arguments for every file."""
         super().__init__(window)
         self.stage, self.jobs, self.editors = Stage(), Jobs(), list[Editor]()
         self.current, self.needs_drawing = -1, True
-        self._window, self._mapping, self._folder = window, mapping, Path.cwd()
+        self._window, self._opening, self._folder = window, opening, Path.cwd()
         self._playheads: dict[Editor, Playhead] = {}
         self.jobs.changed.connect(self.changed)
+        self.jobs.cancelled.connect(lambda: self.said.emit("Cancelled."))
 
     @property
     def editor(self) -> Editor:
@@ -48,10 +61,10 @@ class Bench(QObject):
         def adopt(editor: Editor) -> None:
             self.editors.append(editor)
             self.current, self._folder = self.current if stay else len(self.editors) - 1, path.absolute().parent
-            self.said.emit(" ".join(editor.warnings) or f"Opened {path.name}.")
+            self.said.emit(f"Opened {path.name}.")
 
-        def work(progress: Callable[[float], None]) -> Editor:
-            editor = Editor(path, self._mapping, progress)
+        def work(progress: Progress) -> Editor:
+            editor = Editor(path, progress=progress, **self._opening)
             editor.warm_up()
             return editor
 
@@ -67,15 +80,19 @@ class Bench(QObject):
             self.playhead.seek(frame)
 
     def close(self, editor: Editor) -> None:
+        shown = self.editor
         self.editors.remove(editor)
         self._playheads.pop(editor, None)
-        self.current = min(self.current, len(self.editors) - 1)
+        self.current = min(self.current, len(self.editors) - 1) if shown is editor else self.editors.index(shown)
         self.changed.emit()
 
     def edit(self, action: Callable[[], object]) -> None:
         """Whether or not it succeeds, the widgets then show the truth."""
         try:
-            if not self.jobs.is_busy:
+            if self.jobs.is_busy:
+                self.said.emit("Nothing can be changed until the work below is done, or cancelled.")
+            else:
+                self.said.emit("")  # what was said may no longer hold
                 action()
         finally:
             self.changed.emit()
@@ -95,7 +112,7 @@ class Bench(QObject):
                 then()
 
         def start(path: Path) -> None:
-            self.jobs.run(f"Saving {path.name}", lambda _: save(chosen, path, True), lambda _: saved(path))
+            self.jobs.run(f"Saving {path.name}", partial(save, chosen, path, True), lambda _: saved(path))
 
         dialog = self._dialog(f"Save the {what} of {chosen.path.name}", kinds, start)
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)

@@ -14,6 +14,7 @@ from livetrack.gui.viewer.graphs import Graph
 from livetrack.gui.viewer.mode import Mode
 from livetrack.gui.viewer.scores import Scores
 from livetrack.gui.widgets import Number, button, choice, column, form, label, row
+from livetrack.progress import Progress
 
 
 class CompareMode(Mode):
@@ -35,6 +36,9 @@ class CompareMode(Mode):
         self._tried: object = None
         self._comparison: Comparison | None = None
 
+    def enter(self) -> None:
+        self._tried = self._tried if self._comparison else None
+
     def refresh(self) -> None:
         editor = self.bench.editor
         if (others := [other for other in self.bench.editors if other is not editor]) != self._others:
@@ -50,7 +54,7 @@ class CompareMode(Mode):
             self._tried, self._comparison = key, None
             self.message.setText("Choose the reference again to compare." if reference else "Open a second motion.")
             if reference:
-                self.bench.jobs.run("Comparing", lambda _: _compared(editor, reference, offset_s), self._keep)
+                self.bench.jobs.run("Comparing", partial(_compared, editor, reference, offset_s), self._keep)
         self.message.setVisible(not self._comparison and not self.bench.jobs.is_busy)
         self.scores.show_comparison(self._comparison)
 
@@ -71,9 +75,9 @@ class CompareMode(Mode):
             self._comparison = outcome
 
 
-def _compared(editor: Editor, reference: Editor, offset_s: float | None) -> Comparison | str:
+def _compared(editor: Editor, reference: Editor, offset_s: float | None, progress: Progress) -> Comparison | str:
     """Or why not, which needs no dialog: the user only opened a tab."""
     try:
-        return editor.compare(reference, offset_s)
+        return editor.compare(reference, offset_s, progress)
     except LivetrackError as error:
         return str(error)

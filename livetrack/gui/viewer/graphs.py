@@ -49,11 +49,12 @@ class ScrubBox(pg.ViewBox):
             self.translateBy(x=self.mapToView(event.lastPos()).x() - self.mapToView(event.pos()).x())
 
 
-def draw_graph(plot: pg.PlotItem, graph: Graph) -> None:
+def draw_graph(plot: pg.PlotItem, graph: Graph, has_legend: bool) -> None:
     legend = plot.addLegend(offset=(-4, 1), colCount=max(len(graph.curves), 1), labelTextSize="8pt", verSpacing=-8)
     legend.layout.setContentsMargins(4, 0, 4, 0)
+    legend.setVisible(has_legend)
     legend.setBrush(pg.mkBrush(25, 28, 34, 190))
-    top = 3.0 * graph.threshold if graph.threshold else 1e-3
+    top = 2.0 * graph.threshold if graph.threshold else 1e-3
     for at, (name, values) in enumerate(graph.curves.items()):
         pen = curve_pen(graph.colours.get(name, theme.CURVES[at % len(theme.CURVES)]))
         curve = plot.plot(graph.first_frame + np.arange(len(values)), values, pen=pen, name=name, connect="finite")
@@ -62,13 +63,16 @@ def draw_graph(plot: pg.PlotItem, graph: Graph) -> None:
             curve.opts["autoDownsampleFactor"] = 0.7
             curve.setDownsampling(auto=True, method="peak")
             curve.setClipToView(True)
-        if not graph.threshold and len(known := values[np.isfinite(values)]):
+        if len(known := values[np.isfinite(values)]):
             top = max(
                 top, float(min(known.max(), 2.0 * np.percentile(known, 99)))
             )  # one spike must not flatten the rest
     if graph.threshold:
+        top = min(top, 6.0 * graph.threshold)
         plot.addLine(y=graph.threshold, pen=pg.mkPen(theme.DIM, style=Qt.PenStyle.DashLine))
     plot.setYRange(-0.08 * top, 1.15 * top, padding=0.0)
+    marked = graph.threshold or float(f"{0.75 * top:.1g}")
+    plot.getAxis("left").setTicks([[(0.0, "0"), (marked, f"{marked:g}")]])
     title = pg.TextItem(graph.title, theme.TEXT, fill=pg.mkBrush(25, 28, 34, 190))
     title.setParentItem(plot.getViewBox())
     title.setPos(12, 0)

@@ -24,6 +24,7 @@ class Jobs(QWidget):
     """One at a time, in order. The window allows no edit while one runs."""
 
     changed = pyqtSignal()  # one has begun or ended
+    cancelled = pyqtSignal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -54,6 +55,8 @@ class Jobs(QWidget):
         self._waiting.clear()
         self._is_cancelled = True
         self._title.setText("Stopping…")
+        if not self._running:
+            self.changed.emit()
 
     def _report(self, share: float) -> None:
         if self._is_cancelled:
@@ -92,9 +95,9 @@ class Jobs(QWidget):
             self.hide()
             try:
                 result = future.result()
-                if then and not self._is_cancelled:
+                if then:  # also if the cancel came too late to stop it
                     then(result)
             except _Cancelled:
-                pass
+                self.cancelled.emit()
             finally:
                 self.changed.emit()

@@ -22,6 +22,7 @@ class Lanes(ScrubBox):
         self._bench, self.joints = bench, joints
         self.selected: Plant | None = None
         self._grip: tuple[Plant | None, bool, bool, int, str] | None = None  # and which ends move, from which frame
+        self._gripped_in: object = None
         self._bars = [pg.BarGraphItem(x0=[], x1=[], y=[], height=0.7, brush=c, pen=None) for c in (DETECTED, EDITED)]
         self._outline = pg.BarGraphItem(x0=[], x1=[], y=[], height=0.8, brush=(255, 255, 255, 70), pen="w")
         for item in (*self._bars, self._outline):
@@ -55,7 +56,7 @@ class Lanes(ScrubBox):
         event.accept()
         if event.isStart():
             self._take_hold(self.mapSceneToView(event.buttonDownScenePos()))
-        if self._grip:
+        if self._grip and self._gripped_in is self._bench.editor.state:  # and no key has changed anything since
             old, new = self._grip[0], self._dragged(round(self.mapSceneToView(event.scenePos()).x()))
             self._show(self._outline, [new])
             if event.isFinish():
@@ -89,6 +90,7 @@ class Lanes(ScrubBox):
             edge = min(_EDGE_PIXELS * self.viewPixelSize()[0], (plant.last_frame - plant.first_frame) / 3.0)
             moves_first, moves_last = place.x() < plant.last_frame - edge, place.x() >= plant.first_frame + edge
             moves_first = moves_first or not moves_last
+        self._gripped_in = self._bench.editor.state
         self._grip = plant, moves_first, moves_last, round(place.x()), self._joint_at(place)
 
     def _dragged(self, frame: int) -> Plant:

@@ -13,6 +13,8 @@ from livetrack.gui.picture import PROP_M, Picture, figure_of
 from livetrack.gui.viewer.bench import Bench
 from livetrack.gui.viewer.graphs import Graph
 
+LEAST_DRAG_PIXELS = 3.0
+
 
 class Mode(QWidget):
     title, hint = "", ""
@@ -24,13 +26,16 @@ class Mode(QWidget):
     def refresh(self) -> None:
         """Bring the widgets up to date. It is called only while a motion is open and no job runs."""
 
+    def enter(self) -> None:
+        """The user has chosen this tab."""
+
     def picture(self) -> Picture:
         return self.picture_of(self.bench.editor.state.clip.motion.pose(self.bench.playhead.frame))
 
     def picture_of(self, pose: Pose) -> Picture:
         """With the motion's own floor and props."""
         editor = self.bench.editor
-        props = editor.opened.props_at(editor.state.clip.rows[self.bench.playhead.frame])
+        props = editor.props(self.bench.playhead.frame).values()
         boxes: list[tuple[Floats, tuple[float, ...], str]] = [(prop, PROP_M, theme.PROP) for prop in props]
         return Picture(
             [figure_of(pose)], boxes, floor_y=editor.opened.floor_y, as_humanoid=partial(self._humanoid, pose)
@@ -52,6 +57,9 @@ class Mode(QWidget):
 
     def drag(self, pixel: Floats) -> None:
         """Only after a press that it took."""
+
+    def drop_drag(self) -> None:
+        """Forget a drag that is under way."""
 
     def release(self) -> None:
         """Likewise."""

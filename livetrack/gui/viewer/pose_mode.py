@@ -14,13 +14,12 @@ from livetrack.gui.picture import Picture
 from livetrack.gui.scenery import lines_between
 from livetrack.gui.viewer.bench import Bench
 from livetrack.gui.viewer.joint_table import JointTable
-from livetrack.gui.viewer.mode import Mode
+from livetrack.gui.viewer.mode import LEAST_DRAG_PIXELS, Mode
 from livetrack.gui.widgets import Number, button, choice, column, form, row
 from livetrack.ik.methods import METHODS
 
 _METHOD_NAMES = {"Damped least squares": METHODS["damped"], "Pseudo-inverse": METHODS["pseudo_inverse"]}
 _PREFERRED = ("None", "The rest pose", "A frame's pose")
-_LEAST_DRAG_PIXELS = 3.0
 
 
 class PoseMode(Mode):
@@ -43,15 +42,13 @@ class PoseMode(Mode):
         self.pull.setToolTip("The share of the way to the preferred pose that each drag pursues")
         self.fade.setToolTip("How long a drag takes to fade out, before and after its frame")
         self.pin_feet = button("Pin the feet", lambda: bench.edit(bench.editor.pin_feet))
-        settings = form(("Method", self.method))
-        settings.addRow(self.method_form)
-        for text, field in (
-            ("Root travel", self.travel),
-            ("Prefer", row(self.preferred, self.pull)),
-            ("Fade", self.fade),
-        ):
-            settings.addRow(text, field)
-        self.setLayout(column(self.table, row(self.pin_feet, None, form(("Weight", self.weight))), settings))
+        method = form(("Method", self.method))
+        settings = form(("Root travel", self.travel), ("Prefer", row(self.preferred, self.pull)), ("Fade", self.fade))
+        self.setLayout(
+            column(
+                self.table, row(self.pin_feet, None, form(("Weight", self.weight))), method, self.method_form, settings
+            )
+        )
         self._grip: tuple[str, Floats, Floats] | None = None  # the joint, where it was, and the pixel pressed
         self._target: Floats | None = None
         self._preview: Pose | None = None
@@ -66,7 +63,7 @@ class PoseMode(Mode):
         self.pull.show_value(control.pull)
         self.pull.setEnabled(bool(control.preferred))
         self.preferred.setCurrentIndex(
-            0 if not control.preferred else 1 if control.preferred is editor.opened.rest else 2
+            0 if not control.preferred else 1 if control.preferred is editor.rest_pose else 2
         )
         if editor.method is not self._method_shown:
             self._method_shown = editor.method
@@ -103,7 +100,7 @@ class PoseMode(Mode):
         return True
 
     def drag(self, pixel: Floats) -> None:
-        if self._grip and (self._target is not None or np.linalg.norm(pixel - self._grip[2]) > _LEAST_DRAG_PIXELS):
+        if self._grip and (self._target is not None or np.linalg.norm(pixel - self._grip[2]) > LEAST_DRAG_PIXELS):
             stage, (_, start, pressed) = self.bench.stage, self._grip
             self._target, self._preview = start + stage.place_at(pixel, start) - stage.place_at(pressed, start), None
             self.bench.needs_drawing = True
@@ -116,7 +113,6 @@ class PoseMode(Mode):
 
     def drop_drag(self) -> None:
         self._grip = self._target = self._preview = None
-        self.bench.needs_drawing = True
 
     def _change_control(self, **changes: Any) -> None:
         editor = self.bench.editor
@@ -127,7 +123,7 @@ class PoseMode(Mode):
 
     def _set_preferred(self) -> None:
         editor = self.bench.editor
-        poses = None, editor.opened.rest, editor.state.clip.motion.pose(self.bench.playhead.frame)
+        poses = None, editor.rest_pose, editor.state.clip.motion.pose(self.bench.playhead.frame)
         self._change_control(preferred=poses[self.preferred.currentIndex()])
 
     def _choose_method(self) -> None:

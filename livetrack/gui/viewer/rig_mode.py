@@ -18,15 +18,16 @@ from livetrack.gui.forms import SwappedForm
 from livetrack.gui.picture import DEVICE_M, Picture, figure_of
 from livetrack.gui.viewer.bench import Bench
 from livetrack.gui.viewer.graphs import Graph
-from livetrack.gui.viewer.mode import Mode
+from livetrack.gui.viewer.mode import LEAST_DRAG_PIXELS, Mode
 from livetrack.gui.viewer.scores import Scores
 from livetrack.gui.viewer.tracker_form import TrackerForm
 from livetrack.gui.widgets import Number, button, choice, column, form, holding, label, row
 from livetrack.plugins import load_plugin, plugin_names
+from livetrack.progress import Progress
 from livetrack.simulation.layouts import PRESETS
 
+_PRESETS = {f"{name} trackers" if name.isdigit() else name: name for name in PRESETS}
 _START, _FILE = "Start from…", "a file…"
-_LEAST_DRAG_PIXELS = 3.0
 
 
 class RigMode(Mode):
@@ -34,7 +35,7 @@ class RigMode(Mode):
 
     def __init__(self, bench: Bench) -> None:
         super().__init__(bench)
-        self.preset, self.tracker = choice((_START, *PRESETS, _FILE), self._load), choice((), bench.changed.emit)
+        self.preset, self.tracker = choice((_START, *_PRESETS, _FILE), self._load), choice((), bench.changed.emit)
         self.tracker_form, self.scores, self.message = TrackerForm(bench), Scores(bench), label("", "hint")
         self.model, self.solver = (
             choice(BUILT_IN, bench.changed.emit),
@@ -64,15 +65,19 @@ class RigMode(Mode):
         self._grip: tuple[str | None, Floats] | None = None  # the tracker, or None for a new one, and the pixel pressed
         self._place: tuple[int, Floats] | None = None  # the bone, and the point in the world
 
+    def enter(self) -> None:
+        self._truth = self._truth if self._truth[1] else (None, None)
+
     def refresh(self) -> None:
         editor = self.bench.editor
         if self._truth[0] is not editor.state.clip:
             self._truth = editor.state.clip, None
-            self.bench.jobs.run("Finding the rig", lambda _: _truth_of(editor), self._keep_truth)
+            self.message.setText("Choose this tab again to find the rig.")
+            self.bench.jobs.run("Finding the rig", partial(_truth_of, editor), self._keep_truth)
         truth = self._truth[1]
         self._body.setVisible(bool(truth))
-        self.message.setVisible(not truth)
-        if editor.trackers != [self.tracker.itemText(at) for at in range(self.tracker.count())]:
+        self.message.setVisible(not truth and not self.bench.jobs.is_busy)
+        if list(editor.trackers) != [self.tracker.itemText(at) for at in range(self.tracker.count())]:
             chosen = self.tracker.currentText()
             self.tracker.clear()
             self.tracker.addItems(editor.trackers)
@@ -80,7 +85,7 @@ class RigMode(Mode):
         self.tracker_form.setVisible(bool(editor.trackers))
         if truth and editor.trackers:
             tracker = tracker_in(editor.state.layout, self.tracker.currentText())
-            self.tracker_form.show_tracker(tracker, tracker.mount_on_bone(truth.skeleton).position)
+            self.tracker_form.show_tracker(tracker.serial, tracker.mount_on_bone(truth.skeleton).position)
         self.scores.show_comparison(self._result[1] if self._result[0] == self._experiment() else None)
 
     def picture(self) -> Picture:
@@ -118,10 +123,13 @@ class RigMode(Mode):
         self.bench.changed.emit()
         return True
 
+    def drop_drag(self) -> None:
+        self._grip = self._place = None
+
     def drag(self, pixel: Floats) -> None:
         """It sticks to the body; off the body, it stays on its bone."""
         stage, editor = self.bench.stage, self.bench.editor
-        if self._grip and (self._place or np.linalg.norm(pixel - self._grip[1]) > _LEAST_DRAG_PIXELS):
+        if self._grip and (self._place or np.linalg.norm(pixel - self._grip[1]) > LEAST_DRAG_PIXELS):
             at = self.tracker.currentIndex()
             bone, point = self._place or (editor.state.layout.trackers[at].bone, stage.picture.boxes[at][0][:3])
             self._place = stage.picture.figures[0].hit(*stage.ray(pixel)) or (bone, stage.place_at(pixel, point))
@@ -166,16 +174,18 @@ class RigMode(Mode):
         if name == _FILE:
             self.bench.ask_to_open("Open a tracker layout", "Tracker layout (*.toml)", load)
         elif name != _START:
-            load(name)
+            load(_PRESETS[name])
 
     def _keep_truth(self, outcome: Motion | str) -> None:
         self.message.setText(outcome if isinstance(outcome, str) else "")
         self._truth = self._truth[0], None if isinstance(outcome, str) else outcome
 
 
-def _truth_of(editor: Editor) -> Motion | str:
+def _truth_of(editor: Editor, progress: Progress) -> Motion | str:
     """Or why there is none."""
     try:
-        return editor.humanoid().on_floor()
+        clip = editor.humanoid()
+        progress(0.3)
+        return clip.on_floor()
     except LivetrackError as error:
         return f"Trackers need a person. {error}"

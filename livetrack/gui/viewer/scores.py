@@ -16,7 +16,7 @@ from livetrack.gui.viewer.bench import Bench
 from livetrack.gui.viewer.graphs import Graph
 from livetrack.gui.widgets import Number, choice, column, form, label, row
 
-_APART_M, _ALL_JOINTS = 1.3, "The worst"
+_APART_M, _ALL_JOINTS = 1.8, "The worst"
 
 
 class Scores(QWidget):

@@ -107,9 +107,9 @@ class Timeline(QWidget):
             plot.getAxis("left").setTicks([[(at, self._shortened(joint)) for at, joint in enumerate(joints)]])
             plot.getAxis("left").setStyle(hideOverlappingLabels=False)
             plot.setFixedHeight(lanes_pixels)
-        for graph in graphs:
+        for at, graph in enumerate(graphs):
             self._rows.append(plot := self._add_row(ScrubBox(self._bench.seek), 1 + len(self._rows)))
-            draw_graph(plot, graph)
+            draw_graph(plot, graph, has_legend=not at or list(graph.curves) != list(graphs[at - 1].curves))
         for plot in self._rows:
             plot.setLimits(xMin=-0.5, xMax=self._bench.playhead.frame_count - 0.5)
             plot.setXRange(*self.ruler.viewRange()[0], padding=0.0)

@@ -2,17 +2,16 @@
 
 from pathlib import Path
 
-import numpy as np
 from PyQt5.QtWidgets import QWidget
 
+from livetrack.arrays import Floats
 from livetrack.body.humanoid import BONES
-from livetrack.editing.trackers import Stages, stages_of, tracker_in
+from livetrack.editing.trackers import Stages
 from livetrack.formats.model_toml import BUILT_IN
 from livetrack.gui.forms import SwappedForm
 from livetrack.gui.viewer.bench import Bench
 from livetrack.gui.widgets import Number, button, choice, column, form, holding, row
 from livetrack.plugins import load_plugin, plugin_names
-from livetrack.simulation.layouts import Tracker
 from livetrack.tracking.roles import ROLES
 
 _RIGS, _CUSTOM, _FILE, _ADD = "the rig's", "custom", "from a file…", "Add a stage…"
@@ -39,21 +38,20 @@ class TrackerForm(QWidget):
         self.setLayout(layout := column(fields, self._stage_box))
         layout.setContentsMargins(0, 0, 0, 0)
 
-    def show_tracker(self, tracker: Tracker, offset_m: np.ndarray) -> None:
-        layout = self._bench.editor.state.layout
-        self.bone.setCurrentIndex(tracker.bone)
+    def show_tracker(self, serial: str, offset_m: Floats) -> None:
+        """`offset_m` is where it is, even if that is the usual place."""
+        tracker = self._bench.editor.trackers[serial]
+        self.bone.setCurrentText(tracker.bone)
         self.role.setCurrentText(tracker.role)
         for field, value in zip(
             (*self.offset_cm, *self.turn_degrees), (*100.0 * offset_m, *tracker.turn_degrees), strict=True
         ):
             field.show_value(value)
-        model = layout.models.get(tracker.serial)
-        self.model.setCurrentText(_RIGS if not model else model.name if model.name in BUILT_IN else _CUSTOM)
-        self._stage_box.setVisible(bool(model))
-        stages = [(kind, dict(values)) for kind, values in stages_of(layout, tracker.serial) or ()]
-        if (tracker.serial, stages) != (self._serial, self._stages):
+        self.model.setCurrentText(tracker.model if tracker.model in BUILT_IN else _CUSTOM if tracker.model else _RIGS)
+        self._stage_box.setVisible(bool(tracker.model))
+        if (serial, stages := tracker.stages) != (self._serial, self._stages):
             at = len(stages) - 1 if len(stages) == len(self._stages) + 1 else self.stage.currentIndex()
-            self._serial, self._stages = tracker.serial, stages
+            self._serial, self._stages = serial, stages
             self.stage.clear()
             self.stage.addItems(kind for kind, _ in stages)
             self.stage.setCurrentIndex(min(max(at, 0), len(stages) - 1))
@@ -66,7 +64,7 @@ class TrackerForm(QWidget):
             widget.setVisible(bool(kind))
 
     def _move_to_bone(self) -> None:
-        if self.bone.currentIndex() != tracker_in(self._bench.editor.state.layout, self._serial).bone:
+        if self.bone.currentText() != self._bench.editor.trackers[self._serial].bone:
             self._bench.edit(lambda: self._bench.editor.place_tracker(self.bone.currentText(), serial=self._serial))
 
     def _place(self) -> None:

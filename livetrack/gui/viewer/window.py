@@ -1,9 +1,10 @@
 """The viewer's window."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from PyQt5.QtCore import Qt, QTimer
 from PyQt5.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
@@ -13,6 +14,7 @@ from livetrack.editing.editor import Editor
 from livetrack.gui.application import FRAME_MS, fit_to_screen, run_window, save_screenshot, start_qt
 from livetrack.gui.picture import Picture
 from livetrack.gui.stage import MOUSE_HELP
+from livetrack.gui.theme import DOUBTFUL
 from livetrack.gui.viewer.bench import MOTION_FILES, Bench
 from livetrack.gui.viewer.closing import when_saved_or_given_up
 from livetrack.gui.viewer.compare_mode import CompareMode
@@ -30,10 +32,10 @@ _NOTHING_OPEN = "Open a BVH or a take with Ctrl+O, or drop it here."
 
 
 class ViewerWindow(QMainWindow):
-    def __init__(self, paths: Sequence[Path] = (), mapping: Path | None = None) -> None:
+    def __init__(self, paths: Sequence[Path] = (), opening: Mapping[str, Any] | None = None) -> None:
         """With two files, the second is compared with the first."""
         super().__init__()
-        self.bench = bench = Bench(self, mapping)
+        self.bench = bench = Bench(self, opening or {})
         self.pose, self.plants, self.compare, self.rig = (
             PoseMode(bench),
             PlantsMode(bench),
@@ -42,16 +44,18 @@ class ViewerWindow(QMainWindow):
         )
         self.modes: list[Mode] = [self.pose, self.plants, self.compare, self.rig]
         self.files, self.tabs, self.message = QTabBar(), QTabWidget(), label(_NOTHING_OPEN)
+        self.warnings = label("", "hint")
         self.transport, self.timeline = Transport(bench), Timeline(bench)
         self.menus = Menus(self, self._menus())
         self._lay_out()
+        self._subject: object = None
         self._may_close, self._ticked_at = False, time.perf_counter()
         self._drawn: tuple[Editor | None, int, bool] = None, 0, False
         self.tabs.setCurrentIndex(self.modes.index(self.compare) if len(paths) == 2 else 0)
         self.tabs.currentChanged.connect(self._change_mode)
-        self.files.tabBarClicked.connect(bench.show)
+        self.files.currentChanged.connect(bench.show)
         bench.changed.connect(self.refresh)
-        bench.said.connect(lambda text: self._say(f"{text}  {self.mode.hint}"))
+        bench.said.connect(lambda text: self._say(f"{text}  {self.mode.hint}".strip()))
         self.timer = QTimer(self)
         self.timer.setTimerType(Qt.TimerType.PreciseTimer)
         self.timer.timeout.connect(self.tick)
@@ -84,8 +88,11 @@ class ViewerWindow(QMainWindow):
             self.menus.actions[name].setEnabled(is_idle and bool(last))
         for widget in (self.tabs, self.files):
             widget.setEnabled(has_motion and is_idle)
-        for part in (self.transport, self.timeline):
+        for part in (self.transport, self.timeline, self.tabs):
             part.setVisible(has_motion)
+        self.transport.setEnabled(has_motion)
+        self.warnings.setText("\n".join(bench.editor.warnings) if has_motion else "")
+        self.warnings.setVisible(bool(self.warnings.text()))
         bench.stage.tool, bench.needs_drawing = self.mode if has_motion and is_idle else None, True
 
     def tick(self) -> None:
@@ -94,6 +101,10 @@ class ViewerWindow(QMainWindow):
         if bench.editors:
             bench.playhead.advance(elapsed_s)
         place = (bench.editor, bench.playhead.frame, bench.playhead.is_playing) if bench.editors else (None, 0, False)
+        subject = (bench.editor.state.clip, place[1]) if bench.editors else None
+        if subject != self._subject and bench.stage.is_dragging:  # a drag belongs to the pose in which it began
+            self._drop_drags()
+        self._subject = subject
         if bench.needs_drawing or place != self._drawn or not bench.stage.is_settled:
             is_new, self._drawn, bench.needs_drawing = place[0] is not self._drawn[0], place, False
             bench.stage.draw(self.mode.picture() if bench.editors else Picture())
@@ -142,10 +153,12 @@ class ViewerWindow(QMainWindow):
 
     def _change_mode(self) -> None:
         self._say(f"{self.mode.hint} {MOUSE_HELP}.")
+        self.mode.enter()
         self.refresh()
 
     def _show_files(self) -> None:
         editors = self.bench.editors
+        self.files.blockSignals(True)
         while self.files.count() > len(editors):
             self.files.removeTab(len(editors))
         for at, editor in enumerate(editors):
@@ -157,6 +170,7 @@ class ViewerWindow(QMainWindow):
             self.files.setTabText(at, editor.path.name.replace("&", "&&") + " •" * bool(editor.unsaved))
             self.files.setTabToolTip(at, str(editor.path))
         self.files.setCurrentIndex(self.bench.current)
+        self.files.blockSignals(False)
         self.setWindowTitle(f"{self.bench.editor.path.name} - livetrack" if editors else "livetrack")
         if not editors:
             self._say(_NOTHING_OPEN)
@@ -165,7 +179,13 @@ class ViewerWindow(QMainWindow):
         self.timeline.lanes.delete_selected() if self.timeline.lanes else self.mode.delete()
 
     def _escape(self) -> None:
-        self.bench.jobs.cancel() if self.bench.jobs.is_busy else self.pose.drop_drag()
+        self.bench.jobs.cancel()
+        self._drop_drags()
+
+    def _drop_drags(self) -> None:
+        for mode in self.modes:
+            mode.drop_drag()
+        self.bench.needs_drawing = True
 
     def _menus(self) -> dict[str, list[Entry]]:
         bench, transport = self.bench, self.transport
@@ -217,8 +237,10 @@ class ViewerWindow(QMainWindow):
             scroll.setFrameShape(QScrollArea.Shape.NoFrame)
             self.tabs.addTab(scroll, mode.title)
         self.tabs.setFixedWidth(_PANEL_EMS * self.fontMetrics().height())
-        left = column(self.files, self.bench.stage)
-        left.setStretch(1, 1)
+        left = column(self.files, self.warnings, self.bench.stage)
+        left.setStretch(2, 1)
+        self.warnings.setStyleSheet(f"color: {DOUBTFUL}; padding: 4px")
+        self.warnings.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         layout = column(row(left, self.tabs), self.transport, self.timeline)
         layout.setStretch(0, 1)
         layout.setSpacing(0)
@@ -234,10 +256,10 @@ class ViewerWindow(QMainWindow):
 
 
 def show_viewer(
-    paths: Sequence[Path], mapping: Path | None, screenshot: Path | None, frame: int, tab: str | None
+    paths: Sequence[Path], opening: Mapping[str, Any], screenshot: Path | None, frame: int, tab: str | None
 ) -> None:
     application = start_qt(bool(screenshot))
-    window = ViewerWindow(paths, mapping)
+    window = ViewerWindow(paths, opening)
     if tab:
         window.tabs.setCurrentIndex([mode.title.lower() for mode in window.modes].index(tab))
     if paths:

@@ -1,0 +1,1 @@
+"""Tracker CSV as people save it, and other tools' logs of poses."""

@@ -1,0 +1,136 @@
+"""A log's rows as samples, still in the log's own units and axes."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import numpy as np
+
+from livetrack.errors import LivetrackError
+from livetrack.formats.logs.columns import PoseColumns
+from livetrack.formats.logs.options import LogOptions
+from livetrack.formats.logs.table import Table
+from livetrack.geometry.quaternions import from_matrix
+from livetrack.limits import MOST_DEVICES
+from livetrack.progress import Progress
+from livetrack.tracking.frame import Device, Status
+from livetrack.tracking.roles import parse_role, role_named
+
+_YES, _NO = (
+    ("1", "true", "yes", "y", "t", "x", "ok", "valid", "wahr", "vrai", ""),
+    ("0", "false", "no", "n", "f", "falsch", "faux"),
+)
+_STATUSES = dict.fromkeys(_YES, int(Status.OK)) | dict.fromkeys(_NO, int(Status.LOST))
+_NO_ROLE = ("", "-", "none", "unknown", "n/a", "na", "null", "invalid", "unassigned")
+
+
+class Row(NamedTuple):
+    """One device's part of a line. Its pose is parsed only when it is wanted."""
+
+    line: int
+    time: float  # as written; or the frame's number; or NaN
+    device: Device
+    cells: list[str]
+    columns: PoseColumns
+
+
+@contextmanager
+def blaming(table: Table, line: int | None = None) -> Iterator[None]:
+    try:
+        yield
+    except LivetrackError as error:
+        raise LivetrackError(f"Cannot read {table.path}{f', line {line}' if line else ''}. {error}") from None
+
+
+class Samples:
+    def __init__(self, table: Table, options: LogOptions) -> None:
+        self.table, self.cut_line = table, 0
+        named = table.columns.named
+        self.time_column = named.get("frame") if options.rate or "time" not in named else named["time"]
+        self._devices: dict[tuple[str, str], Device] = {}
+        self._pose_cells = {pose: _pose_cells(pose, options.quaternions) for pose in table.columns.poses}
+
+    def rows(self, progress: Progress) -> Iterator[Row]:
+        """A last line that is cut short, as by a crash, is left out."""
+        table, named, width = self.table, self.table.columns.named, self.table.columns.least_width
+        device_at, role_at, time_at = named.get("device"), named.get("role"), self.time_column
+        for line, cells in table.rows(progress):
+            try:
+                if self.cut_line and line > self.cut_line:
+                    line = self.cut_line
+                    raise LivetrackError(f"It has fewer than {width} columns. Complete or remove it.")
+                if len(cells) < width:
+                    self.cut_line = line
+                    continue
+                if any(map(str.strip, cells[len(table.header) or len(cells) :])):
+                    raise LivetrackError(
+                        f"It has more columns than the header. Put quotes around a cell with a {table.separator!r}."
+                    )
+                time = math.nan if time_at is None else self._time(cells[time_at])
+                for pose in table.columns.poses:
+                    key = (
+                        pose.name if device_at is None else cells[device_at],
+                        "" if role_at is None else cells[role_at],
+                    )
+                    yield Row(line, time, self._devices.get(key) or self._admit(*key), cells, pose)
+            except LivetrackError:
+                with blaming(table, line):
+                    raise
+
+    def pose(self, row: Row) -> list[float]:
+        """Position and rotation."""
+        cells = [row.cells[at] for at in self._pose_cells[row.columns]]
+        try:
+            numbers = list(map(self.table.number, cells))
+        except ValueError:
+            with blaming(self.table, row.line):
+                raise LivetrackError(
+                    f"A pose must be numbers such as 1.25, not {' '.join(cells)[:200]}. Mend it."
+                ) from None
+        return [*numbers[3::4], *from_matrix(np.reshape(numbers, (3, 4)))] if row.columns.matrix else numbers
+
+    def status(self, row: Row) -> int:
+        at = self.table.columns.named.get("valid") if row.columns.valid is None else row.columns.valid
+        cell = "" if at is None or at >= len(row.cells) else row.cells[at]
+        if (status := _STATUSES.get(cell)) is None:
+            whole, _, fraction = cell.strip(" \t\xa0'").lower().replace(",", ".").partition(".")
+            if (status := _STATUSES.get(whole)) is None or fraction.strip("0"):
+                with blaming(self.table, row.line):
+                    raise LivetrackError(f"valid is {cell[:40]!r}. Make it 1 or 0.")
+        return status
+
+    def _time(self, cell: str) -> float:
+        try:
+            if math.isfinite(time := self.table.time(cell)):
+                return time
+        except (ValueError, OverflowError):
+            pass
+        raise LivetrackError(f"The time is {cell[:40]!r}. Give a number of seconds, or remove the line.")
+
+    def _admit(self, serial_text: str, role_text: str) -> Device:
+        named, serial, role = self.table.columns.named, serial_text.strip(), role_text.strip()
+        if "device" not in named:
+            serial = (
+                role if "role" in named else serial if role_named(serial) or len(self._pose_cells) > 1 else "tracker"
+            )
+        if not serial:
+            raise LivetrackError("The device is empty. Give each device a serial number or a name.")
+        role = role_named(serial) if "role" not in named else "" if role.lower() in _NO_ROLE else parse_role(role)
+        device = next((known for known in self._devices.values() if (known.serial, known.role) == (serial, role)), None)
+        self._devices[serial_text, role_text] = device = device or Device(serial, role)
+        if (
+            len(self._devices) > 4 * MOST_DEVICES
+            or len({each.serial for each in self._devices.values()}) > MOST_DEVICES
+        ):
+            raise LivetrackError(f"There are more than {MOST_DEVICES} devices. Check that the device column is right.")
+        return device
+
+
+def _pose_cells(pose: PoseColumns, order: str | None) -> tuple[int, ...]:
+    if pose.matrix or not (order or pose.is_numbered):
+        return pose.matrix or (*pose.position, *pose.rotation)
+    if not order:
+        raise LivetrackError("Its quaternions are only numbered. Say their order: --input-quaternions wxyz, or xyzw.")
+    columns = pose.rotation if pose.is_numbered else sorted(pose.rotation)
+    return (*pose.position, *(columns[order.index(axis)] for axis in "xyzw"))

@@ -1,0 +1,131 @@
+"""A log as rows of cells, whatever its separator, and below whatever title."""
+
+import csv
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import BinaryIO, cast
+
+from livetrack.errors import LivetrackError
+from livetrack.formats.files import with_progress
+from livetrack.formats.logs.columns import Columns, PoseColumns, columns_of, what_is_lacking
+from livetrack.formats.text import open_text
+from livetrack.limits import LONGEST_LINE
+from livetrack.progress import Progress, ignore_progress
+
+_SEPARATORS = (",", ";", "\t", "|", " ")
+_MOST_TITLE_LINES, _LINES_TO_LOOK_AT = 200, 400
+_COMMENT = ("#", "//")
+_STATED_RATE = re.compile(r"(?:freq\w*|rate|fps)\W+(\d+(?:[.,]\d+)?)", re.IGNORECASE)
+_GROUPED = {".": re.compile(r"[-+]?\d{1,3}(,\d{3})+(\.\d*)?"), ",": re.compile(r"[-+]?\d{1,3}(\.\d{3})+(,\d*)?")}
+_DECIMAL_COMMA, _DECIMAL_POINT = re.compile(r"\s*-?\d,\d+\s*"), re.compile(r"\s*-?\d*\.\d+\s*")
+_TIDYING = str.maketrans({"\u2212": "-", "\u2013": "-"} | dict.fromkeys(" \xa0\u202f'\u2019=\""))
+_NOTHING = ("", "-", "na", "n/a", "#n/a", "null", "none")
+_CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d+(?:[.,]\d*)?)")
+
+
+def _lines(path: Path, progress: Progress) -> Iterator[str]:
+    with open_text(path) as file:
+        for line in with_progress(
+            iter(partial(file.readline, LONGEST_LINE), ""), cast(BinaryIO, file.buffer), progress
+        ):
+            if len(line) == LONGEST_LINE:
+                raise LivetrackError(f"A line is longer than {LONGEST_LINE >> 20} MB, so this is no table of poses.")
+            yield line
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    if '"' in line:
+        with suppress(csv.Error):
+            return next(csv.reader([line.strip(" \n")], delimiter=separator, skipinitialspace=True), [])
+    return line.split() if separator == " " else line.rstrip("\n").split(separator)
+
+
+def _is_number(cell: str) -> bool:
+    return bool(re.fullmatch(r"\s*[-+]?[\d.,]+(e[-+]?\d+)?\s*", cell, re.IGNORECASE))
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    separator: str
+    first_line: int  # of its data, counted from 1
+    header: list[str]
+    columns: Columns
+    decimal_mark: str
+    stated_rate_hz: float | None
+
+    def rows(self, progress: Progress = ignore_progress) -> Iterator[tuple[int, list[str]]]:
+        """Each with its line's number. Blank rows, comments and repeats of the header are passed over."""
+        separator, header, blank = self.separator, self.header, f' \t\n\xa0\0\x1a"{self.separator}'
+        for number, line in islice(enumerate(_lines(self.path, progress), 1), self.first_line - 1, None):
+            is_data = (text := line.lstrip(blank)) and not text.startswith(_COMMENT)
+            if is_data and (cells := _cells(line.lstrip("\ufeff"), separator)) != header:
+                yield number, cells
+
+    def number(self, cell: str) -> float:
+        """NaN for an empty one. Raises ValueError."""
+        if self.decimal_mark == ".":
+            try:
+                return float(cell)
+            except ValueError:
+                pass
+        text = cell.translate(_TIDYING).strip()
+        if text.lower() in _NOTHING:
+            return float("nan")
+        if self.decimal_mark == ",":
+            return float(
+                (text.replace(".", "") if "," in text and _GROUPED[","].fullmatch(text) else text).replace(",", ".")
+            )
+        return float(text.replace(",", "") if _GROUPED["."].fullmatch(text) else text)
+
+    def time(self, cell: str) -> float:
+        """A number, a clock's reading such as 1:02.5, or a date and time in ISO 8601."""
+        try:
+            return self.number(cell)
+        except ValueError:
+            if clock := _CLOCK.fullmatch(cell.strip()):
+                return 3600.0 * int(clock[1] or 0) + 60.0 * int(clock[2]) + float(clock[3].replace(",", "."))
+            moment = datetime.fromisoformat(cell.strip())
+            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def _bare_matrix(cells: list[str]) -> Columns | None:
+    """Without a header, only a matrix can be recognised: 3x4 or 4x4, perhaps after a time."""
+    if len(cells) not in (12, 13, 16, 17) or not all(map(_is_number, cells)):
+        return None
+    start = len(cells) % 4
+    with suppress(ValueError):
+        rows = [[float(cell.replace(",", ".")) for cell in cells[at : at + 3]] for at in range(start, start + 12, 4)]
+        if all(abs(sum(value * value for value in row) - 1.0) < 0.1 for row in rows):
+            return Columns([PoseColumns("", matrix=tuple(range(start, start + 12)))], {"time": 0} if start else {})
+    return None
+
+
+def open_table(path: Path) -> Table:
+    lines = list(islice(_lines(path, ignore_progress), _LINES_TO_LOOK_AT))
+    for at, line in enumerate(lines[:_MOST_TITLE_LINES]):
+        for separator in _SEPARATORS:
+            cells = _cells(line.lstrip("\ufeff#/ "), separator)
+            header, columns = (cells, columns_of(cells)) if len(cells) >= 7 else ([], None)
+            if not columns and not line.startswith(_COMMENT):
+                header, columns = [], _bare_matrix(cells)
+            if columns:
+                first, stated = at + bool(header), _STATED_RATE.search("".join(lines[:at]))
+                data = [cell for below in lines[first:] for cell in _cells(below, separator)]
+                commas, points = (
+                    sum(bool(m.fullmatch(cell)) for cell in data) for m in (_DECIMAL_COMMA, _DECIMAL_POINT)
+                )
+                rate_hz = float(stated[1].replace(",", ".")) if stated else None
+                return Table(path, separator, first + 1, header, columns, "," if commas > points else ".", rate_hz)
+    rows = [_cells(line, separator) for line in lines[:_MOST_TITLE_LINES] for separator in _SEPARATORS]
+    lacking = min(map(what_is_lacking, rows or [[]]), key=len)
+    raise LivetrackError(
+        f"No header names a position and a quaternion: it lacks {lacking}. Start with "
+        "time,device,role,x,y,z,qx,qy,qz,qw. docs/formats.md lists the other names that are understood."
+    )

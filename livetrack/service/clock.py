@@ -1,0 +1,39 @@
+"""The service's clocks, and what is worth saying when they misbehave."""
+
+import math
+import time
+from collections.abc import Iterator
+
+from livetrack.limits import SHORTEST_GAP_S
+
+_LEAST_JUMP_S = 1.0
+
+
+class Clock:
+    """Tests put a simulated one in its place."""
+
+    def now(self) -> float:
+        """Seconds that go on while the machine sleeps, and that nobody can set."""
+        if hasattr(time, "CLOCK_BOOTTIME"):  # perf_counter stands still while Linux sleeps
+            return time.clock_gettime(time.CLOCK_BOOTTIME)
+        return time.perf_counter()
+
+    def wall(self) -> float:
+        return time.time()
+
+    def sleep(self, seconds: float) -> None:
+        time.sleep(seconds)
+
+
+class TimeWatch:
+    def __init__(self, period_s: float) -> None:
+        self._longest_s = max(SHORTEST_GAP_S, 2.0 * period_s)
+        self._elapsed_s = self._wall_at_start = math.nan
+
+    def notices(self, elapsed_s: float, wall_time: float) -> Iterator[str]:
+        before, self._elapsed_s = self._elapsed_s, elapsed_s
+        shift_s, self._wall_at_start = wall_time - elapsed_s - self._wall_at_start, wall_time - elapsed_s
+        if elapsed_s - before > self._longest_s:
+            yield f"No samples from {before:.2f} to {elapsed_s:.2f} s: the machine stalled or slept."
+        elif abs(shift_s) > _LEAST_JUMP_S:
+            yield f"The computer's clock moved by {shift_s:+.0f} s at {elapsed_s:.1f} s. Takes keep their own time."

@@ -1,0 +1,196 @@
+"""One recording, saved in every way that people and other tools save it."""
+
+import json
+import warnings
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from scipy.spatial.transform import Rotation
+
+from livetrack import LivetrackError, read_frames
+from livetrack.offline.describe import describe_file
+from tests.support import REAL_RECORDINGS, SHARED, bvh_positions, demo, livetrack, real_recording, shared
+
+PATH = Path("Übung 1 é.csv")
+HEADER = ["time", "device", "role", "x", "y", "z", "qx", "qy", "qz", "qw", "valid"]
+OTHER_NAMES = [
+    ["Timestamp", "Serial Number", "Tracker Role", "posX", "posY", "posZ", "rotX", "rotY", "rotZ", "rotW", "IsValid"],
+    ["t (s)", "tracker", "body part", "px [m]", "py [m]", "pz [m]", "quat_x", "quat_y", "quat_z", "quat_w", "tracked"],
+]
+OTHER_ROLES = {"left_foot": "Left Foot", "right_foot": "rFoot", "waist": "Hips", "head": "HMD", "left_hand": "hand.L"}
+# Written out from the engines' definitions: each takes our axes to theirs.
+ENGINES = {
+    "unity": np.diag([1.0, 1.0, -1.0]),
+    "unreal": np.array([[0, 0, -1.0], [1, 0, 0], [0, 1, 0]]),
+    "blender": np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]]),
+}
+
+
+@cache
+def truth():
+    """Rows of values, and the poses (frames, devices, 7)."""
+    frames = demo()[1][150:180]
+    rows = [
+        [k / 90, d.serial, d.role, *p, 1]
+        for k, f in enumerate(frames)
+        for d, p in zip(f.devices, f.poses.tolist(), strict=True)
+    ]
+    return rows, np.array([frame.poses for frame in frames], float)
+
+
+def write(rows):
+    PATH.write_text("".join(",".join(map(str, row)) + "\n" for row in rows), encoding="utf-8")
+
+
+def read(**options):
+    """The frames, and what was said about them."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        return list(read_frames(PATH, **options)), " ".join(str(each.message) for each in caught)
+
+
+def assert_same(frames):
+    roles = [device.role for device in demo()[1][0].devices]
+    order = [[device.role for device in frames[0].devices].index(role) for role in roles]
+    poses, wanted = np.array([frame.poses[order] for frame in frames]), truth()[1]
+    assert_allclose([frame.time for frame in frames], np.arange(30) / 90, atol=1e-6)
+    assert_allclose(poses[..., :3], wanted[..., :3], atol=1e-6)
+    assert_allclose(abs((poses[..., 3:] * wanted[..., 3:]).sum(axis=-1)), 1.0, atol=1e-6)
+    assert not any(frame.samples["status"].any() for frame in frames)
+
+
+@given(
+    separator=st.sampled_from(",;\t| "),
+    decimal=st.sampled_from(".,"),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"]),
+    line_end=st.sampled_from(["\n", "\r\n", "\r", "\r\r\n"]),
+    title=st.sampled_from([[], ["Séance 4, take 2", ""], ["# exported"], ["sep=;"]]),
+    header=st.sampled_from([HEADER, *OTHER_NAMES]),
+    case=st.sampled_from([str, str.upper, str.lower]),
+    columns=st.permutations(range(11)),
+    order=st.sampled_from(["time", "device", "newest first"]),
+    synonyms=st.booleans(),
+    blanks=st.booleans(),
+)
+def test_any_way_of_saving_gives_the_same_frames(
+    separator, decimal, encoding, line_end, title, header, case, columns, order, synonyms, blanks
+):
+    def cell(value):
+        text = repr(value).replace(".", decimal) if isinstance(value, float) else str(value)
+        text = case(OTHER_ROLES.get(text, text) if synonyms else text) if text[:3] != "SIM" else text
+        return f'"{text}"' if separator in text else text
+
+    rows = truth()[0]
+    rows = {"time": rows, "device": sorted(rows, key=lambda row: row[1]), "newest first": rows[::-1]}[order]
+    lines = [separator.join(cell(row[at]) for at in columns) for row in (header, *rows)]
+    lines[20:20] = ["", separator * 10, lines[0]] * blanks
+    PATH.write_bytes(line_end.join([*title, *lines]).encode(encoding))
+    frames, said = read()
+    assert_same(frames)
+    assert not said
+
+
+def test_a_wide_log_with_w_first_in_centimetres_and_milliseconds_says_what_it_guessed():
+    names = ("hmd", "left_controller", "RightController", "leftFoot", "r_foot", "hip")
+    parts = ("pos_x", "pos_y", "pos_z", "rot_w", "rot_x", "rot_y", "rot_z")
+    numbers = (truth()[1] * np.repeat([100, 1], [3, 4]))[..., [0, 1, 2, 6, 3, 4, 5]].reshape(30, -1)
+    write(
+        [
+            ["timestamp", *(f"{n}_{p}" for n in names for p in parts)],
+            *([k / 0.09, *row] for k, row in enumerate(numbers)),
+        ]
+    )
+    frames, said = read()
+    assert_same(frames)
+    assert "taken as ms. --input-time-unit" in said and "taken as cm. --input-unit" in said
+    assert not read(unit="cm", time_unit="ms")[1]
+
+
+@pytest.mark.parametrize("by_device", [False, True])
+def test_matrices_without_times(by_device):
+    rows = [[r[2], *np.column_stack([Rotation.from_quat(r[6:10]).as_matrix(), r[3:6]]).ravel()] for r in truth()[0]]
+    write(
+        [
+            ["name", *(f"m{i}{k}" for i in range(3) for k in range(4))],
+            *(sorted(rows, key=lambda r: r[0]) if by_device else rows),
+        ]
+    )
+    assert_same(read(rate=90)[0])
+    with pytest.raises(LivetrackError, match="--input-rate"):
+        read()
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_an_engines_axes_are_converted_by_flag_and_doubted_without_it(engine):
+    axes, scale = ENGINES[engine], 100.0 if engine == "unreal" else 1.0
+
+    def converted(row):
+        rotation = Rotation.from_matrix(axes @ Rotation.from_quat(row[6:10]).as_matrix() @ axes.T)
+        return [*row[:3], *scale * axes @ row[3:6], *rotation.as_quat(), 1]
+
+    write([HEADER, *map(converted, truth()[0])])
+    frames, said = read(axes=engine)
+    assert_same(frames)
+    assert not said and engine in read()[1]
+
+
+def test_quaternions_in_an_order_that_the_header_does_not_give():
+    rows = [[*row[:6], row[9], *row[6:9], 1] for row in truth()[0]]
+    for header in (HEADER, [*HEADER[:6], "q0", "q1", "q2", "q3", "valid"]):
+        write([header, *rows])
+        assert_same(read(quaternions="wxyz")[0])
+    with pytest.raises(LivetrackError, match="--input-quaternions"):
+        read()
+    write([HEADER, *rows])
+    assert "--input-quaternions" in read()[1]
+
+
+@pytest.mark.parametrize(
+    ("change", "flag"),
+    [
+        (lambda row: [round(row[0] * 90), *row[1:]], "--input-rate"),
+        (lambda row: [*row[:3], *np.multiply(row[3:6], 10_000), *row[6:]], "--input-unit"),
+    ],
+)
+def test_what_is_ambiguous_is_refused_with_its_flag(change, flag):
+    write([HEADER, *map(change, truth()[0])])
+    with pytest.raises(LivetrackError, match=flag):
+        read()
+
+
+def test_clock_times_and_a_last_line_that_is_cut_short():
+    write([HEADER, *([f"00:00:{row[0]:012.9f}", *row[1:]] for row in truth()[0]), ["00:00:01", "SIM-he"]])
+    frames, said = read()
+    assert_same(frames)
+    assert "line, 182, is cut short" in said
+
+
+@pytest.mark.parametrize("name", REAL_RECORDINGS)
+def test_the_real_recordings_load_as_they_stand_and_raise_no_doubt(name):
+    with warnings.catch_warnings(action="error"):
+        frames, wanted = list(read_frames(shared(f"data/vive/fullbody/{name}.csv"), rate=90)), real_recording(name)
+    order = [[f"LHR-{device.serial}" for device in frames[0].devices].index(each.serial) for each in wanted[0].devices]
+    assert len(frames) - len(wanted) in (0, 1) and all(device.role for device in frames[0].devices)
+    assert_allclose([frame.poses[order] for frame in frames[: len(wanted)]], [frame.poses for frame in wanted])
+
+
+def test_the_other_real_recordings_load_as_they_stand():
+    for path in shared("data/vive/static").glob("*.txt"):
+        assert describe_file(path)["frames"] == len(np.loadtxt(path))
+    alyx = describe_file(SHARED / "data/vive/other-layouts/who_is_alyx_toolbox_sample.csv")
+    assert [device["role"] for device in alyx["devices"]] == ["head", "left_hand", "right_hand"]
+    assert 60 < alyx["rate_hz"] < 100 and len(alyx["warnings"]) == 2
+
+
+def test_the_flags_reach_the_commands():
+    path = shared("data/vive/fullbody/squats.csv")
+    assert "--input-rate" in livetrack("solve", path, "-o", "é é.bvh", code=2).stderr
+    assert json.loads(livetrack("info", path, "--json").stdout)["duration_s"] is None
+    livetrack("solve", path, "-o", "é é.bvh", "--input-rate", 90, "--fps", 90)
+    livetrack("run", "--source", f"replay:{path}", "--input-rate", 90, "--speed", 100, "--record", "é é/é")
+    assert len(bvh_positions("é é.bvh")) == len(list(read_frames("é é/é.mcap")))

@@ -1,0 +1,209 @@
+"""What a studio does to a running service."""
+
+import shutil
+import socket
+import sys
+import threading
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from livetrack import LivetrackError, Source, read_frames
+from livetrack.formats.files import GrowingFile
+from livetrack.offline.describe import describe_file
+from livetrack.osc.packing import pack_message
+from livetrack.pipeline.pipeline import ObservedPipeline
+from livetrack.service import disk
+from livetrack.service.remote import RemoteControl
+from livetrack.service.service import Service
+from livetrack.service.settings import RunSettings
+from livetrack.simulation.displacements import Noise
+from livetrack.simulation.models import Model, Stage
+from livetrack.simulation.stream import VirtualStream
+from livetrack.tracking.frame import Frame, Status
+from scripts.long_session import SimulatedClock, run_session
+from tests.standin.runtime import script_of
+from tests.support import bvh_positions, demo, running
+
+
+class Performer(Source):
+    """Live devices that do the demo. `script` is called before each poll."""
+
+    def __init__(self, script):
+        self.script, self.polls = script, 0
+
+    def poll(self, elapsed_s):
+        self.script(elapsed_s)
+        frame, self.polls = demo()[1][round(elapsed_s * 90) % 1350], self.polls + 1
+        samples = frame.samples.copy()
+        samples["time"] = elapsed_s
+        return Frame(elapsed_s, frame.devices, samples)
+
+
+class Session:
+    """On a simulated clock. `self.script` can act at each poll."""
+
+    def __init__(self, duration_s, model=None):
+        self.said, self.played, self.clock, self.script = [], [], SimulatedClock(), lambda _: None
+        self.source = Performer(lambda elapsed_s: self.script(elapsed_s))
+        settings = RunSettings(record=Path("takes/take"), rate_hz=90, duration_s=duration_s)
+        model = model or Model("ideal")
+        self.service = Service(settings, self.source, [], demo()[0], model, self.said.append, self.played.append, None)
+        self.service.clock = self.clock
+
+    def heard(self, text):
+        return sum(text in line for line in self.said)
+
+    def once(self, at_s, action):
+        def script(elapsed_s):
+            if elapsed_s >= at_s:
+                self.script = lambda _: None
+                action()
+
+        self.script = script
+
+    def stall(self, seconds):
+        self.clock.time += seconds
+
+
+def wait_until(test):
+    deadline = time.monotonic() + 60
+    while not test():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+def test_a_session_with_standby_a_reset_and_a_spare_needs_no_restart():
+    checks, _ = run_session(Path(), 10, 30.0)
+    assert [name for name, passed in checks.items() if not passed] == []
+
+
+def test_a_stall_is_a_marked_gap_in_which_the_bvh_holds_still():
+    session = Session(7.0)
+    session.once(3.0, lambda: session.stall(2.0))
+    assert session.service.run()
+    take, hips = describe_file(Path("takes/take.mcap")), bvh_positions("takes/take.bvh")[:, 0]
+    assert_allclose([list(gap.values()) for gap in take["gaps"]], [[3.0, 5.0]], atol=0.03)
+    assert any("No samples from 3.0" in event["text"] for event in take["events"])
+    assert len(hips) == 421 and np.ptp(hips[183:299], axis=0).max() == 0 < np.ptp(hips[303:], axis=0).max()
+
+
+def test_a_clock_that_steps_back_loses_nothing():
+    session = Session(2.0)
+    session.once(1.0, lambda: session.stall(-500.0))
+    assert session.service.run()
+    assert_allclose(np.diff([frame.time for frame in read_frames("takes/take.mcap")]), 1 / 90, atol=1e-6)
+
+
+def test_after_a_nights_sleep_the_recording_goes_on_in_another_take():
+    session = Session(30_002.0)
+    session.once(1.0, lambda: session.stall(30_000.0))
+    assert session.service.run()
+    assert [round(describe_file(path)["duration_s"]) for path in sorted(Path("takes").iterdir())] == [1] * 4
+
+
+def test_a_source_that_raises_is_a_spell_of_lost_devices():
+    def script(elapsed_s):
+        if 1.0 < elapsed_s < 2.0:
+            raise RuntimeError("cable")
+
+    session = Session(3.0)
+    session.script = script
+    assert session.service.run() and session.heard("cable") == 1
+    lost = [frame.time for frame in read_frames("takes/take.mcap") if frame.samples["status"][0] == Status.DISCONNECTED]
+    assert len(lost) == pytest.approx(90, abs=1) and len(bvh_positions("takes/take.bvh")) == 181
+
+
+def test_a_virtualizer_that_raises_is_left_out_live_and_is_an_error_offline(monkeypatch):
+    monkeypatch.setattr(Noise, "step", lambda *_: 1 / 0)
+    session = Session(1.0, model := Model("mine", ((Stage("noise", devices=("head",)),),)))
+    assert session.service.run() and session.heard("ZeroDivisionError") == 1
+    assert len(bvh_positions("takes/take.bvh")) == 61
+    with pytest.raises(LivetrackError, match="Mend its plug-in"):
+        list(VirtualStream(model, 0).frames(demo()[1][:2]))
+
+
+def test_a_solver_that_raises_leaves_the_raw_take_whole(monkeypatch):
+    session = Session(2.0)
+    session.once(1.0, lambda: monkeypatch.setattr(ObservedPipeline, "step", lambda *_: 1 / 0))
+    session.service.run()
+    assert session.heard("Solving FAILED") == 1 and len(list(read_frames("takes/take.mcap"))) == session.source.polls
+
+
+@pytest.mark.parametrize("room", [60_000, 200])
+def test_a_disk_that_stops_is_announced_and_memory_stays_bounded(monkeypatch, room):
+    session, is_answering, append = Session(1e6), threading.Event(), GrowingFile.append
+    is_answering.set()
+    monkeypatch.setattr(GrowingFile, "append", lambda *arguments: is_answering.wait(60) and append(*arguments))
+    monkeypatch.setattr(disk, "MOST_WAITING", room)
+    monkeypatch.setattr(disk, "SLOW_S", 0.2)
+
+    def script(elapsed_s):
+        if 1.0 <= elapsed_s < 1.01:
+            wait_until(Path("takes/take.bvh").exists)
+            is_answering.clear()
+        elif elapsed_s > 8.0 and session.heard("SLOW" if room > 200 else "FAILED"):
+            is_answering.set()
+            if room == 200 or session.heard("caught up"):
+                session.service.stop.set()
+
+    session.script = script
+    assert session.service.run() == (room > 200) and "disk" in session.played
+    kept = len(list(read_frames("takes/take.mcap")))
+    assert kept == session.source.polls if room > 200 else 90 < kept < 500 < session.source.polls
+    assert len(bvh_positions("takes/take.bvh")) > 60
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows refuses to delete an open file")
+def test_a_take_whose_folder_is_deleted_goes_on_elsewhere():
+    def script(elapsed_s):
+        if 1.0 <= elapsed_s < 1.01:
+            wait_until(Path("takes/take.bvh").exists)
+            shutil.rmtree("takes")
+        elif session.heard("VANISHED") == 2 and "disk" in session.played:
+            session.service.stop.set()
+
+    session = Session(1e6)
+    session.script = script
+    assert not session.service.run()
+    take, bvh = (Path(line.split(": ")[0].removeprefix("Wrote ")) for line in session.said if line.startswith("Wrote"))
+    assert len(list(read_frames(take))) == session.source.polls
+    assert len(bvh_positions(bvh)) == pytest.approx(session.source.polls * 60 / 90, abs=1)
+
+
+def test_a_control_port_is_taken_once_it_is_free_and_a_flood_is_rationed():
+    with socket.socket(type=socket.SOCK_DGRAM) as other:
+        other.bind(("127.0.0.1", 0))
+        remote = RemoteControl(str(port := other.getsockname()[1]))
+        assert "OFF until its port is free" in remote.drain_notices()[0] and remote.commands(2.0, bytes) == []
+    with socket.socket(type=socket.SOCK_DGRAM) as flooder:
+        obeyed = len(remote.commands(4.0, bytes))
+        for tick in range(500):
+            for _ in range(10):
+                flooder.sendto(pack_message("/livetrack/recentre", []), ("127.0.0.1", port))
+            obeyed += len(remote.commands(4.0 + tick / 250, bytes))
+    remote.close()
+    assert obeyed == pytest.approx(300, abs=6) and "listening" in remote.drain_notices()[0]
+
+
+def test_steamvr_quits_and_comes_back_within_one_take(steamvr):
+    hardware, steps = script_of(demo()[1][:120])
+    steamvr(hardware, steps)
+    with running("--record", "take", "--rate", 90, "--no-sounds", text=True, encoding="utf-8") as run:
+        next(line for line in run.stdout if "SteamVR is quitting" in line)
+        steamvr(hardware, steps, errors=(121, 0))
+        wait_until(lambda: Path("standin.log").read_text().count("init") == 2)
+        steamvr(hardware[::-1], script_of([Frame(f.time, f.devices, f.samples[::-1]) for f in demo()[1]])[1])
+        next(line for line in run.stdout if "SteamVR is back" in line)
+        time.sleep(0.3)
+    frames = list(read_frames("take.mcap"))
+    away = [frame.time for frame in frames if frame.samples["status"].all()]
+    assert (
+        run.returncode == 0 and away[-1] - away[0] > 2.5 and Path("standin.log").read_text().count("acknowledged") == 1
+    )
+    assert not frames[-1].samples["status"].any()
+    assert_allclose(frames[-1].positions, frames[0].positions, atol=0.02)
+    assert len(bvh_positions("take.bvh")) == pytest.approx(60 * (frames[-1].time - 0.2), abs=30)
