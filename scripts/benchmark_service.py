@@ -1,6 +1,6 @@
 """Hold 250 Hz with 11 devices while recording and sending, and time each poll to the end of its sending.
 
-    python -m scripts.benchmark_service [--seconds 30] [--rate 250] [--trouble NAME]
+    python -m scripts.benchmark_service [--seconds 30] [--rate 250] [--send vmc osc] [--trouble NAME]
 
 Where gcc can build the tests' stand-in runtime, the devices come through the real openvr package; elsewhere from
 the demo source. Every target is a socket that this script opens. Exits 1 if the rate or a frame is lost.
@@ -99,14 +99,14 @@ def _with_trouble(settings: RunSettings, trouble: str, stack: ExitStack) -> RunS
     return replace(settings, control=str(port))
 
 
-def measure(folder: Path, rate_hz: float, seconds: float, trouble: str | None) -> bool:
+def measure(folder: Path, rate_hz: float, seconds: float, trouble: str | None, schemes: list[str]) -> bool:
     if runtime.CAN_BUILD:
         script_steamvr(folder, rate_hz)
     source, options = ("steamvr", {}) if runtime.CAN_BUILD else ("demo", {"layout": "11", "loop": True})
     watch = Stopwatch(round(rate_hz * seconds) + 30)
     with ExitStack() as stack:
         port = _bound(stack).getsockname()[1]
-        targets = tuple(Target(f"{scheme}://127.0.0.1:{port}") for scheme in ("vmc", "osc"))
+        targets = tuple(Target(f"{scheme}://127.0.0.1:{port}") for scheme in schemes)
         settings = RunSettings(
             source, options, folder / "take", targets, rate_hz=rate_hz, duration_s=seconds, sounds=False
         )
@@ -126,7 +126,7 @@ def measure(folder: Path, rate_hz: float, seconds: float, trouble: str | None) -
     polled, due = watch.polled[: watch.count], round(rate_hz * seconds) + 1
     latency_ms, held_hz = 1000.0 * (watch.sent[: watch.count] - polled), (len(polled) - 1) / np.ptp(polled)
     recorded, (median, p99) = sum(1 for _ in read_frames(folder / "take.mcap")), np.percentile(latency_ms, [50, 99])
-    print(f"source            {settings.source}, 11 devices, take + BVH + vmc:// + osc://; trouble: {trouble}")
+    print(f"source            {settings.source}, 11 devices, take, BVH and {schemes}; trouble: {trouble}")
     print(f"rate              {held_hz:.2f} Hz of {rate_hz:g}; {recorded} of {len(polled)} polls in the take")
     print(f"ticks skipped     {due - len(polled)} of {due}; longest pause {1000.0 * np.diff(polled).max():.0f} ms")
     print(f"poll to send      median {median:.2f} ms, 99th percentile {p99:.2f} ms, worst {latency_ms.max():.2f} ms")
@@ -147,9 +147,12 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=30.0)
     parser.add_argument("--rate", type=float, default=250.0)
     parser.add_argument("--trouble", choices=TROUBLES)
+    parser.add_argument("--send", nargs="*", default=["vmc", "osc"])
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        sys.exit(0 if measure(Path(folder), arguments.rate, arguments.seconds, arguments.trouble) else 1)
+        sys.exit(
+            0 if measure(Path(folder), arguments.rate, arguments.seconds, arguments.trouble, arguments.send) else 1
+        )
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from livetrack.geometry.axes import unity_device_poses
 from livetrack.osc.listening import listen, messages_in, parse_address, waiting_datagrams
 from livetrack.osc.vmc import DEVICE_ADDRESSES, UNSCALED
 from livetrack.source import Source
-from livetrack.tracking.frame import Device, Frame, Status, blank_samples
+from livetrack.tracking.frame import Device, Frame, Status, blank_samples, copy_of
 
 _KINDS = {address: kind for kind, address in DEVICE_ADDRESSES.items()}
 _WANTED = tuple(address.encode() for address in _KINDS)
@@ -67,7 +67,7 @@ class VmcSource(Source):
         if self.dropped > self._reported and elapsed_s - self._reported_at > _REPORT_INTERVAL_S:
             self._reported, self._reported_at = self.dropped, elapsed_s
             self._notices.append(f"Malformed VMC packets dropped so far: {self.dropped}.")
-        return Frame(elapsed_s, self._devices, samples.copy())
+        return Frame(elapsed_s, self._devices, copy_of(samples))
 
     def drain_notices(self) -> Sequence[str]:
         notices, self._notices = self._notices, []

@@ -18,7 +18,7 @@ from livetrack.pipeline.solution import Solution
 from livetrack.tracking.frame import Frame, Status
 from livetrack.tracking.roles import BONE_OF_ROLE, place_of
 
-_LOOK_INTERVAL_S, _LOOKS = 0.1, 50
+_LOOK_INTERVAL_S, _LOOKS = 0.2, 25
 _AGREEING = 0.85  # the share of looks that must show the slip
 _LIMITS = np.array([*[math.radians(22)] * 3, 0.06])  # of a turn about each axis, and of the height in metres
 _UPRIGHT_M, _BENT_M = 0.05, 0.07

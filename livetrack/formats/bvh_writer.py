@@ -60,7 +60,7 @@ class BvhWriter:
     """After every `flush` the file is a whole BVH. It is created by the first flush that has a row for it."""
 
     def __init__(self, target: Path | GrowingFile, body: Skeleton, fps: float, origin_time: float) -> None:
-        """Rows fall at `origin_time` + k / fps, from the first such time that `add` reaches."""
+        """Rows fall at `origin_time` + k / fps, from the one nearest to the first poses."""
         self.frame_count = 0
         self._fps, self._resampler = fps, Resampler(fps, origin_time)
         hierarchy, self._order = hierarchy_of(body, ORDERS, tip_offsets(body))

@@ -81,7 +81,7 @@ class _Nodes:
         chain = [node]
         while chain[-1] in self.parents:
             if len(chain) > DEEPEST_NESTING:
-                raise LivetrackError(f"Its nodes form a loop, or nest more than {DEEPEST_NESTING} deep.")
+                raise ValueError(f"they form a loop, or nest more than {DEEPEST_NESTING} deep")
             chain.append(self.parents[chain[-1]])
         return chain[::-1]
 

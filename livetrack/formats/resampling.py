@@ -16,7 +16,7 @@ def _between(before: Floats, after: Floats, fraction: float) -> Floats:
 
 
 class Resampler:
-    """Rows fall at `origin_time` + k / `rate_hz`, from the first such time that `add` reaches."""
+    """Rows fall at `origin_time` + k / `rate_hz`, from the one nearest to the first poses."""
 
     def __init__(self, rate_hz: float, origin_time: float) -> None:
         self._rate_hz, self._origin_time = rate_hz, origin_time
@@ -28,7 +28,7 @@ class Resampler:
         elapsed, before, last_elapsed = time - self._origin_time, self.last_poses, self._last_elapsed
         self.last_poses, self._last_elapsed = poses, elapsed
         if before is None:
-            self._next_row = math.ceil((elapsed - _SAME_TIME_S) * self._rate_hz)
+            self._next_row = math.ceil(elapsed * self._rate_hz - 0.5)
         while (row_elapsed := self._next_row / self._rate_hz) <= elapsed + _SAME_TIME_S:
             self._next_row += 1
             if before is None or row_elapsed >= elapsed - _SAME_TIME_S or elapsed <= last_elapsed:

@@ -69,6 +69,8 @@ class Pipeline:
 class ObservedPipeline(Pipeline):
     """What livetrack's own displays need to see, kept off the public class."""
 
+    _unfiltered_space = Space()
+
     def __init__(
         self,
         calibration: Calibration | None = None,
@@ -88,6 +90,7 @@ class ObservedPipeline(Pipeline):
 
     def _adopt(self, calibration: Calibration) -> BodySolver | Filtering:
         self._filtering, solver = None, super()._adopt(calibration)
+        self._unfiltered_space = Space(calibration.floor_y)
         self.use_filters(self.filters)
         return self._filtering or solver
 
@@ -108,9 +111,7 @@ class ObservedPipeline(Pipeline):
     @property
     def space(self) -> Space:
         """Where the last frame's devices are, seen from the body."""
-        return (
-            self._filtering.space if self._filtering else Space(self._calibration.floor_y if self._calibration else 0.0)
-        )
+        return self._filtering.space if self._filtering else self._unfiltered_space
 
     def unsmoothed(self, frame: Frame, solution: Solution) -> tuple[Frame, Solution]:
         """The last step's frame and solution as the solver had them, so that one can be held against the other."""

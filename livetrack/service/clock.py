@@ -1,6 +1,7 @@
 """The service's clocks, and what is worth saying when they misbehave."""
 
 import math
+import sys
 import time
 from collections.abc import Iterator
 
@@ -14,7 +15,7 @@ class Clock:
 
     def now(self) -> float:
         """Seconds that go on while the machine sleeps, and that nobody can set."""
-        if hasattr(time, "CLOCK_BOOTTIME"):  # perf_counter stands still while Linux sleeps
+        if sys.platform == "linux":  # perf_counter stands still while Linux sleeps
             return time.clock_gettime(time.CLOCK_BOOTTIME)
         return time.perf_counter()
 

@@ -37,7 +37,7 @@ class Commentary:
 
     def _sound_losses(self, tick: Tick) -> None:
         """Once for each worn device that stays away. A flicker is bridged, and not worth breaking a performance for."""
-        if not (tick.calibration and (self._lost_since or tick.health.any())):
+        if not (tick.calibration and (self._lost_since or any(tick.health.tolist()))):
             return
         lost = {tick.frame.devices[slot].serial for slot in tick.health.nonzero()[0]} & tick.calibration.roles.keys()
         self._lost_since = {serial: self._lost_since.get(serial, tick.frame.time) for serial in lost}

@@ -121,6 +121,8 @@ class Desk:
             elif left != countdown.shown:
                 countdown.shown = left
                 self._play("countdown")
+
+    def check_disk(self) -> None:
         before, self._trouble = self._trouble, self.takes.trouble
         if self.takes.failed_in_finishing() or (self._trouble and self._trouble not in self._sounded):
             self._sounded.add(self._trouble)

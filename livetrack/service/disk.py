@@ -10,7 +10,7 @@ from typing import Generic, Protocol, TypeVar
 
 Item = TypeVar("Item", contravariant=True)
 
-_LONGEST_WAIT_S = 0.2
+_LONGEST_WAIT_S = 0.25
 SLOW_S = 1.0
 MOST_WAITING = 60_000  # four minutes at 250 Hz, a few hundred megabytes at most
 

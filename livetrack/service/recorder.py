@@ -17,7 +17,7 @@ from livetrack.service.live_file import LiveFile
 from livetrack.service.settings import RunSettings
 from livetrack.tick import Tick
 
-_FLUSH_INTERVAL_S = 0.1
+_FLUSH_INTERVAL_S = 0.2
 Item = Tick | Command | str  # text is what the user was told
 
 
@@ -144,7 +144,7 @@ class Recorder:
 
     @property
     def failed(self) -> bool:
-        return any(thread.failed for thread in self._threads)
+        return self._threads[0].failed or self._threads[1].failed
 
     @property
     def was_rescued(self) -> bool:

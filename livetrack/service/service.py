@@ -44,6 +44,7 @@ from livetrack.tick import Tick
 from livetrack.tracking.frame import DeviceChoice, Frame, RoleOverride
 
 Say = Callable[[str], None]
+_ROUND_INTERVAL_S = 0.1  # for what need not be looked at in every tick
 
 
 class Output(Protocol):
@@ -72,7 +73,7 @@ class Service:
         self.commands: deque[Command] = deque()  # any thread may add to these
         self.source, self.outputs = source, list(outputs)
         self._settings, self._tell_user, self._play, self._remote = settings, say, play, remote
-        self._notice = ""
+        self._notice, self._next_round_at = "", 0.0
         self._pipeline = ObservedPipeline(
             calibration, preset_named(settings.preset), settings.no_tpose, settings.filters
         )
@@ -175,7 +176,11 @@ class Service:
         solved = pipeline.unsmoothed(frame, solution) if solution else None
         notices = [*self._guarded.drain_notices(), *self._commentary.on(tick, solved)]
         notices += () if self._guarded.has_own_pace else self._time_watch.notices(elapsed_s, wall_time)
-        for notice in (*notices, *(notice for watcher in self.watchers for notice in watcher())):
+        if elapsed_s >= self._next_round_at:
+            self._next_round_at = elapsed_s + _ROUND_INTERVAL_S
+            desk.check_disk()
+            notices += (notice for watcher in self.watchers for notice in watcher())
+        for notice in notices:
             desk.takes.put(notice)
             self._say(notice)
 

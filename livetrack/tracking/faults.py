@@ -26,7 +26,7 @@ class FaultWatch:
 
     def observe(self, frame: Frame, health: Ints) -> list[Fault]:
         """The faults that are new in this frame. Their `end_s` moves on for as long as they last."""
-        if not self._open and not health.any():
+        if not self._open and not any(health.tolist()):
             return []
         begun, lasting = [], {}
         for slot in health.nonzero()[0].tolist():

@@ -85,6 +85,11 @@ class Frame:
         return self.samples["rotation"]
 
 
+def copy_of(samples: Records) -> Records:
+    """NumPy's own copy goes field by field, which a live tick feels."""
+    return np.frombuffer(bytearray(samples.tobytes()), SAMPLE)
+
+
 def blank_samples(count: int) -> Records:
     """Samples of devices that have not reported."""
     samples: Records = np.zeros(count, SAMPLE)

@@ -34,7 +34,7 @@ def test_replay_solve_export_and_sim_agree(demo_csv):
         livetrack("run", "--source", f"replay:{demo_csv}", "--speed", 4, *saving, *targets)
     assert sorted(path.name for path in Path("a dir").iterdir()) == ["prise é.bvh", "prise é.mcap"]
     assert {address for address, _ in decode(first.datagrams)} == {
-        f"/livetrack/{name}" for name in ("skeleton", "pose", "device", "status")
+        f"/livetrack/{name}" for name in ("skeleton", "pose", "feet", "device", "status", "roles")
     }
     assert sum(address == "/VMC/Ext/T" for address, _ in decode(second.datagrams)) == 361
 
@@ -101,7 +101,7 @@ def test_a_frame_depends_on_no_later_frame(demo_csv, fps):
         ("run --source sim:demo.csv", "replay:demo.csv"),
         ("run --source replay:demo.csv --calibration other.json --duration 0.1", "Nothing drives"),
         ("solve other.json -o out.bvh", "--calibration"),
-        ("run --loop", "has no loop"),
+        ("run --loop", "Unknown parameter 'loop'"),
     ],
 )
 def test_a_mistake_gets_one_clear_line_and_touches_nothing(demo_csv, arguments, advice):

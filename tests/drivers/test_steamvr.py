@@ -184,8 +184,8 @@ def test_poses_that_stop_changing_are_taken_for_a_crash_and_connected_to_afresh(
     steps["poses"]["matrix"][0, 0, 1, 3] = 1.5
     steamvr([Hardware("A")], steps)
     with closing(SteamVrSource()) as source:
-        statuses = [source.poll(elapsed_s).samples["status"][0] for elapsed_s in (0.0, 0.1, 5.0, 5.2)]
+        statuses = [source.poll(elapsed_s).samples["status"][0] for elapsed_s in (0.3, 0.6, 5.3, 5.7)]
         deadline = time.monotonic() + 60
-        while (frame := source.poll(5.3)).samples["status"][0] and time.monotonic() < deadline:
+        while (frame := source.poll(5.8)).samples["status"][0] and time.monotonic() < deadline:
             time.sleep(0.01)
     assert statuses == [0, 0, 0, Status.DISCONNECTED] and frame.positions[0, 1] == 1.5

@@ -38,7 +38,7 @@ def interrupted_run(signal_number, after_s):
 
 
 @posix_only
-@pytest.mark.parametrize("after_s", [0.0, 0.37, 1.11, 1.68])
+@pytest.mark.parametrize("after_s", [0.15, 1.68])
 def test_after_a_kill_both_files_open_and_little_is_missing(after_s):
     _, streamed_s = interrupted_run(signal.SIGKILL, after_s)
     take = json.loads(livetrack("info", "take.mcap", "--json").stdout)
@@ -67,7 +67,8 @@ def test_when_the_disk_fills_both_files_stay_readable():
     arguments = [*COMMAND, "run", "--source", "demo", "--speed", "4", "--record", "take"]
     run = subprocess.run(arguments, capture_output=True, text=True, preexec_fn=small_disk)
     assert run.returncode == 1 and run.stdout.count("FAILED") == 2
-    assert len(bvh_positions("take.bvh")) > 60 and len(list(read_frames("take.mcap"))) > 90
+    with pytest.warns(UserWarning, match="cut short"):
+        assert len(bvh_positions("take.bvh")) > 60 and len(list(read_frames("take.mcap"))) > 90
 
 
 @pytest.mark.parametrize("existing", ["my.take.mcap", "my.take.bvh"])

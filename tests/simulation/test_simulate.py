@@ -114,7 +114,7 @@ def test_a_run_keeps_the_raw_stream_and_its_model_so_that_the_rest_can_be_made_a
         "applied": False,
     }
     Path("m.toml").unlink()
-    assert "--model take.mcap --seed 7" in livetrack("solve", "take.mcap", "-o", "raw.bvh").stderr
+    assert '--model "take.mcap" --seed 7' in livetrack("solve", "take.mcap", "-o", "raw.bvh").stderr
     livetrack("simulate", "take.mcap", "-o", "again.mcap", "--model", "take.mcap", "--seed", 7)
     livetrack("solve", "again.mcap", "-o", "again.bvh")
     assert_array_equal(bvh_positions("again.bvh"), bvh_positions("take.bvh"))

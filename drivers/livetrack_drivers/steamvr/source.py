@@ -9,7 +9,7 @@ import numpy as np
 
 from livetrack.plugins import Parameter
 from livetrack.source import Source, SourceEnded
-from livetrack.tracking.frame import Device, Frame, blank_samples
+from livetrack.tracking.frame import Device, Frame, blank_samples, copy_of
 from livetrack_drivers.steamvr.connection import connect
 from livetrack_drivers.steamvr.inventory import BASE_STATION, NULL_HEADSET, Inventory
 from livetrack_drivers.steamvr.poses import TRACKED_POSE, read_poses
@@ -24,7 +24,7 @@ _ORIGIN_MOVED = "SteamVR's origin may have moved. If the floor is now wrong, cal
 _NOTICES = {106: "SteamVR went into standby, which can halt tracking.", 107: "SteamVR left standby."} | dict.fromkeys(
     (801, 808), _ORIGIN_MOVED
 )
-_CHECK_INTERVAL_S = 0.1  # one device is looked at this often, so that no tick pays for them all
+_CHECK_INTERVAL_S = 0.25  # one device is looked at this often, so that no tick pays for them all
 
 
 class SteamVrSource(Source):
@@ -40,6 +40,7 @@ class SteamVrSource(Source):
         self._inventory = Inventory(self._openvr, self._system)
         self._pose_array = (self._openvr.TrackedDevicePose_t * _SLOTS)()
         self._poses = np.frombuffer(self._pose_array, TRACKED_POSE)
+        self._connected_flags = self._poses["connected"]
         self._event = self._openvr.VREvent_t()
         self._devices: tuple[Device, ...] = ()
         self._indices, self._samples = np.zeros(0, np.int64), blank_samples(0)
@@ -55,7 +56,7 @@ class SteamVrSource(Source):
         if self._system:
             self._poll_connected(elapsed_s)
         read_poses(self._poses, self._indices, elapsed_s, self._samples)
-        return Frame(elapsed_s, self._devices, self._samples.copy())
+        return Frame(elapsed_s, self._devices, copy_of(self._samples))
 
     def drain_notices(self) -> Sequence[str]:
         notices, self._notices = self._notices, []
@@ -76,16 +77,18 @@ class SteamVrSource(Source):
 
     def _poll_connected(self, elapsed_s: float) -> None:
         self._system.getDeviceToAbsoluteTrackingPose(self._openvr.TrackingUniverseStanding, 0.0, self._pose_array)
-        connected, have_changed = self._poses["connected"].tobytes(), self._drain_events()
+        connected, have_changed = self._connected_flags.tobytes(), self._drain_events()
         if self._quitting and not self._reconnects:
             raise SourceEnded("SteamVR is quitting.")
-        if self._quitting or self._has_fallen_silent(elapsed_s):
+        if is_check_due := elapsed_s - self._checked_at >= _CHECK_INTERVAL_S:
+            self._checked_at = elapsed_s
+        if self._quitting or (is_check_due and self._has_fallen_silent(elapsed_s)):
             if self._quitting:
                 self._notices.append("SteamVR is quitting. The run goes on, and will reconnect when SteamVR is back.")
             self._is_missed, self._indices, self._changed_at = self._quitting, np.full_like(self._indices, -1), math.inf
             self._disconnect()
             self._reconnection = Reconnection(_TIME_TO_QUIT_S if self._is_missed else 0.0)
-        elif have_changed or connected != self._connected or not self._check_one_device(elapsed_s):
+        elif have_changed or connected != self._connected or (is_check_due and not self._check_one_device()):
             self._rescan()
             self._connected = connected
 
@@ -118,14 +121,11 @@ class SteamVrSource(Source):
                 self._notices.append(_NOTICES[kind])
         return changed
 
-    def _check_one_device(self, elapsed_s: float) -> bool:
+    def _check_one_device(self) -> bool:
         """Refresh the next device's battery, and return whether it is still the device we take it for."""
-        if (
-            elapsed_s - self._checked_at < _CHECK_INTERVAL_S
-            or not (present := self._poses["connected"].nonzero()[0]).size
-        ):
+        if not (present := self._poses["connected"].nonzero()[0]).size:
             return True
-        self._checked_at, self._checks = elapsed_s, self._checks + 1
+        self._checks += 1
         index = int(present[self._checks % len(present)])
         self._samples["battery"][self._indices == index] = self._inventory.battery(index)
         return self._inventory.serial(index) == self._serial_at.get(index, "")
