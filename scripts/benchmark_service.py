@@ -22,7 +22,7 @@ import psutil
 
 from livetrack import read_frames
 from livetrack.offline.describe import describe_file
-from livetrack.service.service import open_service
+from livetrack.service.opening import open_service
 from livetrack.service.settings import RunSettings, Target
 from livetrack.simulation.performer import perform
 from livetrack.simulation.trackers import track, wear

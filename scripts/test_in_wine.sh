@@ -33,9 +33,12 @@ python3 -m pip install -q --no-deps --target "$folder/own" .
 mv "$folder"/own/livetrack-*.dist-info "$packages"
 printf 'Z:%s\nZ:%s/drivers\n' "$PWD" "$PWD" >"$packages/livetrack.pth"
 
-mkdir -p "$folder/demo"
+rm -rf "$folder/demo é" && mkdir "$folder/demo é"
+export python=$folder/python/python.exe demo="$folder/demo é"
 xvfb-run -a -s "-screen 0 1400x900x24" bash -ec '
-  python=$1/python/python.exe
-  (cd "$1/demo" && wine "$python" -m livetrack demo --duration 8 </dev/null 2>&1 | cat)
-  wine "$python" -m pytest -p no:cacheprovider "${@:2}" </dev/null 2>&1 | cat
-  exit "${PIPESTATUS[0]}"' -- "$folder" "$@"
+  set -m -o pipefail
+  # The demo, with its monitor, until a real Ctrl-C: Wine turns SIGINT into the console event.
+  (cd "$demo" && exec wine "$python" -m livetrack demo --duration 600 </dev/null > >(cat) 2>&1) &
+  until compgen -G "$demo/recordings/*.bvh" >/dev/null; do kill -0 $! && sleep 1; done
+  sleep 15 && kill -INT $! && wait $!
+  wine "$python" -m pytest -p no:cacheprovider "$@" </dev/null 2>&1 | cat' -- "$@"

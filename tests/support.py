@@ -1,6 +1,7 @@
 """What many tests share."""
 
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -27,6 +28,7 @@ ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"
 REAL_RECORDINGS = ("elbow_flexion", "kicking", "shoulder_abduction", "sitting", "squats", "walking_long", "yoga1")
 COMMAND = [sys.executable, "-m", "livetrack"]
+INTERRUPTIBLE = [sys.executable, str(ROOT / "tests/interruptible.py")] if sys.platform == "win32" else COMMAND
 
 
 def need(present, what):
@@ -43,21 +45,34 @@ def shared(path):
 def livetrack(*arguments, code=0, env=None):
     """Run the command in the current folder."""
     run = subprocess.run(
-        [*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=240, env=os.environ | (env or {})
+        [*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=600, env=os.environ | (env or {})
     )
     assert run.returncode == code, run.stdout + run.stderr
     assert "Traceback" not in run.stderr
     return run
 
 
+def interrupt(process):
+    """Ctrl-C, for a process that was started with INTERRUPTIBLE."""
+    if sys.platform != "win32":
+        process.send_signal(signal.SIGINT)
+    elif process.poll() is None:
+        Path(os.environ["XDG_STATE_HOME"] + "-interrupt").touch()
+
+
 @contextmanager
 def running(*arguments, **options):
-    with subprocess.Popen([*COMMAND, "run", *map(str, arguments)], **{"stdout": subprocess.PIPE} | options) as process:
+    with subprocess.Popen(
+        [*INTERRUPTIBLE, "run", *map(str, arguments)], **{"stdout": subprocess.PIPE} | options
+    ) as process:
         try:
             yield process
         finally:
-            process.terminate()
-            process.communicate(timeout=60)
+            try:
+                interrupt(process)
+                process.communicate(timeout=60)
+            finally:
+                process.kill()
 
 
 @cache

@@ -36,7 +36,7 @@ def compare(
     overwrite: options.Overwrite = False,
     log: LogOptions = NO_FLAGS,
 ) -> None:
-    """Compare two recordings device by device, or a real one with its simulated twin.
+    """Compare two recordings, or a real one with its simulated twin.
 
     Example: livetrack compare real.mcap sim.csv --report report.html
 
@@ -112,7 +112,7 @@ def evaluate(
     """
     from livetrack.evaluation.metrics import BUILT_IN
     from livetrack.evaluation.pairing import paired, read_pair
-    from livetrack.evaluation.scores import Choice, score, summary_rows, write_scores
+    from livetrack.evaluation.scores import Choice, score, summaries, summary_rows, write_scores
 
     if output:
         check_output(output, ".csv", overwrite, reference, estimate)
@@ -126,8 +126,7 @@ def evaluate(
         write_scores(output, scores, start_s, true.frame_time_s)
         warn(f"Wrote {output}.")
     if as_json:
-        metrics = {each.metric: {"unit": each.unit, "joints": each.summary()} for each in scores}
-        print(json.dumps({"frames": len(true), "metrics": metrics}, indent=2))
+        print(json.dumps({"frames": len(true), "metrics": summaries(scores)}, indent=2))
         return
     print(f"Over {len(true)} frames; --json has each joint, and -o each frame:")
     print_table(summary_rows(scores), "  ")
@@ -147,7 +146,7 @@ def curves(
     overwrite: options.Overwrite = False,
     log: LogOptions = NO_FLAGS,
 ) -> None:
-    """Export anatomic angles, such as knee flexion, with heel strikes and toe-offs.
+    """Export anatomic angles, heel strikes and toe-offs.
 
     Example: livetrack curves recordings/demo.mcap -o angles.csv
     """
@@ -183,7 +182,7 @@ def curves(
 
 
 def study(
-    paths: Annotated[list[Path], typer.Argument(metavar="STUDY.toml | CLIP...", help="A study file, or just clips.")],
+    paths: Annotated[list[Path], typer.Argument(metavar="IN", help="A study file, or just clips.")],
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FOLDER", help="For the results. Default: STUDY-results.")
     ] = None,
@@ -195,9 +194,9 @@ def study(
         bool, typer.Option("--overwrite", help="Replace another study's report in the folder.")
     ] = False,
 ) -> None:
-    """Run clips x layouts x models x solvers x seeds, and report the smallest layout that is enough.
+    """Find the smallest tracker layout that is enough.
 
-    Run it again to resume.
+    It runs clips x layouts x models x solvers x seeds. Run it again to resume.
 
     Example: livetrack study recordings/demo.bvh
     """

@@ -92,7 +92,7 @@ def export(
     overwrite: options.Overwrite = False,
     log: LogOptions = NO_FLAGS,
 ) -> None:
-    """Write a take's raw samples as tracker CSV, or a tidy copy of any BVH.
+    """Write any recording as tracker CSV, or a tidy copy of a BVH.
 
     Example: livetrack export recordings/take1.mcap -o take1.csv
     """
@@ -110,7 +110,7 @@ def export(
 
 @with_log_flags
 def info(
-    path: Annotated[Path, typer.Argument(metavar="FILE", help="A take, tracker CSV, BVH or calibration.")],
+    path: Annotated[Path, typer.Argument(metavar="FILE", help="Any file that livetrack reads.")],
     as_json: options.AsJson = False,
     log: LogOptions = NO_FLAGS,
 ) -> None:

@@ -31,7 +31,9 @@ def demo(
     duration: options.Duration = None,
     send: Send = None,
 ) -> None:
-    """Capture a virtual performer, with no hardware, into recordings/.
+    """Capture a virtual performer, with no hardware.
+
+    The take goes to recordings/.
 
     Example: livetrack demo --send vmc://127.0.0.1:39539
     """
@@ -99,7 +101,9 @@ def run(
     long_press: Annotated[
         bool, typer.Option(help="Start and stop takes by holding a controller's menu button.")
     ] = False,
-    sounds: Annotated[bool | None, typer.Option(help="Default: on for live devices.", show_default=False)] = None,
+    sounds: Annotated[
+        bool | None, typer.Option(help="Play cues. Default: on for live devices.", show_default=False)
+    ] = None,
     speed: Annotated[
         float | None, typer.Option(metavar="X", callback=within(0.01, 1000), help="Play a replay this much faster.")
     ] = None,
@@ -149,8 +153,10 @@ def run(
 
 
 def control(
-    command: Annotated[str, typer.Argument(metavar="COMMAND", help=", ".join(COMMANDS))],
-    arguments: Annotated[list[str] | None, typer.Argument(metavar="[ARGUMENT]...", show_default=False)] = None,
+    command: Annotated[str, typer.Argument(metavar="COMMAND", help=f"One of {', '.join(COMMANDS)}.")],
+    arguments: Annotated[
+        list[str] | None, typer.Argument(metavar="ARGUMENT", help="As docs/studio.md lists them.", show_default=False)
+    ] = None,
     port: Annotated[str, typer.Option(metavar="[HOST:]PORT", help="The run's --control.")] = str(CONTROL_PORT),
 ) -> None:
     """Send a command to a run that has --control.

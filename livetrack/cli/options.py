@@ -63,8 +63,8 @@ FilterTexts = Annotated[
     typer.Option("--filter", metavar="NAME[,KEY=VALUE]", help="Switch a filter on, or off with NAME=off. Repeatable."),
 ]
 Smoothing = Annotated[str | None, typer.Option(metavar="NAME", help="off, light, medium or heavy.")]
-Recentre = Annotated[bool, typer.Option(help="Start the motion at the origin, facing +Z.")]
-InPlace = Annotated[bool, typer.Option(help="Keep the hips over the origin.")]
+Recentre = Annotated[bool, typer.Option("--recentre", help="Start the motion at the origin, facing +Z.")]
+InPlace = Annotated[bool, typer.Option("--in-place", help="Keep the hips over the origin.")]
 LineUp = Annotated[bool, typer.Option("--line-up", help="For partners' takes: start all at one wall-clock time.")]
 Refine = Annotated[
     bool, typer.Option("--refine", help="Use the whole take: fit the body, fill gaps, smooth, and plant the feet.")

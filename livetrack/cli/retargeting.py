@@ -16,7 +16,7 @@ from livetrack.service.settings import DEFAULT_FPS, FRAME_RATES
 
 @with_log_flags
 def retarget(
-    paths: Annotated[list[Path], typer.Argument(metavar="IN...", help="Takes, tracker CSV or humanoid BVH.")],
+    paths: Annotated[list[Path], typer.Argument(metavar="IN", help="Takes, tracker CSV or humanoid BVH.")],
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="OUT", help="The .bvh, .glb or .fbx to write, or a folder.")
     ],
@@ -36,7 +36,9 @@ def retarget(
     line_up: options.LineUp = False,
     fps: Annotated[
         float | None,
-        typer.Option(metavar="N", callback=options.within(*FRAME_RATES), help="Default: a BVH's own, or 60."),
+        typer.Option(
+            metavar="N", callback=options.within(*FRAME_RATES), help="The frame rate. Default: a BVH's own, or 60."
+        ),
     ] = None,
     calibration: options.CalibrationFile = None,
     role: options.Roles = None,
@@ -45,7 +47,7 @@ def retarget(
     overwrite: options.Overwrite = False,
     log: LogOptions = NO_FLAGS,
 ) -> None:
-    """Put takes or clips on an avatar, as BVH, glTF or FBX, with their props.
+    """Put takes or clips on an avatar, as BVH, glTF or FBX.
 
     Example: livetrack retarget recordings/demo.mcap --avatar me.vrm -o walk.glb
 

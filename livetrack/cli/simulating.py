@@ -147,7 +147,7 @@ def fit_model(
 
 
 def plugins(as_json: options.AsJson = False) -> None:
-    """List the sources, virtualizers, solvers, metrics and filters, with their parameters.
+    """List the plug-ins and the filters, with their parameters.
 
     Example: livetrack plugins
     """

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from livetrack.cli.progress import Reporter
     from livetrack.formats.recordings import Recording
 
-RecordingFiles = Annotated[list[Path], typer.Argument(metavar="IN...", help="Takes (.mcap) or tracker CSV.")]
+RecordingFiles = Annotated[list[Path], typer.Argument(metavar="IN", help="Takes (.mcap) or tracker CSV.")]
 
 
 @contextmanager

@@ -16,7 +16,7 @@ from rich.text import Text
 
 from livetrack.cli import keys
 from livetrack.cli.tables import format_table
-from livetrack.service.service import open_service
+from livetrack.service.opening import open_service
 from livetrack.service.settings import RunSettings
 from livetrack.tick import Tick
 from livetrack.tracking.frame import Status

@@ -60,7 +60,7 @@ def monitor(
 def view(
     paths: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[FILE]...", help="BVH, takes or tracker CSV. Of two, the first is the reference."),
+        typer.Argument(metavar="FILE", help="BVH, takes or tracker CSV. Of two, the first is the reference."),
     ] = None,
     mapping: options.MappingFile = None,
     frame: Annotated[int, typer.Option(metavar="N", help="The frame to start at.")] = 0,

@@ -68,6 +68,10 @@ def score(reference: Motion, estimate: Motion, metrics: Iterable[Choice]) -> Ite
         yield Score(choice.label, metric.unit, curves)
 
 
+def summaries(scores: Iterable[Score]) -> dict[str, Any]:
+    return {each.metric: {"unit": each.unit, "joints": each.summary()} for each in scores}
+
+
 def summary_rows(scores: Iterable[Score]) -> list[dict[str, object]]:
     rows: list[dict[str, object]] = []
     for each in scores:

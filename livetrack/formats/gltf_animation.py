@@ -92,7 +92,7 @@ def animated_avatar(own: GltfAvatar, motion: Motion, driven: list[int], props: M
     except (KeyError, IndexError, TypeError, ValueError) as error:
         raise LivetrackError(f"The avatar's meshes are broken ({error!r}). Export it again.") from None
     animation = _Animation(glb, name, len(motion), motion.frame_time_s)
-    parent_from_world = own.local_matrices[0] @ np.linalg.inv(own.world_matrices[0])
+    parent_from_world = own.root_parent_from_world
     animation.add(own.nodes[0], motion.translations[:, 0] @ parent_from_world[:3, :3].T + parent_from_world[:3, 3])
     rotations = own.node_rotations(driven, motion.local_rotations[:, driven])
     for column, joint in enumerate(driven):

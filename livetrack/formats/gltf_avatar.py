@@ -49,6 +49,10 @@ class GltfAvatar:
     world_matrices: Floats
     vrm_version: int | None
 
+    @property
+    def root_parent_from_world(self) -> Floats:
+        return self.local_matrices[0] @ np.linalg.inv(self.world_matrices[0])
+
     def node_rotations(self, joints: list[int], rotations: Floats) -> Floats:
         """From local rotations (..., joints, 4) of some of the avatar's joints, those of their nodes."""
         local, world = rotations_in(self.local_matrices[joints]), rotations_in(self.world_matrices[joints])

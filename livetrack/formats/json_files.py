@@ -21,8 +21,13 @@ def read_json(path: Path) -> Any:
 def check_format(document: Any, name: str, version: int, how_to_make: str) -> None:
     if not isinstance(document, dict) or document.get("format") != name:
         raise LivetrackError(f'Its "format" is not "{name}". Make one with {how_to_make}.')
-    if document.get("version") != version:
-        raise LivetrackError(f"It has version {document.get('version')}, not {version}. Upgrade livetrack.")
+    check_version(document.get("version"), version)
+
+
+def check_version(found: object, version: int) -> None:
+    if found not in (version, str(version)):
+        remedy = "Upgrade livetrack" if isinstance(found, int) and found > version else f"Make it {version}"
+        raise LivetrackError(f"Its version is {found!r}, not {version}. {remedy}.")
 
 
 def write_json(path: Path, document: dict[str, Any]) -> None:

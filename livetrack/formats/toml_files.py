@@ -12,11 +12,13 @@ import tomlkit
 
 from livetrack.errors import LivetrackError, unknown_name
 from livetrack.formats.files import whole_file
+from livetrack.formats.json_files import check_version
 from livetrack.formats.text import check_nesting, read_text
 
 VERSION = 1  # of every kind; a file that does not say is of version 1
 _HINTS = {
     "[\u201c\u201d\u201e\u2018\u2019]": ' Use straight quotes: ".',
+    "\xa0": " Replace its no-break spaces with plain ones.",
     r"\\": " Write the folders of a path with /.",
     r"(?m)= *-?\d+,\d+ *$": " Write numbers with a decimal point.",
     r"= *(True|False|TRUE|FALSE)": " Write true and false in lower case.",
@@ -42,8 +44,7 @@ def reading_toml(path: Path, kind: str, keys: tuple[str, ...]) -> Iterator[Table
     try:
         if (found := table.pop("format", f"livetrack-{kind}")) != f"livetrack-{kind}":
             raise LivetrackError(f"Its format is {found!r}. Give a {kind} file.")
-        if (version := table.pop("version", VERSION)) != VERSION:
-            raise LivetrackError(f"It has version {version}, not {VERSION}. Upgrade livetrack.")
+        check_version(table.pop("version", VERSION), VERSION)
         check_keys(table, keys, is_whole_file=True)
         yield table
     except LivetrackError as error:

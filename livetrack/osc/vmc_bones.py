@@ -43,7 +43,7 @@ class VrmBones(NormalisedBones):
         super().__init__(puppet)
         self._version, into_file = vrm_version, vrm_from_world(vrm_version)
         self._offsets = own.local_matrices[[puppet.avatar.joints[bone] for bone in self.names], :3, 3]
-        parent_from_file = own.local_matrices[0] @ np.linalg.inv(own.world_matrices[0])
+        parent_from_file = own.root_parent_from_world
         self._hips_axes, self._hips_origin = (
             turn(into_file, np.eye(3)) @ parent_from_file[:3, :3].T,
             parent_from_file[:3, 3],

@@ -1,7 +1,6 @@
 import csv
 import multiprocessing
 import os
-import signal
 import subprocess
 import sys
 import time
@@ -19,7 +18,7 @@ from livetrack.evaluation.studies.study import load_study
 from livetrack.evaluation.studies.trial import Trial, run_trial
 from livetrack.formats.bvh_writer import write_bvh
 from livetrack.simulation.models import Model, Stage
-from tests.support import COMMAND, ROOT, free_port, livetrack, need, shared, walk
+from tests.support import INTERRUPTIBLE, ROOT, free_port, interrupt, livetrack, need, shared, walk
 
 ODD_NAME = "=cmd+1 $x^{$ &amp;"
 STUDY = """
@@ -46,10 +45,12 @@ def study():
 
 
 def test_a_study_resumes_survives_a_bad_clip_and_is_the_same_on_dask(study):
-    with subprocess.Popen([*COMMAND, "study", "s.toml", "--jobs", "1"], stderr=subprocess.PIPE, text=True) as first:
+    with subprocess.Popen(
+        [*INTERRUPTIBLE, "study", "s.toml", "--jobs", "1"], stderr=subprocess.PIPE, text=True
+    ) as first:
         while not list(Path().glob("s-results/runs/*.json")) and first.poll() is None:
             time.sleep(0.01)
-        first.send_signal(signal.SIGINT)
+        interrupt(first)
         assert "goes on from here" in first.communicate(timeout=60)[1]
     kept = {path: path.stat().st_mtime_ns for path in Path("s-results/runs").glob("*.json")}
     run = livetrack("study", "s.toml")

@@ -163,6 +163,17 @@ def test_what_is_ambiguous_is_refused_with_its_flag(change, flag):
         read()
 
 
+def test_a_row_of_units_is_heeded_and_a_spreadsheets_error_is_no_comment():
+    rows = [[1000 * row[0], *row[1:3], *np.multiply(row[3:6], 1000), *row[6:]] for row in truth()[0]]
+    write([HEADER, ["ms", "-", "", "[mm]", "[mm]", "[mm]", *"-" * 5], ["# a note, with a comma"], *rows])
+    frames, said = read()
+    assert_same(frames)
+    assert not said
+    write([HEADER, ["#REF!", *rows[0][1:]], *rows])
+    with pytest.raises(LivetrackError, match="line 2"):
+        read()
+
+
 def test_clock_times_and_a_last_line_that_is_cut_short():
     write([HEADER, *([f"00:00:{row[0]:012.9f}", *row[1:]] for row in truth()[0]), ["00:00:01", "SIM-he"]])
     frames, said = read()

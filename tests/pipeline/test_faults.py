@@ -6,6 +6,7 @@ from livetrack.offline.faults import list_faults
 from livetrack.pipeline.pipeline import ObservedPipeline
 from livetrack.pipeline.presets import ANIMATION, UNLOCKED
 from livetrack.simulation.trackers import track, wear
+from livetrack.tracking.frame import Frame
 from livetrack.tracking.roles import LAYOUTS
 from scripts.mocap_rigs import read_humanoid
 from tests.support import copied, demo, positions_of, shared, solve_all, with_noise
@@ -119,3 +120,11 @@ def test_locking_stills_a_wobbling_foot():
     )
     assert slide_speeds(locked, 1 / 90)[planted].mean() < 0.5 * slide_speeds(free, 1 / 90)[planted].mean()
     assert abs(locked - free)[:, both_sides("Foot")].max() < 0.04
+
+
+def test_a_device_that_its_source_stops_listing_is_a_fault():
+    calibration, frames = demo()
+    fewer = frames[0].devices[:5]
+    frames = [Frame(f.time, fewer, f.samples[:5].copy()) if 1.0 <= f.time < 1.5 else f for f in frames[:180]]
+    listed = [(row["role"], row["fault"], row["start_s"]) for row in list_faults(frames, calibration)]
+    assert listed == [("waist", "disconnected", 1.0)]

@@ -12,45 +12,45 @@ import pytest
 
 from livetrack import read_frames
 from livetrack.formats.bvh_writer import BvhWriter
-from livetrack.service.service import open_service
+from livetrack.service.opening import open_service
 from livetrack.service.settings import RunSettings
-from tests.support import COMMAND, Listener, bvh_positions, decode, livetrack
+from tests.support import COMMAND, INTERRUPTIBLE, Listener, bvh_positions, decode, interrupt, livetrack
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 
 
-def interrupted_run(signal_number, after_s):
+def interrupted_run(stop, after_s):
     """Return its exit code, and the time of the last pose that it streamed."""
     with Listener() as engine:
         arguments = ["run", "--source", "demo", "--loop", "--record", "take", "--send", f"vmc://{engine.address}"]
-        process = subprocess.Popen([*COMMAND, *arguments], stdout=subprocess.PIPE)
+        process = subprocess.Popen([*INTERRUPTIBLE, *arguments], stdout=subprocess.PIPE)
         try:
             process.stdout.close()  # as when the terminal has gone
             deadline = time.monotonic() + 120
             while not Path("take.bvh").exists() and time.monotonic() < deadline and process.poll() is None:
                 time.sleep(0.005)
             time.sleep(after_s)
-            process.send_signal(signal_number)
+            stop(process)
             code = process.wait(30)
         finally:
             process.kill()
     return code, [values[0] for address, values in decode(engine.datagrams[-4:]) if address == "/VMC/Ext/T"][-1]
 
 
-@posix_only
 @pytest.mark.parametrize("after_s", [0.15, 1.68])
 def test_after_a_kill_both_files_open_and_little_is_missing(after_s):
-    _, streamed_s = interrupted_run(signal.SIGKILL, after_s)
+    _, streamed_s = interrupted_run(subprocess.Popen.kill, after_s)
     take = json.loads(livetrack("info", "take.mcap", "--json").stdout)
     assert not take["finished"] and take["duration_s"] > streamed_s - 0.5
     assert 0.2 + len(bvh_positions("take.bvh")) / 60 > streamed_s - 0.5
     assert "cut short" in livetrack("solve", "take.mcap", "-o", "again.bvh").stderr
 
 
-@posix_only
-@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+@pytest.mark.parametrize("name", ["SIGINT", *(pytest.param(name, marks=posix_only) for name in ("SIGTERM", "SIGHUP"))])
 def test_ctrl_c_finishes_the_files(name):
-    code, streamed_s = interrupted_run(getattr(signal, name), 0.3)
+    code, streamed_s = interrupted_run(
+        interrupt if name == "SIGINT" else lambda run: run.send_signal(getattr(signal, name)), 0.3
+    )
     take = json.loads(livetrack("info", "take.mcap", "--json").stdout)
     assert code == 0 and take["finished"] and take["duration_s"] == pytest.approx(streamed_s, abs=1e-4)
     assert len(bvh_positions("take.bvh")) == pytest.approx(60 * (streamed_s - 0.2) + 1, abs=1)

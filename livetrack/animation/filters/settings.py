@@ -123,7 +123,7 @@ class Filters:
         )
 
     def smoothed(self, preset: str) -> Self:
-        if preset == "off":
+        if (preset := preset.lower()) == "off":
             return self.changed("positions", False).changed("rotations", False)
         if preset not in SMOOTHINGS:
             raise unknown_name("smoothing", preset, ("off", *SMOOTHINGS))

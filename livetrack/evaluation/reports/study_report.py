@@ -101,7 +101,7 @@ def _add_metrics(page: Page, results: Results) -> None:
     metrics, cells = [choice.label for choice in results.study.metrics], _cells(results)
     page.heading("Mean errors")
     if not results.study.thresholds:
-        _plot_layouts(page, results, Threshold(metrics[0], (ALL,), "mean", np.inf, results.unit_of(metrics[0])))
+        _plot_layouts(page, results, results.first_metric())
     page.table(
         [*_SETUP, *(f"{metric} ({results.unit_of(metric)})" for metric in metrics)],
         [(*names, *(average(runs, metric, [ALL]) for metric in metrics)) for names, runs in cells],

@@ -14,12 +14,12 @@ from livetrack.animation.hindsight import continuous
 from livetrack.arrays import Bools, Floats, Ints, Records, true_spans
 from livetrack.formats.recordings import Recording
 from livetrack.geometry.batches import compose
+from livetrack.tracking.faults import SHORTEST_FREEZE_S
 from livetrack.tracking.frame import SAMPLE, Frame, Status
 from livetrack.tracking.gate import Gate, judge
 from livetrack.tracking.roles import PROP
 
 _SILENCE_INTERVALS, _SHORTEST_SILENCE_S = 3.5, 0.05
-_SHORTEST_FREEZE_S = 0.03
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +81,7 @@ class Stream:
         return {
             "dropout": spells(lost)
             + (intervals[(intervals > self.silence_s) & ~lost[1:] & ~lost[:-1]] - step_s).tolist(),
-            "freeze": [spell for spell in spells(frozen) if spell >= _SHORTEST_FREEZE_S],
+            "freeze": [spell for spell in spells(frozen) if spell >= SHORTEST_FREEZE_S],
             "flyaway": spells(jumped),
         }
 

@@ -87,10 +87,14 @@ class Results:
                 return layout
         return None
 
+    def first_metric(self) -> Threshold:
+        """What is shown of a study that has no threshold."""
+        metric = self.study.metrics[0].label
+        return Threshold(metric, (ALL,), "mean", math.inf, self.unit_of(metric))
+
     def overview(self) -> list[dict[str, str]]:
         """Each layout against the thresholds, or else by the first metric."""
-        metric = self.study.metrics[0].label
-        shown = self.study.thresholds or [Threshold(metric, (ALL,), "mean", math.inf, self.unit_of(metric))]
+        shown = self.study.thresholds or [self.first_metric()]
         return [
             {"clips": setup.group, "model": setup.model, "solver": setup.solver, "layout": layout}
             | {f"{each.label} ({each.unit})": f"{measured(runs, each):.2f}" for each in shown}

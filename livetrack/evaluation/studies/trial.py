@@ -12,7 +12,7 @@ import numpy as np
 
 from livetrack.body.rigs.rig import Hints
 from livetrack.errors import LivetrackError
-from livetrack.evaluation.scores import Choice, score
+from livetrack.evaluation.scores import Choice, score, summaries
 from livetrack.evaluation.virtual_rig import VirtualRig
 from livetrack.formats.bvh_reader import parse_bvh
 from livetrack.formats.clips import humanoid_clip
@@ -67,7 +67,7 @@ def _outcome(trial: Trial) -> Outcome:
     clip, warnings = read.standing(), list(read.warnings)
     rig = VirtualRig(trial.layout, trial.model, trial.solver, trial.simulation_seed, trial.calibration)
     scores = score(clip, rig.capture(clip, warnings.append), trial.metrics)
-    return {"scores": {s.metric: {"unit": s.unit, "joints": s.summary()} for s in scores}, "warnings": warnings}
+    return {"scores": summaries(scores), "warnings": warnings}
 
 
 def run_trial(trial: Trial) -> Outcome:

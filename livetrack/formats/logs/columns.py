@@ -121,3 +121,8 @@ def what_is_lacking(header: list[str]) -> str:
     """For the row that came nearest to being a header."""
     names = {_words(cell[:100])[0] for cell in header}
     return ", ".join(name for name in ("x", "y", "z", "qx", "qy", "qz", "qw") if name not in names)
+
+
+def is_unit(cell: str) -> bool:
+    name, unit = _words(f"x {cell[:100]}")
+    return name == "x" and bool(unit)

@@ -1,6 +1,7 @@
 """A log's rows as samples, still in the log's own units and axes."""
 
 import math
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -22,6 +23,7 @@ _YES, _NO = (
     ("0", "false", "no", "n", "f", "falsch", "faux"),
 )
 _STATUSES = dict.fromkeys(_YES, int(Status.OK)) | dict.fromkeys(_NO, int(Status.LOST))
+_LONGEST_SERIAL = 200  # it must fit in a datagram
 _NO_ROLE = ("", "-", "none", "unknown", "n/a", "na", "null", "invalid", "unassigned")
 
 
@@ -109,7 +111,8 @@ class Samples:
         raise LivetrackError(f"The time is {cell[:40]!r}. Give a number of seconds, or remove the line.")
 
     def _admit(self, serial_text: str, role_text: str) -> Device:
-        named, serial, role = self.table.columns.named, serial_text.strip(), role_text.strip()
+        named, role = self.table.columns.named, role_text.strip()
+        serial = re.sub(r"[\0-\x1f]", "", serial_text).strip()[:_LONGEST_SERIAL]
         if "device" not in named:
             serial = (
                 role if "role" in named else serial if role_named(serial) or len(self._pose_cells) > 1 else "tracker"

@@ -13,7 +13,7 @@ from typing import BinaryIO, cast
 
 from livetrack.errors import LivetrackError
 from livetrack.formats.files import with_progress
-from livetrack.formats.logs.columns import Columns, PoseColumns, columns_of, what_is_lacking
+from livetrack.formats.logs.columns import Columns, PoseColumns, columns_of, is_unit, what_is_lacking
 from livetrack.formats.text import open_text
 from livetrack.limits import LONGEST_LINE
 from livetrack.progress import Progress, ignore_progress
@@ -63,10 +63,13 @@ class Table:
     def rows(self, progress: Progress = ignore_progress) -> Iterator[tuple[int, list[str]]]:
         """Each with its line's number. Blank rows, comments and repeats of the header are passed over."""
         separator, header, blank = self.separator, self.header, f' \t\n\xa0\0\x1a"{self.separator}'
+        width = self.columns.least_width
         for number, line in islice(enumerate(_lines(self.path, progress), 1), self.first_line - 1, None):
-            is_data = (text := line.lstrip(blank)) and not text.startswith(_COMMENT)
-            if is_data and (cells := _cells(line.lstrip("\ufeff"), separator)) != header:
-                yield number, cells
+            if (text := line.lstrip(blank)) and (cells := _cells(line.lstrip("\ufeff"), separator)) != header:
+                # A device may be called #1, and a spreadsheet's errors start that way too.
+                is_comment = text.startswith(_COMMENT) and (text.lstrip("#/")[:1].isspace() or len(cells) < width)
+                if not is_comment:
+                    yield number, cells
 
     def number(self, cell: str) -> float:
         """NaN for an empty one. Raises ValueError."""
@@ -117,6 +120,15 @@ def open_table(path: Path) -> Table:
                 header, columns = [], _bare_matrix(cells)
             if columns:
                 first, stated = at + bool(header), _STATED_RATE.search("".join(lines[:at]))
+                units = _cells("".join(lines[first : first + 1]), separator)
+                if (
+                    header
+                    and len(units) == len(header)
+                    and any(map(str.strip, units))
+                    and not re.search(r"\d", "".join(units))
+                ):
+                    with_units = [f"{name} {unit * is_unit(unit)}" for name, unit in zip(header, units, strict=True)]
+                    columns, first = columns_of(with_units) or columns, first + 1
                 data = [cell for below in lines[first:] for cell in _cells(below, separator)]
                 commas, points = (
                     sum(bool(m.fullmatch(cell)) for cell in data) for m in (_DECIMAL_COMMA, _DECIMAL_POINT)

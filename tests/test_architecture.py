@@ -1,0 +1,59 @@
+"""The rooms of docs/architecture.md, and what every command's help owes its reader."""
+
+import ast
+import re
+import shlex
+from graphlib import TopologicalSorter
+
+import pytest
+from typer.main import get_command
+
+import livetrack
+from livetrack.cli.main import app
+from tests.support import ROOT
+
+COMMANDS = get_command(app).commands
+
+
+def imports():
+    """Of each module, the project's own that it imports, at any depth in it."""
+    paths = [*(ROOT / "livetrack").rglob("*.py"), *(ROOT / "drivers/livetrack_drivers").rglob("*.py")]
+    names = {
+        ".".join(p.relative_to(ROOT).with_suffix("").parts).removeprefix("drivers.").removesuffix(".__init__"): p
+        for p in paths
+    }
+    found = {}
+    for name, path in names.items():
+        nodes = [node for node in ast.walk(ast.parse(path.read_text("utf-8"))) if isinstance(node, ast.ImportFrom)]
+        wanted = {full if (full := f"{n.module}.{each.name}") in names else n.module for n in nodes for each in n.names}
+        found[name] = wanted & names.keys()
+    return found
+
+
+def test_there_is_no_import_cycle_and_each_room_imports_only_those_above_it():
+    graph, table = imports(), (ROOT / "docs/architecture.md").read_text("utf-8")
+    assert len(list(TopologicalSorter(graph).static_order())) == len(graph) > 200
+    rows = [
+        re.findall(r"(\w+)(?:/|\.py)`", line.split("|")[1]) for line in table.splitlines() if line.startswith("| `")
+    ]
+    floors = {room: floor for floor, rooms in enumerate(rows) for room in rooms}
+
+    def room(name):
+        return name.removeprefix("livetrack.").split(".")[0]
+
+    between = {(room(name), room(other)) for name, others in graph.items() for other in others}
+    between = {(a, b) for a, b in between if a != b and a not in ("livetrack", "__main__")}
+    assert {(a, b) for a, b in between if floors[b] > floors[a] or (b, a) in between} == set()
+
+
+def test_every_public_name_exists():
+    assert all(getattr(livetrack, name) for name in livetrack.__all__)
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_a_commands_help_explains_each_flag_and_has_an_example_that_parses(name):
+    command = COMMANDS[name]
+    assert [p.name for p in command.params if not (p.help and p.help[0].isalnum() and p.help.endswith("."))] == []
+    (example,) = re.findall(r"Example: (.*)", command.help)
+    assert shlex.split(example)[:2] == ["livetrack", name]
+    command.make_context(name, shlex.split(example)[2:])
