@@ -5,7 +5,7 @@ import struct
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
-from io import BytesIO
+from io import BufferedReader, BytesIO
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -71,12 +71,13 @@ class TakeReader:
         self.finished = False  # whether the file has its proper end
         self._devices: tuple[Device, ...] = ()
         self._first_time: float | None = None
+        self._unread_share = 0.0
 
     @property
     def warnings(self) -> list[str]:
-        return [f"{self.path} was cut short or damaged. Every whole frame before the damage was read."] * (
-            not self.finished
-        )
+        beyond = f" Another {self._unread_share:.0%} of the file lies beyond it." * (self._unread_share > 0.05)
+        damaged = f"{self.path} was cut short or damaged. Every whole frame before the damage was read.{beyond}"
+        return [] if self.finished else [damaged]
 
     @property
     def started(self) -> datetime | None:
@@ -85,23 +86,27 @@ class TakeReader:
         return None
 
     def frames(self, progress: Progress = ignore_progress) -> Iterator[Frame]:
+        with explain_file_errors(self.path, "read"), self.path.open("rb") as file:
+            try:
+                yield from self._frames_in(file, progress)
+            except _Damage:
+                self._unread_share = 1.0 - (file.tell() + 1) / (self.path.stat().st_size + 1)
+
+    def _frames_in(self, file: BufferedReader, progress: Progress) -> Iterator[Frame]:
         topics, about, span = dict[int, str](), dict[str, str](), Span()
-        with explain_file_errors(self.path, "read"), self.path.open("rb") as file, suppress(_Damage):
-            if not schema.MAGIC.startswith(file.peek(8)[:8].rstrip(b"\0")):
-                self._accept({})
-            for record in with_progress(_intact_records(file), file, progress):
-                if isinstance(record, Metadata) and record.name == schema.METADATA_NAME:
-                    about = record.metadata
-                elif isinstance(record, Channel):  # which shows that the metadata before it is whole
-                    topics[record.id] = record.topic
-                    self._accept(about)
-                elif isinstance(record, Message) and (
-                    frame := self._take_in(topics.get(record.channel_id), record.data)
-                ):
-                    self._check_time(span, frame.time)
-                    yield frame
-            self._accept(about)
-            self.finished = True
+        if not schema.MAGIC.startswith(file.peek(8)[:8].rstrip(b"\0")):
+            self._accept({})
+        for record in with_progress(_intact_records(file), file, progress):
+            if isinstance(record, Metadata) and record.name == schema.METADATA_NAME:
+                about = record.metadata
+            elif isinstance(record, Channel):  # which shows that the metadata before it is whole
+                topics[record.id] = record.topic
+                self._accept(about)
+            elif isinstance(record, Message) and (frame := self._take_in(topics.get(record.channel_id), record.data)):
+                self._check_time(span, frame.time)
+                yield frame
+        self._accept(about)
+        self.finished = True
 
     def _accept(self, about: dict[str, str]) -> None:
         if not about:

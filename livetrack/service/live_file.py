@@ -7,8 +7,8 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from io import FileIO
+from itertools import count
 from pathlib import Path
-from tempfile import mkdtemp
 
 from platformdirs import user_state_path
 
@@ -58,9 +58,11 @@ class LiveFile(GrowingFile):
             if not self._file or os.path.samestat(os.fstat(self._file.fileno()), self._path.stat()):
                 return
         assert self._file
-        (shelter := user_state_path("livetrack", appauthor=False) / "rescued").mkdir(parents=True, exist_ok=True)
-        path = Path(mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S-"), dir=shelter), self._path.name)
-        with path.open("wb") as copy:
+        shelter = user_state_path("livetrack", appauthor=False) / "rescued"
+        folders = (shelter / f"{time.strftime('%Y-%m-%d')}-{os.getpid()}-{number}" for number in count(1))
+        path = next(path for folder in folders if not (path := folder / self._path.name).exists())
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("xb") as copy:
             self._file.seek(0)
             shutil.copyfileobj(self._file, copy)
         self._file.close()

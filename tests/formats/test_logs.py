@@ -14,7 +14,17 @@ from scipy.spatial.transform import Rotation
 
 from livetrack import LivetrackError, read_frames
 from livetrack.offline.describe import describe_file
-from tests.support import REAL_RECORDINGS, SHARED, bvh_positions, demo, livetrack, real_recording, shared
+from tests.support import (
+    REAL_RECORDINGS,
+    SHARED,
+    bvh_positions,
+    demo,
+    livetrack,
+    positions_of,
+    real_recording,
+    shared,
+    solve_all,
+)
 
 PATH = Path("Übung 1 é.csv")
 HEADER = ["time", "device", "role", "x", "y", "z", "qx", "qy", "qz", "qw", "valid"]
@@ -125,15 +135,15 @@ def test_matrices_without_times(by_device):
         read()
 
 
+def in_axes_of(engine, row):
+    axes, scale = ENGINES[engine], 100.0 if engine == "unreal" else 1.0
+    rotation = Rotation.from_matrix(axes @ Rotation.from_quat(row[6:10]).as_matrix() @ axes.T)
+    return [*row[:3], *scale * axes @ row[3:6], *rotation.as_quat(), 1]
+
+
 @pytest.mark.parametrize("engine", ENGINES)
 def test_an_engines_axes_are_converted_by_flag_and_doubted_without_it(engine):
-    axes, scale = ENGINES[engine], 100.0 if engine == "unreal" else 1.0
-
-    def converted(row):
-        rotation = Rotation.from_matrix(axes @ Rotation.from_quat(row[6:10]).as_matrix() @ axes.T)
-        return [*row[:3], *scale * axes @ row[3:6], *rotation.as_quat(), 1]
-
-    write([HEADER, *map(converted, truth()[0])])
+    write([HEADER, *(in_axes_of(engine, row) for row in truth()[0])])
     frames, said = read(axes=engine)
     assert_same(frames)
     assert not said and engine in read()[1]
@@ -154,6 +164,7 @@ def test_quaternions_in_an_order_that_the_header_does_not_give():
     ("change", "flag"),
     [
         (lambda row: [round(row[0] * 90), *row[1:]], "--input-rate"),
+        (lambda row: [46_000 + row[0] / 86_400, *row[1:]], "--input-time-unit"),
         (lambda row: [*row[:3], *np.multiply(row[3:6], 10_000), *row[6:]], "--input-unit"),
     ],
 )
@@ -161,6 +172,40 @@ def test_what_is_ambiguous_is_refused_with_its_flag(change, flag):
     write([HEADER, *map(change, truth()[0])])
     with pytest.raises(LivetrackError, match=flag):
         read()
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_wrong_axes_are_doubted_without_roles_and_with_the_wrong_flag(engine):
+    write([HEADER, *([*row[:2], "", *in_axes_of(engine, row)[3:]] for row in truth()[0])])
+    assert engine in read()[1] and not read(axes=engine)[1]
+    other = {"unity": "openvr", "unreal": "blender", "blender": "unreal"}[engine]
+    assert "--input-axes" in read(axes=other, unit="cm" if engine == "unreal" else "m")[1]
+
+
+def test_a_rate_does_not_replace_sound_times_or_play_rows_backwards():
+    write([HEADER, *truth()[0][::-1]])
+    frames, said = read(rate=30)
+    assert_same(frames)
+    assert "does not apply" in said
+    write([HEADER, *([round(row[0], 1), *row[1:]] for row in truth()[0][::-1])])
+    with pytest.raises(LivetrackError, match="oldest first"):
+        read(rate=90)
+
+
+def test_devices_that_are_sampled_in_turn_give_the_same_body_from_the_first_frame():
+    write([HEADER, *([row[0] + 0.0005 * (at % 6), *row[1:]] for at, row in enumerate(truth()[0]))])
+    staggered = positions_of(solve_all(read()[0], demo()[0]))
+    together = positions_of(solve_all(demo()[1][150:180], demo()[0]))
+    assert_allclose(staggered[0], together[0], atol=1e-4)
+    assert_allclose(staggered[5::6], together, atol=0.02)
+
+
+def test_a_wide_logs_misnamed_column_is_pointed_out():
+    header = [f"{name}_{part}" for name in ("head", "waist") for part in HEADER[3:10]]
+    write(
+        [["time", *header[:-1], "waist_ww"], *([k / 90, *poses[[0, 5]].ravel()] for k, poses in enumerate(truth()[1]))]
+    )
+    assert "waist lacks a column" in read()[1]
 
 
 def test_a_row_of_units_is_heeded_and_a_spreadsheets_error_is_no_comment():

@@ -47,6 +47,7 @@ class Columns:
     named: dict[str, int] = field(default_factory=dict)  # where each of _NAMES is, if it is there
     unit: str | None = None
     time_unit: str | None = None
+    incomplete: tuple[str, ...] = ()  # devices of a wide row that have most of a pose
 
     @property
     def least_width(self) -> int:
@@ -114,7 +115,9 @@ def columns_of(header: list[str]) -> Columns | None:
         raise LivetrackError(f"Its positions are in both {' and '.join(sorted(units))}. Give them one unit.")
     if len(poses) > 1:
         named = {name: at for name, at in named.items() if name not in ("device", "role")}
-    return Columns(poses, named, next(iter(units), None), time_unit) if poses else None
+    whole = {pose.name for pose in poses}
+    incomplete = tuple(name for name, own in parts.items() if name not in whole and sum(map(len, own.values())) >= 5)
+    return Columns(poses, named, next(iter(units), None), time_unit, incomplete) if poses else None
 
 
 def what_is_lacking(header: list[str]) -> str:

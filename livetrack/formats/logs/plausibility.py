@@ -14,15 +14,20 @@ from livetrack.tracking.roles import BONE_OF_ROLE, PROP
 Say = Callable[[str], None]
 Poses = Mapping[Device, Floats]  # each device's first good ones, (n, 7)
 
-_USUAL_STEPS_S, _LONGEST_STEP_S = (1 / 999, 1 / 20), 1.0
+_USUAL_STEPS_S, _STEPS_S = (1 / 999, 1 / 20), (5e-5, 1.0)
 _WIDEST_ROOM_M, _FARTHEST_M = 15.0, 40.0
 _HEAD_HEIGHTS_M, _BODY_SIZES_M = (0.9, 2.3), (1.0, 2.8)
+_STANDING_HEAD_M, _SMALLEST_BODY_M, _CLEARLY_M = (1.25, 2.1), 0.22, 0.07
 _BELOW_THE_HEAD = ("waist", "left_foot", "right_foot", "left_ankle", "right_ankle")
+
+
+def is_in_seconds(step: float) -> bool:
+    return _STEPS_S[0] <= step < _STEPS_S[1]
 
 
 def time_unit(step: float, say: Say) -> str:
     """From the usual step between one device's times."""
-    if step < _LONGEST_STEP_S:
+    if is_in_seconds(step):
         return "s"
     for unit, seconds in TIME_UNITS_S.items():
         if _USUAL_STEPS_S[0] <= step * seconds <= _USUAL_STEPS_S[1]:
@@ -64,38 +69,60 @@ def _seen_from(head: Floats, other: Floats) -> Floats:
     return np.median(turn(inverted(head[:count, 3:]), other[:count, :3] - head[:count, :3]), axis=0)
 
 
-def doubt(poses: Poses) -> str:
-    """What is wrong with poses that should be in metres and our axes by now, if anything is."""
+def _stands_along(places: list[Floats], axis: int) -> bool:
+    heights = [place[axis] for place in places]
+    return bool(_STANDING_HEAD_M[0] < max(heights) < _STANDING_HEAD_M[1] and min(heights) > -0.15)
+
+
+def _worn(poses: Poses) -> dict[str, Floats]:
+    """By role. Where the log names no head, the head, the waist and the feet are told by their places."""
     worn = {device.role: own for device, own in poses.items() if device.role in BONE_OF_ROLE}
-    places = {device.role: place for device, place in _places(poses).items() if device.role in worn}
+    places = _places({device: own for device, own in poses.items() if not device.role})
+    if "head" not in worn and len(places) >= 3 and _stands_along(list(places.values()), 1):
+        rising = sorted(places, key=lambda device: places[device][1])
+        feet = {role: poses[d] for role, d in zip(_BELOW_THE_HEAD[1:3], rising, strict=False) if places[d][1] < 0.4}
+        below = {device: places[device] - places[rising[-1]] for device in rising}
+        middle = [d for d, (x, y, z) in below.items() if -0.85 < y < -0.5 and np.hypot(x, z) < 0.3]
+        worn = {"head": poses[rising[-1]], **feet} | ({"waist": poses[middle[0]]} if len(middle) == 1 else {}) | worn
+    return worn
+
+
+def doubt(poses: Poses, has_axes: bool) -> str:
+    """What is wrong with poses that should be in metres and our axes by now, if anything is."""
     size = np.median(np.linalg.norm(np.concatenate([np.eye(4), *(own[:, 3:] for own in poses.values())]), axis=1))
-    if abs(size - 1.0) > 0.1:
-        return "its rotations are not unit quaternions. Check its columns"
-    if (spread := _spread(list(places.values()))) > _BODY_SIZES_M[1]:
-        return f"the devices on the body are {spread:.1f} m apart. If that is wrong, give --input-unit"
-    if "head" not in worn or len(worn) < 2:
+    if abs(size - 1.0) > 0.03:
+        return "its rotations are no unit quaternions, nor matrices row by row. Check its columns"
+    places, worn = [place for device, place in _places(poses).items() if device.role != PROP], _worn(poses)
+    spread = _spread([np.median(own[:, :3], axis=0) for own in worn.values()])
+    if spread > _BODY_SIZES_M[1] or (len(worn) > 2 and spread < _SMALLEST_BODY_M):
+        return f"the devices on the body are {spread:.2f} m apart. If that is wrong, check --input-unit"
+    if len(places) > 2 and _stands_along(places, 2) and not _stands_along(places, 1):
+        return (
+            "Z seems to be up. If it is, give --input-axes blender for a right-handed log, or unreal for a left-handed"
+        )
+    if "head" not in worn or len(worn) < 2 or np.median(worn["head"][:, 1]) < 0.5:  # lying, where nothing below holds
         return ""
-    head, below = worn["head"], [role for role in _BELOW_THE_HEAD if role in worn]
-    _, rise_y, rise_z = places["head"] - min(places.values(), key=lambda place: place[2])
-    is_tall_along_z = _HEAD_HEIGHTS_M[0] < places["head"][2] < _HEAD_HEIGHTS_M[1] and rise_z > 2.0 * abs(rise_y)
-    if is_tall_along_z and (rise_z > 0.5 if below else places["head"][1] < _HEAD_HEIGHTS_M[0]):
-        return "Z seems to be up. If it is, give --input-axes blender or unreal"
-    if places["head"][1] < 0.5:  # lying or crawling, where nothing below holds
-        return ""
-    if np.median(turn(head[:, 3:], np.array([0.0, 1.0, 0.0]))[:, 1]) < 0.3:
+    if np.median(turn(worn["head"][:, 3:], np.array([0.0, 1.0, 0.0]))[:, 1]) < 0.3:
         return "the head is not upright. If its device is a headset, check --input-quaternions and --input-axes"
-    if _looks_backwards(head, worn, below):
+    aside_m, behind_m = _body_from_head(worn)
+    if has_axes and (behind_m < -_CLEARLY_M or abs(aside_m) > max(behind_m, _CLEARLY_M)):
+        return "the headset does not look the way that the body stands. Check that --input-axes is right for this log"
+    if behind_m < -_CLEARLY_M:
         return "the headset looks backwards, as it does in a left-handed log. If it is one, give --input-axes unity"
     return ""
 
 
-def _looks_backwards(head: Floats, worn: Mapping[str, Floats], below: list[str]) -> bool:
-    """A standing body is behind its headset, and hands are seldom far behind it."""
-    level = head.copy()
+def _body_from_head(worn: Mapping[str, Floats]) -> tuple[float, float]:
+    """How far to the headset's right, and behind it. A standing body is behind it, and hands are seldom far behind."""
+    level = worn["head"].copy()
     level[:, [3, 5]] = 0.0
     level[:, 3:] /= np.linalg.norm(level[:, 3:], axis=1, keepdims=True) + 1e-9
-    hands = [_seen_from(level, worn[role])[2] for role in ("left_hand", "right_hand") if role in worn]
+    seen = {role: _seen_from(level, own) for role, own in worn.items()}
     body = [
-        place[2] for role in below if (place := _seen_from(level, worn[role]))[1] < (-0.5 if role == "waist" else -1.25)
+        seen[role] for role in _BELOW_THE_HEAD if role in seen and seen[role][1] < (-0.5 if role == "waist" else -1.25)
     ]
-    return bool(np.mean(body) < -0.07 if body else len(hands) == 2 and min(hands) > 0.17)
+    if body:
+        aside_m, _, behind_m = np.mean(body, axis=0).tolist()
+        return aside_m, behind_m
+    hands = [seen[role][2] for role in ("left_hand", "right_hand") if role in seen]
+    return 0.0, -min(hands) if len(hands) == 2 and min(hands) > 0.17 else 0.0

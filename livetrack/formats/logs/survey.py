@@ -2,13 +2,14 @@
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
+from livetrack.arrays import Floats
 from livetrack.errors import LivetrackError, explain_file_errors
 from livetrack.formats.logs import plausibility
 from livetrack.formats.logs.options import TIME_UNITS_S, UNITS_M, LogOptions
@@ -18,7 +19,7 @@ from livetrack.geometry.axes import ENGINE_AXES
 from livetrack.progress import ignore_progress
 from livetrack.tracking.frame import Device
 
-_ROWS_TO_JUDGE_BY = 300  # of each device
+_ROWS_TO_JUDGE_BY, _ROWS_TOGETHER = 300, 20  # of each device; one that starts later is not held against the others
 
 
 class NoRate(LivetrackError):
@@ -28,6 +29,7 @@ class NoRate(LivetrackError):
 @dataclass(frozen=True)
 class Survey:
     table: Table
+    options: LogOptions  # those that apply
     order: Literal["by time", "by device", "newest first"]
     step_s: float  # of a unit of its time, or from row to row
     pose_order: tuple[int, ...]  # with the factors, these make a pose ours
@@ -57,14 +59,41 @@ def _first_rows(samples: Samples) -> tuple[dict[Device, list[Row]], Literal["by 
     return rows, "newest first" if back else "by time" if is_sorted and not is_grouped else "by device"
 
 
+def _steps(rows: dict[Device, list[Row]]) -> Floats:
+    return np.concatenate([[], *(abs(np.diff([row.time for row in own])) for own in rows.values())])
+
+
+def _are_rounded(steps: Floats) -> bool:
+    return len(steps) > 10 and bool(np.mean(steps == 0.0) > 0.3)
+
+
+def _applying(table: Table, options: LogOptions) -> tuple[LogOptions, list[str]]:
+    """--input-rate may be meant for another file of the command, so it does not replace times that are sound."""
+    if not (options.rate and "time" in table.columns.named):
+        return options, []
+    timed = replace(options, rate=None)
+    try:
+        rows, order = _first_rows(Samples(table, timed))
+    except LivetrackError:
+        return options, []
+    steps = _steps(rows) * TIME_UNITS_S[table.columns.time_unit or "s"]
+    if steps.any() and not _are_rounded(steps) and plausibility.is_in_seconds(float(np.median(steps))):
+        return timed, ["it has times of its own, so --input-rate does not apply to it"]
+    if order == "newest first" and "frame" not in table.columns.named:
+        raise LivetrackError(
+            "Its newest rows come first, and --input-rate goes by their order. Sort them, oldest first."
+        )
+    return options, []
+
+
 def _step_s(samples: Samples, rows: dict[Device, list[Row]], options: LogOptions, say: plausibility.Say) -> float:
     table = samples.table
     if options.rate or "time" not in table.columns.named:
         if not (rate_hz := options.rate or table.stated_rate_hz):
             raise NoRate("It has no time column. Give its frames a second with --input-rate, such as --input-rate 90.")
         return 1.0 / rate_hz
-    steps = np.concatenate([[], *(abs(np.diff([row.time for row in own])) for own in rows.values())])
-    if len(steps) > 10 and np.mean(steps == 0.0) > 0.3:
+    steps = _steps(rows)
+    if _are_rounded(steps):
         say("many rows repeat a time, and only the last counts. If the times were rounded, give --input-rate")
     unit = options.time_unit or table.columns.time_unit
     return TIME_UNITS_S[
@@ -75,10 +104,13 @@ def _step_s(samples: Samples, rows: dict[Device, list[Row]], options: LogOptions
 @lru_cache(maxsize=8)
 def _survey(path: Path, options: LogOptions, _: object) -> Survey:
     try:
-        samples = Samples(table := open_table(path), options)
+        table = open_table(path)
+        options, notes = _applying(table, options)
+        samples = Samples(table, options)
     except LivetrackError as error:
         raise error if error.__cause__ else LivetrackError(f"Cannot read {path}. {error}") from None
-    (rows, order), notes = _first_rows(samples), list[str]()
+    rows, order = _first_rows(samples)
+    notes += [f"{name} lacks a column of its pose, and was left out" for name in table.columns.incomplete]
     pose_order, signs = ENGINE_AXES[options.axes or "openvr"]
     poses = {}
     for device, own in rows.items():
@@ -91,10 +123,19 @@ def _survey(path: Path, options: LogOptions, _: object) -> Survey:
         scales = np.repeat([UNITS_M[unit or plausibility.length_unit(poses, notes.append)], 1.0], (3, 4))
     except LivetrackError as error:
         raise type(error)(f"Cannot read {path}. {error}") from None
-    notes += filter(None, [plausibility.doubt({device: own * scales for device, own in poses.items()})])
+    begun_by = min((own[min(len(own) - 1, _ROWS_TOGETHER)].time for own in rows.values()), default=0.0)
+    together = {device: own * scales for device, own in poses.items() if not rows[device][0].time > begun_by}
+    notes += filter(None, [plausibility.doubt(together, has_axes=bool(options.axes))])
+    notes += ["none of its first samples is a valid pose. Check its columns"] * bool(rows and not poses)
     notes += [f"its last line, {samples.cut_line}, is cut short and was left out"] * bool(samples.cut_line)
     return Survey(
-        table, order, step_s, pose_order, tuple((signs * scales).tolist()), [f"{path}: {note}." for note in notes]
+        table,
+        options,
+        order,
+        step_s,
+        pose_order,
+        tuple((signs * scales).tolist()),
+        [f"{path}: {note}." for note in notes],
     )
 
 
