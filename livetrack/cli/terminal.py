@@ -3,11 +3,13 @@
 import math
 import os
 import signal
+import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext
 from queue import SimpleQueue
+from typing import Any, TextIO, cast
 
 import typer
 from rich.console import Console
@@ -77,19 +79,30 @@ def _on_stop_signals(stop: Callable[[], None]) -> Iterator[None]:
             signal.signal(number, handler)
 
 
-class _TolerantConsole(Console):
-    def on_broken_pipe(self) -> None:
-        self.quiet = True  # nobody is reading, which is no reason to end a take
+class _TolerantOutput:
+    """Standard output. That nobody reads it any more is no reason to end a take."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(sys.stdout, name)
+
+    def write(self, text: str) -> None:
+        try:
+            sys.stdout.write(text)
+            sys.stdout.flush()
+        except OSError:  # a broken pipe, which Windows calls an invalid argument
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+    def flush(self) -> None:
+        """Each write has."""
 
 
 def run_service(settings: RunSettings) -> None:
-    console = _TolerantConsole(markup=False, highlight=False, emoji=False)
+    console = Console(file=cast(TextIO, _TolerantOutput()), markup=False, highlight=False, emoji=False)
     notices: SimpleQueue[str] = SimpleQueue()
     has_keys = keys.has_keys()
 
     def say(text: str) -> None:
-        with suppress(OSError):
-            console.print(text, soft_wrap=True)
+        console.print(text, soft_wrap=True)
 
     with (
         open_service(settings, notices.put, say, has_keys) as service,
@@ -99,7 +112,7 @@ def run_service(settings: RunSettings) -> None:
     ):
         running = pool.submit(service.run)
         try:
-            with Live(console=console, auto_refresh=False, transient=True) as display:
+            with Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False) as display:
                 finished = False
                 while not finished:
                     if read_key and (command := keys.COMMANDS.get(read_key(_REFRESH_S).lower())):

@@ -153,7 +153,7 @@ def test_a_disk_that_stops_is_announced_and_memory_stays_bounded(monkeypatch, ro
     session.script = script
     assert session.service.run() == (room > 200) and "disk" in session.played
     kept = len(list(read_frames("takes/take.mcap")))
-    assert kept == session.source.polls if room > 200 else 90 < kept < 500 < session.source.polls
+    assert kept == session.source.polls if room > 200 else 90 < kept < 500 < session.source.polls, (kept, session.said)
     assert len(bvh_positions("takes/take.bvh")) > 60
 
 

@@ -201,7 +201,7 @@ def test_remote_control_over_osc():
             replies = decode([panel.recv(2000) for _ in range(3)])
         assert ("/livetrack/reply", ["/livetrack/take/toggle", 1, "Recording stopped."]) in replies
         assert "/livetrack/status" in dict(replies) and replies[-1][1][2].startswith("Not recording")
-    assert sorted(map(str, Path().rglob("*.*"))) == ["takes/scène 2.bvh", "takes/scène 2.mcap"]
+    assert sorted(map(Path.as_posix, Path().rglob("*.*"))) == ["takes/scène 2.bvh", "takes/scène 2.mcap"]
     with pytest.raises(LivetrackError, match="No livetrack answers"):
         ask(port, "status", [])
 
