@@ -65,6 +65,18 @@ class Session:
 
         self.script = script
 
+    def once_both_files_exist(self, action, then):
+        """The simulated clock waits for the disk's threads, which keep real time."""
+
+        def script(elapsed_s):
+            wait_until(lambda: elapsed_s < 0.1 or self.heard("Recording takes"))
+            if elapsed_s >= 1.0:
+                wait_until(Path("takes/take.bvh").exists)
+                self.script = then
+                action()
+
+        self.script = script
+
     def stall(self, seconds):
         self.clock.time += seconds
 
@@ -141,16 +153,13 @@ def test_a_disk_that_stops_is_announced_and_memory_stays_bounded(monkeypatch, ro
     monkeypatch.setattr(disk, "MOST_WAITING", room)
     monkeypatch.setattr(disk, "SLOW_S", 0.2)
 
-    def script(elapsed_s):
-        if 1.0 <= elapsed_s < 1.01:
-            wait_until(Path("takes/take.bvh").exists)
-            is_answering.clear()
-        elif elapsed_s > 8.0 and session.heard("SLOW" if room > 200 else "FAILED"):
+    def until_noticed(elapsed_s):
+        if elapsed_s > 8.0 and session.heard("SLOW" if room > 200 else "FAILED"):
             is_answering.set()
             if room == 200 or session.heard("caught up"):
                 session.service.stop.set()
 
-    session.script = script
+    session.once_both_files_exist(is_answering.clear, then=until_noticed)
     assert session.service.run() == (room > 200) and "disk" in session.played
     kept = len(list(read_frames("takes/take.mcap")))
     assert kept == session.source.polls if room > 200 else 90 < kept < 500 < session.source.polls, (kept, session.said)
@@ -159,15 +168,12 @@ def test_a_disk_that_stops_is_announced_and_memory_stays_bounded(monkeypatch, ro
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows refuses to delete an open file")
 def test_a_take_whose_folder_is_deleted_goes_on_elsewhere():
-    def script(elapsed_s):
-        if 1.0 <= elapsed_s < 1.01:
-            wait_until(Path("takes/take.bvh").exists)
-            shutil.rmtree("takes")
-        elif session.heard("VANISHED") == 2 and "disk" in session.played:
+    def until_noticed(_):
+        if session.heard("VANISHED") == 2 and "disk" in session.played:
             session.service.stop.set()
 
     session = Session(1e6)
-    session.script = script
+    session.once_both_files_exist(lambda: shutil.rmtree("takes"), then=until_noticed)
     assert not session.service.run()
     take, bvh = (Path(line.split(": ")[0].removeprefix("Wrote ")) for line in session.said if line.startswith("Wrote"))
     assert len(list(read_frames(take))) == session.source.polls
