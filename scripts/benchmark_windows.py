@@ -1,6 +1,7 @@
 """The monitor's frame rate, and how quickly the viewer follows a scrub through a ten-minute take.
 
 On software OpenGL: xvfb-run -s "-screen 0 1440x960x24" python -m scripts.benchmark_windows
+Exits 1 if the monitor falls 5% short of 60 frames a second, or one scrub in a hundred takes over 100 ms.
 """
 
 import subprocess
@@ -23,7 +24,7 @@ from livetrack.gui.monitor.window import MonitorWindow
 from livetrack.gui.viewer.window import ViewerWindow
 from livetrack.simulation.performer import perform
 
-_FRAMES = 10 * 60 * 60
+_FRAMES, _LEAST_FPS, _LONGEST_SCRUB_MS = 10 * 60 * 60, 57.0, 100.0
 
 
 def run_until(is_done: Callable[[], object]) -> float:
@@ -40,7 +41,7 @@ def run_for(seconds: float) -> None:
     run_until(lambda: time.perf_counter() > end)
 
 
-def measure_monitor(*more: str) -> None:
+def measure_monitor(*more: str) -> bool:
     with closing(Monitor(port=0)) as monitor:
         run = ["run", "--source", "demo", "--loop", "--layout", "11", "--send", f"osc://{monitor.address}", *more]
         with subprocess.Popen([sys.executable, "-m", "livetrack", *run], stdout=subprocess.DEVNULL) as service:
@@ -58,6 +59,7 @@ def measure_monitor(*more: str) -> None:
         f"monitor {window.width()}x{window.height()}, 11 devices {' '.join(more)}: {1000 / gaps_ms.mean():.1f} "
         f"frames a second, 99% within {np.percentile(gaps_ms, 99):.0f} ms"
     )
+    return bool(1000 / gaps_ms.mean() >= _LEAST_FPS)
 
 
 def _mouse(widget: QWidget, kind: QEvent.Type, place: QPointF) -> None:
@@ -87,7 +89,7 @@ def scrub_delays_ms(window: ViewerWindow) -> list[float]:
     return delays
 
 
-def measure_viewer(folder: Path) -> None:
+def measure_viewer(folder: Path) -> bool:
     motion = perform(60.0)
     for name, lag in (("a.bvh", 0), ("b.bvh", 2)):
         write_bvh(folder / name, motion.part((np.arange(_FRAMES) + lag) % len(motion)))
@@ -98,20 +100,23 @@ def measure_viewer(folder: Path) -> None:
         f"two ten-minute takes open and compared in {time.perf_counter() - began:.1f} s; longest stall {stall_s:.2f} s"
     )
     window.bench.editor.detect_plants()
+    is_quick = True
     for at, mode in enumerate(window.modes):
         window.tabs.setCurrentIndex(at)
         run_until(lambda: not window.bench.jobs.is_busy)
         median, worst = np.percentile(scrub_delays_ms(window), (50, 99))
         print(f"scrubbing in {mode.title}: {median:.0f} ms from mouse to picture, 99% within {worst:.0f} ms")
+        is_quick &= bool(worst <= _LONGEST_SCRUB_MS)
+    return is_quick
 
 
 def main() -> None:
     application = start_qt()
-    measure_monitor()
-    measure_monitor("--model", "vive", "--rate", "250")
+    passed = [measure_monitor(), measure_monitor("--model", "vive", "--rate", "250")]
     with TemporaryDirectory() as folder:
-        measure_viewer(Path(folder))
+        passed.append(measure_viewer(Path(folder)))
     application.quit()
+    sys.exit(not all(passed))
 
 
 if __name__ == "__main__":
