@@ -226,6 +226,66 @@ def test_clock_times_and_a_last_line_that_is_cut_short():
     assert "line, 182, is cut short" in said
 
 
+@pytest.mark.parametrize("last", ["time", "qw", "valid"])
+@pytest.mark.parametrize("zeros", [0, 3 << 20])
+def test_a_log_that_is_cut_at_any_byte_of_its_last_line_gives_no_wrong_sample(last, zeros):
+    order = sorted(range(11), key=lambda at: HEADER[at] == last)
+    rows = [[f"{cell:.6f}" if isinstance(cell, float) else cell for cell in row] for row in truth()[0][:61]]
+    write([[row[at] for at in order] for row in (HEADER, *rows)])
+    whole = PATH.read_bytes().rstrip()
+    for end in range(whole.rindex(b"\n") + 2, len(whole) - (last == "valid"), 29 if zeros else 1):
+        PATH.write_bytes(whole[:end] + bytes(zeros))
+        frames, said = read()
+        assert len(frames) == 10 and "cut short" in said, whole[end - 9 : end]
+    PATH.write_bytes(whole)
+    assert len(read()[0]) == 11
+
+
+@pytest.mark.parametrize("feet", [("foot_l", "foot_r"), ("Foot.L", "Foot.R"), ("l_foot", "r_foot")])
+def test_a_wide_logs_right_side_is_no_rotation(feet):
+    header = [f"{name}_{part}" for name in ("head", *feet) for part in HEADER[3:10]]
+    write([["time", *header], *([k / 90, *poses[[0, 3, 4]].ravel()] for k, poses in enumerate(truth()[1]))])
+    frames, said = read()
+    assert [device.role for device in frames[0].devices] == ["head", "left_foot", "right_foot"] and not said
+    assert_allclose(frames[0].poses, truth()[1][0, [0, 3, 4]], atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("title", "rate_hz"),
+    [
+        ("# Baud rate: 115200\n# Freq: 90", 90),
+        ("Sample rate: 1 kHz", 1000),
+        ("Rate (Hz) = 120", 120),
+        ("Session: calibrate 2", None),
+        ("fps 60; sampling rate 90", None),
+        ("Frequency: 0", None),
+    ],
+)
+def test_a_titles_rate_is_used_with_a_word_if_it_leaves_no_doubt(title, rate_hz):
+    write([[title], HEADER[1:], *(row[1:] for row in truth()[0])])
+    if rate_hz:
+        frames, said = read()
+        assert frames[1].time == pytest.approx(1 / rate_hz) and "--input-rate" in said
+    else:
+        with pytest.raises(LivetrackError, match="--input-rate"):
+            read()
+
+
+def test_devices_that_share_a_name_are_not_merged():
+    write([HEADER, *([row[0], "Vive Tracker", *row[2:]] for row in truth()[0])])
+    with pytest.raises(LivetrackError, match="several roles"):
+        read()
+    write([["tracker", "time", "serial", *HEADER[2:]], *(["Vive Tracker", *row] for row in truth()[0])])
+    assert_same(read()[0])
+
+
+def test_times_that_may_be_misread_or_are_replaced_are_pointed_out():
+    write([HEADER, *([80 * row[0], *row[1:]] for row in truth()[0])])
+    assert "--input-time-unit" in read()[1]
+    write([HEADER, *([1000 * row[0], *row[1:]] for row in truth()[0])])
+    assert "replaces its times" in read(rate=250)[1]
+
+
 @pytest.mark.parametrize("name", REAL_RECORDINGS)
 def test_the_real_recordings_load_as_they_stand_and_raise_no_doubt(name):
     with warnings.catch_warnings(action="error"):

@@ -18,7 +18,7 @@ ROW = "0,A,head,1,2,3,0,0,0,1,1\n"
 
 def read(text):
     PATH.write_text(text, encoding="utf-8")
-    return list(read_frames(PATH))
+    return list(read_frames(PATH, time_unit="s"))
 
 
 def test_round_trip(demo_csv):

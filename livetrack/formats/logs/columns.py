@@ -47,7 +47,7 @@ class Columns:
     named: dict[str, int] = field(default_factory=dict)  # where each of _NAMES is, if it is there
     unit: str | None = None
     time_unit: str | None = None
-    incomplete: tuple[str, ...] = ()  # devices of a wide row that have most of a pose
+    incomplete: tuple[str, ...] = ()  # devices of a wide row that have more of a pose than a velocity has
 
     @property
     def least_width(self) -> int:
@@ -86,16 +86,22 @@ def _pose_columns(name: str, parts: dict[str, dict[str, int]], valid: int | None
     return PoseColumns(name, position, rotation, order == "0123", valid=valid)
 
 
+def _vagueness(words: str, name: str) -> tuple[bool, ...]:
+    """A row number called "id", or a model called "tracker", gives way to "device" or "serial"."""
+    return words != name, "serial" not in words, words in ("id", "name", "label")
+
+
 def columns_of(header: list[str]) -> Columns | None:
     """None for a row that names no pose."""
     named: dict[str, int] = {}
     parts: dict[str, dict[str, dict[str, int]]] = defaultdict(lambda: defaultdict(dict))
     validity, units, time_unit = {}, set(), None
     spelt = [_words(cell[:100]) for cell in header]
+    names = {words for words, _ in spelt}
     for at, (words, unit) in enumerate(spelt):
-        kind, found = next(
-            ((k, m) for k, pattern in _POSE_PARTS.items() if (m := pattern.fullmatch(words))), ("", None)
-        )
+        is_right_side = re.search("(^|_)r_[xyz]$", words) and f"{words[:-1]}w" not in names  # as foot_r_x is
+        kinds = "p" if is_right_side else _POSE_PARTS
+        kind, found = next(((k, m) for k in kinds if (m := _POSE_PARTS[k].fullmatch(words))), ("", None))
         if found or words == "w":
             prefix, kind, part = (found[1].strip("_"), kind, found[2].replace("_", "")) if found else ("", "q", "w")
             if part in parts[prefix][kind]:
@@ -106,8 +112,8 @@ def columns_of(header: list[str]) -> Columns | None:
             validity[found[1].removesuffix("_is")] = at
     for name, pattern in _NAMES.items():
         matches = [at for at, (words, _) in enumerate(spelt) if re.fullmatch(pattern, words.replace("_", ""))]
-        if matches:  # a row number called "id" gives way to "device" or "serial"
-            named[name] = min(matches, key=lambda at: (spelt[at][0] != name, spelt[at][0] in ("id", "name", "label")))
+        if matches:
+            named[name] = min(matches, key=lambda at: _vagueness(spelt[at][0], name))
     if "time" in named and spelt[named["time"]][1] in TIME_UNITS_S:
         time_unit = spelt[named["time"]][1]
     poses = [pose for name, own in parts.items() if (pose := _pose_columns(name, own, validity.get(name)))]
@@ -116,7 +122,7 @@ def columns_of(header: list[str]) -> Columns | None:
     if len(poses) > 1:
         named = {name: at for name, at in named.items() if name not in ("device", "role")}
     whole = {pose.name for pose in poses}
-    incomplete = tuple(name for name, own in parts.items() if name not in whole and sum(map(len, own.values())) >= 5)
+    incomplete = tuple(name for name, own in parts.items() if name not in whole and sum(map(len, own.values())) > 3)
     return Columns(poses, named, next(iter(units), None), time_unit, incomplete) if poses else None
 
 

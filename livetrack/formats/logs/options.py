@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from livetrack.errors import LivetrackError, unknown_name
+from livetrack.limits import LOG_RATES_HZ
 
 UNITS_M = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
 TIME_UNITS_S = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 AXES = ("openvr", "unity", "unreal", "blender")
 QUATERNION_ORDERS = ("xyzw", "wxyz")
-_RATES_HZ = (0.5, 10_000.0)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,8 +22,9 @@ class LogOptions:
     quaternions: str | None = None  # the order of the four columns, whatever their names
 
     def __post_init__(self) -> None:
-        if self.rate is not None and not _RATES_HZ[0] <= self.rate <= _RATES_HZ[1]:
-            raise LivetrackError(f"--input-rate is {self.rate:g}. Give from {_RATES_HZ[0]:g} to {_RATES_HZ[1]:g} Hz.")
+        if self.rate is not None and not LOG_RATES_HZ[0] <= self.rate <= LOG_RATES_HZ[1]:
+            least, most = LOG_RATES_HZ
+            raise LivetrackError(f"--input-rate is {self.rate:g}. Give from {least:g} to {most:g} Hz.")
         if self.rate and self.time_unit:
             raise LivetrackError("--input-rate takes the place of the file's times. Leave out --input-time-unit.")
         choices = {"unit": UNITS_M, "time_unit": TIME_UNITS_S, "axes": AXES, "quaternions": QUATERNION_ORDERS}

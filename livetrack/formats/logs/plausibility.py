@@ -14,7 +14,7 @@ from livetrack.tracking.roles import BONE_OF_ROLE, PROP
 Say = Callable[[str], None]
 Poses = Mapping[Device, Floats]  # each device's first good ones, (n, 7)
 
-_USUAL_STEPS_S, _STEPS_S = (1 / 999, 1 / 20), (5e-5, 1.0)
+_USUAL_STEPS_S, _STEPS_S, _SLOWEST_STEP_S = (1 / 999, 1 / 20), (5e-5, 1.0), 0.11
 _WIDEST_ROOM_M, _FARTHEST_M = 15.0, 40.0
 _HEAD_HEIGHTS_M, _BODY_SIZES_M = (0.9, 2.3), (1.0, 2.8)
 _STANDING_HEAD_M, _SMALLEST_BODY_M, _CLEARLY_M = (1.25, 2.1), 0.22, 0.07
@@ -28,6 +28,8 @@ def is_in_seconds(step: float) -> bool:
 def time_unit(step: float, say: Say) -> str:
     """From the usual step between one device's times."""
     if is_in_seconds(step):
+        if step > _SLOWEST_STEP_S:
+            say(f"its times go up by {step:g}, which is slow for seconds. If they are not, give --input-time-unit")
         return "s"
     for unit, seconds in TIME_UNITS_S.items():
         if _USUAL_STEPS_S[0] <= step * seconds <= _USUAL_STEPS_S[1]:

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Literal
 
@@ -37,6 +38,19 @@ class Survey:
     warnings: list[str]
 
 
+def _check_names_are_own(table: Table, rows: dict[Device, list[Row]]) -> None:
+    """A device may change its role, but not from row to row."""
+    roles_by_line: dict[str, list[tuple[int, str]]] = defaultdict(list)
+    for device, own in rows.items():
+        roles_by_line[device.serial] += [(row.line, device.role) for row in own[:_ROWS_TOGETHER]]
+    for serial, roles in roles_by_line.items():
+        if sum(one[1] != other[1] for one, other in pairwise(sorted(roles))) >= _ROWS_TOGETHER:
+            with blaming(table):
+                raise LivetrackError(
+                    f"{serial} has several roles at once. Give each device a name of its own, or remove that column."
+                )
+
+
 def _first_rows(samples: Samples) -> tuple[dict[Device, list[Row]], Literal["by time", "by device", "newest first"]]:
     rows: dict[Device, list[Row]] = defaultdict(list)
     latest: dict[str, float] = {}
@@ -55,6 +69,7 @@ def _first_rows(samples: Samples) -> tuple[dict[Device, list[Row]], Literal["by 
             raise LivetrackError(
                 f"The time goes back from {back[1]:g} to {back[2]:g}. Sort the rows by time, or split the file there."
             )
+    _check_names_are_own(samples.table, rows)
     is_grouped = samples.time_column is None and 0 < changes < len(latest)
     return rows, "newest first" if back else "by time" if is_sorted and not is_grouped else "by device"
 
@@ -83,7 +98,10 @@ def _applying(table: Table, options: LogOptions) -> tuple[LogOptions, list[str]]
         raise LivetrackError(
             "Its newest rows come first, and --input-rate goes by their order. Sort them, oldest first."
         )
-    return options, []
+    is_a_count = not steps.any() or _are_rounded(steps) or np.median(steps) == 1.0
+    return options, [] if is_a_count else [
+        "--input-rate replaces its times. To keep them, give --input-time-unit instead"
+    ]
 
 
 def _step_s(samples: Samples, rows: dict[Device, list[Row]], options: LogOptions, say: plausibility.Say) -> float:
@@ -91,10 +109,15 @@ def _step_s(samples: Samples, rows: dict[Device, list[Row]], options: LogOptions
     if options.rate or "time" not in table.columns.named:
         if not (rate_hz := options.rate or table.stated_rate_hz):
             raise NoRate("It has no time column. Give its frames a second with --input-rate, such as --input-rate 90.")
+        if not options.rate:
+            say(f"it has no times, so its title's {rate_hz:g} Hz is taken as its rate. --input-rate says otherwise")
         return 1.0 / rate_hz
     steps = _steps(rows)
     if _are_rounded(steps):
-        say("many rows repeat a time, and only the last counts. If the times were rounded, give --input-rate")
+        say(
+            "many rows repeat a time, and only the last counts. If the times were rounded, give --input-rate; "
+            "if devices share a name, give each its own"
+        )
     unit = options.time_unit or table.columns.time_unit
     return TIME_UNITS_S[
         unit or (plausibility.time_unit(float(np.median(steps[steps > 0])), say) if steps.any() else "s")

@@ -2,7 +2,8 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -15,13 +16,17 @@ from livetrack.errors import LivetrackError
 from livetrack.formats.files import with_progress
 from livetrack.formats.logs.columns import Columns, PoseColumns, columns_of, is_unit, what_is_lacking
 from livetrack.formats.text import open_text
-from livetrack.limits import LONGEST_LINE
+from livetrack.limits import LOG_RATES_HZ, LONGEST_LINE
 from livetrack.progress import Progress, ignore_progress
 
 _SEPARATORS = (",", ";", "\t", "|", " ")
 _MOST_TITLE_LINES, _LINES_TO_LOOK_AT = 200, 400
 _COMMENT = ("#", "//")
-_STATED_RATE = re.compile(r"(?:freq\w*|rate|fps)\W+(\d+(?:[.,]\d+)?)", re.IGNORECASE)
+_LEAST_ROWS_ALIKE, _ROWS_TO_COMPARE = 50, 200
+_STATED_RATE = re.compile(
+    r"(?im)(?:\b(?:freq(?:uency)?|fps|(?:sampl|frame|update|capture|poll)\w*[ -]?rate)|^\W{0,9}rate)"
+    r"[^\w\n]{1,9}(?:hz[^\w\n]{1,9})?(\d+(?:[.,]\d+)?) ?(khz)?"
+)
 _GROUPED = {".": re.compile(r"[-+]?\d{1,3}(,\d{3})+(\.\d*)?"), ",": re.compile(r"[-+]?\d{1,3}(\.\d{3})+(,\d*)?")}
 _DECIMAL_COMMA, _DECIMAL_POINT = re.compile(r"\s*-?\d,\d+\s*"), re.compile(r"\s*-?\d*\.\d+\s*")
 _TIDYING = str.maketrans({"\u2212": "-", "\u2013": "-"} | dict.fromkeys(" \xa0\u202f'\u2019=\""))
@@ -34,6 +39,8 @@ def _lines(path: Path, progress: Progress) -> Iterator[str]:
         for line in with_progress(
             iter(partial(file.readline, LONGEST_LINE), ""), cast(BinaryIO, file.buffer), progress
         ):
+            if line.endswith("\0"):  # a power cut can leave any number
+                line = line.rstrip("\0") + "\0"
             if len(line) == LONGEST_LINE:
                 raise LivetrackError(f"A line is longer than {LONGEST_LINE >> 20} MB, so this is no table of poses.")
             yield line
@@ -50,6 +57,27 @@ def _is_number(cell: str) -> bool:
     return bool(re.fullmatch(r"\s*[-+]?[\d.,]+(e[-+]?\d+)?\s*", cell, re.IGNORECASE))
 
 
+def _decimals(cell: str) -> int:
+    return len(cell.strip().replace(",", ".").partition(".")[2])
+
+
+def _looks_cut(cells: list[str], before: Sequence[list[str]]) -> bool:
+    """For a last line that has no line end, which editors leave out too."""
+    last = cells[-1]
+    if last.endswith("\0") or (re.fullmatch(r"\s*(-|-?\d+[.,])", last) and last not in (row[-1] for row in before)):
+        return True
+    if len(cells) < min(map(len, before), default=0):
+        return True
+    decimals = {_decimals(row[-1]) for row in before}
+    return len(before) >= _LEAST_ROWS_ALIKE and len(decimals) == 1 and _decimals(last) < decimals.pop()
+
+
+def _stated_rate_hz(title: str) -> float | None:
+    """Only if the title leaves no doubt."""
+    rates = {float(rate.replace(",", ".")) * (1000 if kilo else 1) for rate, kilo in _STATED_RATE.findall(title)}
+    return rates.pop() if len(rates) == 1 and LOG_RATES_HZ[0] <= max(rates) <= LOG_RATES_HZ[1] else None
+
+
 @dataclass(frozen=True)
 class Table:
     path: Path
@@ -61,15 +89,19 @@ class Table:
     stated_rate_hz: float | None
 
     def rows(self, progress: Progress = ignore_progress) -> Iterator[tuple[int, list[str]]]:
-        """Each with its line's number. Blank rows, comments and repeats of the header are passed over."""
+        """Each with its line's number. Blank rows, comments and repeats of the header are passed over.
+
+        A last line that is cut short has no cells.
+        """
         separator, header, blank = self.separator, self.header, f' \t\n\xa0\0\x1a"{self.separator}'
-        width = self.columns.least_width
+        width, before = self.columns.least_width, deque[list[str]](maxlen=_ROWS_TO_COMPARE)
         for number, line in islice(enumerate(_lines(self.path, progress), 1), self.first_line - 1, None):
             if (text := line.lstrip(blank)) and (cells := _cells(line.lstrip("\ufeff"), separator)) != header:
                 # A device may be called #1, and a spreadsheet's errors start that way too.
                 is_comment = text.startswith(_COMMENT) and (text.lstrip("#/")[:1].isspace() or len(cells) < width)
                 if not is_comment:
-                    yield number, cells
+                    yield number, cells if line[-1] == "\n" or not _looks_cut(cells, before) else []
+                    before.append(cells)
 
     def number(self, cell: str) -> float:
         """NaN for an empty one. Raises ValueError."""
@@ -119,7 +151,7 @@ def open_table(path: Path) -> Table:
             if not columns and not line.startswith(_COMMENT):
                 header, columns = [], _bare_matrix(cells)
             if columns:
-                first, stated = at + bool(header), _STATED_RATE.search("".join(lines[:at]))
+                first, rate_hz = at + bool(header), _stated_rate_hz("".join(line[:1000] for line in lines[:at]))
                 units = _cells("".join(lines[first : first + 1]), separator)
                 if (
                     header
@@ -133,7 +165,6 @@ def open_table(path: Path) -> Table:
                 commas, points = (
                     sum(bool(m.fullmatch(cell)) for cell in data) for m in (_DECIMAL_COMMA, _DECIMAL_POINT)
                 )
-                rate_hz = float(stated[1].replace(",", ".")) if stated else None
                 return Table(path, separator, first + 1, header, columns, "," if commas > points else ".", rate_hz)
     rows = [_cells(line, separator) for line in lines[:_MOST_TITLE_LINES] for separator in _SEPARATORS]
     lacking = min(map(what_is_lacking, rows or [[]]), key=len)
