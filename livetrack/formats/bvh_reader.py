@@ -21,7 +21,7 @@ from livetrack.progress import Progress, counted, ignore_progress, part_of_work
 _MOTION = re.compile(r"\bMOTION\s+Frames\s*:?\s*(\d{1,20})\s+Frame\s*Time\s*:?\s*(\S+)", re.IGNORECASE)
 _KEYWORD = re.compile(r"(?<=\S)[ \t]+(?=(OFFSET|CHANNELS|JOINT|ROOT|End Site)\b)")  # where a line holds several
 _COMMENT = re.compile(r"^[ \t]*(#|//).*\n?", re.MULTILINE)
-_LARGEST_NUMBER, _LARGEST_HIERARCHY = 1e9, 16 << 20
+_LARGEST_NUMBER = 1e9
 _ROWS_AT_ONCE = 2000
 _POSE_FRAME_TIME_S = 1 / 30  # files of one pose often say 0
 _TOO_LONG = f"its frames times its joints pass {limits.MOST_JOINT_FRAMES:,}"
@@ -169,8 +169,8 @@ def parse_bvh(text: str, path: Path, progress: Progress = ignore_progress) -> Bv
     try:
         if not (head := _MOTION.search(text)):
             raise ValueError("it has no MOTION section with Frames and Frame Time")
-        if head.start() > _LARGEST_HIERARCHY:
-            raise ValueError(f"its hierarchy is over {_LARGEST_HIERARCHY >> 20} MB")
+        if head.start() > limits.LARGEST_HIERARCHY:
+            raise ValueError(f"its hierarchy is over {limits.LARGEST_HIERARCHY >> 20} MB")
         hierarchy = _COMMENT.sub("", text[: head.start()])
         hierarchy = hierarchy[start.start() if (start := re.search("(?i)HIERARCHY", hierarchy)) else 0 :].lstrip()
         joints = _parse_hierarchy(hierarchy)

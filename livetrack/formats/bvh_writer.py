@@ -79,14 +79,12 @@ class BvhWriter:
             return
         rows, total = "".join(self._rows).encode(), self.frame_count + len(self._rows)
         count = f"{total:<{_COUNT_WIDTH}}".encode()
-        if self.frame_count:
-            # Rows first: a count that is too high hangs some readers.
-            self._file.append(rows)
-            self._file.patch(len(self._head), count)
-        else:
-            self._file.append(self._head + count + f"\nFrame Time: {1 / self._fps:.12f}\n".encode() + rows)
+        head = b"" if self.frame_count else self._head + count + f"\nFrame Time: {1 / self._fps:.12f}\n".encode()
+        self._file.append(head + rows)
         self.frame_count = total
         self._rows.clear()
+        if not head:  # after the rows: a count that is too high hangs some readers
+            self._file.patch(len(self._head), count)
 
     def close(self) -> None:
         """End on the row nearest to the last pose."""

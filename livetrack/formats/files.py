@@ -63,16 +63,16 @@ class GrowingFile:
     """A new file that grows by whole pieces: it appears with its first, and a piece that fails is taken back."""
 
     def __init__(self, path: Path) -> None:
-        self._path = path
+        self.path = path
         self._file: FileIO | None = None
         self.size = 0
 
     def append(self, piece: bytes) -> None:
         if self._file is None:
-            draft = _draft_of(self._path)
+            draft = _draft_of(self.path)
             try:
                 draft.write_bytes(piece)
-                _publish(draft, self._path)
+                _publish(draft, self.path)
             finally:
                 _when_free(lambda: draft.unlink(missing_ok=True))
             _when_free(self._reopen)
@@ -86,7 +86,7 @@ class GrowingFile:
         self.size += len(piece)
 
     def _reopen(self) -> None:
-        self._file = FileIO(self._path, "r+")
+        self._file = FileIO(self.path, "r+")
 
     def patch(self, offset: int, piece: bytes) -> None:
         assert self._file

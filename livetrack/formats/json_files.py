@@ -14,7 +14,7 @@ def read_json(path: Path) -> Any:
     try:
         check_nesting(text)
         return json.loads(text)
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise LivetrackError(f"{path} is not valid JSON: {error}. Mend it.") from None
 
 

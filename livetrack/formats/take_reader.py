@@ -1,36 +1,51 @@
 """Reading a take in file order, so that one cut short by a crash gives every whole frame."""
 
 import json
+import math
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from io import BufferedReader, BytesIO
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
+from lz4.frame import LZ4FrameDecompressor
 from mcap.data_stream import ReadDataStream
 from mcap.opcode import Opcode
 from mcap.records import Channel, Chunk, McapRecord, Message, Metadata
 from mcap.stream_reader import breakup_chunk
+from zstandard import ZstdDecompressor
 
 from livetrack.calibration.calibration import Calibration
 from livetrack.errors import LivetrackError, explain_file_errors
 from livetrack.formats import take_schema as schema
 from livetrack.formats.calibration_json import calibration_from_json
 from livetrack.formats.files import with_progress
-from livetrack.limits import MOST_DEVICES, Span
+from livetrack.limits import LARGEST_RECORD_BYTES, MOST_DEVICES, Span
 from livetrack.progress import Progress, ignore_progress
 from livetrack.tracking.frame import SAMPLE, Device, Frame
 
-_LARGEST_RECORD_BYTES = 64 << 20
 _RECORD_HEAD, _FRAME_HEAD = struct.Struct("<BQ"), struct.Struct(schema.FRAME_HEAD)
 _WANTED: dict[int, Any] = {Opcode.CHANNEL: Channel, Opcode.METADATA: Metadata, Opcode.CHUNK: Chunk}
 
 
 class _Damage(Exception):
     pass
+
+
+def _inflated(chunk: Chunk) -> Chunk:
+    """To no more than the chunk's own size, whatever the compressed data claims."""
+    data, size = chunk.data, min(chunk.uncompressed_size, LARGEST_RECORD_BYTES)
+    if chunk.compression == "zstd":
+        data = ZstdDecompressor().stream_reader(data).read(size)
+    elif chunk.compression == "lz4":
+        data = LZ4FrameDecompressor().decompress(data, size)
+    if len(data) != chunk.uncompressed_size:
+        raise _Damage
+    return replace(chunk, compression="", data=data)
 
 
 def _intact_records(file: BinaryIO) -> Iterator[McapRecord]:
@@ -41,14 +56,12 @@ def _intact_records(file: BinaryIO) -> Iterator[McapRecord]:
         opcode = None
         while opcode != Opcode.FOOTER:
             opcode, size = _RECORD_HEAD.unpack(file.read(_RECORD_HEAD.size))
-            if not opcode or size > _LARGEST_RECORD_BYTES or len(body := file.read(size)) < size:
+            if not opcode or size > LARGEST_RECORD_BYTES or len(body := file.read(size)) < size:
                 raise _Damage
             stream = ReadDataStream(BytesIO(body))
             record = _WANTED[opcode].read(stream) if opcode in _WANTED else None
             if isinstance(record, Chunk):
-                if record.uncompressed_size > _LARGEST_RECORD_BYTES:
-                    raise _Damage
-                yield from breakup_chunk(record, validate_crc=True)
+                yield from breakup_chunk(_inflated(record), validate_crc=True)
             elif record or opcode == Opcode.MESSAGE:
                 yield record or Message.read(stream, size)
         if file.read(len(schema.MAGIC)) != schema.MAGIC:
@@ -71,7 +84,7 @@ class TakeReader:
         self.finished = False  # whether the file has its proper end
         self._devices: tuple[Device, ...] = ()
         self._first_time: float | None = None
-        self._unread_share = 0.0
+        self._last_time, self._unread_share = -math.inf, 0.0
 
     @property
     def warnings(self) -> list[str]:
@@ -94,6 +107,7 @@ class TakeReader:
 
     def _frames_in(self, file: BufferedReader, progress: Progress) -> Iterator[Frame]:
         topics, about, span = dict[int, str](), dict[str, str](), Span()
+        self._last_time = -math.inf
         if not schema.MAGIC.startswith(file.peek(8)[:8].rstrip(b"\0")):
             self._accept({})
         for record in with_progress(_intact_records(file), file, progress):
@@ -125,8 +139,9 @@ class TakeReader:
         try:
             if topic == schema.FRAMES:
                 time, count = _FRAME_HEAD.unpack_from(data)
-                if count != len(self._devices) or count > MOST_DEVICES:
+                if count != len(self._devices) or count > MOST_DEVICES or time < self._last_time:
                     raise _Damage
+                self._last_time = time
                 self._first_time = time if self._first_time is None else self._first_time
                 return Frame(time, self._devices, np.frombuffer(bytearray(data), SAMPLE, count, _FRAME_HEAD.size))
             if topic == schema.DEVICES:

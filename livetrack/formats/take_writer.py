@@ -50,9 +50,10 @@ class TakeWriter:
         self._devices: tuple[Device, ...] | None = None
         self._mcap = Writer(cast(BinaryIO, self._stream))
         self._mcap.start(library=f"livetrack {version('livetrack')}")
-        source = source.encode(errors="replace").decode()  # a path may hold bytes that are no text
         about = {"format": schema.FORMAT, "version": str(schema.VERSION), "source": source}
-        self._mcap.add_metadata(schema.METADATA_NAME, about | {"started": started.isoformat(), **(notes or {})})
+        about |= {"started": started.isoformat(), **(notes or {})}
+        texts = {key: text.encode(errors="replace").decode() for key, text in about.items()}  # a path may be no text
+        self._mcap.add_metadata(schema.METADATA_NAME, texts)
         frame_schema = self._mcap.register_schema(schema.FRAME_SCHEMA_NAME, "ros1msg", schema.FRAME_SCHEMA.encode())
         any_object = self._mcap.register_schema("livetrack/Object", "jsonschema", b'{"type": "object"}')
         self._channels = {schema.FRAMES: self._mcap.register_channel(schema.FRAMES, "ros1", frame_schema)} | {

@@ -32,7 +32,7 @@ def parse_toml(path: Path) -> Table:
     try:
         check_nesting(text)
         return tomllib.loads(text)
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         hint = next((hint for sign, hint in _HINTS.items() if re.search(sign, text)), "")
         raise LivetrackError(f"{path} is not valid TOML: {error}. Mend it.{hint}") from None
 

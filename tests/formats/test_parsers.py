@@ -4,6 +4,7 @@ import shutil
 import struct
 import subprocess
 import sys
+import tracemalloc
 import warnings
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -14,6 +15,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from zstandard import ZstdCompressor
 
 from livetrack import Frame, LivetrackError, load_calibration, read_frames
 from livetrack.evaluation.studies.study import load_study
@@ -23,6 +25,7 @@ from livetrack.formats.footplants_json import load_plants
 from livetrack.formats.layout_toml import load_layout
 from livetrack.formats.mapping_toml import load_mapping
 from livetrack.formats.model_toml import load_model
+from livetrack.formats.take_reader import TakeReader
 from livetrack.formats.take_writer import TakeWriter
 from livetrack.offline.describe import describe_file
 from livetrack.osc.listening import messages_in
@@ -156,9 +159,17 @@ def rows_at(times):
     return "time,device,role,x,y,z,qx,qy,qz,qw\n" + "".join(f"{time},A,head,0,1.6,0,0,0,0,1\n" for time in times)
 
 
-def leaping_take():
+def bomb_take():
+    packer = ZstdCompressor().compressobj(size=1 << 30)
+    data = b"".join(packer.compress(bytes(1 << 20)) for _ in range(1 << 10)) + packer.flush()
+    chunk = struct.pack("<QQQII4sQ", 0, 0, 100, 1, 4, b"zstd", len(data)) + data
+    return (VERSION_1 / "take.mcap").read_bytes()[:8] + struct.pack("<BQ", 6, len(chunk)) + chunk
+
+
+def take_at(*times):
+    Path("made.mcap").unlink(missing_ok=True)
     writer, frame = TakeWriter(Path("made.mcap"), "", datetime(2026, 1, 1, tzinfo=UTC)), demo()[1][0]
-    for time in (0.0, 0.01, 1e8):
+    for time in times:
         writer.add_frame(Frame(time, frame.devices, frame.samples))
     writer.close()
     return Path("made.mcap").read_bytes()
@@ -176,9 +187,12 @@ TOO_MUCH = {
     "devices.csv": (lambda: rows_at([0]) + "".join(f"0,{n},,0,1,0,0,0,0,1\n" for n in range(100_000)), "256 devices"),
     "line.csv": (lambda: "1," * 30_000_000, "longer than"),
     "deep.json": (lambda: '{"a":' + "[" * 1_000_000, "200 deep"),
+    "masked.json": (lambda: '{"a":"' + "]" * 100_000 + '","b":' + "[" * 100_000, "not valid JSON"),
+    "masked.toml": (lambda: "# " + "]" * 9000 + "\na = " + "[" * 9000, "not valid TOML"),
     "large.json": (lambda: "{" + " " * (17 << 20), "the limit is 16"),
     "deep.toml": (lambda: "a." * 100_000 + "a = 1", "200 deep"),
-    "leap.mcap": (leaping_take, "leaps"),
+    "leap.mcap": (lambda: take_at(0.0, 0.01, 1e8), "leaps"),
+    "back.mcap": (lambda: take_at(0.0, 0.01, 0.0), "Every whole frame before the damage"),
     "deep.glb": (lambda: b"glTF" + struct.pack("<III", 2, 0, 10**6) + b"JSON" + b"[" * 10**6, "Cannot read"),
 }
 BOASTS = {
@@ -200,6 +214,14 @@ for name in sys.argv[1:]:
     except LivetrackError as error:
         print(error)
 """
+
+
+def test_a_chunk_is_not_inflated_beyond_its_stated_size():
+    Path("bomb.mcap").write_bytes(bomb_take())
+    tracemalloc.start()
+    frames, peak = list(TakeReader(Path("bomb.mcap")).frames()), tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert not frames and peak < 50 << 20
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's caps on memory and time")
