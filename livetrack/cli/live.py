@@ -38,7 +38,7 @@ def demo(
     Example: livetrack demo --send vmc://127.0.0.1:39539
     """
     from livetrack.cli.terminal import run_service
-    from livetrack.service.recorder import take_paths
+    from livetrack.service.take_names import take_paths
 
     name = f"recordings/demo-{datetime.now():%Y%m%d-%H%M%S}"
     stems = (Path(f"{name}-{number}" if number > 1 else name) for number in count(1))

@@ -7,9 +7,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from livetrack.body.humanoid import BONES
 from livetrack.calibration.calibration import Calibration
 from livetrack.errors import LivetrackError, unknown_name
-from livetrack.limits import Span
+from livetrack.limits import MOST_JOINT_FRAMES, Span
 from livetrack.pipeline.pipeline import ObservedPipeline
 from livetrack.plugins import parse_values
 from livetrack.service.calibrating import Calibrating
@@ -128,7 +129,7 @@ class Desk:
             self._sounded.add(self._trouble)
             self._play("disk")
         if self._trouble == "slow" != before:
-            self._say("The disk is SLOW. The take waits in memory meanwhile, where a crash would lose it.")
+            self._say("The disk is SLOW. The take waits in memory meanwhile, where a crash could lose it.")
         elif before == "slow" and not self._trouble and self.takes.state == "recording":
             self._say("The disk has caught up. Nothing was lost.")
 
@@ -167,7 +168,8 @@ class Desk:
         self._naming, self._markers, self._take_calibration = (folder, name, is_numbered), 0, None
         solving = {"preset": self._settings.preset, "filters": json.dumps(self._pipeline.filters.describe())}
         self.takes.start(stems_to_try(folder, name, is_numbered), {**self._notes, **solving})
-        self._take_began_s, self._span, self._sounded = self._now_s, Span(), set()
+        self._take_began_s, self._sounded = self._now_s, set()
+        self._span = Span((MOST_JOINT_FRAMES // len(BONES) - 2) / self._settings.fps)  # so that its BVH can be read
         self._play("started")
 
     def _start(self, words: Sequence[str]) -> str:

@@ -1,4 +1,4 @@
-"""A file that is being recorded: it is pushed to the disk as it grows, and outlives being deleted."""
+"""A file that is being recorded: it is pushed to the disk as it grows, and outlives being moved or deleted."""
 
 import os
 import shutil
@@ -15,35 +15,40 @@ from platformdirs import user_state_path
 from livetrack.formats.files import GrowingFile, sync
 
 _CHECK_INTERVAL_S = 0.5
+_SLOW_SYNC_S = 5.0  # a sound disk that is busy can take a few seconds
 
 
 class LiveFile(GrowingFile):
-    def __init__(self, path: Path, on_rescue: Callable[[Path], None]) -> None:
+    def __init__(self, path: Path, say: Callable[[str], None]) -> None:
         super().__init__(path)
-        self._on_rescue, self._checked_at = on_rescue, time.perf_counter()
-        self._syncing: threading.Thread | None = None
+        self.has_vanished = self.is_lost = False  # it is lost for as long as no copy can be made
+        self._say, self._checked_at = say, time.perf_counter()
+        self._syncing = threading.Thread()
         self._sync_error: OSError | None = None
+
+    @property
+    def is_slow(self) -> bool:
+        """Writes to a disk that has stopped go on reaching the system's cache, so only a sync shows it."""
+        return self._syncing.is_alive() and time.perf_counter() - self._checked_at > _SLOW_SYNC_S
 
     def append(self, piece: bytes) -> None:
         if self._sync_error:
             raise self._sync_error
         super().append(piece)
-        if time.perf_counter() - self._checked_at > _CHECK_INTERVAL_S and not (
-            self._syncing and self._syncing.is_alive()
-        ):
+        if time.perf_counter() - self._checked_at > _CHECK_INTERVAL_S and not self._syncing.is_alive():
+            self._keep_a_name()
             self._checked_at = time.perf_counter()
-            self._rescue_if_gone()
             # On another thread, since a sync can take seconds, in which a kill must not find pieces waiting.
-            self._syncing = threading.Thread(target=self._sync, name=f"sync {self._path.name}")
+            self._syncing = threading.Thread(target=self._sync, name=f"sync {self.path.name}")
             self._syncing.start()
 
     def close(self) -> None:
-        try:
-            if self._syncing:
-                self._syncing.join()
-            self._rescue_if_gone()
-        finally:
-            super().close()
+        if self._syncing.is_alive():
+            self._syncing.join()
+        self._keep_a_name()
+        super().close()
+        if self._sync_error:  # the system reports it only once
+            raise self._sync_error
 
     def _sync(self) -> None:
         assert self._file
@@ -52,19 +57,48 @@ class LiveFile(GrowingFile):
         except OSError as error:
             self._sync_error = error
 
-    def _rescue_if_gone(self) -> None:
-        """Linux lets a program write on and on to a file that no longer has a name."""
-        with suppress(OSError):
-            if not self._file or os.path.samestat(os.fstat(self._file.fileno()), self._path.stat()):
-                return
+    def _keep_a_name(self) -> None:
+        """Linux lets a program write on and on to a file that no longer has one."""
+        if not self._file or self._is_at(self.path):
+            return
+        moved = Path(os.path.realpath(f"/proc/self/fd/{self._file.fileno()}"))
+        if self._is_at(moved) and not moved.name.startswith("."):  # NFS and FUSE hide a deleted file until it closes
+            self._say(f"{self.path} was moved to {moved}, where the recording goes on.")
+            self.path = moved
+            return
+        self.has_vanished, shelter = True, user_state_path("livetrack", appauthor=False) / "rescued"
+        try:
+            copy = self._carry_on_in(shelter)
+        except OSError as error:
+            if not self.is_lost:
+                cause = f"{self.path} has VANISHED, and cannot be copied to {shelter}: {error.strerror}"
+                self._say(f"{cause}. If it was deleted, mend that before you stop the take.")
+            self.is_lost = True
+        else:
+            self._say(f"{self.path} has VANISHED. All of it is now in {copy}, where the recording goes on.")
+            self.path, self.is_lost = copy, False
+
+    def _is_at(self, path: Path) -> bool:
         assert self._file
-        shelter = user_state_path("livetrack", appauthor=False) / "rescued"
+        try:
+            return os.path.samestat(os.fstat(self._file.fileno()), path.stat())
+        except OSError:
+            return False
+
+    def _carry_on_in(self, shelter: Path) -> Path:
+        assert self._file
         folders = (shelter / f"{time.strftime('%Y-%m-%d')}-{os.getpid()}-{number}" for number in count(1))
-        path = next(path for folder in folders if not (path := folder / self._path.name).exists())
+        path = next(path for folder in folders if not (path := folder / self.path.name).exists())
         path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("xb") as copy:
-            self._file.seek(0)
-            shutil.copyfileobj(self._file, copy)
-        self._file.close()
-        self._file, self._path = FileIO(path, "r+"), path
-        self._on_rescue(path)
+        path.touch(exist_ok=False)
+        try:
+            with path.open("wb") as copy:
+                self._file.seek(0)
+                shutil.copyfileobj(self._file, copy)
+            old, self._file = self._file, FileIO(path, "r+")
+        except OSError:
+            path.unlink()
+            raise
+        with suppress(OSError):
+            old.close()
+        return path

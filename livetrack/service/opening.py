@@ -12,13 +12,13 @@ from livetrack.formats.model_toml import load_model
 from livetrack.formats.recordings import load_calibration
 from livetrack.pipeline.pipeline import compile_pipeline
 from livetrack.service.monitor_process import MONITOR_RATE_HZ, NO_DISPLAY, MonitorProcess, has_display
-from livetrack.service.recorder import check_names_are_free
 from livetrack.service.remote import RemoteControl
 from livetrack.service.senders import Sender
 from livetrack.service.service import Say, Service
 from livetrack.service.settings import RunSettings, Target
 from livetrack.service.sounds import Speaker
 from livetrack.service.sources import open_source
+from livetrack.service.take_names import check_names_are_free
 from livetrack.simulation.stream import compile_model
 
 

@@ -1,4 +1,4 @@
-"""When the loop ticks. This is the only place that waits on the wall clock."""
+"""When the loop ticks."""
 
 import gc
 import math

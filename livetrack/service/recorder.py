@@ -1,60 +1,29 @@
 """Recording one take: the raw stream and the BVH, each on its own thread."""
 
-import os
 from collections.abc import Callable, Mapping
 from datetime import datetime
 from pathlib import Path
 
 from livetrack.animation.staging import Staging, kept_in_place
 from livetrack.calibration.calibration import Calibration
-from livetrack.errors import LivetrackError, explain_file_errors
+from livetrack.errors import explain_file_errors
 from livetrack.formats.bvh_writer import BvhWriter
-from livetrack.formats.files import check_output
 from livetrack.formats.take_writer import TakeWriter
 from livetrack.service.commands import Command
 from livetrack.service.disk import DiskThread
 from livetrack.service.live_file import LiveFile
 from livetrack.service.settings import RunSettings
+from livetrack.service.take_names import take_paths
 from livetrack.tick import Tick
 
 _FLUSH_INTERVAL_S = 0.2
 Item = Tick | Command | str  # text is what the user was told
 
 
-def take_paths(stem: Path) -> tuple[Path, Path]:
-    return Path(f"{stem}.mcap"), Path(f"{stem}.bvh")
-
-
-def check_names_are_free(settings: RunSettings) -> None:
-    if settings.record and settings.record.is_dir():
-        raise LivetrackError(f"{settings.record} is a folder. Add a name for the take: {settings.record / 'take1'}.")
-    if settings.record and settings.record.suffix.lower() in (".bvh", ".mcap"):
-        raise LivetrackError(f"--record takes a name for both files. Give {settings.record.with_suffix('')}.")
-    for path in (*(take_paths(settings.record) if settings.record else ()), settings.save_calibration):
-        if path and os.path.lexists(path):
-            raise LivetrackError(f"{path} already exists, and a run never overwrites a file. Choose another name.")
-    if settings.record:
-        check_output(take_paths(settings.record)[0], ".mcap", overwrite=False)
-    if settings.save_calibration:
-        check_output(settings.save_calibration, ".json", overwrite=False)
-
-
-class _Output:
-    def __init__(self, path: Path, say: Callable[[str], None]) -> None:
-        self.path, self.was_rescued, self._say = path, False, say
-        self._file = LiveFile(path, self._moved)
-
-    def _moved(self, path: Path) -> None:
-        self._say(f"{self.path} has VANISHED. All of it is now in {path}, where the recording goes on.")
-        self.path, self.was_rescued = path, True
-
-
-class _TakeOutput(_Output):
-    def __init__(
-        self, path: Path, say: Callable[[str], None], source: str, started: datetime, notes: Mapping[str, str]
-    ) -> None:
-        super().__init__(path, say)
-        with explain_file_errors(path, "write"):
+class _TakeOutput:
+    def __init__(self, file: LiveFile, source: str, started: datetime, notes: Mapping[str, str]) -> None:
+        self._file = file
+        with explain_file_errors(file.path, "write"):
             self._writer = TakeWriter(self._file, source, started, notes)
         self.flush, self.close = self._writer.flush, self._writer.close
         self._calibration: Calibration | None = None
@@ -76,13 +45,12 @@ class _TakeOutput(_Output):
             self._writer.add_calibration(item.calibration)
 
     def summary(self) -> str:
-        return f"Wrote {self.path}: the raw take, {self._writer.frame_count} frames, {self._duration_s:.1f} s."
+        return f"Wrote {self._file.path}: the raw take, {self._writer.frame_count} frames, {self._duration_s:.1f} s."
 
 
-class _BvhOutput(_Output):
-    def __init__(self, path: Path, say: Callable[[str], None], settings: RunSettings) -> None:
-        super().__init__(path, say)
-        self._fps = settings.fps
+class _BvhOutput:
+    def __init__(self, file: LiveFile, settings: RunSettings) -> None:
+        self._file, self._fps = file, settings.fps
         self._staging, self._in_place = Staging(settings.recentre), settings.in_place
         self._writer: BvhWriter | None = None
         self._first_time: float | None = None
@@ -122,8 +90,8 @@ class _BvhOutput(_Output):
 
     def summary(self) -> str:
         if not self._writer:
-            return f"Did not write {self.path}: there was no calibration."
-        return f"Wrote {self.path}: {self._writer.frame_count} frames at {self._fps:g} a second."
+            return f"Did not write {self._file.path}: there was no calibration."
+        return f"Wrote {self._file.path}: {self._writer.frame_count} frames at {self._fps:g} a second."
 
 
 class Recorder:
@@ -133,13 +101,15 @@ class Recorder:
         self, stem: Path, wall_time: float, settings: RunSettings, say: Callable[[str], None], notes: Mapping[str, str]
     ) -> None:
         """`wall_time` is the first tick's. `notes` go into the take's metadata."""
-        take_path, bvh_path = take_paths(stem)
+        self._files = [LiveFile(path, say) for path in take_paths(stem)]
         started = datetime.fromtimestamp(wall_time).astimezone()
         self._outputs: list[_TakeOutput | _BvhOutput] = [
-            _TakeOutput(take_path, say, settings.source, started, notes),
-            _BvhOutput(bvh_path, say, settings),
+            _TakeOutput(self._files[0], settings.source, started, notes),
+            _BvhOutput(self._files[1], settings),
         ]
-        self._threads = [DiskThread[Item](output.path, output, say) for output in self._outputs]
+        self._threads = [
+            DiskThread[Item](file.path, output, say) for file, output in zip(self._files, self._outputs, strict=True)
+        ]
         self._flushed_at = 0.0
 
     @property
@@ -147,12 +117,12 @@ class Recorder:
         return self._threads[0].failed or self._threads[1].failed
 
     @property
-    def was_rescued(self) -> bool:
-        return any(output.was_rescued for output in self._outputs)
+    def has_vanished(self) -> bool:
+        return any(file.has_vanished for file in self._files)
 
     @property
     def is_slow(self) -> bool:
-        return any(thread.is_slow for thread in self._threads)
+        return any(thread.is_slow for thread in self._threads) or any(file.is_slow for file in self._files)
 
     def put(self, item: Item) -> None:
         for thread in self._threads:
@@ -167,7 +137,10 @@ class Recorder:
         """Finish every file, and say what each holds."""
         for thread in self._threads:
             thread.close()
-        return [
-            f"{output.path} is incomplete: writing it failed." if thread.failed else output.summary()
-            for output, thread in zip(self._outputs, self._threads, strict=True)
-        ]
+        lines = []
+        for file, output, thread in zip(self._files, self._outputs, self._threads, strict=True):
+            if file.is_lost:
+                lines.append(f"{file.path} has vanished, and no copy could be made.")
+            else:
+                lines.append(f"{file.path} is incomplete: writing it failed." if thread.failed else output.summary())
+        return lines

@@ -32,6 +32,7 @@ from livetrack.tick import Tick
 from livetrack.tracking.frame import DeviceChoice, Frame, RoleOverride
 
 Say = Callable[[str], None]
+_SOLVER = "the solver"
 _ROUND_INTERVAL_S = 0.1  # for what need not be looked at in every tick
 
 
@@ -75,7 +76,7 @@ class Service:
             LongPress(partial(self._guarded.is_button_held, settings.devices)) if settings.long_press else None
         )
         self._meter = RateMeter()
-        self._failing: set[str] = set()
+        self._failing, self._failures_to_tell = set[str](), list[str]()
 
     def run(self) -> bool:
         """Return whether every file was written whole. However this ends, the files are finished first."""
@@ -108,7 +109,7 @@ class Service:
             say(watch.explain_failure("this run"))
         if is_playback:  # live devices may just not have been switched on
             self._commentary.check.require_a_match()
-        return takes_are_whole and calibration_is_saved
+        return takes_are_whole and calibration_is_saved and _SOLVER not in self._failing
 
     def _say(self, text: str) -> None:
         self._notice = text
@@ -162,7 +163,8 @@ class Service:
         self._send(tick)
         desk.takes.put(tick)
         solved = pipeline.unsmoothed(frame, solution) if solution else None
-        notices = [*self._guarded.drain_notices(), *self._commentary.on(tick, solved)]
+        notices = [*self._failures_to_tell, *self._guarded.drain_notices(), *self._commentary.on(tick, solved)]
+        self._failures_to_tell.clear()
         notices += () if self._guarded.has_own_pace else self._time_watch.notices(elapsed_s, wall_time)
         if elapsed_s >= self._next_round_at:
             self._next_round_at = elapsed_s + _ROUND_INTERVAL_S
@@ -177,13 +179,15 @@ class Service:
         try:
             return self._pipeline.step(frame)
         except Exception as error:
-            self._report_once("the solver", f"Solving FAILED: {error!r}. The raw take is still being recorded.")
+            if _SOLVER not in self._failing:
+                self._play("disk")  # the BVH stops growing
+            self._report_once(_SOLVER, f"Solving FAILED: {error!r}. The raw take is still being recorded.")
             return None
 
     def _report_once(self, culprit: str, text: str) -> None:
         if culprit not in self._failing:
             self._failing.add(culprit)
-            self._say(text)
+            self._failures_to_tell.append(text)
 
     def _send(self, tick: Tick) -> None:
         for output in self.outputs:

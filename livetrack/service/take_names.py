@@ -1,16 +1,37 @@
 """Names for takes. Whoever gives one, it stays inside its folder and replaces nothing."""
 
+import os
 import re
 from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
 from livetrack.errors import LivetrackError
+from livetrack.formats.files import check_output
+from livetrack.service.settings import RunSettings
 
 _NAME = re.compile(r"\w([\w .()+-]{0,78}[\w)])?")
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)[0-9\u00b9\u00b2\u00b3]) *(\..*)?", re.IGNORECASE)
 _NUMBERED = re.compile(r"-(\d{3,6})\.(mcap|bvh)", re.IGNORECASE)
 _LONGEST_BYTES = 200
+
+
+def take_paths(stem: Path) -> tuple[Path, Path]:
+    return Path(f"{stem}.mcap"), Path(f"{stem}.bvh")
+
+
+def check_names_are_free(settings: RunSettings) -> None:
+    if settings.record and settings.record.is_dir():
+        raise LivetrackError(f"{settings.record} is a folder. Add a name for the take: {settings.record / 'take1'}.")
+    if settings.record and settings.record.suffix.lower() in (".bvh", ".mcap"):
+        raise LivetrackError(f"--record takes a name for both files. Give {settings.record.with_suffix('')}.")
+    for path in (*(take_paths(settings.record) if settings.record else ()), settings.save_calibration):
+        if path and os.path.lexists(path):
+            raise LivetrackError(f"{path} already exists, and a run never overwrites a file. Choose another name.")
+    if settings.record:
+        check_output(take_paths(settings.record)[0], ".mcap", overwrite=False)
+    if settings.save_calibration:
+        check_output(settings.save_calibration, ".json", overwrite=False)
 
 
 def check_take_name(name: str) -> None:

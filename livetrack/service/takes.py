@@ -9,8 +9,9 @@ from typing import Literal
 
 from livetrack.errors import LivetrackError
 from livetrack.service.disk import MOST_WAITING, SLOW_S
-from livetrack.service.recorder import Item, Recorder, take_paths
+from livetrack.service.recorder import Item, Recorder
 from livetrack.service.settings import RunSettings
+from livetrack.service.take_names import take_paths
 from livetrack.tick import RecordingState, Tick
 
 
@@ -39,7 +40,7 @@ class _Take:
 
     @property
     def needs_attention(self) -> bool:
-        return self.failed or bool(self._recorder and self._recorder.was_rescued)
+        return self.failed or bool(self._recorder and self._recorder.has_vanished)
 
     def put(self, item: Item) -> None:
         if recorder := self._recorder:
@@ -80,8 +81,8 @@ class _Take:
                     except LivetrackError as error:
                         if not isinstance(error.__cause__, FileExistsError) or not take_paths(stem)[0].exists():
                             raise  # otherwise another run took the name just now
-        except (LivetrackError, OSError) as error:
-            self._fail(str(error))
+        except Exception as error:
+            self._fail(str(error) if isinstance(error, LivetrackError | OSError) else repr(error))
 
     def _fail(self, cause: str) -> None:
         self._failed = True

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from livetrack_drivers.steamvr import reconnection
 from livetrack_drivers.steamvr.source import SteamVrSource
 from numpy.testing import assert_allclose
 
@@ -179,7 +180,10 @@ def test_a_real_recording_comes_out_as_a_take_a_bvh_and_vmc(steamvr):
     assert_allclose(recorded[-1], positions[-1], atol=0.02)
 
 
-def test_poses_that_stop_changing_are_taken_for_a_crash_and_connected_to_afresh(steamvr):
+@pytest.mark.parametrize("is_gone", [False, True])
+def test_poses_that_stop_changing_are_taken_for_a_crash_and_connected_to_afresh(steamvr, monkeypatch, is_gone):
+    attempts = iter([lambda: 1 / 0] * is_gone + [reconnection.connect])
+    monkeypatch.setattr(reconnection, "connect", lambda: next(attempts)())
     steps = still_steps(500, 1)
     steps["poses"]["matrix"][0, 0, 1, 3] = 1.5
     steamvr([Hardware("A")], steps)
@@ -189,3 +193,4 @@ def test_poses_that_stop_changing_are_taken_for_a_crash_and_connected_to_afresh(
         while (frame := source.poll(5.8)).samples["status"][0] and time.monotonic() < deadline:
             time.sleep(0.01)
     assert statuses == [0, 0, 0, Status.DISCONNECTED] and frame.positions[0, 1] == 1.5
+    assert any("calibrate again" in notice for notice in source.drain_notices()) == is_gone

@@ -1,5 +1,6 @@
 """What a studio does to a running service."""
 
+import errno
 import shutil
 import socket
 import sys
@@ -11,12 +12,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from livetrack import LivetrackError, Source, read_frames
+from livetrack import LivetrackError, Source, limits, read_frames
 from livetrack.formats.files import GrowingFile
 from livetrack.offline.describe import describe_file
 from livetrack.osc.packing import pack_message
 from livetrack.pipeline.pipeline import ObservedPipeline
-from livetrack.service import disk
+from livetrack.service import desk, disk, live_file, takes
 from livetrack.service.remote import RemoteControl
 from livetrack.service.service import Service
 from livetrack.service.settings import RunSettings
@@ -33,14 +34,14 @@ class Performer(Source):
     """Live devices that do the demo. `script` is called before each poll."""
 
     def __init__(self, script):
-        self.script, self.polls = script, 0
+        self.script, self.polls, self.ahead_s = script, 0, 0.0
 
     def poll(self, elapsed_s):
         self.script(elapsed_s)
         frame, self.polls = demo()[1][round(elapsed_s * 90) % 1350], self.polls + 1
         samples = frame.samples.copy()
-        samples["time"] = elapsed_s
-        return Frame(elapsed_s, frame.devices, samples)
+        samples["time"] = elapsed_s + self.ahead_s
+        return Frame(elapsed_s + self.ahead_s, frame.devices, samples)
 
 
 class Session:
@@ -76,6 +77,9 @@ class Session:
                 action()
 
         self.script = script
+
+    def stop_on(self, text, times):
+        return lambda _: self.heard(text) >= times and self.service.stop.set()
 
     def stall(self, seconds):
         self.clock.time += seconds
@@ -117,16 +121,33 @@ def test_after_a_nights_sleep_the_recording_goes_on_in_another_take():
     assert [round(describe_file(path)["duration_s"]) for path in sorted(Path("takes").iterdir())] == [1] * 4
 
 
-def test_a_source_that_raises_is_a_spell_of_lost_devices():
-    def script(elapsed_s):
-        if 1.0 < elapsed_s < 2.0:
-            raise RuntimeError("cable")
+def test_a_take_goes_on_in_the_next_before_its_bvh_is_too_long_to_read(monkeypatch):
+    for module in (desk, limits):
+        monkeypatch.setattr(module, "MOST_JOINT_FRAMES", 22 * 100)
+    assert Session(3.0).service.run()
+    assert [describe_file(path)["frames"] for path in sorted(Path("takes").glob("*.bvh"))] == [82, 99]
 
-    session = Session(3.0)
+
+def test_a_source_whose_own_clock_steps_back_loses_nothing():
+    session = Session(2.0)
+    session.once(1.0, lambda: setattr(session.source, "ahead_s", -0.5))
+    assert session.service.run() and session.heard("clock went back") == 1
+    frames = list(read_frames("takes/take.mcap"))
+    assert_allclose([[each.time, each.samples["time"][0]] for each in frames], np.c_[:181, :181] / 90, atol=1e-6)
+    assert not any(frame.samples["status"].any() for frame in frames)
+
+
+@pytest.mark.parametrize("kind", [RuntimeError, LivetrackError])
+def test_a_source_that_raises_is_a_spell_of_lost_devices(kind):
+    def script(elapsed_s):
+        if 1.0 < elapsed_s < 1.5 or 7.0 < elapsed_s < 7.5:
+            raise kind("cable")
+
+    session = Session(8.0)
     session.script = script
-    assert session.service.run() and session.heard("cable") == 1
+    assert session.service.run() and session.heard("cable") == 2
     lost = [frame.time for frame in read_frames("takes/take.mcap") if frame.samples["status"][0] == Status.DISCONNECTED]
-    assert len(lost) == pytest.approx(90, abs=1) and len(bvh_positions("takes/take.bvh")) == 181
+    assert len(lost) == pytest.approx(90, abs=2) and len(bvh_positions("takes/take.bvh")) == 481
 
 
 def test_a_virtualizer_that_raises_is_left_out_live_and_is_an_error_offline(monkeypatch):
@@ -141,8 +162,9 @@ def test_a_virtualizer_that_raises_is_left_out_live_and_is_an_error_offline(monk
 def test_a_solver_that_raises_leaves_the_raw_take_whole(monkeypatch):
     session = Session(2.0)
     session.once(1.0, lambda: monkeypatch.setattr(ObservedPipeline, "step", lambda *_: 1 / 0))
-    session.service.run()
+    assert not session.service.run() and session.played.count("disk") == 1
     assert session.heard("Solving FAILED") == 1 and len(list(read_frames("takes/take.mcap"))) == session.source.polls
+    assert any("Solving FAILED" in event["text"] for event in describe_file(Path("takes/take.mcap"))["events"])
 
 
 @pytest.mark.parametrize("room", [60_000, 200])
@@ -178,6 +200,52 @@ def test_a_take_whose_folder_is_deleted_goes_on_elsewhere():
     take, bvh = (Path(line.split(": ")[0].removeprefix("Wrote ")) for line in session.said if line.startswith("Wrote"))
     assert len(list(read_frames(take))) == session.source.polls
     assert len(bvh_positions(bvh)) == pytest.approx(session.source.polls * 60 / 90, abs=1)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Windows refuses to move an open file")
+def test_a_take_whose_folder_is_renamed_goes_on_in_it():
+    session = Session(1e6)
+    session.once_both_files_exist(lambda: Path("takes").rename("day 1"), then=session.stop_on("was moved", 2))
+    assert session.service.run() and session.heard("day 1/take.mcap: the raw take")
+    assert len(list(read_frames("day 1/take.mcap"))) == session.source.polls
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows refuses to delete an open file")
+@pytest.mark.parametrize("is_mended", [False, True])
+def test_a_rescue_that_fails_is_tried_again(monkeypatch, is_mended):
+    def until_noticed(_):
+        if session.heard("cannot be copied") == 2:
+            Path("state").unlink() if is_mended else None
+            session.script = lambda _: session.service.stop.set()
+
+    Path("state").touch()
+    monkeypatch.setattr(live_file, "user_state_path", lambda *_, **__: Path("state"))
+    session = Session(1e6)
+    session.once_both_files_exist(lambda: shutil.rmtree("takes"), then=until_noticed)
+    assert not session.service.run() and session.heard("no copy could be made") == (0 if is_mended else 2)
+    assert [len(list(read_frames(path))) for path in Path().rglob("*.mcap")] == [session.source.polls] * is_mended
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_a_sync_that_hangs_is_announced_and_so_is_its_error_at_the_very_end(monkeypatch, fails):
+    def sync(_):
+        session.service.stop.wait(60)
+        if fails:
+            time.sleep(0.5)
+            raise OSError(errno.EIO, "Input/output error")
+
+    session = Session(1e6)
+    monkeypatch.setattr(live_file, "sync", sync)
+    monkeypatch.setattr(live_file, "_SLOW_SYNC_S", 0.1)
+    monkeypatch.setattr(disk, "SLOW_S", 60.0)
+    session.once_both_files_exist(lambda: session.said.clear(), then=session.stop_on("SLOW", 1))
+    assert session.service.run() != fails and bool(session.heard("FAILED: Input/output error")) == fails
+
+
+def test_any_failure_to_open_a_take_is_announced(monkeypatch):
+    monkeypatch.setattr(takes, "Recorder", lambda *_: 1 / 0)
+    session = Session(0.2)
+    assert not session.service.run() and session.heard("Recording FAILED") == 1
 
 
 def test_a_control_port_is_taken_once_it_is_free_and_a_flood_is_rationed():

@@ -1,10 +1,8 @@
 """Waiting for SteamVR to come back, on another thread, since connecting can take seconds."""
 
 import threading
-from contextlib import suppress
 from typing import Any
 
-from livetrack.errors import LivetrackError
 from livetrack_drivers.steamvr.connection import connect
 
 _RETRY_S = 1.0
@@ -15,6 +13,7 @@ class Reconnection:
 
     def __init__(self, first_wait_s: float) -> None:
         self.system: Any = None
+        self.found_it_gone = False
         self._giving_up = threading.Event()
         self._thread = threading.Thread(target=self._try, args=(first_wait_s,), name="reconnect", daemon=True)
         self._thread.start()
@@ -26,5 +25,7 @@ class Reconnection:
     def _try(self, wait_s: float) -> None:
         while self.system is None and not self._giving_up.wait(wait_s):
             wait_s = _RETRY_S
-            with suppress(LivetrackError):
+            try:
                 self.system = connect()[1]
+            except Exception:  # a SteamVR that is half started can fail in any way
+                self.found_it_gone = True

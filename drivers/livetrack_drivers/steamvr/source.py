@@ -52,6 +52,7 @@ class SteamVrSource(Source):
 
     def poll(self, elapsed_s: float) -> Frame:
         if self._reconnection and self._reconnection.system:
+            self._is_missed |= self._reconnection.found_it_gone
             self._resume(self._reconnection.system)
         if self._system:
             self._poll_connected(elapsed_s)
