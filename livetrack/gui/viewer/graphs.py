@@ -72,7 +72,7 @@ def draw_graph(plot: pg.PlotItem, graph: Graph, has_legend: bool) -> None:
         plot.addLine(y=graph.threshold, pen=pg.mkPen(theme.DIM, style=Qt.PenStyle.DashLine))
     plot.setYRange(-0.08 * top, 1.15 * top, padding=0.0)
     marked = graph.threshold or float(f"{0.75 * top:.1g}")
-    plot.getAxis("left").setTicks([[(0.0, "0"), (marked, f"{marked:g}")]])
+    plot.getAxis("left").setTicks([[(0.0, "0" if marked > 0.3 * top else ""), (marked, f"{marked:g}")]])
     title = pg.TextItem(graph.title, theme.TEXT, fill=pg.mkBrush(25, 28, 34, 190))
     title.setParentItem(plot.getViewBox())
     title.setPos(12, 0)
