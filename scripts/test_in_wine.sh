@@ -23,8 +23,9 @@ import tomllib
 project = tomllib.load(open("pyproject.toml", "rb"))["project"]
 print(*(each.split(";")[0] for each in project["dependencies"] + project["optional-dependencies"]["test"]), sep="\n")')
   python3 -m pip wheel -q -w "$folder/wheels" "vmcp[osc4py3]" # which has no wheel of its own
+  # Later Typers need a DLL that Wine 8 lacks, and this one drops the help of arguments with a later Click.
   python3 -m pip install -q --upgrade --target "$packages" --platform win_amd64 --python-version 3.11 \
-    --only-binary=:all: --find-links "$folder/wheels" "${wanted[@]}" colorama tzdata "typer<0.17" # later ones need a DLL that Wine 8 lacks
+    --only-binary=:all: --find-links "$folder/wheels" "${wanted[@]}" colorama tzdata "typer<0.17" "click<8.2"
 fi
 
 # The checkout is used where it is; only its entry points are installed.
@@ -37,6 +38,7 @@ rm -rf "$folder/demo é" && mkdir "$folder/demo é"
 export python=$folder/python/python.exe demo="$folder/demo é"
 xvfb-run -a -s "-screen 0 1400x900x24" bash -ec '
   set -m -o pipefail
+  wine winecfg -v win10 # its pipes are those of Windows 10, and process pools hang if it claims to be 7
   # The demo, with its monitor, until a real Ctrl-C: Wine turns SIGINT into the console event.
   (cd "$demo" && exec wine "$python" -m livetrack demo --duration 600 </dev/null > >(cat) 2>&1) &
   until compgen -G "$demo/recordings/*.bvh" >/dev/null; do kill -0 $! && sleep 1; done
