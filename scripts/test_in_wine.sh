@@ -39,6 +39,9 @@ export python=$folder/python/python.exe demo="$folder/demo é"
 xvfb-run -a -s "-screen 0 1400x900x24" bash -ec '
   set -m -o pipefail
   wine winecfg -v win10 # its pipes are those of Windows 10, and process pools hang if it claims to be 7
+  # The first program to need a desktop starts it, and the desktop then holds the pipe of that program open.
+  wine notepad </dev/null >/dev/null 2>&1 &
+  trap "kill $!" EXIT
   # The demo, with its monitor, until a real Ctrl-C: Wine turns SIGINT into the console event.
   (cd "$demo" && exec wine "$python" -m livetrack demo --duration 600 </dev/null > >(cat) 2>&1) &
   until compgen -G "$demo/recordings/*.bvh" >/dev/null; do kill -0 $! && sleep 1; done

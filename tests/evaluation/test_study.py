@@ -44,6 +44,29 @@ def study():
     Path("s.toml").write_text(STUDY)
 
 
+def assert_same_on_dask():
+    Path("elsewhere").mkdir()  # the workers cannot see the clips by their paths
+    port, dask = free_port(), [sys.executable, "-m", "dask"]
+    with ExitStack() as stack:
+        scheduler = ["scheduler", "--port", str(port), "--dashboard-address", "127.0.0.1:0"]
+        worker = [
+            "worker",
+            f"tcp://127.0.0.1:{port}",
+            "--no-nanny",
+            "--nthreads",
+            "1",
+            "--dashboard-address",
+            "127.0.0.1:0",
+        ]
+        for arguments in (scheduler, worker, worker):
+            command = [*dask, *arguments, "--host", "127.0.0.1", "--no-dashboard"]
+            process = stack.enter_context(subprocess.Popen(command, cwd="elsewhere", stderr=subprocess.DEVNULL))
+            stack.callback(process.kill)
+        livetrack("study", "s.toml", "-o", "cluster", "--scheduler", f"tcp://127.0.0.1:{port}")
+    for name in ("results.csv", "report.html"):
+        assert Path("cluster", name).read_bytes() == Path("s-results", name).read_bytes()
+
+
 def test_a_study_resumes_survives_a_bad_clip_and_is_the_same_on_dask(study):
     with subprocess.Popen(
         [*INTERRUPTIBLE, "study", "s.toml", "--jobs", "1"], stderr=subprocess.PIPE, text=True
@@ -73,26 +96,8 @@ def test_a_study_resumes_survives_a_bad_clip_and_is_the_same_on_dask(study):
         and "http" not in report.replace("http-equiv", "")
     )
 
-    Path("elsewhere").mkdir()  # the workers cannot see the clips by their paths
-    port, dask = free_port(), [sys.executable, "-m", "dask"]
-    with ExitStack() as stack:
-        scheduler = ["scheduler", "--port", str(port), "--dashboard-address", "127.0.0.1:0"]
-        worker = [
-            "worker",
-            f"tcp://127.0.0.1:{port}",
-            "--no-nanny",
-            "--nthreads",
-            "1",
-            "--dashboard-address",
-            "127.0.0.1:0",
-        ]
-        for arguments in (scheduler, worker, worker):
-            command = [*dask, *arguments, "--host", "127.0.0.1", "--no-dashboard"]
-            process = stack.enter_context(subprocess.Popen(command, cwd="elsewhere", stderr=subprocess.DEVNULL))
-            stack.callback(process.kill)
-        livetrack("study", "s.toml", "-o", "cluster", "--scheduler", f"tcp://127.0.0.1:{port}")
-    for name in ("results.csv", "report.html"):
-        assert Path("cluster", name).read_bytes() == Path("s-results", name).read_bytes()
+    if not (sys.platform == "win32" and "WINEPREFIX" in os.environ):  # Dask waits for ever for a coarse clock there
+        assert_same_on_dask()
 
     Path("s.toml").write_text(STUDY.replace("[10, 3, 6]", "[10, 5]"))
     assert Runner(load_study(Path("s.toml")), Path("s-results")).waiting == 8 + 4  # the broken clip, and the new layout
