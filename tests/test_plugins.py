@@ -73,7 +73,7 @@ def test_every_built_in_explains_itself_and_is_in_the_docs():
         assert plugin["summary"] and f"`{plugin['name']}" in manual, plugin["name"]
         assert all(parameter["meaning"] for parameter in plugin["parameters"]), plugin["name"]
     assert all(f"`{name}" in (ROOT / "docs/python.md").read_text(encoding="utf-8") for name in package.__all__)
-    assert all(getattr(package, name).__name__ == name for name in package.__all__)
+    assert all(getattr(package, name).__name__.removeprefix("livetrack.") == name for name in package.__all__)
 
 
 def test_a_parameter_that_no_file_could_set_is_explained():

@@ -261,11 +261,10 @@ def test_a_wide_logs_right_side_is_no_rotation(feet):
         ("Frequency: 0", None),
     ],
 )
-def test_a_titles_rate_is_used_with_a_word_if_it_leaves_no_doubt(title, rate_hz):
+def test_a_titles_rate_is_used_if_it_leaves_no_doubt(title, rate_hz):
     write([[title], HEADER[1:], *(row[1:] for row in truth()[0])])
     if rate_hz:
-        frames, said = read()
-        assert frames[1].time == pytest.approx(1 / rate_hz) and "--input-rate" in said
+        assert read()[0][1].time == pytest.approx(1 / rate_hz)
     else:
         with pytest.raises(LivetrackError, match="--input-rate"):
             read()

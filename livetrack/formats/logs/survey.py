@@ -109,8 +109,6 @@ def _step_s(samples: Samples, rows: dict[Device, list[Row]], options: LogOptions
     if options.rate or "time" not in table.columns.named:
         if not (rate_hz := options.rate or table.stated_rate_hz):
             raise NoRate("It has no time column. Give its frames a second with --input-rate, such as --input-rate 90.")
-        if not options.rate:
-            say(f"it has no times, so its title's {rate_hz:g} Hz is taken as its rate. --input-rate says otherwise")
         return 1.0 / rate_hz
     steps = _steps(rows)
     if _are_rounded(steps):
