@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +10,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from livetrack import read_frames, save_calibration
+from livetrack.compiling import _CACHE_FOLDER
 from livetrack.formats.tracker_csv import write_csv
 from tests.support import COMMAND, Listener, bvh_positions, decode, demo, demo_motion, livetrack
 
@@ -136,6 +138,10 @@ def test_a_terminal_shows_the_live_status():
 
 def test_compiling_is_announced_before_capture_and_only_once(tmp_path):
     arguments, env = ("demo", "--no-monitor", "--duration", 0.3), {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    if Path(_CACHE_FOLDER).is_dir():  # compiling only one part afresh saves a minute
+        shutil.copytree(
+            _CACHE_FOLDER, Path("cache", Path(_CACHE_FOLDER).name), ignore=shutil.ignore_patterns("euler.*", "*.tmp*")
+        )
     assert livetrack(*arguments, env=env).stdout.startswith("Compiling")
     compiled = sorted(Path("cache").rglob("*.nbc"))
     assert "Compiling" not in livetrack(*arguments, env=env).stdout and sorted(Path("cache").rglob("*.nbc")) == compiled
