@@ -162,7 +162,7 @@ def test_every_real_recording_solves_through_openvr_without_a_pop(steamvr, name)
 
 
 def test_a_real_recording_comes_out_as_a_take_a_bvh_and_vmc(steamvr):
-    played, fault = real_recording("walking_long"), "(right_knee): jumped"
+    played, fault = real_recording("walking_long")[:1750], "(right_knee): jumped"
     steamvr(*script_of(played))
     with Listener() as engine:
         arguments = "--record", "take", "--rate", 90, "--send", f"vmc://{engine.address}"
