@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from livetrack.formats.logs.columns import PoseColumns
 from livetrack.formats.logs.options import LogOptions
 from livetrack.formats.logs.table import Table
 from livetrack.geometry.quaternions import from_matrix
-from livetrack.limits import MOST_DEVICES
+from livetrack.limits import LONGEST_LINE, MOST_DEVICES
 from livetrack.progress import Progress
 from livetrack.tracking.frame import Device, Status
 from livetrack.tracking.roles import parse_role, role_named
@@ -51,12 +52,15 @@ class Samples:
         named = table.columns.named
         self.time_column = named.get("frame") if options.rate or "time" not in named else named["time"]
         self._devices: dict[tuple[str, str], Device] = {}
-        self._pose_cells = {pose: _pose_cells(pose, options.quaternions) for pose in table.columns.poses}
+        self._pose_cells = {
+            pose.name: itemgetter(*_pose_cells(pose, options.quaternions)) for pose in table.columns.poses
+        }
 
     def rows(self, progress: Progress) -> Iterator[Row]:
         """A last line that is cut short, as by a crash, is left out."""
         table, named, width = self.table, self.table.columns.named, self.table.columns.least_width
         device_at, role_at, time_at = named.get("device"), named.get("role"), self.time_column
+        poses, widest, time_text, time = table.columns.poses, len(table.header) or LONGEST_LINE, None, math.nan
         for line, cells in table.rows(progress):
             try:
                 if self.cut_line and line > self.cut_line:
@@ -65,12 +69,13 @@ class Samples:
                 if len(cells) < width:
                     self.cut_line = line
                     continue
-                if any(map(str.strip, cells[len(table.header) or len(cells) :])):
+                if len(cells) > widest and any(map(str.strip, cells[widest:])):
                     raise LivetrackError(
                         f"It has more columns than the header. Put quotes around a cell with a {table.separator!r}."
                     )
-                time = math.nan if time_at is None else self._time(cells[time_at])
-                for pose in table.columns.poses:
+                if time_at is not None and cells[time_at] != time_text:
+                    time_text, time = cells[time_at], self._time(cells[time_at])
+                for pose in poses:
                     key = (
                         pose.name if device_at is None else cells[device_at],
                         "" if role_at is None else cells[role_at],
@@ -82,9 +87,9 @@ class Samples:
 
     def pose(self, row: Row) -> list[float]:
         """Position and rotation."""
-        cells = [row.cells[at] for at in self._pose_cells[row.columns]]
+        cells = self._pose_cells[row.columns.name](row.cells)
         try:
-            numbers = list(map(self.table.number, cells))
+            numbers = self.table.numbers(cells)
         except ValueError:
             with blaming(self.table, row.line):
                 raise LivetrackError(

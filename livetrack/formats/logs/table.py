@@ -39,7 +39,7 @@ def _lines(path: Path, progress: Progress) -> Iterator[str]:
         for line in with_progress(
             iter(partial(file.readline, LONGEST_LINE), ""), cast(BinaryIO, file.buffer), progress
         ):
-            if line.endswith("\0"):  # a power cut can leave any number
+            if line[-1] == "\0":  # a power cut can leave any number
                 line = line.rstrip("\0") + "\0"
             if len(line) == LONGEST_LINE:
                 raise LivetrackError(f"A line is longer than {LONGEST_LINE >> 20} MB, so this is no table of poses.")
@@ -103,13 +103,16 @@ class Table:
                     yield number, cells if line[-1] == "\n" or not _looks_cut(cells, before) else []
                     before.append(cells)
 
-    def number(self, cell: str) -> float:
+    def numbers(self, cells: Sequence[str]) -> list[float]:
         """NaN for an empty one. Raises ValueError."""
         if self.decimal_mark == ".":
             try:
-                return float(cell)
+                return list(map(float, cells))
             except ValueError:
                 pass
+        return list(map(self._untidy_number, cells))
+
+    def _untidy_number(self, cell: str) -> float:
         text = cell.translate(_TIDYING).strip()
         if text.lower() in _NOTHING:
             return float("nan")
@@ -122,7 +125,7 @@ class Table:
     def time(self, cell: str) -> float:
         """A number, a clock's reading such as 1:02.5, or a date and time in ISO 8601."""
         try:
-            return self.number(cell)
+            return self.numbers([cell])[0]
         except ValueError:
             if clock := _CLOCK.fullmatch(cell.strip()):
                 return 3600.0 * int(clock[1] or 0) + 60.0 * int(clock[2]) + float(clock[3].replace(",", "."))
