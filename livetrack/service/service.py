@@ -179,15 +179,16 @@ class Service:
         try:
             return self._pipeline.step(frame)
         except Exception as error:
-            if _SOLVER not in self._failing:
-                self._play("disk")  # the BVH stops growing
-            self._report_once(_SOLVER, f"Solving FAILED: {error!r}. The raw take is still being recorded.")
+            text = f"Solving FAILED: {error!r}. The raw take is still being recorded."
+            self._report_once(_SOLVER, text, "disk")  # the BVH stops growing
             return None
 
-    def _report_once(self, culprit: str, text: str) -> None:
+    def _report_once(self, culprit: str, text: str, cue: Cue | None = None) -> None:
         if culprit not in self._failing:
             self._failing.add(culprit)
             self._failures_to_tell.append(text)
+            if cue:
+                self._play(cue)
 
     def _send(self, tick: Tick) -> None:
         for output in self.outputs:

@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from operator import itemgetter
@@ -14,7 +15,7 @@ from livetrack.formats.logs.columns import PoseColumns
 from livetrack.formats.logs.options import LogOptions
 from livetrack.formats.logs.table import Table
 from livetrack.geometry.quaternions import from_matrix
-from livetrack.limits import LONGEST_LINE, MOST_DEVICES
+from livetrack.limits import MOST_DEVICES
 from livetrack.progress import Progress
 from livetrack.tracking.frame import Device, Status
 from livetrack.tracking.roles import parse_role, role_named
@@ -60,7 +61,8 @@ class Samples:
         """A last line that is cut short, as by a crash, is left out."""
         table, named, width = self.table, self.table.columns.named, self.table.columns.least_width
         device_at, role_at, time_at = named.get("device"), named.get("role"), self.time_column
-        poses, widest, time_text, time = table.columns.poses, len(table.header) or LONGEST_LINE, None, math.nan
+        poses, widest = table.columns.poses, len(table.header) or sys.maxsize
+        time_text, time = None, math.nan  # the rows of a frame share theirs, so it is parsed once
         for line, cells in table.rows(progress):
             try:
                 if self.cut_line and line > self.cut_line:
