@@ -7,19 +7,19 @@ if TYPE_CHECKING:
     from livetrack import ik
     from livetrack.body.motion import Motion
     from livetrack.calibration.calibration import Calibration
-    from livetrack.editing.editor import Editor
     from livetrack.errors import LivetrackError
     from livetrack.evaluation.metrics import Metric
-    from livetrack.formats.calibration_json import save_calibration
+    from livetrack.formats.documents.calibration_json import save_calibration
     from livetrack.formats.recordings import load_calibration, read_frames
-    from livetrack.monitoring.monitor import Monitor
+    from livetrack.monitor.monitor import Monitor
     from livetrack.offline.solvers import Solver
-    from livetrack.pipeline.pipeline import Pipeline
+    from livetrack.pipeline.public import Pipeline
     from livetrack.pipeline.solution import Solution
     from livetrack.plugins import Parameter
     from livetrack.simulation.virtualizer import Sample, Virtualizer
-    from livetrack.source import Source, SourceEnded
     from livetrack.tracking.frame import Device, Frame
+    from livetrack.tracking.source import Source, SourceEnded
+    from livetrack.viewer.editor import Editor
 
 __all__ = [
     "Calibration",
@@ -47,23 +47,23 @@ __all__ = [
 _HOMES = {
     "Calibration": "calibration.calibration",
     "Device": "tracking.frame",
-    "Editor": "editing.editor",
+    "Editor": "viewer.editor",
     "Frame": "tracking.frame",
     "LivetrackError": "errors",
     "Metric": "evaluation.metrics",
-    "Monitor": "monitoring.monitor",
+    "Monitor": "monitor.monitor",
     "Motion": "body.motion",
     "Parameter": "plugins",
-    "Pipeline": "pipeline.pipeline",
+    "Pipeline": "pipeline.public",
     "Sample": "simulation.virtualizer",
     "Solution": "pipeline.solution",
     "Solver": "offline.solvers",
-    "Source": "source",
-    "SourceEnded": "source",
+    "Source": "tracking.source",
+    "SourceEnded": "tracking.source",
     "Virtualizer": "simulation.virtualizer",
     "load_calibration": "formats.recordings",
     "read_frames": "formats.recordings",
-    "save_calibration": "formats.calibration_json",
+    "save_calibration": "formats.documents.calibration_json",
 }
 
 

@@ -1,8 +1,15 @@
-"""Compiling with Numba, with a cache that cannot go stale."""
+"""Compiling with Numba, with a cache that cannot go stale.
+
+Compiled code has the functions that it calls and the constants that it reads built in, but Numba notices edits to a
+function's own file only. So each module's cache is in a folder named after the source of everything that it imports,
+however indirectly.
+"""
 
 import hashlib
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -14,24 +21,44 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _PACKAGE = Path(__file__).parent
 # Everything but the promises that no NaN or infinity occurs: the gate and the solver test for those.
 _FAST_MATH = {"nsz", "arcp", "contract", "reassoc"}
+# Parsing every file would add half a second to each start. tests/test_compiling.py holds this against a parser.
+_IMPORT = re.compile(rb"^from livetrack([\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 
 
-def _cache_folder() -> str:
-    # Numba notices edits to a function's own file only, not to the functions it calls.
-    digest = hashlib.sha256()
-    for path in sorted(_PACKAGE.rglob("*.py")):
-        source = path.read_bytes()
-        if b"@compiled" in source:
-            digest.update(source)
+@cache
+def _source(path: Path) -> bytes:
+    return path.read_bytes()
+
+
+@cache
+def imported_files(path: Path) -> frozenset[Path]:
+    """Return the files of livetrack's modules that this one imports at its top level."""
+    candidates = set()
+    for module, names in _IMPORT.findall(_source(path)):
+        place = _PACKAGE.joinpath(*module.decode().split("."))
+        candidates.add(place.with_suffix(".py"))
+        if place.is_dir():
+            candidates.update(place / f"{name.decode()}.py" for name in re.findall(rb"\w+", names))
+    return frozenset(candidate for candidate in candidates if candidate.is_file())
+
+
+@cache
+def _cache_folder(path: Path) -> str:
+    """Return the folder for a module's compiled code, which changes with any file that the code can depend on."""
+    reached = {path}
+    waiting = [path]
+    while waiting:
+        new = imported_files(waiting.pop()) - reached
+        reached |= new
+        waiting += new
+    digest = hashlib.sha256(b"".join(_source(each) for each in sorted(reached)))
     return str(Path(numba.config.CACHE_DIR or _PACKAGE / "__pycache__", digest.hexdigest()[:12]))
 
 
-_CACHE_FOLDER = _cache_folder()
-
-
 def compiled(function: Function) -> Function:
-    """Compile on first use and cache on disk. Constants that compiled code reads belong in a file that uses this."""
-    usual_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE_FOLDER
+    """Compile a function on first use, and cache it on disk."""
+    usual_folder = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = _cache_folder(Path(function.__code__.co_filename))
     try:
         return cast(Function, numba.njit(function, cache=True, error_model="numpy", fastmath=_FAST_MATH))
     finally:

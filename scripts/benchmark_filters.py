@@ -12,10 +12,11 @@ from livetrack.animation.hindsight import smooth
 from livetrack.arrays import Floats
 from livetrack.body.humanoid import both_sides
 from livetrack.body.motion import Motion
-from livetrack.pipeline.pipeline import ObservedPipeline
+from livetrack.calibration.calibration import Calibration
+from livetrack.pipeline.observed import ObservedPipeline
+from livetrack.simulation.demo import perform
 from livetrack.simulation.layouts import PRESETS
 from livetrack.simulation.models import Model, Stage
-from livetrack.simulation.performer import perform
 from livetrack.simulation.stream import VirtualStream
 
 _NOISE = Model("noisy", ((Stage("noise", {"mm": 1.0, "degrees": 0.2}),),))
@@ -33,7 +34,8 @@ def _solved(
 ) -> Floats:
     motion, layout = _motion(rate_hz), PRESETS["6"]
     pipeline = ObservedPipeline(
-        layout.calibration(motion.skeleton), filters=Filters(filters_key[0], dict(filters_key[1]))
+        Calibration(motion.skeleton, layout.true_mounts(motion.skeleton)),
+        filters=Filters(filters_key[0], dict(filters_key[1])),
     )
     frames = VirtualStream(_NOISE if is_noisy else Model("ideal"), 0).frames(layout.frames(motion))
     return np.array([solution.positions[_JOINTS] for solution in map(pipeline.step, frames) if solution])

@@ -16,11 +16,11 @@ from livetrack import Calibration, Frame, Pipeline, Solution
 from livetrack.arrays import Bools, Floats
 from livetrack.body.humanoid import both_sides
 from livetrack.body.motion import Motion
-from livetrack.geometry.batches import turn
+from livetrack.geometry.rotations import rotate
 from livetrack.offline.refine import refine
-from livetrack.pipeline.pipeline import ObservedPipeline
+from livetrack.pipeline.observed import ObservedPipeline
 from livetrack.pipeline.presets import ANIMATION, UNLOCKED, Preset
-from livetrack.simulation.opening import after_pose
+from livetrack.simulation.lead_in import after_pose
 from livetrack.tracking.frame import Device
 from livetrack.tracking.roles import GAIT_RIG, LAYOUTS
 from scripts.worn_rig import HOLD_S, SLOPPY_TPOSE, STANDING, validation_clips, worn_frames
@@ -70,7 +70,7 @@ def foot_slide(folder: Path) -> bool:
 
 
 def knee_flexion_deg(local_rotations: Floats) -> Floats:
-    shin = turn(local_rotations[:, KNEES], np.array([0.0, -1.0, 0.0]))
+    shin = rotate(local_rotations[:, KNEES], np.array([0.0, -1.0, 0.0]))
     return np.degrees(np.arctan2(-shin[..., 2], -shin[..., 1]))
 
 

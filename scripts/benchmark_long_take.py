@@ -14,8 +14,8 @@ from pathlib import Path
 
 from livetrack_drivers.playback import looped
 
-from livetrack.formats.tracker_csv import write_csv
-from livetrack.simulation.performer import perform
+from livetrack.formats.logs.tracker_csv import write_csv
+from livetrack.simulation.demo import perform
 from livetrack.tracking.roles import LAYOUTS
 from scripts.worn_rig import worn_frames
 

@@ -22,11 +22,12 @@ import psutil
 
 from livetrack import read_frames
 from livetrack.offline.describe import describe_file
-from livetrack.service.opening import open_service
-from livetrack.service.settings import RunSettings, Target
-from livetrack.simulation.performer import perform
-from livetrack.simulation.trackers import track, wear
-from livetrack.tick import Tick
+from livetrack.outputs.target import Target
+from livetrack.outputs.tick import Tick
+from livetrack.service.settings import RunSettings
+from livetrack.service.startup import open_service
+from livetrack.simulation.demo import perform
+from livetrack.simulation.trackers import track, usual_mounts
 from livetrack.tracking.frame import Frame
 from livetrack.tracking.roles import LAYOUTS
 from tests.standin import runtime
@@ -63,7 +64,7 @@ class Stopwatch:
 
 def script_steamvr(folder: Path, rate_hz: float) -> None:
     motion = perform(rate_hz)
-    hardware, steps = runtime.script_of(track(motion, wear(motion.skeleton, LAYOUTS[11])))
+    hardware, steps = runtime.script_of(track(motion, usual_mounts(motion.skeleton, LAYOUTS[11])))
     steps["poses"]["matrix"][..., 3] += np.random.default_rng(0).normal(0.0, 2e-4, (len(steps), 16, 3))
     os.environ.update(
         runtime.write_script(folder, runtime.build(folder / "runtime"), hardware, steps), STANDIN_LOOP="1"

@@ -18,11 +18,11 @@ from PyQt5.QtGui import QMouseEvent
 from PyQt5.QtWidgets import QApplication, QWidget
 
 from livetrack import Monitor
-from livetrack.formats.bvh_writer import write_bvh
-from livetrack.gui.application import start_qt
-from livetrack.gui.monitor.window import MonitorWindow
-from livetrack.gui.viewer.window import ViewerWindow
-from livetrack.simulation.performer import perform
+from livetrack.drawing.application import start_qt
+from livetrack.formats.bvh.writer import write_bvh
+from livetrack.monitor.qt.window import MonitorWindow
+from livetrack.simulation.demo import perform
+from livetrack.viewer.qt.window import ViewerWindow
 
 _FRAMES, _LEAST_FPS, _LONGEST_SCRUB_MS = 10 * 60 * 60, 57.0, 100.0
 

@@ -18,21 +18,21 @@ from unittest import mock
 import numpy as np
 
 from livetrack import Device, Frame, Source
-from livetrack.formats.take_reader import TakeReader
-from livetrack.geometry.batches import compose, from_angles, turn
+from livetrack.formats.take.reader import TakeReader
+from livetrack.geometry.rotations import from_rotation_vector, multiply, rotate
+from livetrack.outputs.tick import Tick
 from livetrack.service.clock import Clock
-from livetrack.service.commands import Command
+from livetrack.service.control.commands import Command
 from livetrack.service.service import Service
 from livetrack.service.settings import RunSettings
+from livetrack.simulation.demo import perform
 from livetrack.simulation.models import Model
-from livetrack.simulation.performer import perform
-from livetrack.simulation.trackers import track, wear
-from livetrack.tick import Tick
+from livetrack.simulation.trackers import track, usual_mounts
 from livetrack.tracking.frame import Status
 from livetrack.tracking.roles import LAYOUTS
 
 LAP_S, _STALL_S, _WAIST = 15.0, 3.0, 5
-_RESET_TURN, _RESET_SHIFT = from_angles(np.array([0.0, 1.0, 0.0])), np.array([1.0, 0.0, -0.7])
+_RESET_TURN, _RESET_SHIFT = from_rotation_vector(np.array([0.0, 1.0, 0.0])), np.array([1.0, 0.0, -0.7])
 
 
 class SimulatedClock(Clock):
@@ -55,7 +55,7 @@ class Studio(Source):
 
     def __init__(self, laps: int, rate_hz: float) -> None:
         motion, self._rate_hz, self._rng = perform(rate_hz), rate_hz, np.random.default_rng(0)
-        self._frames, self._truth = track(motion, wear(motion.skeleton, LAYOUTS[6])), motion.world_poses()[0]
+        self._frames, self._truth = track(motion, usual_mounts(motion.skeleton, LAYOUTS[6])), motion.world_poses()[0]
         self._with_spare = (*self._frames[0].devices, Device("SPARE", "", "tracker"))
         tenth = max(laps // 10, 1) * LAP_S
         self.standby, self.stall_at, self.reset_at, self.swap_at = (
@@ -67,7 +67,7 @@ class Studio(Source):
 
     def true_positions(self, time: float) -> np.ndarray:
         positions = self._truth[self._row(time)]
-        return turn(_RESET_TURN, positions) + _RESET_SHIFT if time >= self.reset_at else positions
+        return rotate(_RESET_TURN, positions) + _RESET_SHIFT if time >= self.reset_at else positions
 
     def poll(self, elapsed_s: float) -> Frame:
         frame = self._frames[self._row(elapsed_s)]
@@ -75,8 +75,8 @@ class Studio(Source):
         samples["time"] = elapsed_s
         samples["position"] += self._rng.normal(0.0, 2e-4, frame.positions.shape)
         if elapsed_s >= self.reset_at:
-            samples["position"] = turn(_RESET_TURN, samples["position"]) + _RESET_SHIFT
-            samples["rotation"] = compose(_RESET_TURN, samples["rotation"])
+            samples["position"] = rotate(_RESET_TURN, samples["position"]) + _RESET_SHIFT
+            samples["rotation"] = multiply(_RESET_TURN, samples["rotation"])
         if elapsed_s >= self.swap_at - LAP_S:
             has_spare = elapsed_s >= self.swap_at - 2.0
             devices, samples = (self._with_spare, samples[[*range(6), _WAIST]]) if has_spare else (devices, samples)

@@ -11,9 +11,9 @@ from livetrack.body.humanoid import BONE_INDEX, BONES, PARENTS, both_sides, huma
 from livetrack.body.kinematics import local_rotations_of
 from livetrack.body.motion import Motion
 from livetrack.body.skeleton import Skeleton
-from livetrack.formats.bvh_reader import read_bvh
-from livetrack.geometry.batches import compose
+from livetrack.formats.bvh.reader import read_bvh
 from livetrack.geometry.quaternions import IDENTITY
+from livetrack.geometry.rotations import inverse, multiply
 
 TOE_HEIGHT_M = 0.025
 
@@ -40,15 +40,15 @@ def _aim(offsets: Floats, rotations: Floats, bone: int, direction: Floats, carri
     """Redefine the rest pose so that a bone, and `carried` - 1 after it, point along `direction`."""
     turn, _ = Rotation.align_vectors(direction, offsets[bone + 1])
     offsets[bone + 1 : bone + 1 + min(carried, 3)] = turn.apply(offsets[bone + 1 : bone + 1 + min(carried, 3)])
-    rotations[:, bone : bone + carried] = compose(rotations[:, bone : bone + carried], turn.inv().as_quat())
+    rotations[:, bone : bone + carried] = multiply(rotations[:, bone : bone + carried], turn.inv().as_quat())
 
 
 def _square_hinge(rotations: Floats, upper: int, along: Floats, bending_towards: Floats) -> None:
     """Twist the upper bone so that the lower bends in the hinge's plane, for rigs whose twists are arbitrary."""
-    lower = Rotation.from_quat(compose(rotations[:, upper], rotations[:, upper + 1], invert_a=True)).apply(along)
+    lower = Rotation.from_quat(multiply(inverse(rotations[:, upper]), rotations[:, upper + 1])).apply(along)
     ahead, aside = lower @ bending_towards, lower @ np.cross(along, bending_towards)
     twist = np.arctan2(aside, abs(ahead) + 0.05)  # a straight limb keeps its twist
-    rotations[:, upper] = compose(rotations[:, upper], Rotation.from_rotvec(np.outer(twist, along)).as_quat())
+    rotations[:, upper] = multiply(rotations[:, upper], Rotation.from_rotvec(np.outer(twist, along)).as_quat())
 
 
 def read_humanoid(path: Path) -> Motion:
@@ -77,7 +77,7 @@ def read_humanoid(path: Path) -> Motion:
             _aim(offsets, rotations, leg, offsets[leg + 1] * (0.0, 1.0, 1.0), carried=4)
         if rig is _CMU:  # and its elbows hinge 30 degrees off the vertical
             level = Rotation.from_euler("x", -30, degrees=True).as_quat()
-            rotations[:, arm : arm + 2] = compose(rotations[:, arm : arm + 2], level)
+            rotations[:, arm : arm + 2] = multiply(rotations[:, arm : arm + 2], level)
     rest = np.array(Skeleton(BONES, PARENTS, offsets).rest_positions)
     rest -= (rest[0, 0], rest[both_sides("Toes"), 1].min() - TOE_HEIGHT_M, rest[0, 2])
     hips, local = positions[:, 0] * rig.metres_per_unit, local_rotations_of(PARENTS, rotations)

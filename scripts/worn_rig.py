@@ -11,8 +11,9 @@ from scipy.spatial.transform import Rotation
 
 from livetrack.arrays import Floats
 from livetrack.body.motion import Motion
-from livetrack.geometry.batches import compose, from_angles
-from livetrack.simulation.trackers import track, wear
+from livetrack.calibration.calibration import Calibration
+from livetrack.geometry.rotations import from_rotation_vector, multiply
+from livetrack.simulation.trackers import track, usual_mounts
 from livetrack.tracking.frame import Frame
 from livetrack.tracking.roles import place_of
 from scripts.mocap_rigs import read_humanoid
@@ -31,7 +32,7 @@ def validation_clips(folder: Path, category: str | None = None) -> Iterator[tupl
 
 
 def worn_frames(motion: Motion, roles: Iterable[str], seed: int) -> list[Frame]:
-    rng, usual = np.random.default_rng(seed), wear(motion.skeleton, roles)
+    rng, usual = np.random.default_rng(seed), Calibration(motion.skeleton, usual_mounts(motion.skeleton, roles))
     mounts = [
         replace(
             mount,
@@ -40,7 +41,7 @@ def worn_frames(motion: Motion, roles: Iterable[str], seed: int) -> list[Frame]:
         )
         for mount in usual.mounts
     ]
-    frames = track(motion, replace(usual, mounts=tuple(mounts)))
+    frames = track(motion, mounts)
     shape = (len(frames), len(mounts), 2, 3)
     slow = gaussian_filter1d(rng.normal(size=shape), 0.25 / motion.frame_time_s, axis=0)
     moving = np.clip(np.arange(len(frames)) * motion.frame_time_s / HOLD_S - 1.0, 0.0, 1.0)[:, None, None, None]
@@ -49,5 +50,5 @@ def worn_frames(motion: Motion, roles: Iterable[str], seed: int) -> list[Frame]:
     )
     for frame, error in zip(frames, errors, strict=True):
         frame.samples["position"] += error[:, 0]
-        frame.samples["rotation"] = compose(frame.rotations, from_angles(error[:, 1]))
+        frame.samples["rotation"] = multiply(frame.rotations, from_rotation_vector(error[:, 1]))
     return frames

@@ -4,7 +4,7 @@ import signal
 import pytest
 from hypothesis import HealthCheck, settings
 
-from livetrack.formats.tracker_csv import write_csv
+from livetrack.formats.logs.tracker_csv import write_csv
 from tests.standin import runtime
 from tests.support import demo, need
 

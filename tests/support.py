@@ -1,14 +1,17 @@
 """What many tests share."""
 
+import gc
+import io
 import os
 import signal
 import socket
 import subprocess
 import sys
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from functools import cache
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -18,9 +21,11 @@ from scipy.spatial.transform import Rotation
 from livetrack import Pipeline
 from livetrack.body.humanoid import BONE_INDEX, BONES, average_rest_positions, humanoid
 from livetrack.body.motion import Motion
-from livetrack.simulation.performer import perform
-from livetrack.simulation.trackers import track, wear
-from livetrack.tick import Tick
+from livetrack.calibration.calibration import Calibration
+from livetrack.cli.main import main
+from livetrack.outputs.tick import Tick
+from livetrack.simulation.demo import perform
+from livetrack.simulation.trackers import track, usual_mounts
 from livetrack.tracking.frame import Device, Frame, blank_samples
 from livetrack.tracking.roles import LAYOUTS
 
@@ -42,8 +47,22 @@ def shared(path):
     return SHARED / path
 
 
-def livetrack(*arguments, code=0, env=None):
-    """Run the command in the current folder."""
+def livetrack(*arguments, code=0):
+    """Run the command in this process, which saves the two seconds that a new one takes to start."""
+    with (
+        patch.object(sys, "argv", ["livetrack", *map(str, arguments)]),
+        redirect_stdout(io.StringIO()) as out,
+        redirect_stderr(io.StringIO()) as errors,
+        pytest.raises(SystemExit) as ending,
+    ):
+        main()
+    gc.unfreeze()
+    assert (ending.value.code or 0) == code, out.getvalue() + errors.getvalue()
+    return subprocess.CompletedProcess(arguments, code, out.getvalue(), errors.getvalue())
+
+
+def livetrack_process(*arguments, code=0, env=None):
+    """Run the command in a process of its own, for when its environment, its windows or its workers matter."""
     run = subprocess.run(
         [*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=600, env=os.environ | (env or {})
     )
@@ -75,6 +94,11 @@ def running(*arguments, **options):
                 process.kill()
 
 
+def wear(body, roles):
+    """The true calibration of devices worn in their usual places."""
+    return Calibration(body, usual_mounts(body, roles))
+
+
 @cache
 def demo_motion():
     return perform()
@@ -90,7 +114,7 @@ def walk(start=240, stop=480):
 def demo(roles=LAYOUTS[6]):
     """The demo's true calibration and its frames, which callers must not change."""
     calibration = wear(demo_motion().skeleton, roles)
-    return calibration, track(demo_motion(), calibration)
+    return calibration, track(demo_motion(), calibration.mounts)
 
 
 def held_pose(turns=None, stature_m=1.75, root=(0.0, 0.0, 0.0), seconds=0.3):

@@ -3,6 +3,7 @@
 import ast
 import re
 import shlex
+import tomllib
 from graphlib import TopologicalSorter
 
 import pytest
@@ -30,20 +31,17 @@ def imports():
     return found
 
 
-def test_there_is_no_import_cycle_and_each_room_imports_only_those_above_it():
-    graph, table = imports(), (ROOT / "docs/architecture.md").read_text("utf-8")
+def test_there_is_no_import_cycle():
+    graph = imports()
     assert len(list(TopologicalSorter(graph).static_order())) == len(graph) > 200
-    rows = [
-        re.findall(r"(\w+)(?:/|\.py)`", line.split("|")[1]) for line in table.splitlines() if line.startswith("| `")
-    ]
-    floors = {room: floor for floor, rooms in enumerate(rows) for room in rooms}
 
-    def room(name):
-        return name.removeprefix("livetrack.").split(".")[0]
 
-    between = {(room(name), room(other)) for name, others in graph.items() for other in others}
-    between = {(a, b) for a, b in between if a != b and a not in ("livetrack", "__main__")}
-    assert {(a, b) for a, b in between if floors[b] > floors[a] or (b, a) in between} == set()
+def test_the_manual_lists_the_rooms_in_the_order_that_ci_enforces():
+    table = (ROOT / "docs/architecture.md").read_text("utf-8").partition("## Rooms")[2].partition("\n## ")[0]
+    places = [line.split("|")[1] for line in table.splitlines() if line.startswith("| `")]
+    listed = [room for place in places for room in re.findall(r"`(\w+)(?:/|\.py)`", place)]
+    layers = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["importlinter"]["contracts"][0]
+    assert listed == [room for layer in reversed(layers["layers"]) for room in layer.split(" | ")]
 
 
 def test_every_public_name_exists():

@@ -11,12 +11,12 @@ import pytest
 import livetrack as package
 from livetrack import LivetrackError, read_frames
 from livetrack.evaluation.studies.study import load_study
-from livetrack.formats.bvh_writer import write_bvh
-from livetrack.formats.layout_toml import load_layout
-from livetrack.formats.mapping_toml import load_mapping
-from livetrack.formats.model_toml import load_model
+from livetrack.formats.bvh.writer import write_bvh
+from livetrack.formats.documents.layout_toml import load_layout
+from livetrack.formats.documents.mapping_toml import load_mapping
+from livetrack.formats.documents.model_toml import load_model
 from livetrack.plugins import declared_parameters, describe_plugins
-from tests.support import ROOT, livetrack, walk
+from tests.support import ROOT, livetrack_process, walk
 
 
 def blocks(page, language):
@@ -40,19 +40,19 @@ def test_the_examples_in_the_docs_run(clip):
     Path("my_plugins-1.0.dist-info/entry_points.txt").write_text("".join(lines))
     env = {"PYTHONPATH": str(Path.cwd())}
     for line in blocks("plugins.md", "sh")[0].splitlines():
-        livetrack(*shlex.split(line)[1:], env=env)
+        livetrack_process(*shlex.split(line)[1:], env=env)
 
     assert all(
         frame.positions[0, 0] == pytest.approx(2 * np.sin(frame.time), abs=1e-5) for frame in read_frames("paced.mcap")
     )
-    livetrack("simulate", "paced.mcap", "-o", "rounded.csv", "--model", "grid.toml", env=env)
+    livetrack_process("simulate", "paced.mcap", "-o", "rounded.csv", "--model", "grid.toml", env=env)
     assert Path("paced.bvh").exists()
     steps = np.array([frame.positions[0, 0] for frame in read_frames("rounded.csv")]) / 0.05
     assert np.allclose(steps, steps.round(), atol=1e-4) and steps.max() > 20
     with Path("baseline-results/results.csv").open() as file:
         errors = {row["solver"]: float(row["mean"]) for row in csv.DictReader(file) if row["joint"] == "LeftHand"}
     assert 0.3 < errors["live"] < 3 and errors["statue"] > 30
-    listed = json.loads(livetrack("plugins", "--json", env=env).stdout)["plugins"]
+    listed = json.loads(livetrack_process("plugins", "--json", env=env).stdout)["plugins"]
     (reach,) = next(plugin for plugin in listed if plugin["name"] == "pacing")["parameters"]
     assert [reach[key] for key in ("name", "default", "unit", "lowest", "highest")] == ["reach", 1.0, "m", 0, 5]
 

@@ -1,13 +1,14 @@
 """Playing frames that already exist, at their own pace."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Annotated
 
 from livetrack.calibration.calibration import Calibration
 from livetrack.plugins import Parameter
 from livetrack.simulation.models import Model
-from livetrack.source import Source, SourceEnded
 from livetrack.tracking.frame import Frame
+from livetrack.tracking.source import Source, SourceEnded
 
 Speed = Annotated[float, Parameter("how much faster to play", "", 0.01, 1000)]
 Loop = Annotated[bool, Parameter("play over and over")]
@@ -20,9 +21,7 @@ def looped(frames: Callable[[], Iterable[Frame]]) -> Iterator[Frame]:
         count, first_time, last_time = 0, 0.0, 0.0
         for frame in frames():
             count, first_time, last_time = count + 1, first_time if count else frame.time, frame.time
-            samples = frame.samples.copy()
-            samples["time"] += shift
-            yield Frame(frame.time + shift, frame.devices, samples)
+            yield frame.shifted(shift)
         if last_time == first_time:
             return
         shift += (last_time - first_time) * count / (count - 1)
@@ -59,7 +58,7 @@ class Playback(Source):
         current = self._current
         if self._upcoming is None or self._due(current) == elapsed_s:
             return current
-        return Frame(self._first_time + elapsed_s * self._speed, current.devices, current.samples)
+        return replace(current, time=self._first_time + elapsed_s * self._speed)
 
     def drain_notices(self) -> Sequence[str]:
         notices, self._notices = self._notices, ()

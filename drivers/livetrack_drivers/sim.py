@@ -3,12 +3,13 @@
 from pathlib import Path
 from typing import Annotated
 
-from livetrack.formats.clips import read_humanoid_clip
-from livetrack.formats.layout_toml import load_layout
-from livetrack.formats.mapping_toml import load_mapping
+from livetrack.calibration.calibration import Calibration
+from livetrack.formats.bvh.humanoid_clip import read_humanoid_clip
+from livetrack.formats.documents.layout_toml import load_layout
+from livetrack.formats.documents.mapping_toml import load_mapping
 from livetrack.plugins import Parameter
-from livetrack.simulation.opening import after_pose
-from livetrack.simulation.performer import perform
+from livetrack.simulation.demo import perform
+from livetrack.simulation.lead_in import after_pose
 from livetrack_drivers.playback import Loop, Playback, Speed
 
 LayoutName = Annotated[str, Parameter("3, 5, 6, 10, 11, gait or a layout file")]
@@ -26,7 +27,14 @@ def open_clip(
     read = read_humanoid_clip(Path(clip).expanduser(), load_mapping(Path(mapping) if mapping else None))
     motion, worn = after_pose(read.standing()), load_layout(layout)
     frames = worn.frames(motion)
-    return Playback(lambda: frames, worn.calibration(motion.skeleton), read.warnings, speed, loop, worn.models)
+    return Playback(
+        lambda: frames,
+        Calibration(motion.skeleton, worn.true_mounts(motion.skeleton)),
+        read.warnings,
+        speed,
+        loop,
+        worn.models,
+    )
 
 
 def open_demo(*, layout: LayoutName = "6", speed: Speed = 1.0, loop: Loop = False) -> Playback:

@@ -9,9 +9,9 @@ import numpy as np
 
 from livetrack.geometry.axes import unity_device_poses
 from livetrack.osc.listening import listen, messages_in, parse_address, waiting_datagrams
-from livetrack.osc.vmc import DEVICE_ADDRESSES, UNSCALED
-from livetrack.source import Source
+from livetrack.outputs.vmc import DEVICE_ADDRESSES, UNSCALED
 from livetrack.tracking.frame import Device, Frame, Status, blank_samples, copy_of
+from livetrack.tracking.source import Source
 
 _KINDS = {address: kind for kind, address in DEVICE_ADDRESSES.items()}
 _WANTED = tuple(address.encode() for address in _KINDS)

@@ -4,16 +4,10 @@ import numpy as np
 from scipy.ndimage import convolve1d, gaussian_filter1d
 
 from livetrack.arrays import Bools, Floats, smoothstep, true_spans
-from livetrack.geometry.batches import compose, from_angles, inverted, to_angles
+from livetrack.geometry.rotations import continuous, difference, turned, unit_length
 
 _JITTER_S = 0.03
 _SHORT_GAP_S = 0.45  # about this short, the two ends say more about a gap than the prior does
-
-
-def continuous(rotations: Floats) -> Floats:
-    """The same rotations (frames, ..., 4), with no change of sign from frame to frame."""
-    flips = np.where((rotations[1:] * rotations[:-1]).sum(axis=-1, keepdims=True) < 0.0, -1.0, 1.0)
-    return np.concatenate([rotations[:1], rotations[1:] * np.cumprod(flips, axis=0)])
 
 
 def smooth(values: Floats, frame_time_s: float, spread_s: float) -> Floats:
@@ -36,23 +30,22 @@ def denoise(poses: Floats, frame_time_s: float) -> Floats:
     for part in (slice(0, 3), slice(3, 7)):
         power = gaussian_filter1d((detail[:, part] ** 2).sum(axis=1), 4.0 * _JITTER_S / frame_time_s)
         poses[:, part] -= detail[:, part] * np.minimum(2.0 * np.percentile(power, 5) / (power + 1e-30), 1.0)[:, None]
-    poses[:, 3:] /= np.linalg.norm(poses[:, 3:], axis=1, keepdims=True)
+    poses[:, 3:] = unit_length(poses[:, 3:])
     return poses
 
 
 def smooth_rotations(rotations: Floats, frame_time_s: float, spread_s: float) -> Floats:
-    smoothed = smooth(continuous(rotations), frame_time_s, spread_s)
-    return smoothed / np.linalg.norm(smoothed, axis=-1, keepdims=True)
+    return unit_length(smooth(continuous(rotations), frame_time_s, spread_s))
 
 
 def _difference(a: Floats, b: Floats) -> Floats:
     """The shift and the turn from poses `b` to poses `a`."""
-    return np.concatenate([a[..., :3] - b[..., :3], to_angles(compose(a[..., 3:], inverted(b[..., 3:])))], axis=-1)
+    return np.concatenate([a[..., :3] - b[..., :3], difference(a[..., 3:], b[..., 3:])], axis=-1)
 
 
 def _moved(poses: Floats, differences: Floats) -> Floats:
-    turned = compose(from_angles(differences[..., 3:]), poses[..., 3:])
-    return np.concatenate([poses[..., :3] + differences[..., :3], turned], axis=-1)
+    rotations = turned(poses[..., 3:], differences[..., 3:])
+    return np.concatenate([poses[..., :3] + differences[..., :3], rotations], axis=-1)
 
 
 def fill_gaps(measured: Floats, trusted: Bools, carried: Floats, frame_time_s: float) -> Floats:

@@ -3,23 +3,22 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.interpolate import CubicSpline
 
-from livetrack.animation.hindsight import continuous
 from livetrack.arrays import Floats
 from livetrack.body.motion import Motion
+from livetrack.geometry.interpolation import curved_through
 from livetrack.progress import Progress, counted, ignore_progress
 
 
 def motion_at(motion: Motion, times: Floats, frame_time_s: float, progress: Progress = ignore_progress) -> Motion:
-    """Held beyond its ends. Cubic, since straight lines between frames would read as jitter."""
+    """Return the motion at these times, as frames `frame_time_s` apart. It is held beyond its ends."""
     places = np.clip(times / motion.frame_time_s, 0, len(motion) - 1)
-    rows, frames = np.rint(places).astype(int), np.arange(len(motion))
+    rows = np.rint(places).astype(int)
     nearest = replace(motion.part(rows), frame_time_s=frame_time_s)
     if abs(places - rows).max(initial=0.0) >= 0.01:
         for joint in counted(range(len(motion.skeleton.names)), progress):  # a spline is several times its data
-            if np.ptp(translations := motion.translations[:, joint], axis=0).any():
-                nearest.translations[:, joint] = CubicSpline(frames, translations)(places)
-            rotations = CubicSpline(frames, continuous(motion.local_rotations[:, joint]))(places)
-            nearest.local_rotations[:, joint] = rotations / np.linalg.norm(rotations, axis=-1, keepdims=True)
+            poses = np.hstack([motion.translations[:, joint], motion.local_rotations[:, joint]])
+            curve = curved_through(np.arange(len(motion), dtype=float), poses, places)
+            nearest.translations[:, joint] = curve[:, :3]
+            nearest.local_rotations[:, joint] = curve[:, 3:]
     return nearest

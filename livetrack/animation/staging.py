@@ -7,8 +7,8 @@ import numpy as np
 from livetrack.arrays import Floats
 from livetrack.body.humanoid import OPPOSITE
 from livetrack.geometry.axes import mirrored_poses
-from livetrack.geometry.batches import compose, turn
 from livetrack.geometry.quaternions import heading_of
+from livetrack.geometry.rotations import multiply, rotate
 
 
 class Staging:
@@ -45,8 +45,8 @@ class Staging:
             x, y, z, w = self._hips[3:].tolist()
             half = 0.5 * (self._facing_rad - heading_of((x, y, z, w)))
             about_y = np.array([0.0, math.sin(half), 0.0, math.cos(half)])
-            places = turn(about_y, poses[:, :3] - self._hips[:3] * (1.0, 0.0, 1.0))
-            poses = np.concatenate([places, compose(about_y, poses[:, 3:])], axis=1)
+            places = rotate(about_y, poses[:, :3] - self._hips[:3] * (1.0, 0.0, 1.0))
+            poses = np.concatenate([places, multiply(about_y, poses[:, 3:])], axis=1)
         return mirrored_poses(poses) if self.mirror else poses
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from livetrack.arrays import Floats, Records
 from livetrack.compiling import compiled
-from livetrack.geometry.batches import compose
+from livetrack.geometry import rotations as arrays
 from livetrack.geometry.quaternions import multiply, quaternion, rotate
 from livetrack.geometry.vectors import add, store, vector
 
@@ -49,5 +49,5 @@ def world_poses(parents: tuple[int, ...], translations: Floats, local_rotations:
 def local_rotations_of(parents: tuple[int, ...], rotations: Floats) -> Floats:
     """From world rotations (frames, joints, 4)."""
     local = rotations.copy()
-    local[:, 1:] = compose(rotations[:, list(parents[1:])], rotations[:, 1:], invert_a=True)
+    local[:, 1:] = arrays.multiply(arrays.inverse(rotations[:, list(parents[1:])]), rotations[:, 1:])
     return local

@@ -24,6 +24,10 @@ class Pose:
         positions, rotations = world_poses(self.skeleton.parents, self.translations[None], self.local_rotations[None])
         return positions[0], rotations[0]
 
+    def local_poses(self) -> Floats:
+        """Return each joint's translation and rotation, side by side (joints, 7)."""
+        return np.hstack([self.translations, self.local_rotations])
+
 
 @dataclass(frozen=True, eq=False)
 class Motion:

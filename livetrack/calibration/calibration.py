@@ -4,23 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from livetrack.arrays import Floats, Ints, frozen
+from livetrack.arrays import Ints
 from livetrack.body.skeleton import Skeleton
 from livetrack.tracking.frame import Device
-
-
-@dataclass(frozen=True, eq=False)
-class Mount:
-    """A device's pose in the frame of the bone that its role rides on."""
-
-    device: str  # the serial number
-    role: str
-    position: Floats
-    rotation: Floats
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "position", frozen(self.position))
-        object.__setattr__(self, "rotation", frozen(self.rotation))
+from livetrack.tracking.mount import Mount
 
 
 @dataclass(frozen=True, eq=False)

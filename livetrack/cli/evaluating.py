@@ -48,9 +48,9 @@ def compare(
     from livetrack.evaluation.streams import compare as comparing
     from livetrack.evaluation.streams.stream import read_streams
     from livetrack.evaluation.streams.twin import compare_with_twin
-    from livetrack.formats.model_toml import load_model
+    from livetrack.formats.documents.model_toml import load_model
     from livetrack.formats.recordings import Recording
-    from livetrack.offline.calibrating import choose_calibration
+    from livetrack.offline.calibrate import choose_calibration
 
     if twin == bool(second):
         raise LivetrackError("Give two recordings, or one and --twin.")
@@ -153,11 +153,11 @@ def curves(
     from livetrack.cli.progress import reporting
     from livetrack.compiling import announce_compilation
     from livetrack.evaluation.curves import Measured, measure, write_curves
-    from livetrack.formats.clips import read_humanoid_clip
+    from livetrack.formats.bvh.humanoid_clip import read_humanoid_clip
+    from livetrack.formats.documents.mapping_toml import load_mapping
     from livetrack.formats.kinds import kind_of
-    from livetrack.formats.mapping_toml import load_mapping
     from livetrack.formats.recordings import Recording
-    from livetrack.offline.calibrating import choose_calibration
+    from livetrack.offline.calibrate import choose_calibration
     from livetrack.offline.solve import checked_frames
     from livetrack.pipeline.presets import preset_named
 

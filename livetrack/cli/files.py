@@ -52,9 +52,9 @@ def footplants(
     from livetrack.animation.contacts import PLANT_HEIGHT_M, PLANT_SPEED_M_S
     from livetrack.body.rigs.rig import Hints
     from livetrack.compiling import announce_compilation
-    from livetrack.formats.bvh_clip import BvhClip
-    from livetrack.formats.bvh_reader import read_bvh
-    from livetrack.formats.footplants_json import save_plants
+    from livetrack.formats.bvh.clip import BvhClip
+    from livetrack.formats.bvh.reader import read_bvh
+    from livetrack.formats.documents.footplants_json import save_plants
     from livetrack.offline.footplants import find_plants, plants_for, without_skating
 
     if apply and (not output or joint or speed or height):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from livetrack.animation.filters.settings import FILTERS
-from livetrack.service.commands import Command
+from livetrack.service.control.commands import Command
 
 HELP = "Space record  M marker  C calibrate  L last calibration  Z re-centre  1-8 filters  Ctrl-C quit"
 COMMANDS = {

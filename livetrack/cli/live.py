@@ -17,8 +17,9 @@ from livetrack.cli.options import within
 from livetrack.errors import LivetrackError
 from livetrack.formats.logs.options import LogOptions
 from livetrack.osc.addresses import COMMANDS, CONTROL_PORT
+from livetrack.outputs.target import Target
 from livetrack.plugins import parse_values
-from livetrack.service.settings import COUNTDOWNS_S, DEFAULT_FPS, DEFAULT_RATE_HZ, RATES_HZ, RunSettings, Target
+from livetrack.service.settings import COUNTDOWNS_S, DEFAULT_FPS, DEFAULT_RATE_HZ, RATES_HZ, RunSettings
 
 SETTINGS_FILE = Path("livetrack.toml")
 Send = Annotated[
@@ -38,7 +39,7 @@ def demo(
     Example: livetrack demo --send vmc://127.0.0.1:39539
     """
     from livetrack.cli.terminal import run_service
-    from livetrack.service.take_names import take_paths
+    from livetrack.service.recording.take_names import take_paths
 
     name = f"recordings/demo-{datetime.now():%Y%m%d-%H%M%S}"
     stems = (Path(f"{name}-{number}" if number > 1 else name) for number in count(1))
@@ -163,7 +164,7 @@ def control(
 
     Example: livetrack control start "scene 4"
     """
-    from livetrack.service.remote import ask
+    from livetrack.service.control.remote import ask
 
     print(ask(port, command, arguments or ()))
 

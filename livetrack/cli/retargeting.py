@@ -56,9 +56,9 @@ def retarget(
     from livetrack.cli.progress import reporting
     from livetrack.compiling import announce_compilation
     from livetrack.formats.avatars import load_avatar
-    from livetrack.formats.fbx import find_blender
+    from livetrack.formats.documents.mapping_toml import load_mapping
+    from livetrack.formats.fbx.blender import find_blender
     from livetrack.formats.kinds import kind_of
-    from livetrack.formats.mapping_toml import load_mapping
     from livetrack.formats.recordings import Recording
     from livetrack.offline import retarget as retargeting
     from livetrack.offline.performance import Performance

@@ -45,11 +45,11 @@ def simulate(
     """
     from livetrack.cli.progress import reporting
     from livetrack.compiling import announce_compilation
-    from livetrack.formats.clips import read_humanoid_clip
+    from livetrack.formats.bvh.humanoid_clip import read_humanoid_clip
+    from livetrack.formats.documents.layout_toml import load_layout
+    from livetrack.formats.documents.mapping_toml import load_mapping
+    from livetrack.formats.documents.model_toml import load_model
     from livetrack.formats.kinds import kind_of
-    from livetrack.formats.layout_toml import load_layout
-    from livetrack.formats.mapping_toml import load_mapping
-    from livetrack.formats.model_toml import load_model
     from livetrack.formats.recordings import Recording
     from livetrack.offline.simulate import calibration_beside, simulate_clip, simulate_recording, write_simulation
     from livetrack.simulation.models import stages_of_flags
@@ -92,9 +92,9 @@ def rig(
     Example: livetrack rig dance.bvh -o mapping.toml
     """
     from livetrack.calibration.summary import stature_m
-    from livetrack.formats.bvh_writer import write_bvh
-    from livetrack.formats.clips import read_humanoid_clip
-    from livetrack.formats.mapping_toml import load_mapping, save_mapping
+    from livetrack.formats.bvh.humanoid_clip import read_humanoid_clip
+    from livetrack.formats.bvh.writer import write_bvh
+    from livetrack.formats.documents.mapping_toml import load_mapping, save_mapping
 
     if output:
         check_output(output, (".toml", ".bvh"), overwrite, path)
@@ -130,7 +130,7 @@ def fit_model(
     from livetrack.compiling import announce_compilation
     from livetrack.evaluation.streams import model_fit
     from livetrack.evaluation.streams.stream import read_streams
-    from livetrack.formats.model_toml import save_model
+    from livetrack.formats.documents.model_toml import save_model
     from livetrack.formats.recordings import Recording
 
     check_output(output, ".toml", overwrite, path)

@@ -60,7 +60,7 @@ def solve(
 
     Example: livetrack solve recordings/take1.mcap -o walk.bvh --refine
     """
-    from livetrack.offline.calibrating import choose_calibration, fit_to_recordings
+    from livetrack.offline.calibrate import choose_calibration, fit_to_recordings
     from livetrack.offline.solve import SolveOptions, leads_s, solve_to_bvh
     from livetrack.pipeline.presets import preset_named
 
@@ -110,8 +110,8 @@ def calibrate(
 
     Example: livetrack calibrate recordings/take1.mcap recordings/take2.mcap -o me.json
     """
-    from livetrack.formats.calibration_json import save_calibration
-    from livetrack.offline.calibrating import choose_calibration, fit_to_recordings
+    from livetrack.formats.documents.calibration_json import save_calibration
+    from livetrack.offline.calibrate import choose_calibration, fit_to_recordings
 
     options.check_one_calibration(calibration, recalibrate)
     check_output(output, ".json", overwrite, *paths)
@@ -133,7 +133,7 @@ def faults(
 
     Example: livetrack faults recordings/take1.mcap
     """
-    from livetrack.offline.calibrating import NoCalibration, choose_calibration
+    from livetrack.offline.calibrate import NoCalibration, choose_calibration
     from livetrack.offline.faults import list_faults
 
     with _working_on([path], None, log) as ((recording,), reporter):

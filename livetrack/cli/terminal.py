@@ -18,9 +18,9 @@ from rich.text import Text
 
 from livetrack.cli import keys
 from livetrack.cli.tables import format_table
-from livetrack.service.opening import open_service
+from livetrack.outputs.tick import Tick
 from livetrack.service.settings import RunSettings
-from livetrack.tick import Tick
+from livetrack.service.startup import open_service
 from livetrack.tracking.frame import Status
 
 _REFRESH_S = 0.25

@@ -52,7 +52,7 @@ def monitor(
     With: livetrack run --send osc://127.0.0.1:39570 --control 39571
     """
     with _loading_qt(screenshot, overwrite):
-        from livetrack.gui.monitor.window import show_monitor
+        from livetrack.monitor.qt.window import show_monitor
     show_monitor(host, port, control, screenshot)
 
 
@@ -76,5 +76,5 @@ def view(
     if tab not in (None, *_TABS):
         raise unknown_name("tab", tab, _TABS)
     with _loading_qt(screenshot, overwrite):
-        from livetrack.gui.viewer.window import show_viewer
+        from livetrack.viewer.qt.window import show_viewer
     show_viewer(paths or (), {"mapping": mapping, **asdict(log)}, screenshot, frame, tab)

@@ -10,10 +10,17 @@ from livetrack.body.humanoid import BONE_INDEX, SIDES
 from livetrack.body.motion import Motion
 from livetrack.errors import unknown_name
 from livetrack.geometry.axes import mirrored_rotations
-from livetrack.geometry.batches import compose, from_angles, to_angles, turn
+from livetrack.geometry.rotations import (
+    from_rotation_vector,
+    inverse,
+    multiply,
+    rotate,
+    to_rotation_vector,
+    to_swing_twist,
+)
 
 _X, _Y, _Z = np.eye(3)
-_ARMS_RAISED = from_angles(np.pi / 2.0 * _Z)  # from the neutral to the T-pose, on the left
+_ARMS_RAISED = from_rotation_vector(np.pi / 2.0 * _Z)  # from the neutral to the T-pose, on the left
 
 
 @dataclass(frozen=True)
@@ -55,20 +62,22 @@ ANGLES = {name: joint for joint in JOINTS for name in joint.curves}
 def _from_neutral(rotations: Floats, bone: str, is_right: bool) -> Floats:
     """A bone's world rotations, mirrored to the left side."""
     own = mirrored_rotations(rotations[:, BONE_INDEX[bone]]) if is_right else rotations[:, BONE_INDEX[bone]]
-    return compose(own, _ARMS_RAISED) if bone.endswith(("Arm", "Hand")) else own
+    return multiply(own, _ARMS_RAISED) if bone.endswith(("Arm", "Hand")) else own
 
 
 def _relative(rotations: Floats, joint: Joint) -> Floats:
     parent, bone = (_from_neutral(rotations, name, joint.is_right) for name in (joint.parent, joint.bone))
     if joint.bone.endswith("Hand"):  # rigs share the forearm's twist out as they like, so it is all counted here
-        elbow = compose(_from_neutral(rotations, joint.parent.replace("Lower", "Upper"), joint.is_right), parent, True)
-        parent = compose(parent, from_angles(-to_angles(elbow, _Y) * _Y))
-    return compose(parent, bone, invert_a=True)
+        elbow = multiply(
+            inverse(_from_neutral(rotations, joint.parent.replace("Lower", "Upper"), joint.is_right)), parent
+        )
+        parent = multiply(parent, from_rotation_vector(-to_swing_twist(elbow, _Y) * _Y))
+    return multiply(inverse(parent), bone)
 
 
 def _swings(relative: Floats) -> tuple[Floats, Floats]:
     """The turns (frames, 2) about X and about Z that aim the bone: with X first, and with Z first."""
-    x, y, z = turn(relative, _Y).T
+    x, y, z = rotate(relative, _Y).T
     x_first = np.stack([np.arctan2(z, y), -np.arcsin(np.clip(x, -1.0, 1.0))], axis=1)
     return x_first, np.stack([np.arcsin(np.clip(z, -1.0, 1.0)), np.arctan2(-x, y)], axis=1)
 
@@ -80,9 +89,9 @@ def _is_x_first(relative: Floats) -> Bools:
 
 def _angles(relative: Floats, is_x_first: Bools) -> Floats:
     swings = np.where(is_x_first[:, None], *_swings(relative))
-    about_x, about_z = from_angles(swings[:, :1] * _X), from_angles(swings[:, 1:] * _Z)
-    swung = np.where(is_x_first[:, None], compose(about_x, about_z), compose(about_z, about_x))
-    return np.hstack([swings, to_angles(compose(swung, relative, invert_a=True))[:, 1:2]])
+    about_x, about_z = from_rotation_vector(swings[:, :1] * _X), from_rotation_vector(swings[:, 1:] * _Z)
+    swung = np.where(is_x_first[:, None], multiply(about_x, about_z), multiply(about_z, about_x))
+    return np.hstack([swings, to_rotation_vector(multiply(inverse(swung), relative))[:, 1:2]])
 
 
 def _curves(rotations: Floats, joint: Joint, is_x_first: Bools | None) -> dict[str, Floats]:

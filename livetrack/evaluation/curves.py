@@ -14,7 +14,7 @@ from livetrack.body.motion import Motion
 from livetrack.calibration.calibration import Calibration
 from livetrack.evaluation.anatomic import JOINTS, anatomic_angles, swings_side_first
 from livetrack.evaluation.gait import gait_events
-from livetrack.formats.tidy_csv import write_table
+from livetrack.formats.lab.tidy_csv import write_table
 from livetrack.offline.faults import FaultLog
 from livetrack.offline.replayed import replay
 from livetrack.pipeline.presets import Preset
@@ -47,8 +47,8 @@ def measure(frames: Iterable[Frame], calibration: Calibration, preset: Preset, f
     log = FaultLog(calibration, preset)
     replayed = replay(frames, log, fps, 1)
     times, doubtful = np.arange(len(replayed.motion)) / fps + replayed.first_time, ~replayed.trusted
-    for start, end in log.holes:
-        doubtful[(times > start) & (times < end)] = True
+    for gap in log.found.gaps:
+        doubtful[(times > gap.start_s) & (times < gap.end_s)] = True
     span = math.ceil(_BLEND_BACK_S * fps)
     doubtful = maximum_filter1d(doubtful, span + 1, axis=0, origin=span // 2)
     carries = np.eye(len(BONES), dtype=bool)[[BONE_OF_ROLE[mount.role] for mount in calibration.mounts]]

@@ -6,7 +6,7 @@ from scipy.signal import find_peaks
 
 from livetrack.body.humanoid import BONE_INDEX, OPPOSITE, SIDES
 from livetrack.body.motion import Motion
-from livetrack.geometry.batches import turn
+from livetrack.geometry.rotations import rotate
 
 _SHORTEST_SWING_M, _SHORTEST_STEP_M = 0.15, 0.08  # in a squat the hips swing, but neither foot leads
 _HIGHEST_M = 0.15  # above the joint's lowest, which tells a step from a kick
@@ -19,7 +19,7 @@ def gait_events(motion: Motion) -> list[tuple[int, str]]:
     treadmill too, where no foot is ever still.
     """
     positions, rotations = motion.world_poses()
-    ahead = gaussian_filter1d(turn(rotations[:, 0], np.array([0.0, 0.0, 1.0])), 0.2 / motion.frame_time_s, axis=0)
+    ahead = gaussian_filter1d(rotate(rotations[:, 0], np.array([0.0, 0.0, 1.0])), 0.2 / motion.frame_time_s, axis=0)
     ahead = ahead[:, ::2] / (np.linalg.norm(ahead[:, ::2], axis=1, keepdims=True) + 1e-9)
     events = []
     for side in SIDES:

@@ -11,7 +11,7 @@ from livetrack.arrays import Floats
 from livetrack.body.humanoid import BONES, both_sides
 from livetrack.body.motion import Motion
 from livetrack.evaluation.anatomic import anatomic_angles
-from livetrack.geometry.batches import compose, to_angles
+from livetrack.geometry.rotations import inverse, multiply, to_rotation_vector
 from livetrack.plugins import Parameter
 
 FOR_ANY_SKELETON = ("position", "rotation", "velocity", "jitter")
@@ -61,7 +61,7 @@ class RotationError:
 
     def measure(self, reference: Motion, estimate: Motion) -> Mapping[str, Floats]:
         a, b = (motion.local_rotations if self._local else motion.world_poses()[1] for motion in (reference, estimate))
-        return _by_joint(reference, to_angles(compose(a, b, invert_a=True)), np.degrees(1.0))
+        return _by_joint(reference, to_rotation_vector(multiply(inverse(a), b)), np.degrees(1.0))
 
 
 class Anatomic:

@@ -10,9 +10,9 @@ from livetrack.animation.retiming import motion_at
 from livetrack.body.humanoid import both_sides
 from livetrack.body.motion import Motion
 from livetrack.errors import LivetrackError
-from livetrack.formats.bvh_reader import read_bvh
-from livetrack.formats.clips import HumanoidClip, humanoid_clip
-from livetrack.formats.mapping_toml import load_mapping
+from livetrack.formats.bvh.humanoid_clip import HumanoidClip, humanoid_clip
+from livetrack.formats.bvh.reader import read_bvh
+from livetrack.formats.documents.mapping_toml import load_mapping
 from livetrack.progress import Progress, ignore_progress, part_of_work
 
 _EXTREMITIES = both_sides("Hand", "Foot")

@@ -10,7 +10,7 @@ import numpy as np
 from livetrack.arrays import Floats
 from livetrack.body.motion import Motion
 from livetrack.errors import LivetrackError
-from livetrack.formats.tidy_csv import write_table
+from livetrack.formats.lab.tidy_csv import write_table
 from livetrack.plugins import configured
 
 ALL = "all"  # in place of a joint's name

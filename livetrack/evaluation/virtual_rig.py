@@ -10,12 +10,12 @@ from livetrack.arrays import Floats
 from livetrack.body.humanoid import BONES
 from livetrack.body.motion import Motion
 from livetrack.calibration.calibration import Calibration
+from livetrack.calibration.fit.verdict import fit_if_informative
 from livetrack.errors import LivetrackError
 from livetrack.evaluation.scores import Choice
-from livetrack.fitting.fit import fit_if_informative
-from livetrack.fitting.glimpses import collect_glimpses
-from livetrack.offline.calibrating import calibration_in
+from livetrack.offline.calibrate import calibration_in
 from livetrack.offline.simulate import simulate_clip
+from livetrack.pipeline.glimpses import collect_glimpses
 from livetrack.progress import Progress, counted, ignore_progress, part_of_work
 from livetrack.simulation.layouts import Layout
 from livetrack.simulation.models import Model

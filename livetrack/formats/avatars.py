@@ -10,11 +10,11 @@ from livetrack.animation.retargeting.puppet import Puppet, make_puppet
 from livetrack.body.motion import Motion
 from livetrack.body.rigs.rig import Hints
 from livetrack.errors import LivetrackError
-from livetrack.formats.bvh_edit import channel_axes
-from livetrack.formats.bvh_reader import BvhFile, read_bvh
-from livetrack.formats.clips import humanoid_clip
-from livetrack.formats.glb import read_glb
-from livetrack.formats.gltf_avatar import GltfAvatar, gltf_avatar
+from livetrack.formats.bvh.channels import channel_axes
+from livetrack.formats.bvh.humanoid_clip import humanoid_clip
+from livetrack.formats.bvh.reader import BvhFile, read_bvh
+from livetrack.formats.gltf.avatar import GltfAvatar, gltf_avatar
+from livetrack.formats.gltf.glb import read_glb
 from livetrack.formats.kinds import require_kind
 from livetrack.geometry.quaternions import IDENTITY
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Literal
 
 from livetrack.errors import LivetrackError, explain_file_errors
-from livetrack.formats.take_schema import MAGIC
+from livetrack.formats.take.schema import MAGIC
 from livetrack.formats.text import HEAD_BYTES, decoded
 
 Kind = Literal["take", "tracker-csv", "bvh", "avatar", "calibration", "footplants", "toml"]

@@ -10,14 +10,15 @@ from typing import Any
 
 from livetrack.calibration.calibration import Calibration
 from livetrack.errors import LivetrackError
-from livetrack.formats.calibration_json import read_calibration_json
+from livetrack.formats.documents.calibration_json import read_calibration_json
 from livetrack.formats.kinds import require_kind
 from livetrack.formats.logs.frames import read_log_frames
 from livetrack.formats.logs.options import LogOptions
 from livetrack.formats.logs.survey import survey
-from livetrack.formats.take_reader import TakeReader
+from livetrack.formats.take.reader import TakeReader
 from livetrack.progress import Progress, ignore_progress
-from livetrack.tracking.frame import Frame, RoleOverride
+from livetrack.tracking.frame import Frame
+from livetrack.tracking.selection import RoleOverride
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Unit quaternions (xyzw) as tuples, for compiled code. Everything else uses SciPy's Rotation."""
+"""Unit quaternions (xyzw) as tuples, for compiled code. `rotations` has the same functions for arrays."""
 
 import math
 

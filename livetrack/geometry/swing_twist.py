@@ -12,13 +12,13 @@ from livetrack.geometry.vectors import Vector, add, cross, dot, scale, subtract
 
 
 @compiled
-def rotation_of(angles: Vector, axis: Vector) -> Quaternion:
+def from_swing_twist(angles: Vector, axis: Vector) -> Quaternion:
     twist = scale(axis, dot(angles, axis))
     return multiply(from_rotation_vector(subtract(angles, twist)), from_rotation_vector(twist))
 
 
 @compiled
-def angles_of(rotation: Quaternion, axis: Vector) -> Vector:
+def to_swing_twist(rotation: Quaternion, axis: Vector) -> Vector:
     along = dot((rotation[0], rotation[1], rotation[2]), axis)
     twist = scale(axis, 2.0 * math.atan2(along * math.copysign(1.0, rotation[3]), abs(rotation[3])))
     return add(to_rotation_vector(multiply(rotation, inverse(from_rotation_vector(twist)))), twist)

@@ -15,7 +15,7 @@ from livetrack.body.kinematics import PLACEMENT_FIELDS, place_joints
 from livetrack.body.skeleton import Skeleton
 from livetrack.compiling import compiled
 from livetrack.geometry.quaternions import IDENTITY
-from livetrack.geometry.swing_twist import rotation_of
+from livetrack.geometry.swing_twist import from_swing_twist
 from livetrack.geometry.vectors import store, vector
 
 # A twist is a small rigid motion in world axes: a turn about the root's position, then a shift.
@@ -79,5 +79,5 @@ def apply_angles(joints: Records) -> None:
     """Bring the local and world poses up to date with the angles."""
     for index in range(1, len(joints)):
         joint = joints[index]
-        store(joint.local_rotation, rotation_of(vector(joint.angles), vector(joint.twist_axis)))
+        store(joint.local_rotation, from_swing_twist(vector(joint.angles), vector(joint.twist_axis)))
     place_joints(joints)

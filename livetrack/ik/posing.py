@@ -12,7 +12,8 @@ from livetrack.body.kinematics import place_joints
 from livetrack.body.motion import Pose
 from livetrack.body.skeleton import Skeleton
 from livetrack.errors import LivetrackError
-from livetrack.geometry.batches import compose, from_angles, inverted, to_angles
+from livetrack.geometry.interpolation import poses_between
+from livetrack.geometry.rotations import difference, from_rotation_vector, multiply
 from livetrack.ik.jacobian import dense_jacobian, evaluate
 from livetrack.ik.methods import DampedLeastSquares, Method, in_null_space
 from livetrack.ik.model import make_goals, make_joints
@@ -129,7 +130,7 @@ class _Descent:
                 self.joints[:], share = start, share / 2.0
 
     def _way_to(self, rotations: Floats) -> Floats:
-        turns = to_angles(compose(rotations[1:], inverted(self.joints["local_rotation"][1:])))
+        turns = difference(rotations[1:], self.joints["local_rotation"][1:])
         return np.append(np.zeros(6), turns)[self._free] / self._scales
 
     def _jacobian(self) -> Floats:
@@ -141,14 +142,11 @@ class _Descent:
         step = np.zeros(len(self._free))
         step[self._free] = self._scales * scaled_step
         self.joints["translation"][0] += step[:3]
-        self.joints["local_rotation"] = compose(from_angles(step[3:].reshape(-1, 3)), self.joints["local_rotation"])
+        self.joints["local_rotation"] = multiply(
+            from_rotation_vector(step[3:].reshape(-1, 3)), self.joints["local_rotation"]
+        )
         place_joints(self.joints)
         return scaled_step
-
-
-def _part_way(start: Floats, end: Floats, share: float) -> Floats:
-    """Between two sets of rotations."""
-    return compose(from_angles(share * to_angles(compose(end, inverted(start)))), start)
 
 
 def solve(
@@ -165,5 +163,6 @@ def solve(
     if control.preferred and control.pull:
         if control.preferred.skeleton.names != pose.skeleton.names:
             raise LivetrackError("The preferred pose has other joints. Give one of the same skeleton.")
-        descent.pursue(_part_way(pose.local_rotations, control.preferred.local_rotations, control.pull), iterations)
+        wanted = poses_between(pose.local_poses(), control.preferred.local_poses(), control.pull)
+        descent.pursue(wanted[:, 3:], iterations)
     return Pose(pose.skeleton, descent.joints["translation"].copy(), descent.joints["local_rotation"].copy())

@@ -6,7 +6,7 @@ from livetrack.arrays import Floats, Records
 from livetrack.body.motion import Motion
 from livetrack.compiling import compiled
 from livetrack.geometry.quaternions import normalized, quaternion
-from livetrack.geometry.swing_twist import angles_of
+from livetrack.geometry.swing_twist import to_swing_twist
 from livetrack.geometry.vectors import store, vector
 from livetrack.ik.model import apply_angles
 from livetrack.ik.solver import solve
@@ -19,7 +19,7 @@ def adjust_pose(joints: Records, goals: Records) -> None:
     """From the joints' translations and local rotations, which are also what they prefer."""
     for index in range(len(joints)):
         joint = joints[index]
-        store(joint.preferred, angles_of(quaternion(joint.local_rotation), vector(joint.twist_axis)))
+        store(joint.preferred, to_swing_twist(quaternion(joint.local_rotation), vector(joint.twist_axis)))
         for axis in range(3):
             joint.angles[axis] = min(max(joint.preferred[axis], joint.lower[axis]), joint.upper[axis])
     apply_angles(joints)

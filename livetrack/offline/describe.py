@@ -9,16 +9,16 @@ from livetrack.body.humanoid import BONES
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.summary import stature_m, wrist_span_m
 from livetrack.formats.avatars import load_avatar
-from livetrack.formats.bvh_reader import read_bvh
-from livetrack.formats.calibration_json import read_calibration_json
-from livetrack.formats.footplants_json import load_plants
+from livetrack.formats.bvh.reader import read_bvh
+from livetrack.formats.documents.calibration_json import read_calibration_json
+from livetrack.formats.documents.footplants_json import load_plants
+from livetrack.formats.documents.toml_files import parse_toml
 from livetrack.formats.kinds import kind_of
 from livetrack.formats.logs.options import LogOptions
 from livetrack.formats.logs.survey import NoRate
 from livetrack.formats.recordings import Recording
-from livetrack.formats.take_reader import TakeReader
-from livetrack.formats.take_schema import VERSION
-from livetrack.formats.toml_files import parse_toml
+from livetrack.formats.take.reader import TakeReader
+from livetrack.formats.take.schema import VERSION
 from livetrack.limits import SHORTEST_GAP_S
 from livetrack.tracking.frame import Device, Status
 

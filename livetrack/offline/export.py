@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from livetrack.formats.bvh_edit import save_motion
-from livetrack.formats.bvh_reader import read_bvh
+from livetrack.formats.bvh.channels import save_motion
+from livetrack.formats.bvh.reader import read_bvh
+from livetrack.formats.logs.tracker_csv import write_csv
 from livetrack.formats.recordings import Recording
-from livetrack.formats.tracker_csv import write_csv
 
 
 def export_csv(recording: Recording, output: Path, warn: Callable[[str], None]) -> int:

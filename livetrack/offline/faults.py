@@ -1,63 +1,88 @@
-"""Every fault in a recording, found again as it was live."""
+"""Every fault in a recording, read from the events of its steps."""
 
-import math
 from collections.abc import Iterable
 from typing import Any
 
 from livetrack.animation.filters.settings import Filters
 from livetrack.calibration.calibration import Calibration
-from livetrack.fitting.slips import Slip, SlipWatch
-from livetrack.limits import SHORTEST_GAP_S
-from livetrack.pipeline.pipeline import ObservedPipeline
-from livetrack.pipeline.presets import ANIMATION, Preset
+from livetrack.calibration.checks.slips import Slip
+from livetrack.pipeline.observed import ObservedPipeline
+from livetrack.pipeline.pipeline import PerformerPipeline
+from livetrack.pipeline.presets import Preset
+from livetrack.pipeline.result import StepResult
 from livetrack.pipeline.solution import Solution
-from livetrack.tracking.faults import Fault, FaultWatch
+from livetrack.tracking.faults import FaultBegan, FaultEnded, Gap
 from livetrack.tracking.frame import Frame
 
 
-class FaultLog(ObservedPipeline):
-    """A pipeline that keeps a list of what went wrong."""
+class FaultList:
+    """What went wrong in the steps that it has been shown."""
 
-    def __init__(
-        self, calibration: Calibration | None, preset: Preset = ANIMATION, filters: Filters | None = None
-    ) -> None:
-        super().__init__(calibration, preset, filters=filters)
-        self.faults: list[Fault] = []
-        self.slips: list[Slip] = []
-        self.holes: list[tuple[float, float]] = []  # spells with no frames at all
-        self.anything_tracked, self._last_time = False, math.inf
-        self._fault_watch = FaultWatch()
-        self._slip_watch = SlipWatch(calibration) if calibration else None
+    def __init__(self) -> None:
+        self.gaps: list[Gap] = []
+        self.anything_tracked = False
+        self._ends_s: dict[FaultBegan, float | None] = {}  # None while a fault lasts
+        self._slips: list[Slip] = []
+        self._last_time = 0.0
 
-    def step(self, frame: Frame) -> Solution | None:
-        solution, health = super().step(frame), self.health()
-        self.faults += self._fault_watch.observe(frame, health)
-        if frame.time - self._last_time > SHORTEST_GAP_S:
-            self.holes.append((self._last_time, frame.time))
-        self._last_time = frame.time
-        self.anything_tracked = self.anything_tracked or not health.all()
-        if self._slip_watch and solution:
-            self.slips += self._slip_watch.observe(*self.unsmoothed(frame, solution), health)
-        return solution
+    def add(self, result: StepResult) -> None:
+        self._last_time = result.frame.time
+        self.anything_tracked = self.anything_tracked or not result.health.all()
+        for event in result.events:
+            match event:
+                case FaultBegan():
+                    self._ends_s[event] = None
+                case FaultEnded():
+                    self._ends_s[event.fault] = event.end_s
+                case Gap():
+                    self.gaps.append(event)
+                case Slip():
+                    self._slips.append(event)
 
     def warnings(self) -> list[str]:
-        count = len(self.faults) + len(self.holes)
-        slipped = [f"Before {slip.noticed_s:.1f} s: {slip.describe()}" for slip in self.slips]
-        return [f"Tracking faults bridged: {count}. livetrack faults lists them."] * bool(count) + slipped
+        """Return the list in brief, for the end of a solve."""
+        count = len(self._ends_s) + len(self.gaps)
+        bridged = [f"Tracking faults bridged: {count}. livetrack faults lists them."] if count else []
+        return bridged + [f"Before {slip.noticed_s:.1f} s: {slip.describe()}" for slip in self._slips]
+
+    def rows(self, calibration: Calibration | None) -> list[dict[str, Any]]:
+        """Return the whole list in order of time. A slip has no end, and is listed where it was noticed."""
+        roles = calibration.roles if calibration else {}
+
+        def row(
+            start_s: float, end_s: float | None, serial: str, role: str, fault: str, note: str = ""
+        ) -> dict[str, Any]:
+            times = {"start_s": round(start_s, 3), "end_s": end_s and round(end_s, 3)}
+            return times | {"device": serial, "role": roles.get(serial, role), "fault": fault, "note": note}
+
+        rows = []
+        for fault, ended_s in self._ends_s.items():
+            end_s = self._last_time if ended_s is None else ended_s
+            rows.append(row(fault.start_s, end_s, fault.device.serial, fault.device.role, fault.status.label))
+        for gap in self.gaps:
+            rows.append(row(gap.start_s, gap.end_s, "", "", "no samples"))
+        for slip in self._slips:
+            rows.append(
+                row(slip.noticed_s, None, slip.serial, slip.role, "slipped", f"by {slip.amount}, before this time")
+            )
+        return sorted(rows, key=lambda found: found["start_s"])
 
 
 def list_faults(frames: Iterable[Frame], calibration: Calibration | None) -> list[dict[str, Any]]:
-    """In order of time. A slip has no end, and is listed where it was noticed."""
-    log = FaultLog(calibration)
+    """Return a row for each fault that a live run of these frames would have found."""
+    pipeline = PerformerPipeline(calibration)
+    faults = FaultList()
     for frame in frames:
-        log.step(frame)
-    roles = calibration.roles if calibration else {}
+        faults.add(pipeline.step(frame))
+    return faults.rows(calibration)
 
-    def row(start_s: float, end_s: float | None, serial: str, role: str, fault: str, note: str = "") -> dict[str, Any]:
-        times = {"start_s": round(start_s, 3), "end_s": end_s and round(end_s, 3)}
-        return times | {"device": serial, "role": roles.get(serial, role), "fault": fault, "note": note}
 
-    rows = [row(f.start_s, f.end_s, f.device.serial, f.device.role, f.status.label) for f in log.faults]
-    rows += [row(*hole, "", "", "no samples") for hole in log.holes]
-    rows += [row(s.noticed_s, None, s.serial, s.role, "slipped", f"by {s.amount}, before this time") for s in log.slips]
-    return sorted(rows, key=lambda found: found["start_s"])
+class FaultLog(ObservedPipeline):
+    def __init__(self, calibration: Calibration, preset: Preset, filters: Filters | None = None) -> None:
+        super().__init__(calibration, preset, filters=filters)
+        self.found = FaultList()
+
+    def step(self, frame: Frame) -> Solution | None:
+        solution = super().step(frame)
+        self.found.add(self.last)
+        return solution

@@ -11,8 +11,8 @@ from livetrack.animation.footplants import Holds, Plant
 from livetrack.arrays import Records
 from livetrack.body import guessing
 from livetrack.errors import LivetrackError
-from livetrack.formats.bvh_clip import BvhClip
-from livetrack.formats.footplants_json import load_plants
+from livetrack.formats.bvh.clip import BvhClip
+from livetrack.formats.documents.footplants_json import load_plants
 from livetrack.ik.model import make_goals, make_joints
 from livetrack.ik.sequence import adjust
 from livetrack.progress import Progress, ignore_progress

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from livetrack.animation.hindsight import continuous
 from livetrack.animation.staging import Staging
 from livetrack.arrays import Floats
 from livetrack.body.motion import Motion
 from livetrack.calibration.calibration import Calibration
+from livetrack.geometry.rotations import continuous
 from livetrack.offline.refine import refine
 from livetrack.offline.replayed import replay
-from livetrack.pipeline.pipeline import ObservedPipeline
+from livetrack.pipeline.observed import ObservedPipeline
 from livetrack.tracking.frame import Frame
 from livetrack.tracking.gate import OK
 from livetrack.tracking.roles import PROP

@@ -13,13 +13,14 @@ from livetrack.arrays import Floats, Records
 from livetrack.body.humanoid import BONES, both_sides
 from livetrack.body.motion import Motion
 from livetrack.calibration.calibration import Calibration
-from livetrack.geometry.batches import compose, inverted, turn
+from livetrack.calibration.mount_goals import mount_goals
+from livetrack.geometry.rotations import inverse, multiply, rotate
 from livetrack.ik.model import make_goals
 from livetrack.ik.sequence import adjust
 from livetrack.offline.replayed import Replayed, replay
-from livetrack.pipeline.device_goals import device_goals, tolerances
+from livetrack.pipeline.device_goals import tolerances
 from livetrack.pipeline.foot_goals import lock_slack_m
-from livetrack.pipeline.pipeline import ObservedPipeline
+from livetrack.pipeline.observed import ObservedPipeline
 from livetrack.pipeline.presets import UNLOCKED
 from livetrack.prior.anatomy import human_joints
 from livetrack.prior.barriers import floor_clearances_m
@@ -37,11 +38,11 @@ _FLOOR_WEIGHT = 500.0
 
 def _device_streams(replayed: Replayed, calibration: Calibration) -> Floats:
     """Each device's position and its bone's rotation in every frame: filled, and with the jitter removed."""
-    motion, goals = replayed.motion, device_goals(calibration)
+    motion, goals = replayed.motion, mount_goals(calibration)
     positions, rotations = (poses[:, goals["joint"]] for poses in motion.world_poses())
     mount_rotations = np.array([mount.rotation for mount in calibration.mounts])
     carried = np.concatenate(
-        [positions + turn(rotations, goals["offset"]), compose(rotations, mount_rotations)], axis=-1
+        [positions + rotate(rotations, goals["offset"]), multiply(rotations, mount_rotations)], axis=-1
     )
     streams = np.stack(
         [
@@ -53,7 +54,7 @@ def _device_streams(replayed: Replayed, calibration: Calibration) -> Floats:
         ],
         axis=1,
     )
-    streams[..., 3:] = compose(streams[..., 3:], inverted(mount_rotations))
+    streams[..., 3:] = multiply(streams[..., 3:], inverse(mount_rotations))
     return streams
 
 
@@ -73,7 +74,7 @@ def refine(
     rows_per_frame = math.ceil(_LEAST_RATE_HZ / fps)
     replayed = replay(frames, pipeline or ObservedPipeline(calibration, UNLOCKED), fps, rows_per_frame)
     live, body, frame_time_s = replayed.motion, calibration.body, replayed.motion.frame_time_s
-    streams, template = _device_streams(replayed, calibration), device_goals(calibration)
+    streams, template = _device_streams(replayed, calibration), mount_goals(calibration)
     weights = np.where(replayed.trusted, 1.0, _FILLED_TRUST)[..., None] / tolerances(calibration)
     hips = smooth(live.translations[:, 0], frame_time_s, _SMOOTHING_S)
     motion = Motion.rigid(body, hips, smooth_rotations(live.local_rotations, frame_time_s, _SMOOTHING_S), frame_time_s)

@@ -7,9 +7,9 @@ import numpy as np
 
 from livetrack.arrays import Bools, Floats
 from livetrack.body.motion import Motion
-from livetrack.formats.resampling import Resampler
 from livetrack.geometry.quaternions import IDENTITY
-from livetrack.pipeline.pipeline import ObservedPipeline
+from livetrack.geometry.resampling import Resampler
+from livetrack.pipeline.observed import ObservedPipeline
 from livetrack.tracking.frame import Frame
 from livetrack.tracking.gate import OK
 
@@ -43,7 +43,7 @@ def replay(frames: Iterable[Frame], pipeline: ObservedPipeline, fps: float, rows
         rows += resampler.add(frame.time, np.vstack([solution.local_poses, devices]))
     assert resampler
     count = int((last_time - first_time) * fps + 0.5) * rows_per_frame + 1
-    poses = np.array([*rows, *[resampler.last_poses] * (count - len(rows))][:count])
+    poses = np.array([*rows, *resampler.finish(rows_per_frame)][:count])
     poses[..., 3:] /= np.linalg.norm(poses[..., 3:], axis=-1, keepdims=True)
     body, devices = np.split(poses, [len(calibration.body.names)], axis=1)
     motion = Motion.rigid(calibration.body, body[:, 0, :3], body[..., 3:].copy(), 1.0 / (fps * rows_per_frame))

@@ -15,14 +15,14 @@ from livetrack.animation.staging import travel_of
 from livetrack.arrays import Floats
 from livetrack.body.motion import Motion
 from livetrack.formats.avatars import AvatarFile
-from livetrack.formats.bvh_any import save_prop_bvh, save_skeleton_bvh
-from livetrack.formats.bvh_edit import save_motion
-from livetrack.formats.bvh_writer import CM_PER_M, write_bvh
-from livetrack.formats.fbx import convert_to_fbx
+from livetrack.formats.bvh.channels import save_motion
+from livetrack.formats.bvh.skeletons import save_prop_bvh, save_skeleton_bvh
+from livetrack.formats.bvh.writer import CM_PER_M, write_bvh
+from livetrack.formats.fbx.blender import convert_to_fbx
 from livetrack.formats.files import check_output, whole_file
-from livetrack.formats.glb import Glb
-from livetrack.formats.gltf_animation import animated_avatar, animated_mannequin
-from livetrack.geometry.batches import compose, inverted, turn
+from livetrack.formats.gltf.animation import animated_avatar, animated_mannequin
+from livetrack.formats.gltf.glb import Glb
+from livetrack.geometry.rotations import inverse, multiply, rotate
 from livetrack.offline.performance import Performance
 
 SUFFIXES = (".bvh", ".glb", ".fbx")
@@ -44,9 +44,9 @@ class Retargeted:
         """For a prop beside a BVH avatar: in its axes, and scaled so that writing centimetres gives its unit."""
         if not self.target.bvh:
             return poses
-        own_from_ours = inverted(self.target.avatar.upright)
-        positions = turn(own_from_ours, poses[:, :3]) / (CM_PER_M * self.target.avatar.metres_per_unit)
-        return np.hstack([positions, compose(own_from_ours, poses[:, 3:])])
+        own_from_ours = inverse(self.target.avatar.upright)
+        positions = rotate(own_from_ours, poses[:, :3]) / (CM_PER_M * self.target.avatar.metres_per_unit)
+        return np.hstack([positions, multiply(own_from_ours, poses[:, 3:])])
 
     def save_bvh(self, path: Path, overwrite: bool) -> list[Path]:
         """Each prop gets a file beside it, since most readers take one skeleton a file."""

@@ -7,16 +7,16 @@ from pathlib import Path
 
 from livetrack.body.motion import Motion
 from livetrack.calibration.calibration import Calibration
-from livetrack.formats.bvh_writer import write_bvh
-from livetrack.formats.calibration_json import save_calibration
+from livetrack.formats.bvh.writer import write_bvh
+from livetrack.formats.documents.calibration_json import save_calibration
 from livetrack.formats.files import whole_file
-from livetrack.formats.model_notes import model_notes
+from livetrack.formats.logs.tracker_csv import write_csv
 from livetrack.formats.recordings import Recording, load_calibration
-from livetrack.formats.take_writer import TakeWriter
-from livetrack.formats.tracker_csv import write_csv
+from livetrack.formats.take.model_notes import model_notes
+from livetrack.formats.take.writer import TakeWriter
 from livetrack.simulation.layouts import Layout
+from livetrack.simulation.lead_in import after_pose
 from livetrack.simulation.models import Model
-from livetrack.simulation.opening import after_pose
 from livetrack.simulation.stream import VirtualStream
 from livetrack.tracking.frame import Frame
 
@@ -42,7 +42,9 @@ class Simulation:
 def simulate_clip(clip: Motion, layout: Layout, model: Model, seed: int) -> Simulation:
     """`model` is for the trackers that have none of their own."""
     truth, model = after_pose(clip), model.with_own(layout.models)
-    return Simulation(lambda: layout.frames(truth), layout.calibration(clip.skeleton), model, seed, truth)
+    return Simulation(
+        lambda: layout.frames(truth), Calibration(clip.skeleton, layout.true_mounts(clip.skeleton)), model, seed, truth
+    )
 
 
 def simulate_recording(recording: Recording, model: Model, seed: int, warn: Callable[[str], None]) -> Simulation:

@@ -13,15 +13,15 @@ from livetrack.animation.staging import Staging, kept_in_place
 from livetrack.arrays import Floats
 from livetrack.body.rigs.rig import Hints
 from livetrack.calibration.calibration import Calibration
-from livetrack.calibration.matching import DeviceCheck
+from livetrack.calibration.checks.devices import DeviceCheck
 from livetrack.errors import LivetrackError
-from livetrack.formats.bvh_writer import BvhWriter
-from livetrack.formats.clips import read_humanoid_clip
+from livetrack.formats.bvh.humanoid_clip import read_humanoid_clip
+from livetrack.formats.bvh.writer import BvhWriter
 from livetrack.formats.files import whole_file
 from livetrack.formats.kinds import kind_of
 from livetrack.formats.recordings import Recording
-from livetrack.formats.take_reader import TakeReader
-from livetrack.offline.calibrating import choose_calibration, fit_to_recordings
+from livetrack.formats.take.reader import TakeReader
+from livetrack.offline.calibrate import choose_calibration, fit_to_recordings
 from livetrack.offline.faults import FaultLog
 from livetrack.offline.performance import Performance, solve_performance
 from livetrack.offline.refine import refine
@@ -69,9 +69,9 @@ class SolveOptions:
 
 
 def _report(log: FaultLog, recording: Recording, warn: Callable[[str], None]) -> None:
-    if not log.anything_tracked:
+    if not log.found.anything_tracked:
         raise LivetrackError(f"No sample in {recording.path} is valid. Record again while the devices are tracked.")
-    for warning in log.warnings():
+    for warning in log.found.warnings():
         warn(warning)
 
 

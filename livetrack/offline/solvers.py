@@ -7,7 +7,7 @@ from livetrack.body.motion import Motion
 from livetrack.calibration.calibration import Calibration
 from livetrack.offline.refine import refine
 from livetrack.offline.replayed import replay
-from livetrack.pipeline.pipeline import ObservedPipeline
+from livetrack.pipeline.observed import ObservedPipeline
 from livetrack.pipeline.presets import MEASUREMENT, Preset
 from livetrack.plugins import Parameter
 from livetrack.tracking.frame import Frame

@@ -1,1 +1,1 @@
-"""What livetrack sends over the network."""
+"""OSC on the wire: livetrack's addresses, and packing and receiving messages."""

@@ -7,6 +7,7 @@ import numpy as np
 from livetrack.arrays import Floats, Record, Records
 from livetrack.body.humanoid import BONES, both_sides
 from livetrack.calibration.calibration import Calibration
+from livetrack.calibration.mount_goals import mount_goals
 from livetrack.compiling import compiled
 from livetrack.geometry.quaternions import quaternion
 from livetrack.geometry.vectors import Vector, add, length, scale, store, vector
@@ -22,7 +23,6 @@ from livetrack.prior.belief import BELIEF, update_belief
 from livetrack.prior.features import BUILD, POINTS, SEEN, WATCHED, build_of
 from livetrack.prior.network import Weights, load_weights, make_scratch
 from livetrack.tracking.frame import Device, Frame
-from livetrack.tracking.gate import judge
 from livetrack.tracking.roles import BONE_OF_ROLE
 
 # The network is surer than it should be about people it has not seen, so its word is discounted.
@@ -165,14 +165,13 @@ def _advance(
     poses: Floats,
 ) -> None:
     state = states[0]
-    space_moved = judge(tracks, samples, time)
     devices.refuse_unreachable(worn, reaches, tracks, samples)
     trusted = 0
     for index in range(len(worn)):
         trusted += devices.is_trusted(worn[index], tracks)
     if trusted:
         elapsed_s = time - state.time
-        if space_moved or not 0.0 <= elapsed_s < _LONGEST_GAP_S:
+        if not 0.0 <= elapsed_s < _LONGEST_GAP_S:
             elapsed_s = math.inf
         state.time = time
         pace = devices.aim_devices(worn, goals, joints, tracks, samples, state.floor_y, elapsed_s)
@@ -202,7 +201,7 @@ class BodySolver:
         allow_overstretch(self.joints, measured, preset.overstretch_rad)
         believed = make_goals(len(POINTS))
         believed["joint"] = POINTS
-        self.goals = np.concatenate([devices.device_goals(calibration), believed, foot_goals(), barrier_goals(body)])
+        self.goals = np.concatenate([mount_goals(calibration), believed, foot_goals(), barrier_goals(body)])
         state: Records = np.zeros(1, STATE)
         state["time"], state["floor_y"], state["hips_height"] = (
             -np.inf,

@@ -7,11 +7,10 @@ import numpy as np
 from livetrack.arrays import Floats, Ints, Record, Records
 from livetrack.calibration.calibration import Calibration
 from livetrack.compiling import compiled
-from livetrack.geometry.batches import inverted
 from livetrack.geometry.quaternions import Quaternion, difference, multiply, normalized, quaternion, rotate, turned
+from livetrack.geometry.rotations import inverse
 from livetrack.geometry.vectors import Vector, add, at_most, length, scale, store, subtract, vector
 from livetrack.ik.jacobian import goal_point
-from livetrack.ik.model import make_goals
 from livetrack.prior.features import WATCHED, observe
 from livetrack.tracking.gate import JUMPED, OK, vouch_for
 from livetrack.tracking.roles import BONE_OF_ROLE, place_of
@@ -52,18 +51,11 @@ def tolerances(calibration: Calibration) -> Floats:
 def worn_records(calibration: Calibration) -> Records:
     worn: Records = np.zeros(len(calibration.mounts), WORN)
     worn["watched"] = [WATCHED.index(BONE_OF_ROLE[mount.role]) for mount in calibration.mounts]
-    worn["bone_in_device"] = inverted(
+    worn["bone_in_device"] = inverse(
         np.array([mount.rotation / np.linalg.norm(mount.rotation) for mount in calibration.mounts])
     )
     worn["lost_s"], worn["tolerance"] = np.inf, tolerances(calibration)
     return worn
-
-
-def device_goals(calibration: Calibration) -> Records:
-    goals = make_goals(len(calibration.mounts))
-    goals["joint"] = [BONE_OF_ROLE[mount.role] for mount in calibration.mounts]
-    goals["offset"] = [mount.position for mount in calibration.mounts]
-    return goals
 
 
 def reaches_m(calibration: Calibration) -> Floats:

@@ -14,7 +14,7 @@ from livetrack.calibration.calibration import Calibration
 from livetrack.pipeline.body_solver import BodySolver
 from livetrack.pipeline.solution import Solution
 from livetrack.tracking.frame import Frame
-from livetrack.tracking.gate import OK, judge
+from livetrack.tracking.gate import OK
 from livetrack.tracking.roles import BONE_OF_ROLE
 
 _LIMB_OF_BONE = np.array([0] * 6 + [limb for limb in range(1, 5) for _ in range(4)])  # the trunk, arms and legs
@@ -23,9 +23,12 @@ _MS = 1e-3
 
 class Filtering:
     def __init__(self, calibration: Calibration, solver: BodySolver) -> None:
-        self.space = Space(calibration.floor_y)
-        self.solved: tuple[Frame, Solution] | None = None  # between the two kinds of filter, where they agree
-        self._solver, self._ground, self._filters = solver, Ground(calibration), Filters()
+        self._space = Space(calibration.floor_y)
+        self._solver, self._ground, self._filters = (
+            solver,
+            Ground(calibration.body, calibration.mounts, calibration.floor_y),
+            Filters(),
+        )
         self._positions = make_smoothers(len(calibration.mounts))
         self._weak, self._rotations = make_smoothers(len(BONES)), make_smoothers(len(BONES))
         limbs = _LIMB_OF_BONE[[BONE_OF_ROLE[mount.role] for mount in calibration.mounts]]
@@ -46,32 +49,27 @@ class Filtering:
             [rotations.jitter_degrees, rotations.most_degrees]
         )
 
-    def step(self, frame: Frame, tracks: Records) -> Solution:
-        frame = self._filter_devices(frame, tracks)
-        solution = self._solver.step(frame, tracks)
-        self.solved = frame, solution
-        return self._filter_pose(solution)
+    def restart(self) -> None:
+        """Forget where the devices were."""
+        self._positions["time"] = -math.inf
 
-    def _filter_devices(self, frame: Frame, tracks: Records) -> Frame:
+    def filter_devices(self, frame: Frame, tracks: Records) -> tuple[Frame, Space]:
         tilt, floor, positions = map(self._filters.get, ("tilt", "floor", "positions"))
         has_ground = tilt or floor or not self._ground.is_at_rest()  # a correction eases out, too
         if not (has_ground or positions):
-            return frame
-        if judge(tracks, frame.samples, float(frame.time)):  # the gate judges what the devices really said
-            self._solver.restart()
-            self._positions["time"] = -math.inf
+            return frame, self._space
         samples, slots = frame.samples.copy(), self._solver.worn["slot"]
         if has_ground:
-            self.space = self._ground.follow(frame, slots, tracks["health"] == OK, tilt, floor)
+            self._space = self._ground.follow(frame, slots, tracks["health"] == OK, tilt, floor)
             sound = np.flatnonzero(frame.positions.any(axis=1))  # a zero pose must stay zero, and so invalid
-            poses = self.space.poses_of(frame)[sound]
-            samples["position"][sound] = poses[:, :3] + (0.0, self.space.pivot_y, 0.0)
+            poses = self._space.poses_of(frame)[sound]
+            samples["position"][sound] = poses[:, :3] + (0.0, self._space.pivot_y, 0.0)
             samples["rotation"][sound] = poses[:, 3:]
         if positions:
             smooth_positions(self._positions, samples, slots.copy(), tracks)
-        return Frame(frame.time, frame.devices, samples)
+        return frame.with_samples(samples), self._space
 
-    def _filter_pose(self, solution: Solution) -> Solution:
+    def filter_pose(self, solution: Solution) -> Solution:
         weak, rotations, time = self._filters.get("weak_limbs"), self._filters.get("rotations"), solution.time
         if not (weak or rotations or self._cones is not None):
             return solution

@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 
 from livetrack.errors import LivetrackError
-from livetrack.source import Source, SourceEnded
 from livetrack.tracking.frame import SAMPLE, Frame, blank_samples
+from livetrack.tracking.source import Source, SourceEnded
 
 _SAME_SPELL_S = 5.0  # a fault that comes back sooner is not announced again
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from livetrack.service.clock import Clock
 from livetrack.service.settings import DEFAULT_RATE_HZ
-from livetrack.source import Source
+from livetrack.tracking.source import Source
 
 _LONGEST_SLEEP_S = 0.05  # Event.wait is too coarse on Windows, so a stop is noticed between short sleeps
 

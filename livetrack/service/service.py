@@ -9,27 +9,28 @@ from typing import Protocol
 
 from livetrack.calibration.calibration import Calibration
 from livetrack.errors import LivetrackError
-from livetrack.formats.model_notes import model_notes
-from livetrack.osc.native import status_message
-from livetrack.pipeline.pipeline import ObservedPipeline
+from livetrack.formats.take.model_notes import model_notes
+from livetrack.outputs.native import status_message
+from livetrack.outputs.tick import Tick
+from livetrack.pipeline.observed import ObservedPipeline
 from livetrack.pipeline.presets import preset_named
 from livetrack.pipeline.solution import Solution
-from livetrack.service.calibrating import Calibrating
 from livetrack.service.clock import Clock, TimeWatch
-from livetrack.service.commands import Command
-from livetrack.service.commentary import Commentary
-from livetrack.service.desk import Desk
+from livetrack.service.control.commands import Command
+from livetrack.service.control.desk import Desk
+from livetrack.service.control.long_press import LongPress
+from livetrack.service.control.remote import RemoteControl
 from livetrack.service.guarded_source import GuardedSource
-from livetrack.service.long_press import LongPress
 from livetrack.service.pacing import RateMeter, low_latency, ticks
-from livetrack.service.remote import RemoteControl
+from livetrack.service.performer.commentary import Commentary
+from livetrack.service.performer.routine import Calibrating
 from livetrack.service.settings import DEFAULT_RATE_HZ, RunSettings
 from livetrack.service.sounds import Cue
 from livetrack.simulation.models import Model
 from livetrack.simulation.stream import VirtualStream
-from livetrack.source import Source, SourceEnded
-from livetrack.tick import Tick
-from livetrack.tracking.frame import DeviceChoice, Frame, RoleOverride
+from livetrack.tracking.frame import Frame
+from livetrack.tracking.selection import DeviceChoice, RoleOverride
+from livetrack.tracking.source import Source, SourceEnded
 
 Say = Callable[[str], None]
 _SOLVER = "the solver"
@@ -162,8 +163,11 @@ class Service:
         )
         self._send(tick)
         desk.takes.put(tick)
-        solved = pipeline.unsmoothed(frame, solution) if solution else None
-        notices = [*self._failures_to_tell, *self._guarded.drain_notices(), *self._commentary.on(tick, solved)]
+        notices = [
+            *self._failures_to_tell,
+            *self._guarded.drain_notices(),
+            *self._commentary.on(tick, pipeline.last.events),
+        ]
         self._failures_to_tell.clear()
         notices += () if self._guarded.has_own_pace else self._time_watch.notices(elapsed_s, wall_time)
         if elapsed_s >= self._next_round_at:

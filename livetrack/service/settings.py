@@ -5,16 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from livetrack.animation.filters.settings import Filters
+from livetrack.outputs.target import Target
 
 DEFAULT_RATE_HZ = 120.0
 DEFAULT_FPS = 60.0
 RATES_HZ, FRAME_RATES, COUNTDOWNS_S = (1, 2000), (1, 1000), (0, 60)
-
-
-@dataclass(frozen=True)
-class Target:
-    url: str
-    options: Mapping[str, object] = field(default_factory=dict)  # beside those after its "?"
 
 
 @dataclass(frozen=True)

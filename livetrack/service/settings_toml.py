@@ -6,10 +6,11 @@ from typing import Any
 
 from livetrack.animation.filters.settings import Filters
 from livetrack.errors import LivetrackError
-from livetrack.formats.model_toml import BUILT_IN
-from livetrack.formats.toml_files import Table, one, reading_toml, several
+from livetrack.formats.documents.model_toml import BUILT_IN
+from livetrack.formats.documents.toml_files import Table, one, reading_toml, several
+from livetrack.outputs.target import Target
 from livetrack.plugins import Declared, Parameter
-from livetrack.service.settings import COUNTDOWNS_S, FRAME_RATES, RATES_HZ, RunSettings, Target
+from livetrack.service.settings import COUNTDOWNS_S, FRAME_RATES, RATES_HZ, RunSettings
 from livetrack.tracking.roles import parse_roles
 
 _SWITCHES = ("monitor", "last_calibration", "no_tpose", "fit_body", "recentre", "in_place", "long_press", "sounds")

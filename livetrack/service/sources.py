@@ -9,8 +9,8 @@ from typing import Any
 
 from livetrack.errors import LivetrackError
 from livetrack.plugins import configured
-from livetrack.source import Source
 from livetrack.tracking.frame import Status
+from livetrack.tracking.source import Source
 
 
 def open_source(text: str, options: Mapping[str, object]) -> Source:

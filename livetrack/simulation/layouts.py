@@ -10,13 +10,13 @@ from livetrack.arrays import Floats
 from livetrack.body.humanoid import BONES, PARENTS, part_of
 from livetrack.body.motion import Motion
 from livetrack.body.skeleton import Skeleton
-from livetrack.calibration.calibration import Calibration, Mount
-from livetrack.calibration.placement import usual_mount
 from livetrack.errors import LivetrackError
-from livetrack.geometry.batches import compose
+from livetrack.geometry.rotations import multiply
 from livetrack.simulation.models import Model
 from livetrack.simulation.trackers import serial_of, track_bones
 from livetrack.tracking.frame import Frame
+from livetrack.tracking.mount import Mount
+from livetrack.tracking.placement import usual_mount
 from livetrack.tracking.roles import BONE_OF_ROLE, GAIT_RIG, LAYOUTS, PROP
 
 FARTHEST_OFFSET_M = 2.0
@@ -43,7 +43,7 @@ class Tracker:
         place = np.array(_SURFACES.get(part_of(BONES[self.bone]), usual.position))
         position = place if self.offset_m is None else self.offset_m
         turn = Rotation.from_euler("xyz", self.turn_degrees, degrees=True).as_quat()
-        return Mount(self.serial, self.role, position, compose(turn, usual.rotation))
+        return Mount(self.serial, self.role, position, multiply(turn, usual.rotation))
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,15 +56,15 @@ class Layout:
         mounts = [tracker.mount_on_bone(motion.skeleton) for tracker in self.trackers]
         return track_bones(motion, mounts, [tracker.bone for tracker in self.trackers])
 
-    def calibration(self, body: Skeleton) -> Calibration:
-        """The truth. For a tracker on another bone than its role's, it is the truth in the T-pose."""
+    def true_mounts(self, body: Skeleton) -> tuple[Mount, ...]:
+        """Return the worn trackers' mounts. One on another bone than its role's is true in the T-pose alone."""
         rest, mounts = body.rest_positions, []
         for tracker in self.trackers:
             if tracker.role != PROP:
                 own = tracker.mount_on_bone(body)
                 shift = rest[tracker.bone] - rest[BONE_OF_ROLE[tracker.role]]
                 mounts.append(Mount(own.device, own.role, own.position + shift, own.rotation))
-        return Calibration(body, tuple(mounts))
+        return tuple(mounts)
 
 
 def require_a_worn_tracker(trackers: Iterable[Tracker]) -> None:

@@ -80,7 +80,7 @@ class VirtualStream:
     def poll(self, frame: Frame) -> Frame:
         """Each device's latest sample at the frame's time, as a live loop sees them."""
         self._latest |= {serial: row for _, serial, row in self._new_rows(frame)}
-        return Frame(frame.time, frame.devices, self._samples(frame.devices, frame.time))
+        return frame.with_samples(self._samples(frame.devices, frame.time))
 
     def frames(self, frames: Iterable[Frame]) -> Iterator[Frame]:
         """Every sample, in order of time, in as few frames as hold them all."""

@@ -6,11 +6,11 @@ import numpy as np
 
 from livetrack.body.motion import Motion
 from livetrack.body.skeleton import Skeleton
-from livetrack.calibration.calibration import Calibration, Mount
-from livetrack.calibration.placement import usual_mount
-from livetrack.geometry.batches import compose, turn
+from livetrack.geometry.rotations import multiply, rotate
 from livetrack.tracking.frame import Device, Frame, Status, blank_samples
-from livetrack.tracking.roles import BONE_OF_ROLE, place_of
+from livetrack.tracking.mount import Mount
+from livetrack.tracking.placement import usual_mount
+from livetrack.tracking.roles import place_of
 
 _KINDS = {"head": "headset", "hand": "controller"}
 
@@ -19,13 +19,14 @@ def serial_of(place: str) -> str:
     return f"SIM-{place}"
 
 
-def wear(body: Skeleton, roles: Iterable[str]) -> Calibration:
-    """The true calibration of devices worn in their usual places."""
-    return Calibration(body, tuple(usual_mount(serial_of(role), role, body) for role in roles))
+def usual_mounts(body: Skeleton, roles: Iterable[str]) -> tuple[Mount, ...]:
+    """Return the mounts of virtual devices that are worn in their usual places."""
+    return tuple(usual_mount(serial_of(role), role, body) for role in roles)
 
 
-def track(motion: Motion, calibration: Calibration) -> list[Frame]:
-    return track_bones(motion, calibration.mounts, [BONE_OF_ROLE[mount.role] for mount in calibration.mounts])
+def track(motion: Motion, mounts: Sequence[Mount]) -> list[Frame]:
+    """Return a frame for each of the motion's, with each device on the bone of its role."""
+    return track_bones(motion, mounts, [mount.bone for mount in mounts])
 
 
 def track_bones(motion: Motion, mounts: Sequence[Mount], bones: Sequence[int]) -> list[Frame]:
@@ -35,7 +36,7 @@ def track_bones(motion: Motion, mounts: Sequence[Mount], bones: Sequence[int]) -
     times = np.arange(len(motion)) * motion.frame_time_s
     samples["time"], samples["status"] = times[:, None], Status.OK
     for slot, (mount, bone) in enumerate(zip(mounts, bones, strict=True)):
-        samples["position"][:, slot] = positions[:, bone] + turn(rotations[:, bone], mount.position)
-        samples["rotation"][:, slot] = compose(rotations[:, bone], mount.rotation)
+        samples["position"][:, slot] = positions[:, bone] + rotate(rotations[:, bone], mount.position)
+        samples["rotation"][:, slot] = multiply(rotations[:, bone], mount.rotation)
     devices = tuple(Device(m.device, m.role, _KINDS.get(place_of(m.role), "tracker"), "virtual") for m in mounts)
     return [Frame(time, devices, row) for time, row in zip(times.tolist(), samples, strict=True)]

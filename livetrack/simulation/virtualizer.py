@@ -6,8 +6,9 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from livetrack.geometry.quaternions import Quaternion, difference, turned
-from livetrack.geometry.vectors import Vector, add, scale, subtract
+from livetrack.geometry.interpolation import position_between, rotation_between
+from livetrack.geometry.quaternions import Quaternion, turned
+from livetrack.geometry.vectors import Vector, add, scale
 
 MM, MS, DEGREE = 1e-3, 1e-3, math.pi / 180.0
 ZERO: Vector = (0.0, 0.0, 0.0)
@@ -45,8 +46,8 @@ def between(before: Sample, after: Sample, time: float) -> Sample:
     if time >= after.time or not follows(before, after):
         return (after if time >= after.time else before)._replace(time=time)
     share = max(time - before.time, 0.0) / (after.time - before.time)
-    position = add(before.position, scale(subtract(after.position, before.position), share))
-    return Sample(time, position, turned(before.rotation, scale(difference(after.rotation, before.rotation), share)))
+    position = position_between(before.position, after.position, share)
+    return Sample(time, position, rotation_between(before.rotation, after.rotation, share))
 
 
 def random_vector(rng: np.random.Generator, spread: float) -> Vector:

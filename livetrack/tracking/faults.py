@@ -1,53 +1,90 @@
-"""Turning the gate's verdicts into a list of faults."""
+"""Turning the gate's verdicts, frame by frame, into events: faults that begin and end, and gaps."""
 
+import math
 from dataclasses import dataclass
 
 from livetrack.arrays import Ints
+from livetrack.limits import SHORTEST_GAP_S
 from livetrack.tracking.frame import Device, Frame, Status
 
 SHORTEST_FREEZE_S = 0.03  # a sample or two that repeat are bridged, but are not worth a word
 
 
-@dataclass
-class Fault:
+@dataclass(frozen=True)
+class FaultBegan:
     device: Device
     status: Status
     start_s: float
-    end_s: float  # the last frame in which it was seen so far
-    reported: bool = False
 
     def describe(self) -> str:
         return f"{self.device.label}: {self.status.label}"
 
 
+@dataclass(frozen=True)
+class FaultEnded:
+    fault: FaultBegan
+    end_s: float  # the last frame that had it
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A spell with no frames at all."""
+
+    start_s: float
+    end_s: float
+
+
+TrackingEvent = FaultBegan | FaultEnded | Gap
+
+
 class FaultWatch:
     def __init__(self) -> None:
-        self._open: dict[str, Fault] = {}
+        self._lasting: dict[str, FaultBegan] = {}  # by serial number
+        self._announced: set[FaultBegan] = set()  # of those
         self._devices: tuple[Device, ...] = ()
-        self._gone: dict[str, Device] = {}  # which a source no longer lists at all
+        self._gone: dict[str, Device] = {}  # those that the source no longer lists at all
+        self._last_time = math.inf
 
-    def observe(self, frame: Frame, health: Ints) -> list[Fault]:
-        """The faults that are new in this frame. Their `end_s` moves on for as long as they last."""
+    def observe(self, frame: Frame, health: Ints) -> list[TrackingEvent]:
+        """Return what has changed with this frame. `health` has a Status for each of its devices."""
+        events: list[TrackingEvent] = []
+        if frame.time - self._last_time > SHORTEST_GAP_S:
+            events.append(Gap(self._last_time, frame.time))
         if frame.devices is not self._devices:
-            known, there = (
-                self._gone | {each.serial: each for each in self._devices},
-                {each.serial for each in frame.devices},
-            )
-            self._devices, self._gone = (
-                frame.devices,
-                {serial: known[serial] for serial in known if serial not in there},
-            )
-        if not (self._open or self._gone or any(health.tolist())):
-            return []
-        begun, lasting = [], {}
+            self._follow(frame.devices)
+        if self._lasting or self._gone or any(health.tolist()):
+            events += self._changes(self._faults_in(frame, health), frame.time)
+        self._last_time = frame.time
+        return events
+
+    def _follow(self, devices: tuple[Device, ...]) -> None:
+        self._gone |= {device.serial: device for device in self._devices}
+        for device in devices:
+            self._gone.pop(device.serial, None)
+        self._devices = devices
+
+    def _faults_in(self, frame: Frame, health: Ints) -> dict[str, FaultBegan]:
+        """Return each unwell device's fault: the one that it had, if that goes on, or else a new one."""
         unwell = [(frame.devices[slot], Status(health[slot])) for slot in health.nonzero()[0].tolist()]
-        for device, status in (*unwell, *((device, Status.DISCONNECTED) for device in self._gone.values())):
-            fault = self._open.get(device.serial)
-            if fault is None or fault.status != status:
-                fault = Fault(device, status, frame.time, frame.time)
-            fault.end_s, lasting[device.serial] = frame.time, fault
-            if not fault.reported and (status != Status.FROZEN or fault.end_s - fault.start_s >= SHORTEST_FREEZE_S):
-                fault.reported = True
-                begun.append(fault)
-        self._open = lasting
-        return begun
+        unwell += [(device, Status.DISCONNECTED) for device in self._gone.values()]
+        faults = {}
+        for device, status in unwell:
+            fault = self._lasting.get(device.serial)
+            faults[device.serial] = (
+                fault if fault and fault.status == status else FaultBegan(device, status, frame.time)
+            )
+        return faults
+
+    def _changes(self, faults: dict[str, FaultBegan], time: float) -> list[TrackingEvent]:
+        events: list[TrackingEvent] = []
+        for serial, fault in self._lasting.items():
+            if faults.get(serial) is not fault and fault in self._announced:
+                self._announced.remove(fault)
+                events.append(FaultEnded(fault, self._last_time))
+        for fault in faults.values():
+            is_brief_freeze = fault.status == Status.FROZEN and time - fault.start_s < SHORTEST_FREEZE_S
+            if fault not in self._announced and not is_brief_freeze:
+                self._announced.add(fault)
+                events.append(fault)
+        self._lasting = faults
+        return events

@@ -1,7 +1,7 @@
 """What a source reports at one tick."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Self
 
@@ -52,6 +52,15 @@ class Device:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
+class Channel:
+    """The latest values of something that is no rigid device, such as a hand's fingers or a face."""
+
+    time: float
+    names: tuple[str, ...]
+    values: Floats  # a number, or a row of them, for each name
+
+
+@dataclass(frozen=True, slots=True, eq=False)
 class Frame:
     """Each device's latest sample at one tick.
 
@@ -62,14 +71,28 @@ class Frame:
     time: float
     devices: tuple[Device, ...]
     samples: Records
+    channels: Mapping[str, Channel] = field(default_factory=dict)  # by name; every stage passes them on as they are
 
     @classmethod
     def from_poses(cls, time: float, devices: tuple[Device, ...], positions: ArrayLike, rotations: ArrayLike) -> Self:
         """Devices that were all sampled at this time. One whose position is NaN is lost."""
         samples = blank_samples(len(devices))
-        samples["time"], samples["position"], samples["rotation"] = time, positions, rotations
+        samples["time"] = time
+        samples["position"] = positions
+        samples["rotation"] = rotations
         samples["status"] = np.where(np.isnan(samples["position"]).any(axis=1), Status.LOST, Status.OK)
         return cls(time, devices, samples)
+
+    def with_samples(self, samples: Records, devices: tuple[Device, ...] | None = None) -> "Frame":
+        """Return this frame with other samples, of the same devices unless others are given."""
+        return Frame(self.time, self.devices if devices is None else devices, samples, self.channels)
+
+    def shifted(self, seconds: float) -> "Frame":
+        """Return this frame, with everything in it this much later."""
+        samples = copy_of(self.samples)
+        samples["time"] += seconds
+        channels = {name: replace(channel, time=channel.time + seconds) for name, channel in self.channels.items()}
+        return Frame(self.time + seconds, self.devices, samples, channels)
 
     @property
     def poses(self) -> Floats:
@@ -86,55 +109,14 @@ class Frame:
 
 
 def copy_of(samples: Records) -> Records:
-    """NumPy's own copy goes field by field, which a live tick feels."""
+    """Return a copy of the samples. NumPy's own goes field by field, which a live tick feels."""
     return np.frombuffer(bytearray(samples.tobytes()), SAMPLE)
 
 
 def blank_samples(count: int) -> Records:
     """Samples of devices that have not reported."""
     samples: Records = np.zeros(count, SAMPLE)
-    samples["rotation"], samples["battery"], samples["status"] = IDENTITY, np.nan, Status.DISCONNECTED
+    samples["rotation"] = IDENTITY
+    samples["battery"] = np.nan
+    samples["status"] = Status.DISCONNECTED
     return samples
-
-
-class DeviceChoice:
-    """Keeps only the devices with these serial numbers, if any are given."""
-
-    def __init__(self, serials: Collection[str]) -> None:
-        self._serials = serials
-        self._given: tuple[Device, ...] | None = None
-        self._kept: tuple[Device, ...] = ()
-        self._slots: list[int] = []
-
-    def __call__(self, frame: Frame) -> Frame:
-        if not self._serials:
-            return frame
-        if frame.devices is not self._given:
-            self._slots = [slot for slot, device in enumerate(frame.devices) if device.serial in self._serials]
-            self._given, self._kept = frame.devices, tuple(frame.devices[slot] for slot in self._slots)
-        return Frame(frame.time, self._kept, frame.samples[self._slots])
-
-
-class RoleOverride:
-    """Gives devices the roles that the user chose, by serial number, taking those roles from any other device."""
-
-    def __init__(self, roles: Mapping[str, str]) -> None:
-        self.roles = roles
-        self._given: tuple[Device, ...] | None = None
-        self._changed: tuple[Device, ...] = ()
-
-    def choose(self, serial: str, role: str) -> None:
-        """No role leaves the device to its source again."""
-        kept = {s: own for s, own in self.roles.items() if s != serial and (own != role or role == "prop")}
-        self.roles, self._given = kept | ({serial: role} if role else {}), None
-
-    def __call__(self, frame: Frame) -> Frame:
-        if not self.roles:
-            return frame
-        if frame.devices is not self._given:
-            self._given, self._changed = frame.devices, tuple(map(self._assign, frame.devices))
-        return Frame(frame.time, self._changed, frame.samples)
-
-    def _assign(self, device: Device) -> Device:
-        taken = device.role != "prop" and device.role in self.roles.values()
-        return replace(device, role=self.roles.get(device.serial, "" if taken else device.role))

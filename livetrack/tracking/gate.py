@@ -8,7 +8,7 @@ from livetrack.arrays import Record, Records
 from livetrack.compiling import compiled
 from livetrack.geometry.quaternions import difference, norm, quaternion
 from livetrack.geometry.vectors import Vector, add, dot, length, scale, store, subtract, vector
-from livetrack.tracking.frame import Device, Status
+from livetrack.tracking.frame import Device, Frame, Status
 
 OK, LOST, INVALID = int(Status.OK), int(Status.LOST), int(Status.INVALID)
 FROZEN, JUMPED = int(Status.FROZEN), int(Status.JUMPED)
@@ -65,6 +65,10 @@ class Gate:
             if device.serial in self._serials:
                 tracks[index] = self.tracks[self._serials.index(device.serial)]
         self.tracks, self._serials = tracks, [device.serial for device in devices]
+
+    def judge(self, frame: Frame) -> bool:
+        """Set each track's health. Return whether the whole space moved, as at an origin reset or a cut."""
+        return _judge(self.tracks, frame.samples, float(frame.time))
 
 
 @compiled
@@ -186,8 +190,7 @@ def _jumped_as_one(tracks: Records) -> bool:
 
 
 @compiled
-def judge(tracks: Records, samples: Records, time: float) -> bool:
-    """Set each track's health. Return whether the whole space moved, as at an origin reset or a cut."""
+def _judge(tracks: Records, samples: Records, time: float) -> bool:
     jumped = moving_on = 0
     for index in range(len(tracks)):
         track = tracks[index]

@@ -5,8 +5,8 @@ import numpy as np
 from livetrack.arrays import Floats, Ints, Records
 from livetrack.body.humanoid import BONES, both_sides
 from livetrack.compiling import compiled
-from livetrack.geometry.batches import to_angles
 from livetrack.geometry.quaternions import from_rotation_vector, inverse, multiply, quaternion, rotate
+from livetrack.geometry.rotations import to_swing_twist
 from livetrack.geometry.vectors import add, scale, store, subtract, vector
 from livetrack.prior.features import (
     BUILD,
@@ -79,7 +79,7 @@ def poses_of(variant: Variant, keep: Ints) -> Records:
         build_of(motion.skeleton, 0.0),
         positions[keep][:, POINTS],
     )
-    poses["angles"] = to_angles(motion.local_rotations[keep, 1:], JOINTS["twist_axis"][1:]).reshape(len(keep), -1)
+    poses["angles"] = to_swing_twist(motion.local_rotations[keep, 1:], JOINTS["twist_axis"][1:]).reshape(len(keep), -1)
     return poses
 
 

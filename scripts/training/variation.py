@@ -19,7 +19,15 @@ from livetrack.body.humanoid import (
 from livetrack.body.kinematics import local_rotations_of
 from livetrack.body.motion import Motion
 from livetrack.body.skeleton import Skeleton
-from livetrack.geometry.batches import compose, from_angles, inverted, to_angles, turn
+from livetrack.geometry.rotations import (
+    from_rotation_vector,
+    from_swing_twist,
+    inverse,
+    multiply,
+    rotate,
+    to_rotation_vector,
+    to_swing_twist,
+)
 from livetrack.prior.anatomy import human_joints
 from livetrack.prior.features import build_of
 from scripts.mocap_rigs import TOE_HEIGHT_M
@@ -56,10 +64,10 @@ def standing_bias(motions: list[Motion]) -> Floats:
     for motion in motions:
         positions, world = motion.world_poses()
         upright = positions[:, 5, 1] > 0.95 * motion.skeleton.rest_positions[5, 1]
-        heading = from_angles(to_angles(world[upright, :1], np.eye(3)[1]) * (0.0, 1.0, 0.0))
-        rotations.append(to_angles(compose(heading, world[upright][:, _TRUNK], invert_a=True)))
+        heading = from_rotation_vector(to_swing_twist(world[upright, :1], np.eye(3)[1]) * (0.0, 1.0, 0.0))
+        rotations.append(to_rotation_vector(multiply(inverse(heading), world[upright][:, _TRUNK])))
     pooled = np.concatenate(rotations)
-    return from_angles(np.median(pooled, axis=0) if len(pooled) else np.zeros((len(_TRUNK), 3)))
+    return from_rotation_vector(np.median(pooled, axis=0) if len(pooled) else np.zeros((len(_TRUNK), 3)))
 
 
 def _wander(rng: np.random.Generator, count: int) -> Floats:
@@ -99,16 +107,16 @@ def _share_bend(rng: np.random.Generator, local: Floats, body: Skeleton) -> None
     """Rigs put the trunk's bend into whichever joints they like. Spread it along the spine, and along the neck."""
     lengths = np.linalg.norm(body.offsets, axis=1)
     for joints, shares in (([1, 2, 3], lengths[1:4] + lengths[2:5] * (1.0, 1.0, 0.3)), ([4, 5], np.ones(2))):
-        angles, shares = to_angles(local[:, joints]), rng.dirichlet(8.0 * shares / shares.sum() + 0.1)
+        angles, shares = to_rotation_vector(local[:, joints]), rng.dirichlet(8.0 * shares / shares.sum() + 0.1)
         even = shares[:, None] * angles.sum(axis=1, keepdims=True)
-        local[:, joints] = from_angles(angles + rng.uniform(0.5, 1.0) * (even - angles))
+        local[:, joints] = from_rotation_vector(angles + rng.uniform(0.5, 1.0) * (even - angles))
 
 
 def _slouch(rng: np.random.Generator, local: Floats) -> None:
     """A real back shortens by rounding, with the head poked forward. The rigs' backs are stiffer than that."""
     amount = rng.uniform(0.0, 0.2) * abs(_wander(rng, len(local))[:, :1] + rng.normal())
     bends = amount * rng.uniform(0.7, 1.3, 5) * (-1.0, 1.1, 0.7, 0.7, -1.5)
-    local[:, 1:6] = compose(local[:, 1:6], from_angles(bends[..., None] * (1.0, 0.0, 0.0)))
+    local[:, 1:6] = multiply(local[:, 1:6], from_rotation_vector(bends[..., None] * (1.0, 0.0, 0.0)))
 
 
 def _move_collars(local: Floats, rise: float, sag: float) -> None:
@@ -116,36 +124,39 @@ def _move_collars(local: Floats, rise: float, sag: float) -> None:
     for collar in both_sides("Shoulder"):
         sign = side_sign(BONES[collar])
         if abs(local[:, collar, :3]).max() < 1e-3:
-            out, up, ahead = turn(local[:, collar + 1], np.array([sign, 0.0, 0.0])).T
+            out, up, ahead = rotate(local[:, collar + 1], np.array([sign, 0.0, 0.0])).T
             lift = rise * np.maximum(up, 0.0) + sag * np.minimum(up, 0.0)
             reach = sag * (ahead + 0.5 * np.maximum(-sign * out, 0.0))
-            local[:, collar] = from_angles(sign * np.stack([0.0 * up, -reach, lift], axis=1))
-            local[:, collar + 1] = compose(local[:, collar], local[:, collar + 1], invert_a=True)
+            local[:, collar] = from_rotation_vector(sign * np.stack([0.0 * up, -reach, lift], axis=1))
+            local[:, collar + 1] = multiply(inverse(local[:, collar]), local[:, collar + 1])
 
 
 def _share_forearm_twist(local: Floats, share: float) -> None:
     """The hand's twist happens along the forearm, not at the wrist. The hand keeps its rotation."""
     for hand in both_sides("Hand"):
-        twist = from_angles(share * to_angles(local[:, hand], _TWIST_AXES[hand]) * (1.0, 0.0, 0.0))
-        local[:, hand - 1], local[:, hand] = compose(local[:, hand - 1], twist), compose(twist, local[:, hand], True)
+        twist = from_rotation_vector(share * to_swing_twist(local[:, hand], _TWIST_AXES[hand]) * (1.0, 0.0, 0.0))
+        local[:, hand - 1], local[:, hand] = (
+            multiply(local[:, hand - 1], twist),
+            multiply(inverse(twist), local[:, hand]),
+        )
 
 
 def _disturb(rng: np.random.Generator, local: Floats, wanders: dict[str, tuple[float, float, float]]) -> None:
     for index, bone in enumerate(BONES):
         if amounts := wanders.get(bone.removeprefix("Left").removeprefix("Right")):
-            angles = to_angles(local[:, index], _TWIST_AXES[index])
+            angles = to_swing_twist(local[:, index], _TWIST_AXES[index])
             lower, upper = np.minimum(angles, JOINTS["lower"][index]), np.maximum(angles, JOINTS["upper"][index])
             angles = np.clip(angles + rng.uniform(0.0, 1.2) * _wander(rng, len(local)) * amounts, lower, upper)
-            local[:, index] = from_angles(angles, _TWIST_AXES[index])
+            local[:, index] = from_swing_twist(angles, _TWIST_AXES[index])
 
 
 def _from_tpose(local: Floats, hips: Floats) -> tuple[Floats, Floats]:
     """Every take opens with a T-pose, which the clips lack."""
     ramp = np.clip(np.arange(-30, 60) / 60, 0.0, 1.0)[:, None, None]
     start = np.zeros((len(BONES), 3))
-    start[0, 1] = to_angles(local[0, 0], np.eye(3)[1])[1]
-    to_first = to_angles(compose(from_angles(start), local[0], invert_a=True))
-    lead_in = compose(from_angles(start), from_angles(ramp**2 * (3.0 - 2.0 * ramp) * to_first))
+    start[0, 1] = to_swing_twist(local[0, 0], np.eye(3)[1])[1]
+    to_first = to_rotation_vector(multiply(inverse(from_rotation_vector(start)), local[0]))
+    lead_in = multiply(from_rotation_vector(start), from_rotation_vector(ramp**2 * (3.0 - 2.0 * ramp) * to_first))
     return np.concatenate([lead_in, local]), np.concatenate([np.tile(hips[0], (len(ramp), 1)), hips])
 
 
@@ -164,7 +175,7 @@ def vary(rng: np.random.Generator, clip: Clip, bias: Floats, arms_donor: Clip) -
     hips[:, 1] += body.offsets[0, 1] - own.offsets[0, 1] / build_of(own, 0.0)["size"][0]
     if rng.uniform() < 0.9 * likeness:
         world = motion.world_poses()[1]
-        world[:, _TRUNK] = compose(world[:, _TRUNK], inverted(bias))
+        world[:, _TRUNK] = multiply(world[:, _TRUNK], inverse(bias))
         local = local_rotations_of(PARENTS, world)
     if rng.uniform() < 0.85 * likeness:
         _share_bend(rng, local, body)
@@ -187,7 +198,9 @@ def vary(rng: np.random.Generator, clip: Clip, bias: Floats, arms_donor: Clip) -
     hips[:, 1] += lowest - _lowest_foot(body, hips, local) + rng.normal(0.0, 0.01)
     if not true_to_life:
         _disturb(rng, local, _LEG_WANDER)
-        local[:, 0] = compose(local[:, 0], from_angles(rng.choice([0.1, 0.1, 0.6]) * _wander(rng, len(local))))
+        local[:, 0] = multiply(
+            local[:, 0], from_rotation_vector(rng.choice([0.1, 0.1, 0.6]) * _wander(rng, len(local)))
+        )
     if rng.uniform() < 0.5:
         body = humanoid(body.rest_positions[_OPPOSITE] * (-1.0, 1.0, 1.0))
         local, hips = local[:, _OPPOSITE] * (1.0, -1.0, -1.0, 1.0), hips * (-1.0, 1.0, 1.0)

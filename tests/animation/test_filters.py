@@ -9,14 +9,14 @@ from livetrack import LivetrackError
 from livetrack.animation.filters.settings import FILTERS, Filters
 from livetrack.animation.staging import Staging
 from livetrack.body.humanoid import BONE_INDEX, OPPOSITE, both_sides
-from livetrack.pipeline.pipeline import ObservedPipeline
+from livetrack.pipeline.observed import ObservedPipeline
 from livetrack.pipeline.solution import Solution
 from livetrack.simulation.models import Model, Stage
 from livetrack.simulation.stream import VirtualStream
-from livetrack.simulation.trackers import track, wear
+from livetrack.simulation.trackers import track
 from livetrack.tracking.roles import LAYOUTS
 from scripts.benchmark_filters import jitter_and_lag
-from tests.support import copied, demo, demo_motion, held_pose, positions_of, solve_all, with_noise
+from tests.support import copied, demo, demo_motion, held_pose, positions_of, solve_all, wear, with_noise
 
 TRUTH = demo_motion().world_poses()[0]
 
@@ -32,7 +32,7 @@ def solved(frames, filters, calibration=None):
 def held(turns, roles=LAYOUTS[6]):
     motion = held_pose(turns, seconds=0.5)
     calibration = wear(motion.skeleton, roles)
-    return motion, calibration, track(motion, calibration)
+    return motion, calibration, track(motion, calibration.mounts)
 
 
 def test_by_default_and_once_switched_off_again_nothing_changes():

@@ -9,10 +9,10 @@ from numpy.testing import assert_allclose
 from livetrack import Editor, LivetrackError
 from livetrack.animation.contacts import planted_spans
 from livetrack.body.humanoid import BONE_INDEX, both_sides
-from livetrack.formats.bvh_reader import read_bvh
-from livetrack.formats.bvh_writer import BvhWriter
-from livetrack.formats.footplants_json import load_plants, save_plants
-from livetrack.simulation.performer import perform
+from livetrack.formats.bvh.reader import read_bvh
+from livetrack.formats.bvh.writer import BvhWriter
+from livetrack.formats.documents.footplants_json import load_plants, save_plants
+from livetrack.simulation.demo import perform
 from tests.support import bvh_positions, demo_motion, livetrack, shared
 
 

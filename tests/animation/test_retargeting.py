@@ -16,11 +16,11 @@ from livetrack.animation.retargeting.retargeter import Retargeter
 from livetrack.body.humanoid import BONE_INDEX, BONES, PARENTS, both_sides
 from livetrack.body.skeleton import Skeleton
 from livetrack.formats.avatars import load_avatar
-from livetrack.formats.bvh_reader import read_bvh
-from livetrack.formats.bvh_writer import write_bvh
-from livetrack.formats.clips import read_humanoid_clip
-from livetrack.formats.glb import read_glb
-from livetrack.formats.tracker_csv import write_csv
+from livetrack.formats.bvh.humanoid_clip import read_humanoid_clip
+from livetrack.formats.bvh.reader import read_bvh
+from livetrack.formats.bvh.writer import write_bvh
+from livetrack.formats.gltf.glb import read_glb
+from livetrack.formats.logs.tracker_csv import write_csv
 from livetrack.geometry.axes import y_up_points
 from livetrack.geometry.quaternions import IDENTITY
 from livetrack.offline.performance import Performance

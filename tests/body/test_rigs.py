@@ -13,17 +13,17 @@ from livetrack.body.humanoid import BONE_INDEX, BONES, PARENTS, both_sides
 from livetrack.body.motion import Motion
 from livetrack.body.rigs.rig import Hints, find_rig
 from livetrack.body.skeleton import Skeleton
-from livetrack.formats.bvh_reader import read_bvh
-from livetrack.formats.bvh_writer import write_bvh
-from livetrack.formats.clips import read_humanoid_clip
-from livetrack.formats.mapping_toml import load_mapping
+from livetrack.formats.bvh.humanoid_clip import read_humanoid_clip
+from livetrack.formats.bvh.reader import read_bvh
+from livetrack.formats.bvh.writer import write_bvh
+from livetrack.formats.documents.mapping_toml import load_mapping
 from livetrack.geometry.axes import y_up_points
-from livetrack.geometry.batches import compose, inverted, to_angles, turn
+from livetrack.geometry.rotations import inverse, multiply, rotate, to_rotation_vector
 from livetrack.offline.export import export_bvh
 from livetrack.offline.simulate import simulate_clip
+from livetrack.simulation.demo import perform
 from livetrack.simulation.layouts import PRESETS
 from livetrack.simulation.models import Model
-from livetrack.simulation.performer import perform
 from scripts.mocap_rigs import read_humanoid
 from tests.support import livetrack, shared
 
@@ -99,7 +99,7 @@ def test_the_guess_agrees_with_what_is_known_about_these_rigs(name):
     path = shared(f"data/motion/validation/{name}.bvh")
     known, guessed = read_humanoid(path), read_humanoid_clip(path).standing()
     stride = round(known.frame_time_s / guessed.frame_time_s)
-    turns = to_angles(compose(known.world_poses()[1], guessed.world_poses()[1][2::stride], invert_a=True))
+    turns = to_rotation_vector(multiply(inverse(known.world_poses()[1]), guessed.world_poses()[1][2::stride]))
     assert np.degrees(np.linalg.norm(turns, axis=-1)).mean(axis=0).max() < 5.0
     assert np.linalg.norm(np.diff(guessed.world_poses()[0][:3], axis=0), axis=-1).max() < 0.05  # no added pose
 
@@ -113,12 +113,15 @@ def test_a_reference_pose_before_a_fast_clip_is_replaced():
 def disguised(motion, axes, names=None, world=(0.0, 0.0, 0.0, 1.0), unit=1.0):
     """The same motion on a rig whose joints have other axes."""
     parents, world = list(PARENTS[1:]), np.array(world)
-    translations, rotations = motion.translations / unit, compose(motion.local_rotations, axes)
+    translations, rotations = motion.translations / unit, multiply(motion.local_rotations, axes)
     translations[:, 1:], translations[:, 0] = (
-        turn(inverted(axes[parents]), translations[:, 1:]),
-        turn(world, translations[:, 0]),
+        rotate(inverse(axes[parents]), translations[:, 1:]),
+        rotate(world, translations[:, 0]),
     )
-    rotations[:, 1:], rotations[:, 0] = compose(axes[parents], rotations[:, 1:], True), compose(world, rotations[:, 0])
+    rotations[:, 1:], rotations[:, 0] = (
+        multiply(inverse(axes[parents]), rotations[:, 1:]),
+        multiply(world, rotations[:, 0]),
+    )
     skeleton = Skeleton(names or tuple(f"rig:{bone}" for bone in BONES), PARENTS, translations[0])
     return Motion(skeleton, translations, rotations, motion.frame_time_s)
 
@@ -126,7 +129,7 @@ def disguised(motion, axes, names=None, world=(0.0, 0.0, 0.0, 1.0), unit=1.0):
 def a_pose():
     turns = np.zeros((22, 3))
     turns[7:10, 2], turns[15:18, 2] = 0.8, -0.8
-    return compose(Rotation.from_rotvec(turns).as_quat(), Rotation.from_euler("y", 180, degrees=True).as_quat())
+    return multiply(Rotation.from_rotvec(turns).as_quat(), Rotation.from_euler("y", 180, degrees=True).as_quat())
 
 
 Z_UP = Rotation.from_euler("x", 90, degrees=True).as_quat()
@@ -151,7 +154,9 @@ def test_a_disguised_rig_gives_back_the_true_motion(axes, options, most_degrees)
     (positions, rotations), (true_positions, true_rotations) = rig.convert(source).world_poses(), truth.world_poses()
     assert rig.metres_per_unit == options.get("unit", 1.0) and bool(rig.notes) == ("names" in options)
     assert_allclose(positions, true_positions, atol=1e-3)
-    errors = np.degrees(np.linalg.norm(to_angles(compose(rotations, true_rotations, True)), axis=-1)).mean(axis=0)
+    errors = np.degrees(np.linalg.norm(to_rotation_vector(multiply(inverse(rotations), true_rotations)), axis=-1)).mean(
+        axis=0
+    )
     assert errors.max() < most_degrees, dict(zip(BONES, errors.round(1), strict=True))
 
 

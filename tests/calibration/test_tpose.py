@@ -6,7 +6,7 @@ from scipy.spatial.transform import Rotation
 
 from livetrack import Pipeline
 from livetrack.calibration.summary import stature_m
-from livetrack.simulation.trackers import track, wear
+from livetrack.simulation.trackers import track
 from livetrack.tracking.frame import Device, Frame, Status, blank_samples
 from livetrack.tracking.roles import LAYOUTS
 from tests.support import (
@@ -18,6 +18,7 @@ from tests.support import (
     positions_of,
     real_recording,
     solve_all,
+    wear,
     with_noise,
 )
 
@@ -50,7 +51,7 @@ def roles_of(calibration):
 def test_a_brief_sloppy_tpose_gives_the_body_and_mounts(roles, stature, heading):
     motion = held_pose(SLOPPY | {"Hips": (0, heading, 0)}, stature, root=(1.5, 0, -2))
     truth = strapped(motion.skeleton, roles)
-    found = calibrate(with_noise(track(motion, truth)))
+    found = calibrate(with_noise(track(motion, truth.mounts)))
     assert roles_of(found) == roles_of(truth) and found.floor_y == 0
     assert abs(found.body.rest_positions - truth.body.rest_positions).max() < (0.07 if "head" in roles else 0.09)
     true_mounts = {mount.role: mount for mount in truth.mounts}
@@ -82,7 +83,7 @@ def test_other_poses_do_not_calibrate(turns, named, layout):
     if layout == 3 and "LeftUpperLeg" in turns:
         layout = 5  # the least that shows the legs
     motion = held_pose(turns)
-    frames = track(motion, wear(motion.skeleton, LAYOUTS[layout]))
+    frames = track(motion, wear(motion.skeleton, LAYOUTS[layout]).mounts)
     assert calibrate(frames if named else copied(frames, tuple(Device(d.serial) for d in frames[0].devices))) is None
 
 
@@ -115,7 +116,7 @@ def test_arms_passing_through_a_tpose_do_not_calibrate():
     frames = []
     for index, angle in enumerate(np.linspace(-60, 60, 180)):
         motion = held_pose({"LeftUpperArm": (0, 0, angle), "RightUpperArm": (0, 0, -angle)}, seconds=0.01)
-        frames.append(track(motion, wear(motion.skeleton, LAYOUTS[6]))[0])
+        frames.append(track(motion, wear(motion.skeleton, LAYOUTS[6]).mounts)[0])
         frames[-1].samples["time"] = index / 90
     assert calibrate(Frame(index / 90, frames[0].devices, frame.samples) for index, frame in enumerate(frames)) is None
 
@@ -134,7 +135,10 @@ def test_the_floor_is_found_without_a_room_set_up(floor_y, roles):
 
 def test_a_later_tpose_changes_nothing():
     short, tall = (held_pose(stature_m=stature, seconds=2) for stature in (1.5, 1.9))
-    frames = track(short, wear(short.skeleton, LAYOUTS[6]))[:60] + track(tall, wear(tall.skeleton, LAYOUTS[6]))[60:]
+    frames = (
+        track(short, wear(short.skeleton, LAYOUTS[6]).mounts)[:60]
+        + track(tall, wear(tall.skeleton, LAYOUTS[6]).mounts)[60:]
+    )
     pipeline = Pipeline()
     assert pipeline.step(frames[0]) is None
     for frame in frames[1:]:
@@ -157,7 +161,7 @@ def test_roles_are_worked_out_among_spare_devices(roles, heading):
     spares = [(2.0, 2.2, 2.0), (-2.0, 2.2, -2.0), (1.5, 0.75, 0.2), (1.5, 0.75, -1.2), (-0.7, 0.02, 0.6)]
     devices = tuple(Device(serial) for serial in [*(f"spare-{k}" for k in range(5)), *roles_of(truth)])
     frames = []
-    for frame in track(motion, truth):
+    for frame in track(motion, truth.mounts):
         lying = frame.samples[[0] * 5]
         lying["position"] = spares
         frames.append(Frame(frame.time, devices, np.concatenate([lying, frame.samples])))

@@ -6,10 +6,10 @@ import pytest
 from livetrack import Pipeline, load_calibration
 from livetrack.body.humanoid import both_sides
 from livetrack.body.motion import Motion
+from livetrack.formats.logs.tracker_csv import write_csv
 from livetrack.formats.recordings import Recording
-from livetrack.formats.tracker_csv import write_csv
-from livetrack.geometry.batches import compose, from_angles, turn
-from livetrack.offline.calibrating import NoCalibration, calibration_in
+from livetrack.geometry.rotations import from_rotation_vector, multiply, rotate
+from livetrack.offline.calibrate import NoCalibration, calibration_in
 from livetrack.tracking.frame import Device, Frame, blank_samples
 from livetrack.tracking.roles import GAIT_RIG, LAYOUTS
 from scripts.benchmark_legs import calibrate, knee_flexion_deg, solve
@@ -28,9 +28,9 @@ def roles_of(calibration):
 @pytest.mark.parametrize("treadmill", [False, True])
 @pytest.mark.parametrize("roles", [GAIT_RIG, GAIT_RIG[:5], (*GAIT_RIG[:3], *GAIT_RIG[5:]), GAIT_RIG[1:]])
 def test_a_gait_rig_finds_its_roles_and_knees_from_standing_and_steps(roles, treadmill):
-    walk, facing = demo_motion(), from_angles(np.array([0.0, 2.0, 0.0]))
-    hips, rotations = turn(facing, walk.translations[:800, 0]), walk.local_rotations[:800].copy()
-    rotations[:, 0] = compose(facing, rotations[:, 0])
+    walk, facing = demo_motion(), from_rotation_vector(np.array([0.0, 2.0, 0.0]))
+    hips, rotations = rotate(facing, walk.translations[:800, 0]), walk.local_rotations[:800].copy()
+    rotations[:, 0] = multiply(facing, rotations[:, 0])
     motion = Motion.rigid(walk.skeleton, hips * (0, 1, 0) if treadmill else hips, rotations, 1 / 90)
     frames = worn_frames(motion, roles, seed=1)
     calibration = calibrate(unnamed(frames))

@@ -1,6 +1,5 @@
 import json
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -10,9 +9,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from livetrack import read_frames, save_calibration
-from livetrack.compiling import _CACHE_FOLDER
-from livetrack.formats.tracker_csv import write_csv
-from tests.support import COMMAND, Listener, bvh_positions, decode, demo, demo_motion, livetrack
+from livetrack.formats.logs.tracker_csv import write_csv
+from tests.support import COMMAND, Listener, bvh_positions, decode, demo, demo_motion, livetrack, livetrack_process
 
 NO_DISPLAY = {"DISPLAY": "", "WAYLAND_DISPLAY": ""}
 
@@ -22,7 +20,7 @@ def info(path):
 
 
 def test_the_demo_records_and_says_what_it_wrote():
-    said = livetrack("demo", "--duration", 1.5, "--no-monitor").stdout
+    said = livetrack_process("demo", "--duration", 1.5, "--no-monitor").stdout
     take, bvh = (next(Path("recordings").glob(f"*.{suffix}")) for suffix in ("mcap", "bvh"))
     assert str(take) in said and str(bvh) in said and len(list(Path("recordings").iterdir())) == 2
     assert info(take)["duration_s"] == pytest.approx(1.5, abs=0.02)
@@ -118,8 +116,8 @@ def test_a_mistake_gets_one_clear_line_and_touches_nothing(demo_csv, arguments, 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
 def test_without_a_display_the_service_runs_and_the_monitor_explains():
-    assert "no display" in livetrack("demo", "--duration", 0.5, env=NO_DISPLAY).stdout
-    assert "no display" in livetrack("monitor", code=2, env=NO_DISPLAY).stderr
+    assert "no display" in livetrack_process("demo", "--duration", 0.5, env=NO_DISPLAY).stdout
+    assert "no display" in livetrack_process("monitor", code=2, env=NO_DISPLAY).stderr
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
@@ -136,15 +134,15 @@ def test_a_terminal_shows_the_live_status():
     assert all(text in shown.decode() for text in ("RECORDING", " Hz", "step", "calibrated", "SIM-waist", "health"))
 
 
+@pytest.mark.slow
 def test_compiling_is_announced_before_capture_and_only_once(tmp_path):
     arguments, env = ("demo", "--no-monitor", "--duration", 0.3), {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
-    if Path(_CACHE_FOLDER).is_dir():  # compiling only one part afresh saves a minute
-        shutil.copytree(
-            _CACHE_FOLDER, Path("cache", Path(_CACHE_FOLDER).name), ignore=shutil.ignore_patterns("euler.*", "*.tmp*")
-        )
-    assert livetrack(*arguments, env=env).stdout.startswith("Compiling")
+    assert livetrack_process(*arguments, env=env).stdout.startswith("Compiling")
     compiled = sorted(Path("cache").rglob("*.nbc"))
-    assert "Compiling" not in livetrack(*arguments, env=env).stdout and sorted(Path("cache").rglob("*.nbc")) == compiled
+    assert (
+        "Compiling" not in livetrack_process(*arguments, env=env).stdout
+        and sorted(Path("cache").rglob("*.nbc")) == compiled
+    )
 
 
 def test_the_core_loads_no_qt_openvr_or_driver():

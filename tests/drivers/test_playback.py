@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from livetrack_drivers.replay import open_replay
 
-from livetrack.source import SourceEnded
+from livetrack.tracking.source import SourceEnded
 
 
 def test_a_replay_gives_every_frame_at_its_own_pace(demo_csv):

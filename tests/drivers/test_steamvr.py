@@ -12,8 +12,8 @@ from livetrack_drivers.steamvr.source import SteamVrSource
 from numpy.testing import assert_allclose
 
 from livetrack import LivetrackError, load_calibration, read_frames
-from livetrack.source import SourceEnded
 from livetrack.tracking.frame import Status
+from livetrack.tracking.source import SourceEnded
 from tests.standin.runtime import (
     BASE_STATION,
     CONTROLLER,
@@ -30,7 +30,7 @@ from tests.support import (
     bvh_positions,
     decode,
     demo,
-    livetrack,
+    livetrack_process,
     positions_of,
     real_recording,
     shared,
@@ -62,12 +62,12 @@ def test_devices_lists_roles_from_every_place_steamvr_keeps_them(steamvr):
         Hardware("NONE", setting_key="/devices/lighthouse/NONE", setting="TrackerRole_None"),
     ]
     steamvr(hardware, still_steps(2, len(hardware)))
-    listed = {row["serial"]: row for row in json.loads(livetrack("devices", "--json").stdout)["devices"]}
+    listed = {row["serial"]: row for row in json.loads(livetrack_process("devices", "--json").stdout)["devices"]}
     roles = [listed[device.serial]["role"] for device in hardware]
     assert roles == ["head", "", "left_hand", "left_foot", "prop", "right_hand", ""]
     assert (listed["WAND"]["battery"], listed["HMD"]["battery"], listed["LHB-1"]["kind"]) == (0.5, None, "base station")
     assert Path("standin.log").read_text().split("\n")[:2] == ["init 3", "universe 1"]  # background, standing
-    assert "50%" in livetrack("devices").stdout
+    assert "50%" in livetrack_process("devices").stdout
 
 
 def test_only_running_ok_is_trusted(steamvr):
@@ -131,7 +131,7 @@ def test_each_init_error_says_what_to_do(steamvr, errors, advice):
 def test_a_missing_steamvr_is_explained_and_leaves_no_files(path_registry, registry, advice):
     if registry:
         Path("paths.json").write_text(json.dumps(registry))
-    run = livetrack(
+    run = livetrack_process(
         "run", *ONCE, "--record", "take", code=2, env={"VR_PATHREG_OVERRIDE": str(Path("paths.json").resolve())}
     )
     assert advice in run.stderr and not list(Path().glob("take*"))
@@ -143,7 +143,7 @@ def test_the_null_headset_is_ignored_and_roles_come_from_flags_and_the_pose(stea
     hardware[0] = Hardware("Null Serial Number", HEADSET, model="Null Model Number", driver="null")
     hardware[1:] = [hardware_for(device.serial, "") for device in hardware[1:]]
     steamvr(hardware, steps)
-    livetrack("run", *ONCE, "--record", "take", "--role", "SIM-left_hand=left_hand")
+    livetrack_process("run", *ONCE, "--record", "take", "--role", "SIM-left_hand=left_hand")
     roles = {mount.device: mount.role for mount in load_calibration("take.mcap").mounts}
     assert roles == {device.serial: device.role for device in frames[0].devices[1:]}
 
@@ -161,12 +161,13 @@ def test_every_real_recording_solves_through_openvr_without_a_pop(steamvr, name)
     assert np.linalg.norm(np.diff(positions, axis=0), axis=-1).max() < 0.12
 
 
+@pytest.mark.slow
 def test_a_real_recording_comes_out_as_a_take_a_bvh_and_vmc(steamvr):
-    played, fault = real_recording("walking_long")[:1750], "(right_knee): jumped"
+    played, fault = real_recording("walking_long"), "(right_knee): jumped"
     steamvr(*script_of(played))
     with Listener() as engine:
         arguments = "--record", "take", "--rate", 90, "--send", f"vmc://{engine.address}"
-        run = livetrack("run", *ONCE, *arguments, env={"STANDIN_TAKE": "take.mcap"})
+        run = livetrack_process("run", *ONCE, *arguments, env={"STANDIN_TAKE": "take.mcap"})
     assert "SteamVR is quitting" in run.stdout and fault in run.stdout
     assert Path("standin.log").read_text().splitlines()[-2:] == ["acknowledged 1", "cleanup 0"]
 

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from livetrack.formats.bvh_reader import read_bvh
-from livetrack.formats.bvh_writer import write_bvh
+from livetrack.formats.bvh.reader import read_bvh
+from livetrack.formats.bvh.writer import write_bvh
 from livetrack.geometry.axes import z_up_points
 from tests.support import livetrack, need, shared, walk
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from livetrack import load_calibration, read_frames
 from livetrack.body.humanoid import BONES, PARENTS
-from livetrack.formats.bvh_writer import write_bvh
+from livetrack.formats.bvh.writer import write_bvh
 from tests.support import free_port, livetrack, need, positions_of, solve_all, walk
 
 

@@ -13,8 +13,8 @@ from livetrack.evaluation.streams.compare import compare
 from livetrack.evaluation.streams.model_fit import fit_model
 from livetrack.evaluation.streams.stream import streams_of
 from livetrack.evaluation.streams.twin import compare_with_twin
-from livetrack.formats.model_toml import load_model, save_model
-from livetrack.formats.tracker_csv import write_csv
+from livetrack.formats.documents.model_toml import load_model, save_model
+from livetrack.formats.logs.tracker_csv import write_csv
 from livetrack.geometry.quaternions import IDENTITY
 from livetrack.simulation.models import Model, Stage
 from livetrack.simulation.stream import VirtualStream

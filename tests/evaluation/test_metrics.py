@@ -15,15 +15,15 @@ from livetrack.evaluation.curves import measure
 from livetrack.evaluation.gait import gait_events
 from livetrack.evaluation.metrics import BUILT_IN
 from livetrack.evaluation.scores import metrics_named, score
-from livetrack.formats.bvh_writer import write_bvh
-from livetrack.formats.clips import read_humanoid_clip
-from livetrack.formats.tracker_csv import write_csv
+from livetrack.formats.bvh.humanoid_clip import read_humanoid_clip
+from livetrack.formats.bvh.writer import write_bvh
+from livetrack.formats.logs.tracker_csv import write_csv
 from livetrack.offline.solvers import Live, Measurement
 from livetrack.pipeline.presets import MEASUREMENT
-from livetrack.simulation.opening import after_pose
-from livetrack.simulation.trackers import track, wear
+from livetrack.simulation.lead_in import after_pose
+from livetrack.simulation.trackers import track
 from livetrack.tracking.roles import GAIT_RIG, LAYOUTS
-from tests.support import copied, demo, held_pose, livetrack, shared, walk
+from tests.support import copied, demo, held_pose, livetrack, shared, walk, wear
 
 ARM_DOWN = Rotation.from_euler("z", -90, degrees=True)
 
@@ -153,7 +153,7 @@ def test_measurement_keeps_what_the_animator_would_lose():
     truth = held_pose({"LeftLowerLeg": (20, 0, 8), "RightLowerLeg": (-10, 0, 0)}, seconds=2)
     truth = shifted(truth, np.outer(np.arange(len(truth)) / 90, [0.01, -0.015, 0]))
     calibration = replace(wear(truth.skeleton, GAIT_RIG), uncertainty_m=0.02)
-    frames, legs = track(truth, calibration), both_sides("LowerLeg", "Foot", "Toes")
+    frames, legs = track(truth, calibration.mounts), both_sides("LowerLeg", "Foot", "Toes")
     animated, measured = (
         np.linalg.norm(solver.solve(frames, calibration, 90).world_poses()[0] - truth.world_poses()[0], axis=-1)[
             -30:, legs

@@ -16,7 +16,7 @@ from livetrack.evaluation.studies.results import Results, Setup
 from livetrack.evaluation.studies.running import Run, Runner
 from livetrack.evaluation.studies.study import load_study
 from livetrack.evaluation.studies.trial import Trial, run_trial
-from livetrack.formats.bvh_writer import write_bvh
+from livetrack.formats.bvh.writer import write_bvh
 from livetrack.simulation.models import Model, Stage
 from tests.support import INTERRUPTIBLE, ROOT, free_port, interrupt, livetrack, need, shared, walk
 

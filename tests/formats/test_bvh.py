@@ -8,9 +8,9 @@ from scipy.spatial.transform import Rotation
 
 from livetrack import LivetrackError
 from livetrack.body.humanoid import BONES
-from livetrack.formats.bvh_reader import read_bvh
-from livetrack.formats.bvh_writer import BvhWriter
-from livetrack.formats.clips import read_humanoid_clip
+from livetrack.formats.bvh.humanoid_clip import read_humanoid_clip
+from livetrack.formats.bvh.reader import read_bvh
+from livetrack.formats.bvh.writer import BvhWriter
 from tests.support import bvh_positions, demo_motion, held_pose
 
 PATH = Path("out.bvh")

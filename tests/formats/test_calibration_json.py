@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from livetrack import LivetrackError, load_calibration, save_calibration
-from livetrack.formats.calibration_json import calibration_to_json
+from livetrack.formats.documents.calibration_json import calibration_to_json
 from tests.support import demo, positions_of, solve_all
 
 PATH = Path("me.json")

@@ -20,13 +20,13 @@ from zstandard import ZstdCompressor
 from livetrack import Frame, LivetrackError, load_calibration, read_frames
 from livetrack.evaluation.studies.study import load_study
 from livetrack.formats.avatars import load_avatar
-from livetrack.formats.bvh_reader import read_bvh
-from livetrack.formats.footplants_json import load_plants
-from livetrack.formats.layout_toml import load_layout
-from livetrack.formats.mapping_toml import load_mapping
-from livetrack.formats.model_toml import load_model
-from livetrack.formats.take_reader import TakeReader
-from livetrack.formats.take_writer import TakeWriter
+from livetrack.formats.bvh.reader import read_bvh
+from livetrack.formats.documents.footplants_json import load_plants
+from livetrack.formats.documents.layout_toml import load_layout
+from livetrack.formats.documents.mapping_toml import load_mapping
+from livetrack.formats.documents.model_toml import load_model
+from livetrack.formats.take.reader import TakeReader
+from livetrack.formats.take.writer import TakeWriter
 from livetrack.offline.describe import describe_file
 from livetrack.osc.listening import messages_in
 from livetrack.osc.packing import pack_message

@@ -7,9 +7,9 @@ from mcap_ros1.decoder import DecoderFactory
 from numpy.testing import assert_allclose
 
 from livetrack import LivetrackError, load_calibration, read_frames
-from livetrack.formats import take_schema
-from livetrack.formats.take_reader import TakeReader
-from livetrack.formats.take_writer import TakeWriter
+from livetrack.formats.take import schema as take_schema
+from livetrack.formats.take.reader import TakeReader
+from livetrack.formats.take.writer import TakeWriter
 from livetrack.tracking.frame import Frame
 from tests.support import ROOT, demo
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from livetrack import LivetrackError, read_frames
-from livetrack.formats.tracker_csv import write_csv
+from livetrack.formats.logs.tracker_csv import write_csv
 from livetrack.tracking.frame import Status
 from tests.support import demo
 

@@ -34,7 +34,9 @@ def test_a_zero_matrix_does_not_pass_for_a_rotation():
 @pytest.mark.parametrize("axis", [(1.0, 0.0, 0.0), (0.0, 0.6, 0.8), (0.0, 0.0, 0.0)])
 def test_swing_and_twist_round_trip(axis):
     for turn in TURNS[:42]:
-        assert same_rotation(swing_twist.rotation_of(swing_twist.angles_of(tuple(turn.as_quat()), axis), axis), turn)
+        assert same_rotation(
+            swing_twist.from_swing_twist(swing_twist.to_swing_twist(tuple(turn.as_quat()), axis), axis), turn
+        )
 
 
 @pytest.mark.parametrize("order", ["XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX"])

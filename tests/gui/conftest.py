@@ -15,7 +15,7 @@ from tests.support import need
 @pytest.fixture(scope="session")
 def display():
     need(shutil.which("Xvfb") and shutil.which("xdotool"), "Xvfb and xdotool")
-    from livetrack.gui.application import start_qt
+    from livetrack.drawing.application import start_qt
 
     # Qt ends the process if its screen goes first, so the server is left to end with its last client.
     arguments = ["Xvfb", "-displayfd", "1", "-screen", "0", "1400x900x24", "-nolisten", "tcp", "-terminate"]
@@ -38,7 +38,7 @@ class User:
         self.application, self.windows = application, []
 
     def open(self, window):
-        from livetrack.gui.application import show_errors_over
+        from livetrack.drawing.application import show_errors_over
 
         show_errors_over(window)
         window.move(0, 0)

@@ -11,12 +11,12 @@ from matplotlib.image import imread
 from livetrack import Monitor
 from livetrack.offline.describe import describe_file
 from tests.standin.runtime import script_of
-from tests.support import COMMAND, free_port, livetrack, real_recording, running
+from tests.support import COMMAND, free_port, livetrack_process, real_recording, running
 
 
 @pytest.fixture
 def desk(user):
-    from livetrack.gui.monitor.window import MonitorWindow
+    from livetrack.monitor.qt.window import MonitorWindow
 
     with closing(Monitor(port=0)) as monitor:
         yield (window := user.open(MonitorWindow(monitor)))
@@ -45,7 +45,7 @@ def test_a_take_is_named_recorded_marked_and_stopped_from_the_desk(user, desk):
         user.wait_for(lambda: "cannot name a take" in desk.notice.text())
         user.enter(desk.controls.take_name, "scene 4")
         user.wait_for(lambda: desk.headline.headline.text == "Recording in 1")
-        user.wait_for(lambda: desk.recording.headline.text.startswith("● REC 0:0"))
+        user.wait_for(lambda: desk.recording.headline.text == "● REC 0:00")
         user.enter(desk.controls.marker_text, "a good jump")
         user.click(desk.controls.filters["mirror"])
         user.keys("2")
@@ -54,7 +54,7 @@ def test_a_take_is_named_recorded_marked_and_stopped_from_the_desk(user, desk):
         menu = desk.table.role_menu
         user.click(menu, menu.actionGeometry(next(a for a in menu.actions() if a.text() == "chest")).center())
         user.wait_for(lambda: desk.table.topLevelItem(5).text(1).startswith("→ chest"))
-        user.wait_for(lambda: desk.recording.headline.text > "● REC 0:00")
+        user.wait_for(lambda: desk.recording.headline.text == "● REC 0:01")
         user.keys("space")
         user.wait_for(lambda: "Wrote" in desk.notice.text())
 
@@ -102,11 +102,11 @@ def test_the_demo_opens_the_monitor_and_closes_it(user):
 def test_screenshots_at_two_densities(screen):
     from tests.support import ROOT
 
-    livetrack("view", ROOT / "recordings/demo.bvh", "--screenshot", "one.png")
-    livetrack("view", ROOT / "recordings/demo.mcap", "--screenshot", "two.png", env={"QT_SCALE_FACTOR": "2"})
+    livetrack_process("view", ROOT / "recordings/demo.bvh", "--screenshot", "one.png")
+    livetrack_process("view", ROOT / "recordings/demo.mcap", "--screenshot", "two.png", env={"QT_SCALE_FACTOR": "2"})
     assert all(left_side(255 * imread(name)[60:400, :700]) > 500 for name in ("one.png", "two.png"))
     Path("bad.bvh").write_text("HIERARCHY")
-    assert "bad.bvh" in livetrack("view", "bad.bvh", "--screenshot", "bad.png", code=2).stderr
+    assert "bad.bvh" in livetrack_process("view", "bad.bvh", "--screenshot", "bad.png", code=2).stderr
 
 
 @pytest.mark.parametrize(
@@ -118,4 +118,4 @@ def test_screenshots_at_two_densities(screen):
     ],
 )
 def test_what_is_missing_is_named(screen, environment, missing):
-    assert missing in livetrack("monitor", "--port", free_port(), code=2, env=environment).stderr
+    assert missing in livetrack_process("monitor", "--port", free_port(), code=2, env=environment).stderr

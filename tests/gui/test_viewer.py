@@ -9,8 +9,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from livetrack.body.humanoid import BONE_INDEX
-from livetrack.formats.bvh_writer import write_bvh
-from livetrack.formats.layout_toml import load_layout
+from livetrack.formats.bvh.writer import write_bvh
+from livetrack.formats.documents.layout_toml import load_layout
 from livetrack.tracking.frame import Device
 from tests.support import bvh_positions, shared, walk
 
@@ -18,7 +18,7 @@ from tests.support import bvh_positions, shared, walk
 @pytest.fixture
 def view(user):
     """Call it with files to open. walk.bvh has 240 frames at 90 a second."""
-    from livetrack.gui.viewer.window import ViewerWindow
+    from livetrack.viewer.qt.window import ViewerWindow
 
     def opened(*names):
         window = user.open(ViewerWindow([Path(name) for name in names]))
@@ -95,7 +95,7 @@ def test_play_step_trim_change_speed_and_save(user, view):
 
 @pytest.mark.parametrize("method", ["Damped least squares", "Pseudo-inverse"])
 def test_a_hand_is_dragged_while_the_feet_are_pinned_and_the_spine_is_locked(user, view, method):
-    from livetrack.gui.viewer.joint_table import LOCK
+    from livetrack.viewer.qt.joint_table import LOCK
 
     window, before, hand = view("walk.bvh"), bvh_positions("walk.bvh"), BONE_INDEX["LeftHand"]
     stage, feet = window.bench.stage, [BONE_INDEX["LeftFoot"], BONE_INDEX["RightFoot"]]

@@ -7,8 +7,8 @@ from numpy.testing import assert_allclose
 
 from livetrack import load_calibration
 from livetrack.animation.hindsight import smooth
-from livetrack.formats.bvh_reader import read_bvh
-from livetrack.formats.tracker_csv import write_csv
+from livetrack.formats.bvh.reader import read_bvh
+from livetrack.formats.logs.tracker_csv import write_csv
 from livetrack.offline.refine import refine
 from livetrack.tracking.roles import LAYOUTS
 from scripts.worn_rig import worn_frames

@@ -10,8 +10,8 @@ from numpy.testing import assert_allclose
 
 from livetrack import Monitor
 from livetrack.body.humanoid import BONES
-from livetrack.osc.native import NativeEncoder
-from livetrack.osc.vmc import VmcEncoder
+from livetrack.outputs.native import NativeEncoder
+from livetrack.outputs.vmc import VmcEncoder
 from livetrack.tracking.frame import Status
 from livetrack.tracking.roles import LAYOUTS
 from tests.support import decode, demo, demo_ticks, free_port, need, positions_of, unity_positions

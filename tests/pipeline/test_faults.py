@@ -3,13 +3,13 @@ import pytest
 
 from livetrack.body.humanoid import both_sides
 from livetrack.offline.faults import list_faults
-from livetrack.pipeline.pipeline import ObservedPipeline
+from livetrack.pipeline.observed import ObservedPipeline
 from livetrack.pipeline.presets import ANIMATION, UNLOCKED
-from livetrack.simulation.trackers import track, wear
+from livetrack.simulation.trackers import track
 from livetrack.tracking.frame import Frame
 from livetrack.tracking.roles import LAYOUTS
 from scripts.mocap_rigs import read_humanoid
-from tests.support import copied, demo, positions_of, shared, solve_all, with_noise
+from tests.support import copied, demo, positions_of, shared, solve_all, wear, with_noise
 
 START, STOP = 400, 445
 
@@ -105,7 +105,7 @@ def test_with_every_device_gone_the_body_holds_its_pose_and_then_blends_back():
 def test_kicks_punches_and_cartwheels_are_no_faults(clip):
     motion = read_humanoid(shared(f"data/motion/validation/{clip}.bvh"))
     calibration = wear(motion.skeleton, LAYOUTS[11])
-    assert list_faults(with_noise(track(motion, calibration)), calibration) == []
+    assert list_faults(with_noise(track(motion, calibration.mounts)), calibration) == []
 
 
 def test_locking_stills_a_wobbling_foot():

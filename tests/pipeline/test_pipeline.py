@@ -8,10 +8,10 @@ from scipy.spatial.transform import Rotation
 from livetrack import Pipeline
 from livetrack.body.humanoid import BONE_INDEX, BONES, PARENTS, both_sides
 from livetrack.body.motion import Motion
-from livetrack.simulation.trackers import track, wear
+from livetrack.simulation.trackers import track
 from livetrack.tracking.frame import Frame
 from livetrack.tracking.roles import BONE_OF_ROLE, LAYOUTS
-from tests.support import copied, demo, demo_motion, held_pose, positions_of, solve_all
+from tests.support import copied, demo, demo_motion, held_pose, positions_of, solve_all, wear
 
 
 def mean_error(solutions, motion):
@@ -57,14 +57,14 @@ def test_somersaults_and_cartwheels_are_followed(axis, start):
     rotations[:, 0] = Rotation.from_rotvec(np.outer(start + np.linspace(0, 4 * np.pi, len(still)), axis)).as_quat()
     motion = Motion(still.skeleton, still.translations, rotations, still.frame_time_s)
     calibration = wear(motion.skeleton, LAYOUTS[6])
-    assert mean_error(solve_all(track(motion, calibration), calibration), motion) < 0.025
+    assert mean_error(solve_all(track(motion, calibration.mounts), calibration), motion) < 0.025
 
 
 @pytest.mark.parametrize("out_of_reach_m", [0.0, 0.1, 0.4])
 def test_straight_and_overstretched_limbs_hold_still(out_of_reach_m):
     motion = held_pose(seconds=3, root=(0, 0.5, 0))
     calibration = wear(motion.skeleton, LAYOUTS[6])
-    frames = track(motion, calibration)
+    frames = track(motion, calibration.mounts)
     for frame in frames:
         frame.samples["position"][1:5] += out_of_reach_m * np.array([[1, 0, 0], [-1, 0, 0], [0, -1, 0], [0, -1, 0]])
     assert abs(np.diff(positions_of(solve_all(frames, calibration))[135:], axis=0)).max() < 2e-4
@@ -85,7 +85,7 @@ def test_knees_and_elbows_do_not_bend_backwards_even_when_the_trackers_do():
     backwards = {"LeftLowerLeg": (-40, 0, 0), "RightLowerLeg": (-40, 0, 0)}
     motion = held_pose(backwards | {"LeftLowerArm": (0, 40, 0), "RightLowerArm": (0, -40, 0)})
     calibration = wear(motion.skeleton, LAYOUTS[10])
-    assert min(hinge_bends(solve_all(track(motion, calibration), calibration)[-1])) >= 0
+    assert min(hinge_bends(solve_all(track(motion, calibration.mounts), calibration)[-1])) >= 0
 
 
 @given(st.sets(st.sampled_from(sorted(BONE_OF_ROLE)), min_size=1))
@@ -93,7 +93,7 @@ def test_any_subset_of_roles_is_followed(roles):
     motion = demo_motion()
     part = Motion(motion.skeleton, motion.translations[200:290], motion.local_rotations[200:290], motion.frame_time_s)
     calibration, bones = wear(part.skeleton, sorted(roles)), [BONE_OF_ROLE[role] for role in roles]
-    errors = positions_of(solve_all(track(part, calibration), calibration)) - part.world_poses()[0]
+    errors = positions_of(solve_all(track(part, calibration.mounts), calibration)) - part.world_poses()[0]
     assert np.linalg.norm(errors[:, bones], axis=-1).max() < 0.05
     assert np.linalg.norm(errors, axis=-1).mean() < 0.3
 

@@ -4,17 +4,17 @@ from numpy.testing import assert_allclose
 
 from livetrack.body.humanoid import BONE_INDEX, OPPOSITE, both_sides
 from livetrack.body.motion import Motion
-from livetrack.geometry.batches import to_angles
+from livetrack.geometry.rotations import to_swing_twist
 from livetrack.prior.features import INPUTS, OUTPUTS, SEEN, observe
 from livetrack.prior.network import WEIGHTS_PATH, load_weights, make_scratch, run_network
-from livetrack.simulation.trackers import track, wear
+from livetrack.simulation.trackers import track
 from livetrack.tracking.roles import LAYOUTS
-from tests.support import copied, demo, demo_motion, held_pose, positions_of, solve_all
+from tests.support import copied, demo, demo_motion, held_pose, positions_of, solve_all, wear
 
 
 def settled(motion, roles=LAYOUTS[6], change=None):
     calibration = wear(motion.skeleton, roles)
-    frames = track(motion, calibration)
+    frames = track(motion, calibration.mounts)
     for frame in frames if change else ():
         change(frame.samples)
     return solve_all(frames, calibration)[-1]
@@ -51,7 +51,7 @@ def test_a_mirrored_performance_gives_the_mirrored_solve():
     hips, rotations = motion.translations[:400, 0], motion.local_rotations[:400]
     calibration = wear(motion.skeleton, LAYOUTS[5])
     plain, mirrored = (
-        positions_of(solve_all(track(Motion.rigid(motion.skeleton, *way, 1 / 90), calibration), calibration))
+        positions_of(solve_all(track(Motion.rigid(motion.skeleton, *way, 1 / 90), calibration.mounts), calibration))
         for way in ((hips, rotations), (hips * (-1, 1, 1), rotations[:, opposite] * (1, -1, -1, 1)))
     )
     assert_allclose(mirrored, plain[:, opposite] * (-1, 1, 1), atol=1e-3)
@@ -68,7 +68,7 @@ def test_shoulders_rise_with_the_arm():
 def test_the_forearm_shares_the_hands_twist():
     arm = {"LeftUpperArm": (0, 0, -70), "LeftLowerArm": (0, -90, 0)}
     twists = [
-        to_angles(settled(held_pose(arm | {"LeftHand": (angle, 0, 0)})).local_poses[8, 3:], np.eye(3)[0])[0]
+        to_swing_twist(settled(held_pose(arm | {"LeftHand": (angle, 0, 0)})).local_poses[8, 3:], np.eye(3)[0])[0]
         for angle in (-60, 60)
     ]
     assert np.degrees(twists[1] - twists[0]) > 20

@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from livetrack.service import pacing
-from livetrack.source import Source
+from livetrack.tracking.source import Source
 from scripts.long_session import SimulatedClock
 
 

@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 
 from livetrack import read_frames
-from livetrack.formats.bvh_writer import BvhWriter
-from livetrack.service.opening import open_service
+from livetrack.formats.bvh.writer import BvhWriter
 from livetrack.service.settings import RunSettings
+from livetrack.service.startup import open_service
 from tests.support import COMMAND, INTERRUPTIBLE, Listener, bvh_positions, decode, interrupt, livetrack
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")

@@ -16,9 +16,10 @@ from livetrack import LivetrackError, Source, limits, read_frames
 from livetrack.formats.files import GrowingFile
 from livetrack.offline.describe import describe_file
 from livetrack.osc.packing import pack_message
-from livetrack.pipeline.pipeline import ObservedPipeline
-from livetrack.service import desk, disk, live_file, takes
-from livetrack.service.remote import RemoteControl
+from livetrack.pipeline.observed import ObservedPipeline
+from livetrack.service.control import desk
+from livetrack.service.control.remote import RemoteControl
+from livetrack.service.recording import disk, live_file, takes
 from livetrack.service.service import Service
 from livetrack.service.settings import RunSettings
 from livetrack.simulation.displacements import Noise

@@ -15,18 +15,18 @@ from livetrack_drivers.playback import Playback
 from numpy.testing import assert_allclose
 
 from livetrack import Frame, LivetrackError, read_frames
-from livetrack.formats.take_reader import TakeReader
-from livetrack.formats.take_writer import TakeWriter
+from livetrack.formats.take.reader import TakeReader
+from livetrack.formats.take.writer import TakeWriter
 from livetrack.offline.describe import describe_file
 from livetrack.osc.packing import pack_message
-from livetrack.service import calibrating
-from livetrack.service.commands import Command
-from livetrack.service.remote import ask
+from livetrack.service.control.commands import Command
+from livetrack.service.control.remote import ask
+from livetrack.service.performer import routine as calibrating
+from livetrack.service.recording.take_names import check_take_name
 from livetrack.service.service import Service
 from livetrack.service.settings import RunSettings
 from livetrack.service.settings_toml import load_settings
 from livetrack.service.sounds import TUNES, wav_of
-from livetrack.service.take_names import check_take_name
 from livetrack.simulation.models import Model
 from livetrack.tracking.frame import Device
 from tests.standin import runtime

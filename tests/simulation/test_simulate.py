@@ -8,11 +8,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from livetrack import LivetrackError, load_calibration, read_frames
 from livetrack.body.humanoid import BONE_INDEX
-from livetrack.formats.bvh_writer import write_bvh
-from livetrack.formats.clips import stood_on_floor
-from livetrack.formats.layout_toml import load_layout
-from livetrack.formats.take_reader import TakeReader
-from livetrack.geometry.batches import turn
+from livetrack.formats.bvh.humanoid_clip import stood_on_floor
+from livetrack.formats.bvh.writer import write_bvh
+from livetrack.formats.documents.layout_toml import load_layout
+from livetrack.formats.take.reader import TakeReader
+from livetrack.geometry.rotations import rotate
 from livetrack.offline.simulate import simulate_clip
 from livetrack.simulation.layouts import PRESETS
 from livetrack.simulation.models import Model, Stage
@@ -74,9 +74,9 @@ def test_a_layout_file_puts_trackers_on_any_bone_with_their_own_models():
     last, (positions, rotations) = list(simulation.frames())[-1], (poses[-1] for poses in walk().world_poses())
     at = dict(zip([device.serial for device in last.devices], last.positions, strict=True))
     toes, hand = BONE_INDEX["LeftToes"], BONE_INDEX["RightHand"]
-    drifted = positions[toes] + turn(rotations[toes], np.array([0, 0.03, 0.01])) + (0, 0, 0.01 * last.time)
+    drifted = positions[toes] + rotate(rotations[toes], np.array([0, 0.03, 0.01])) + (0, 0, 0.01 * last.time)
     assert_allclose(at["SIM-left_foot"], drifted, atol=1e-5)
-    assert_allclose(at["sword"], positions[hand] + turn(rotations[hand], np.array([-0.5, 0, 0])), atol=1e-5)
+    assert_allclose(at["sword"], positions[hand] + rotate(rotations[hand], np.array([-0.5, 0, 0])), atol=1e-5)
     mount = next(mount for mount in simulation.calibration.mounts if mount.role == "left_foot")
     assert_allclose(mount.position, walk().skeleton.offsets[toes] + (0, 0.03, 0.01))
     assert len(at) == 6 and len(simulation.calibration.mounts) == 5

@@ -10,8 +10,8 @@ from scipy.spatial.transform import Rotation
 from livetrack import Device, Frame, LivetrackError, read_frames
 from livetrack.arrays import true_spans
 from livetrack.evaluation.streams.stream import streams_of
-from livetrack.formats.model_toml import load_model
-from livetrack.formats.tracker_csv import write_csv
+from livetrack.formats.documents.model_toml import load_model
+from livetrack.formats.logs.tracker_csv import write_csv
 from livetrack.simulation.models import Model, Stage, stages_of_flags
 from livetrack.simulation.stream import VirtualStream
 from tests.support import demo

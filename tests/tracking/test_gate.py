@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from livetrack.tracking.frame import Status
-from livetrack.tracking.gate import Gate, judge
+from livetrack.tracking.gate import Gate
 from tests.support import copied, demo, real_recording, with_noise
 
 FOOT = 3
@@ -12,7 +12,7 @@ def verdicts(frames):
     gate, rows = Gate(), []
     gate.follow(frames[0].devices)
     for frame in frames:
-        judge(gate.tracks, frame.samples, frame.time)
+        gate.judge(frame)
         rows.append(gate.tracks["health"].copy())
     return np.array(rows)
 

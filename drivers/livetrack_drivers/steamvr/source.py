@@ -8,8 +8,8 @@ from typing import Annotated, Any
 import numpy as np
 
 from livetrack.plugins import Parameter
-from livetrack.source import Source, SourceEnded
 from livetrack.tracking.frame import Device, Frame, blank_samples, copy_of
+from livetrack.tracking.source import Source, SourceEnded
 from livetrack_drivers.steamvr.connection import connect
 from livetrack_drivers.steamvr.inventory import BASE_STATION, NULL_HEADSET, Inventory
 from livetrack_drivers.steamvr.poses import TRACKED_POSE, read_poses

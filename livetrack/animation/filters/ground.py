@@ -1,6 +1,7 @@
 """The tilt and the height of the floor, as given and as the feet show them."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,11 +9,12 @@ import numpy as np
 from livetrack.animation.filters.settings import Floor, Tilt
 from livetrack.arrays import Bools, Floats, Ints
 from livetrack.body.humanoid import both_sides
-from livetrack.calibration.calibration import Calibration
-from livetrack.geometry.batches import compose, inverted, turn
-from livetrack.geometry.quaternions import IDENTITY, Quaternion, from_rotation_vector, rotate
+from livetrack.body.skeleton import Skeleton
+from livetrack.geometry import quaternions
+from livetrack.geometry.quaternions import IDENTITY, Quaternion
+from livetrack.geometry.rotations import inverse, multiply, rotate
 from livetrack.tracking.frame import Frame
-from livetrack.tracking.roles import BONE_OF_ROLE
+from livetrack.tracking.mount import Mount
 
 _LOOK_INTERVAL_S, _STILL_M_S = 0.1, 0.12
 _EASING_S = 0.4
@@ -38,7 +40,7 @@ class Space:
         poses[:, 1] -= self.pivot_y
         if self.levelling != IDENTITY:
             levelling = np.array(self.levelling)
-            poses[:, :3], poses[:, 3:] = turn(levelling, poses[:, :3]), compose(levelling, poses[:, 3:])
+            poses[:, :3], poses[:, 3:] = rotate(levelling, poses[:, :3]), multiply(levelling, poses[:, 3:])
         poses[:, 1] -= self.drop_m
         return poses
 
@@ -46,18 +48,18 @@ class Space:
 class _Footfalls:
     """Where the lower foot is, whenever it stands still under an upright body."""
 
-    def __init__(self, calibration: Calibration) -> None:
-        body, bones = calibration.body, [BONE_OF_ROLE[mount.role] for mount in calibration.mounts]
+    def __init__(self, body: Skeleton, mounts: Sequence[Mount]) -> None:
+        bones = [mount.bone for mount in mounts]
         rest, points = body.rest_positions, []
         for foot in both_sides("Foot"):
             bone = foot if foot in bones else foot - 1
             for joint in (foot, foot + 1)[: 2 if bone == foot else 1] if bone in bones else ():
-                mount = calibration.mounts[bones.index(bone)]
-                in_device = turn(inverted(mount.rotation), rest[joint] - rest[bone] - mount.position)
+                mount = mounts[bones.index(bone)]
+                in_device = rotate(inverse(mount.rotation), rest[joint] - rest[bone] - mount.position)
                 points.append((bones.index(bone), *in_device, rest[joint, 1]))
         table = np.reshape(points, (-1, 5))
         self._mounts, self._in_device, self._rest_heights = table[:, 0].astype(int), table[:, 1:4], table[:, 4]
-        heights = [rest[bone, 1] + mount.position[1] for bone, mount in zip(bones, calibration.mounts, strict=True)]
+        heights = [rest[bone, 1] + mount.position[1] for bone, mount in zip(bones, mounts, strict=True)]
         self._top, self._top_height = int(np.argmax(heights)), max(heights)
         self._last: Floats | None = None
 
@@ -65,7 +67,7 @@ class _Footfalls:
         last, self._last, own = self._last, None, slots[self._mounts]
         if not len(own) or min(own.min(), slots[self._top]) < 0 or not trusted[[*own, slots[self._top]]].all():
             return None
-        self._last = soles = frame.positions[own] + turn(frame.rotations[own], self._in_device)
+        self._last = soles = frame.positions[own] + rotate(frame.rotations[own], self._in_device)
         soles[:, 1] -= self._rest_heights
         lowest = int(soles[:, 1].argmin())
         is_still = last is not None and np.linalg.norm(soles[lowest] - last[lowest]) < _STILL_M_S * elapsed_s
@@ -74,8 +76,8 @@ class _Footfalls:
 
 
 class Ground:
-    def __init__(self, calibration: Calibration) -> None:
-        self._footfalls, self._pivot_y = _Footfalls(calibration), calibration.floor_y
+    def __init__(self, body: Skeleton, mounts: Sequence[Mount], floor_y: float) -> None:
+        self._footfalls, self._pivot_y = _Footfalls(body, mounts), floor_y
         self._time = self._looked_at = -math.inf
         self._moments, self._nearby = np.zeros((4, 4)), np.zeros(4)  # weighted sums over footfalls (x, y, z, 1)
         self._wanted: Floats = np.zeros(3)
@@ -112,7 +114,7 @@ class Ground:
             slopes += np.clip(learned, -_STEEPEST, _STEEPEST)
         if floor and floor.learn and self._nearby[3]:
             x, y, z = (self._nearby[:3] / self._nearby[3]).tolist()
-            height_m = rotate(_levelling(*slopes.tolist()), (x, y, z))[1]
+            height_m = quaternions.rotate(_levelling(*slopes.tolist()), (x, y, z))[1]
         return np.array([*slopes, height_m])
 
 
@@ -120,4 +122,4 @@ def _levelling(along_x: float, along_z: float) -> Quaternion:
     """The turn that makes a plane with these slopes level."""
     slope = math.hypot(along_x, along_z)
     angle_per_slope = math.atan(slope) / slope if slope else 0.0
-    return from_rotation_vector((along_z * angle_per_slope, 0.0, -along_x * angle_per_slope))
+    return quaternions.from_rotation_vector((along_z * angle_per_slope, 0.0, -along_x * angle_per_slope))

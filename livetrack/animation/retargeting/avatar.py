@@ -14,8 +14,8 @@ from livetrack.body.motion import Motion
 from livetrack.body.rigs.rig import Rig
 from livetrack.body.skeleton import Skeleton
 from livetrack.geometry.axes import y_up_rotation
-from livetrack.geometry.batches import compose, inverted
 from livetrack.geometry.quaternions import IDENTITY
+from livetrack.geometry.rotations import inverse, multiply
 
 _TOE_HEIGHT, _ANKLE_HEIGHT = 0.03, 0.085  # in leg lengths
 
@@ -49,7 +49,7 @@ class Avatar:
         soles += [at[f"{side}Toes"] - _TOE_HEIGHT * leg_m for side in SIDES if f"{side}Toes" in at]
         is_plausible = self.floor_y is not None and -0.1 * leg_m < min(soles) - self.floor_y < 0.4 * leg_m
         positions[:, 1] -= self.floor_y if is_plausible and self.floor_y is not None else min(soles)
-        return positions, compose(self.upright, rotations)
+        return positions, multiply(self.upright, rotations)
 
     def bone_above(self, joint: int) -> int:
         """The nearest joint that carries this one and is a bone, or -1."""
@@ -72,14 +72,14 @@ def avatar_of_rig(motion: Motion, rig: Rig, floor_y: float | None = None) -> Ava
     )
     local = np.tile(IDENTITY, (len(old.names), 1)) if rig.rests_as_a_body else motion.local_rotations[0].copy()
     avatar = Avatar(skeleton, rig.metres_per_unit, upright, rig.joints, local, floor_y)
-    wanted = {joint: compose(inverted(upright), rig.axes[bone].inv().as_quat()) for bone, joint in rig.joints.items()}
+    wanted = {joint: multiply(inverse(upright), rig.axes[bone].inv().as_quat()) for bone, joint in rig.joints.items()}
 
     def turn_to(joint: int, world: Floats) -> None:
         parent = world_poses(old.parents, skeleton.offsets[None], local[None])[1][0, old.parents[joint]]
-        local[joint] = compose(parent, world, invert_a=True) if joint else world
+        local[joint] = multiply(inverse(parent), world) if joint else world
 
     hips, before = rig.joints["Hips"], world_poses(old.parents, skeleton.offsets[None], local[None])[1][0]
-    turn_to(avatar.root, compose(compose(wanted[hips], inverted(before[hips])), before[avatar.root]))
+    turn_to(avatar.root, multiply(multiply(wanted[hips], inverse(before[hips])), before[avatar.root]))
     for joint in sorted(wanted):
         turn_to(joint, wanted[joint])
     return avatar

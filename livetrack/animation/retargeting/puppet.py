@@ -11,7 +11,7 @@ from livetrack.arrays import Floats
 from livetrack.body.humanoid import BONE_INDEX
 from livetrack.body.motion import Motion
 from livetrack.body.skeleton import Skeleton
-from livetrack.geometry.batches import compose, inverted, turn
+from livetrack.geometry.rotations import inverse, multiply, rotate
 
 Lead = tuple[int, int, float]  # a joint turns this share of the way from one of the performer's bones to another
 _SPINE = ("Spine", "Chest", "UpperChest")
@@ -30,8 +30,8 @@ class Puppet:
     def own_rotations(self, local_rotations: Floats) -> Floats:
         """Local rotations (..., joints, 4) in the avatar's own axes."""
         standing = self.avatar.standing[1][self.own_joints]
-        return compose(
-            compose(self.avatar.tpose[self.own_joints], inverted(standing)), compose(local_rotations, standing)
+        return multiply(
+            multiply(self.avatar.tpose[self.own_joints], inverse(standing)), multiply(local_rotations, standing)
         )
 
     def own_motion(self, motion: Motion) -> Motion:
@@ -41,7 +41,7 @@ class Puppet:
         rotations[:, self.own_joints] = self.own_rotations(motion.local_rotations)
         translations = np.tile(avatar.skeleton.offsets, (count, 1, 1))
         at_rest = Motion(avatar.skeleton, translations[:1], avatar.tpose[None], 0.0).world_poses()
-        shift = turn(inverted(avatar.upright), motion.translations[:, 0]) / avatar.metres_per_unit
+        shift = rotate(inverse(avatar.upright), motion.translations[:, 0]) / avatar.metres_per_unit
         translations[:, 0] += shift - at_rest[0][0, avatar.root]
         return Motion(avatar.skeleton, translations, rotations, motion.frame_time_s)
 

@@ -12,7 +12,8 @@ from livetrack.body.kinematics import place_joints
 from livetrack.body.motion import Motion
 from livetrack.body.skeleton import Skeleton
 from livetrack.compiling import compiled
-from livetrack.geometry.quaternions import difference, inverse, multiply, normalized, quaternion, rotate, turned
+from livetrack.geometry.interpolation import rotation_between
+from livetrack.geometry.quaternions import inverse, multiply, normalized, quaternion, rotate
 from livetrack.geometry.vectors import add, scale, store, subtract, vector
 from livetrack.ik.model import make_goals, make_joints
 from livetrack.ik.sequence import adjust_pose
@@ -30,7 +31,7 @@ def _pose(leads: Records, joints: Records, performer: Floats, hips_offset: Float
     for index in range(len(joints)):
         lead, joint = leads[index], joints[index]
         first = quaternion(performer[lead.first, 3:])
-        rotation = turned(first, scale(difference(quaternion(performer[lead.second, 3:]), first), lead.share))
+        rotation = rotation_between(first, quaternion(performer[lead.second, 3:]), lead.share)
         store(joint.rotation, rotation)
         if index:
             rotation = multiply(inverse(quaternion(joints[joint.parent].rotation)), rotation)

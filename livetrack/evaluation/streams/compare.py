@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from livetrack.animation.hindsight import continuous
 from livetrack.arrays import Floats
 from livetrack.errors import LivetrackError
 from livetrack.evaluation.streams.lag import LONGEST_LATENCY_S, Lag, lag_between
 from livetrack.evaluation.streams.noise import NoiseSample, is_still, noise_of, slopes
 from livetrack.evaluation.streams.stream import Stream, key_of, matched
-from livetrack.geometry.batches import compose, inverted, to_angles, turn
+from livetrack.geometry.rotations import continuous, difference, inverse, multiply, rotate, to_rotation_vector
 
 Figures = dict[str, Any]
 SAME, SLIGHT, DIFFERENT, APART = "same motion", "too slight", "different motion", "no common time"
@@ -84,7 +83,7 @@ def _difference(a: Stream, b: Stream, lag_s: float) -> Stream | None:
         return None
     times = b.times[common]
     positions, rotations = a.at(times - lag_s)
-    turns = continuous(compose(b.rotations[common], inverted(rotations)))
+    turns = continuous(multiply(b.rotations[common], inverse(rotations)))
     return Stream(b.serial, b.role, b.all_times, b.health, times, b.positions[common] - positions, turns)
 
 
@@ -97,12 +96,12 @@ def _verdict(lag: Lag, overlap: bool) -> str:
 
 
 def _differences(as_seen: Stream, unlagged: Stream) -> Figures:
-    turns = to_angles(compose(unlagged.rotations, inverted(unlagged.rotations[:1])))
+    turns = difference(unlagged.rotations, unlagged.rotations[:1])
     return {
         "position_rms_mm": _figure(_MM * _rms(as_seen.positions)),
-        "rotation_rms_deg": _figure(_DEG * _rms(to_angles(as_seen.rotations))),
+        "rotation_rms_deg": _figure(_DEG * _rms(to_rotation_vector(as_seen.rotations))),
         "position_rms_unlagged_mm": _figure(_MM * _rms(unlagged.positions)),
-        "rotation_rms_unlagged_deg": _figure(_DEG * _rms(to_angles(unlagged.rotations))),
+        "rotation_rms_unlagged_deg": _figure(_DEG * _rms(to_rotation_vector(unlagged.rotations))),
         "drift_mm_s": _figure(_MM * np.linalg.norm(slopes(unlagged.times, unlagged.positions))),
         "drift_deg_s": _figure(_DEG * np.linalg.norm(slopes(unlagged.times, turns))),
         **_noise_figures(noise_of(unlagged, still=True)),
@@ -123,7 +122,7 @@ def _rigid_alignment(pairs: dict[str, tuple[Stream, Stream]]) -> tuple[Rotation,
     poses = [np.vstack(side) for side in sides]
     centres = [side[:, :3].mean(axis=0) for side in poses]
     vectors = [
-        np.vstack([side[:, :3] - centre, *(turn(side[:, 3:], axis) for axis in _AXIS_LEVER_M * np.eye(3)[:2])])
+        np.vstack([side[:, :3] - centre, *(rotate(side[:, 3:], axis) for axis in _AXIS_LEVER_M * np.eye(3)[:2])])
         for side, centre in zip(poses, centres, strict=True)
     ]
     rotation, _ = Rotation.align_vectors(*vectors)

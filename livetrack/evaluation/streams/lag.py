@@ -9,7 +9,7 @@ from scipy.signal import correlate
 
 from livetrack.arrays import Floats
 from livetrack.evaluation.streams.stream import Stream
-from livetrack.geometry.batches import compose, inverted
+from livetrack.geometry.rotations import inverse, multiply
 
 LONGEST_LATENCY_S = 2.5
 _STEP_S = 0.004
@@ -37,7 +37,7 @@ def _velocities(stream: Stream, spread_s: float, any_space: bool) -> tuple[Float
     times = np.arange(stream.times[0], stream.times[-1], _STEP_S)
     poses = np.stack([np.interp(times, stream.times, x) for x in (*stream.positions.T, *stream.rotations.T)], axis=1)
     rates = gaussian_filter1d(poses - poses[0], spread_s / _STEP_S, axis=0, order=1) / _STEP_S
-    moving, turning = rates[:, :3], 2.0 * _LEVER_M * compose(rates[:, 3:], inverted(poses[:, 3:]))[:, :3]
+    moving, turning = rates[:, :3], 2.0 * _LEVER_M * multiply(rates[:, 3:], inverse(poses[:, 3:]))[:, :3]
     parts = [np.linalg.norm(part, axis=1, keepdims=True) if any_space else part for part in (moving, turning)]
     known = minimum_filter1d(1.0 * stream.covers(times), 2 * round(3.0 * spread_s / _STEP_S) + 1, mode="constant")
     velocities = np.hstack(parts)

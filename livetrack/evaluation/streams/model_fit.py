@@ -11,8 +11,8 @@ from livetrack.arrays import Floats
 from livetrack.errors import LivetrackError
 from livetrack.evaluation.streams.noise import NoiseSample, autocovariance, noise_of, slopes
 from livetrack.evaluation.streams.stream import Stream, key_of, streams_of
-from livetrack.geometry.batches import compose, inverted, to_angles
 from livetrack.geometry.quaternions import IDENTITY
+from livetrack.geometry.rotations import difference
 from livetrack.simulation.models import Model, Stage
 from livetrack.simulation.stream import VirtualStream
 from livetrack.tracking.frame import Device, Frame
@@ -48,7 +48,7 @@ def _noise_stages(stream: Stream, noise: NoiseSample) -> list[Stage]:
     still, count = noise.detrending.is_still, min(len(noise.residuals), _LONGEST_TRIAL)
     ladder = [each for each in _TIME_CONSTANTS if each <= (count / 2 if still else noise.detrending.knot_samples / 2)]
     signatures = np.array([_signature(noise, each, count) for each in ladder]).T
-    poses = np.hstack([stream.positions, to_angles(compose(stream.rotations, inverted(stream.rotations[:1])))])
+    poses = np.hstack([stream.positions, difference(stream.rotations, stream.rotations[:1])])
     times = stream.times[:count] - stream.times[0]
     slow = _slow_variance(times, noise.detrending.trend(times, poses[:count]))
     measured = np.array([*(autocovariance(noise.residuals, lag) for lag in _LAG_WEIGHTS), slow])

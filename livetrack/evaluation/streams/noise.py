@@ -8,7 +8,7 @@ from scipy.signal import welch
 
 from livetrack.arrays import Floats, true_spans
 from livetrack.evaluation.streams.stream import Stream
-from livetrack.geometry.batches import compose, inverted, to_angles
+from livetrack.geometry.rotations import difference
 
 _STILL_M, _STILL_RAD = 0.03, 0.1  # the range of a device that is only creeping
 _SHORTEST_SPAN = 32  # samples
@@ -87,7 +87,7 @@ def noise_of(stream: Stream, still: bool | None = None) -> NoiseSample | None:
     for span in spans:
         positions, rotations = stream.positions[span], stream.rotations[span]
         trend = detrending.trend(stream.times[span] - stream.times[span][0], np.hstack([positions, rotations]))
-        residuals.append(np.hstack([positions - trend[:, :3], to_angles(compose(rotations, inverted(trend[:, 3:])))]))
+        residuals.append(np.hstack([positions - trend[:, :3], difference(rotations, trend[:, 3:])]))
     return NoiseSample(detrending.quiet(np.vstack(residuals)), stream.rate_hz, detrending)
 
 

@@ -7,16 +7,15 @@ from itertools import groupby
 from typing import Self
 
 import numpy as np
-from scipy.interpolate import CubicSpline
 from scipy.spatial.transform import Rotation
 
-from livetrack.animation.hindsight import continuous
 from livetrack.arrays import Bools, Floats, Ints, Records, true_spans
 from livetrack.formats.recordings import Recording
-from livetrack.geometry.batches import compose
+from livetrack.geometry.interpolation import curved_through
+from livetrack.geometry.rotations import continuous, multiply
+from livetrack.pipeline.pipeline import PerformerPipeline
 from livetrack.tracking.faults import SHORTEST_FREEZE_S
 from livetrack.tracking.frame import SAMPLE, Frame, Status
-from livetrack.tracking.gate import Gate, judge
 from livetrack.tracking.roles import PROP
 
 _SILENCE_INTERVALS, _SHORTEST_SILENCE_S = 3.5, 0.05
@@ -66,8 +65,8 @@ class Stream:
 
     def at(self, times: Floats) -> tuple[Floats, Floats]:
         """Positions and rotations at times that it covers."""
-        poses = CubicSpline(self.times, np.hstack([self.positions, self.rotations]))(times)
-        return poses[..., :3], poses[..., 3:] / np.linalg.norm(poses[..., 3:], axis=-1, keepdims=True)
+        poses = curved_through(self.times, np.hstack([self.positions, self.rotations]), times)
+        return poses[..., :3], poses[..., 3:]
 
     def faults_s(self) -> dict[str, list[float]]:
         """How long each drop-out, freeze and fly-away lasted."""
@@ -87,7 +86,7 @@ class Stream:
 
     def moved(self, turn: Rotation, shift: Floats) -> Self:
         positions = turn.apply(self.positions).reshape(-1, 3) + shift
-        return replace(self, positions=positions, rotations=compose(turn.as_quat(), self.rotations))
+        return replace(self, positions=positions, rotations=multiply(turn.as_quat(), self.rotations))
 
     def delayed(self, seconds: float) -> Self:
         return replace(self, all_times=self.all_times + seconds, times=self.times + seconds)
@@ -106,15 +105,14 @@ def _stream(serial: str, role: str, blocks: list[tuple[Records, Ints]]) -> Strea
 
 
 def streams_of(frames: Iterable[Frame]) -> list[Stream]:
-    gate, last_roles = Gate(), {}
+    pipeline = PerformerPipeline()  # with no body, it only judges the samples
+    last_roles = {}
     blocks: dict[str, list[tuple[Records, Ints]]] = {}
     for devices, alike in groupby(frames, lambda frame: frame.devices):
-        gate.follow(devices)
         samples, health = bytearray(), bytearray()
         for frame in alike:
-            judge(gate.tracks, frame.samples, float(frame.time))
             samples += frame.samples.tobytes()
-            health += gate.tracks["health"].astype(np.uint8).tobytes()
+            health += pipeline.step(frame).health.astype(np.uint8).tobytes()
         for slot, device in enumerate(devices):
             own = slice(slot, None, len(devices))
             block = np.frombuffer(samples, SAMPLE)[own], np.frombuffer(health, np.uint8)[own]

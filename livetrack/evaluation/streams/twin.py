@@ -17,7 +17,8 @@ from livetrack.offline.solvers import Live
 from livetrack.simulation.models import Model
 from livetrack.simulation.stream import VirtualStream
 from livetrack.simulation.trackers import track
-from livetrack.tracking.frame import Frame, RoleOverride
+from livetrack.tracking.frame import Frame
+from livetrack.tracking.selection import RoleOverride
 
 _FPS = 60.0
 _SMOOTHING_S = 0.04  # what is faster than about 7 Hz is taken for the real noise, and kept out of the twin
@@ -47,7 +48,7 @@ def _ideal_frames(frames: Sequence[Frame], clean: Motion, calibration: Calibrati
     for start in range(0, len(frames), _FRAMES_AT_ONCE):
         real = frames[start : start + _FRAMES_AT_ONCE]
         motion = motion_at(clean, np.array([frame.time - frames[0].time for frame in real]), 0.0)
-        for frame, ideal in zip(real, track(motion, calibration), strict=True):
+        for frame, ideal in zip(real, track(motion, calibration.mounts), strict=True):
             times = np.append(frame.samples["time"], frame.time)[calibration.slots_in(frame.devices)]
             ideal.samples["time"] = frame.time
             ideal.positions[:, 1] += calibration.floor_y

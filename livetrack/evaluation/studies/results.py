@@ -10,7 +10,7 @@ from statistics import fmean
 from livetrack.evaluation.scores import ALL, STATISTICS
 from livetrack.evaluation.studies.running import Run
 from livetrack.evaluation.studies.study import Study, Threshold
-from livetrack.formats.tidy_csv import write_table
+from livetrack.formats.lab.tidy_csv import write_table
 
 _COLUMNS = (
     "clip",

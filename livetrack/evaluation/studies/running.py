@@ -13,7 +13,7 @@ from livetrack.errors import LivetrackError, explain_file_errors
 from livetrack.evaluation.scores import Choice
 from livetrack.evaluation.studies.study import Study, StudyClip
 from livetrack.evaluation.studies.trial import Outcome, Trial, run_trial
-from livetrack.formats.bvh_reader import read_bvh_text
+from livetrack.formats.bvh.reader import read_bvh_text
 from livetrack.formats.files import whole_file
 from livetrack.simulation.layouts import Layout
 from livetrack.simulation.models import Model

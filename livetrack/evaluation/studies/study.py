@@ -11,13 +11,13 @@ from livetrack.body.rigs.rig import Hints
 from livetrack.errors import LivetrackError, unknown_name
 from livetrack.evaluation import metrics
 from livetrack.evaluation.scores import ALL, STATISTICS, Choice, score
-from livetrack.formats.layout_toml import load_layout
-from livetrack.formats.mapping_toml import load_mapping
-from livetrack.formats.model_toml import load_model
-from livetrack.formats.toml_files import Table, check_keys, one, reading_toml, several
+from livetrack.formats.documents.layout_toml import load_layout
+from livetrack.formats.documents.mapping_toml import load_mapping
+from livetrack.formats.documents.model_toml import load_model
+from livetrack.formats.documents.toml_files import Table, check_keys, one, reading_toml, several
+from livetrack.simulation.demo import perform
 from livetrack.simulation.layouts import Layout
 from livetrack.simulation.models import Model
-from livetrack.simulation.performer import perform
 from livetrack.tracking.roles import LAYOUTS
 
 CALIBRATIONS = {

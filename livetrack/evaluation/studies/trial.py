@@ -14,8 +14,8 @@ from livetrack.body.rigs.rig import Hints
 from livetrack.errors import LivetrackError
 from livetrack.evaluation.scores import Choice, score, summaries
 from livetrack.evaluation.virtual_rig import VirtualRig
-from livetrack.formats.bvh_reader import parse_bvh
-from livetrack.formats.clips import humanoid_clip
+from livetrack.formats.bvh.humanoid_clip import humanoid_clip
+from livetrack.formats.bvh.reader import parse_bvh
 from livetrack.simulation.layouts import Layout
 from livetrack.simulation.models import Model
 

@@ -9,7 +9,7 @@ from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import contextmanager
 
 from livetrack.errors import LivetrackError
-from livetrack.pipeline.pipeline import compile_pipeline
+from livetrack.pipeline.warm_up import compile_pipeline
 
 _CONNECT_S = 10
 _MOST_PROCESSES = 61  # on Windows

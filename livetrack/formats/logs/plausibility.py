@@ -7,7 +7,7 @@ import numpy as np
 from livetrack.arrays import Floats
 from livetrack.errors import LivetrackError
 from livetrack.formats.logs.options import TIME_UNITS_S, UNITS_M
-from livetrack.geometry.batches import inverted, turn
+from livetrack.geometry.rotations import inverse, rotate
 from livetrack.tracking.frame import Device
 from livetrack.tracking.roles import BONE_OF_ROLE, PROP
 
@@ -68,7 +68,7 @@ def length_unit(poses: Poses, say: Say) -> str:
 def _seen_from(head: Floats, other: Floats) -> Floats:
     """The usual place of one device in another's frame."""
     count = min(len(head), len(other))
-    return np.median(turn(inverted(head[:count, 3:]), other[:count, :3] - head[:count, :3]), axis=0)
+    return np.median(rotate(inverse(head[:count, 3:]), other[:count, :3] - head[:count, :3]), axis=0)
 
 
 def _stands_along(places: list[Floats], axis: int) -> bool:
@@ -104,7 +104,7 @@ def doubt(poses: Poses, has_axes: bool) -> str:
         )
     if "head" not in worn or len(worn) < 2 or np.median(worn["head"][:, 1]) < 0.5:  # lying, where nothing below holds
         return ""
-    if np.median(turn(worn["head"][:, 3:], np.array([0.0, 1.0, 0.0]))[:, 1]) < 0.3:
+    if np.median(rotate(worn["head"][:, 3:], np.array([0.0, 1.0, 0.0]))[:, 1]) < 0.3:
         return "the head is not upright. If its device is a headset, check --input-quaternions and --input-axes"
     aside_m, behind_m = _body_from_head(worn)
     if has_axes and (behind_m < -_CLEARLY_M or abs(aside_m) > max(behind_m, _CLEARLY_M)):

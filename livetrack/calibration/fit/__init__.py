@@ -1,0 +1,1 @@
+"""The body fit: measuring the body and its mounts from movement."""

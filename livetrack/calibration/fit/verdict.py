@@ -1,0 +1,34 @@
+"""Deciding whether a body fit is worth having."""
+
+from collections.abc import Sequence
+
+from livetrack.body.humanoid import average_rest_positions, humanoid
+from livetrack.calibration.calibration import Calibration
+from livetrack.calibration.fit.body_fit import fit_body
+from livetrack.calibration.fit.glimpse import Glimpse, calibration_pose
+from livetrack.calibration.fit.report import describe_fit
+from livetrack.tracking.placement import usual_mount
+
+_FEWEST_POSES = 12
+# A calibration that claims to be exact is replaced only if it misses the devices by this much, and a fit does better.
+_DOUBTFUL_MISS_M, _CLEARLY_BETTER = 0.0015, 0.7
+
+
+def fit_if_informative(takes: Sequence[tuple[Calibration, Sequence[Glimpse]]]) -> tuple[list[Calibration], str]:
+    """A calibration for each take, all with one body, and a report for the user."""
+    starts = [start for start, _ in takes]
+    one_body = all((start.body.offsets == starts[0].body.offsets).all() for start in starts)
+    if one_body and sum(len(glimpses) for _, glimpses in takes) < _FEWEST_POSES:
+        return starts, "There is too little movement to fit the body, so the calibration stays as it is."
+    fit = fit_body(takes)
+    improved = fit.miss_before_m > _DOUBTFUL_MISS_M and fit.miss_after_m < _CLEARLY_BETTER * fit.miss_before_m
+    if one_body and not improved and not any(start.uncertainty_m for start in starts):
+        return starts, f"The calibration already fits to {1000 * fit.miss_before_m:.1f} mm, so it stays as it is."
+    return fit.calibrations, describe_fit(fit)
+
+
+def compile_fit() -> None:
+    """Load or compile everything that a fit runs: the compiler would hold up the live loop."""
+    body = humanoid(average_rest_positions(1.7))
+    start = Calibration(body, (usual_mount("warm-up", "waist", body),))
+    fit_body([(start, [calibration_pose(start)])])

@@ -1,1 +1,0 @@
-"""Measuring the body and its mounts from movement."""

@@ -1,0 +1,1 @@
+"""BVH: reading any dialect, and writing the humanoid or another skeleton."""

@@ -1,0 +1,85 @@
+"""Any BVH, human or not, in metres with Y up; and the way back to the file's own hierarchy, units and axes."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from livetrack.arrays import Floats
+from livetrack.body import guessing
+from livetrack.body.motion import Motion
+from livetrack.body.rigs.rig import Hints
+from livetrack.body.rigs.tree import with_tips, without_tips
+from livetrack.body.skeleton import Skeleton
+from livetrack.errors import LivetrackError, unknown_name
+from livetrack.formats.bvh.channels import channel_axes, save_edited
+from livetrack.formats.bvh.reader import BvhFile
+from livetrack.geometry.axes import UP_AXES, y_up_points, y_up_rotation
+from livetrack.geometry.rotations import inverse, multiply, rotate
+from livetrack.progress import Progress, ignore_progress
+
+
+def _in_world(motion: Motion, scale: float, rotation: Floats) -> Motion:
+    """Scaled, and turned about the origin."""
+    translations, rotations = scale * motion.translations, motion.local_rotations.copy()
+    translations[:, 0], rotations[:, 0] = rotate(rotation, translations[:, 0]), multiply(rotation, rotations[:, 0])
+    skeleton = replace(motion.skeleton, offsets=scale * motion.skeleton.offsets)
+    return Motion(skeleton, translations, rotations, motion.frame_time_s)
+
+
+def _with_unique_names(motion: Motion) -> Motion:
+    seen, names = Counter[str](), []
+    for name in motion.skeleton.names:
+        seen[name] += 1
+        names.append(name if seen[name] == 1 else f"{name} #{seen[name]}")
+    return replace(motion, skeleton=Skeleton(tuple(names), motion.skeleton.parents, motion.skeleton.offsets))
+
+
+@dataclass(frozen=True, eq=False)
+class BvhClip:
+    path: Path
+    bvh: BvhFile
+    metres_per_unit: float
+    up_axis: str
+    motion: Motion  # with the End Sites as joints
+    rows: Floats  # where each of its frames lies among the file's
+
+    @classmethod
+    def of(cls, bvh: BvhFile, path: Path, hints: Hints) -> Self:
+        """What the hints leave unsaid is guessed."""
+        if not len(bvh.motion):
+            raise LivetrackError(f"{path} has no frames. Give a clip with some motion in it.")
+        if hints.up_axis not in (None, *UP_AXES):
+            raise unknown_name("up axis", hints.up_axis, UP_AXES)
+        unit_m = hints.metres_per_unit or guessing.metres_per_unit(bvh.motion)
+        some = bvh.motion.sampled()
+        up_axis = hints.up_axis or guessing.up_axis(some.skeleton.names, unit_m * some.world_poses()[0])
+        motion = _in_world(with_tips(_with_unique_names(bvh.motion), bvh.tips), unit_m, y_up_rotation(up_axis))
+        return cls(path, bvh, unit_m, up_axis, motion, np.arange(len(motion), dtype=float))
+
+    @property
+    def turnable(self) -> list[int]:
+        """The joints whose channels can hold any rotation."""
+        return [joint for joint, own in enumerate(self.bvh.channels) if len(set(channel_axes(own, "rotation"))) == 3]
+
+    @property
+    def travel_axes(self) -> list[int]:
+        """Those of our axes along which the root has channels."""
+        along = y_up_points(np.eye(3)[channel_axes(self.bvh.channels[0], "position")], self.up_axis)
+        return np.flatnonzero(along.any(axis=0)).tolist()
+
+    def from_file(self, motion: Motion) -> Motion:
+        """The way back from `as_in_file`."""
+        return _in_world(motion, self.metres_per_unit, y_up_rotation(self.up_axis))
+
+    def as_in_file(self, motion: Motion) -> Motion:
+        """Some frames of this skeleton, in the file's units and axes."""
+        return _in_world(motion, 1.0 / self.metres_per_unit, inverse(y_up_rotation(self.up_axis)))
+
+    def save(self, path: Path, progress: Progress = ignore_progress) -> None:
+        nearest_values = self.bvh.values[np.rint(self.rows).astype(int)]
+        save_edited(
+            replace(self.bvh, values=nearest_values), without_tips(self.as_in_file(self.motion)), path, progress
+        )

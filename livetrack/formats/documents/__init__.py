@@ -1,0 +1,1 @@
+"""The small TOML and JSON files that people read and edit."""

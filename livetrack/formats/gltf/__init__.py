@@ -1,0 +1,1 @@
+"""Binary glTF and VRM: reading avatars and writing animation."""

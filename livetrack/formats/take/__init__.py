@@ -1,0 +1,1 @@
+"""Takes: the raw stream of a run, as MCAP."""

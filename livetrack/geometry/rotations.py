@@ -1,0 +1,138 @@
+"""Rotations as arrays of unit quaternions (..., 4), in the order x, y, z, w. Leading dimensions broadcast.
+
+A function here has the name and the meaning of the one in `quaternions` or `swing_twist`, which take one rotation at a
+time, for compiled code. This is the only module that uses SciPy's Rotation.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial.transform import Rotation
+
+from livetrack.arrays import Floats
+from livetrack.compiling import compiled
+from livetrack.geometry import quaternions, swing_twist
+from livetrack.geometry.quaternions import quaternion
+from livetrack.geometry.vectors import store, vector
+
+_NO_AXIS = np.zeros(3)
+
+
+def _row_by_row(kernel: Callable[[Floats, Floats, Floats], None], a: ArrayLike, b: ArrayLike, width: int) -> Floats:
+    """Broadcast two arrays of rows against each other, and return the rows of this width that `kernel` makes."""
+    arrays = np.asarray(a), np.asarray(b)
+    shape = np.broadcast_shapes(*(array.shape[:-1] for array in arrays))
+    whole = (np.array(np.broadcast_to(array, (*shape, array.shape[-1])), float, order="C") for array in arrays)
+    a_rows, b_rows = (array.reshape(-1, array.shape[-1]) for array in whole)
+    result = np.empty((*shape, width))
+    kernel(a_rows, b_rows, result.reshape(-1, width))
+    return result
+
+
+@compiled
+def _multiply_rows(a: Floats, b: Floats, out: Floats) -> None:
+    for row in range(len(out)):
+        store(out[row], quaternions.multiply(quaternion(a[row]), quaternion(b[row])))
+
+
+@compiled
+def _rotate_rows(rotations: Floats, vectors: Floats, out: Floats) -> None:
+    for row in range(len(out)):
+        store(out[row], quaternions.rotate(quaternion(rotations[row]), vector(vectors[row])))
+
+
+@compiled
+def _rows_to_swing_twist(rotations: Floats, axes: Floats, out: Floats) -> None:
+    for row in range(len(out)):
+        store(out[row], swing_twist.to_swing_twist(quaternion(rotations[row]), vector(axes[row])))
+
+
+@compiled
+def _rows_from_swing_twist(angles: Floats, axes: Floats, out: Floats) -> None:
+    for row in range(len(out)):
+        store(out[row], swing_twist.from_swing_twist(vector(angles[row]), vector(axes[row])))
+
+
+def multiply(a: ArrayLike, b: ArrayLike) -> Floats:
+    """Return the rotation that applies `b` and then `a`."""
+    return _row_by_row(_multiply_rows, a, b, 4)
+
+
+def inverse(rotations: ArrayLike) -> Floats:
+    """Return the rotations that undo these."""
+    return np.multiply(rotations, (-1.0, -1.0, -1.0, 1.0))
+
+
+def rotate(rotations: ArrayLike, vectors: ArrayLike) -> Floats:
+    """Return the vectors (..., 3) after the rotations."""
+    return _row_by_row(_rotate_rows, rotations, vectors, 3)
+
+
+def to_swing_twist(rotations: ArrayLike, twist_axes: ArrayLike) -> Floats:
+    """Return the angles (..., 3) of a twist about each axis followed by a swing; `swing_twist` defines them."""
+    return _row_by_row(_rows_to_swing_twist, rotations, twist_axes, 3)
+
+
+def from_swing_twist(angles: ArrayLike, twist_axes: ArrayLike) -> Floats:
+    """Return the rotations that have these swing-twist angles (..., 3)."""
+    return _row_by_row(_rows_from_swing_twist, angles, twist_axes, 4)
+
+
+def to_rotation_vector(rotations: ArrayLike) -> Floats:
+    """Return each rotation's axis times its angle in radians, the shorter way round."""
+    return to_swing_twist(rotations, _NO_AXIS)
+
+
+def from_rotation_vector(vectors: ArrayLike) -> Floats:
+    """Return the rotations about these vectors (..., 3), by their lengths in radians."""
+    return from_swing_twist(vectors, _NO_AXIS)
+
+
+def difference(a: ArrayLike, b: ArrayLike) -> Floats:
+    """Return the rotation vectors, in the world, that turn `b` into `a`."""
+    return to_rotation_vector(multiply(a, inverse(b)))
+
+
+def turned(rotations: ArrayLike, rotation_vectors: ArrayLike) -> Floats:
+    """Return the rotations after a further turn by these rotation vectors, in the world."""
+    return multiply(from_rotation_vector(rotation_vectors), rotations)
+
+
+def unit_length(rotations: Floats) -> Floats:
+    """Return the quaternions scaled to length 1, with their signs kept."""
+    return rotations / np.linalg.norm(rotations, axis=-1, keepdims=True)
+
+
+def continuous(rotations: Floats) -> Floats:
+    """Return the same rotations (frames, ..., 4) with no change of sign from one frame to the next."""
+    flips = np.where((rotations[1:] * rotations[:-1]).sum(axis=-1, keepdims=True) < 0.0, -1.0, 1.0)
+    return np.concatenate([rotations[:1], rotations[1:] * np.cumprod(flips, axis=0)])
+
+
+def from_matrix(matrices: ArrayLike) -> Floats:
+    """Return the rotations nearest to these matrices (..., 3, 3)."""
+    shape = np.shape(matrices)[:-2]
+    return Rotation.from_matrix(np.reshape(matrices, (-1, 3, 3))).as_quat().reshape(*shape, 4)
+
+
+def to_matrix(rotations: ArrayLike) -> Floats:
+    """Return the matrices (..., 3, 3) whose columns are the rotated axes."""
+    shape = np.shape(rotations)[:-1]
+    return Rotation.from_quat(np.array(rotations).reshape(-1, 4)).as_matrix().reshape(*shape, 3, 3)
+
+
+def from_euler(order: str, radians: ArrayLike) -> Floats:
+    """Return the rotations of Euler angles (axes,) or (n, axes). An order such as "ZXY" is intrinsic; "zxy" is not."""
+    return Rotation.from_euler(order, radians).as_quat()
+
+
+def aligning(vectors: ArrayLike, targets: ArrayLike, weights: ArrayLike | None = None) -> Floats:
+    """Return the rotation that best takes vectors (n, 3) to targets (Kabsch). For one pair it is the shortest turn."""
+    return Rotation.align_vectors(targets, vectors, weights)[0].as_quat()
+
+
+def compile_rotations() -> None:
+    """Load or compile all of the above, so that no live frame has to wait for it."""
+    identity = from_rotation_vector(_NO_AXIS)
+    rotate(multiply(identity, identity), to_rotation_vector(identity))

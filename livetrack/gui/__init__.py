@@ -1,1 +1,0 @@
-"""Windows. Qt loads only when one opens."""

@@ -1,0 +1,1 @@
+"""What a tick is sent to: VMC, VRChat and livetrack's own messages."""

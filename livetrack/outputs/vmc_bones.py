@@ -1,0 +1,67 @@
+"""A puppet's pose as the bones that a VMC receiver's avatar has, in Unity's axes."""
+
+import numpy as np
+
+from livetrack.animation.retargeting.avatar import avatar_of_body
+from livetrack.animation.retargeting.puppet import Puppet, make_puppet
+from livetrack.arrays import Floats
+from livetrack.body.humanoid import BONE_INDEX, BONES, PARENTS
+from livetrack.body.skeleton import Skeleton
+from livetrack.formats.avatars import AvatarFile
+from livetrack.formats.gltf.avatar import GltfAvatar
+from livetrack.geometry.axes import unity_bone_poses, unity_vrm_poses, vrm_from_world
+from livetrack.geometry.rotations import multiply, rotate
+
+
+class NormalisedBones:
+    """Each in the frame of the bone above it, with every rotation the identity in the T-pose."""
+
+    def __init__(self, puppet: Puppet) -> None:
+        self.puppet, self.names = puppet, [bone for bone in BONES if bone in puppet.joints]
+        self._joints, rest = [puppet.joints[bone] for bone in self.names], puppet.skeleton.rest_positions
+        self._offsets: Floats = (
+            rest[self._joints] - rest[[0, *(puppet.joints[self._parent(b)] for b in self.names[1:])]]
+        )
+
+    def _parent(self, bone: str) -> str:
+        parent = BONES[PARENTS[BONE_INDEX[bone]]]
+        return parent if parent in self.names else self._parent(parent)
+
+    def unity_poses(self, local_poses: Floats) -> Floats:
+        poses = np.concatenate([self._offsets, local_poses[self._joints, 3:]], axis=1)
+        poses[0, :3] = local_poses[0, :3]
+        if self._joints[0]:  # the hips hang from a joint that is no bone
+            poses[0, :3] += rotate(local_poses[0, 3:], self._offsets[0])
+            poses[0, 3:] = multiply(local_poses[0, 3:], poses[0, 3:])
+        return unity_bone_poses(poses)
+
+
+class VrmBones(NormalisedBones):
+    """Each as its own node has it, whatever lies between the nodes or above the hips."""
+
+    def __init__(self, puppet: Puppet, own: GltfAvatar, vrm_version: int) -> None:
+        super().__init__(puppet)
+        self._version, into_file = vrm_version, vrm_from_world(vrm_version)
+        self._offsets = own.local_matrices[[puppet.avatar.joints[bone] for bone in self.names], :3, 3]
+        parent_from_file = own.root_parent_from_world
+        self._hips_axes, self._hips_origin = (
+            rotate(into_file, np.eye(3)) @ parent_from_file[:3, :3].T,
+            parent_from_file[:3, 3],
+        )
+        # A change of axes is linear in a quaternion, so four of them show it all.
+        basis: Floats = np.tile(np.eye(4)[:, None], (1, len(puppet.leads), 1))
+        basis[:, 0] = multiply(into_file, basis[:, 0])
+        self._to_nodes = own.node_rotations(puppet.own_joints, puppet.own_rotations(basis))[:, self._joints]
+
+    def unity_poses(self, local_poses: Floats) -> Floats:
+        rotations = np.einsum("bi,ibj->bj", local_poses[self._joints, 3:], self._to_nodes)
+        poses = np.concatenate([self._offsets, rotations], axis=1)
+        poses[0, :3] = local_poses[0, :3] @ self._hips_axes + self._hips_origin
+        return unity_vrm_poses(poses, self._version)
+
+
+def bones_for(body: Skeleton, target: AvatarFile | None, lacking: list[str], normalised: bool) -> NormalisedBones:
+    avatar = (target.avatar if target else avatar_of_body(body)).lacking(lacking)
+    puppet = make_puppet(avatar, rigid=range(len(avatar.skeleton.names)))  # receivers turn no other joints
+    own = None if normalised or puppet.joints["Hips"] or not target else target.gltf
+    return VrmBones(puppet, own, own.vrm_version) if own and own.vrm_version is not None else NormalisedBones(puppet)

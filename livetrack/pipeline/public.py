@@ -1,0 +1,24 @@
+"""`livetrack.Pipeline`: the part of a performer's pipeline that docs/python.md promises."""
+
+from livetrack.calibration.calibration import Calibration
+from livetrack.calibration.pose.watch import PoseWatch
+from livetrack.pipeline.pipeline import PerformerPipeline
+from livetrack.pipeline.solution import Solution
+from livetrack.tracking.frame import Frame
+
+
+class Pipeline:
+    """Solves a stream of frames. It has no clock, file or socket: the same frames always give the same solutions."""
+
+    def __init__(self, calibration: Calibration | None = None) -> None:
+        """With no calibration, the pipeline watches for a T-pose."""
+        self._pipeline = PerformerPipeline(calibration, watch=None if calibration else PoseWatch())
+
+    @property
+    def calibration(self) -> Calibration | None:
+        """The calibration in force."""
+        return self._pipeline.calibration
+
+    def step(self, frame: Frame) -> Solution | None:
+        """Return the body at the frame's time, or None while there is no calibration."""
+        return self._pipeline.step(frame).solution

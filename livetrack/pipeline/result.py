@@ -1,0 +1,49 @@
+"""All that one step of a pipeline found."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from livetrack.animation.filters.ground import Space
+from livetrack.arrays import Bools, Floats, Ints
+from livetrack.calibration.calibration import Calibration
+from livetrack.calibration.checks.slips import Slip
+from livetrack.pipeline.solution import Solution
+from livetrack.tracking.faults import TrackingEvent
+from livetrack.tracking.frame import Frame, Status
+
+
+@dataclass(frozen=True, eq=False)
+class Calibrated:
+    """This step is the first with another calibration than the pipeline began with, or last had."""
+
+    calibration: Calibration
+
+
+Event = Calibrated | TrackingEvent | Slip
+
+
+class StepResult(NamedTuple):
+    """Later steps change nothing in it. It is a tuple because one is made for every frame."""
+
+    frame: Frame  # as it was given
+    health: Ints  # a Status for each of the frame's devices
+    fit_errors_m: Floats  # how far each is from where the body carries it; NaN if it is not in use
+    events: Sequence[Event] = ()
+    calibration: Calibration | None = None
+    # The rest keep their defaults while there is no calibration.
+    solution: Solution | None = None
+    mount_slots: Ints = np.zeros(0, int)  # where each of the calibration's devices is in the frame, or -1
+    planted: Sequence[int] = (0, 0)  # 1 or 0, for the left and the right foot
+    space: Space = Space()  # from where the devices are to where the body is
+
+    def trusted_mounts(self) -> Bools:
+        """Return whether each of the calibration's devices is there and well."""
+        return np.append(self.health, Status.DISCONNECTED)[self.mount_slots] == Status.OK
+
+    def roles(self) -> list[str]:
+        """Return the role of each of the frame's devices, which is the calibration's where that has one."""
+        calibrated = self.calibration.roles if self.calibration else {}
+        return [calibrated.get(device.serial, device.role) for device in self.frame.devices]

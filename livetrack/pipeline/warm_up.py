@@ -1,0 +1,28 @@
+"""Compiling a pipeline before capture starts."""
+
+import numpy as np
+
+from livetrack.animation.filters.settings import FILTERS, Filters
+from livetrack.body.humanoid import average_rest_positions, humanoid
+from livetrack.calibration.calibration import Calibration
+from livetrack.geometry.quaternions import IDENTITY, heading_of, rotate
+from livetrack.geometry.rotations import compile_rotations
+from livetrack.pipeline.pipeline import PerformerPipeline
+from livetrack.pipeline.solution import Solution
+from livetrack.tracking.frame import Device, Frame, blank_samples
+from livetrack.tracking.mount import Mount
+
+
+def compile_pipeline(with_filters: bool = False) -> None:
+    """Load or compile everything that a step runs, so that no live frame has to wait for it."""
+    frame = Frame(0.0, (Device("warm-up"),), blank_samples(1))
+    mount = Mount("warm-up", "head", np.zeros(3), np.array(IDENTITY))
+    calibration = Calibration(humanoid(average_rest_positions(1.7)), (mount,))
+    filters = Filters(frozenset(FILTERS)) if with_filters else Filters()
+    solution = PerformerPipeline(calibration, filters=filters).step(frame).solution
+    assert solution
+    Solution.from_local(solution.time, solution.local_poses)
+    compile_rotations()
+    if with_filters:
+        rotate(IDENTITY, (0.0, 0.0, 0.0))
+        heading_of(IDENTITY)

@@ -1,0 +1,1 @@
+"""Commands to a running service, by key, button or OSC."""

@@ -1,0 +1,115 @@
+"""Remote control over OSC: the service's end, and a client's."""
+
+import math
+import select
+import socket
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from livetrack.errors import LivetrackError, unknown_name
+from livetrack.osc import addresses
+from livetrack.osc.listening import PortInUse, listen, messages_in, parse_address, waiting_datagrams
+from livetrack.osc.packing import pack_message
+from livetrack.service.control.commands import Argument, Command
+
+_NAMES = {address: name for name, address in addresses.COMMANDS.items()}
+_MOST_A_TICK = 4  # of datagrams, and of messages in one, so that a flood cannot hold up the loop
+_LONGEST_DATAGRAM_BYTES = 1500
+_MOST_A_SECOND = 100  # of commands, each of which is printed and kept in the take
+_PATIENCE_S, _RETRY_S = 2.0, 1.0
+
+
+def _is_plain(value: object) -> bool:
+    return value.isprintable() if isinstance(value, str) else isinstance(value, int | float) and math.isfinite(value)
+
+
+class RemoteControl:
+    """A port that is in use is no reason to miss a performance, so it is tried again until it is free."""
+
+    def __init__(self, address: str) -> None:
+        self._host, self._wanted_port = parse_address(address)
+        self.port, self._tried_at, self._allowance, self._counted_at = 0, 0.0, float(_MOST_A_SECOND), 0.0
+        self._socket: socket.socket | None = None
+        self._notices: list[str] = []
+        if refusal := self._listen():
+            self._notices.append(f"Remote control is OFF until its port is free. {refusal}")
+
+    @property
+    def address(self) -> str:
+        return f"{self._host}:{self.port or self._wanted_port}"
+
+    def drain_notices(self) -> list[str]:
+        notices, self._notices = self._notices, []
+        return notices
+
+    def commands(self, elapsed_s: float, status: Callable[[], bytes]) -> list[Command]:
+        """Those that have arrived. Whoever asks for the status is also sent `status()`."""
+        if not self._socket and elapsed_s - self._tried_at > _RETRY_S:
+            self._tried_at = elapsed_s
+            self._listen()
+        self._allowance = min(self._allowance + _MOST_A_SECOND * (elapsed_s - self._counted_at), _MOST_A_SECOND)
+        self._counted_at = elapsed_s
+        commands = self._read(self._socket, status) if self._socket and self._allowance > 0.0 else []
+        self._allowance -= len(commands)
+        return commands
+
+    def _listen(self) -> str:
+        """Why not, if it cannot."""
+        try:
+            self._socket = listen(self._host, self._wanted_port)
+        except PortInUse as error:
+            return str(error)
+        self.port = self._socket.getsockname()[1]
+        self._notices.append(f"Remote control is listening on {self.address}.")
+        return ""
+
+    def _read(self, listener: socket.socket, status: Callable[[], bytes]) -> list[Command]:
+        commands = []
+        for datagram, sender in waiting_datagrams(listener, _MOST_A_TICK):
+            messages = messages_in(datagram) if len(datagram) <= _LONGEST_DATAGRAM_BYTES else None
+            for address, values in (messages or [])[:_MOST_A_TICK]:
+                # Answering an answer, or a stream sent here by mistake, could go on for ever.
+                if address in _NAMES and values not in ([0], [False]):  # a panel's button sends 1, then 0 on release
+                    reply = partial(self._reply, sender, address)
+                    if not all(map(_is_plain, values)):
+                        reply(False, "Arguments must be plain text or finite numbers.")
+                        continue
+                    if _NAMES[address] == "status":
+                        self._send(status(), sender)
+                    commands.append(Command(_NAMES[address], () if values == [1] else tuple(values), reply))
+        return commands
+
+    def close(self) -> None:
+        if self._socket:
+            self._socket.close()
+
+    def _reply(self, sender: Any, address: str, is_done: bool, text: str) -> None:
+        self._send(pack_message(addresses.REPLY, (address, int(is_done), text)), sender)
+
+    def _send(self, datagram: bytes, receiver: Any) -> None:
+        assert self._socket
+        with suppress(OSError):
+            self._socket.sendto(datagram, receiver)
+
+
+def ask(address: str, command: str, arguments: Sequence[Argument]) -> str:
+    """Send one command to a service, and return its answer."""
+    if command not in addresses.COMMANDS:
+        raise unknown_name("command", command, addresses.COMMANDS)
+    host, port = parse_address(address)
+    with (
+        socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET, socket.SOCK_DGRAM) as line,
+        suppress(OSError),
+    ):
+        line.connect((host, port))
+        line.send(pack_message(addresses.COMMANDS[command], arguments))
+        deadline = time.perf_counter() + _PATIENCE_S
+        while select.select([line], [], [], max(deadline - time.perf_counter(), 0.0))[0]:
+            for _, values in messages_in(line.recv(65536), (addresses.REPLY.encode(),)) or ():
+                if len(values) == 3 and not values[1]:
+                    raise LivetrackError(values[2])
+                return str(values[-1])
+    raise LivetrackError(f"No livetrack answers at {host}:{port}. Start one with livetrack run --control {port}.")

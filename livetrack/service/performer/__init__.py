@@ -1,0 +1,1 @@
+"""One person in a run: their devices, their calibration and their pipeline."""

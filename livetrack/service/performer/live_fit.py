@@ -1,0 +1,45 @@
+"""The live body fit: a spell of moving about, then a fit on another thread while the loop runs on."""
+
+import math
+import threading
+from collections.abc import Callable
+
+from livetrack.calibration.calibration import Calibration
+from livetrack.calibration.fit.verdict import fit_if_informative
+from livetrack.pipeline.glimpses import collect_glimpses
+from livetrack.tracking.frame import Frame
+
+MOVING_S = 12.0
+HOW_TO_MOVE = "squat, lift each knee, circle your arms, and bend your elbows and wrists"
+
+
+class FitStep:
+    def __init__(self, say: Callable[[str], None]) -> None:
+        self.prompt = "Move about"
+        self._say = say
+        self._frames: list[Frame] = []
+        self._thread: threading.Thread | None = None
+        self._result: Calibration | None = None
+
+    def observe(self, frame: Frame, start: Calibration) -> Calibration | None:
+        """The calibration to go on with, once it is ready."""
+        if self._thread:
+            return self._result
+        if not self._frames:
+            self._say(f"To fit the body, move about for {MOVING_S:g} seconds: {HOW_TO_MOVE}.")
+        self._frames.append(frame)
+        left_s = MOVING_S - (frame.time - self._frames[0].time)
+        self.prompt = f"Move about, {math.ceil(left_s)} s: {HOW_TO_MOVE}" if left_s > 0.0 else "Fitting the body"
+        if left_s <= 0.0:
+            self._thread = threading.Thread(target=self._fit, args=(start,), name="body fit", daemon=True)
+            self._thread.start()
+        return None
+
+    def _fit(self, start: Calibration) -> None:
+        result = start
+        try:
+            (result,), report = fit_if_informative([(start, collect_glimpses(self._frames, start))])
+            self._say(report)
+        except Exception as error:  # the take matters more than the fit
+            self._say(f"The body fit failed ({error!r}). Going on with the first calibration.")
+        self._result = result

@@ -1,0 +1,1 @@
+"""Recording takes without ever holding up the loop."""

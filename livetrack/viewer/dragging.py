@@ -1,0 +1,82 @@
+"""Dragging a joint while others are pinned, and fading that over the neighbouring frames."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from livetrack import ik
+from livetrack.arrays import Floats, smoothstep
+from livetrack.body.motion import Motion, Pose
+from livetrack.formats.bvh.clip import BvhClip
+from livetrack.geometry.rotations import difference, from_rotation_vector, multiply
+from livetrack.ik.methods import Method
+from livetrack.progress import Progress, counted
+from livetrack.viewer.history import Patch
+
+_PIN_WEIGHT = 3.0
+_TRAVEL, _LEAST_WEIGHT = 0.02, 0.02
+
+
+class Pin(NamedTuple):
+    position: bool
+    orientation: bool
+
+
+def usual_control(clip: BvhClip) -> ik.Control:
+    """A joint turns the less readily the more of the body it carries, so that a hand moves its arm first."""
+    skeleton = clip.motion.skeleton
+    lengths = np.linalg.norm(clip.motion.translations[0], axis=1)
+    carried = np.zeros(len(lengths))
+    for joint in range(len(lengths) - 1, 0, -1):
+        carried[skeleton.parents[joint]] += carried[joint] + lengths[joint]
+    weights = np.maximum((1.0 - carried / max(carried[0], 1e-9)) ** 4, _LEAST_WEIGHT).round(2)
+    return ik.Control({skeleton.names[joint]: float(weights[joint]) for joint in clip.turnable}, travel=_TRAVEL)
+
+
+@dataclass(frozen=True, eq=False)
+class Posing:
+    clip: BvhClip
+    pins: Mapping[str, Pin]
+    method: Method
+    control: ik.Control
+
+    def dragged(self, frame: int, joint: str, position: Floats) -> Pose:
+        pose = self.clip.motion.pose(frame)
+        pinned = self._pinned(pose, joint)
+        reaching = self._solve(pose, [ik.Goal(joint, position), *pinned], self.control)
+        # A drag that went out of reach has taken the pins a little way along.
+        return self._solve(reaching, pinned, replace(self.control, preferred=None))
+
+    def faded(self, frame: int, joint: str, edited: Pose, fade_frames: int, progress: Progress) -> Patch:
+        """Each neighbour gets a share of the change, and then its pinned joints go back on their own paths."""
+        motion, before = self.clip.motion, self.clip.motion.pose(frame)
+        frames = np.arange(max(frame - fade_frames, 0), min(frame + fade_frames + 1, len(motion)))
+        shares = smoothstep(1.0 - abs(frames - frame) / (fade_frames + 1))[:, None, None]
+        turns = difference(edited.local_rotations, before.local_rotations)
+        old = motion.part(slice(frames[0], frames[-1] + 1))
+        translations = old.translations + shares * (edited.translations - before.translations)
+        new = Motion(
+            old.skeleton, translations, multiply(from_rotation_vector(shares * turns), old.local_rotations), 0.0
+        )
+        for at in counted(np.flatnonzero(frames != frame).tolist() if self.pins else [], progress):
+            held = self._solve(new.pose(at), self._pinned(old.pose(at), joint), replace(self.control, preferred=None))
+            new.translations[at], new.local_rotations[at] = held.translations, held.local_rotations
+        return Patch(old, new)
+
+    def _pinned(self, pose: Pose, dragged: str) -> list[ik.Goal]:
+        """The dragged joint keeps only its orientation's pin."""
+        (positions, rotations), goals = pose.world_poses(), []
+        for joint, pin in self.pins.items():
+            at = pose.skeleton.index(joint)
+            position = positions[at] if pin.position and joint != dragged else None
+            goals.append(ik.Goal(joint, position, rotations[at] if pin.orientation else None, _PIN_WEIGHT))
+        return goals
+
+    def _solve(self, pose: Pose, goals: list[ik.Goal], control: ik.Control) -> Pose:
+        """What the file has no channels for stays as it is."""
+        names, turnable = pose.skeleton.names, set(self.clip.turnable)
+        locked = {*control.locked, *(name for joint, name in enumerate(names) if joint not in turnable)}
+        travel = control.travel if len(self.clip.travel_axes) == 3 else 0.0
+        return ik.solve(pose, goals, self.method, replace(control, locked=locked, travel=travel))

@@ -1,0 +1,349 @@
+"""One open motion, and every edit that can be made to it. docs/python.md describes what is public."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from livetrack import ik
+from livetrack.animation.contacts import PLANT_HEIGHT_M, PLANT_SPEED_M_S, speed_and_height
+from livetrack.animation.footplants import Plant, merged
+from livetrack.animation.retiming import motion_at
+from livetrack.arrays import Floats
+from livetrack.body import guessing
+from livetrack.body.motion import Motion, Pose
+from livetrack.body.rigs.tree import without_tips
+from livetrack.errors import LivetrackError
+from livetrack.evaluation.scores import Choice
+from livetrack.evaluation.virtual_rig import VirtualRig
+from livetrack.formats.bvh.clip import BvhClip
+from livetrack.formats.bvh.humanoid_clip import HumanoidClip, humanoid_clip
+from livetrack.formats.documents.footplants_json import save_plants
+from livetrack.formats.documents.layout_toml import load_layout, save_layout
+from livetrack.formats.documents.mapping_toml import load_mapping
+from livetrack.formats.documents.model_toml import load_model
+from livetrack.formats.files import check_output
+from livetrack.formats.logs.options import LogOptions
+from livetrack.ik.methods import Method
+from livetrack.offline.footplants import find_plants, plants_for, without_skating
+from livetrack.progress import Progress, ignore_progress, part_of_work
+from livetrack.simulation.layouts import PRESETS, Layout, require_a_worn_tracker
+from livetrack.viewer import comparison, plants, trackers
+from livetrack.viewer.comparison import Comparison
+from livetrack.viewer.dragging import Pin, Posing, usual_control
+from livetrack.viewer.history import History
+from livetrack.viewer.opened_file import open_motion
+from livetrack.viewer.trackers import Placed, Stages
+
+FilePath = str | os.PathLike[str]
+SPEEDS = (0.05, 20.0)
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    clip: BvhClip  # another object after every change to the motion
+    control: ik.Control
+    pins: Mapping[str, Pin] = field(default_factory=dict)
+    plants: Sequence[Plant] = ()
+    layout: Layout = PRESETS["6"]
+
+
+class Editor:
+    """An edit that fails, or that its `progress` stops by raising, changes nothing.
+
+    `state`, `history`, `opened`, `humanoid` and `warm_up` are for livetrack's own window, and may change.
+    """
+
+    def __init__(
+        self, path: FilePath, mapping: FilePath | None = None, progress: Progress = ignore_progress, **log_options: Any
+    ) -> None:
+        self.path = Path(path)
+        self.opened = open_motion(
+            self.path, load_mapping(Path(mapping) if mapping else None), LogOptions(**log_options), progress
+        )
+        self.history = History(State(self.opened.clip, usual_control(self.opened.clip)))
+        self.method: Method = ik.DampedLeastSquares()
+        self._saved = self._savable()
+        self._humanoid: tuple[BvhClip, HumanoidClip] | None = None
+
+    @property
+    def state(self) -> State:
+        return self.history.state
+
+    @property
+    def warnings(self) -> list[str]:
+        return self.opened.warnings
+
+    @property
+    def motion(self) -> Motion:
+        """A copy, which later edits leave alone."""
+        return self.state.clip.motion.part(np.arange(len(self.state.clip.motion)))
+
+    @property
+    def rest_pose(self) -> Pose:
+        return self.opened.rest
+
+    def props(self, frame: int) -> dict[str, Floats]:
+        """Each one's position and rotation, by serial number."""
+        self._check_frames(frame, frame)
+        return {serial: poses[round(self.state.clip.rows[frame])] for serial, poses in self.opened.props.items()}
+
+    @property
+    def markers(self) -> list[tuple[int, str]]:
+        """Each with its frame."""
+        clip = self.state.clip
+        rows = ((seconds / clip.motion.frame_time_s, text) for seconds, text in self.opened.markers)
+        kept = ((row, text) for row, text in rows if clip.rows[0] - 0.5 <= row <= clip.rows[-1] + 0.5)
+        return [(int(abs(clip.rows - row).argmin()), text) for row, text in kept]
+
+    @property
+    def unsaved(self) -> list[str]:
+        return [what for what, now in self._savable().items() if now != self._saved[what]]
+
+    def undo(self) -> None:
+        self.history.undo()
+
+    def redo(self) -> None:
+        self.history.redo()
+
+    def save(self, path: FilePath, overwrite: bool = False, progress: Progress = ignore_progress) -> None:
+        check_output(Path(path), ".bvh", overwrite)
+        self.state.clip.save(Path(path), progress)
+        self._note_saved("motion")
+
+    # Time
+
+    def trim(self, first_frame: int, last_frame: int) -> None:
+        self._check_frames(first_frame, last_frame)
+        clip, kept = self.state.clip, slice(first_frame, last_frame + 1)
+        self._retime("trim", replace(clip, motion=clip.motion.part(kept), rows=clip.rows[kept]), first_frame, 1.0)
+
+    def change_speed(self, factor: float, progress: Progress = ignore_progress) -> None:
+        """The frame rate stays as it is."""
+        if not SPEEDS[0] <= factor <= SPEEDS[1]:
+            raise LivetrackError(f"The speed is {factor}. Give a factor from {SPEEDS[0]:g} to {SPEEDS[1]:g}.")
+        clip, step_s = self.state.clip, self.state.clip.motion.frame_time_s
+        places = factor * np.arange(round((len(clip.motion) - 1) / factor) + 1)
+        motion = motion_at(clip.motion, places * step_s, step_s, progress)
+        rows = np.interp(places, np.arange(len(clip.rows)), clip.rows)
+        self._retime("change speed", replace(clip, motion=motion, rows=rows), 0, factor)
+
+    # Posing
+
+    @property
+    def pins(self) -> dict[str, Pin]:
+        return dict(self.state.pins)
+
+    def pin(self, joint: str, position: bool = True, orientation: bool = False) -> None:
+        self.state.clip.motion.skeleton.index(joint)
+        pins = {**self.state.pins, joint: Pin(position, orientation)}
+        self.history.do("pin", replace(self.state, pins={name: pin for name, pin in pins.items() if any(pin)}))
+
+    def pin_feet(self) -> None:
+        """The ankles, by position and orientation."""
+        skeleton = self.state.clip.motion.skeleton
+        feet = guessing.foot_joints(skeleton.names)
+        if not (
+            ankles := [name for name in feet if skeleton.names[skeleton.parents[skeleton.index(name)]] not in feet]
+        ):
+            raise LivetrackError(f"{self.path} names no foot. Pin the joints that stand on the floor one by one.")
+        self.history.do("pin", replace(self.state, pins={**self.state.pins, **dict.fromkeys(ankles, Pin(True, True))}))
+
+    @property
+    def control(self) -> ik.Control:
+        return self.state.control
+
+    @control.setter
+    def control(self, control: ik.Control) -> None:
+        for joint in (*control.weights, *control.locked):
+            self.state.clip.motion.skeleton.index(joint)
+        self.history.do("change control", replace(self.state, control=control))
+
+    def preview_drag(self, frame: int, joint: str, position: ArrayLike) -> Pose:
+        self._check_frames(frame, frame)
+        return self._posing().dragged(frame, joint, np.asarray(position))
+
+    def drag(
+        self, frame: int, joint: str, position: ArrayLike, fade_s: float = 0.0, progress: Progress = ignore_progress
+    ) -> None:
+        if not 0.0 <= fade_s < np.inf:
+            raise LivetrackError(f"The fade is {fade_s}. Give the seconds on each side, or 0.")
+        clip, pose = self.state.clip, self.preview_drag(frame, joint, position)
+        patch = self._posing().faded(frame, joint, pose, round(fade_s / clip.motion.frame_time_s), progress)
+        self.history.do(f"drag {joint}", replace(self.state, clip=replace(clip)), patch)
+
+    # Footplants
+
+    @property
+    def plants(self) -> list[Plant]:
+        return list(self.state.plants)
+
+    def speeds_and_heights(self, joints: Sequence[str]) -> tuple[dict[str, Floats], dict[str, Floats]]:
+        """The curves that detection goes by, in m/s and in metres."""
+        motion, speeds, heights = self.state.clip.motion, {}, {}
+        paths = motion.paths([motion.skeleton.index(joint) for joint in joints])
+        for column, joint in enumerate(joints):
+            speeds[joint], heights[joint] = speed_and_height(paths[:, column], motion.frame_time_s)
+        return speeds, heights
+
+    def detect_plants(
+        self,
+        joints: Sequence[str] = (),
+        speed_m_s: float = PLANT_SPEED_M_S,
+        height_m: float = PLANT_HEIGHT_M,
+        progress: Progress = ignore_progress,
+    ) -> None:
+        if not min(speed_m_s, height_m) > 0.0:
+            raise LivetrackError("A plant's speed and height must be more than 0.")
+        joints = joints or guessing.foot_joints(self.state.clip.motion.skeleton.names)
+        detected = find_plants(self.state.clip, joints, speed_m_s, height_m, progress)
+        self._use_plants("detect footplants", plants.with_detected(self.plants, detected, joints))
+
+    def add_plant(self, joint: str, first_frame: int, last_frame: int) -> None:
+        self._use_plants("add footplant", [*self.plants, self._edited_plant(joint, first_frame, last_frame)])
+
+    def move_plant(self, plant: Plant, first_frame: int, last_frame: int) -> None:
+        moved = self._edited_plant(plant.joint, first_frame, last_frame)
+        self._use_plants("move footplant", [*self._plants_but(plant), moved])
+
+    def delete_plant(self, plant: Plant) -> None:
+        self._use_plants("delete footplant", self._plants_but(plant))
+
+    def load_plants(self, path: FilePath) -> None:
+        was_saved = "footplants" not in self.unsaved
+        self._use_plants("load footplants", plants_for(self.state.clip, Path(path)))
+        if was_saved:  # otherwise there is still work to lose, one undo away
+            self._note_saved("footplants")
+
+    def save_plants(self, path: FilePath, overwrite: bool = False) -> None:
+        check_output(Path(path), ".json", overwrite)
+        save_plants(Path(path), self.state.plants, len(self.state.clip.motion))
+        self._note_saved("footplants")
+
+    def apply_plants(self, progress: Progress = ignore_progress) -> float:
+        """Return the most that a planted joint moved, in metres."""
+        clip, moved_m = without_skating(self.state.clip, self.state.plants, progress)
+        self.history.do("apply footplants", replace(self.state, clip=clip))
+        return moved_m
+
+    # Virtual trackers
+
+    @property
+    def trackers(self) -> dict[str, Placed]:
+        """By serial number."""
+        return trackers.described(self.state.layout)
+
+    def load_layout(self, name: FilePath) -> None:
+        was_saved = "layout" not in self.unsaved
+        self._use_layout("load layout", load_layout(str(name)))
+        if was_saved:
+            self._note_saved("layout")
+
+    def save_layout(self, path: FilePath, overwrite: bool = False) -> None:
+        check_output(Path(path), ".toml", overwrite)
+        save_layout(Path(path), self.state.layout)
+        self._note_saved("layout")
+
+    def place_tracker(
+        self,
+        bone: str,
+        offset_m: ArrayLike | None = None,
+        *,
+        serial: str | None = None,
+        role: str | None = None,
+        turn_degrees: ArrayLike | None = None,
+    ) -> str:
+        layout, serial = trackers.placed(self.state.layout, serial, bone, offset_m, role, turn_degrees)
+        self._use_layout("place tracker", layout)
+        return serial
+
+    def remove_tracker(self, serial: str) -> None:
+        self._use_layout("remove tracker", trackers.without(self.state.layout, serial))
+
+    def set_tracker_model(self, serial: str, model: str | Stages | None) -> None:
+        self._use_layout("set model", trackers.with_model(self.state.layout, serial, model))
+
+    def try_rig(
+        self,
+        model: str = "ideal",
+        solver: str = "live",
+        parameters: Mapping[str, object] | None = None,
+        seed: int = 0,
+        progress: Progress = ignore_progress,
+    ) -> Comparison:
+        require_a_worn_tracker(self.state.layout.trackers)
+        rig = VirtualRig(self.state.layout, load_model(model), Choice("solver", solver, solver, parameters or {}), seed)
+        truth, notes = self.humanoid().on_floor(), list[str]()
+        return Comparison(truth, rig.capture(truth, notes.append, progress), 0, notes)
+
+    # Comparing
+
+    def compare(
+        self, reference: "Editor", offset_s: float | None = None, progress: Progress = ignore_progress
+    ) -> Comparison:
+        ours, theirs = self.state.clip.motion, reference.state.clip.motion
+        try:
+            first = reference.humanoid()
+            progress(0.2)
+            second = self.humanoid()
+        except LivetrackError:
+            if (ours.skeleton.names, ours.skeleton.parents) != (theirs.skeleton.names, theirs.skeleton.parents):
+                raise
+            # Their unit and up axis were guessed apart, and may have come out differently.
+            theirs = self.state.clip.from_file(reference.state.clip.as_in_file(theirs))
+            return comparison.of_one_skeleton(theirs, ours, offset_s or 0.0, progress)
+        progress(0.4)
+        return comparison.of_humanoids(first, second, offset_s, part_of_work(progress, 0.4, 1.0))
+
+    def humanoid(self) -> HumanoidClip:
+        clip = self.state.clip
+        if not self._humanoid or self._humanoid[0] is not clip:
+            bvh = replace(clip.bvh, motion=without_tips(clip.as_in_file(clip.motion)))
+            self._humanoid = clip, humanoid_clip(bvh, self.path, self.opened.hints)
+        return self._humanoid[1]
+
+    def warm_up(self) -> None:
+        """Load or compile what dragging runs, so that a window's first drag does not wait for it."""
+        motion = self.state.clip.motion
+        self.preview_drag(0, motion.skeleton.names[-1], motion.translations[0, 0])
+
+    def _savable(self) -> dict[str, object]:
+        """A file of footplants fits only a motion of its length."""
+        state = self.state
+        plants = (list(state.plants), len(state.clip.motion)) if state.plants else None
+        return {"motion": state.clip, "footplants": plants, "layout": state.layout}
+
+    def _note_saved(self, what: str) -> None:
+        self._saved[what] = self._savable()[what]
+
+    def _check_frames(self, first: int, last: int) -> None:
+        count = len(self.state.clip.motion)
+        if not 0 <= first <= last < count:
+            raise LivetrackError(f"Frames run from 0 to {count - 1}, the first before the last; not {first} to {last}.")
+
+    def _retime(self, name: str, clip: BvhClip, first_frame: int, speed: float) -> None:
+        moved = plants.retimed(self.state.plants, first_frame, speed, len(clip.motion))
+        self.history.do(name, replace(self.state, clip=clip, plants=moved))
+
+    def _posing(self) -> Posing:
+        return Posing(self.state.clip, self.state.pins, self.method, self.state.control)
+
+    def _edited_plant(self, joint: str, first_frame: int, last_frame: int) -> Plant:
+        self.state.clip.motion.skeleton.index(joint)
+        self._check_frames(first_frame, last_frame)
+        return Plant(joint, int(first_frame), int(last_frame), edited=True)
+
+    def _plants_but(self, plant: Plant) -> list[Plant]:
+        if plant not in self.state.plants:
+            raise LivetrackError(f"There is no {plant}. Give one of the editor's plants.")
+        return [other for other in self.state.plants if other != plant]
+
+    def _use_plants(self, name: str, new: Sequence[Plant]) -> None:
+        self.history.do(name, replace(self.state, plants=merged(new)))
+
+    def _use_layout(self, name: str, layout: Layout) -> None:
+        self.history.do(name, replace(self.state, layout=layout))

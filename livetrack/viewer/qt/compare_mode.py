@@ -1,0 +1,83 @@
+"""The motion against another that is open."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from PyQt5.QtWidgets import QCheckBox
+
+from livetrack.drawing.picture import Picture
+from livetrack.drawing.widgets import Number, button, choice, column, form, label, row
+from livetrack.errors import LivetrackError
+from livetrack.progress import Progress
+from livetrack.viewer.comparison import Comparison
+from livetrack.viewer.editor import Editor
+from livetrack.viewer.qt.bench import MOTION_FILES, Bench
+from livetrack.viewer.qt.graphs import Graph
+from livetrack.viewer.qt.mode import Mode
+from livetrack.viewer.qt.scores import Scores
+
+
+class CompareMode(Mode):
+    title, hint = "Compare", "The reference is grey. This motion is coloured by its distance from it."
+
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(bench)
+        self.reference, self.scores, self.message = choice((), self._retry), Scores(bench), label("", "hint")
+        opening = partial(bench.ask_to_open, "Open a reference", MOTION_FILES, partial(bench.open, stay=True))
+        self.finds_offset, self.offset = QCheckBox("find it"), Number(0.0, -1e5, 1e5, 3, "s", bench.changed.emit)
+        self.finds_offset.setChecked(True)
+        self.finds_offset.clicked.connect(lambda: bench.changed.emit())
+        self.offset.setToolTip("This motion's time at the reference's first frame")
+        fields = form(
+            ("Against", row(self.reference, button("Open…", opening))), ("Offset", row(self.finds_offset, self.offset))
+        )
+        self.setLayout(column(fields, self.message, self.scores, None))
+        self._others: list[Editor] = []
+        self._tried: object = None
+        self._comparison: Comparison | None = None
+
+    def enter(self) -> None:
+        self._tried = self._tried if self._comparison else None
+
+    def refresh(self) -> None:
+        editor = self.bench.editor
+        if (others := [other for other in self.bench.editors if other is not editor]) != self._others:
+            is_added = others[:-1] == self._others and len(others) == self.reference.count() + 1 > 1
+            self._others = others
+            self.reference.clear()
+            self.reference.addItems(other.path.name for other in others)
+            self.reference.setCurrentIndex(len(others) - 1 if is_added else 0)
+        reference = others[self.reference.currentIndex()] if others else None
+        offset_s = None if self.finds_offset.isChecked() else self.offset.value()
+        self.offset.setEnabled(offset_s is not None)
+        if (key := (editor.state.clip, reference and reference.state.clip, offset_s)) != self._tried:
+            self._tried, self._comparison = key, None
+            self.message.setText("Choose the reference again to compare." if reference else "Open a second motion.")
+            if reference:
+                self.bench.jobs.run("Comparing", partial(_compared, editor, reference, offset_s), self._keep)
+        self.message.setVisible(not self._comparison and not self.bench.jobs.is_busy)
+        self.scores.show_comparison(self._comparison)
+
+    def picture(self) -> Picture:
+        return self.scores.picture() if self.scores.comparison else super().picture()
+
+    def graphs(self) -> Sequence[Graph]:
+        return self.scores.graphs()
+
+    def _retry(self) -> None:
+        self._tried = None
+        self.bench.changed.emit()
+
+    def _keep(self, outcome: Comparison | str) -> None:
+        if isinstance(outcome, str):
+            self.message.setText(outcome)
+        else:
+            self._comparison = outcome
+
+
+def _compared(editor: Editor, reference: Editor, offset_s: float | None, progress: Progress) -> Comparison | str:
+    """Or why not, which needs no dialog: the user only opened a tab."""
+    try:
+        return editor.compare(reference, offset_s, progress)
+    except LivetrackError as error:
+        return str(error)

@@ -1,0 +1,84 @@
+"""Curves along the timeline, and the plot area that the mouse scrubs in."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PyQt5.QtCore import Qt
+from PyQt5.QtWidgets import QGraphicsItem
+
+from livetrack.arrays import Floats
+from livetrack.body.rigs.names import side_of
+from livetrack.drawing import theme
+from livetrack.drawing.widgets import curve_pen
+
+_MOST_POINTS = 1500  # about one a pixel
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    title: str
+    curves: dict[str, Floats]  # one value a frame
+    first_frame: int = 0
+    colours: dict[str, str] = field(default_factory=dict)
+    threshold: float | None = None  # drawn as a line, and the plot is scaled to it
+
+
+class ScrubBox(pg.ViewBox):
+    """The left button seeks, the others pan, and the wheel zooms."""
+
+    def __init__(self, seek: Callable[[float], None]) -> None:
+        super().__init__(enableMenu=False)
+        self._seek = seek
+        self.setMouseEnabled(x=True, y=False)
+        self.disableAutoRange()
+
+    def mouseClickEvent(self, event: Any) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            event.accept()
+            self._seek(self.mapToView(event.pos()).x())
+
+    def mouseDragEvent(self, event: Any, axis: int | None = None) -> None:
+        event.accept()
+        if event.button() == Qt.MouseButton.LeftButton:
+            self._seek(self.mapSceneToView(event.scenePos()).x())
+        else:
+            self.translateBy(x=self.mapToView(event.lastPos()).x() - self.mapToView(event.pos()).x())
+
+
+def draw_graph(plot: pg.PlotItem, graph: Graph, has_legend: bool) -> None:
+    legend = plot.addLegend(offset=(-4, 1), colCount=max(len(graph.curves), 1), labelTextSize="8pt", verSpacing=-8)
+    legend.layout.setContentsMargins(4, 0, 4, 0)
+    legend.setVisible(has_legend)
+    legend.setBrush(pg.mkBrush(25, 28, 34, 190))
+    top = 2.0 * graph.threshold if graph.threshold else 1e-3
+    for at, (name, values) in enumerate(graph.curves.items()):
+        pen = curve_pen(graph.colours.get(name, theme.CURVES[at % len(theme.CURVES)]))
+        curve = plot.plot(graph.first_frame + np.arange(len(values)), values, pen=pen, name=name, connect="finite")
+        curve.curve.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
+        if len(values) > _MOST_POINTS:
+            curve.opts["autoDownsampleFactor"] = 0.7
+            curve.setDownsampling(auto=True, method="peak")
+            curve.setClipToView(True)
+        if len(known := values[np.isfinite(values)]):
+            top = max(
+                top, float(min(known.max(), 2.0 * np.percentile(known, 99)))
+            )  # one spike must not flatten the rest
+    if graph.threshold:
+        top = min(top, 6.0 * graph.threshold)
+        plot.addLine(y=graph.threshold, pen=pg.mkPen(theme.DIM, style=Qt.PenStyle.DashLine))
+    plot.setYRange(-0.08 * top, 1.15 * top, padding=0.0)
+    marked = graph.threshold or float(f"{0.75 * top:.1g}")
+    plot.getAxis("left").setTicks([[(0.0, "0" if marked > 0.3 * top else ""), (marked, f"{marked:g}")]])
+    title = pg.TextItem(graph.title, theme.TEXT, fill=pg.mkBrush(25, 28, 34, 190))
+    title.setParentItem(plot.getViewBox())
+    title.setPos(12, 0)
+
+
+def side_colours(joints: list[str]) -> dict[str, str]:
+    """Each has its side's colour; the second of a side, such as the toe, is paler."""
+    shades = {1.0: cycle(theme.CURVES[0:4:2]), -1.0: cycle(theme.CURVES[1:4:2]), 0.0: cycle(theme.CURVES[4:])}
+    return {joint: next(shades[side_of(joint)]) for joint in joints}

@@ -1,0 +1,76 @@
+import socket
+from contextlib import closing
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from livetrack import LivetrackError, Monitor
+from livetrack.evaluation.anatomic import anatomic_angles
+from livetrack.monitor import monitor as monitor_module
+from livetrack.monitor.headlines import main_headline
+from livetrack.outputs.native import NativeEncoder
+from tests.support import copied, decode, demo_motion, demo_ticks
+
+
+class Service:
+    def __init__(self, monitor):
+        self.socket, self._encoder = socket.socket(type=socket.SOCK_DGRAM), NativeEncoder()
+        self.socket.bind(("127.0.0.1", 0))
+        self.socket.settimeout(5)
+        self._address = ("127.0.0.1", int(monitor.address.split(":")[1]))
+
+    def send(self, tick):
+        for datagram in self._encoder.encode(replace(tick, control_port=self.socket.getsockname()[1])):
+            self.socket.sendto(datagram, self._address)
+
+
+@pytest.fixture
+def studio(monkeypatch):
+    """A monitor, two services, and a way to play ticks to it on the ticks' own clock."""
+    clock = type("Clock", (), {"now": 0.0, "perf_counter": lambda self: self.now})()
+    monkeypatch.setattr(monitor_module, "time", clock)
+    with closing(Monitor(port=0)) as monitor:
+        services = [Service(monitor) for _ in range(3)]
+
+        def play(ticks, *senders):
+            for tick in ticks:
+                clock.now = tick.elapsed_s
+                for sender in senders:
+                    services[sender].send(tick)
+                scenes = monitor.receive()
+            return scenes
+
+        yield monitor, services, play
+        for service in services:
+            service.socket.close()
+
+
+def test_the_curves_are_those_of_the_stream(studio):
+    ticks = demo_ticks()[:450]
+    for at, tick in enumerate(ticks):
+        (real,) = copied([tick.frame])
+        real.samples["position"][1, 0] += 0.012
+        ticks[at] = replace(tick, raw_frame=real, fit_errors_m=np.full(6, 0.02))
+    (scene,) = studio[2](ticks, 0)
+    times, knee = scene.traces.curve("left_knee_flexion")
+    truth = anatomic_angles(demo_motion())["left_knee_flexion"]
+    assert np.ptp(knee) > 30 and abs(knee - np.interp(times + 449 / 90, np.arange(len(truth)) / 90, truth)).mean() < 4
+    for name, value in {"rate_hz": 90, "error_cm": 2, "difference_mm": 2, "difference_mm SIM-left_hand": 12}.items():
+        assert_allclose(scene.traces.curve(name)[1], value, rtol=1e-3)
+
+
+def test_partners_are_told_apart_and_a_run_that_starts_again_replaces_itself(studio):
+    monitor, services, play = studio
+    ticks = demo_ticks()
+    with pytest.raises(LivetrackError, match="--control"):
+        monitor.send("start")
+    first, second = play(ticks[:50], 0, 1)
+    monitor.send("start", "duet")
+    assert all(decode([each.socket.recv(999)]) == [("/livetrack/take/start", ["duet"])] for each in services[:2])
+    assert play(ticks[50:300], 0) == [first, second]
+    assert main_headline(first, [second]).text == "Partner: CONNECTION LOST"
+    assert [(is_done, text[:9]) for is_done, text in monitor.replies] == [(False, "No answer")] * 2
+    scenes = play(ticks[300:310], 0, 2)
+    assert len(scenes) == 2 and second not in scenes

@@ -1,0 +1,46 @@
+"""Numba's cache follows every edit that can change compiled code."""
+
+import ast
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from livetrack.compiling import imported_files
+from tests.support import ROOT
+
+
+def test_imports_are_found_as_python_parses_them():
+    for path in (ROOT / "livetrack").rglob("*.py"):
+        names = set()
+        for node in ast.parse(path.read_text("utf-8")).body:
+            if isinstance(node, ast.ImportFrom):
+                assert node.level == 0, path
+                names |= {node.module, *(f"{node.module}.{each.name}" for each in node.names)}
+            elif isinstance(node, ast.Import):
+                names |= {each.name for each in node.names}
+        files = {ROOT / f"{name.replace('.', '/')}.py" for name in names}
+        assert imported_files(path) == {file for file in files if file.is_file()}, path
+
+
+def test_a_constant_edited_in_a_file_without_compiled_code_takes_effect():
+    package = Path("livetrack")
+    package.mkdir()
+    shutil.copy(ROOT / "livetrack/compiling.py", package)
+    (package / "__init__.py").touch()
+    (package / "middle.py").write_text("from livetrack.far import GAIN\nDOUBLED = 2 * GAIN\n")
+    (package / "kernel.py").write_text(
+        "from livetrack.compiling import compiled\nfrom livetrack.middle import DOUBLED\n"
+        "@compiled\ndef answer():\n    return DOUBLED\n"
+    )
+
+    def answer_and_cache_hits(gain):
+        (package / "far.py").write_text(f"GAIN = {gain}\n")
+        program = "from livetrack.kernel import answer; print(answer(), len(answer.stats.cache_hits))"
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(Path("cache").absolute())}
+        return subprocess.check_output([sys.executable, "-B", "-c", program], env=environment, text=True).split()
+
+    assert answer_and_cache_hits(1) == ["2", "0"]
+    assert answer_and_cache_hits(1) == ["2", "1"]
+    assert answer_and_cache_hits(4) == ["8", "0"]
