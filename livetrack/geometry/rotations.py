@@ -17,6 +17,7 @@ from livetrack.geometry.quaternions import quaternion
 from livetrack.geometry.vectors import store, vector
 
 _NO_AXIS = np.zeros(3)
+_NUDGE_ABOUT_Z = np.array([0.0, 0.0, 1e-9, 0.0])
 
 
 def _row_by_row(kernel: Callable[[Floats, Floats, Floats], None], a: ArrayLike, b: ArrayLike, width: int) -> Floats:
@@ -130,6 +131,31 @@ def from_euler(order: str, radians: ArrayLike) -> Floats:
 def aligning(vectors: ArrayLike, targets: ArrayLike, weights: ArrayLike | None = None) -> Floats:
     """Return the rotation that best takes vectors (n, 3) to targets (Kabsch). For one pair it is the shortest turn."""
     return Rotation.align_vectors(targets, vectors, weights)[0].as_quat()
+
+
+def shortest_turn(start: ArrayLike, end: ArrayLike) -> Floats:
+    """Return the least rotations that take the directions of vectors `start` (..., 3) to those of `end`.
+
+    For unit vectors a and b this is (cross(a, b), 1 + a·b), scaled to length 1. Opposite directions turn about Z.
+    """
+    a, b = np.broadcast_arrays(directions(start), directions(end))
+    halfway = np.concatenate([np.cross(a, b), 1.0 + np.sum(a * b, axis=-1, keepdims=True)], axis=-1)
+    return unit_length(halfway + _NUDGE_ABOUT_Z)
+
+
+def directions(vectors: ArrayLike) -> Floats:
+    """Return the vectors (..., 3) scaled to length 1. A zero vector stays zero."""
+    return np.asarray(vectors) / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-12)
+
+
+def mean(rotations: ArrayLike, weights: ArrayLike | None = None) -> Floats:
+    """Return the one rotation nearest to all of these (n, 4): their chordal L2 mean (Markley's method)."""
+    return Rotation.from_quat(rotations).mean(weights).as_quat()
+
+
+def quarter_turns() -> Floats:
+    """Return the 24 rotations (24, 4) that take every axis onto an axis: the octahedral group."""
+    return Rotation.create_group("O").as_quat()
 
 
 def compile_rotations() -> None:

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
-from livetrack.geometry import quaternions, swing_twist
+from livetrack.geometry import quaternions, rotations, swing_twist
 from livetrack.geometry.euler import follow_euler_angles
 
 TURNS = Rotation.concatenate(
@@ -25,6 +25,22 @@ def test_quaternions_agree_with_scipy():
         assert same_rotation(quaternions.from_rotation_vector(tuple(a.as_rotvec())), a)
         assert (Rotation.from_rotvec(quaternions.to_rotation_vector(qa)) * a.inv()).magnitude() < 1e-7
         assert same_rotation(quaternions.from_matrix(a.as_matrix()), a)
+
+
+@pytest.mark.parametrize(
+    ("end", "rotation_vector"),
+    [((2, 0, 0), (0, 0, 0)), ((0, 0, -3), (0, math.pi / 2, 0)), ((-1, 0, 0), (0, 0, math.pi)), ((0, 0, 0), (0, 0, 0))],
+)
+def test_the_shortest_turn_goes_by_direction_alone(end, rotation_vector):
+    turn = rotations.shortest_turn((5.0, 0.0, 0.0), end)
+    assert_allclose(turn, Rotation.from_rotvec(rotation_vector).as_quat(), atol=0.003)
+
+
+def test_the_mean_lies_between_rotations_whatever_their_signs():
+    pair = Rotation.from_rotvec([[0.0, 0.2, 0.0], [0.0, 0.6, 0.0]])
+    signed = pair.as_quat() * [[1.0], [-1.0]]
+    assert same_rotation(rotations.mean(signed), Rotation.from_rotvec([0.0, 0.4, 0.0]))
+    assert same_rotation(rotations.mean(signed, [0.0, 1.0]), pair[1])
 
 
 def test_a_zero_matrix_does_not_pass_for_a_rotation():

@@ -12,11 +12,10 @@ from livetrack.animation.retargeting.avatar import Avatar
 from livetrack.arrays import Floats
 from livetrack.body.humanoid import part_of
 from livetrack.body.motion import Motion
-from livetrack.body.rigs.tpose import shortest_turns
 from livetrack.errors import LivetrackError
 from livetrack.formats.gltf.avatar import GltfAvatar, rotations_in
 from livetrack.formats.gltf.glb import Glb
-from livetrack.geometry.rotations import continuous, multiply, rotate
+from livetrack.geometry.rotations import continuous, multiply, rotate, shortest_turn
 
 _VERTICES, _INDICES = 34962, 34963
 _CORNERS = np.array(list(product((-1.0, 1.0), (0.0, 1.0), (-1.0, 1.0))))
@@ -115,7 +114,7 @@ def _mannequin(glb: Glb, avatar: Avatar, positions: Floats) -> int:
         for span in spans or [end]:
             radius = size * _RADII.get(part_of(bone), 0.035)
             corners = _CORNERS * (radius, max(float(np.linalg.norm(span)), 1e-3), radius)
-            boxes.append(positions[joint] + shortest_turns(np.eye(3)[1], span).apply(corners))
+            boxes.append(positions[joint] + rotate(shortest_turn(np.eye(3)[1], span), corners))
             owners += [joint] * 8
     triangles = (_FACES[:, [0, 1, 2, 0, 2, 3]] + 8 * np.arange(len(boxes))[:, None, None]).ravel()
     arrays = {
