@@ -1,4 +1,4 @@
-"""livetrack's own OSC messages. docs/streaming.md describes them."""
+"""The addresses and ports of livetrack's own OSC messages, which docs/streaming.md describes."""
 
 VERSION = 1
 MONITOR_PORT = 39570

@@ -11,11 +11,16 @@ from livetrack.errors import LivetrackError
 
 LOOPBACK = "127.0.0.1"
 _WINDOWS_ADDRESS_IN_USE = 10048
+_HIGHEST_PORT = 65535
+_LARGEST_DATAGRAM_BYTES = 65536
+_WORD_BYTES = 4  # everything in OSC is padded to a multiple of this
 _BUNDLE = b"#bundle\0"
-_BUNDLE_HEAD_BYTES = 16
-_PLAIN_TAGS, _RUN = re.compile(",[ifhdsTF]{0,2048}"), re.compile("[ifhd]+|[sTF]")
+_BUNDLE_HEAD_BYTES = 16  # that name and a time tag
+_ELEMENT_SIZE = struct.Struct(">I")  # unsigned, so that a negative size is merely too large
+_KNOWN_TAGS = re.compile(",[ifhdsTF]{0,2048}")
+_RUN_OF_TAGS = re.compile("[ifhd]+|[sTF]")
 
-Message = tuple[str, list[Any]]
+Message = tuple[str, list[Any]]  # an address and its arguments
 
 
 class PortInUse(LivetrackError):
@@ -23,15 +28,15 @@ class PortInUse(LivetrackError):
 
 
 def parse_address(text: str) -> tuple[str, int]:
-    """PORT, which is on loopback, or HOST:PORT."""
+    """Return the host and the port of HOST:PORT, or of a lone PORT, which is on loopback."""
     host, _, port = text.rpartition(":")
-    if not (port.isdecimal() and int(port) < 65536):
+    if not port.isdecimal() or int(port) > _HIGHEST_PORT:
         raise LivetrackError(f"{text!r} is no port. Give one such as 39540, or 0.0.0.0:39540 to hear other machines.")
     return host.strip("[]") or LOOPBACK, int(port)
 
 
 def listen(host: str, port: int) -> socket.socket:
-    """It never blocks."""
+    """Return a UDP socket that is bound to this address and never blocks."""
     listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET, socket.SOCK_DGRAM)
     try:
         listener.bind((host, port))
@@ -49,11 +54,11 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def waiting_datagrams(listener: socket.socket, most: int) -> list[tuple[bytes, Any]]:
-    """Each with its sender's address."""
+    """Return up to `most` datagrams that have arrived, each with its sender's address."""
     datagrams = []
     for _ in range(most):
         try:
-            datagrams.append(listener.recvfrom(65536))
+            datagrams.append(listener.recvfrom(_LARGEST_DATAGRAM_BYTES))
         except ConnectionError:  # Windows reports here that an earlier reply found nobody
             continue
         except OSError:
@@ -61,56 +66,78 @@ def waiting_datagrams(listener: socket.socket, most: int) -> list[tuple[bytes, A
     return datagrams
 
 
-def _text_at(packet: bytes, at: int) -> tuple[str, int]:
-    """And where the next thing starts."""
-    end = packet.index(0, at)
-    return packet[at:end].decode(), (end + 4) & ~3
+def _read_string(packet: bytes, at: int) -> tuple[str, int]:
+    """Return the OSC string that starts at this byte, and where its padding ends."""
+    text_end = packet.index(0, at)
+    padding_end = text_end + _WORD_BYTES - text_end % _WORD_BYTES
+    if packet.count(0, text_end, padding_end) != padding_end - text_end:
+        raise ValueError("a string's padding is not all zeros")
+    return packet[at:text_end].decode(), padding_end
 
 
 @lru_cache(maxsize=256)
-def _runs(tags: str) -> list[struct.Struct | str]:
-    """Numbers that follow one another are read in one go."""
-    if not _PLAIN_TAGS.fullmatch(tags):
-        raise ValueError(tags)
-    return [run if run in "sTF" else struct.Struct(">" + run.replace("h", "q")) for run in _RUN.findall(tags)]
+def _runs_of(tags: str) -> list[struct.Struct | str]:
+    """Split type tags into runs of numbers, each read by one Struct, and the single tags between those."""
+    if not _KNOWN_TAGS.fullmatch(tags):
+        raise ValueError(f"unknown type tags: {tags}")
+    runs = _RUN_OF_TAGS.findall(tags)
+    # OSC's "h", an integer of 64 bits, is struct's "q". The other numbers have the same letters.
+    return [run if run in ("s", "T", "F") else struct.Struct(">" + run.replace("h", "q")) for run in runs]
 
 
-def _message(packet: bytes) -> Message:
-    address, at = _text_at(packet, 0)
-    tags, at = _text_at(packet, at) if at < len(packet) else (",", at)
+def _read_message(packet: bytes) -> Message:
+    """Return a message's address and arguments. A malformed one raises ValueError or struct.error."""
+    address, at = _read_string(packet, 0)
+    if at == len(packet):  # old senders leave the type tags out
+        return address, []
+    tags, at = _read_string(packet, at)
     values: list[Any] = []
-    for run in _runs(tags):
+    for run in _runs_of(tags):
         if isinstance(run, struct.Struct):
             values += run.unpack_from(packet, at)
             at += run.size
+        elif run == "s":
+            text, at = _read_string(packet, at)
+            values.append(text)
         else:
-            value, at = _text_at(packet, at) if run == "s" else (run == "T", at)
-            values.append(value)
+            values.append(run == "T")
+    if at < len(packet) and any(packet[at:]):  # spare zeros are only a sender's generous padding
+        raise ValueError("there is more data than the type tags tell of")
     return address, values
 
 
+def _elements_of(bundle: bytes) -> list[bytes]:
+    """Return the packets in a bundle. Sizes that do not add up to it raise ValueError or struct.error."""
+    elements = []
+    at = _BUNDLE_HEAD_BYTES
+    while at < len(bundle):
+        (size,) = _ELEMENT_SIZE.unpack_from(bundle, at)
+        start = at + _WORD_BYTES
+        at = start + size
+        elements.append(bundle[start:at])
+    if at != len(bundle):
+        raise ValueError("the bundle is cut short")
+    return elements
+
+
 def messages_in(datagram: bytes, wanted: tuple[bytes, ...] = (b"/",)) -> list[Message] | None:
-    """Those whose address starts with one of `wanted`, in order. None if the datagram is malformed.
+    """Return the messages whose address starts with one of `wanted`, in order, or None if the datagram is malformed.
 
     python-osc loops for ever on a negative size, takes floats that were cut off for zeros, and is ten times slower.
     """
-    messages, waiting = [], [datagram]
-    while waiting:
-        packet = waiting.pop()
-        if not packet.startswith((b"/", _BUNDLE)) or len(packet) % 4:
-            return None
-        if packet.startswith(_BUNDLE):
-            elements, at = [], _BUNDLE_HEAD_BYTES
-            while at < len(packet):
-                end = at + 4 + struct.unpack_from(">I", packet, at)[0] // 4 * 4
-                elements.append(packet[at + 4 : end])
-                at = end
-            if at != len(packet):
+    messages = []
+    unread = [datagram]  # a stack, since bundles can be nested more deeply than Python recurses
+    try:
+        while unread:
+            packet = unread.pop()
+            if len(packet) % _WORD_BYTES:
                 return None
-            waiting += elements[::-1]
-        elif packet.startswith(wanted):
-            try:
-                messages.append(_message(packet))
-            except (ValueError, struct.error):
+            if packet.startswith(_BUNDLE):
+                unread += reversed(_elements_of(packet))
+            elif not packet.startswith(b"/"):
                 return None
+            elif packet.startswith(wanted):
+                messages.append(_read_message(packet))
+    except (ValueError, struct.error):
+        return None
     return messages

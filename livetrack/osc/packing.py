@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 from pythonosc.osc_message_builder import OscMessageBuilder
@@ -10,6 +11,7 @@ from pythonosc.osc_message_builder import OscMessageBuilder
 from livetrack.arrays import Floats
 
 MAX_DATAGRAM_BYTES = 1472  # one Ethernet frame, less the IP and UDP headers
+_FLOAT_BYTES = 4
 _IMMEDIATE_BUNDLE = b"#bundle\0" + struct.pack(">Q", 1)
 
 Argument = str | int | float
@@ -17,10 +19,16 @@ Argument = str | int | float
 Shape = tuple[str, tuple[Argument, ...], int]
 
 
+def _type_tag(argument: Argument) -> str:
+    if isinstance(argument, str):
+        return "s"
+    return "i" if isinstance(argument, int) else "f"
+
+
 def pack_message(address: str, arguments: Iterable[Argument]) -> bytes:
     builder = OscMessageBuilder(address)
     for argument in arguments:
-        builder.add_arg(argument, "s" if isinstance(argument, str) else "i" if isinstance(argument, int) else "f")
+        builder.add_arg(argument, _type_tag(argument))
     return builder.build().dgram
 
 
@@ -31,25 +39,28 @@ def _blank_message(shape: Shape) -> bytes:
 
 
 class Bundles:
-    """Messages of fixed shapes, in as few datagrams as hold them."""
+    """Messages of fixed shapes, laid out once in as few datagrams as hold them. Packing only fills in the floats."""
 
     def __init__(self, shapes: Sequence[Shape]) -> None:
-        self._bytes = bytearray()
+        self._bytes = bytearray()  # all the datagrams, end to end
         starts: list[int] = []
         float_words: list[int] = []
         for shape in shapes:
             message = _blank_message(shape)
-            if not starts or len(self._bytes) - starts[-1] + 4 + len(message) > MAX_DATAGRAM_BYTES:
+            element = struct.pack(">i", len(message)) + message
+            if not starts or len(self._bytes) - starts[-1] + len(element) > MAX_DATAGRAM_BYTES:
                 starts.append(len(self._bytes))
                 self._bytes += _IMMEDIATE_BUNDLE
-            self._bytes += struct.pack(">i", len(message)) + message
-            float_words += range(len(self._bytes) // 4 - shape[2], len(self._bytes) // 4)
-        self._spans = [slice(start, end) for start, end in zip(starts, [*starts[1:], len(self._bytes)], strict=False)]
+            self._bytes += element
+            _, _, float_count = shape
+            word_count = len(self._bytes) // _FLOAT_BYTES
+            float_words += range(word_count - float_count, word_count)
+        self._spans = [slice(start, end) for start, end in pairwise([*starts, len(self._bytes)])]
         self._float_words = np.array(float_words, dtype=np.intp)
         self._words = np.frombuffer(self._bytes, ">f4")
 
     def pack(self, floats: Floats) -> list[bytes]:
-        """`floats` holds every message's, in order."""
+        """Return the datagrams with these floats in them, which are those of every message, in order."""
         self._words[self._float_words] = floats
         packed = bytes(self._bytes)
         return [packed[span] for span in self._spans]

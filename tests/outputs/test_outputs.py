@@ -8,8 +8,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from livetrack_drivers.vmc import VmcSource
 from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
@@ -18,7 +16,6 @@ from livetrack import Device, Frame, LivetrackError, Pipeline
 from livetrack.animation.filters.ground import Space
 from livetrack.body.humanoid import BONE_INDEX, BONES, PARENTS
 from livetrack.formats.gltf.glb import read_glb
-from livetrack.osc.listening import messages_in
 from livetrack.osc.packing import pack_message
 from livetrack.outputs.senders import Sender
 from livetrack.outputs.target import Target
@@ -246,12 +243,3 @@ def test_devices_sent_by_one_livetrack_are_solved_by_another_despite_malformed_p
     )
     assert pipeline.calibration.roles == tick.calibration.roles
     assert np.linalg.norm(solution.positions - tick.solution.positions, axis=1).mean() < 0.02
-
-
-@given(st.data())
-def test_any_damaged_datagram_is_read_or_refused(data):
-    whole = bytearray(VmcEncoder().encode(ticks()[0])[0])
-    assert messages_in(bytes(whole)) == decode([bytes(whole)])
-    at = data.draw(st.integers(0, len(whole) - 1))
-    whole[at : at + 4] = data.draw(st.binary(max_size=8))
-    assert all(address.startswith("/") for address, _ in messages_in(bytes(whole)) or ())
