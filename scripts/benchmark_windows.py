@@ -1,7 +1,7 @@
 """The monitor's frame rate, and how quickly the viewer follows a scrub through a ten-minute take.
 
 On software OpenGL: xvfb-run -s "-screen 0 1440x960x24" python -m scripts.benchmark_windows
-Exits 1 if the monitor falls 5% short of 60 frames a second, or one scrub in a hundred takes over 100 ms.
+Exits 1 if the monitor draws fewer than 60 frames a second, or one scrub in a hundred takes over 100 ms.
 """
 
 import subprocess
@@ -21,15 +21,25 @@ from livetrack import Monitor
 from livetrack.drawing.application import start_qt
 from livetrack.formats.bvh.writer import write_bvh
 from livetrack.monitor.qt.window import MonitorWindow
+from livetrack.monitor.traces import SPAN_S
 from livetrack.simulation.demo import perform
 from livetrack.viewer.qt.window import ViewerWindow
 
-_FRAMES, _LEAST_FPS, _LONGEST_SCRUB_MS = 10 * 60 * 60, 57.0, 100.0
+_TARGET_FPS = 60.0
+_LONGEST_SCRUB_MS = 100.0  # at the 99th percentile
+_TAKE_FRAMES = 10 * 60 * 60  # ten minutes at 60 a second
+_MEASURED_S = 15.0
+
+
+def verdict(is_met: bool, target: str) -> str:
+    return f"meets {target}" if is_met else f"MISSES {target}"
 
 
 def run_until(is_done: Callable[[], object]) -> float:
-    """Return the longest that the window did not answer, in seconds."""
-    loop, timer, beats = QEventLoop(), QTimer(), [time.perf_counter()]
+    """Run Qt until something is so, and return the longest that the window did not answer, in seconds."""
+    loop = QEventLoop()
+    beats = [time.perf_counter()]
+    timer = QTimer()
     timer.timeout.connect(lambda: loop.quit() if is_done() else beats.append(time.perf_counter()))
     timer.start(20)
     loop.exec()
@@ -41,73 +51,85 @@ def run_for(seconds: float) -> None:
     run_until(lambda: time.perf_counter() > end)
 
 
-def measure_monitor(*more: str) -> bool:
+def measure_monitor(*flags: str) -> bool:
+    """Print the monitor's frame rate beside a service with these flags, and return whether it meets the target."""
     with closing(Monitor(port=0)) as monitor:
-        run = ["run", "--source", "demo", "--loop", "--layout", "11", "--send", f"osc://{monitor.address}", *more]
+        run = ["run", "--source", "demo", "--loop", "--layout", "11", "--send", f"osc://{monitor.address}", *flags]
         with subprocess.Popen([sys.executable, "-m", "livetrack", *run], stdout=subprocess.DEVNULL) as service:
-            window, swaps = MonitorWindow(monitor), list[float]()
+            window = MonitorWindow(monitor)
             window.show()
             run_until(lambda: window.stage.picture.figures)
-            run_for(10.0)  # until the plots are full
+            run_for(SPAN_S)  # until the plots are full
+            swaps: list[float] = []
             window.stage.frameSwapped.connect(lambda: swaps.append(time.perf_counter()))
-            run_for(15.0)
+            began = time.perf_counter()
+            run_for(_MEASURED_S)
+            # The ends count, or a window that froze for good would be judged by its frames before that.
+            gaps_ms = 1000.0 * np.diff([began, *swaps, time.perf_counter()])
+            fps = 1000.0 * len(swaps) / float(gaps_ms.sum())
             service.terminate()
         window.timer.stop()
         window.close()
-    gaps_ms = 1000.0 * np.diff(swaps)
+    is_met = fps >= _TARGET_FPS
     print(
-        f"monitor {window.width()}x{window.height()}, 11 devices {' '.join(more)}: {1000 / gaps_ms.mean():.1f} "
-        f"frames a second, 99% within {np.percentile(gaps_ms, 99):.0f} ms"
+        f"monitor {window.width()}x{window.height()}, 11 devices {' '.join(flags)}: {fps:.1f} frames a second, "
+        f"99% within {np.percentile(gaps_ms, 99):.0f} ms; {verdict(is_met, f'{_TARGET_FPS:g} a second')}"
     )
-    return bool(1000 / gaps_ms.mean() >= _LEAST_FPS)
+    return is_met
 
 
-def _mouse(widget: QWidget, kind: QEvent.Type, place: QPointF) -> None:
-    left, none = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton
-    changed, held = (
-        none if kind == QEvent.Type.MouseMove else left,
-        none if kind == QEvent.Type.MouseButtonRelease else left,
-    )
+def _send_mouse_event(widget: QWidget, kind: QEvent.Type, place: QPointF) -> None:
+    changed = Qt.MouseButton.NoButton if kind == QEvent.Type.MouseMove else Qt.MouseButton.LeftButton
+    held = Qt.MouseButton.NoButton if kind == QEvent.Type.MouseButtonRelease else Qt.MouseButton.LeftButton
     on_screen = QPointF(widget.mapToGlobal(place.toPoint()))
     QApplication.sendEvent(widget, QMouseEvent(kind, place, on_screen, changed, held, Qt.KeyboardModifier.NoModifier))
 
 
 def scrub_delays_ms(window: ViewerWindow) -> list[float]:
-    """From each move of the mouse along the ruler to the picture of that frame."""
-    view, delays, loop = window.timeline.view.viewport(), [], QEventLoop()
+    """Drag along the ruler, and return the time from each move of the mouse to the picture of that frame."""
+    viewport = window.timeline.view.viewport()
+    loop = QEventLoop()
     window.bench.stage.frameSwapped.connect(loop.quit)
-    _mouse(view, QEvent.Type.MouseButtonPress, QPointF(window.timeline.pixel_of(0)))
-    for frame in range(500, _FRAMES, 150):
+    delays_ms = []
+    _send_mouse_event(viewport, QEvent.Type.MouseButtonPress, QPointF(window.timeline.pixel_of(0)))
+    for frame in range(500, _TAKE_FRAMES, 150):
         run_for(0.0)
         began = time.perf_counter()
-        _mouse(view, QEvent.Type.MouseMove, place := QPointF(window.timeline.pixel_of(frame)))
+        place = QPointF(window.timeline.pixel_of(frame))
+        _send_mouse_event(viewport, QEvent.Type.MouseMove, place)
         assert abs(window.bench.playhead.frame - frame) < 60
         while window.drawn_frame != window.bench.playhead.frame:
             loop.exec()
-        delays.append(1000.0 * (time.perf_counter() - began))
-    _mouse(view, QEvent.Type.MouseButtonRelease, place)
-    return delays
+        delays_ms.append(1000.0 * (time.perf_counter() - began))
+    _send_mouse_event(viewport, QEvent.Type.MouseButtonRelease, place)
+    return delays_ms
 
 
 def measure_viewer(folder: Path) -> bool:
+    """Print how quickly each tab follows a scrub, and return whether all of them meet the target."""
     motion = perform(60.0)
     for name, lag in (("a.bvh", 0), ("b.bvh", 2)):
-        write_bvh(folder / name, motion.part((np.arange(_FRAMES) + lag) % len(motion)))
-    began, window = time.perf_counter(), ViewerWindow([folder / "a.bvh", folder / "b.bvh"])
+        write_bvh(folder / name, motion.part((np.arange(_TAKE_FRAMES) + lag) % len(motion)))
+    began = time.perf_counter()
+    window = ViewerWindow([folder / "a.bvh", folder / "b.bvh"])
     window.show()
     stall_s = run_until(lambda: not window.bench.jobs.is_busy)
     print(
         f"two ten-minute takes open and compared in {time.perf_counter() - began:.1f} s; longest stall {stall_s:.2f} s"
     )
     window.bench.editor.detect_plants()
-    is_quick = True
+    verdicts = []
     for at, mode in enumerate(window.modes):
         window.tabs.setCurrentIndex(at)
         run_until(lambda: not window.bench.jobs.is_busy)
-        median, worst = np.percentile(scrub_delays_ms(window), (50, 99))
-        print(f"scrubbing in {mode.title}: {median:.0f} ms from mouse to picture, 99% within {worst:.0f} ms")
-        is_quick &= bool(worst <= _LONGEST_SCRUB_MS)
-    return is_quick
+        median_ms, worst_ms = np.percentile(scrub_delays_ms(window), (50, 99))
+        is_met = bool(worst_ms <= _LONGEST_SCRUB_MS)
+        print(
+            f"scrubbing in {mode.title}: {median_ms:.0f} ms from mouse to picture, 99% within {worst_ms:.0f} ms; "
+            f"{verdict(is_met, f'{_LONGEST_SCRUB_MS:g} ms')}"
+        )
+        verdicts.append(is_met)
+    return all(verdicts)
 
 
 def main() -> None:
