@@ -38,9 +38,11 @@ TrackingEvent = FaultBegan | FaultEnded | Gap
 
 
 class FaultWatch:
+    """Follows each device's health, and says once when a fault begins and once when it ends."""
+
     def __init__(self) -> None:
         self._lasting: dict[str, FaultBegan] = {}  # by serial number
-        self._announced: set[FaultBegan] = set()  # of those
+        self._announced: set[FaultBegan] = set()  # the lasting faults that have been returned
         self._devices: tuple[Device, ...] = ()
         self._gone: dict[str, Device] = {}  # those that the source no longer lists at all
         self._last_time = math.inf
@@ -70,12 +72,13 @@ class FaultWatch:
         faults = {}
         for device, status in unwell:
             fault = self._lasting.get(device.serial)
-            faults[device.serial] = (
-                fault if fault and fault.status == status else FaultBegan(device, status, frame.time)
-            )
+            if fault is None or fault.status != status:
+                fault = FaultBegan(device, status, frame.time)
+            faults[device.serial] = fault
         return faults
 
     def _changes(self, faults: dict[str, FaultBegan], time: float) -> list[TrackingEvent]:
+        """Make these the lasting faults, and return the ends of the old ones and then the beginnings of the new."""
         events: list[TrackingEvent] = []
         for serial, fault in self._lasting.items():
             if faults.get(serial) is not fault and fault in self._announced:

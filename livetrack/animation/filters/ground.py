@@ -1,4 +1,13 @@
-"""The tilt and the height of the floor, as given and as the feet show them."""
+"""The tilt and the height of the floor, as given and as the feet show them.
+
+The floor is a plane y = g · (x, z) + c, fitted to footfalls whose weights fade exponentially with their age. With S the
+weighted scatter matrix of the footfalls about their mean, h standing for x and z, and g₀ the slopes that the user gave,
+
+    g = g₀ + (S_hh + λ I)⁻¹ (S_hy - S_hh g₀)
+
+which is ridge regression: until the footfalls have spread wider than λ, the slopes stay near g₀. The height is that of
+the mean footfall once the plane is level. It has a memory of its own, so that it can follow a drift or a stage.
+"""
 
 import math
 from collections.abc import Sequence
@@ -8,7 +17,7 @@ import numpy as np
 
 from livetrack.animation.filters.settings import Floor, Tilt
 from livetrack.arrays import Bools, Floats, Ints
-from livetrack.body.humanoid import both_sides
+from livetrack.body.limbs import LEGS
 from livetrack.body.skeleton import Skeleton
 from livetrack.geometry import quaternions
 from livetrack.geometry.quaternions import IDENTITY, Quaternion
@@ -16,16 +25,20 @@ from livetrack.geometry.rotations import inverse, multiply, rotate
 from livetrack.tracking.frame import Frame
 from livetrack.tracking.mount import Mount
 
-_LOOK_INTERVAL_S, _STILL_M_S = 0.1, 0.12
-_EASING_S = 0.4
+_LOOK_INTERVAL_S = 0.1
+_STILL_M_S = 0.12  # a foot that is slower stands
 _UPRIGHT = 0.7  # of a device's standing height above the feet; lower, and they may be resting on something
-_LEAST_SPREAD_M2 = 0.3  # summed over footfalls; until they spread wider, the tilt is taken to be small
-_STEEPEST = 0.1
+_LEAST_SPREAD_M2 = 0.3  # λ, which is summed over footfalls
+_STEEPEST = 0.1  # the most slope that is learned
+_EASING_S = 0.4  # the time constant with which a correction comes and goes
+_NEGLIGIBLE = 1e-6  # as a slope, or in metres
+
+_LEVEL_AXES = slice(0, 3, 2)  # x and z
 
 
 @dataclass(frozen=True)
 class Space:
-    """From the devices' space to the body's: down by `pivot_y`, levelled about the origin, then down by `drop_m`."""
+    """The way from the devices' space to the body's: down by `pivot_y`, levelled about the origin, down by `drop_m`."""
 
     pivot_y: float = 0.0
     levelling: Quaternion = IDENTITY
@@ -36,90 +49,150 @@ class Space:
         return self.levelling == IDENTITY and not (self.pivot_y or self.drop_m)
 
     def poses_of(self, frame: Frame) -> Floats:
+        """Return the poses (devices, 7) of a frame's devices in the body's space."""
         poses = frame.poses.astype(float)
         poses[:, 1] -= self.pivot_y
         if self.levelling != IDENTITY:
-            levelling = np.array(self.levelling)
-            poses[:, :3], poses[:, 3:] = rotate(levelling, poses[:, :3]), multiply(levelling, poses[:, 3:])
+            poses[:, :3] = rotate(self.levelling, poses[:, :3])
+            poses[:, 3:] = multiply(self.levelling, poses[:, 3:])
         poses[:, 1] -= self.drop_m
         return poses
 
 
+def _sole_joints(mounts: Sequence[Mount]) -> list[tuple[int, int]]:
+    """Return each ankle and toe that a device carries rigidly, as the index of that mount and of the joint."""
+    bones = [mount.bone for mount in mounts]
+    carried = []
+    for leg in LEGS:
+        if leg.end in bones:
+            carried += [(bones.index(leg.end), leg.end), (bones.index(leg.end), leg.toes)]
+        elif leg.lower in bones:
+            carried.append((bones.index(leg.lower), leg.end))
+    return carried
+
+
 class _Footfalls:
-    """Where the lower foot is, whenever it stands still under an upright body."""
+    """Finds where the lower foot is, whenever it stands still under an upright body."""
 
     def __init__(self, body: Skeleton, mounts: Sequence[Mount]) -> None:
-        bones = [mount.bone for mount in mounts]
-        rest, points = body.rest_positions, []
-        for foot in both_sides("Foot"):
-            bone = foot if foot in bones else foot - 1
-            for joint in (foot, foot + 1)[: 2 if bone == foot else 1] if bone in bones else ():
-                mount = mounts[bones.index(bone)]
-                in_device = rotate(inverse(mount.rotation), rest[joint] - rest[bone] - mount.position)
-                points.append((bones.index(bone), *in_device, rest[joint, 1]))
-        table = np.reshape(points, (-1, 5))
-        self._mounts, self._in_device, self._rest_heights = table[:, 0].astype(int), table[:, 1:4], table[:, 4]
-        heights = [rest[bone, 1] + mount.position[1] for bone, mount in zip(bones, mounts, strict=True)]
-        self._top, self._top_height = int(np.argmax(heights)), max(heights)
-        self._last: Floats | None = None
+        rest = body.rest_positions
+        soles = _sole_joints(mounts)
+        self._sole_mounts = np.array([index for index, _ in soles], int)
+        self._rest_heights_m = np.array([rest[joint, 1] for _, joint in soles])
+        self._in_device = np.zeros((len(soles), 3))
+        for row, (index, joint) in enumerate(soles):
+            mount = mounts[index]
+            self._in_device[row] = rotate(inverse(mount.rotation), rest[joint] - rest[mount.bone] - mount.position)
+
+        heights_m = [rest[mount.bone, 1] + mount.position[1] for mount in mounts]
+        self._top_mount = int(np.argmax(heights_m))
+        self._top_height_m = max(heights_m)
+        self._last_soles: Floats | None = None
 
     def look(self, frame: Frame, slots: Ints, trusted: Bools, elapsed_s: float) -> Floats | None:
-        last, self._last, own = self._last, None, slots[self._mounts]
-        if not len(own) or min(own.min(), slots[self._top]) < 0 or not trusted[[*own, slots[self._top]]].all():
+        """Return the point of the floor under the lower foot, or None if this frame shows no footfall."""
+        last_soles = self._last_soles
+        self._last_soles = None
+        sole_slots = slots[self._sole_mounts]
+        top_slot = slots[self._top_mount]
+        needed = [*sole_slots, top_slot]
+        if not len(sole_slots) or min(needed) < 0 or not trusted[needed].all():
             return None
-        self._last = soles = frame.positions[own] + rotate(frame.rotations[own], self._in_device)
-        soles[:, 1] -= self._rest_heights
+
+        soles = frame.positions[sole_slots] + rotate(frame.rotations[sole_slots], self._in_device)
+        soles[:, 1] -= self._rest_heights_m
+        self._last_soles = soles
+        if last_soles is None:
+            return None
         lowest = int(soles[:, 1].argmin())
-        is_still = last is not None and np.linalg.norm(soles[lowest] - last[lowest]) < _STILL_M_S * elapsed_s
-        is_upright = frame.positions[slots[self._top], 1] - soles[lowest, 1] > _UPRIGHT * self._top_height
+        is_still = np.linalg.norm(soles[lowest] - last_soles[lowest]) < _STILL_M_S * elapsed_s
+        is_upright = frame.positions[top_slot, 1] - soles[lowest, 1] > _UPRIGHT * self._top_height_m
         return soles[lowest] if is_still and is_upright else None
 
 
+class _FadingSums:
+    """The weighted sums over footfalls from which their mean and scatter follow."""
+
+    def __init__(self) -> None:
+        self.weight = 0.0
+        self._points = np.zeros(3)
+        self._products = np.zeros((3, 3))
+
+    def add(self, point: Floats, memory_s: float) -> None:
+        """Fade the older footfalls by one look's time, and add this one with a weight of 1."""
+        kept = math.exp(-_LOOK_INTERVAL_S / memory_s)
+        self.weight = kept * self.weight + 1.0
+        self._points = kept * self._points + point
+        self._products = kept * self._products + np.outer(point, point)
+
+    def mean(self) -> Floats:
+        return self._points / self.weight
+
+    def scatter(self) -> Floats:
+        """Return Σ w (p - mean) (p - mean)ᵀ."""
+        return self._products - np.outer(self._points, self._points) / self.weight
+
+
 class Ground:
+    """Follows the floor, and eases the space towards the one in which that floor is level and at y = 0."""
+
     def __init__(self, body: Skeleton, mounts: Sequence[Mount], floor_y: float) -> None:
-        self._footfalls, self._pivot_y = _Footfalls(body, mounts), floor_y
-        self._time = self._looked_at = -math.inf
-        self._moments, self._nearby = np.zeros((4, 4)), np.zeros(4)  # weighted sums over footfalls (x, y, z, 1)
-        self._wanted: Floats = np.zeros(3)
-        self._eased = np.zeros(3)  # the slopes along x and z, and the height
+        self._pivot_y = floor_y
+        self._footfalls = _Footfalls(body, mounts)
+        self._for_tilt = _FadingSums()
+        self._for_height = _FadingSums()
+        self._time = -math.inf
+        self._looked_at = -math.inf
+        # Each plane is its slopes along x and z, and then its height.
+        self._wanted_plane: Floats = np.zeros(3)
+        self._eased_plane = np.zeros(3)
 
     def follow(self, frame: Frame, slots: Ints, trusted: Bools, tilt: Tilt | None, floor: Floor | None) -> Space:
-        """`slots` are the mounts' devices in the frame."""
-        if not 0.0 <= (since_s := frame.time - self._looked_at) < _LOOK_INTERVAL_S:
+        """Learn from a frame and return its space. `slots` are the mounts' devices in it. A filter may be None."""
+        since_s = frame.time - self._looked_at
+        if not 0.0 <= since_s < _LOOK_INTERVAL_S:
             self._looked_at = frame.time
-            if (sole := self._footfalls.look(frame, slots, trusted, since_s)) is not None:
-                point = np.array([sole[0], sole[1] - self._pivot_y, sole[2], 1.0])
-                self._moments *= math.exp(-_LOOK_INTERVAL_S / (tilt or Tilt()).time_s)
-                self._nearby *= math.exp(-_LOOK_INTERVAL_S / (floor or Floor()).time_s)
-                self._moments += np.outer(point, point)
-                self._nearby += point
-            self._wanted = self._plane(tilt, floor)
-        elapsed_s, self._time = max(frame.time - self._time, 0.0), frame.time
-        self._eased += (self._wanted - self._eased) * (1.0 - math.exp(-elapsed_s / _EASING_S))
-        along_x, along_z, height_m = self._eased.tolist()
-        return Space(self._pivot_y, _levelling(along_x, along_z), height_m)
+            footfall = self._footfalls.look(frame, slots, trusted, since_s)
+            if footfall is not None:
+                point = footfall - (0.0, self._pivot_y, 0.0)
+                self._for_tilt.add(point, (tilt or Tilt()).time_s)
+                self._for_height.add(point, (floor or Floor()).time_s)
+            slopes = self._slopes(tilt) if tilt else np.zeros(2)
+            height_m = self._height_m(floor, slopes) if floor else 0.0
+            self._wanted_plane = np.array([*slopes, height_m])
+
+        elapsed_s = max(frame.time - self._time, 0.0)
+        self._time = frame.time
+        self._eased_plane += (self._wanted_plane - self._eased_plane) * (1.0 - math.exp(-elapsed_s / _EASING_S))
+        along_x, along_z, drop_m = self._eased_plane.tolist()
+        return Space(self._pivot_y, _levelling(along_x, along_z), drop_m)
 
     def is_at_rest(self) -> bool:
-        return bool(abs(self._eased).max() < 1e-6)
+        """Return whether no correction is left."""
+        return bool(abs(self._eased_plane).max() < _NEGLIGIBLE)
 
-    def _plane(self, tilt: Tilt | None, floor: Floor | None) -> Floats:
-        slopes, height_m = np.zeros(2), floor.height_m - self._pivot_y if floor and floor.height_m else 0.0
-        if tilt:
-            towards = math.radians(tilt.towards_degrees)
-            slopes = -math.tan(math.radians(tilt.degrees)) * np.array([math.sin(towards), math.cos(towards)])
-        if tilt and tilt.learn and (count := self._moments[3, 3]):
-            spread = self._moments[:3, :3] - np.outer(self._moments[3, :3], self._moments[3, :3]) / count
-            level = spread[::2, ::2]
-            learned = np.linalg.solve(level + _LEAST_SPREAD_M2 * np.eye(2), spread[::2, 1] - level @ slopes)
-            slopes += np.clip(learned, -_STEEPEST, _STEEPEST)
-        if floor and floor.learn and self._nearby[3]:
-            x, y, z = (self._nearby[:3] / self._nearby[3]).tolist()
-            height_m = quaternions.rotate(_levelling(*slopes.tolist()), (x, y, z))[1]
-        return np.array([*slopes, height_m])
+    def _slopes(self, tilt: Tilt) -> Floats:
+        """Return the floor's slopes along x and z, by the ridge regression at the top of this module."""
+        towards_rad = math.radians(tilt.towards_degrees)
+        given = -math.tan(math.radians(tilt.degrees)) * np.array([math.sin(towards_rad), math.cos(towards_rad)])
+        if not (tilt.learn and self._for_tilt.weight):
+            return given
+        scatter = self._for_tilt.scatter()
+        level_scatter = scatter[_LEVEL_AXES, _LEVEL_AXES]
+        unexplained = scatter[_LEVEL_AXES, 1] - level_scatter @ given
+        learned = np.linalg.solve(level_scatter + _LEAST_SPREAD_M2 * np.eye(2), unexplained)
+        return given + np.clip(learned, -_STEEPEST, _STEEPEST)
+
+    def _height_m(self, floor: Floor, slopes: Floats) -> float:
+        """Return how far above the pivot a floor with these slopes is, once it is level."""
+        if floor.learn and self._for_height.weight:
+            x, y, z = self._for_height.mean().tolist()
+            return quaternions.rotate(_levelling(*slopes.tolist()), (x, y, z))[1]
+        return floor.height_m - self._pivot_y if floor.height_m else 0.0
 
 
 def _levelling(along_x: float, along_z: float) -> Quaternion:
-    """The turn that makes a plane with these slopes level."""
+    """Return the turn that makes a plane with these slopes level."""
     slope = math.hypot(along_x, along_z)
     angle_per_slope = math.atan(slope) / slope if slope else 0.0
     return quaternions.from_rotation_vector((along_z * angle_per_slope, 0.0, -along_x * angle_per_slope))

@@ -9,6 +9,8 @@ from livetrack.tracking.roles import PROP, place_of
 
 
 class DeviceCheck:
+    """Holds the devices seen so far against a calibration and the roles that the user chose, by serial number."""
+
     def __init__(self, calibration: Calibration | None, chosen_roles: Mapping[str, str]) -> None:
         self.chosen = chosen_roles
         self._seen: dict[str, Device] = {}
@@ -24,7 +26,7 @@ class DeviceCheck:
                 )
 
     def adopt(self, calibration: Calibration) -> None:
-        self._calibrated = {mount.device: mount.role for mount in calibration.mounts}
+        self._calibrated = calibration.roles
 
     def see(self, devices: tuple[Device, ...]) -> None:
         if devices is not self._devices:
@@ -32,10 +34,12 @@ class DeviceCheck:
             self._seen |= {device.serial: device for device in devices}
 
     def require_a_match(self) -> None:
+        """Raise the user's error if there is a calibration and none of its devices has been seen."""
         if mismatch := self._mismatch():
             raise LivetrackError(mismatch)
 
     def warnings(self) -> list[str]:
+        """Return a sentence for each device that is missing, unused, or not in the role that the user chose."""
         if mismatch := self._mismatch():
             return [mismatch]
         found = [
@@ -56,6 +60,7 @@ class DeviceCheck:
         return found
 
     def _mismatch(self) -> str:
+        """Return why nothing drives the body, or an empty string if something does or there is no calibration."""
         if not self._calibrated or self._calibrated.keys() & self._seen.keys():
             return ""
         return (
