@@ -1,1 +1,1 @@
-"""Frame in, solution out."""
+"""Frame in, StepResult out, for one performer. `pipeline` has the step, and `goals` the cost that it minimises."""

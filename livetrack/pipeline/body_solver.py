@@ -1,246 +1,180 @@
-"""Following one calibrated body from frame to frame, in one compiled call."""
+"""Following one calibrated body from frame to frame, in one compiled call. `goals` states what a frame minimises.
+
+An infinite `elapsed_s` tells every part that there is no last frame to go on from.
+"""
 
 import math
 
 import numpy as np
 
-from livetrack.arrays import Floats, Record, Records
-from livetrack.body.humanoid import BONES, both_sides
+from livetrack.arrays import Bools, Floats, Ints, Record, Records
+from livetrack.body.limbs import HIPS
 from livetrack.calibration.calibration import Calibration
-from livetrack.calibration.mount_goals import mount_goals
 from livetrack.compiling import compiled
 from livetrack.geometry.quaternions import quaternion
 from livetrack.geometry.vectors import Vector, add, length, scale, store, vector
-from livetrack.ik.model import apply_angles, make_goals
 from livetrack.ik.solver import solve
-from livetrack.pipeline import device_goals as devices
-from livetrack.pipeline.foot_goals import aim_feet, foot_goals, foot_records, lock_slack_m
+from livetrack.pipeline.device_goals import coast_and_fade, follow_devices
+from livetrack.pipeline.device_health import any_trusted, compare_with_body, refuse_unreachable
+from livetrack.pipeline.foot_goals import LEFT, RIGHT, aim_feet
 from livetrack.pipeline.presets import Preset
-from livetrack.pipeline.solution import Solution
-from livetrack.prior.anatomy import allow_overstretch, human_joints
-from livetrack.prior.barriers import aim_barriers, barrier_goals
-from livetrack.prior.belief import BELIEF, update_belief
-from livetrack.prior.features import BUILD, POINTS, SEEN, WATCHED, build_of
-from livetrack.prior.network import Weights, load_weights, make_scratch
+from livetrack.pipeline.prior_goals import WATCHED_HIPS, aim_believed, prefer_angles, show_to_prior, start_from_belief
+from livetrack.pipeline.solution import LOCAL, POSES_SHAPE, WORLD, Solution
+from livetrack.pipeline.solver_memory import SolverMemory, make_memory
+from livetrack.prior.barriers import aim_barriers
+from livetrack.prior.belief import update_belief
 from livetrack.tracking.frame import Device, Frame
-from livetrack.tracking.roles import BONE_OF_ROLE
 
-# The network is surer than it should be about people it has not seen, so its word is discounted.
-_ANGLE_TRUST, _POINT_TRUST, _HIPS_TRUST, _ANATOMY_TRUST = 0.25, 0.55, 0.7, 0.6
-_LEAST_ANGLE_SPREAD, _LEAST_POINT_SPREAD_M, _LEAST_HIPS_SPREAD = 0.06, 0.005, 0.02
-_WANDER_RAD2_PER_S = 3.0  # how freely an angle leaves its last value
-_FIRM_TORSO = 25.0
 _LONGEST_GAP_S = 0.5  # after a longer one, the last pose is no guide
-_WARM_STEPS, _COLD_STEPS, _ENOUGH_GAIN = 5, 60, 0.5
-# Whether each believed point is fixed by a device on this watched bone or that one.
-_OWN_SLOT = tuple(WATCHED.index(joint) if joint in WATCHED else WATCHED.index(joint - 1) for joint in POINTS)
-_PARENT_SLOT = tuple(WATCHED.index(joint - 1) if joint - 1 in WATCHED and joint else 0 for joint in POINTS)
-_POINT_COUNT = len(POINTS)
+_WARM_STEPS = 5  # at most, from the last frame's pose
+_ENOUGH_GAIN = 0.5  # a warm solve stops once a step lowers the cost by less
+_COLD_STEPS = 60  # from the prior's belief
+_FIRM_TORSO = 25.0  # against the barrier's usual weight
 
-STATE = np.dtype(
-    [
-        ("time", "f8"),
-        ("floor_y", "f8"),
-        ("foot_slack_m", "f8"),
-        ("prior_strength", "f8"),
-        ("smoothing", "f8"),
-        ("guides_feet", "i8"),
-        ("girth", "f8"),
-        ("firmness", "f8"),
-        ("hips_height", "f8"),
-        ("relaxed", "f8", (len(BONES), 3)),
-        ("stiffness", "f8", (len(BONES), 3)),
-        ("build", BUILD),
-        ("belief", BELIEF),
-    ]
-)
+_FLOOR_YIELDS_M = 0.1  # a device this far below the floor does away with it
+_SEATED_SHARE = 0.8  # of the hips' standing height; lower, and a seat may bear the weight
+_RISING_SHARE = 0.1  # this much higher, the feet bear all of it
+_WALKING_M_S = 0.5  # at this pace, a body need not be over its feet at all
 
 
-@compiled
-def _aim_believed(state: Record, goals: Records, seen: Records) -> None:
-    belief, strength = state.belief, math.sqrt(state.prior_strength)  # these weights are squared
-    for k in range(_POINT_COUNT):
-        trust = 0.0 if seen[_OWN_SLOT[k]].tracked or seen[_PARENT_SLOT[k]].tracked else strength * _POINT_TRUST
-        across, upward = (
-            trust / (belief.point_spreads[k, 0] + _LEAST_POINT_SPREAD_M),
-            trust / (belief.point_spreads[k, 1] + _LEAST_POINT_SPREAD_M),
-        )
-        store(goals[k].position, vector(belief.points[k]))
-        store(goals[k].position_weight, (across, upward, across))
-    store(goals[0].rotation, quaternion(belief.hips_rotation))
-    goals[0].rotation_weight = (
-        0.0 if seen[0].tracked else strength * _HIPS_TRUST / (belief.hips_spread + _LEAST_HIPS_SPREAD)
-    )
+class BodySolver:
+    """Solves the frames of one calibration, each starting from the pose of the last."""
 
+    def __init__(self, calibration: Calibration, preset: Preset) -> None:
+        self._calibration = calibration
+        self._memory = make_memory(calibration, preset)
+        self._planted = self._memory.feet["planted"]  # a view
+        self.follow(())
 
-@compiled
-def _prefer_angles(state: Record, joints: Records, elapsed_s: float) -> None:
-    """Each angle is pulled towards the belief, the relaxed pose and its last value; three springs make one."""
-    steadiness = state.smoothing / (_WANDER_RAD2_PER_S * max(elapsed_s, 1e-4))
-    for index in range(1, len(joints)):
-        joint = joints[index]
-        for axis in range(3):
-            learned = _ANGLE_TRUST / (state.belief.angle_spreads[index, axis] + _LEAST_ANGLE_SPREAD) ** 2
-            anatomical = _ANATOMY_TRUST * state.stiffness[index, axis]
-            learned, anatomical = state.prior_strength * learned, state.prior_strength * anatomical
-            joint.stiffness[axis] = total = learned + anatomical + steadiness
-            pull = learned * state.belief.angles[index, axis] + anatomical * state.relaxed[index, axis]
-            joint.preferred[axis] = (pull + steadiness * joint.angles[axis]) / total
+    def follow(self, devices: tuple[Device, ...]) -> None:
+        """Expect these devices in the frames from now on, and set `mount_slots` to where each mount's is, or -1."""
+        self.mount_slots: Ints = self._calibration.slots_in(devices)
+        self.mount_slots.flags.writeable = False  # many results share it
+        self._memory.worn["slot"] = self.mount_slots
+
+    def keep_out_of_torso(self, girth: float, firm: bool) -> None:
+        """Keep the arms out of a torso that is `girth` times an average one. A firm one wins against a device."""
+        self._memory.state["torso_girth"] = girth
+        self._memory.state["torso_firmness"] = _FIRM_TORSO if firm else 1.0
+
+    def restart(self) -> None:
+        """Solve the next frame afresh, and not from the last pose."""
+        self._memory.state["time"] = -np.inf
+
+    def step(self, frame: Frame, tracks: Records) -> tuple[Solution, Ints, Floats]:
+        """Solve a frame that the gate has judged. Return the body, and each device's health and distance from it."""
+        time = float(frame.time)
+        poses = np.empty(POSES_SHAPE)
+        health, fit_errors_m = _advance(self._memory, tracks, frame.samples, time, poses)
+        return Solution(time, poses), health, fit_errors_m
+
+    def planted(self) -> list[int]:
+        """Return 1 or 0 for whether the left and the right foot were planted in the last frame."""
+        return self._planted.tolist()
+
+    def faulty_mounts(self) -> Bools:
+        """Return whether each mount's device was in the last frame but could not be used."""
+        return (self._memory.worn["lost_s"] > 0.0) & (self.mount_slots >= 0)
 
 
 @compiled
-def _start_from_belief(belief: Record, joints: Records) -> None:
-    for index in range(1, len(joints)):
-        joint = joints[index]
-        for axis in range(3):
-            joint.angles[axis] = min(max(belief.angles[index, axis], joint.lower[axis]), joint.upper[axis])
-    store(joints[0].translation, vector(belief.points[0]))
-    store(joints[0].local_rotation, quaternion(belief.hips_rotation))
-    apply_angles(joints)
+def _advance(
+    memory: SolverMemory, tracks: Records, samples: Records, time: float, poses: Floats
+) -> tuple[Ints, Floats]:
+    """Solve one frame into `poses`, and return the health of each of its devices and their distances from the body."""
+    state = memory.state[0]
+    joints = memory.joints
+    goals = memory.goals
+    worn = memory.worn
+    refuse_unreachable(worn, memory.reaches_m, tracks, samples)
+    if any_trusted(worn, tracks):
+        elapsed_s = _move_clock(state, time)
+        pace = follow_devices(worn, goals.devices, joints, tracks, samples, state.floor_y, elapsed_s)
+        coast_and_fade(worn, goals.devices, pace, elapsed_s)
+        show_to_prior(worn, goals.devices, joints, memory.seen, elapsed_s)
+        update_belief(state.belief, memory.seen, state.build, memory.weights, memory.scratch, elapsed_s)
+        if math.isinf(elapsed_s):
+            start_from_belief(state.belief, joints)
+            most_steps = _COLD_STEPS
+            enough_gain = 0.0
+        else:
+            _shift_body(joints, scale(pace, elapsed_s))
+            most_steps = _WARM_STEPS
+            enough_gain = _ENOUGH_GAIN
+        _aim_unmeasured(memory, pace, elapsed_s)
+        solve(joints, goals.whole, most_steps, enough_gain)
+    else:
+        _hold_pose(state, worn, time)
+    _copy_poses(joints, poses)
+    return compare_with_body(worn, goals.devices, joints, tracks, samples, state.floor_y)
+
+
+@compiled
+def _aim_unmeasured(memory: SolverMemory, pace: Vector, elapsed_s: float) -> None:
+    """Set all of the cost that is not a device's own: the belief, the feet, the barriers and the preferred angles."""
+    state = memory.state[0]
+    joints = memory.joints
+    goals = memory.goals
+    feet = memory.feet
+    aim_believed(goals.believed, state.belief, memory.seen, state.prior_strength)
+
+    on_floor = 0.0
+    if state.guides_feet:
+        aim_feet(feet, goals, memory.worn, joints, state.belief, elapsed_s)
+        on_floor = _floor_trust(memory.worn, goals.devices)
+    standing = 0.0
+    if feet[LEFT].planted and feet[RIGHT].planted and not memory.seen[WATCHED_HIPS].tracked:
+        standing = _balance_trust(joints[HIPS].position[1] / state.hips_height_m, length(pace))
+    aim_barriers(goals.barriers, joints, state.build.size, on_floor, standing, state.torso_girth, state.torso_firmness)
+
+    prefer_angles(state, joints, elapsed_s)
+
+
+@compiled
+def _move_clock(state: Record, time: float) -> float:
+    """Return the time since the last frame, or infinity if that frame is no guide to this one."""
+    elapsed_s = time - state.time
+    state.time = time
+    return elapsed_s if 0.0 <= elapsed_s < _LONGEST_GAP_S else math.inf
+
+
+@compiled
+def _hold_pose(state: Record, worn: Records, time: float) -> None:
+    """Let a frame without any trusted device pass, so that the body will blend out of its pose when one is back."""
+    if math.isfinite(state.time):
+        state.time = time
+    for index in range(len(worn)):
+        worn[index].lost_s = math.inf
 
 
 @compiled
 def _shift_body(joints: Records, shift: Vector) -> None:
-    store(joints[0].translation, add(vector(joints[0].translation), shift))
+    store(joints[HIPS].translation, add(vector(joints[HIPS].translation), shift))
     for index in range(len(joints)):
         store(joints[index].position, add(vector(joints[index].position), shift))
 
 
 @compiled
-def _floor_trust(worn: Records, goals: Records) -> float:
-    """The floor gives way when a device is clearly below it, as on stairs."""
-    lowest_m = 0.0
+def _floor_trust(worn: Records, device_goals: Records) -> float:
+    """Return how far, from 0 to 1, the floor holds. It gives way when a device is clearly below it, as on stairs."""
+    depth_m = 0.0
     for index in range(len(worn)):
         if worn[index].lost_s == 0.0:
-            lowest_m = min(lowest_m, goals[index].position[1])
-    return max(1.0 + lowest_m / 0.1, 0.0)
+            depth_m = max(depth_m, -device_goals[index].position[1])
+    return max(1.0 - depth_m / _FLOOR_YIELDS_M, 0.0)
 
 
 @compiled
-def _solve_frame(
-    state: Record,
-    worn: Records,
-    feet: Records,
-    seen: Records,
-    joints: Records,
-    goals: Records,
-    pace: Vector,
-    elapsed_s: float,
-) -> None:
-    """`goals` holds those of the devices, the belief, the feet and the barriers, in that order."""
-    cold, believed_at = math.isinf(elapsed_s), len(worn)
-    feet_at, barriers_at = believed_at + _POINT_COUNT, believed_at + _POINT_COUNT + 4
-    if cold:
-        _start_from_belief(state.belief, joints)
-    else:
-        _shift_body(joints, scale(pace, elapsed_s))
-    devices.weigh_devices(worn, goals)
-    _aim_believed(state, goals[believed_at:], seen)
-    if state.guides_feet:
-        aim_feet(feet, goals[feet_at:], worn, goals, joints, state.belief, state.foot_slack_m, elapsed_s)
-    standing = 0.0
-    if not seen[0].tracked and feet[0].planted and feet[1].planted:  # at rest, and not on a seat
-        upright = min(max(joints[0].position[1] / state.hips_height - 0.8, 0.0) / 0.1, 1.0)
-        standing = upright * max(1.0 - length(pace) / 0.5, 0.0)
-    on_floor = state.guides_feet * _floor_trust(worn, goals)
-    aim_barriers(goals[barriers_at:], joints, state.build.size, on_floor, standing, state.girth, state.firmness)
-    _prefer_angles(state, joints, elapsed_s)
-    solve(joints, goals, _COLD_STEPS if cold else _WARM_STEPS, 0.0 if cold else _ENOUGH_GAIN)
+def _balance_trust(hips_share: float, speed_m_s: float) -> float:
+    """Return how surely, from 0 to 1, a body has its weight over its planted feet: it is at rest, and not on a seat."""
+    upright = min(max(hips_share - _SEATED_SHARE, 0.0) / _RISING_SHARE, 1.0)
+    at_rest = max(1.0 - speed_m_s / _WALKING_M_S, 0.0)
+    return upright * at_rest
 
 
 @compiled
-def _advance(
-    states: Records,
-    worn: Records,
-    reaches: Floats,
-    feet: Records,
-    seen: Records,
-    joints: Records,
-    goals: Records,
-    weights: Weights,
-    scratch: Floats,
-    tracks: Records,
-    samples: Records,
-    time: float,
-    poses: Floats,
-) -> None:
-    state = states[0]
-    devices.refuse_unreachable(worn, reaches, tracks, samples)
-    trusted = 0
-    for index in range(len(worn)):
-        trusted += devices.is_trusted(worn[index], tracks)
-    if trusted:
-        elapsed_s = time - state.time
-        if not 0.0 <= elapsed_s < _LONGEST_GAP_S:
-            elapsed_s = math.inf
-        state.time = time
-        pace = devices.aim_devices(worn, goals, joints, tracks, samples, state.floor_y, elapsed_s)
-        devices.show_to_prior(worn, goals, joints, seen, elapsed_s)
-        update_belief(state.belief, seen, state.build, weights, scratch, elapsed_s)
-        _solve_frame(state, worn, feet, seen, joints, goals, pace, elapsed_s)
-    else:  # the body holds its pose, and will blend out of it
-        state.time = time if math.isfinite(state.time) else state.time
-        for index in range(len(worn)):
-            worn[index].lost_s = math.inf
-    devices.compare_with_body(worn, goals, joints, tracks, samples, state.floor_y)
+def _copy_poses(joints: Records, poses: Floats) -> None:
     for index in range(len(joints)):
         joint = joints[index]
-        store(poses[0, index], (*vector(joint.position), *quaternion(joint.rotation)))
-        store(poses[1, index], (*vector(joint.translation), *quaternion(joint.local_rotation)))
-
-
-class BodySolver:
-    def __init__(self, calibration: Calibration, preset: Preset) -> None:
-        body, uncertainty_m = calibration.body, calibration.uncertainty_m
-        self._calibration = calibration
-        self.joints, self.worn = human_joints(body), devices.worn_records(calibration)
-        worn = {BONE_OF_ROLE[mount.role] for mount in calibration.mounts}
-        measured = [
-            hinge for hinge in both_sides("LowerArm", "LowerLeg") if hinge - 1 in worn and worn & {hinge, hinge + 1}
-        ]
-        allow_overstretch(self.joints, measured, preset.overstretch_rad)
-        believed = make_goals(len(POINTS))
-        believed["joint"] = POINTS
-        self.goals = np.concatenate([mount_goals(calibration), believed, foot_goals(), barrier_goals(body)])
-        state: Records = np.zeros(1, STATE)
-        state["time"], state["floor_y"], state["hips_height"] = (
-            -np.inf,
-            calibration.floor_y,
-            max(body.offsets[0, 1], 0.1),
-        )
-        state["foot_slack_m"] = lock_slack_m(calibration) if preset.locks_feet else 0.0
-        state["prior_strength"], state["smoothing"] = preset.prior_strength, preset.smooths
-        state["guides_feet"], state["girth"], state["firmness"] = preset.guides_feet, 1.0, 1.0
-        self._state = state
-        state["relaxed"], state["stiffness"] = self.joints["preferred"], self.joints["stiffness"]
-        state["build"] = build_of(body, uncertainty_m)
-        weights, seen = load_weights(), np.zeros(len(WATCHED), SEEN)
-        feet, reaches = foot_records(calibration), devices.reaches_m(calibration)
-        self.planted = feet["planted"]  # a view
-        self._memory = (
-            state,
-            self.worn,
-            reaches,
-            feet,
-            seen,
-            self.joints,
-            self.goals,
-            weights,
-            np.stack([make_scratch(weights)] * 2),
-        )
-
-    def keep_out_of_torso(self, girth: float, firm: bool) -> None:
-        """A `firm` torso wins against a hand's device."""
-        self._state["girth"], self._state["firmness"] = girth, _FIRM_TORSO if firm else 1.0
-
-    def restart(self) -> None:
-        """The next frame does not start from the last."""
-        self._state["time"] = -np.inf
-
-    def follow(self, frame_devices: tuple[Device, ...]) -> None:
-        self.worn["slot"] = self._calibration.slots_in(frame_devices)
-
-    def step(self, frame: Frame, tracks: Records) -> Solution:
-        time, poses = float(frame.time), np.empty((2, len(BONES), 7))
-        _advance(*self._memory, tracks, frame.samples, time, poses)
-        return Solution(time, poses)
+        store(poses[WORLD, index], (*vector(joint.position), *quaternion(joint.rotation)))
+        store(poses[LOCAL, index], (*vector(joint.translation), *quaternion(joint.local_rotation)))

@@ -1,5 +1,7 @@
 """The one step that live capture, replay, offline solving and tests all run."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from livetrack.animation.filters.settings import Filters
@@ -7,7 +9,6 @@ from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.checks.slips import SlipWatch
 from livetrack.calibration.pose.watch import PoseWatch
 from livetrack.pipeline.body_solver import BodySolver
-from livetrack.pipeline.device_goals import report
 from livetrack.pipeline.filtering import Filtering
 from livetrack.pipeline.presets import ANIMATION, Preset
 from livetrack.pipeline.result import Calibrated, Event, StepResult
@@ -16,14 +17,13 @@ from livetrack.tracking.frame import Device, Frame
 from livetrack.tracking.gate import OK, Gate
 
 
-class _Body:
+class _Body(NamedTuple):
     """All that belongs to one calibration, and starts afresh with the next."""
 
-    def __init__(self, calibration: Calibration, preset: Preset) -> None:
-        self.calibration = calibration
-        self.solver = BodySolver(calibration, preset)
-        self.filtering = Filtering(calibration, self.solver)
-        self.slips = SlipWatch(calibration)
+    calibration: Calibration
+    solver: BodySolver
+    filtering: Filtering
+    slips: SlipWatch
 
 
 class PerformerPipeline:
@@ -60,9 +60,9 @@ class PerformerPipeline:
     def adopt(self, calibration: Calibration) -> None:
         """Put a calibration in force from the next frame on, and stop watching for one."""
         self.watch = None
-        self._body = _Body(calibration, self._preset)
-        self._body.solver.follow(self._devices)
-        self._body.filtering.use(self._filters)
+        solver = BodySolver(calibration, self._preset)
+        solver.follow(self._devices)
+        self._body = _Body(calibration, solver, Filtering(calibration, solver, self._filters), SlipWatch(calibration))
 
     def use_filters(self, filters: Filters) -> None:
         """Put filters in force from the next frame on."""
@@ -75,38 +75,47 @@ class PerformerPipeline:
         if frame.devices is not self._devices:
             self._follow(frame.devices)
         has_space_moved = self._gate.judge(frame)
-        tracks = self._gate.tracks
-        if self.watch and (found := self.watch.observe(frame, tracks["health"] == OK)):
+        if self.watch and (found := self.watch.observe(frame, self._gate.tracks["health"] == OK)):
             self.adopt(found)
-        body = self._body
-        if body is None:
-            health = tracks["health"].copy()
-            return StepResult(frame, health, np.full(len(health), np.nan), self._faults.observe(frame, health))
-
+        if self._body is None:
+            return self._unsolved(frame)
         if has_space_moved:
-            body.solver.restart()
-            body.filtering.restart()
-        filtered, space = body.filtering.filter_devices(frame, tracks)
-        solution = body.solver.step(filtered, tracks)
-        health, fit_errors_m = report(body.solver.worn, tracks)
+            self._body.solver.restart()
+            self._body.filtering.restart()
+        return self._solved(frame, self._body)
+
+    def _unsolved(self, frame: Frame) -> StepResult:
+        health = self._gate.tracks["health"].copy()
+        return StepResult(
+            frame=frame,
+            health=health,
+            fit_errors_m=np.full(len(health), np.nan),
+            events=self._faults.observe(frame, health),
+        )
+
+    def _solved(self, frame: Frame, body: _Body) -> StepResult:
+        calibration, solver, filtering, slips = body
+        filtered = filtering.filter_devices(frame, self._gate.tracks)
+        solution, health, fit_errors_m = solver.step(filtered, self._gate.tracks)
 
         events: list[Event] = []
-        if body.calibration is not self._last_calibration:
-            self._last_calibration = body.calibration
-            events.append(Calibrated(body.calibration))
+        if calibration is not self._last_calibration:
+            self._last_calibration = calibration
+            events.append(Calibrated(calibration))
         events += self._faults.observe(frame, health)
-        # Between the two kinds of filter the devices and the body agree, so one can be held against the other.
-        events += body.slips.observe(filtered, solution.world_poses, health)
+        if slips.is_due(frame):
+            # Between the two kinds of filter the devices and the body agree, so one can be held against the other.
+            events += slips.observe(filtered, solver.mount_slots, health, solution.world_poses)
         return StepResult(
             frame=frame,
             health=health,
             fit_errors_m=fit_errors_m,
             events=events,
-            calibration=body.calibration,
-            solution=body.filtering.filter_pose(solution),
-            mount_slots=body.solver.worn["slot"].copy(),
-            planted=body.solver.planted.tolist(),
-            space=space,
+            calibration=calibration,
+            solution=filtering.filter_pose(solution),
+            mount_slots=solver.mount_slots,
+            planted=solver.planted(),
+            space=filtering.space,
         )
 
     def _follow(self, devices: tuple[Device, ...]) -> None:

@@ -26,7 +26,7 @@ Event = Calibrated | TrackingEvent | Slip
 
 
 class StepResult(NamedTuple):
-    """Later steps change nothing in it. It is a tuple because one is made for every frame."""
+    """All that one step found, which later steps leave as it is. It is a tuple because every frame makes one."""
 
     frame: Frame  # as it was given
     health: Ints  # a Status for each of the frame's devices
@@ -41,7 +41,8 @@ class StepResult(NamedTuple):
 
     def trusted_mounts(self) -> Bools:
         """Return whether each of the calibration's devices is there and well."""
-        return np.append(self.health, Status.DISCONNECTED)[self.mount_slots] == Status.OK
+        health = np.append(self.health, Status.DISCONNECTED)  # which the slot -1 of a missing device picks
+        return health[self.mount_slots] == Status.OK
 
     def roles(self) -> list[str]:
         """Return the role of each of the frame's devices, which is the calibration's where that has one."""

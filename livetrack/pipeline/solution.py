@@ -9,16 +9,24 @@ from livetrack.arrays import Floats
 from livetrack.body.humanoid import BONES, PARENTS
 from livetrack.body.kinematics import world_poses
 
+WORLD, LOCAL = range(2)
+POSES_SHAPE = (2, len(BONES), 7)  # WORLD and LOCAL; each bone; its position and then its rotation
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Solution:
     time: float
-    _poses: Floats  # (2, 22, 7): world, then parent-local; position, then rotation
+    _poses: Floats  # of POSES_SHAPE
 
     @classmethod
     def from_local(cls, time: float, local_poses: Floats) -> Self:
-        world = world_poses(PARENTS, local_poses[None, :, :3], local_poses[None, :, 3:])
-        return cls(time, np.stack([np.concatenate(world, axis=-1)[0], local_poses]))
+        """Return the solution that has these local poses (22, 7), by forward kinematics."""
+        positions, rotations = world_poses(PARENTS, local_poses[None, :, :3], local_poses[None, :, 3:])
+        poses = np.empty(POSES_SHAPE)
+        poses[WORLD, :, :3] = positions[0]
+        poses[WORLD, :, 3:] = rotations[0]
+        poses[LOCAL] = local_poses
+        return cls(time, poses)
 
     @property
     def bones(self) -> tuple[str, ...]:
@@ -26,20 +34,20 @@ class Solution:
 
     @property
     def positions(self) -> Floats:
-        """(22, 3), metres, in the world."""
-        return self._poses[0, :, :3]
+        """Each joint's position (22, 3) in the world, in metres."""
+        return self._poses[WORLD, :, :3]
 
     @property
     def rotations(self) -> Floats:
-        """(22, 4), xyzw, in the world; the identity in the rest pose."""
-        return self._poses[0, :, 3:]
+        """Each bone's rotation (22, 4) in the world, as xyzw. It is the identity in the rest pose."""
+        return self._poses[WORLD, :, 3:]
 
     @property
     def world_poses(self) -> Floats:
-        """(22, 7): the two above, side by side."""
-        return self._poses[0]
+        """Each bone's position and rotation in the world, side by side (22, 7)."""
+        return self._poses[WORLD]
 
     @property
     def local_poses(self) -> Floats:
-        """(22, 7): each bone's position and rotation in its parent's frame, and the hips' in the world."""
-        return self._poses[1]
+        """Each bone's position and rotation (22, 7) in its parent's frame, and the hips' in the world."""
+        return self._poses[LOCAL]

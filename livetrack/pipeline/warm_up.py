@@ -12,15 +12,22 @@ from livetrack.pipeline.solution import Solution
 from livetrack.tracking.frame import Device, Frame, blank_samples
 from livetrack.tracking.mount import Mount
 
+_ANY_STATURE_M = 1.7
+
 
 def compile_pipeline(with_filters: bool = False) -> None:
-    """Load or compile everything that a step runs, so that no live frame has to wait for it."""
+    """Load or compile everything that a step runs, so that no live frame has to wait for it.
+
+    Pass `with_filters` unless the filters will stay as they are by default, and nothing will be staged.
+    """
     frame = Frame(0.0, (Device("warm-up"),), blank_samples(1))
     mount = Mount("warm-up", "head", np.zeros(3), np.array(IDENTITY))
-    calibration = Calibration(humanoid(average_rest_positions(1.7)), (mount,))
+    calibration = Calibration(humanoid(average_rest_positions(_ANY_STATURE_M)), (mount,))
     filters = Filters(frozenset(FILTERS)) if with_filters else Filters()
     solution = PerformerPipeline(calibration, filters=filters).step(frame).solution
     assert solution
+
+    # The rest is called from Python, and only once the devices have shown something, so the step above missed it.
     Solution.from_local(solution.time, solution.local_poses)
     compile_rotations()
     if with_filters:

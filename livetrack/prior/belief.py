@@ -19,8 +19,8 @@ from livetrack.prior.features import (
     POINTS_AT,
     describe,
 )
-from livetrack.prior.mirroring import run_both_ways
-from livetrack.prior.network import Weights
+from livetrack.prior.mirroring import AS_SEEN, run_both_ways
+from livetrack.prior.network import INPUT, Weights
 
 _CHANGE_HALF_LIFE_S = 0.12
 
@@ -64,7 +64,7 @@ def update_belief(
     belief: Record, seen: Records, build: Record, weights: Weights, scratch: Floats, elapsed_s: float
 ) -> None:
     """An infinite `elapsed_s` starts afresh."""
-    origin, world_from_frame = describe(seen, build, scratch[0, 0])
+    origin, world_from_frame = describe(seen, build, scratch[INPUT, AS_SEEN])
     answer = run_both_ways(weights, scratch)
     tracked = 0
     for slot in range(len(seen)):

@@ -6,7 +6,9 @@ from livetrack.arrays import Floats
 from livetrack.body.humanoid import BONES, OPPOSITE
 from livetrack.compiling import compiled
 from livetrack.prior import features as layout
-from livetrack.prior.network import Weights, run_network
+from livetrack.prior.network import INPUT, Weights, run_network
+
+CASES = AS_SEEN, _MIRRORED = range(2)  # of the network's scratch
 
 # Mirroring flips a point's X. It flips a bone's own X axis as well, which leaves that, and angles, flipped in Y and Z.
 _POINT, _TURN = (-1, 1, 1), (1, -1, -1)
@@ -35,11 +37,12 @@ _OUTPUTS = np.array(
 
 
 @compiled
-def run_both_ways(weights: Weights, scratches: Floats) -> Floats:
-    """From the inputs in the first of two scratches."""
+def run_both_ways(weights: Weights, scratch: Floats) -> Floats:
+    """Return the mean of the answer to the inputs in `scratch[INPUT, AS_SEEN]` and the mirrored one to their mirror."""
+    inputs = scratch[INPUT]
     for k in range(len(_INPUTS)):
-        scratches[1, 0, k] = _INPUTS[k, 1] * scratches[0, 0, _INPUTS[k, 0]]
-    answer, mirrored = run_network(weights, scratches[0]), run_network(weights, scratches[1])
+        inputs[_MIRRORED, k] = _INPUTS[k, 1] * inputs[AS_SEEN, _INPUTS[k, 0]]
+    answers = run_network(weights, scratch)
     for k in range(len(_OUTPUTS)):
-        answer[k] = 0.5 * (answer[k] + _OUTPUTS[k, 1] * mirrored[_OUTPUTS[k, 0]])
-    return answer
+        answers[AS_SEEN, k] = 0.5 * (answers[AS_SEEN, k] + _OUTPUTS[k, 1] * answers[_MIRRORED, _OUTPUTS[k, 0]])
+    return answers[AS_SEEN]

@@ -6,7 +6,7 @@ from livetrack.body.humanoid import BONE_INDEX, OPPOSITE, both_sides
 from livetrack.body.motion import Motion
 from livetrack.geometry.rotations import to_swing_twist
 from livetrack.prior.features import INPUTS, OUTPUTS, SEEN, observe
-from livetrack.prior.network import WEIGHTS_PATH, load_weights, make_scratch, run_network
+from livetrack.prior.network import INPUT, WEIGHTS_PATH, load_weights, make_scratch, run_network
 from livetrack.simulation.trackers import track
 from livetrack.tracking.roles import LAYOUTS
 from tests.support import copied, demo, demo_motion, held_pose, positions_of, solve_all, wear
@@ -22,16 +22,16 @@ def settled(motion, roles=LAYOUTS[6], change=None):
 
 def test_the_sparse_network_is_the_dense_one_and_small():
     first, blocks, last = weights = load_weights()
-    rng, scratch = np.random.default_rng(0), make_scratch(weights)
-    scratch[0, :INPUTS] = inputs = rng.normal(size=INPUTS) * (rng.uniform(size=INPUTS) < 0.4)
+    rng, scratch = np.random.default_rng(0), make_scratch(weights, cases=2)
+    scratch[INPUT, :, :INPUTS] = inputs = rng.normal(size=(2, INPUTS)) * (rng.uniform(size=(2, INPUTS)) < 0.4)
 
     def layer(matrix, values):
-        return np.append(values, 1) @ matrix
+        return values @ matrix[:-1] + matrix[-1]
 
     state = layer(first, inputs)
     for inner, outer in zip(blocks[::2], blocks[1::2], strict=True):
         state = state + layer(outer, layer(inner, state.clip(0)).clip(0))
-    assert_allclose(run_network(weights, scratch)[:OUTPUTS], layer(last, state.clip(0)), atol=1e-3, rtol=1e-3)
+    assert_allclose(run_network(weights, scratch)[:, :OUTPUTS], layer(last, state.clip(0)), atol=1e-3, rtol=1e-3)
     assert WEIGHTS_PATH.stat().st_size <= 2_000_000
 
 
