@@ -4,14 +4,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from livetrack.arrays import Floats
 from livetrack.body.humanoid import BONES, PARENTS, part_of
 from livetrack.body.motion import Motion
 from livetrack.body.skeleton import Skeleton
 from livetrack.errors import LivetrackError
-from livetrack.geometry.rotations import multiply
+from livetrack.geometry.rotations import from_euler, multiply
 from livetrack.simulation.models import Model
 from livetrack.simulation.trackers import serial_of, track_bones
 from livetrack.tracking.frame import Frame
@@ -42,7 +41,7 @@ class Tracker:
         usual = usual_mount(self.serial, nearest_role(self.bone), body)
         place = np.array(_SURFACES.get(part_of(BONES[self.bone]), usual.position))
         position = place if self.offset_m is None else self.offset_m
-        turn = Rotation.from_euler("xyz", self.turn_degrees, degrees=True).as_quat()
+        turn = from_euler("xyz", np.radians(self.turn_degrees))
         return Mount(self.serial, self.role, position, multiply(turn, usual.rotation))
 
 
@@ -58,7 +57,8 @@ class Layout:
 
     def true_mounts(self, body: Skeleton) -> tuple[Mount, ...]:
         """Return the worn trackers' mounts. One on another bone than its role's is true in the T-pose alone."""
-        rest, mounts = body.rest_positions, []
+        rest = body.rest_positions
+        mounts = []
         for tracker in self.trackers:
             if tracker.role != PROP:
                 own = tracker.mount_on_bone(body)

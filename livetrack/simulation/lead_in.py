@@ -4,25 +4,49 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from livetrack.arrays import smoothstep
+from livetrack.arrays import Floats, smoothstep
 from livetrack.body.humanoid import BONE_INDEX, BONES, both_sides
+from livetrack.body.limbs import HIPS
 from livetrack.body.motion import Motion
 from livetrack.geometry.rotations import from_rotation_vector, inverse, multiply, to_rotation_vector, to_swing_twist
+
+_UP = (0.0, 1.0, 0.0)
+_TOES = both_sides("Toes")
+
+
+def _held_pose(clip: Motion, turns_deg: Mapping[str, tuple[int, int, int]]) -> Floats:
+    """Return the local rotations of a T-pose that faces as the clip does at first, with these bones turned."""
+    rotation_vectors = np.zeros((len(BONES), 3))
+    rotation_vectors[HIPS, 1] = to_swing_twist(clip.local_rotations[0, HIPS], _UP)[1]
+    for bone, turn in turns_deg.items():
+        rotation_vectors[BONE_INDEX[bone]] = np.radians(turn)
+    return from_rotation_vector(rotation_vectors)
+
+
+def _hips_positions(clip: Motion, local_rotations: Floats, blend: Floats) -> Floats:
+    """Return hips at the clip's start, raised so that the lower toe blends from the floor to its height there."""
+    hips = np.tile(clip.translations[0, HIPS], (len(blend), 1))
+    positions, _ = Motion.rigid(clip.skeleton, hips, local_rotations, 0.0).world_poses()
+    toe_y = positions[:, _TOES, 1].min(axis=1)
+    standing_toe_y = clip.skeleton.rest_positions[_TOES, 1].min()
+    hips[:, 1] += np.interp(blend, [0, 1], [standing_toe_y, toe_y[-1]]) - toe_y
+    return hips
 
 
 def after_pose(
     clip: Motion, turns_deg: Mapping[str, tuple[int, int, int]] | None = None, hold_s: float = 1.0
 ) -> Motion:
-    """A T-pose with these bones turned, held where the clip starts, and a blend of the same length into the clip."""
-    start, count = np.zeros((len(BONES), 3)), max(round(hold_s / clip.frame_time_s), 1)
-    start[0, 1] = to_swing_twist(clip.local_rotations[0, 0], np.eye(3)[1])[1]
-    for bone, turn in (turns_deg or {}).items():
-        start[BONE_INDEX[bone]] = np.radians(turn)
-    ramp = smoothstep(np.arange(-count, count + 1) / count)
-    onward = to_rotation_vector(multiply(inverse(from_rotation_vector(start)), clip.local_rotations[0]))
-    local = multiply(from_rotation_vector(start), from_rotation_vector(ramp[:, None, None] * onward))
-    hips, toes = np.tile(clip.translations[0, 0], (len(ramp), 1)), both_sides("Toes")
-    lowest = Motion.rigid(clip.skeleton, hips, local, 0.0).world_poses()[0][:, toes, 1].min(axis=1)
-    hips[:, 1] += np.interp(ramp, [0, 1], [clip.skeleton.rest_positions[toes, 1].min(), lowest[-1]]) - lowest
-    hips, local = np.vstack([hips[:-1], clip.translations[:, 0]]), np.vstack([local[:-1], clip.local_rotations])
-    return Motion.rigid(clip.skeleton, hips, local, clip.frame_time_s)
+    """Return the clip after a T-pose with these bones turned, held for `hold_s`, and a blend of the same length."""
+    count = max(round(hold_s / clip.frame_time_s), 1)
+    blend = smoothstep(np.arange(-count, count + 1) / count)  # 0 all through the hold, and then up to 1
+    held = _held_pose(clip, turns_deg or {})
+    onward = to_rotation_vector(multiply(inverse(held), clip.local_rotations[0]))
+    local_rotations = multiply(held, from_rotation_vector(blend[:, None, None] * onward))
+    hips = _hips_positions(clip, local_rotations, blend)
+    # The blend's last frame is the clip's first.
+    return Motion.rigid(
+        clip.skeleton,
+        np.vstack([hips[:-1], clip.translations[:, HIPS]]),
+        np.vstack([local_rotations[:-1], clip.local_rotations]),
+        clip.frame_time_s,
+    )

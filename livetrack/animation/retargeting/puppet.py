@@ -9,7 +9,8 @@ import numpy as np
 from livetrack.animation.retargeting.avatar import Avatar
 from livetrack.arrays import Floats
 from livetrack.body.humanoid import BONE_INDEX
-from livetrack.body.motion import Motion
+from livetrack.body.limbs import HIPS
+from livetrack.body.motion import Motion, Pose
 from livetrack.body.skeleton import Skeleton
 from livetrack.geometry.rotations import inverse, multiply, rotate
 
@@ -28,21 +29,22 @@ class Puppet:
     leads: list[Lead]
 
     def own_rotations(self, local_rotations: Floats) -> Floats:
-        """Local rotations (..., joints, 4) in the avatar's own axes."""
+        """Return the puppet's local rotations (..., joints, 4) in the avatar's own axes."""
         standing = self.avatar.standing[1][self.own_joints]
         return multiply(
             multiply(self.avatar.tpose[self.own_joints], inverse(standing)), multiply(local_rotations, standing)
         )
 
     def own_motion(self, motion: Motion) -> Motion:
-        """On the avatar's own skeleton, whose first joint does the travelling."""
-        avatar, count = self.avatar, len(motion)
+        """Return the puppet's motion on the avatar's own skeleton, whose first joint does the travelling."""
+        avatar = self.avatar
+        count = len(motion)
         rotations = np.tile(avatar.tpose, (count, 1, 1))
         rotations[:, self.own_joints] = self.own_rotations(motion.local_rotations)
         translations = np.tile(avatar.skeleton.offsets, (count, 1, 1))
-        at_rest = Motion(avatar.skeleton, translations[:1], avatar.tpose[None], 0.0).world_poses()
+        standing, _ = Pose(avatar.skeleton, avatar.skeleton.offsets, avatar.tpose).world_poses()
         shift = rotate(inverse(avatar.upright), motion.translations[:, 0]) / avatar.metres_per_unit
-        translations[:, 0] += shift - at_rest[0][0, avatar.root]
+        translations[:, 0] += shift - standing[avatar.root]
         return Motion(avatar.skeleton, translations, rotations, motion.frame_time_s)
 
 
@@ -50,19 +52,33 @@ def _bone_leads(avatar: Avatar) -> dict[int, Lead]:
     leads = {joint: (BONE_INDEX[bone], BONE_INDEX[bone], 0.0) for bone, joint in avatar.joints.items()}
     if top := next((bone for bone in reversed(_SPINE) if bone in avatar.joints), None):
         leads[avatar.joints[top]] = (BONE_INDEX[top], BONE_INDEX["UpperChest"], _UPPER_SHARE)
-    return {avatar.root: (0, 0, 0.0)} | leads
+    return {avatar.root: (HIPS, HIPS, 0.0)} | leads
+
+
+def _leads(avatar: Avatar, rigid: Collection[int]) -> dict[int, Lead]:
+    """Return the leads of the bones, and of the trunk's extra joints, which share the bending between two bones."""
+    leads = _bone_leads(avatar)
+    trunk = [avatar.joints[bone] for bone in _TRUNK if bone in avatar.joints]
+    for lower, upper in pairwise(trunk):
+        chain = np.flatnonzero(avatar.skeleton.chain_to(upper)).tolist()
+        between = [joint for joint in chain if joint > lower and joint not in leads]
+        start, _, _ = leads[lower]
+        _, end, _ = leads[upper]
+        for count, joint in enumerate(between, start=1):
+            if joint not in rigid:
+                leads[joint] = (start, end, count / (len(between) + 1))
+    return leads
 
 
 def make_puppet(avatar: Avatar, rigid: Collection[int] = ()) -> Puppet:
-    """Extra joints of the spine and neck share its bending, but for those in `rigid`. Others go with their parents."""
-    skeleton, positions = avatar.skeleton, avatar.standing[0]
+    """Choose the joints to drive: the bones, and those of the spine and neck that are not in `rigid`.
+
+    The others go with their parents.
+    """
+    skeleton = avatar.skeleton
+    positions, _ = avatar.standing
+    leads = _leads(avatar, rigid)
     carrying = np.flatnonzero(np.any([skeleton.chain_to(joint) for joint in avatar.joints.values()], axis=0))
-    leads, trunk = _bone_leads(avatar), [avatar.joints[bone] for bone in _TRUNK if bone in avatar.joints]
-    for lower, upper in pairwise(trunk):
-        between = [j for j in np.flatnonzero(skeleton.chain_to(upper)).tolist() if j > lower and j not in leads]
-        for count, joint in enumerate(between, start=1):
-            if joint not in rigid:
-                leads[joint] = (leads[lower][0], leads[upper][1], count / (len(between) + 1))
     own = [avatar.root, *(joint for joint in carrying.tolist() if joint > avatar.root and joint in leads)]
 
     def parent_of(joint: int) -> int:

@@ -4,145 +4,162 @@ The answer for a bone is its `axes`: the rotation from the humanoid's axes in th
 world rotation is then the joint's, times its axes.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from livetrack.arrays import Floats
 from livetrack.body.humanoid import SIDES
+from livetrack.body.rigs.hinges import HINGED_LIMBS, HingedLimb, X, Y
 from livetrack.body.rigs.tree import Tree
+from livetrack.geometry.rotations import (
+    directions,
+    from_matrix,
+    from_rotation_vector,
+    inverse,
+    mean,
+    multiply,
+    quarter_turns,
+    rotate,
+    shortest_turn,
+    to_rotation_vector,
+)
 
-Axes = dict[str, Rotation]
-X, Y, Z = np.eye(3)
+Axes = dict[str, Floats]  # a rotation for each bone
 _TRUNK = ("Hips", "Spine", "Chest", "UpperChest", "Neck", "Head")
-_QUARTER_TURNS = Rotation.create_group("O")
-# Of a limb's usual plane, against the mean cubed sine of its bend. Rigs differ more at the elbow than at the knee.
-_ELBOW_HABIT, _KNEE_HABIT = 0.003, 0.02
+_QUARTER_TURNS = quarter_turns()
+# The weight of a limb's usual plane, against the mean cubed sine of its bend. Rigs differ more at the elbow.
+_ELBOW_HABIT = 0.003
+_KNEE_HABIT = 0.02
+_FLAT_FOOT_HEIGHT_M = 0.02  # a foot counts e times less for each such height above its lowest
+_UPRIGHT_SHIN_COSINE = 0.7
+_LEAST_FLAT_WEIGHT = 0.01  # a foot that never has this much was never seen flat
 
 
-def hinged_limbs() -> Sequence[tuple[tuple[str, str, str], Floats, Floats]]:
-    """Each limb's three bones, the way that it points in the T-pose, and the way that it bends."""
-    arms = [((f"{side}UpperArm", f"{side}LowerArm", f"{side}Hand"), sign * X, Z) for side, sign in SIDES.items()]
-    return arms + [((f"{side}UpperLeg", f"{side}LowerLeg", f"{side}Foot"), -Y, -Z) for side in SIDES]
+def _frames(up: Floats, left: Floats) -> Floats:
+    """Return the rotations that take Y to `up`, and X as near to `left` as that allows."""
+    up = directions(up)
+    ahead = directions(np.cross(left, up) + 1e-9)
+    return from_matrix(np.stack([np.cross(up, ahead), up, ahead], axis=-1))
 
 
-def unit(vectors: Floats) -> Floats:
-    return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-12)
-
-
-def shortest_turns(start: Floats, end: Floats) -> Rotation:
-    start, end = np.broadcast_arrays(unit(start), unit(end))
-    halfway = np.concatenate([np.cross(start, end), 1.0 + np.sum(start * end, axis=-1, keepdims=True)], axis=-1)
-    return Rotation.from_quat(halfway + np.array([0.0, 0.0, 1e-9, 0.0]))  # opposite directions turn about Z
-
-
-def _frames(up: Floats, left: Floats) -> Rotation:
-    up = unit(up)
-    ahead = unit(np.cross(left, up) + 1e-9)
-    return Rotation.from_matrix(np.stack([np.cross(up, ahead), up, ahead], axis=-1))
-
-
-def _trunk_frames(at: Mapping[str, Floats]) -> Rotation:
+def _trunk_frames(at: Mapping[str, Floats]) -> Floats:
     hips, shoulders = (at[f"Left{part}"] + at[f"Right{part}"] for part in ("UpperLeg", "UpperArm"))
-    left = sum(unit(at[f"Left{part}"] - at[f"Right{part}"]) for part in ("UpperLeg", "UpperArm"))
+    left = sum(directions(at[f"Left{part}"] - at[f"Right{part}"]) for part in ("UpperLeg", "UpperArm"))
     return _frames(shoulders - hips, np.asarray(left))
 
 
-def _squared(rotation: Rotation, within_deg: float = 180.0) -> Rotation:
-    """The nearest whole number of quarter turns, which is how rigs are built."""
-    misses = (_QUARTER_TURNS.inv() * rotation).magnitude()
-    return _QUARTER_TURNS[int(misses.argmin())] if np.degrees(misses.min()) < within_deg else rotation
+def _squared(rotation: Floats, within_deg: float = 180.0) -> Floats:
+    """Return the nearest whole number of quarter turns, which is how rigs are built, if it is near enough."""
+    misses = np.linalg.norm(to_rotation_vector(multiply(inverse(_QUARTER_TURNS), rotation)), axis=-1)
+    return _QUARTER_TURNS[misses.argmin()] if np.degrees(misses.min()) < within_deg else rotation
+
+
+def swung(rotations: Floats, along: Floats, wanted: Floats) -> Floats:
+    """Return the rotations after the shortest turn that points their own axis `along` in the wanted directions."""
+    return multiply(shortest_turn(rotate(rotations, along), wanted), rotations)
 
 
 def _rests_as_a_body(rest: Mapping[str, Floats]) -> bool:
-    """Upright and alike on both sides; not with its bones laid along their own axes."""
-    seen = _trunk_frames(rest).inv()
+    """Return whether a rest pose is upright and alike on both sides, unlike one with bones laid along their axes."""
+    trunk_from_world = inverse(_trunk_frames(rest))
     for first, second in (("UpperLeg", "LowerLeg"), ("LowerLeg", "Foot"), ("UpperArm", "LowerArm")):
-        left, right = (seen.apply(unit(rest[side + second] - rest[side + first])) for side in SIDES)
+        left, right = (rotate(trunk_from_world, directions(rest[side + second] - rest[side + first])) for side in SIDES)
         if left @ (right * (-1.0, 1.0, 1.0)) < 0.9 or left[1] > (0.5 if "Arm" in first else -0.7):
             return False
     return True
 
 
-def _hinge_twist(upper_axes: Rotation, lower_directions: Floats, along: Floats, bending: Floats) -> Rotation:
-    """The twist that puts the limb's bending in its hinge's plane. Directions are in the upper joint's frame."""
-    lower = upper_axes.inv().apply(lower_directions)
-    bend = np.hypot(lower @ bending, lower @ np.cross(along, bending))
-    ahead, aside = (np.mean(bend**2 * (lower @ way)) for way in (bending, np.cross(along, bending)))
-    return Rotation.from_rotvec(along * np.arctan2(aside, ahead + (_KNEE_HABIT if along[1] else _ELBOW_HABIT)))
-
-
 class _Finder:
     def __init__(self, tree: Tree, bones: Mapping[str, int]) -> None:
         self.at = {bone: tree.positions[:, joint] for bone, joint in bones.items()}
-        self.turned = {bone: Rotation.from_quat(tree.rotations[:, joint]) for bone, joint in bones.items()}
+        self.turned = {bone: tree.rotations[:, joint] for bone, joint in bones.items()}
         self.axes: Axes = {}
 
-    def world(self, bone: str) -> Rotation:
-        return self.turned[bone] * self.axes[bone]
+    def world(self, bone: str) -> Floats:
+        return multiply(self.turned[bone], self.axes[bone])
 
-    def on_average(self, bone: str, world: Rotation, weights: Floats | None = None) -> Rotation:
-        """The axes that keep a bone nearest to these world rotations."""
-        return (self.turned[bone].inv() * world).mean(weights)
+    def on_average(self, bone: str, world: Floats, weights: Floats | None = None) -> Floats:
+        """Return the axes that keep a bone nearest to these world rotations."""
+        return mean(multiply(inverse(self.turned[bone]), world), weights)
 
     def direction(self, start: str, end: str, seen_from: str) -> Floats:
-        return self.turned[seen_from].inv().apply(unit(self.at[end] - self.at[start]))
+        return rotate(inverse(self.turned[seen_from]), directions(self.at[end] - self.at[start]))
 
     def aim(self, bone: str, child: str, along: Floats) -> None:
         own = self.direction(bone, child, bone).mean(axis=0)
-        self.axes[bone] = shortest_turns(self.axes[bone].apply(along), own) * self.axes[bone]
+        self.axes[bone] = swung(self.axes[bone], along, own)
+
+    def hinge_twist(self, limb: HingedLimb) -> Floats:
+        """Return the one twist of a limb's upper bone that best puts all of its bending in its hinge's plane."""
+        lower = rotate(inverse(self.axes[limb.upper]), self.direction(limb.lower, limb.end, limb.upper))
+        ahead = lower @ limb.bending
+        aside = lower @ np.cross(limb.along, limb.bending)
+        weights = np.hypot(ahead, aside) ** 2
+        habit = _ELBOW_HABIT if limb.is_arm else _KNEE_HABIT
+        angle = np.arctan2(np.mean(weights * aside), np.mean(weights * ahead) + habit)
+        return from_rotation_vector(limb.along * angle)
 
     def from_rest(self, rest: Mapping[str, Floats]) -> None:
-        """Hands go with their forearms. Feet go with a splayed leg, but stay level below a bent one."""
+        """Find the axes from the rest pose.
+
+        Hands go with their forearms. Feet go with a splayed leg, but stay level below a bent one.
+        """
         facing = _squared(_trunk_frames(rest), within_deg=20.0)
         self.axes = dict.fromkeys(self.at, facing)
-        for (upper, lower, end), along, bending in hinged_limbs():
-            self.aim(upper, lower, along)
-            self.axes[lower] = self.axes[upper]
-            self.aim(lower, end, along)
-            if end.endswith("Hand"):
-                self.axes[end] = self.axes[lower]
+        for limb in HINGED_LIMBS:
+            self.aim(limb.upper, limb.lower, limb.along)
+            self.axes[limb.lower] = self.axes[limb.upper]
+            self.aim(limb.lower, limb.end, limb.along)
+            if limb.toes is None:
+                self.axes[limb.end] = self.axes[limb.lower]
             else:
-                splay = shortest_turns(-Y, facing.inv().apply(rest[end] - rest[upper]) * (1.0, 1.0, 0.0))
-                self.axes[end] = self.axes[end.replace("Foot", "Toes")] = facing * splay
-            twist = _hinge_twist(self.axes[upper], self.direction(lower, end, upper), along, bending)
-            self.axes[upper], self.axes[lower] = self.axes[upper] * twist, self.axes[lower] * twist
+                seen_from_ahead = rotate(inverse(facing), rest[limb.end] - rest[limb.upper]) * (1.0, 1.0, 0.0)
+                self.axes[limb.end] = self.axes[limb.toes] = multiply(facing, shortest_turn(-Y, seen_from_ahead))
+            twist = self.hinge_twist(limb)
+            for bone in (limb.upper, limb.lower):
+                self.axes[bone] = multiply(self.axes[bone], twist)
 
     def from_motion(self, up: Floats) -> None:
+        """Find the axes from how the bones move, for a rig whose rest pose is no pose."""
         trunk = _trunk_frames(self.at)
         for bone in self.at:
             usual = self.on_average(bone, trunk)
             self.axes[bone] = _squared(usual) if bone in _TRUNK else usual
-        for (upper, lower, end), along, bending in hinged_limbs():
-            swung = shortest_turns(trunk.apply(along), self.at[lower] - self.at[upper]) * trunk
-            self.axes[upper] = self.on_average(upper, swung)
-            self.aim(upper, lower, along)
-            self.axes[upper] *= _hinge_twist(self.axes[upper], self.direction(lower, end, upper), along, bending)
-            bent = shortest_turns(self.world(upper).apply(along), self.at[end] - self.at[lower]) * self.world(upper)
-            self.axes[lower] = self.on_average(lower, bent)
-            self.aim(lower, end, along)
-            if end.endswith("Hand"):
-                self.axes[end] = _squared(self.on_average(end, self.world(lower)))
+        for limb in HINGED_LIMBS:
+            self._hang(limb.upper, limb.lower, limb.along, trunk)
+            self.axes[limb.upper] = multiply(self.axes[limb.upper], self.hinge_twist(limb))
+            self._hang(limb.lower, limb.end, limb.along, self.world(limb.upper))
+            if limb.toes is None:
+                self.axes[limb.end] = _squared(self.on_average(limb.end, self.world(limb.lower)))
             else:
-                self._level_foot(lower, end, up)
+                self._level_foot(limb.lower, limb.end, limb.toes, up)
 
-    def _level_foot(self, shin: str, foot: str, up: Floats) -> None:
-        """A foot is flat when it is at its lowest, under an upright shin."""
-        toes, heights, shin_frames = foot.replace("Foot", "Toes"), self.at[foot] @ up, self.world(shin)
-        lefts = np.cross(up, self.at[toes] - self.at[foot]) if toes in self.at else shin_frames.apply(X)
-        flat = np.exp((heights.min() - heights) / 0.02) * (shin_frames.apply(Y) @ up > 0.7)
-        level = _frames(np.broadcast_to(up, lefts.shape), lefts)
-        self.axes[foot] = (
-            self.on_average(foot, level, flat) if flat.max() > 0.01 else self.on_average(foot, shin_frames)
-        )
+    def _hang(self, bone: str, child: str, along: Floats, world_from_parent: Floats) -> None:
+        """Give a bone the axes in which it points at its child and, on average, does not twist against its parent."""
+        untwisted = swung(world_from_parent, along, self.at[child] - self.at[bone])
+        self.axes[bone] = self.on_average(bone, untwisted)
+        self.aim(bone, child, along)
+
+    def _level_foot(self, shin: str, foot: str, toes: str, up: Floats) -> None:
+        """Give a foot the axes in which it is flat when it is at its lowest, under an upright shin."""
+        heights = self.at[foot] @ up
+        world_from_shin = self.world(shin)
+        lefts = np.cross(up, self.at[toes] - self.at[foot]) if toes in self.at else rotate(world_from_shin, X)
+        is_upright = rotate(world_from_shin, Y) @ up > _UPRIGHT_SHIN_COSINE
+        flat = np.where(is_upright, np.exp((heights.min() - heights) / _FLAT_FOOT_HEIGHT_M), 0.0)
+        if flat.max() > _LEAST_FLAT_WEIGHT:
+            self.axes[foot] = self.on_average(foot, _frames(np.broadcast_to(up, lefts.shape), lefts), flat)
+        else:
+            self.axes[foot] = self.on_average(foot, world_from_shin)
         if toes in self.at:
             self.axes[toes] = self.on_average(toes, self.world(foot))
 
 
 def find_axes(tree: Tree, bones: Mapping[str, int], up: Floats) -> tuple[Axes, bool]:
-    """Each bone's axes, and whether they came from the rest pose. `up` is in the rig's world."""
-    finder, rest_positions = _Finder(tree, bones), tree.skeleton.rest_positions
+    """Return each bone's axes, and whether they came from the rest pose. `up` is in the rig's world."""
+    finder = _Finder(tree, bones)
+    rest_positions = tree.skeleton.rest_positions
     rest = {bone: rest_positions[joint] for bone, joint in bones.items()}
     if _rests_as_a_body(rest):
         finder.from_rest(rest)

@@ -6,21 +6,25 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from livetrack.arrays import Floats
 from livetrack.errors import LivetrackError
 from livetrack.evaluation.streams.lag import LONGEST_LATENCY_S, Lag, lag_between
 from livetrack.evaluation.streams.noise import NoiseSample, is_still, noise_of, slopes
 from livetrack.evaluation.streams.stream import Stream, key_of, matched
-from livetrack.geometry.rotations import continuous, difference, inverse, multiply, rotate, to_rotation_vector
+from livetrack.geometry.rotations import aligning, continuous, difference, inverse, multiply, rotate, to_rotation_vector
 
 Figures = dict[str, Any]
-SAME, SLIGHT, DIFFERENT, APART = "same motion", "too slight", "different motion", "no common time"
-_SLIGHT_M_S, _VAGUEST_LATENCY_S = 0.03, 0.001
+SAME = "same motion"
+SLIGHT = "too slight"
+DIFFERENT = "different motion"
+APART = "no common time"
+_SLIGHT_M_S = 0.03
+_VAGUEST_LATENCY_S = 0.001
 _SAME_SPEEDS = 0.03  # a mismatch; two walks have similar speeds, so this is stricter than for velocities
 _AXIS_LEVER_M = 0.01  # lets the devices' own axes settle an alignment that their paths leave open
-_MM, _DEG = 1000.0, math.degrees(1.0)
+_MM = 1000.0  # in a metre
+_DEG = math.degrees(1.0)  # in a radian
 _DIFFERENCES = (
     *("latency_ms", "latency_error_ms", "position_rms_mm", "rotation_rms_deg", "position_rms_unlagged_mm"),
     *("rotation_rms_unlagged_deg", "drift_mm_s", "drift_deg_s", "noise_mm", "noise_deg", "spectrum"),
@@ -39,7 +43,7 @@ class Comparison:
 
 
 def _figure(value: Any) -> Any:
-    """To four significant digits; None for what is not known."""
+    """Return a number, or an array as lists, to four significant digits. What is not known is None."""
     if np.ndim(value):
         return [_figure(item) for item in value]
     return float(f"{round(value, 9):.4g}") + 0.0 if math.isfinite(value) else None
@@ -61,8 +65,9 @@ def _noise_figures(noise: NoiseSample | None) -> Figures:
 
 
 def statistics(stream: Stream) -> Figures:
-    """What one stream shows by itself."""
-    noise, faults = noise_of(stream), stream.faults_s()
+    """Return what one stream shows by itself."""
+    noise = noise_of(stream)
+    faults = stream.faults_s()
     return {
         "serial": stream.serial,
         "samples": len(stream.all_times),
@@ -78,7 +83,7 @@ def statistics(stream: Stream) -> Figures:
 
 
 def _difference(a: Stream, b: Stream, lag_s: float) -> Stream | None:
-    """At B's samples."""
+    """Return B less A at B's samples, with A made later by `lag_s`, or None if they share no time."""
     if (common := a.covers(b.times - lag_s)).sum() < 2:
         return None
     times = b.times[common]
@@ -108,8 +113,8 @@ def _differences(as_seen: Stream, unlagged: Stream) -> Figures:
     }
 
 
-def _rigid_alignment(pairs: dict[str, tuple[Stream, Stream]]) -> tuple[Rotation, Floats] | None:
-    """The turn and shift that carry B's space onto A's."""
+def _rigid_alignment(pairs: dict[str, tuple[Stream, Stream]]) -> tuple[Floats, Floats] | None:
+    """Return the turn and shift that carry B's space onto A's."""
     sides: tuple[list[Floats], list[Floats]] = [], []
     for a, b in pairs.values():
         lag = lag_between(a, b, any_space=True)
@@ -125,8 +130,8 @@ def _rigid_alignment(pairs: dict[str, tuple[Stream, Stream]]) -> tuple[Rotation,
         np.vstack([side[:, :3] - centre, *(rotate(side[:, 3:], axis) for axis in _AXIS_LEVER_M * np.eye(3)[:2])])
         for side, centre in zip(poses, centres, strict=True)
     ]
-    rotation, _ = Rotation.align_vectors(*vectors)
-    return rotation, centres[0] - rotation.apply(centres[1])
+    a_from_b = aligning(vectors[1], targets=vectors[0])
+    return a_from_b, centres[0] - rotate(a_from_b, centres[1])
 
 
 def _align_clocks(pairs: dict[str, tuple[Stream, Stream]], comparison: Comparison) -> None:
@@ -144,11 +149,11 @@ def _align_spaces(pairs: dict[str, tuple[Stream, Stream]], comparison: Compariso
         rotation, shift = alignment
         pairs.update({key: (a, b.moved(rotation, shift)) for key, (a, b) in pairs.items()})
         comparison.extras["alignment"] = {
-            "rotation": rotation.as_quat().round(6).tolist(),
+            "rotation": rotation.round(6).tolist(),
             "shift_m": shift.round(6).tolist(),
         }
         comparison.notes.append(
-            f"B was turned by {_DEG * rotation.magnitude():.2f} degrees and shifted by "
+            f"B was turned by {_DEG * np.linalg.norm(to_rotation_vector(rotation)):.2f} degrees and shifted by "
             f"{_MM * np.linalg.norm(shift):.1f} mm onto A. That also removes some of any tilt and drift."
         )
 
@@ -181,7 +186,8 @@ def compare(
     align_clocks: bool = False,
     known_lags: Mapping[str, Lag] | None = None,
 ) -> Comparison:
-    pairs, comparison = matched(first, second), Comparison()
+    pairs = matched(first, second)
+    comparison = Comparison()
     keys = [[key_of(stream, side) for stream in side] for side in (first, second)]
     if not pairs:
         raise LivetrackError(
@@ -202,7 +208,9 @@ def compare(
         verdicts = {key: APART if verdict == APART else DIFFERENT for key, verdict in verdicts.items()}
     usual_s = float(np.median([lags[key].seconds for key in pairs if verdicts[key] == SAME] or [0.0]))
     for key, (a, b) in pairs.items():
-        figures, lag, seen = dict.fromkeys(_DIFFERENCES) | {"verdict": verdicts[key]}, lags[key], as_seen[key]
+        figures = dict.fromkeys(_DIFFERENCES) | {"verdict": verdicts[key]}
+        lag = lags[key]
+        seen = as_seen[key]
         if verdicts[key] == SAME:
             figures["latency_ms"] = round(1000.0 * lag.seconds, 2) + 0.0
             figures["latency_error_ms"] = round(1000.0 * lag.error_s, 2)

@@ -7,18 +7,18 @@ from itertools import groupby
 from typing import Self
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from livetrack.arrays import Bools, Floats, Ints, Records, true_spans
 from livetrack.formats.recordings import Recording
 from livetrack.geometry.interpolation import curved_through
-from livetrack.geometry.rotations import continuous, multiply
+from livetrack.geometry.rotations import continuous, multiply, rotate, unit_length
 from livetrack.pipeline.pipeline import PerformerPipeline
 from livetrack.tracking.faults import SHORTEST_FREEZE_S
 from livetrack.tracking.frame import SAMPLE, Frame, Status
 from livetrack.tracking.roles import PROP
 
-_SILENCE_INTERVALS, _SHORTEST_SILENCE_S = 3.5, 0.05
+_SILENCE_INTERVALS = 3.5  # of a device's usual interval between samples
+_SHORTEST_SILENCE_S = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,12 +70,14 @@ class Stream:
 
     def faults_s(self) -> dict[str, list[float]]:
         """How long each drop-out, freeze and fly-away lasted."""
-        intervals, step_s = np.diff(self.all_times), np.nan_to_num(1.0 / self.rate_hz)
+        intervals = np.diff(self.all_times)
+        step_s = np.nan_to_num(1.0 / self.rate_hz)
 
         def spells(flags: Bools) -> list[float]:
             return [float(self.all_times[b - 1] - self.all_times[a] + step_s) for a, b in true_spans(flags)]
 
-        frozen, jumped = self.health == Status.FROZEN, self.health == Status.JUMPED
+        frozen = self.health == Status.FROZEN
+        jumped = self.health == Status.JUMPED
         lost = (self.health != Status.OK) & ~frozen & ~jumped
         return {
             "dropout": spells(lost)
@@ -84,9 +86,9 @@ class Stream:
             "flyaway": spells(jumped),
         }
 
-    def moved(self, turn: Rotation, shift: Floats) -> Self:
-        positions = turn.apply(self.positions).reshape(-1, 3) + shift
-        return replace(self, positions=positions, rotations=multiply(turn.as_quat(), self.rotations))
+    def moved(self, turn: Floats, shift: Floats) -> Self:
+        positions = rotate(turn, self.positions) + shift
+        return replace(self, positions=positions, rotations=multiply(turn, self.rotations))
 
     def delayed(self, seconds: float) -> Self:
         return replace(self, all_times=self.all_times + seconds, times=self.times + seconds)
@@ -95,12 +97,17 @@ class Stream:
 def _stream(serial: str, role: str, blocks: list[tuple[Records, Ints]]) -> Stream:
     samples, health = (np.concatenate(parts) for parts in zip(*blocks, strict=True))
     is_new = np.diff(np.maximum.accumulate(samples["time"]), prepend=-np.inf) > 0.0
-    samples, health = samples[is_new], health[is_new]
+    samples = samples[is_new]
+    health = health[is_new]
     good = samples[health == Status.OK]
-    rotations = good["rotation"].astype(float)
-    rotations = continuous(rotations / np.linalg.norm(rotations, axis=1, keepdims=True))
     return Stream(
-        serial, role, samples["time"].copy(), health, good["time"].copy(), good["position"].astype(float), rotations
+        serial=serial,
+        role=role,
+        all_times=samples["time"].copy(),
+        health=health,
+        times=good["time"].copy(),
+        positions=good["position"].astype(float),
+        rotations=continuous(unit_length(good["rotation"].astype(float))),
     )
 
 
@@ -109,7 +116,8 @@ def streams_of(frames: Iterable[Frame]) -> list[Stream]:
     last_roles = {}
     blocks: dict[str, list[tuple[Records, Ints]]] = {}
     for devices, alike in groupby(frames, lambda frame: frame.devices):
-        samples, health = bytearray(), bytearray()
+        samples = bytearray()
+        health = bytearray()
         for frame in alike:
             samples += frame.samples.tobytes()
             health += pipeline.step(frame).health.astype(np.uint8).tobytes()
@@ -131,14 +139,15 @@ def read_streams(recording: Recording, warn: Callable[[str], None]) -> list[Stre
 
 
 def key_of(stream: Stream, among: list[Stream]) -> str:
-    """Its role, or its serial number where that is not unique."""
+    """Return a stream's role, or its serial number where the role is not unique."""
     is_unique = stream.role not in ("", PROP) and sum(other.role == stream.role for other in among) == 1
     return stream.role if is_unique else stream.serial
 
 
 def matched(first: list[Stream], second: list[Stream]) -> dict[str, tuple[Stream, Stream]]:
     """The same devices in two recordings: by role, or else by serial number."""
-    by_key, pairs = {key_of(stream, second): stream for stream in second}, {}
+    by_key = {key_of(stream, second): stream for stream in second}
+    pairs = {}
     for stream in first:
         if (key := key_of(stream, first)) in by_key:
             pairs[key] = stream, by_key[key]

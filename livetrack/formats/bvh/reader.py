@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from livetrack import limits
 from livetrack.arrays import Floats
@@ -16,6 +15,7 @@ from livetrack.errors import LivetrackError
 from livetrack.formats.kinds import require_kind
 from livetrack.formats.text import read_text
 from livetrack.geometry.quaternions import IDENTITY
+from livetrack.geometry.rotations import from_euler
 from livetrack.progress import Progress, counted, ignore_progress, part_of_work
 
 _MOTION = re.compile(r"\bMOTION\s+Frames\s*:?\s*(\d{1,20})\s+Frame\s*Time\s*:?\s*(\S+)", re.IGNORECASE)
@@ -151,7 +151,7 @@ def _to_motion(joints: list[_Joint], values: Floats, frame_time_s: float, progre
                 order += channel[0].upper()
                 angles.append(column)
         if order and len(values):
-            rotations[:, index] = Rotation.from_euler(order, np.stack(angles, axis=1), degrees=True).as_quat()
+            rotations[:, index] = from_euler(order, np.radians(np.stack(angles, axis=1)))
     return Motion(skeleton, translations, rotations, frame_time_s)
 
 
