@@ -5,16 +5,20 @@ import math
 from livetrack.errors import LivetrackError
 
 MOST_DEVICES = 256
-MOST_JOINTS, DEEPEST_NESTING = 2000, 200
+MOST_JOINTS = 2000
+DEEPEST_NESTING = 200
 MOST_JOINT_FRAMES = 50_000_000  # ten hours of the humanoid at 60 frames a second
 FRAME_RATES_HZ = (1.0, 10_000.0)  # of a BVH that is read
 LONGEST_S = 24 * 3600.0
 LOG_RATES_HZ = (0.5, 10_000.0)  # of a log without times
-LONGEST_LINE, LARGEST_HIERARCHY, LARGEST_RECORD_BYTES = 1 << 20, 16 << 20, 64 << 20  # in a log, a BVH and a take
+LONGEST_LINE = 1 << 20  # characters, in a log
+LARGEST_HIERARCHY = 16 << 20  # characters, in a BVH
+LARGEST_RECORD_BYTES = 64 << 20  # in a take
 LARGEST_BYTES = {"settings": 16 << 20, "avatar": 1 << 30, "BVH": 2 << 30}
 
 SHORTEST_GAP_S = 0.25  # a spell without frames that is worth a word
-_GAP_ALLOWANCE_S, _LONGEST_STEP_S = 600.0, 2.0
+_GAP_ALLOWANCE_S = 600.0  # by which all the gaps together may outlast the rest
+_LONGEST_STEP_S = 2.0  # a longer one is a gap
 
 
 class Span:
@@ -22,14 +26,23 @@ class Span:
 
     def __init__(self, longest_s: float = LONGEST_S) -> None:
         self._longest_s = min(longest_s, LONGEST_S)
-        self._first, self._last, self._empty_s = math.nan, math.nan, 0.0
+        self._first = math.nan
+        self._last = math.nan
+        self._empty_s = 0.0
+
+    def since_start_s(self, time: float) -> float:
+        """Return how long after the first time this one is, or 0 if there has been none."""
+        return 0.0 if math.isnan(self._first) else time - self._first
+
+    def goes_back_to(self, time: float) -> bool:
+        return time < self._last
 
     def extend(self, time: float) -> None:
         if not math.isfinite(time):
             raise LivetrackError(f"The time is {time}. Give a number.")
         if math.isnan(self._first):
             self._first = self._last = time
-        if time < self._last:
+        if self.goes_back_to(time):
             raise LivetrackError(f"The time goes back from {self._last:g} to {time:g} s. Split the file there.")
         if time - self._last > _LONGEST_STEP_S:
             self._empty_s += time - self._last

@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from livetrack.formats.kinds import require_kind
 from livetrack.formats.logs.frames import read_log_frames
 from livetrack.formats.logs.options import LogOptions
 from livetrack.formats.logs.survey import survey
-from livetrack.formats.take.reader import TakeReader
+from livetrack.formats.take.reader import TakeReader, read_opening
 from livetrack.progress import Progress, ignore_progress
 from livetrack.tracking.frame import Frame
 from livetrack.tracking.selection import RoleOverride
@@ -29,6 +30,22 @@ class Provenance:
     warnings: list[str] = field(default_factory=list)
     about: Mapping[str, str] = field(default_factory=dict)  # a take's metadata
     markers: list[tuple[float, str]] = field(default_factory=list)  # in seconds from the first frame
+    started: datetime | None = None  # by the wall clock
+    events: list[tuple[float, str]] = field(default_factory=list)  # on the frames' clock
+    finished: bool = True  # False for a take that was cut short or damaged
+
+
+def _provenance_of(take: TakeReader) -> Provenance:
+    """Return what a take that has been read to its end said."""
+    return Provenance(
+        calibration=take.calibration,
+        warnings=take.warnings,
+        about=take.about,
+        markers=take.markers,
+        started=take.started,
+        events=take.events,
+        finished=take.finished,
+    )
 
 
 @dataclass(frozen=True)
@@ -40,45 +57,68 @@ class Recording:
     progress: Progress = ignore_progress
     log: LogOptions = field(default_factory=LogOptions)
 
-    def frames(self, may_be_empty: bool = False) -> Iterator[Frame]:
-        is_take, frame = require_kind(self.path, "take", "tracker-csv") == "take", None
-        read = (
-            TakeReader(self.path).frames(self.progress)
-            if is_take
-            else read_log_frames(self.path, self.log, self.progress)
-        )
-        for frame in map(RoleOverride(self.roles), read):
-            yield frame
-        if frame is None and not may_be_empty:
-            damage = " It was cut short before its first frame." if is_take and self.provenance.warnings else ""
-            raise LivetrackError(
-                f"{self.path} holds no samples.{damage} Give a recording made while devices were tracked."
-            )
+    @cached_property
+    def is_take(self) -> bool:
+        """Whether this is a take and not a log. Any other kind of file is an error."""
+        return require_kind(self.path, "take", "tracker-csv") == "take"
+
+    @property
+    def started(self) -> datetime | None:
+        """The wall-clock time of a take's first frame, for which no more of it is read. A log has none."""
+        return read_opening(self.path).started if self.is_take else None
 
     @cached_property
     def provenance(self) -> Provenance:
-        if require_kind(self.path, "take", "tracker-csv") != "take":
+        """What the recording says besides its frames.
+
+        A take's last calibration and its damage show only at its end, so this reads all of it, unless `frames` has.
+        """
+        if not self.is_take:
             return Provenance(warnings=survey(self.path, self.log).warnings)
         take = TakeReader(self.path)
         for _ in take.frames(self.progress):
             pass
-        return Provenance(take.calibration, take.warnings, take.about, take.markers)
+        return _provenance_of(take)
+
+    def frames(self, may_be_empty: bool = False) -> Iterator[Frame]:
+        """Yield the frames from the start, with the roles that the user gave."""
+        as_recorded = self._take_frames() if self.is_take else read_log_frames(self.path, self.log, self.progress)
+        is_empty = True
+        for frame in map(RoleOverride(self.roles), as_recorded):
+            is_empty = False
+            yield frame
+        if is_empty and not may_be_empty:
+            damage = "" if self.provenance.finished else " It was cut short before its first frame."
+            raise LivetrackError(
+                f"{self.path} holds no samples.{damage} Give a recording made while devices were tracked."
+            )
+
+    def _take_frames(self) -> Iterator[Frame]:
+        take = TakeReader(self.path)
+        yield from take.frames(self.progress)
+        vars(self).setdefault("provenance", _provenance_of(take))  # where cached_property looks first
 
 
 def read_frames(path: str | os.PathLike[str], **log_options: Any) -> Iterator[Frame]:
-    """The frames of a take or a log, one at a time, with their times as recorded. What was guessed is a warning."""
+    """Return the frames of a take or a log, one at a time, with their times as recorded.
+
+    What was guessed about a log is a warning at once. Damage to a take is a warning when the frames reach it.
+    """
     recording = Recording(Path(path), log=LogOptions(**log_options))
-    if require_kind(recording.path, "take", "tracker-csv") == "take":
-        return _take_frames(TakeReader(recording.path))
-    for warning in recording.provenance.warnings:
-        warnings.warn(warning, stacklevel=2)
+    if recording.is_take:
+        return _frames_and_then_warnings(recording)
+    _warn_about(recording)
     return recording.frames(may_be_empty=True)
 
 
-def _take_frames(take: TakeReader) -> Iterator[Frame]:
-    yield from take.frames()
-    for warning in take.warnings:
-        warnings.warn(warning, stacklevel=2)
+def _frames_and_then_warnings(recording: Recording) -> Iterator[Frame]:
+    yield from recording.frames(may_be_empty=True)
+    _warn_about(recording)
+
+
+def _warn_about(recording: Recording) -> None:
+    for warning in recording.provenance.warnings:
+        warnings.warn(warning, stacklevel=3)  # at the line that is reading the frames
 
 
 def load_calibration(path: str | os.PathLike[str]) -> Calibration:

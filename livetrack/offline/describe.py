@@ -16,13 +16,13 @@ from livetrack.formats.documents.toml_files import parse_toml
 from livetrack.formats.kinds import kind_of
 from livetrack.formats.logs.options import LogOptions
 from livetrack.formats.logs.survey import NoRate
-from livetrack.formats.recordings import Recording
-from livetrack.formats.take.reader import TakeReader
+from livetrack.formats.recordings import Provenance, Recording
 from livetrack.formats.take.schema import VERSION
 from livetrack.limits import SHORTEST_GAP_S
-from livetrack.tracking.frame import Device, Status
+from livetrack.tracking.frame import Device, Frame, Status
 
 Description = dict[str, Any]
+_STAND_IN_RATE_HZ = 100.0  # any rate will do to count the frames of a log that has no times
 
 
 def _describe_calibration(calibration: Calibration) -> Description:
@@ -49,90 +49,133 @@ def _describe_bvh(path: Path) -> Description:
 
 def _describe_avatar(path: Path) -> Description:
     own = load_avatar(path)
-    names, joints, version = own.avatar.skeleton.names, own.avatar.joints, own.gltf.vrm_version if own.gltf else None
+    names = own.avatar.skeleton.names
+    joints = own.avatar.joints
+    vrm_version = own.gltf.vrm_version if own.gltf else None
+    positions, _ = own.avatar.standing
+    head = joints.get("Head", joints.get("Neck", 0))
     return {
-        "format": "gltf" if version is None else f"vrm{version}",
+        "format": "gltf" if vrm_version is None else f"vrm{vrm_version}",
         "frames": 0,
         "duration_s": 0.0,
         "joints": len(names),
-        "head_height_m": round(float(own.avatar.standing[0][joints.get("Head", joints.get("Neck", 0)), 1]), 3),
+        "head_height_m": round(float(positions[head, 1]), 3),
         "bones": {bone: names[joints[bone]] if bone in joints else None for bone in BONES},
         "warnings": [],
     }
 
 
-def _describe_recording(path: Path, log: LogOptions) -> Description:
-    take = TakeReader(path) if kind_of(path) == "take" else None
-    recording, gaps = Recording(path, log=log), []
-    devices: dict[str, Device] = {}
-    tracked: Counter[str] = Counter()
-    count, first_time, last_time = 0, 0.0, 0.0
-    for frame in take.frames() if take else recording.frames(may_be_empty=True):
-        if count and frame.time - last_time > SHORTEST_GAP_S:
-            gaps.append({"start_s": round(last_time - first_time, 3), "end_s": round(frame.time - first_time, 3)})
-        first_time, last_time, count = first_time if count else frame.time, frame.time, count + 1
+class _Tally:
+    """Counts a recording's frames, its gaps, and the frames in which each device was tracked."""
+
+    def __init__(self) -> None:
+        self.first_time = 0.0
+        self._last_time = 0.0
+        self._count = 0
+        self._gaps: list[Description] = []
+        self._devices: dict[str, Device] = {}
+        self._tracked: Counter[str] = Counter()
+
+    def add(self, frame: Frame) -> None:
+        if not self._count:
+            self.first_time = frame.time
+        elif frame.time - self._last_time > SHORTEST_GAP_S:
+            start_s = self._last_time - self.first_time
+            end_s = frame.time - self.first_time
+            self._gaps.append({"start_s": round(start_s, 3), "end_s": round(end_s, 3)})
+        self._last_time = frame.time
+        self._count += 1
         for device, status in zip(frame.devices, frame.samples["status"].tolist(), strict=True):
-            devices[device.serial] = device
-            tracked[device.serial] += status == Status.OK
-    duration_s = last_time - first_time
-    description: Description = {
-        "format": kind_of(path),
-        "frames": count,
-        "duration_s": round(duration_s, 6),
-        "rate_hz": round((count - 1) / duration_s, 3) if duration_s else 0.0,
-        "devices": [
-            {"serial": d.serial, "role": d.role, "kind": d.kind, "tracked_percent": round(100 * tracked[s] / count, 1)}
-            for s, d in devices.items()
-        ],
-        "gaps": gaps,
-        "warnings": take.warnings if take else recording.provenance.warnings,
-    }
-    if take:
-        description |= {
-            "version": VERSION,
-            "started": take.about.get("started"),
-            "source": take.about.get("source"),
-            "finished": take.finished,
-            "calibration": take.calibration and _describe_calibration(take.calibration),
-            "markers": [{"time_s": round(time, 3), "text": text} for time, text in take.markers],
-            "events": [{"time_s": round(max(time - first_time, 0.0), 3), "text": text} for time, text in take.events],
+            self._devices[device.serial] = device
+            if status == Status.OK:
+                self._tracked[device.serial] += 1
+
+    def description(self) -> Description:
+        duration_s = self._last_time - self.first_time
+        return {
+            "frames": self._count,
+            "duration_s": round(duration_s, 6),
+            "rate_hz": round((self._count - 1) / duration_s, 3) if duration_s else 0.0,
+            "devices": list(map(self._describe_device, self._devices.values())),
+            "gaps": self._gaps,
         }
-        if "model" in take.about:
-            applied = take.about.get("model_applied") == "true"
-            description["model"] = {"name": take.about["model"], "seed": int(take.about["seed"]), "applied": applied}
+
+    def _describe_device(self, device: Device) -> Description:
+        percent = round(100 * self._tracked[device.serial] / self._count, 1)
+        return {"serial": device.serial, "role": device.role, "kind": device.kind, "tracked_percent": percent}
+
+
+def _describe_take(take: Provenance, first_time: float) -> Description:
+    """Describe what a take holds that a log does not."""
+    about = take.about
+    description: Description = {
+        "version": VERSION,
+        "started": about.get("started"),
+        "source": about.get("source"),
+        "finished": take.finished,
+        "calibration": _describe_calibration(take.calibration) if take.calibration else None,
+        "markers": [{"time_s": round(time, 3), "text": text} for time, text in take.markers],
+        "events": [{"time_s": round(max(time - first_time, 0.0), 3), "text": text} for time, text in take.events],
+    }
+    if "model" in about:
+        is_applied = about.get("model_applied") == "true"
+        description["model"] = {"name": about["model"], "seed": int(about["seed"]), "applied": is_applied}
     return description
 
 
+def _describe_recording(recording: Recording) -> Description:
+    tally = _Tally()
+    for frame in recording.frames(may_be_empty=True):
+        tally.add(frame)
+    description = {"format": kind_of(recording.path), **tally.description(), "warnings": recording.provenance.warnings}
+    if recording.is_take:
+        description |= _describe_take(recording.provenance, tally.first_time)
+    return description
+
+
+def _describe_untimed_log(path: Path, log: LogOptions, error: NoRate) -> Description:
+    """Describe all of a log but its times."""
+    counted = _describe_recording(Recording(path, log=replace(log, rate=_STAND_IN_RATE_HZ)))
+    untimed = str(error).replace("Cannot read", "No duration is known for")
+    return counted | {"duration_s": None, "rate_hz": None, "warnings": [untimed, *counted["warnings"]]}
+
+
+def _describe_calibration_file(path: Path) -> Description:
+    calibration = _describe_calibration(read_calibration_json(path))
+    return {"format": "calibration", "frames": 0, "duration_s": 0.0, "calibration": calibration, "warnings": []}
+
+
+def _describe_footplants(path: Path) -> Description:
+    plants, frame_count = load_plants(path)
+    return {"format": "footplants", "frames": frame_count, "duration_s": None, "plants": len(plants), "warnings": []}
+
+
+def _describe_toml(path: Path) -> Description:
+    table = parse_toml(path)
+    return {
+        "format": str(table.get("format", "toml")),
+        "frames": 0,
+        "duration_s": 0.0,
+        "keys": " ".join(sorted(table)),
+        "warnings": [],
+    }
+
+
 def describe_file(path: Path, log: LogOptions | None = None) -> Description:
-    if kind_of(path) == "bvh":
-        return _describe_bvh(path)
-    if kind_of(path) == "avatar":
-        return _describe_avatar(path)
-    if kind_of(path) == "calibration":
-        calibration = _describe_calibration(read_calibration_json(path))
-        return {"format": "calibration", "frames": 0, "duration_s": 0.0, "calibration": calibration, "warnings": []}
-    if kind_of(path) == "footplants":
-        plants, frame_count = load_plants(path)
-        return {
-            "format": "footplants",
-            "frames": frame_count,
-            "duration_s": None,
-            "plants": len(plants),
-            "warnings": [],
-        }
-    if kind_of(path) == "toml":
-        keys = sorted(table := parse_toml(path))
-        return {
-            "format": str(table.get("format", "toml")),
-            "frames": 0,
-            "duration_s": 0.0,
-            "keys": " ".join(keys),
-            "warnings": [],
-        }
+    """Describe a file of any kind. Every description has its format, frames, duration_s and warnings."""
+    match kind_of(path):
+        case "bvh":
+            return _describe_bvh(path)
+        case "avatar":
+            return _describe_avatar(path)
+        case "calibration":
+            return _describe_calibration_file(path)
+        case "footplants":
+            return _describe_footplants(path)
+        case "toml":
+            return _describe_toml(path)
     log = log or LogOptions()
     try:
-        return _describe_recording(path, log)
-    except NoRate as error:  # all but its times can still be told
-        counted = _describe_recording(path, replace(log, rate=100.0))
-        untimed = str(error).replace("Cannot read", "No duration is known for")
-        return counted | {"duration_s": None, "rate_hz": None, "warnings": [untimed, *counted["warnings"]]}
+        return _describe_recording(Recording(path, log=log))
+    except NoRate as error:
+        return _describe_untimed_log(path, log, error)

@@ -11,7 +11,11 @@ from livetrack.formats.recordings import Recording
 
 
 def export_csv(recording: Recording, output: Path, warn: Callable[[str], None]) -> int:
-    """Return the number of rows. Roles are the calibration's, since CSV has no other place for it."""
+    """Write a recording as tracker CSV, and return the number of rows.
+
+    The roles are those of a take's last calibration, since CSV has no other place for it. The first row needs them,
+    so the take is read twice.
+    """
     provenance = recording.provenance
     for warning in provenance.warnings:
         warn(warning)

@@ -1,12 +1,17 @@
+import struct
 from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 from mcap.reader import make_reader
+from mcap.records import Channel, Message, Metadata, Schema
+from mcap.stream_reader import StreamReader
+from mcap.writer import CompressionType, Writer
 from mcap_ros1.decoder import DecoderFactory
 from numpy.testing import assert_allclose
 
 from livetrack import LivetrackError, load_calibration, read_frames
+from livetrack.formats.recordings import Recording
 from livetrack.formats.take import schema as take_schema
 from livetrack.formats.take.reader import TakeReader
 from livetrack.formats.take.writer import TakeWriter
@@ -65,6 +70,66 @@ def test_a_take_cut_anywhere_gives_all_that_was_flushed(zeroed):
         read = contents(take.frames())
         assert read == contents(frames[: len(read)]) and not take.finished
         assert len(read) >= 10 * sum(size <= cut for size in sizes)
+
+
+def rewritten(compression, has_checksums=True):
+    """Copy the take with MCAP's own reader and writer. Return the copy's path and the index of its chunks."""
+    copy, schemas, channels = Path("copy.mcap"), {}, {}
+    with PATH.open("rb") as source, copy.open("wb") as target:
+        writer = Writer(target, chunk_size=4096, compression=compression, enable_crcs=has_checksums)
+        writer.start()
+        for record in StreamReader(source).records:
+            if isinstance(record, Metadata):
+                writer.add_metadata(record.name, record.metadata)
+            elif isinstance(record, Schema) and record.id not in schemas:
+                schemas[record.id] = writer.register_schema(record.name, record.encoding, record.data)
+            elif isinstance(record, Channel) and record.id not in channels:
+                schema = schemas[record.schema_id]
+                channels[record.id] = writer.register_channel(record.topic, record.message_encoding, schema)
+            elif isinstance(record, Message):
+                writer.add_message(channels[record.channel_id], record.log_time, record.data, record.publish_time)
+        writer.finish()
+    with copy.open("rb") as file:
+        return copy, make_reader(file).get_summary().chunk_indexes
+
+
+@pytest.mark.parametrize(("compression", "name"), [(CompressionType.LZ4, "lz4"), (CompressionType.NONE, "")])
+def test_a_take_reads_the_same_in_another_compression(compression, name):
+    frames, _ = write_take()
+    copy, chunks = rewritten(compression)
+    assert len(chunks) > 3 and {chunk.compression for chunk in chunks} == {name}
+    take = TakeReader(copy)
+    assert contents(take.frames()) == contents(frames)
+    assert take.finished and take.calibration and take.events == [(frames[14].time, "hello")]
+
+
+@pytest.mark.parametrize("has_checksums", [True, False])
+@pytest.mark.parametrize("compression", [CompressionType.LZ4, CompressionType.ZSTD])
+def test_a_chunk_that_inflates_past_its_stated_size_is_damage(compression, has_checksums):
+    frames, _ = write_take()
+    copy, chunks = rewritten(compression, has_checksums)
+    # The stated size leaves out just one whole message, so that all that lies within it makes sense.
+    message_size = struct.calcsize("<BQHIQQ") + struct.calcsize(take_schema.FRAME_HEAD) + frames[-1].samples.nbytes
+    chunk, data = chunks[-2], bytearray(copy.read_bytes())
+    size_at = chunk.chunk_start_offset + struct.calcsize("<BQQQ")
+    assert struct.unpack_from("<Q", data, size_at) == (chunk.uncompressed_size,)
+    struct.pack_into("<Q", data, size_at, chunk.uncompressed_size - message_size)
+    copy.write_bytes(data)
+
+    take = TakeReader(copy)
+    read = contents(take.frames())
+    start_s = (chunk.message_start_time - chunks[0].message_start_time) / 1e9
+    assert read == contents(frame for frame in frames if frame.time - frames[0].time < start_s - 1e-6)
+    assert read and not take.finished and "damaged" in take.warnings[0]
+
+
+def test_a_take_that_was_read_to_its_end_is_not_read_again_for_its_provenance():
+    frames, _ = write_take()
+    recording = Recording(PATH)
+    assert recording.started == STARTED
+    assert contents(recording.frames()) == contents(frames)
+    PATH.unlink()
+    assert recording.provenance.started == STARTED and recording.provenance.calibration
 
 
 def test_an_existing_file_is_never_replaced():

@@ -130,7 +130,10 @@ def streams_of(frames: Iterable[Frame]) -> list[Stream]:
 
 
 def read_streams(recording: Recording, warn: Callable[[str], None]) -> list[Stream]:
-    """The user's roles win over those of a take's calibration."""
+    """Read a recording's streams. The user's roles win over those of a take's calibration.
+
+    A take is read twice, since the calibration that names its devices may come at its very end.
+    """
     provenance = recording.provenance
     for warning in provenance.warnings:
         warn(warning)

@@ -19,8 +19,13 @@ from livetrack.simulation.layouts import Layout
 from livetrack.simulation.models import Model
 
 Workers = Callable[[], AbstractContextManager[tuple[Executor, int]]]
-OUTPUTS = RESULTS, REPORT = "results.csv", "report.html"
-_RUNS, _OWNER = "runs", "study.txt"
+RESULTS = "results.csv"
+REPORT = "report.html"
+OUTPUTS = (RESULTS, REPORT)
+_RUNS = "runs"  # the folder of outcomes
+_OWNER = "study.txt"  # says which study they are of
+_TRIALS_PER_WORKER = 2  # at once, so that only a few clips are in memory
+_WAIT_S = 1.0  # Windows sees Ctrl-C only between waits
 _FORMAT = {"format": "livetrack-run", "version": 1}
 
 
@@ -46,6 +51,16 @@ def _kept(path: Path) -> Outcome | None:
     return document if isinstance(document, dict) and document.items() >= _FORMAT.items() else None
 
 
+def _submit(executor: Executor, trial: Trial) -> Future[Outcome]:
+    """Start a trial. If a worker has just died, it fails as the trials already under way do."""
+    try:
+        return executor.submit(run_trial, trial)
+    except BrokenExecutor as error:
+        failed = Future[Outcome]()
+        failed.set_exception(error)
+        return failed
+
+
 class Runner:
     """The runs of a study, with those that its folder already holds filled in."""
 
@@ -59,7 +74,9 @@ class Runner:
                 )
             owner.parent.mkdir(parents=True, exist_ok=True)
             owner.write_text(study.identity, "utf-8")
-        self._study, self._folder, self._text_of = study, folder, lru_cache(1)(read_bvh_text)
+        self._study = study
+        self._folder = folder
+        self._text_of = lru_cache(1)(read_bvh_text)
         self.runs = [
             Run(*each) for each in product(study.clips, study.layouts, study.models, study.solvers, study.seeds)
         ]
@@ -79,22 +96,20 @@ class Runner:
                     advance()
 
     def _run(self, workers: Workers, trials: Iterator[Job], advance: Callable[[], None]) -> list[Job]:
-        """Return those that were under way, if a worker dies."""
-        futures: dict[Future[Outcome], Job] = {}
-        begun: list[Job] = []
+        """Run the trials until none is left or a worker dies. Return those that were then under way."""
+        under_way: dict[Future[Outcome], Job] = {}
         with workers() as (executor, count), suppress(BrokenExecutor):
             while True:
-                for job in islice(trials, 2 * count - len(futures)):  # only a few clips are in memory at once
-                    begun.append(job)
-                    futures[executor.submit(run_trial, job[1])] = job
-                if not futures:
+                for run, trial in islice(trials, _TRIALS_PER_WORKER * count - len(under_way)):
+                    under_way[_submit(executor, trial)] = run, trial
+                if not under_way:
                     break
-                for future in wait(futures, 1.0, FIRST_COMPLETED).done:  # Windows sees Ctrl-C only between waits
-                    run, trial = job = futures.pop(future)
+                for future in wait(under_way, _WAIT_S, FIRST_COMPLETED).done:
+                    run, trial = under_way[future]
                     self._keep(future, run, self._path_of(trial))
-                    begun.remove(job)
+                    del under_way[future]
                     advance()
-        return begun
+        return list(under_way.values())
 
     def _keep(self, future: Future[Outcome], run: Run, path: Path) -> None:
         try:

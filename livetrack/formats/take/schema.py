@@ -1,9 +1,17 @@
 """What a take holds. docs/formats.md describes it for other programs."""
 
-FORMAT, VERSION = "livetrack-take", 1
+FORMAT = "livetrack-take"
+VERSION = 1
 MAGIC = b"\x89MCAP0\r\n"
 METADATA_NAME = "livetrack"
-FRAMES, DEVICES, CALIBRATION, EVENTS, COMMANDS = "/frames", "/devices", "/calibration", "/events", "/commands"
+
+# The topics. All but the frames are JSON.
+FRAMES = "/frames"
+DEVICES = "/devices"
+CALIBRATION = "/calibration"
+EVENTS = "/events"
+COMMANDS = "/commands"
+
 FRAME_HEAD = "<dI"  # the tick's time and the number of samples, which follow as tracking.frame.SAMPLE
 
 # ROS 1 serialisation is plain packed little-endian, so stating the layout this way lets MCAP tools decode frames.

@@ -36,30 +36,46 @@ class _Stream:
         self._pending.clear()
 
 
+def _metadata(source: str, started: datetime, notes: Mapping[str, str]) -> dict[str, str]:
+    about = {
+        "format": schema.FORMAT,
+        "version": str(schema.VERSION),
+        "source": source,
+        "started": started.isoformat(),
+        **notes,
+    }
+    return {key: text.encode(errors="replace").decode() for key, text in about.items()}  # a path may not be UTF-8
+
+
+def _register_channels(mcap: Writer) -> dict[str, int]:
+    """Declare the take's topics, and return the number of each one's channel."""
+    frame_schema = mcap.register_schema(schema.FRAME_SCHEMA_NAME, "ros1msg", schema.FRAME_SCHEMA.encode())
+    any_object = mcap.register_schema("livetrack/Object", "jsonschema", b'{"type": "object"}')
+    channels = {schema.FRAMES: mcap.register_channel(schema.FRAMES, "ros1", frame_schema)}
+    for topic in (schema.DEVICES, schema.CALIBRATION, schema.EVENTS, schema.COMMANDS):
+        channels[topic] = mcap.register_channel(topic, "json", any_object)
+    return channels
+
+
 class TakeWriter:
-    """Everything up to the last `flush` can be read back, whatever happens next."""
+    """Writes a take. Everything up to the last `flush` can be read back, whatever happens next."""
 
     def __init__(
         self, target: Path | GrowingFile, source: str, started: datetime, notes: Mapping[str, str] | None = None
     ) -> None:
-        """`started` is the wall-clock time of the first frame."""
+        """Begin a take whose first frame has the wall-clock time `started`."""
         self.frame_count = 0
         self._stream = _Stream(GrowingFile(target) if isinstance(target, Path) else target)
-        self._started_ns = self._now_ns = round(started.timestamp() * 1e9)
-        self._first_time = self._time = 0.0
+        # MCAP stamps each message with the wall clock. A frame's own time is on its source's clock.
+        self._started_ns = round(started.timestamp() * 1e9)
+        self._now_ns = self._started_ns
+        self._first_time = 0.0
+        self._time = 0.0
         self._devices: tuple[Device, ...] | None = None
         self._mcap = Writer(cast(BinaryIO, self._stream))
         self._mcap.start(library=f"livetrack {version('livetrack')}")
-        about = {"format": schema.FORMAT, "version": str(schema.VERSION), "source": source}
-        about |= {"started": started.isoformat(), **(notes or {})}
-        texts = {key: text.encode(errors="replace").decode() for key, text in about.items()}  # a path may be no text
-        self._mcap.add_metadata(schema.METADATA_NAME, texts)
-        frame_schema = self._mcap.register_schema(schema.FRAME_SCHEMA_NAME, "ros1msg", schema.FRAME_SCHEMA.encode())
-        any_object = self._mcap.register_schema("livetrack/Object", "jsonschema", b'{"type": "object"}')
-        self._channels = {schema.FRAMES: self._mcap.register_channel(schema.FRAMES, "ros1", frame_schema)} | {
-            topic: self._mcap.register_channel(topic, "json", any_object)
-            for topic in (schema.DEVICES, schema.CALIBRATION, schema.EVENTS, schema.COMMANDS)
-        }
+        self._mcap.add_metadata(schema.METADATA_NAME, _metadata(source, started, notes or {}))
+        self._channels = _register_channels(self._mcap)
         self.flush()
 
     def add_frame(self, frame: Frame) -> None:
@@ -97,4 +113,4 @@ class TakeWriter:
         self._add(topic, json.dumps(document).encode())
 
     def _add(self, topic: str, data: bytes) -> None:
-        self._mcap.add_message(self._channels[topic], self._now_ns, data, self._now_ns)
+        self._mcap.add_message(self._channels[topic], log_time=self._now_ns, data=data, publish_time=self._now_ns)
