@@ -5,7 +5,7 @@ from typing import Literal
 
 from livetrack.errors import LivetrackError, explain_file_errors
 from livetrack.formats.take.schema import MAGIC
-from livetrack.formats.text import HEAD_BYTES, decoded
+from livetrack.formats.text import decoded
 
 Kind = Literal["take", "tracker-csv", "bvh", "avatar", "calibration", "footplants", "toml"]
 
@@ -26,25 +26,35 @@ _BY_SUFFIX: dict[str, Kind] = {
     ".vrm": "avatar",
     ".glb": "avatar",
 }
+_HEAD_BYTES = 4096  # enough of a file to tell what it is
+_GLB_START = b"glTF"
+_ARCHIVE_STARTS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")  # ZIP, which .xlsx is, and the container of .xls
 
 
 def kind_of(path: Path) -> Kind:
-    """By how it starts, or else by its name."""
+    """Return which of livetrack's kinds a file is, by how it starts or else by its name."""
     with explain_file_errors(path, "read"), path.open("rb") as file:
-        start = file.read(HEAD_BYTES)
-    text, suffix = decoded(start).lstrip("\ufeff \t\r\n").upper(), path.suffix.lower()
-    if start.startswith((MAGIC, b"glTF")):
-        return "take" if start.startswith(MAGIC) else "avatar"
-    if text.startswith(("HIERARCHY", "{")):
-        return "bvh" if text.startswith("H") else "footplants" if "LIVETRACK-FOOTPLANTS" in text else "calibration"
-    if start.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
+        start = file.read(_HEAD_BYTES)
+    if start.startswith(MAGIC):
+        return "take"
+    if start.startswith(_GLB_START):
+        return "avatar"
+    if start.startswith(_ARCHIVE_STARTS):
         raise LivetrackError(f"{path} is a spreadsheet or an archive. Save it as CSV, or unpack it.")
+    text = decoded(start).lstrip("\ufeff \t\r\n").upper()
+    if text.startswith("HIERARCHY"):
+        return "bvh"
+    if text.startswith("{"):
+        return "footplants" if "LIVETRACK-FOOTPLANTS" in text else "calibration"
+    suffix = path.suffix.lower()
     if suffix not in (*_BY_SUFFIX, ".csv") and "\0" in text:
         raise LivetrackError(f"{path} is no file that livetrack reads. Give a take, tracker CSV, BVH or calibration.")
     return _BY_SUFFIX.get(suffix, "tracker-csv")
 
 
 def require_kind(path: Path, *wanted: Kind) -> Kind:
-    if (kind := kind_of(path)) not in wanted:
+    """Return a file's kind if it is one of those `wanted`, and otherwise say what to do with such a file."""
+    kind = kind_of(path)
+    if kind not in wanted:
         raise LivetrackError(f"{path} is the wrong kind of file here: it is {_ADVICE[kind].format(path=path)}.")
     return kind

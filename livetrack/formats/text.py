@@ -1,58 +1,65 @@
 """Text in whichever encoding and line ends it was saved with."""
 
-import codecs
 import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import accumulate
 from pathlib import Path
+from typing import BinaryIO
+
+import chardet
 
 from livetrack.errors import LivetrackError, explain_file_errors
 from livetrack.limits import DEEPEST_NESTING, LARGEST_BYTES
 
-_MARKS = (
-    *((mark, "utf-32") for mark in (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)),
-    *((mark, "utf-16") for mark in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)),
-)
-_AS_WINDOWS = "livetrack-windows-1252"
-HEAD_BYTES = 4096
+_START_BYTES = 128  # UTF-16 and UTF-32 show within these, by their NULs
+_BLOCK_BYTES = 1 << 16
+_SAMPLE_BYTES = 16  # a few characters, so that damage further on cannot sway the choice of encoding
+_ASCII = bytes(range(128))
+_PADDING = "\0\x1a"  # a power cut leaves NULs at the end of a file, and old programs write Ctrl-Z there
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be", "cp1252")
 _DOTTED_KEY = re.compile(rf"(?m)^(?:[^.=,\n]*+\.){{{DEEPEST_NESTING}}}")
 
 
-def _as_windows(error: UnicodeError) -> tuple[str, int]:
-    """What is not UTF-8 was most likely saved as "ANSI"."""
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+def _sample(file: BinaryIO) -> bytes:
+    """Return the first bytes of a file that are not plain ASCII, however late they come, and rewind it.
+
+    Only they can tell its encoding, and a log may be too large to hand to chardet whole.
+    """
+    block = file.read(_START_BYTES)
+    if b"\0" not in block:
+        while block and block.isascii():
+            block = file.read(_BLOCK_BYTES)
+        block = (block.lstrip(_ASCII) + file.read(_SAMPLE_BYTES))[:_SAMPLE_BYTES]
+    file.seek(0)
+    return block.rstrip(_PADDING.encode())
 
 
-codecs.register_error(_AS_WINDOWS, _as_windows)
-
-
-def encoding_of(head: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    for zeros, others, encoding in ((head[1::2], head[::2], "utf-16-le"), (head[::2], head[1::2], "utf-16-be")):
-        if zeros.count(0) > 0.8 * len(zeros) and 0 not in others:
-            return encoding
-    return "utf-8-sig"
+def _as_text(file: BinaryIO) -> io.TextIOWrapper:
+    sample = _sample(file)
+    # A byte beyond max_bytes tells chardet that the sample may end in the middle of a character.
+    found = chardet.detect(sample and sample + b"\0", max_bytes=max(len(sample), 1), include_encodings=_ENCODINGS)
+    return io.TextIOWrapper(file, found["encoding"] or "cp1252", errors="replace")
 
 
 def decoded(data: bytes) -> str:
-    return data.decode(encoding_of(data[:HEAD_BYTES]), _AS_WINDOWS)
+    """Return the text of a file's bytes, with every line end as a line feed."""
+    return _as_text(io.BytesIO(data)).read()
 
 
 @contextmanager
 def open_text(path: Path) -> Iterator[io.TextIOWrapper]:
+    """Open a text file of any size, to be read a line at a time."""
     with explain_file_errors(path, "read"), path.open("rb") as file:
-        yield io.TextIOWrapper(file, encoding_of(file.peek(HEAD_BYTES)[:HEAD_BYTES]), _AS_WINDOWS)
+        yield _as_text(file)
 
 
 def check_size(path: Path, kind: str) -> None:
-    """`kind` is one of LARGEST_BYTES."""
+    """Refuse a file that is larger than LARGEST_BYTES allows for its `kind`."""
     with explain_file_errors(path, "read"):
-        size, most = path.stat().st_size, LARGEST_BYTES[kind]
+        size = path.stat().st_size
+    most = LARGEST_BYTES[kind]
     if size > most:
         raise LivetrackError(
             f"{path} has {size >> 20} MB, and the limit is {most >> 20}. Check that it is the right file."
@@ -60,13 +67,18 @@ def check_size(path: Path, kind: str) -> None:
 
 
 def read_text(path: Path, kind: str) -> str:
+    """Return the whole text of a file, unless it is larger than LARGEST_BYTES allows for its `kind`."""
     check_size(path, kind)
-    with open_text(path) as file:
-        return file.read().lstrip("\ufeff").rstrip("\x1a\0")
+    with explain_file_errors(path, "read"):
+        text = decoded(path.read_bytes())
+    return text.lstrip("\ufeff").rstrip(_PADDING)
 
 
 def check_nesting(text: str) -> None:
-    """Parsers of JSON and TOML recurse, and TOML's is very slow over a long dotted key. Raises ValueError."""
+    """Raise ValueError for JSON or TOML that is nested too deep for its parser.
+
+    Both parsers recurse, and TOML's is very slow over a long dotted key.
+    """
     depths = accumulate(1 if bracket in "[{" else -1 for bracket in re.findall(r"[\[\]{}]", text))
     if max(depths, default=0) > DEEPEST_NESTING or _DOTTED_KEY.search(text):
         raise ValueError(f"it is nested more than {DEEPEST_NESTING} deep")
