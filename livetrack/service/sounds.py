@@ -1,19 +1,17 @@
 """Sounds for a performer who cannot see the screen."""
 
-import io
-import shutil
-import subprocess
-import sys
+import ctypes
 import threading
-import wave
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
+from functools import cache
 from queue import Full, Queue
-from tempfile import TemporaryDirectory
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
+
+from livetrack.arrays import Floats
 
 Cue = Literal["countdown", "calibrated", "not calibrated", "started", "stopped", "marker", "lost", "battery", "disk"]
 # Notes as pitches in Hz and lengths in seconds; 0 Hz is a rest. Good news rises and bad news falls.
@@ -28,53 +26,78 @@ TUNES: dict[Cue, tuple[tuple[int, float], ...]] = {
     "battery": ((988, 0.3), (0, 0.2), (494, 0.1), (0, 0.2), (494, 0.1)),
     "disk": ((1175, 0.15), (831, 0.15)) * 4,
 }
-_RATE_HZ, _FADE_S = 22050, 0.008
-_PLAYERS = ("afplay", "pw-play", "paplay", "aplay")
+NO_PLAYER = "Cannot play sounds. Check the audio output; on Linux, install PulseAudio's libpulse or ALSA's libasound."
+
+SAMPLE_RATE_HZ = 22050
+_FADE_S = 0.008  # at each end of a note, which would click without it
+_OVERTONE = 0.3  # the strength of the octave above a note
+_AMPLITUDE = 12000  # of the 32767 that a sample can hold
+_PERIOD_MS = 30  # how much sound the output asks for at a time
+_SILENCE_AFTER_S = 0.2  # pushes a cue's end through the output's buffers before they are closed
 _LONGEST_WAIT_S = 3.0
-NO_PLAYER = "Cannot play sounds. Check the audio output; on Linux, install pw-play, paplay or aplay."
+_MOST_WAITING_CUES = 6
+# Left out are miniaudio's null output, which plays to nobody, and JACK, which complains on the console.
+_BACKENDS = ("WASAPI", "DSOUND", "WINMM", "COREAUDIO", "PULSEAUDIO", "ALSA")
+_IGNORE_ALSA_ERROR = ctypes.CFUNCTYPE(None)(lambda: None)
 
 
-def wav_of(cue: Cue) -> bytes:
-    notes = []
-    for hz, seconds in TUNES[cue]:
-        times = np.arange(round(seconds * _RATE_HZ)) / _RATE_HZ
-        fade = np.minimum(np.minimum(times, seconds - times) / _FADE_S, 1.0)
-        notes.append(fade * (np.sin(2 * np.pi * hz * times) + 0.3 * np.sin(4 * np.pi * hz * times)))
-    with wave.open(whole := io.BytesIO(), "wb") as file:
-        file.setparams((1, 2, _RATE_HZ, 0, "NONE", ""))
-        file.writeframes((12000 * np.concatenate(notes)).astype("<i2").tobytes())
-    return whole.getvalue()
+def _note(pitch_hz: float, length_s: float) -> Floats:
+    times = np.arange(round(length_s * SAMPLE_RATE_HZ)) / SAMPLE_RATE_HZ
+    from_nearest_end_s = np.minimum(times, length_s - times)
+    fade = np.minimum(from_nearest_end_s / _FADE_S, 1.0)
+    phase = 2 * np.pi * pitch_hz * times
+    return fade * (np.sin(phase) + _OVERTONE * np.sin(2 * phase))
+
+
+def samples_of(cue: Cue) -> NDArray[np.int16]:
+    """Return a cue's sound as one channel of samples at SAMPLE_RATE_HZ."""
+    notes = [_note(pitch_hz, length_s) for pitch_hz, length_s in TUNES[cue]]
+    return (_AMPLITUDE * np.concatenate(notes)).astype(np.int16)
+
+
+@cache
+def _quieten_alsa() -> None:
+    """Keep ALSA, where there is one, from printing dozens of lines whenever it finds no sound card."""
+    with suppress(OSError):
+        ctypes.CDLL("libasound.so.2").snd_lib_error_set_handler(_IGNORE_ALSA_ERROR)
 
 
 def play_now(cue: Cue) -> bool:
-    """Return whether anything could play it. This waits until it has."""
-    with suppress(OSError, RuntimeError, subprocess.TimeoutExpired):
-        if sys.platform == "win32":
-            import winsound
+    """Play a cue to its end on whatever is the default output at this moment, and return whether that worked."""
+    import miniaudio
 
-            winsound.PlaySound(wav_of(cue), winsound.SND_MEMORY)
-            return True
-        with TemporaryDirectory() as folder:
-            (path := Path(folder, f"{cue}.wav")).write_bytes(wav_of(cue))
-            for player in filter(None, map(shutil.which, _PLAYERS)):
-                run = subprocess.run(
-                    [player, path], input=b"", capture_output=True, timeout=_LONGEST_WAIT_S, check=False
-                )
-                if not run.returncode:
-                    return True
-    return False
+    _quieten_alsa()
+    samples = np.pad(samples_of(cue), (0, round(_SILENCE_AFTER_S * SAMPLE_RATE_HZ)))
+    has_ended = threading.Event()
+    chunks = miniaudio.stream_raw_pcm_memory(samples, nchannels=1, sample_width=samples.itemsize)
+    stream = miniaudio.stream_with_callbacks(chunks, end_callback=has_ended.set)
+    next(stream)  # miniaudio takes a generator that has been started
+    try:
+        with miniaudio.PlaybackDevice(
+            output_format=miniaudio.SampleFormat.SIGNED16,
+            nchannels=1,
+            sample_rate=SAMPLE_RATE_HZ,
+            buffersize_msec=_PERIOD_MS,
+            backends=[miniaudio.Backend[name] for name in _BACKENDS],
+            app_name="livetrack",
+        ) as output:
+            output.start(stream)
+            return has_ended.wait(_LONGEST_WAIT_S)
+    except miniaudio.MiniaudioError:
+        return False
 
 
 class Speaker:
-    """Plays cues in turn, on a thread of its own."""
+    """A speaker plays cues in turn, on a thread of its own, and says once if it cannot."""
 
     def __init__(self, say: Callable[[str], None]) -> None:
         self._say = say
-        self._waiting: Queue[Cue | None] = Queue(6)
+        self._waiting: Queue[Cue | None] = Queue(_MOST_WAITING_CUES)
         self._thread = threading.Thread(target=self._work, name="sounds", daemon=True)
         self._thread.start()
 
     def play(self, cue: Cue | None) -> None:
+        """Queue a cue, unless too many are waiting. None ends the thread."""
         with suppress(Full):
             self._waiting.put_nowait(cue)
 

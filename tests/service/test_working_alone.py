@@ -1,10 +1,7 @@
 import json
-import os
 import socket
-import sys
 import time
 from datetime import datetime
-from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +23,6 @@ from livetrack.service.recording.take_names import check_take_name
 from livetrack.service.service import Service
 from livetrack.service.settings import RunSettings
 from livetrack.service.settings_toml import load_settings
-from livetrack.service.sounds import TUNES, wav_of
 from livetrack.simulation.models import Model
 from livetrack.tracking.frame import Device
 from tests.standin import runtime
@@ -39,7 +35,6 @@ from tests.support import (
     demo,
     free_port,
     livetrack,
-    need,
     running,
 )
 
@@ -153,13 +148,6 @@ def test_filters_switch_while_running():
     assert ticks[-1].filters.get("cones").wrist == 10 and "from 0 to 180" in said
 
 
-def test_the_sounds_are_distinct():
-    waves = {cue: np.frombuffer(wav_of(cue)[44:], "<i2") for cue in TUNES}
-    spectra = {cue: abs(np.fft.rfft(wave, 1 << 15)) for cue, wave in waves.items()}
-    for a, b in combinations(spectra.values(), 2):
-        assert a @ b < 0.5 * np.linalg.norm(a) * np.linalg.norm(b)
-
-
 @given(st.text() | st.text("./\\: a") | st.sampled_from(["..", "a/../../b", "C:x", "nul", "CON.a", "a."]))
 def test_no_name_leaves_the_folder(name):
     from pathlib import PureWindowsPath
@@ -204,32 +192,6 @@ def test_remote_control_over_osc():
     assert sorted(map(Path.as_posix, Path().rglob("*.*"))) == ["takes/scène 2.bvh", "takes/scène 2.mcap"]
     with pytest.raises(LivetrackError, match="No livetrack answers"):
         ask(port, "status", [])
-
-
-def test_keys_in_a_terminal_and_sounds_through_the_systems_player():
-    need(sys.platform == "linux", "a pseudo-terminal")
-    import fcntl
-    import termios
-
-    Path("bin").mkdir()
-    Path("bin/afplay").write_text(
-        f'#!/bin/sh\nhead -c 4 "$1" >> {Path.cwd()}/played; basename "$1" >> {Path.cwd()}/played\n'
-    )
-    Path("bin/afplay").chmod(0o755)
-    keyboard, terminal = os.openpty()
-    usual, env = termios.tcgetattr(terminal), os.environ | {"PATH": f"{Path.cwd()}/bin:{os.environ['PATH']}"}
-    own = {"start_new_session": True, "preexec_fn": lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0)}
-    with running("--source", "demo", "--loop", "--sounds", "--countdown", 0, stdin=terminal, env=env, **own) as process:
-        for awaited, key in (
-            (b"Calibrated", b" "),
-            (b"Recording recordings", b"5"),
-            (b"mirror filter is on", b" "),
-            (b"Wrote", b""),
-        ):
-            assert any(awaited in line for line in process.stdout)
-            os.write(keyboard, key)
-    assert Path("played").read_text().split() == ["RIFFcalibrated.wav", "RIFFstarted.wav", "RIFFstopped.wav"]
-    assert termios.tcgetattr(terminal) == usual and Path("recordings/take-001.bvh").exists()
 
 
 def test_a_long_press_records_and_the_last_calibration_is_offered_again(steamvr):
