@@ -4,7 +4,7 @@ import inspect
 import json
 import math
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cache, partial
 from importlib.metadata import EntryPoints, entry_points
 from typing import Annotated, Any, get_args, get_origin
@@ -27,7 +27,7 @@ class Parameter:
 
 @dataclass(frozen=True)
 class Declared:
-    """All that a file or a form needs to know about one parameter."""
+    """A declared parameter holds all that a file or a form needs to know about it."""
 
     name: str
     type: Any  # bool, int, float, str or PerAxis
@@ -36,29 +36,39 @@ class Declared:
 
     @property
     def allowed(self) -> str:
-        """In words."""
-        if self.type in (bool, str):
-            return "true or false" if self.type is bool else "text"
-        lowest, highest = self.about.lowest, self.about.highest
-        span = f" from {lowest:g} to {highest:g}" if math.isfinite(lowest) or math.isfinite(highest) else ""
-        number = "a whole number" if self.type is int else "a number"
-        return number + span + (", or one for each of x, y and z" if self.type == PerAxis else "")
+        """The values that the parameter may take, in words."""
+        if self.type is bool:
+            return "true or false"
+        if self.type is str:
+            return "text"
+        words = "a whole number" if self.type is int else "a number"
+        if math.isfinite(self.about.lowest) or math.isfinite(self.about.highest):
+            words += f" from {self.about.lowest:g} to {self.about.highest:g}"
+        if self.type == PerAxis:
+            words += ", or one for each of x, y and z"
+        return words
 
-    def checked(self, value: object) -> Any:
-        if self.type in (bool, str) and type(value) is self.type:
-            return value
-        if self.type is str and type(value) in (int, float):  # such as layout=6
-            return str(value)
-        if self.type == PerAxis and isinstance(value, list | tuple) and len(value) == 3:
-            if all(map(self._is_in_range, value)):
-                return tuple(map(float, value))
-        elif self.type not in (bool, str) and self._is_in_range(value):
-            return value if self.type is int else float(value)  # type: ignore[arg-type]
+    def checked(self, value: Any) -> Any:
+        """Return a value as the parameter's type, or raise a LivetrackError that says what is allowed."""
+        if self.type is bool:
+            if type(value) is bool:
+                return value
+        elif self.type is str:
+            if type(value) in (str, int, float):  # a number is a name too, as in layout=6
+                return str(value)
+        elif self._is_in_range(value):
+            return value if self.type is int else float(value)
+        elif self.type == PerAxis and self._is_three_in_range(value):
+            return tuple(map(float, value))
         raise LivetrackError(f"{self.name} is {value!r}. Give {self.allowed}.")
 
     def _is_in_range(self, value: Any) -> bool:
-        is_number = type(value) is int or (isinstance(value, float) and math.isfinite(value) and self.type is not int)
-        return is_number and self.about.lowest <= value <= self.about.highest
+        is_whole = type(value) is int
+        is_allowed_fraction = self.type is not int and isinstance(value, float) and math.isfinite(value)
+        return (is_whole or is_allowed_fraction) and self.about.lowest <= value <= self.about.highest
+
+    def _is_three_in_range(self, value: Any) -> bool:
+        return isinstance(value, list | tuple) and len(value) == 3 and all(map(self._is_in_range, value))
 
 
 @cache
@@ -71,7 +81,7 @@ def plugin_names(kind: str) -> list[str]:
 
 
 def load_plugin(kind: str, name: str) -> Any:
-    """The class or function registered as `name` in the entry-point group `livetrack.<kind>s`."""
+    """Return the class or function registered as `name` in the entry-point group `livetrack.<kind>s`."""
     if name not in plugin_names(kind):
         raise unknown_name(kind, name, plugin_names(kind))
     try:
@@ -80,35 +90,44 @@ def load_plugin(kind: str, name: str) -> Any:
         raise LivetrackError(f"The {kind} {name!r} cannot be loaded: {error!r}. Reinstall its package.") from error
 
 
+def _declared(argument: inspect.Parameter) -> Declared:
+    annotation = type(argument.default) if argument.annotation is argument.empty else argument.annotation
+    value_type, *notes = get_args(annotation) if get_origin(annotation) is Annotated else (annotation,)
+    if argument.default is argument.empty or value_type not in (bool, int, float, str, PerAxis):
+        raise LivetrackError(
+            f"A plug-in's parameter {argument.name} cannot be set from a file. "
+            "Give it a default, and make it a bool, an int, a float or a str."
+        )
+    about = next((note for note in notes if isinstance(note, Parameter)), Parameter())
+    return Declared(name=argument.name, type=value_type, default=argument.default, about=about)
+
+
 @cache
 def declared_parameters(plugin: Callable[..., Any]) -> dict[str, Declared]:
-    declared = {}
-    for name, argument in inspect.signature(plugin, eval_str=True).parameters.items():
-        if argument.kind is argument.KEYWORD_ONLY:
-            annotation = type(argument.default) if argument.annotation is argument.empty else argument.annotation
-            value_type, *notes = get_args(annotation) if get_origin(annotation) is Annotated else (annotation,)
-            if argument.default is argument.empty or value_type not in (bool, int, float, str, PerAxis):
-                raise LivetrackError(
-                    f"A plug-in's parameter {name} cannot be set from a file. "
-                    "Give it a default, and make it a bool, an int, a float or a str."
-                )
-            about = next((note for note in notes if isinstance(note, Parameter)), Parameter())
-            declared[name] = Declared(name, value_type, argument.default, about)
-    return declared
+    """Return a plug-in's parameters, which are its keyword-only arguments, by name."""
+    arguments = inspect.signature(plugin, eval_str=True).parameters.values()
+    return {argument.name: _declared(argument) for argument in arguments if argument.kind is argument.KEYWORD_ONLY}
 
 
 def configured(kind: str, name: str, values: Mapping[str, object]) -> Callable[..., Any]:
-    """The plug-in, with its parameters checked and filled in."""
+    """Return the plug-in of this kind and name, with its parameters checked and filled in."""
     return with_parameters(load_plugin(kind, name), values, f"{kind} {name!r}")
 
 
+def _checked_values(values: Mapping[str, object], declared: Mapping[str, Declared]) -> dict[str, Any]:
+    unknown = sorted(values.keys() - declared.keys())
+    if unknown and not declared:
+        raise LivetrackError(f"It has no {unknown[0]}, nor any other parameter. Leave it out.")
+    if unknown:
+        raise unknown_name("parameter", unknown[0], declared)
+    return {key: declared[key].checked(value) for key, value in values.items()}
+
+
 def with_parameters(plugin: Callable[..., Any], values: Mapping[str, object], what: str) -> Callable[..., Any]:
+    """Return `plugin` with its parameters checked and filled in. Messages call it `what`."""
     declared = declared_parameters(plugin)
     try:
-        for key in sorted(values.keys() - declared.keys()):
-            nothing = LivetrackError(f"It has no {key}, nor any other parameter. Leave it out.")
-            raise unknown_name("parameter", key, declared) if declared else nothing
-        return partial(plugin, **{key: declared[key].checked(value) for key, value in values.items()})
+        return partial(plugin, **_checked_values(values, declared))
     except LivetrackError as error:
         raise LivetrackError(f"The {what} cannot be set up this way. {error}") from None
 
@@ -117,17 +136,28 @@ def per_axis(value: PerAxis) -> tuple[float, float, float]:
     return value if isinstance(value, tuple) else (value, value, value)
 
 
+def _describe_parameter(parameter: Declared) -> dict[str, Any]:
+    about = parameter.about
+    return {
+        "name": parameter.name,
+        "default": parameter.default,
+        "allowed": parameter.allowed,
+        "meaning": about.meaning,
+        "unit": about.unit,
+        "lowest": None if math.isinf(about.lowest) else about.lowest,  # JSON has no infinity
+        "highest": None if math.isinf(about.highest) else about.highest,
+    }
+
+
 def describe(kind: str, name: str, built_in: Callable[..., Any] | None = None) -> dict[str, Any]:
+    """Return a plug-in's summary and parameters, ready for JSON. A broken one's summary says what is wrong."""
     try:
         plugin = built_in or load_plugin(kind, name)
-        summary, declared = (plugin.__doc__ or "").strip().partition("\n")[0], declared_parameters(plugin)
+        summary = (plugin.__doc__ or "").strip().partition("\n")[0]
+        parameters = list(map(_describe_parameter, declared_parameters(plugin).values()))
     except LivetrackError as error:
-        summary, declared = str(error), {}
-    parameters = [
-        {"name": each.name, "default": each.default, "allowed": each.allowed}
-        | {key: None if value in (-math.inf, math.inf) else value for key, value in asdict(each.about).items()}
-        for each in declared.values()
-    ]
+        summary = str(error)
+        parameters = []
     return {"kind": kind, "name": name, "summary": summary, "parameters": parameters}
 
 
@@ -136,7 +166,7 @@ def describe_plugins() -> list[dict[str, Any]]:
 
 
 def parse_values(assignments: Iterable[str] | None) -> dict[str, object]:
-    """From KEY=VALUE. A value that is no number, true or false is text."""
+    """Return the values that KEY=VALUE assignments set. A value that is no number, true or false is text."""
     values: dict[str, object] = {}
     for assignment in assignments or ():
         key, equals, text = (part.strip() for part in assignment.partition("="))

@@ -15,8 +15,20 @@ from livetrack.limits import MOST_DEVICES
 from livetrack.tracking.mount import Mount
 from livetrack.tracking.roles import PROP, parse_role
 
-FORMAT, VERSION = "livetrack-calibration", 1
+FORMAT = "livetrack-calibration"
+VERSION = 1
 _LARGEST_BODY_M = 10.0
+_LARGEST_NUMBER = 1e9  # anything beyond counts as infinite
+_UNIT_LENGTH_TOLERANCE = 0.1  # of a quaternion, which may have been typed with few decimals
+
+
+def _mount_to_json(mount: Mount) -> dict[str, Any]:
+    return {
+        "device": mount.device,
+        "role": mount.role,
+        "position": mount.position.tolist(),
+        "rotation": mount.rotation.tolist(),
+    }
 
 
 def calibration_to_json(calibration: Calibration) -> dict[str, Any]:
@@ -24,20 +36,25 @@ def calibration_to_json(calibration: Calibration) -> dict[str, Any]:
         "format": FORMAT,
         "version": VERSION,
         "body": dict(zip(BONES, calibration.body.rest_positions.tolist(), strict=True)),
-        "mounts": [
-            {"device": m.device, "role": m.role, "position": m.position.tolist(), "rotation": m.rotation.tolist()}
-            for m in calibration.mounts
-        ],
+        "mounts": list(map(_mount_to_json, calibration.mounts)),
         "floor_y": calibration.floor_y,
         "uncertainty_m": calibration.uncertainty_m,
     }
 
 
+def _is_finite_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < _LARGEST_NUMBER
+
+
+def _number(value: Any, what: str) -> float:
+    if not _is_finite_number(value):
+        raise LivetrackError(f"{what} must be a finite number.")
+    return float(value)
+
+
 def _numbers(values: Any, count: int, what: str) -> Floats:
-    usable = isinstance(values, list) and len(values) == count and all(type(v) in (int, float) for v in values)
-    if not usable or not all(abs(value) < 1e9 for value in values):
-        wanted = "a finite number" if count == 1 else f"a list of {count} finite numbers"
-        raise LivetrackError(f"{what} must be {wanted}.")
+    if not (isinstance(values, list) and len(values) == count and all(map(_is_finite_number, values))):
+        raise LivetrackError(f"{what} must be a list of {count} finite numbers.")
     return np.array(values, float)
 
 
@@ -53,30 +70,44 @@ def _mount(entry: Any) -> Mount:
         raise LivetrackError('Each mount needs a "device", a "role", a "position" and a "rotation".')
     device = entry["device"]
     rotation = _numbers(entry.get("rotation"), 4, f"The rotation of {device}")
-    if abs(np.linalg.norm(rotation) - 1.0) > 0.1:
+    if abs(np.linalg.norm(rotation) - 1.0) > _UNIT_LENGTH_TOLERANCE:
         raise LivetrackError(f"The rotation of {device} must be a unit quaternion, in the order x, y, z, w.")
-    return Mount(
-        device, parse_role(entry["role"]), _point_m(entry.get("position"), f"The position of {device}"), rotation
-    )
+    role = parse_role(entry["role"])
+    position = _point_m(entry.get("position"), f"The position of {device}")
+    return Mount(device, role, position, rotation)
+
+
+def _worn_mounts(entries: Any) -> tuple[Mount, ...]:
+    """Return the mounts that a calibration lists, less those of props."""
+    if not isinstance(entries, list):
+        entries = []
+    if len(entries) > MOST_DEVICES:
+        raise LivetrackError(f"It has more than {MOST_DEVICES} mounts. Remove those that are not worn.")
+    mounts = tuple(mount for mount in map(_mount, entries) if mount.role != PROP)
+    if not mounts:
+        raise LivetrackError('"mounts" names no device on the body. List at least one.')
+    serials = [mount.device for mount in mounts]
+    for serial in serials:
+        if serials.count(serial) > 1:
+            raise LivetrackError(f"{serial} has two mounts. Remove one.")
+    return mounts
+
+
+def _rest_positions(body: Any) -> Floats:
+    missing = [bone for bone in BONES if not isinstance(body, dict) or bone not in body]
+    if missing:
+        raise LivetrackError(f'"body" lacks {", ".join(missing)}. Give all {len(BONES)} joints.')
+    return np.array([_point_m(body[bone], f"The position of {bone}") for bone in BONES])
 
 
 def _parse(document: Any) -> Calibration:
     check_format(document, FORMAT, VERSION, "livetrack calibrate")
-    body, entries = document.get("body"), document.get("mounts")
-    if missing := [bone for bone in BONES if not isinstance(body, dict) or bone not in body]:
-        raise LivetrackError(f'"body" lacks {", ".join(missing)}. Give all 22 joints.')
-    if isinstance(entries, list) and len(entries) > MOST_DEVICES:
-        raise LivetrackError(f"It has more than {MOST_DEVICES} mounts. Remove those that are not worn.")
-    mounts = [_mount(entry) for entry in (entries if isinstance(entries, list) else [])]
-    mounts = [mount for mount in mounts if mount.role != PROP]
-    if not mounts:
-        raise LivetrackError('"mounts" names no device on the body. List at least one.')
-    for serial in (serials := [mount.device for mount in mounts]):
-        if serials.count(serial) > 1:
-            raise LivetrackError(f"{serial} has two mounts. Remove one.")
-    floor_y, uncertainty_m = (_numbers([document.get(k, 0.0)], 1, f'"{k}"')[0] for k in ("floor_y", "uncertainty_m"))
-    rest = np.array([_point_m(document["body"][bone], f"The position of {bone}") for bone in BONES])
-    return Calibration(humanoid(rest), tuple(mounts), float(floor_y), abs(float(uncertainty_m)))
+    return Calibration(
+        body=humanoid(_rest_positions(document.get("body"))),
+        mounts=_worn_mounts(document.get("mounts")),
+        floor_y=_number(document.get("floor_y", 0.0), '"floor_y"'),
+        uncertainty_m=abs(_number(document.get("uncertainty_m", 0.0), '"uncertainty_m"')),
+    )
 
 
 def calibration_from_json(document: Any, origin: Path) -> Calibration:

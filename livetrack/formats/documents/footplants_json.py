@@ -10,7 +10,8 @@ from livetrack.errors import LivetrackError
 from livetrack.formats.documents.json_files import check_format, read_json, write_json
 from livetrack.formats.kinds import require_kind
 
-FORMAT, VERSION = "livetrack-footplants", 1
+FORMAT = "livetrack-footplants"
+VERSION = 1
 
 
 def save_plants(path: Path, plants: Sequence[Plant], frame_count: int) -> None:
@@ -21,14 +22,14 @@ def _plant(entry: Any, frame_count: int) -> Plant:
     fields = {"joint": str, "first_frame": int, "last_frame": int}
     if not isinstance(entry, dict) or any(type(entry.get(name)) is not kind for name, kind in fields.items()):
         raise LivetrackError(f'Give each plant a "joint", a whole "first_frame" and a "last_frame", unlike {entry}.')
-    plant = Plant(entry["joint"], entry["first_frame"], entry["last_frame"], entry.get("edited") is True)
+    plant = Plant(entry["joint"], entry["first_frame"], entry["last_frame"], edited=entry.get("edited") is True)
     if not 0 <= plant.first_frame <= plant.last_frame < frame_count:
         raise LivetrackError(f"Frames run from 0 to {frame_count - 1}, the first before the last. Mend {entry}.")
     return plant
 
 
 def load_plants(path: Path) -> tuple[list[Plant], int]:
-    """The plants, with those of one joint that overlap made one, and the frame count of their BVH."""
+    """Return a file's plants, with those of one joint that overlap made one, and the frame count of their BVH."""
     require_kind(path, "footplants", "calibration")  # any JSON: its "format" is checked below
     document = read_json(path)
     try:

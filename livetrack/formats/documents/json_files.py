@@ -19,6 +19,7 @@ def read_json(path: Path) -> Any:
 
 
 def check_format(document: Any, name: str, version: int, how_to_make: str) -> None:
+    """Refuse a document that does not state this format's name and version."""
     if not isinstance(document, dict) or document.get("format") != name:
         raise LivetrackError(f'Its "format" is not "{name}". Make one with {how_to_make}.')
     check_version(document.get("version"), version)
@@ -30,20 +31,18 @@ def check_version(found: object, version: int) -> None:
         raise LivetrackError(f"Its version is {found!r}, not {version}. {remedy}.")
 
 
+def _laid_out(value: Any) -> str:
+    """Return a top-level value as JSON, with each entry of a list or table on a line of its own."""
+    if value and isinstance(value, dict):
+        entries = [f"    {json.dumps(key)}: {json.dumps(item)}" for key, item in value.items()]
+        return "{\n" + ",\n".join(entries) + "\n  }"
+    if value and isinstance(value, list):
+        entries = [f"    {json.dumps(item)}" for item in value]
+        return "[\n" + ",\n".join(entries) + "\n  ]"
+    return json.dumps(value)
+
+
 def write_json(path: Path, document: dict[str, Any]) -> None:
-    """With each entry of a top-level list or table on a line of its own."""
-
-    def lay_out(value: Any) -> str:
-        if value and isinstance(value, dict):
-            return (
-                "{\n"
-                + ",\n".join(f"    {json.dumps(key)}: {json.dumps(item)}" for key, item in value.items())
-                + "\n  }"
-            )
-        if value and isinstance(value, list):
-            return "[\n" + ",\n".join(f"    {json.dumps(item)}" for item in value) + "\n  ]"
-        return json.dumps(value)
-
-    fields = ",\n".join(f"  {json.dumps(key)}: {lay_out(value)}" for key, value in document.items())
+    fields = ",\n".join(f"  {json.dumps(key)}: {_laid_out(value)}" for key, value in document.items())
     with whole_file(path) as draft:
         draft.write_text(f"{{\n{fields}\n}}\n", "utf-8")
