@@ -15,7 +15,7 @@ export NUMBA_CACHE_DIR=Z:$folder/numba PYTHONPYCACHEPREFIX=Z:$folder/pycache
 unset CI PYTHONPATH # what only Linux can test is skipped
 packages=$folder/python/Lib/site-packages
 
-if [ ! -d "$packages/numba" ]; then
+if [ ! -f "$packages/miniaudio.py" ]; then
   micromamba create -y -q -p "$folder/python" --platform win-64 -c conda-forge python=3.11 pip
   # pip judges markers by this machine, so Windows' own requirements are named here.
   mapfile -t wanted < <(python3 -c '
@@ -23,9 +23,11 @@ import tomllib
 project = tomllib.load(open("pyproject.toml", "rb"))["project"]
 print(*(each.split(";")[0] for each in project["dependencies"] + project["optional-dependencies"]["test"]), sep="\n")')
   python3 -m pip wheel -q -w "$folder/wheels" "vmcp[osc4py3]" # which has no wheel of its own
-  # Later Typers need a DLL that Wine 8 lacks, and this one drops the help of arguments with a later Click.
+  # Later pydantics, which later Typers ask for, need bcryptprimitives.dll, and Wine 8 lacks it.
+  # This Typer drops the help of arguments with a later Click.
   python3 -m pip install -q --upgrade --target "$packages" --platform win_amd64 --python-version 3.11 \
-    --only-binary=:all: --find-links "$folder/wheels" "${wanted[@]}" colorama tzdata "typer<0.17" "click<8.2"
+    --only-binary=:all: --find-links "$folder/wheels" "${wanted[@]}" colorama tzdata \
+    "pydantic==2.7.1" "typer<0.17" "click<8.2"
 fi
 
 # The checkout is used where it is; only its entry points are installed.

@@ -1,91 +1,158 @@
 """A studio's set-up as TOML."""
 
-from dataclasses import replace
+# ruff: noqa: RUF012  # pydantic copies a default list or table
+
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field, field_validator
 
 from livetrack.animation.filters.settings import Filters
 from livetrack.errors import LivetrackError
 from livetrack.formats.documents.model_toml import BUILT_IN
-from livetrack.formats.documents.toml_files import Table, one, reading_toml, several
+from livetrack.formats.documents.sections import (
+    Document,
+    NumberOrText,
+    OpenSection,
+    Several,
+    Switch,
+    Text,
+    reading_toml,
+    short_for,
+    wanted,
+)
 from livetrack.outputs.target import Target
-from livetrack.plugins import Declared, Parameter
 from livetrack.service.settings import COUNTDOWNS_S, FRAME_RATES, RATES_HZ, RunSettings
 from livetrack.tracking.roles import parse_roles
 
-_SWITCHES = ("monitor", "last_calibration", "no_tpose", "fit_body", "recentre", "in_place", "long_press", "sounds")
-_NUMBERS = {
-    "rate": ("rate_hz", float, RATES_HZ),
-    "fps": ("fps", float, FRAME_RATES),
-    "countdown": ("countdown_s", float, COUNTDOWNS_S),
-    "seed": ("seed", int, (0, 2**63)),
-}
-_TEXTS, _PATHS = ("source", "preset", "model"), ("calibration", "folder")
-_KEYS = (
-    *_SWITCHES,
-    *_NUMBERS,
-    *_TEXTS,
-    *_PATHS,
-    "control",
-    "devices",
-    "smoothing",
-    "send",
-    "roles",
-    "options",
-    "filters",
-)
+_DEFAULTS = RunSettings()
+_SEEDS = (0, 2**63)
+_SOURCES_OF_FILES = ("replay", "sim")
 
 
-def _beside(folder: Path, name: str) -> str:
-    return str(folder / Path(name).expanduser())
+def _within(span: tuple[float, float], noun: str = "a number") -> tuple[object, ...]:
+    """Return the annotations that keep a number from the lowest of `span` to its highest."""
+    lowest, highest = span
+    return Field(ge=lowest, le=highest), wanted(f"{noun} from {lowest:g} to {highest:g}", verb="is")
 
 
-def _target(entry: str | Table, folder: Path) -> Target:
-    table = {"url": entry} if isinstance(entry, str) else dict(entry)
-    if not (url := one(table, "url", str)):
+def _as_in_a_url(option: object) -> object:
+    """Return an output's option with a list written as a URL has it, with commas."""
+    if not isinstance(option, list):
+        return option
+    for item in option:
+        if not isinstance(item, str):
+            raise ValueError(f"has {item!r}. Give text in quotes.")
+    return ",".join(option)
+
+
+class _SendSection(OpenSection):
+    __pydantic_extra__: dict[str, Annotated[Any, AfterValidator(_as_in_a_url)]]
+    url: Text = ""
+    avatar: Text | None = None
+    mapping: Text | None = None
+
+
+class _FilterSection(OpenSection):
+    on: Switch = True
+
+
+_Send = Annotated[_SendSection, short_for("url", str), wanted("text in quotes or a table")]
+_Filter = Annotated[_FilterSection, short_for("on", bool), wanted("true or false or a table")]
+
+
+class _SettingsFile(Document):
+    monitor: Switch = _DEFAULTS.monitor
+    last_calibration: Switch = _DEFAULTS.last_calibration
+    no_tpose: Switch = _DEFAULTS.no_tpose
+    fit_body: Switch = _DEFAULTS.fit_body
+    recentre: Switch = _DEFAULTS.recentre
+    in_place: Switch = _DEFAULTS.in_place
+    long_press: Switch = _DEFAULTS.long_press
+    sounds: Switch | None = _DEFAULTS.sounds
+    rate: Annotated[float, *_within(RATES_HZ)] | None = _DEFAULTS.rate_hz
+    fps: Annotated[float, *_within(FRAME_RATES)] = _DEFAULTS.fps
+    countdown: Annotated[float, *_within(COUNTDOWNS_S)] = _DEFAULTS.countdown_s
+    seed: Annotated[int, *_within(_SEEDS, "a whole number")] = _DEFAULTS.seed
+    source: Text = _DEFAULTS.source
+    preset: Text = _DEFAULTS.preset
+    model: Text = _DEFAULTS.model
+    calibration: Text | None = None
+    folder: Text | None = None
+    control: NumberOrText = _DEFAULTS.control
+    devices: Several[Text] = []
+    smoothing: Text = "off"
+    send: Several[_Send] = []
+    roles: dict[str, Text] = {}
+    options: dict[str, Any] = {}
+    filters: dict[str, _Filter] = {}
+
+    @field_validator("filters", mode="before")
+    @classmethod
+    def _refuse_strays(cls, filters: object) -> object:
+        """Refuse a setting that was added at the end of the file, where TOML counts it among the filters."""
+        if isinstance(filters, dict):
+            for name in filters:
+                if name in cls.model_fields:
+                    raise LivetrackError(f"{name} is under [filters]. Move it above the first [table].")
+        return filters
+
+
+def _beside(folder: Path, name: str) -> Path:
+    return folder / Path(name).expanduser()
+
+
+def _source(source: str, folder: Path) -> str:
+    kind, _, file_name = source.partition(":")
+    if kind in _SOURCES_OF_FILES and file_name:
+        return f"{kind}:{_beside(folder, file_name)}"
+    return source
+
+
+def _target(section: _SendSection, folder: Path) -> Target:
+    if not section.url:
         raise LivetrackError('A [[send]] has no url. Add one, such as url = "vmc://127.0.0.1:39539".')
-    options = {key: ",".join(several(table, key, str)) if isinstance(table[key], list) else table[key] for key in table}
-    options |= {key: _beside(folder, one(table, key, str)) for key in ("avatar", "mapping") if key in table}
-    return Target(url, {key: value for key, value in options.items() if key != "url"})
+    options = section.parameters
+    if section.avatar is not None:
+        options["avatar"] = str(_beside(folder, section.avatar))
+    if section.mapping is not None:
+        options["mapping"] = str(_beside(folder, section.mapping))
+    return Target(section.url, options)
 
 
-def _filters(table: Table) -> Filters:
-    filters, entries = (
-        Filters().smoothed(one(table, "smoothing", str, default="off")),
-        one(table, "filters", dict, default={}),
-    )
-    for name in entries:
-        if name in _KEYS:
-            raise LivetrackError(f"{name} is under [filters]. Move it above the first [table].")
-        entry = one(entries, name, bool, dict)
-        values = {"on": entry} if isinstance(entry, bool) else entry
-        filters = filters.changed(
-            name, one(values, "on", bool, default=True), {k: v for k, v in values.items() if k != "on"}
-        )
+def _filters(file: _SettingsFile) -> Filters:
+    filters = Filters().smoothed(file.smoothing)
+    for name, section in file.filters.items():
+        filters = filters.changed(name, section.on, section.parameters)
     return filters
 
 
 def load_settings(path: Path) -> RunSettings:
+    """Return the settings in a TOML file. The paths in it start from its own folder."""
     folder = path.parent
-    with reading_toml(path, "settings", _KEYS) as table:
-        given: dict[str, Any] = {key: one(table, key, bool) for key in _SWITCHES if key in table}
-        given |= {key: one(table, key, str) for key in _TEXTS if key in table}
-        given |= {key: Path(_beside(folder, one(table, key, str))) for key in _PATHS if key in table}
-        for key, (name, kind, span) in _NUMBERS.items():
-            if key in table:
-                given[name] = Declared(key, kind, None, Parameter("", "", *span)).checked(table[key])
-        if given.get("model", "ideal") not in BUILT_IN:
-            given["model"] = _beside(folder, given["model"])
-        kind, _, file = given.get("source", "").partition(":")
-        if kind in ("replay", "sim") and file:
-            given["source"] = f"{kind}:{_beside(folder, file)}"
-        roles = one(table, "roles", dict, default={})
-        return replace(
-            RunSettings(**given),
-            source_options=one(table, "options", dict, default={}),
-            send=tuple(_target(entry, folder) for entry in several(table, "send", str, dict)),
-            roles=parse_roles((serial, one(roles, serial, str)) for serial in roles),
-            devices=tuple(several(table, "devices", str)),
-            control=str(one(table, "control", int, str, default="")),
-            filters=_filters(table),
+    with reading_toml(path, "settings", _SettingsFile) as file:
+        return RunSettings(
+            source=_source(file.source, folder),
+            source_options=file.options,
+            send=tuple(_target(section, folder) for section in file.send),
+            monitor=file.monitor,
+            rate_hz=file.rate,
+            fps=file.fps,
+            calibration=None if file.calibration is None else _beside(folder, file.calibration),
+            last_calibration=file.last_calibration,
+            no_tpose=file.no_tpose,
+            fit_body=file.fit_body,
+            roles=parse_roles(file.roles.items()),
+            devices=tuple(file.devices),
+            preset=file.preset,
+            model=file.model if file.model in BUILT_IN else str(_beside(folder, file.model)),
+            seed=file.seed,
+            filters=_filters(file),
+            recentre=file.recentre,
+            in_place=file.in_place,
+            folder=_DEFAULTS.folder if file.folder is None else _beside(folder, file.folder),
+            countdown_s=file.countdown,
+            control=str(file.control),
+            long_press=file.long_press,
+            sounds=file.sounds,
         )
