@@ -7,8 +7,9 @@ import numpy as np
 
 from livetrack.animation.retargeting.avatar import Avatar, avatar_of_rig
 from livetrack.animation.retargeting.puppet import Puppet, make_puppet
-from livetrack.body.motion import Motion
+from livetrack.body.motion import Motion, Pose
 from livetrack.body.rigs.rig import Hints
+from livetrack.body.skeleton import Skeleton
 from livetrack.errors import LivetrackError
 from livetrack.formats.bvh.channels import channel_axes
 from livetrack.formats.bvh.humanoid_clip import humanoid_clip
@@ -27,36 +28,49 @@ class AvatarFile:
 
     def puppet(self) -> Puppet:
         channels = self.bvh.channels if self.bvh else []
-        return make_puppet(self.avatar, [joint for joint, own in enumerate(channels) if not _turns_freely(own)])
+        return make_puppet(self.avatar, rigid=[joint for joint, own in enumerate(channels) if not _turns_freely(own)])
 
 
 def _turns_freely(channels: list[str]) -> bool:
     return sorted(channel_axes(channels, "rotation")) == [0, 1, 2]
 
 
+def _at_rest(skeleton: Skeleton) -> Motion:
+    return Motion.still(Pose(skeleton, skeleton.offsets, np.tile(IDENTITY, (len(skeleton.names), 1))))
+
+
+def _check_channels(avatar: Avatar, channels: list[list[str]], path: Path) -> None:
+    """Refuse a BVH avatar whose channels could not hold a performer's motion."""
+    bones = [joint for joint in avatar.joints.values() if joint < len(channels)]  # an End Site has no channels
+    stiff = [avatar.skeleton.names[joint] for joint in (avatar.root, *bones) if not _turns_freely(channels[joint])]
+    if stiff:
+        raise LivetrackError(f"{path} cannot be driven: {', '.join(stiff)} lack three rotation channels. Add those.")
+    if len(channel_axes(channels[0], "position")) < 3:
+        raise LivetrackError(f"{path} cannot be driven: its root lacks three position channels. Add those.")
+
+
 def _bvh_avatar(path: Path, hints: Hints) -> AvatarFile:
     bvh = read_bvh(path)
     if not len(bvh.motion):  # a rig alone
-        skeleton = bvh.motion.skeleton
-        bvh = replace(
-            bvh, motion=Motion(skeleton, skeleton.offsets[None], np.tile(IDENTITY, (1, len(skeleton.names), 1)), 1.0)
-        )
+        bvh = replace(bvh, motion=_at_rest(bvh.motion.skeleton))
     clip = humanoid_clip(bvh, path, hints)
     avatar = avatar_of_rig(clip.source, clip.rig)
-    joints = [avatar.root, *(joint for joint in avatar.joints.values() if joint < len(bvh.channels))]
-    if stiff := [avatar.skeleton.names[joint] for joint in joints if not _turns_freely(bvh.channels[joint])]:
-        raise LivetrackError(f"{path} cannot be driven: {', '.join(stiff)} lack three rotation channels. Add those.")
-    if len(channel_axes(bvh.channels[0], "position")) < 3:
-        raise LivetrackError(f"{path} cannot be driven: its root lacks three position channels. Add those.")
+    _check_channels(avatar, bvh.channels, path)
     return AvatarFile(avatar, bvh=bvh)
 
 
-def load_avatar(path: Path, hints: Hints | None = None) -> AvatarFile:
-    if require_kind(path, "avatar", "bvh") == "bvh":
-        return _bvh_avatar(path, hints or Hints())
+def _gltf_avatar(path: Path, hints: Hints) -> AvatarFile:
     glb = read_glb(path)
     try:
-        gltf = gltf_avatar(glb, hints or Hints())
+        gltf = gltf_avatar(glb, hints)
     except LivetrackError as error:
         raise LivetrackError(f"Cannot use the avatar {path}. {error} A mapping file can name its bones.") from None
     return AvatarFile(gltf.avatar, gltf=gltf)
+
+
+def load_avatar(path: Path, hints: Hints | None = None) -> AvatarFile:
+    """Open a VRM, binary glTF or BVH avatar. What the hints leave unsaid is guessed."""
+    hints = hints or Hints()
+    if require_kind(path, "avatar", "bvh") == "bvh":
+        return _bvh_avatar(path, hints)
+    return _gltf_avatar(path, hints)

@@ -1,38 +1,55 @@
 """Any humanoid BVH, as the humanoid's motion."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from livetrack.body.humanoid import BONES, both_sides
+from livetrack.body.limbs import HIPS
 from livetrack.body.motion import Motion
 from livetrack.body.rigs.rig import Hints, Rig, find_rig
 from livetrack.body.rigs.tree import with_tips
 from livetrack.errors import LivetrackError
 from livetrack.formats.bvh.reader import BvhFile, read_bvh
 
-_ADDED_POSE_LEAP_M, _ADDED_POSE_RATIO = 0.08, 2.5
+# A pose was added if the joints, on average, leap this far out of it, and this many times as far as in any later step.
+_ADDED_POSE_LEAP_M = 0.08
+_ADDED_POSE_RATIO = 2.5
+_OPENING_FRAMES = 8  # among which that is judged
+_LEAST_OPENING_FRAMES = 5
+_PLANTED_PERCENTILE = 20  # of the lower foot's heights
 _ON_THE_FLOOR_M = 0.01
 
 
-def _without_added_pose(motion: Motion) -> Motion:
-    """Many converters put a T-pose in the first frame. It is replaced by the next, so that no frame's time changes."""
-    head = motion.part(slice(8))
-    steps = np.linalg.norm(np.diff(head.world_poses()[0], axis=0), axis=-1).mean(axis=1)
-    for count in (2, 1) if len(steps) > 3 else ():
-        if steps[count - 1] > max(_ADDED_POSE_LEAP_M, _ADDED_POSE_RATIO * steps[count:].max()):
-            return motion.part(np.maximum(np.arange(len(motion)), count))
-    return motion
+def _added_frames(motion: Motion, metres_per_unit: float) -> int:
+    """Return how many of the first frames hold a pose that a converter added, as many do with a T-pose."""
+    opening = motion.part(slice(_OPENING_FRAMES))
+    if len(opening) < _LEAST_OPENING_FRAMES:
+        return 0
+    positions, _ = opening.world_poses()
+    steps_m = metres_per_unit * np.linalg.norm(np.diff(positions, axis=0), axis=-1).mean(axis=1)
+    for count in (2, 1):
+        if steps_m[count - 1] > max(_ADDED_POSE_LEAP_M, _ADDED_POSE_RATIO * steps_m[count:].max()):
+            return count
+    return 0
+
+
+def _without_added_pose(motion: Motion, metres_per_unit: float) -> Motion:
+    """Replace an added pose by the first true frame, so that no frame's time changes."""
+    count = _added_frames(motion, metres_per_unit)
+    return motion.part(np.maximum(np.arange(len(motion)), count)) if count else motion
 
 
 def stood_on_floor(motion: Motion) -> Motion:
-    """Raised or lowered until its lower foot, when it is low, is as high as in the rest pose."""
+    """Raise or lower a humanoid's motion until its lower foot, when it is low, is as high as in the rest pose."""
     feet = both_sides("Foot", "Toes")
-    heights = (motion.world_poses()[0][:, feet, 1] - motion.skeleton.rest_positions[feet, 1]).min(axis=1)
-    if abs(floor_y := np.percentile(heights, 20)) < _ON_THE_FLOOR_M:
+    positions, _ = motion.world_poses()
+    heights = (positions[:, feet, 1] - motion.skeleton.rest_positions[feet, 1]).min(axis=1)
+    floor_y = np.percentile(heights, _PLANTED_PERCENTILE)
+    if abs(floor_y) < _ON_THE_FLOOR_M:
         return motion
-    hips = motion.translations[:, 0] - (0.0, floor_y, 0.0)
+    hips = motion.translations[:, HIPS] - (0.0, floor_y, 0.0)
     return Motion.rigid(motion.skeleton, hips, motion.local_rotations, motion.frame_time_s)
 
 
@@ -43,19 +60,20 @@ class HumanoidClip:
     warnings: list[str]
 
     def motion(self, rig: Rig | None = None) -> Motion:
-        """Where the file has it. `rig` is that of another clip with the same skeleton."""
+        """Return the humanoid's motion, where the file has it. `rig` may be that of another clip of this skeleton."""
         return (rig or self.rig).convert(self.source)
 
     def standing(self) -> Motion:
         return stood_on_floor(self.motion())
 
     def on_floor(self) -> Motion:
-        """Only livetrack's own files are known to have their floor at 0."""
+        """Return the motion with its floor at y = 0. Only livetrack's own files are known to have it there already."""
         return self.motion() if self.rig.is_own else self.standing()
 
     def hints(self) -> Hints:
-        """All that was given or guessed."""
-        names, joints = self.source.skeleton.names, self.rig.joints
+        """Return all that was given or guessed about the rig, as a mapping file would say it."""
+        names = self.source.skeleton.names
+        joints = self.rig.joints
         by_bone = {bone: names[joints[bone]] if bone in joints else "" for bone in BONES}
         return Hints(self.rig.metres_per_unit, self.rig.up_axis, by_bone)
 
@@ -66,15 +84,13 @@ def humanoid_clip(bvh: BvhFile, path: Path, hints: Hints) -> HumanoidClip:
     source = with_tips(bvh.motion, bvh.tips)
     try:
         rig = find_rig(source, hints)
-        if not rig.is_own:
-            in_metres = replace(source, translations=source.translations * rig.metres_per_unit)
-            if (trimmed := _without_added_pose(in_metres)) is not in_metres:
-                source = replace(trimmed, translations=trimmed.translations / rig.metres_per_unit)
     except LivetrackError as error:
         raise LivetrackError(
             f"Cannot use the rig of {path}. {error} If it is a person, give its bones and unit in a mapping file "
             "(docs/simulation.md)."
         ) from None
+    if not rig.is_own:
+        source = _without_added_pose(source, rig.metres_per_unit)
     notes = [f"{path}: {note}. livetrack rig shows the result." for note in rig.notes]
     return HumanoidClip(source, rig, [*bvh.warnings, *notes])
 

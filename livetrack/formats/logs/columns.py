@@ -21,7 +21,8 @@ _UNIT_WORDS = {"sec": "s", "secs": "s", "seconds": "s", "µs": "us", "millis": "
     for ending in ("", "s")
 }
 _QUATERNION = "(?:(?:^|_)[qr]|quaternion|quat|rotation|rot|orientation|orient|(?:^|_)ori)"
-_POSE_PARTS = {
+_LONGEST_NAME = 100  # characters of a header's cell that are read
+_POSE_PARTS = {  # of a matrix, a quaternion and a position
     "m": re.compile(r"(.*?)(?:(?:^|_)m|matrix|mat)_?(\d_?\d?)"),
     "q": re.compile(rf"(.*?){_QUATERNION}_?([xyzw0-3])"),
     "p": re.compile(r"(.*?)(?:(?:^|_)[pt]?|position|pos|location|loc|translation)_?([xyz])"),
@@ -59,7 +60,7 @@ class Columns:
 
 
 def _words(cell: str) -> tuple[str, str]:
-    """In lower case with underscores, and the unit that follows, if one does."""
+    """Return a column's name in lower case with underscores, and the unit that follows it, if one does."""
     words = re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", "_", cell).lower())
     unit = _UNIT_WORDS.get(words[-1], words[-1]) if words else ""
     if unit in (*UNITS_M, *TIME_UNITS_S) and (len(words) > 1 or unit in TIME_UNITS_S):
@@ -68,7 +69,7 @@ def _words(cell: str) -> tuple[str, str]:
 
 
 def _matrix_order(cells: dict[str, int]) -> tuple[int, ...]:
-    """Named by row and column or just counted, from 0 or from 1."""
+    """Return the columns of a 3x4 matrix, whose cells are named by row and column or counted, from 0 or 1."""
     from_one = [f"{int(cell[0]) + 1}{int(cell[1]) + 1}" for cell in _MATRIX_CELLS]
     for names in (_MATRIX_CELLS, from_one, *([str(at + start) for at in range(12)] for start in (0, 1))):
         if cells.keys() >= set(names):
@@ -82,56 +83,77 @@ def _pose_columns(name: str, parts: dict[str, dict[str, int]], valid: int | None
     order = next((order for order in ("xyzw", "0123") if parts["q"].keys() >= set(order)), "")
     if not (order and len(parts["p"]) == 3):
         return None
-    position, rotation = tuple(parts["p"][axis] for axis in "xyz"), tuple(parts["q"][axis] for axis in order)
-    return PoseColumns(name, position, rotation, order == "0123", valid=valid)
+    position = tuple(parts["p"][axis] for axis in "xyz")
+    rotation = tuple(parts["q"][axis] for axis in order)
+    return PoseColumns(name, position, rotation, is_numbered=order == "0123", valid=valid)
 
 
 def _vagueness(words: str, name: str) -> tuple[bool, ...]:
-    """A row number called "id", or a model called "tracker", gives way to "device" or "serial"."""
+    """Rank columns that might be `name`, so that a row's "id" or a "tracker" model gives way to "serial"."""
     return words != name, "serial" not in words, words in ("id", "name", "label")
 
 
+def _pose_part(words: str, all_words: set[str]) -> tuple[str, str, str] | None:
+    """Return the device's prefix, the key of _POSE_PARTS and the component, if a column is part of a pose."""
+    is_right_side = re.search("(^|_)r_[xyz]$", words) and f"{words[:-1]}w" not in all_words  # as foot_r_x is
+    for kind in ["p"] if is_right_side else _POSE_PARTS:
+        if found := _POSE_PARTS[kind].fullmatch(words):
+            return found[1].strip("_"), kind, found[2].replace("_", "")
+    return ("", "q", "w") if words == "w" else None
+
+
+def _named_columns(header_words: list[str]) -> dict[str, int]:
+    """Return where each of _NAMES is, if it is there."""
+    named = {}
+    for name, pattern in _NAMES.items():
+        matches = [at for at, words in enumerate(header_words) if re.fullmatch(pattern, words.replace("_", ""))]
+        if matches:
+            named[name] = min(matches, key=lambda at: _vagueness(header_words[at], name))
+    return named
+
+
 def columns_of(header: list[str]) -> Columns | None:
-    """None for a row that names no pose."""
-    named: dict[str, int] = {}
+    """Return what a header's columns hold, or None for a row that names no pose."""
+    spelt = [_words(cell[:_LONGEST_NAME]) for cell in header]
+    all_words = {words for words, _ in spelt}
     parts: dict[str, dict[str, dict[str, int]]] = defaultdict(lambda: defaultdict(dict))
-    validity, units, time_unit = {}, set(), None
-    spelt = [_words(cell[:100]) for cell in header]
-    names = {words for words, _ in spelt}
+    validity = {}
+    units = set()
     for at, (words, unit) in enumerate(spelt):
-        is_right_side = re.search("(^|_)r_[xyz]$", words) and f"{words[:-1]}w" not in names  # as foot_r_x is
-        kinds = "p" if is_right_side else _POSE_PARTS
-        kind, found = next(((k, m) for k in kinds if (m := _POSE_PARTS[k].fullmatch(words))), ("", None))
-        if found or words == "w":
-            prefix, kind, part = (found[1].strip("_"), kind, found[2].replace("_", "")) if found else ("", "q", "w")
-            if part in parts[prefix][kind]:
+        if pose_part := _pose_part(words, all_words):
+            prefix, kind, component = pose_part
+            if component in parts[prefix][kind]:
                 raise LivetrackError(f"Two columns are called {header[at].strip()}. Remove or rename one.")
-            parts[prefix][kind][part] = at
-            units |= {unit} if unit in UNITS_M and kind == "p" else set()
+            parts[prefix][kind][component] = at
+            if kind == "p" and unit in UNITS_M:
+                units.add(unit)
         elif found := re.fullmatch(f"(.+?)_({_NAMES['valid']})", words):
             validity[found[1].removesuffix("_is")] = at
-    for name, pattern in _NAMES.items():
-        matches = [at for at, (words, _) in enumerate(spelt) if re.fullmatch(pattern, words.replace("_", ""))]
-        if matches:
-            named[name] = min(matches, key=lambda at: _vagueness(spelt[at][0], name))
-    if "time" in named and spelt[named["time"]][1] in TIME_UNITS_S:
-        time_unit = spelt[named["time"]][1]
-    poses = [pose for name, own in parts.items() if (pose := _pose_columns(name, own, validity.get(name)))]
     if len(units) > 1:
         raise LivetrackError(f"Its positions are in both {' and '.join(sorted(units))}. Give them one unit.")
+    poses = [pose for name, own in parts.items() if (pose := _pose_columns(name, own, validity.get(name)))]
+    if not poses:
+        return None
+    named = _named_columns([words for words, _ in spelt])
     if len(poses) > 1:
         named = {name: at for name, at in named.items() if name not in ("device", "role")}
+    time_unit = spelt[named["time"]][1] if "time" in named else ""
     whole = {pose.name for pose in poses}
-    incomplete = tuple(name for name, own in parts.items() if name not in whole and sum(map(len, own.values())) > 3)
-    return Columns(poses, named, next(iter(units), None), time_unit, incomplete) if poses else None
+    return Columns(
+        poses=poses,
+        named=named,
+        unit=next(iter(units), None),
+        time_unit=time_unit if time_unit in TIME_UNITS_S else None,
+        incomplete=tuple(name for name, own in parts.items() if name not in whole and sum(map(len, own.values())) > 3),
+    )
 
 
 def what_is_lacking(header: list[str]) -> str:
-    """For the row that came nearest to being a header."""
-    names = {_words(cell[:100])[0] for cell in header}
+    """Return the names of a pose's columns that a would-be header lacks."""
+    names = {_words(cell[:_LONGEST_NAME])[0] for cell in header}
     return ", ".join(name for name in ("x", "y", "z", "qx", "qy", "qz", "qw") if name not in names)
 
 
 def is_unit(cell: str) -> bool:
-    name, unit = _words(f"x {cell[:100]}")
+    name, unit = _words(f"x {cell[:_LONGEST_NAME]}")
     return name == "x" and bool(unit)

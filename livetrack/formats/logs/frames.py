@@ -20,63 +20,92 @@ from livetrack.tracking.frame import SAMPLE, Device, Frame
 
 Packed = tuple[int, float, Device, bytes]  # its line, its time in seconds, and the sample
 _pack_sample = struct.Struct("<d8fI").pack
-_ROUND_S = 0.05
+_ROUND_S = 0.05  # within which a logger gets round all of its devices
 _NO_POSE = (math.nan,) * 7
+_NO_BATTERY = math.nan
 
 
 def _packed(found: Survey, progress: Progress) -> Iterator[Packed]:
-    samples, counts, tick, in_tick = Samples(found.table, found.options), Counter[str](), 0, set[str]()
+    """Yield a log's samples in file order, in seconds, metres and our axes."""
+    samples = Samples(found.table, found.options)
     conversion = list(zip(found.pose_order, found.pose_factors, strict=True))
     is_ours = conversion == [(at, 1.0) for at in range(7)]
+    # Rows without times are counted instead.
+    rows_of_device = Counter[str]()
+    frame_number = 0
+    in_frame: set[str] = set()
     for row in samples.rows(progress):
-        time, serial, pose = row.time, row.device.serial, samples.pose(row)
-        if samples.time_column is None and found.order == "by device":
-            time, counts[serial] = counts[serial], counts[serial] + 1
-        elif samples.time_column is None:  # a frame ends when a device comes round again
-            if serial in in_tick:
-                tick, in_tick = tick + 1, set()
-            in_tick.add(serial)
-            time = tick
-        time, pose = time * found.step_s, pose if is_ours else [factor * pose[at] for at, factor in conversion]
+        serial = row.device.serial
+        if samples.time_column is not None:
+            steps = row.time
+        elif found.order == "by device":
+            steps = rows_of_device[serial]
+            rows_of_device[serial] += 1
+        else:
+            if serial in in_frame:  # a frame ends when a device comes round again
+                frame_number += 1
+                in_frame.clear()
+            in_frame.add(serial)
+            steps = frame_number
+        time = steps * found.step_s
+        pose = samples.pose(row)
+        if not is_ours:
+            pose = [factor * pose[at] for at, factor in conversion]
+        status = samples.status(row)
         try:
-            yield row.line, time, row.device, _pack_sample(time, *pose, math.nan, samples.status(row))
+            sample = _pack_sample(time, *pose, _NO_BATTERY, status)
         except OverflowError:  # the gate will call it invalid
-            yield row.line, time, row.device, _pack_sample(time, *_NO_POSE, math.nan, samples.status(row))
+            sample = _pack_sample(time, *_NO_POSE, _NO_BATTERY, status)
+        yield row.line, time, row.device, sample
 
 
-def _sorted(packed: Iterator[Packed], is_reversed: bool) -> Iterator[Packed]:
-    """This alone holds the whole log in memory."""
-    lines, devices, samples, size = array("q"), [], bytearray(), SAMPLE.itemsize
+def _sorted(packed: Iterator[Packed], is_newest_first: bool) -> Iterator[Packed]:
+    """Yield the samples in order of time. Only this holds a whole log in memory."""
+    lines = array("q")
+    devices = []
+    samples = bytearray()
     for line, _, device, sample in packed:
         lines.append(line)
         devices.append(device)
         samples += sample
     times = np.frombuffer(samples, SAMPLE)["time"]
-    for at in np.lexsort((np.array(lines) * (-1 if is_reversed else 1), times)):
+    tie_breaks = -np.array(lines) if is_newest_first else np.array(lines)
+    size = SAMPLE.itemsize
+    for at in np.lexsort((tie_breaks, times)):
         yield lines[at], float(times[at]), devices[at], bytes(samples[at * size : (at + 1) * size])
 
 
 def _first_round(packed: Iterator[Packed]) -> tuple[list[Packed], Iterator[Packed]]:
-    """The devices that are sampled one just after another at the start, and all the samples again.
+    """Return the samples of the devices that come one just after another at the start, and all the samples again.
 
     The first frame has them all, or the body would start out of place and then glide to them.
     """
     first: list[Packed] = []
+    serials: set[str] = set()
+    start = math.nan
     for sample in packed:
-        if first and (sample[1] - first[0][1] > _ROUND_S or any(sample[2].serial == each[2].serial for each in first)):
+        _, time, device, _ = sample
+        if not first:
+            start = time
+        elif time - start > _ROUND_S or device.serial in serials:
             return first, chain(first, [sample], packed)
         first.append(sample)
+        serials.add(device.serial)
     return first, iter(first)
 
 
 def read_log_frames(path: Path, options: LogOptions, progress: Progress) -> Iterator[Frame]:
-    """Rows with one time make a frame, in which every other device keeps its last sample."""
-    found, span = survey(path, options), Span()
+    """Yield a log's frames. Rows with one time make a frame, in which every other device keeps its last sample."""
+    found = survey(path, options)
     packed = _packed(found, progress)
-    packed = packed if found.order == "by time" else _sorted(packed, found.order != "by device")
+    if found.order != "by time":
+        packed = _sorted(packed, is_newest_first=found.order == "newest first")
     opening, packed = _first_round(packed)
-    devices, latest, now = tuple(each[2] for each in opening), [each[3] for each in opening], math.nan
+    devices = tuple(device for _, _, device, _ in opening)
+    latest = [sample for _, _, _, sample in opening]
     slots = {device.serial: slot for slot, device in enumerate(devices)}
+    span = Span()
+    now = math.nan
     for line, time, device, sample in packed:
         if time != now:
             try:
@@ -87,8 +116,13 @@ def read_log_frames(path: Path, options: LogOptions, progress: Progress) -> Iter
             if not math.isnan(now):
                 yield Frame(now, devices, np.frombuffer(bytearray().join(latest), SAMPLE))
             now = time
-        if (slot := slots.setdefault(device.serial, len(slots))) == len(devices) or devices[slot] is not device:
-            devices = (*devices[:slot], device, *devices[slot + 1 :])
-        latest[slot : slot + 1] = [sample]
+        slot = slots.setdefault(device.serial, len(slots))
+        if slot == len(devices):
+            devices = (*devices, device)
+            latest.append(sample)
+        else:
+            if devices[slot] is not device:  # it has changed its role
+                devices = (*devices[:slot], device, *devices[slot + 1 :])
+            latest[slot] = sample
     if latest:
         yield Frame(now, devices, np.frombuffer(bytearray().join(latest), SAMPLE))

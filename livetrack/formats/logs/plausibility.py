@@ -14,10 +14,17 @@ from livetrack.tracking.roles import BONE_OF_ROLE, PROP
 Say = Callable[[str], None]
 Poses = Mapping[Device, Floats]  # each device's first good ones, (n, 7)
 
-_USUAL_STEPS_S, _STEPS_S, _SLOWEST_STEP_S = (1 / 999, 1 / 20), (5e-5, 1.0), 0.11
-_WIDEST_ROOM_M, _FARTHEST_M = 15.0, 40.0
-_HEAD_HEIGHTS_M, _BODY_SIZES_M = (0.9, 2.3), (1.0, 2.8)
-_STANDING_HEAD_M, _SMALLEST_BODY_M, _CLEARLY_M = (1.25, 2.1), 0.22, 0.07
+# Pairs are the least and the most.
+_STEPS_S = (5e-5, 1.0)  # between a device's times, if those are to be taken as seconds
+_SLOWEST_STEP_S = 0.11  # that goes without a word
+_USUAL_STEPS_S = (1 / 999, 1 / 20)  # which another unit of time must give
+_WIDEST_ROOM_M = 15.0
+_FARTHEST_M = 40.0  # from the origin, for a lone device
+_HEAD_HEIGHTS_M = (0.9, 2.3)
+_STANDING_HEAD_M = (1.25, 2.1)
+_BODY_SIZES_M = (1.0, 2.8)  # between the two devices that are farthest apart
+_SMALLEST_BODY_M = 0.22
+_CLEARLY_M = 0.07  # behind or beside the headset
 _BELOW_THE_HEAD = ("waist", "left_foot", "right_foot", "left_ankle", "right_ankle")
 
 
@@ -26,7 +33,7 @@ def is_in_seconds(step: float) -> bool:
 
 
 def time_unit(step: float, say: Say) -> str:
-    """From the usual step between one device's times."""
+    """Guess the unit of a log's times from the usual step between one device's."""
     if is_in_seconds(step):
         if step > _SLOWEST_STEP_S:
             say(f"its times go up by {step:g}, which is slow for seconds. If they are not, give --input-time-unit")
@@ -50,9 +57,10 @@ def _spread(places: list[Floats]) -> float:
 
 
 def length_unit(poses: Poses, say: Say) -> str:
-    """Metres, unless the devices would then be farther apart than any room allows."""
+    """Guess a log's unit of length: metres, unless the devices would then be farther apart than any room allows."""
     places = _places({device: own for device, own in poses.items() if device.role != PROP} or poses)
-    spread, farthest = _spread(list(places.values())), max((abs(place).max() for place in places.values()), default=0.0)
+    spread = _spread(list(places.values()))
+    farthest = max((abs(place).max() for place in places.values()), default=0.0)
     if spread < _WIDEST_ROOM_M and (len(places) > 1 or farthest < _FARTHEST_M):
         return "m"
     heights = [place[1] for device, place in places.items() if device.role == "head"][:1]
@@ -66,7 +74,7 @@ def length_unit(poses: Poses, say: Say) -> str:
 
 
 def _seen_from(head: Floats, other: Floats) -> Floats:
-    """The usual place of one device in another's frame."""
+    """Return the usual place of one device in another's frame."""
     count = min(len(head), len(other))
     return np.median(rotate(inverse(head[:count, 3:]), other[:count, :3] - head[:count, :3]), axis=0)
 
@@ -77,7 +85,7 @@ def _stands_along(places: list[Floats], axis: int) -> bool:
 
 
 def _worn(poses: Poses) -> dict[str, Floats]:
-    """By role. Where the log names no head, the head, the waist and the feet are told by their places."""
+    """Return the worn devices' poses by role. If no head is named, head, waist and feet are told by their places."""
     worn = {device.role: own for device, own in poses.items() if device.role in BONE_OF_ROLE}
     places = _places({device: own for device, own in poses.items() if not device.role})
     if "head" not in worn and len(places) >= 3 and _stands_along(list(places.values()), 1):
@@ -90,11 +98,12 @@ def _worn(poses: Poses) -> dict[str, Floats]:
 
 
 def doubt(poses: Poses, has_axes: bool) -> str:
-    """What is wrong with poses that should be in metres and our axes by now, if anything is."""
+    """Return what is wrong with poses that should be in metres and our axes by now, if anything is."""
     size = np.median(np.linalg.norm(np.concatenate([np.eye(4), *(own[:, 3:] for own in poses.values())]), axis=1))
     if abs(size - 1.0) > 0.03:
         return "its rotations are no unit quaternions, nor matrices row by row. Check its columns"
-    places, worn = [place for device, place in _places(poses).items() if device.role != PROP], _worn(poses)
+    places = [place for device, place in _places(poses).items() if device.role != PROP]
+    worn = _worn(poses)
     spread = _spread([np.median(own[:, :3], axis=0) for own in worn.values()])
     if spread > _BODY_SIZES_M[1] or (len(worn) > 2 and spread < _SMALLEST_BODY_M):
         return f"the devices on the body are {spread:.2f} m apart. If that is wrong, check --input-unit"
@@ -115,7 +124,10 @@ def doubt(poses: Poses, has_axes: bool) -> str:
 
 
 def _body_from_head(worn: Mapping[str, Floats]) -> tuple[float, float]:
-    """How far to the headset's right, and behind it. A standing body is behind it, and hands are seldom far behind."""
+    """Return how far the body is to the headset's right, and how far behind it.
+
+    A standing body is behind its headset, and hands are seldom far behind.
+    """
     level = worn["head"].copy()
     level[:, [3, 5]] = 0.0
     level[:, 3:] /= np.linalg.norm(level[:, 3:], axis=1, keepdims=True) + 1e-9

@@ -20,12 +20,11 @@ from livetrack.progress import Progress
 from livetrack.tracking.frame import Device, Status
 from livetrack.tracking.roles import parse_role, role_named
 
-_YES, _NO = (
-    ("1", "true", "yes", "y", "t", "x", "ok", "valid", "wahr", "vrai", ""),
-    ("0", "false", "no", "n", "f", "falsch", "faux"),
-)
+_YES = ("1", "true", "yes", "y", "t", "x", "ok", "valid", "wahr", "vrai", "")
+_NO = ("0", "false", "no", "n", "f", "falsch", "faux")
 _STATUSES = dict.fromkeys(_YES, int(Status.OK)) | dict.fromkeys(_NO, int(Status.LOST))
 _LONGEST_SERIAL = 200  # it must fit in a datagram
+_MOST_SPELLINGS = 4 * MOST_DEVICES  # of a serial number together with a role
 _NO_ROLE = ("", "-", "none", "unknown", "n/a", "na", "null", "invalid", "unassigned")
 
 
@@ -41,6 +40,7 @@ class Row(NamedTuple):
 
 @contextmanager
 def blaming(table: Table, line: int | None = None) -> Iterator[None]:
+    """Start the message of an error raised within by naming the log, and the line if there is one."""
     try:
         yield
     except LivetrackError as error:
@@ -49,7 +49,8 @@ def blaming(table: Table, line: int | None = None) -> Iterator[None]:
 
 class Samples:
     def __init__(self, table: Table, options: LogOptions) -> None:
-        self.table, self.cut_line = table, 0
+        self.table = table
+        self.cut_line = 0  # the number of a last line that was cut short
         named = table.columns.named
         self.time_column = named.get("frame") if options.rate or "time" not in named else named["time"]
         self._devices: dict[tuple[str, str], Device] = {}
@@ -58,11 +59,16 @@ class Samples:
         }
 
     def rows(self, progress: Progress) -> Iterator[Row]:
-        """A last line that is cut short, as by a crash, is left out."""
-        table, named, width = self.table, self.table.columns.named, self.table.columns.least_width
-        device_at, role_at, time_at = named.get("device"), named.get("role"), self.time_column
-        poses, widest = table.columns.poses, len(table.header) or sys.maxsize
-        time_text, time = None, math.nan  # the rows of a frame share theirs, so it is parsed once
+        """Yield each device's part of each line, but for a last line that is cut short, as by a crash."""
+        table = self.table
+        width = table.columns.least_width
+        widest = len(table.header) or sys.maxsize
+        poses = table.columns.poses
+        device_at = table.columns.named.get("device")
+        role_at = table.columns.named.get("role")
+        time_at = self.time_column
+        time_text = None  # the rows of a frame share theirs, so it is parsed once
+        time = math.nan
         for line, cells in table.rows(progress):
             try:
                 if self.cut_line and line > self.cut_line:
@@ -76,7 +82,8 @@ class Samples:
                         f"It has more columns than the header. Put quotes around a cell with a {table.separator!r}."
                     )
                 if time_at is not None and cells[time_at] != time_text:
-                    time_text, time = cells[time_at], self._time(cells[time_at])
+                    time_text = cells[time_at]
+                    time = self._time(time_text)
                 for pose in poses:
                     key = (
                         pose.name if device_at is None else cells[device_at],
@@ -88,7 +95,7 @@ class Samples:
                     raise
 
     def pose(self, row: Row) -> list[float]:
-        """Position and rotation."""
+        """Return a row's position and rotation, as seven numbers."""
         cells = self._pose_cells[row.columns.name](row.cells)
         try:
             numbers = self.table.numbers(cells)
@@ -118,29 +125,43 @@ class Samples:
         raise LivetrackError(f"The time is {cell[:40]!r}. Give a number of seconds, or remove the line.")
 
     def _admit(self, serial_text: str, role_text: str) -> Device:
-        named, role = self.table.columns.named, role_text.strip()
-        serial = re.sub(r"[\0-\x1f]", "", serial_text).strip()[:_LONGEST_SERIAL]
-        if "device" not in named:
-            serial = (
-                role if "role" in named else serial if role_named(serial) or len(self._pose_cells) > 1 else "tracker"
-            )
-        if not serial:
-            raise LivetrackError("The device is empty. Give each device a serial number or a name.")
-        role = role_named(serial) if "role" not in named else "" if role.lower() in _NO_ROLE else parse_role(role)
-        device = next((known for known in self._devices.values() if (known.serial, known.role) == (serial, role)), None)
-        self._devices[serial_text, role_text] = device = device or Device(serial, role)
-        if (
-            len(self._devices) > 4 * MOST_DEVICES
-            or len({each.serial for each in self._devices.values()}) > MOST_DEVICES
-        ):
+        """Return the device that these cells name, and remember it by their spelling."""
+        serial = self._serial(serial_text, role_text.strip())
+        role = self._role(serial, role_text.strip())
+        known = (device for device in self._devices.values() if (device.serial, device.role) == (serial, role))
+        device = next(known, None) or Device(serial, role)
+        self._devices[serial_text, role_text] = device
+        serials = {each.serial for each in self._devices.values()}
+        if len(serials) > MOST_DEVICES or len(self._devices) > _MOST_SPELLINGS:
             raise LivetrackError(f"There are more than {MOST_DEVICES} devices. Check that the device column is right.")
         return device
 
+    def _serial(self, text: str, role_text: str) -> str:
+        """Return a device's serial number: from its own column, or else its role, or the prefix of its columns."""
+        named = self.table.columns.named
+        serial = re.sub(r"[\0-\x1f]", "", text).strip()[:_LONGEST_SERIAL]
+        if "device" not in named:
+            if "role" in named:
+                serial = role_text
+            elif len(self._pose_cells) == 1 and not role_named(serial):
+                serial = "tracker"
+        if not serial:
+            raise LivetrackError("The device is empty. Give each device a serial number or a name.")
+        return serial
+
+    def _role(self, serial: str, text: str) -> str:
+        if "role" not in self.table.columns.named:
+            return role_named(serial)
+        return "" if text.lower() in _NO_ROLE else parse_role(text)
+
 
 def _pose_cells(pose: PoseColumns, order: str | None) -> tuple[int, ...]:
-    if pose.matrix or not (order or pose.is_numbered):
-        return pose.matrix or (*pose.position, *pose.rotation)
-    if not order:
+    """Return the columns of a matrix, or of x, y, z, qx, qy, qz and qw. `order` is that of --input-quaternions."""
+    if pose.matrix:
+        return pose.matrix
+    if order:
+        columns = pose.rotation if pose.is_numbered else sorted(pose.rotation)
+        return (*pose.position, *(columns[order.index(axis)] for axis in "xyzw"))
+    if pose.is_numbered:
         raise LivetrackError("Its quaternions are only numbered. Say their order: --input-quaternions wxyz, or xyzw.")
-    columns = pose.rotation if pose.is_numbered else sorted(pose.rotation)
-    return (*pose.position, *(columns[order.index(axis)] for axis in "xyzw"))
+    return (*pose.position, *pose.rotation)

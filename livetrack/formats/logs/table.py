@@ -20,15 +20,20 @@ from livetrack.limits import LOG_RATES_HZ, LONGEST_LINE
 from livetrack.progress import Progress, ignore_progress
 
 _SEPARATORS = (",", ";", "\t", "|", " ")
-_MOST_TITLE_LINES, _LINES_TO_LOOK_AT = 200, 400
+_LEAST_COLUMNS = 7  # a position and a quaternion
+_MOST_TITLE_LINES = 200
+_LONGEST_TITLE_LINE = 1000  # characters; the rest is not searched for a rate
+_LINES_TO_LOOK_AT = 400  # for the header and the decimal mark
 _COMMENT = ("#", "//")
-_LEAST_ROWS_ALIKE, _ROWS_TO_COMPARE = 50, 200
+_ROWS_TO_COMPARE = 200  # with the last one, to tell whether that is cut short
+_LEAST_ROWS_ALIKE = 50  # that show a log to have a fixed number of decimals
 _STATED_RATE = re.compile(
     r"(?im)(?:\b(?:freq(?:uency)?|fps|(?:sampl|frame|update|capture|poll)\w*[ -]?rate)|^\W{0,9}rate)"
     r"[^\w\n]{1,9}(?:hz[^\w\n]{1,9})?(\d+(?:[.,]\d+)?) ?(khz)?"
 )
 _GROUPED = {".": re.compile(r"[-+]?\d{1,3}(,\d{3})+(\.\d*)?"), ",": re.compile(r"[-+]?\d{1,3}(\.\d{3})+(,\d*)?")}
-_DECIMAL_COMMA, _DECIMAL_POINT = re.compile(r"\s*-?\d,\d+\s*"), re.compile(r"\s*-?\d*\.\d+\s*")
+_DECIMAL_COMMA = re.compile(r"\s*-?\d,\d+\s*")
+_DECIMAL_POINT = re.compile(r"\s*-?\d*\.\d+\s*")
 _TIDYING = str.maketrans({"\u2212": "-", "\u2013": "-"} | dict.fromkeys(" \xa0\u202f'\u2019=\""))
 _NOTHING = ("", "-", "na", "n/a", "#n/a", "null", "none")
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d+(?:[.,]\d*)?)")
@@ -62,7 +67,7 @@ def _decimals(cell: str) -> int:
 
 
 def _looks_cut(cells: list[str], before: Sequence[list[str]]) -> bool:
-    """For a last line that has no line end, which editors leave out too."""
+    """Return whether a last line without a line end was cut short. Editors leave line ends out too."""
     last = cells[-1]
     if last.endswith("\0") or (re.fullmatch(r"\s*(-|-?\d+[.,])", last) and last not in (row[-1] for row in before)):
         return True
@@ -73,7 +78,7 @@ def _looks_cut(cells: list[str], before: Sequence[list[str]]) -> bool:
 
 
 def _stated_rate_hz(title: str) -> float | None:
-    """Only if the title leaves no doubt."""
+    """Return the rate that the lines above a log's header state, if they leave no doubt."""
     rates = {float(rate.replace(",", ".")) * (1000 if kilo else 1) for rate, kilo in _STATED_RATE.findall(title)}
     return rates.pop() if len(rates) == 1 and LOG_RATES_HZ[0] <= max(rates) <= LOG_RATES_HZ[1] else None
 
@@ -89,12 +94,15 @@ class Table:
     stated_rate_hz: float | None
 
     def rows(self, progress: Progress = ignore_progress) -> Iterator[tuple[int, list[str]]]:
-        """Each with its line's number. Blank rows, comments and repeats of the header are passed over.
+        """Yield the number and the cells of each line of data.
 
-        A last line that is cut short has no cells.
+        Blank rows, comments and repeats of the header are passed over. A last line that is cut short has no cells.
         """
-        separator, header, blank = self.separator, self.header, f' \t\n\xa0\0\x1a"{self.separator}'
-        width, before = self.columns.least_width, deque[list[str]](maxlen=_ROWS_TO_COMPARE)
+        separator = self.separator
+        header = self.header
+        blank = f' \t\n\xa0\0\x1a"{self.separator}'
+        width = self.columns.least_width
+        before = deque[list[str]](maxlen=_ROWS_TO_COMPARE)
         for number, line in islice(enumerate(_lines(self.path, progress), 1), self.first_line - 1, None):
             if (text := line.lstrip(blank)) and (cells := _cells(line.lstrip("\ufeff"), separator)) != header:
                 # A device may be called #1, and a spreadsheet's errors start that way too.
@@ -104,7 +112,7 @@ class Table:
                     before.append(cells)
 
     def numbers(self, cells: Sequence[str]) -> list[float]:
-        """NaN for an empty one. Raises ValueError."""
+        """Return the cells' numbers, with NaN for an empty cell. Anything else is a ValueError."""
         if self.decimal_mark == ".":
             try:
                 return list(map(float, cells))
@@ -123,7 +131,7 @@ class Table:
         return float(text.replace(",", "") if _GROUPED["."].fullmatch(text) else text)
 
     def time(self, cell: str) -> float:
-        """A number, a clock's reading such as 1:02.5, or a date and time in ISO 8601."""
+        """Return the time in a cell: a number, a clock's reading such as 1:02.5, or a date and time in ISO 8601."""
         try:
             return self.numbers([cell])[0]
         except ValueError:
@@ -134,7 +142,7 @@ class Table:
 
 
 def _bare_matrix(cells: list[str]) -> Columns | None:
-    """Without a header, only a matrix can be recognised: 3x4 or 4x4, perhaps after a time."""
+    """Recognise a row of a log that has no header, which must be a 3x4 or 4x4 matrix, perhaps after a time."""
     if len(cells) not in (12, 13, 16, 17) or not all(map(_is_number, cells)):
         return None
     start = len(cells) % 4
@@ -145,30 +153,52 @@ def _bare_matrix(cells: list[str]) -> Columns | None:
     return None
 
 
+def _is_row_of_units(cells: list[str], header: list[str]) -> bool:
+    return len(cells) == len(header) and any(map(str.strip, cells)) and not re.search(r"\d", "".join(cells))
+
+
+def _decimal_mark(lines: list[str], separator: str) -> str:
+    cells = [cell for line in lines for cell in _cells(line, separator)]
+    commas = sum(bool(_DECIMAL_COMMA.fullmatch(cell)) for cell in cells)
+    points = sum(bool(_DECIMAL_POINT.fullmatch(cell)) for cell in cells)
+    return "," if commas > points else "."
+
+
+def _table_from(path: Path, lines: list[str], at: int, separator: str) -> Table | None:
+    """Return the table that starts at this one of a log's first lines, if that is a header or a bare matrix."""
+    header = _cells(lines[at].lstrip("\ufeff#/ "), separator)
+    columns = columns_of(header) if len(header) >= _LEAST_COLUMNS else None
+    if columns:
+        data_at = at + 1
+        below = _cells(lines[data_at], separator) if data_at < len(lines) else []
+        if _is_row_of_units(below, header):
+            units = [cell if is_unit(cell) else "" for cell in below]
+            columns = columns_of([f"{name} {unit}" for name, unit in zip(header, units, strict=True)]) or columns
+            data_at += 1
+    elif not lines[at].startswith(_COMMENT) and (columns := _bare_matrix(header)):
+        header = []
+        data_at = at
+    else:
+        return None
+    title = "".join(line[:_LONGEST_TITLE_LINE] for line in lines[:at])
+    return Table(
+        path=path,
+        separator=separator,
+        first_line=data_at + 1,
+        header=header,
+        columns=columns,
+        decimal_mark=_decimal_mark(lines[data_at:], separator),
+        stated_rate_hz=_stated_rate_hz(title),
+    )
+
+
 def open_table(path: Path) -> Table:
+    """Find a log's header and its separator, by trying each separator on each of its first lines."""
     lines = list(islice(_lines(path, ignore_progress), _LINES_TO_LOOK_AT))
-    for at, line in enumerate(lines[:_MOST_TITLE_LINES]):
+    for at in range(min(len(lines), _MOST_TITLE_LINES)):
         for separator in _SEPARATORS:
-            cells = _cells(line.lstrip("\ufeff#/ "), separator)
-            header, columns = (cells, columns_of(cells)) if len(cells) >= 7 else ([], None)
-            if not columns and not line.startswith(_COMMENT):
-                header, columns = [], _bare_matrix(cells)
-            if columns:
-                first, rate_hz = at + bool(header), _stated_rate_hz("".join(line[:1000] for line in lines[:at]))
-                units = _cells("".join(lines[first : first + 1]), separator)
-                if (
-                    header
-                    and len(units) == len(header)
-                    and any(map(str.strip, units))
-                    and not re.search(r"\d", "".join(units))
-                ):
-                    with_units = [f"{name} {unit * is_unit(unit)}" for name, unit in zip(header, units, strict=True)]
-                    columns, first = columns_of(with_units) or columns, first + 1
-                data = [cell for below in lines[first:] for cell in _cells(below, separator)]
-                commas, points = (
-                    sum(bool(m.fullmatch(cell)) for cell in data) for m in (_DECIMAL_COMMA, _DECIMAL_POINT)
-                )
-                return Table(path, separator, first + 1, header, columns, "," if commas > points else ".", rate_hz)
+            if table := _table_from(path, lines, at, separator):
+                return table
     rows = [_cells(line, separator) for line in lines[:_MOST_TITLE_LINES] for separator in _SEPARATORS]
     lacking = min(map(what_is_lacking, rows or [[]]), key=len)
     raise LivetrackError(

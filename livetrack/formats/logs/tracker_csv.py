@@ -1,4 +1,4 @@
-"""Writing tracker CSV. `logs` reads it."""
+"""Writing tracker CSV, which is read like any other log."""
 
 import csv
 import math
@@ -14,12 +14,14 @@ COLUMNS = ("time", "device", "role", "x", "y", "z", "qx", "qy", "qz", "qw", "val
 def write_csv(path: Path, frames: Iterable[Frame]) -> int:
     """Write each sample once, however many frames held it. Return the number of rows."""
     written_until: dict[str, float] = {}
-    count, last_time = 0, -math.inf
+    count = 0
+    last_time = -math.inf
     with whole_file(path) as draft, draft.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(COLUMNS)
         for frame in frames:
-            times, statuses = frame.samples["time"].tolist(), frame.samples["status"].tolist()
+            times = frame.samples["time"].tolist()
+            statuses = frame.samples["status"].tolist()
             poses = frame.poses.tolist()
             for slot in sorted(range(len(times)), key=times.__getitem__):
                 device = frame.devices[slot]
