@@ -1,11 +1,14 @@
 """What the solver works on: one record a joint and one a goal.
 
-The solver minimises, within the joint limits,
+The pose is the root's position and rotation, and every other joint's three angles θ. Within the joints' limits, the
+solver minimises
 
-    sum over goals of |position_weight * position error|^2 + |rotation_weight * rotation error|^2
-    + sum over joint angles of stiffness * (angle - preferred)^2
+    cost = Σ over goals |r|² + Σ over angles stiffness (θ - preferred)²
 
-so a weight is one over the error that is tolerable, in metres or radians, and a stiffness is one over its square.
+A goal's residuals r are its errors of position and rotation times their weights. So a weight is one over the error
+that is tolerable, in metres or radians, and a stiffness is one over its square.
+
+Read on in `jacobian` for r and its derivatives, `step` for one step, and `solver` for the loop.
 """
 
 import numpy as np
@@ -18,7 +21,16 @@ from livetrack.geometry.quaternions import IDENTITY
 from livetrack.geometry.swing_twist import from_swing_twist
 from livetrack.geometry.vectors import store, vector
 
-# A twist is a small rigid motion in world axes: a turn about the root's position, then a shift.
+# A twist ξ = (ω, v) is a small rigid motion in world axes: a turn ω about the root's position, then a shift v. It moves
+# a point p by ω × (p - root) + v. (A joint's `twist_axis` is another matter: it is the line of the joint's bone.)
+TWIST_SIZE = 6
+TURN = slice(0, 3)
+SHIFT = slice(3, 6)
+
+# A goal has room for three residuals of position and then three of rotation.
+GOAL_ROWS = 6
+POSITION_ROWS = slice(0, 3)
+
 JOINT = np.dtype(
     [
         *PLACEMENT_FIELDS,
@@ -28,14 +40,17 @@ JOINT = np.dtype(
         ("upper", "f8", 3),
         ("preferred", "f8", 3),
         ("stiffness", "f8", 3),
-        # The rest is the solver's scratch space.
-        ("twist_per_angle", "f8", (3, 6)),
-        ("hessian", "f8", (6, 6)),  # of the subtree's cost, by this bone's twist
-        ("gradient", "f8", 6),
-        ("rigid_gradient", "f8", 6),  # the same if the subtree could not adapt
-        ("gain", "f8", (3, 7)),  # angle steps from the parent's twist; the last column is constant
-        ("twist", "f8", 6),
-        ("saved", "f8", 10),
+        # The rest is the solver's scratch space. The letters are those of `jacobian` and `step`.
+        ("twist_per_angle", "f8", (3, TWIST_SIZE)),  # Sᵀ
+        ("hessian", "f8", (TWIST_SIZE, TWIST_SIZE)),  # H, of the subtree's cost by this bone's twist
+        ("gradient", "f8", TWIST_SIZE),  # g
+        ("rigid_gradient", "f8", TWIST_SIZE),  # the same if the subtree could not adapt
+        ("gain", "f8", (3, TWIST_SIZE)),  # G, how the angles answer the parent's twist
+        ("own_step", "f8", 3),  # δ₀, the angles' step if the parent stays still
+        ("twist", "f8", TWIST_SIZE),  # ξ, how this step moves the bone
+        ("saved_angles", "f8", 3),
+        ("saved_translation", "f8", 3),
+        ("saved_rotation", "f8", 4),
     ]
 )
 
@@ -51,24 +66,27 @@ GOAL = np.dtype(
         ("barrier_normal", "f8", 3),
         # Filled in by the solver.
         ("rows", "i8"),  # how many of the six residuals are in use
-        ("residual", "f8", 6),
-        ("residual_per_twist", "f8", (6, 6)),
+        ("residual", "f8", GOAL_ROWS),
+        ("residual_per_twist", "f8", (GOAL_ROWS, TWIST_SIZE)),
     ]
 )
 
 
 def make_joints(skeleton: Skeleton) -> Records:
-    """Free ball joints in the rest pose, with no limits and no preference."""
+    """Return a skeleton's joints as free ball joints in the rest pose, with no limits and no preference."""
     joints: Records = np.zeros(len(skeleton.names), JOINT)
-    joints["parent"], joints["translation"] = skeleton.parents, skeleton.offsets
-    joints["local_rotation"] = joints["rotation"] = IDENTITY
+    joints["parent"] = skeleton.parents
+    joints["translation"] = skeleton.offsets
+    joints["local_rotation"] = IDENTITY
+    joints["rotation"] = IDENTITY
     joints["position"] = skeleton.rest_positions
-    joints["lower"], joints["upper"] = -np.inf, np.inf
+    joints["lower"] = -np.inf
+    joints["upper"] = np.inf
     return joints
 
 
 def make_goals(*shape: int) -> Records:
-    """Goals that pull on nothing until they are given a weight."""
+    """Return goals that pull on nothing until they are given a weight."""
     goals: Records = np.zeros(shape, GOAL)
     goals["rotation"] = IDENTITY
     return goals

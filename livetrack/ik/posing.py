@@ -1,4 +1,19 @@
-"""Bringing one pose to goals, with a choice of method and control over which joints do the work."""
+"""Bringing one pose to goals, with a choice of method and control over which joints do the work.
+
+A step Δ holds the root's shift, then a turn of each joint in its parent's frame. The turns are measured from the pose
+as it stands, so no pose makes them singular. The goals' residuals r and the Jacobian J = ∂r/∂Δ are those of `jacobian`.
+
+Weights. With W the diagonal of the joints' weights, the work is done in scaled steps y, where Δ = W^½ y, and so on the
+Jacobian J W^½. A short y is a small ΔᵀW⁻¹Δ: a joint of more weight does more (weighted least norm). Joints of no weight
+are left out.
+
+Meeting the goals. A `Method` solves J W^½ y = -r. Its step is kept only if |r| falls by a fair share of what the linear
+model promised, as in a trust-region method; otherwise the method offers a more cautious one.
+
+Pursuing a preferred pose. With d the scaled step that would reach it, y = (I - J⁺J) d for the scaled Jacobian is the
+nearest step that moves no goal (null-space projection, after Liégeois). That holds only to first order, so the goals
+are met again after each such step. If they or the pose are then worse off, it is undone and later steps are halved.
+"""
 
 import math
 from collections.abc import Collection, Mapping, Sequence
@@ -13,16 +28,20 @@ from livetrack.body.motion import Pose
 from livetrack.body.skeleton import Skeleton
 from livetrack.errors import LivetrackError
 from livetrack.geometry.interpolation import poses_between
-from livetrack.geometry.rotations import difference, from_rotation_vector, multiply
-from livetrack.ik.jacobian import dense_jacobian, evaluate
+from livetrack.geometry.rotations import difference, turned, unit_length
+from livetrack.ik.jacobian import ROOT_COLUMNS, dense_jacobian, evaluate
 from livetrack.ik.methods import DampedLeastSquares, Method, in_null_space
 from livetrack.ik.model import make_goals, make_joints
 
 _M_PER_RAD = 0.25  # a goal's rotation counts as a point this far out on its bone would
 _LONGEST_STEP = 0.3  # in radians or metres; beyond it the Jacobian is no guide
-_LEAST_KEPT = 0.25
-_CLOSE_ENOUGH_M, _LEAST_GAIN = 1e-5, 1e-5
-_MOST_PULLS, _SETTLED_RAD, _PULL_SLACK_M = 30, 1e-3, 1e-4
+_LEAST_KEPT = 0.25  # of the gain that a step promised
+_CLOSE_ENOUGH_M = 1e-5
+_LEAST_GAIN = 1e-5  # a step that removes a smaller share of the miss is the last
+
+_MOST_PULLS = 30
+_SETTLED_RAD = 1e-3  # a shorter pull is not worth making
+_PULL_SLACK_M = 1e-4  # how much the whole pursuit may add to the miss
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +56,8 @@ class Goal:
 
 @dataclass(frozen=True, eq=False)
 class Control:
+    """Which joints do the work of meeting the goals, and which pose they keep to where the goals leave a choice."""
+
     weights: Mapping[str, float] = field(default_factory=dict)  # how readily a joint turns; 1 if it is not named
     locked: Collection[str] = ()
     travel: float = 1.0  # how readily the root shifts; 0 keeps it in its place
@@ -50,103 +71,133 @@ class Control:
             raise LivetrackError(f"The pull is {self.pull}. Give a share from 0 to 1.")
 
 
-def _numbers(values: ArrayLike, count: int, what: str) -> Floats:
-    array = np.asarray(values, float)
-    if array.shape != (count,) or not np.isfinite(array).all() or (count == 4 and not array.any()):
-        raise LivetrackError(
-            f"The {what} is {values!r}. Give {'x, y, z' if count == 3 else 'a quaternion x, y, z, w'}."
-        )
-    return array
+def _position_of(goal: Goal) -> Floats:
+    position = np.asarray(goal.position, float)
+    if position.shape != (3,) or not np.isfinite(position).all():
+        raise LivetrackError(f"The position for {goal.joint} is {goal.position!r}. Give x, y, z.")
+    return position
+
+
+def _rotation_of(goal: Goal) -> Floats:
+    rotation = np.asarray(goal.rotation, float)
+    if rotation.shape != (4,) or not np.isfinite(rotation).all() or not rotation.any():
+        raise LivetrackError(f"The rotation for {goal.joint} is {goal.rotation!r}. Give a quaternion x, y, z, w.")
+    return unit_length(rotation)
 
 
 def _goal_records(skeleton: Skeleton, goals: Sequence[Goal]) -> Records:
+    """Check a user's goals, and return them as the records of `model`."""
     records = make_goals(len(goals))
     for record, goal in zip(records, goals, strict=True):
         record["joint"] = skeleton.index(goal.joint)
         if not 0.0 <= goal.weight < math.inf:
             raise LivetrackError(f"The goal for {goal.joint} has the weight {goal.weight}. Give 0 or more.")
         if goal.position is not None:
-            record["position"] = _numbers(goal.position, 3, f"position for {goal.joint}")
+            record["position"] = _position_of(goal)
             record["position_weight"] = goal.weight
         if goal.rotation is not None:
-            rotation = _numbers(goal.rotation, 4, f"rotation for {goal.joint}")
-            record["rotation"], record["rotation_weight"] = (
-                rotation / np.linalg.norm(rotation),
-                _M_PER_RAD * goal.weight,
-            )
+            record["rotation"] = _rotation_of(goal)
+            record["rotation_weight"] = _M_PER_RAD * goal.weight
     return records
 
 
+def _step_weights(skeleton: Skeleton, control: Control) -> Floats:
+    """Return the diagonal of W: three weights for the root's shift, then three for each joint's turn."""
+    weights = np.ones(len(skeleton.names))
+    for name, weight in control.weights.items():
+        weights[skeleton.index(name)] = weight
+    for name in control.locked:
+        weights[skeleton.index(name)] = 0.0
+    return np.repeat([control.travel, *weights], 3)
+
+
 class _Descent:
-    """A step holds the root's shift, then a turn of each joint in its parent's frame, so no pose is singular."""
+    """A pose on its way to some goals. Its steps are the scaled ones, y, of the module's docstring."""
 
     def __init__(self, pose: Pose, goals: Sequence[Goal], method: Method, control: Control) -> None:
-        skeleton, self._method = pose.skeleton, method
-        self.joints, self._goals = make_joints(skeleton), _goal_records(skeleton, goals)
-        self.joints["translation"], self.joints["local_rotation"] = pose.translations, pose.local_rotations
-        weights = np.ones(len(skeleton.names))
-        for name, weight in {**control.weights, **dict.fromkeys(control.locked, 0.0)}.items():
-            weights[skeleton.index(name)] = weight
-        weights = np.repeat([control.travel, *weights], 3)
+        self._method = method
+        self._goals = _goal_records(pose.skeleton, goals)
+        weights = _step_weights(pose.skeleton, control)
         self._free = weights > 0.0
         self._scales = np.sqrt(weights[self._free])
+        self.joints = make_joints(pose.skeleton)
+        self.joints["translation"] = pose.translations
+        self.joints["local_rotation"] = pose.local_rotations
         place_joints(self.joints)
 
-    def miss_m(self) -> float:
-        return math.sqrt(evaluate(self.joints, self._goals))
-
     def converge(self, iterations: int) -> float:
-        """Return what is still missed. A step that gains much less than it promised is taken back."""
-        miss_m = self.miss_m()
+        """Step towards the goals until they are met or come no nearer, and return what is still missed, in metres."""
+        miss_m = self._miss_m()
         for _ in range(iterations):
             if miss_m < _CLOSE_ENOUGH_M:
                 break
-            jacobian, error, start = self._jacobian(), -self._goals["residual"].ravel(), self.joints.copy()
-            for step in self._method.attempts(jacobian, error):
-                promised_m = np.linalg.norm(error - jacobian @ self._move(step))
-                if miss_m - (now_m := self.miss_m()) > _LEAST_KEPT * max(miss_m - promised_m, 0.0):
-                    break
-                self.joints[:] = start
-            else:
+            new_miss_m = self._step_towards_goals(miss_m)
+            if new_miss_m is None:
                 break
-            gain, miss_m = 1.0 - now_m / miss_m, now_m
-            if gain < _LEAST_GAIN:
+            share_gained = 1.0 - new_miss_m / miss_m
+            miss_m = new_miss_m
+            if share_gained < _LEAST_GAIN:
                 break
         return miss_m
 
     def pursue(self, rotations: Floats, iterations: int) -> None:
-        """Towards these local rotations, as far as the goals allow."""
-        allowed_m, share = self.miss_m() + _PULL_SLACK_M, 1.0
+        """Move towards these local rotations through the Jacobian's null space, as far as the goals allow."""
+        allowed_miss_m = self._miss_m() + _PULL_SLACK_M
+        share = 1.0
         for _ in range(_MOST_PULLS):
-            wanted, start = self._way_to(rotations), self.joints.copy()
+            start = self.joints.copy()
+            wanted = self._step_to(rotations)
             step = in_null_space(self._jacobian(), wanted)
             if share * np.linalg.norm(self._scales * step) < _SETTLED_RAD:
                 break
-            self._move(share * step)
-            # The null space is curved, so a step along it needs mending.
-            if self.converge(iterations) > allowed_m or np.linalg.norm(self._way_to(rotations)) > np.linalg.norm(
-                wanted
-            ):
-                self.joints[:], share = start, share / 2.0
+            self._move(self._shortened(share * step))
+            miss_m = self.converge(iterations)  # the null space is curved, so a step along it needs mending
+            went_astray = np.linalg.norm(self._step_to(rotations)) > np.linalg.norm(wanted)
+            if miss_m > allowed_miss_m or went_astray:
+                self.joints[:] = start
+                share /= 2.0
 
-    def _way_to(self, rotations: Floats) -> Floats:
-        turns = difference(rotations[1:], self.joints["local_rotation"][1:])
-        return np.append(np.zeros(6), turns)[self._free] / self._scales
+    def _step_towards_goals(self, miss_m: float) -> float | None:
+        """Take the first of the method's steps that keeps enough of its promise, and return the new miss, or None."""
+        jacobian = self._jacobian()
+        error = -self._goals["residual"].ravel()
+        start = self.joints.copy()
+        for attempt in self._method.attempts(jacobian, error):
+            step = self._shortened(attempt)
+            promised_miss_m = float(np.linalg.norm(error - jacobian @ step))
+            self._move(step)
+            new_miss_m = self._miss_m()
+            if miss_m - new_miss_m > _LEAST_KEPT * max(miss_m - promised_miss_m, 0.0):
+                return new_miss_m
+            self.joints[:] = start
+        return None
+
+    def _miss_m(self) -> float:
+        """Return |r|, the length of all the goals' weighted residuals."""
+        return math.sqrt(evaluate(self.joints, self._goals))
 
     def _jacobian(self) -> Floats:
+        """Return J W^½ for the pose as it stands, and bring the goals' residuals up to date."""
         return dense_jacobian(self.joints, self._goals)[:, self._free] * self._scales
 
-    def _move(self, scaled_step: Floats) -> Floats:
-        """Return the step as it was taken, which may be shorter."""
-        scaled_step = scaled_step * _LONGEST_STEP / abs(self._scales * scaled_step).max(initial=_LONGEST_STEP)
+    def _step_to(self, rotations: Floats) -> Floats:
+        """Return the scaled step that would give every joint but the root these local rotations."""
+        turns = difference(rotations[1:], self.joints["local_rotation"][1:])
+        return np.append(np.zeros(ROOT_COLUMNS), turns)[self._free] / self._scales
+
+    def _shortened(self, scaled_step: Floats) -> Floats:
+        """Return a scaled step in the same direction, in which nothing moves by more than `_LONGEST_STEP`."""
+        longest = abs(self._scales * scaled_step).max(initial=_LONGEST_STEP)
+        return scaled_step * _LONGEST_STEP / longest
+
+    def _move(self, scaled_step: Floats) -> None:
         step = np.zeros(len(self._free))
         step[self._free] = self._scales * scaled_step
-        self.joints["translation"][0] += step[:3]
-        self.joints["local_rotation"] = multiply(
-            from_rotation_vector(step[3:].reshape(-1, 3)), self.joints["local_rotation"]
-        )
+        shift = step[:3]
+        turns = step[3:].reshape(-1, 3)
+        self.joints["translation"][0] += shift
+        self.joints["local_rotation"] = turned(self.joints["local_rotation"], turns)
         place_joints(self.joints)
-        return scaled_step
 
 
 def solve(
@@ -156,7 +207,7 @@ def solve(
     control: Control | None = None,
     iterations: int = 100,
 ) -> Pose:
-    """The pose, moved from the root to meet the goals. Where they cannot be met, it comes as near as it can."""
+    """Return the pose, moved from the root to meet the goals. Where they cannot be met, it comes as near as it can."""
     control = control or Control()
     descent = _Descent(pose, goals, method or DampedLeastSquares(), control)
     descent.converge(iterations)

@@ -11,23 +11,26 @@ from livetrack.geometry.vectors import store, vector
 from livetrack.ik.model import apply_angles
 from livetrack.ik.solver import solve
 
-_FRAMES_AT_ONCE = 2000
+_FRAMES_AT_ONCE = 2000  # bounds the memory that the goals take
+_MOST_STEPS = 20
+_SETTLED_GAIN = 1e-3  # a frame is solved once a step lowers its cost by less
 
 
 @compiled
 def adjust_pose(joints: Records, goals: Records) -> None:
-    """From the joints' translations and local rotations, which are also what they prefer."""
+    """Move a pose to the goals, starting from and preferring the translations and local rotations that it has."""
     for index in range(len(joints)):
         joint = joints[index]
         store(joint.preferred, to_swing_twist(quaternion(joint.local_rotation), vector(joint.twist_axis)))
         for axis in range(3):
             joint.angles[axis] = min(max(joint.preferred[axis], joint.lower[axis]), joint.upper[axis])
     apply_angles(joints)
-    solve(joints, goals, 20, 1e-3)
+    solve(joints, goals, _MOST_STEPS, _SETTLED_GAIN)
 
 
 @compiled
 def _adjust_frames(joints: Records, goals: Records, translations: Floats, rotations: Floats) -> None:
+    """Adjust each frame's local translations and rotations, in place, to that frame's goals."""
     for frame in range(len(goals)):
         for index in range(len(joints)):
             store(joints[index].translation, vector(translations[frame, index]))
@@ -39,8 +42,12 @@ def _adjust_frames(joints: Records, goals: Records, translations: Floats, rotati
 
 
 def adjust(motion: Motion, joints: Records, goals_of: Callable[[slice], Records]) -> Motion:
-    """`joints` gives the limits and stiffnesses, and `goals_of` the goals (frames, goals) of some frames."""
-    translations, rotations = motion.translations.copy(), motion.local_rotations.copy()
+    """Return the motion with each frame moved as little as meets its goals.
+
+    `joints` gives the limits and stiffnesses, and `goals_of` the goals (frames, goals) of some frames.
+    """
+    translations = motion.translations.copy()
+    rotations = motion.local_rotations.copy()
     for start in range(0, len(motion), _FRAMES_AT_ONCE):
         frames = slice(start, min(start + _FRAMES_AT_ONCE, len(motion)))
         _adjust_frames(joints, goals_of(frames), translations[frames], rotations[frames])

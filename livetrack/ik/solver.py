@@ -1,4 +1,13 @@
-"""The Levenberg-Marquardt loop."""
+"""The Levenberg-Marquardt loop, which minimises the cost that `model` defines.
+
+Each step is damped by
+
+    λ = caution (least damping + damping per cost × cost)
+
+The term in the cost is Sugihara's rule. Far from the goals the linear model is poor, and unreachable goals straighten
+limbs into a singularity, so the solver brakes harder there. The caution is Marquardt's. It starts at 1, falls after a
+step that lowers the cost, and rises after one that does not, which is taken back.
+"""
 
 from livetrack.arrays import Records
 from livetrack.compiling import compiled
@@ -8,25 +17,31 @@ from livetrack.ik.jacobian import evaluate, linearize
 from livetrack.ik.model import apply_angles
 from livetrack.ik.step import take_step
 
+# Damping has the unit of a stiffness, one over radians squared.
 _LEAST_DAMPING = 0.1
-# Far from the goals the linear model is poor, and unreachable ones straighten limbs into a singularity: brake harder.
 _DAMPING_PER_COST = 0.02
+
+_CAUTION_AFTER_SUCCESS = 0.3  # times what it was
+_CAUTION_AFTER_FAILURE = 10.0
+_LEAST_CAUTION = 1e-3
 
 
 @compiled
 def _save_pose(joints: Records) -> None:
     for index in range(len(joints)):
         joint = joints[index]
-        store(joint.saved, (*vector(joint.angles), *vector(joint.translation), *quaternion(joint.local_rotation)))
+        store(joint.saved_angles, vector(joint.angles))
+        store(joint.saved_translation, vector(joint.translation))
+        store(joint.saved_rotation, quaternion(joint.local_rotation))
 
 
 @compiled
 def _restore_pose(joints: Records) -> None:
     for index in range(len(joints)):
-        joint, saved = joints[index], joints[index].saved
-        store(joint.angles, (saved[0], saved[1], saved[2]))
-        store(joint.translation, (saved[3], saved[4], saved[5]))
-        store(joint.local_rotation, (saved[6], saved[7], saved[8], saved[9]))
+        joint = joints[index]
+        store(joint.angles, vector(joint.saved_angles))
+        store(joint.translation, vector(joint.saved_translation))
+        store(joint.local_rotation, quaternion(joint.saved_rotation))
     apply_angles(joints)
 
 
@@ -37,19 +52,23 @@ def solve(joints: Records, goals: Records, max_steps: int, enough_gain: float) -
     It stops early once a step lowers the cost by less than `enough_gain`. A step that raises the cost, or is not
     finite, is taken back, so the pose never gets worse.
     """
-    cost, caution = evaluate(joints, goals), 1.0
+    caution = 1.0
+    cost = evaluate(joints, goals)
     linearize(joints, goals)
     for _ in range(max_steps):
         _save_pose(joints)
-        take_step(joints, goals, caution * (_LEAST_DAMPING + _DAMPING_PER_COST * cost))
+        damping = caution * (_LEAST_DAMPING + _DAMPING_PER_COST * cost)
+        take_step(joints, goals, damping)
         new_cost = evaluate(joints, goals)
         if new_cost <= cost:
-            gain, cost, caution = cost - new_cost, new_cost, max(0.3 * caution, 1e-3)
+            gain = cost - new_cost
+            cost = new_cost
             if gain < enough_gain:
                 break
+            caution = max(_CAUTION_AFTER_SUCCESS * caution, _LEAST_CAUTION)
             linearize(joints, goals)
         else:
             _restore_pose(joints)
-            evaluate(joints, goals)
-            caution *= 10.0
+            evaluate(joints, goals)  # the Jacobian is still that of this pose
+            caution *= _CAUTION_AFTER_FAILURE
     return cost
