@@ -1,4 +1,14 @@
-"""What the body fit may change, and how far each thing is likely to be off."""
+"""What the body fit may change, and how far each thing is likely to be off.
+
+The unknowns are one vector x of changes to the starting calibrations. Each xᵢ has a Gaussian prior about 0, with the
+spread σᵢ that this file gives it. In order, they are:
+
+    shape     metres, along the axes on which a joint's offset from its parent may vary; both sides are alike
+    posture   radians added to each joint's relaxed angles: the performer's habits
+    mounts    for each device of each take, a shift in metres and then a rotation vector, in its bone's frame
+
+Without the posture, a habit such as a stoop would be counted as evidence in every frame, and bend the skeleton.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,15 +16,18 @@ from itertools import pairwise
 
 import numpy as np
 
-from livetrack.arrays import Floats
-from livetrack.body.humanoid import BONES, PARENTS, both_sides, part_of, side_sign
+from livetrack.arrays import Floats, Ints
+from livetrack.body.humanoid import BONES, PARENTS, part_of, side_sign
+from livetrack.body.limbs import HIPS, LEFT_LEG
 from livetrack.body.skeleton import Skeleton
 from livetrack.calibration.calibration import Calibration
-from livetrack.geometry.rotations import from_rotation_vector, multiply
+from livetrack.calibration.fit.equations import NormalEquations, bounded_step
+from livetrack.geometry.rotations import turned
 from livetrack.prior.anatomy import human_joints
+from livetrack.tracking.mount import Mount
 from livetrack.tracking.roles import place_of
 
-# The spread, in metres, of each joint's offset from its parent about what a T-pose suggests. Both sides are alike.
+# The spread of each joint's offset from its parent, along X, Y and Z, about what a T-pose suggests.
 _OFFSET_SPREADS_M = {
     "Spine": (0.0, 0.015, 0.01),
     "Chest": (0.0, 0.02, 0.01),
@@ -32,80 +45,128 @@ _OFFSET_SPREADS_M = {
 }
 # Without these devices, what seems to be evidence about the hip, the knee or the ankle is mostly skin moving.
 _MEASURED_BY = {"UpperLeg": "knee", "Foot": "knee", "Toes": "foot"}
-_UNMEASURED_SHARE = 0.15
-_MOST_SPREADS = 2.5  # whatever the recording says, the body stays human
-_MOUNT_SPREADS_M = {"head": 0.018, "hand": 0.025, "foot": 0.02}
-_STRAP_SPREAD_M, _MOUNT_SPREAD_RAD = 0.035, 0.12
-_HABIT_SHARE = 0.7  # of each angle's spread
-_SHORTEST_SHARE = 0.3  # of its first length, that a bone may shrink to
+_UNMEASURED_SHARE = 0.15  # of its usual spread, that such an offset is then allowed
 
+_HABIT_SHARE = 0.7  # of each angle's spread
+
+_MOUNT_SPREADS_M = {"head": 0.018, "hand": 0.025, "foot": 0.02}
+_STRAP_SPREAD_M = 0.035  # anywhere else
+_MOUNT_SPREAD_RAD = 0.12
+
+_MOST_SPREADS = 2.5  # whatever the recording says, the body stays human
+_SHORTEST_SHARE = 0.3  # of its first length, that a bone may shrink to
+_TINY = 1e-9  # a bone may have no length
+
+# The part and the axis that each shape unknown changes.
 _SHAPES = [(part, axis) for part, spreads in _OFFSET_SPREADS_M.items() for axis in range(3) if spreads[axis]]
-# How each joint's offset changes with each shape unknown: (joints, 3, shapes).
-SHAPE_BASIS = np.array(
-    [
-        [[(side_sign(bone) if k == 0 else 1.0) * (shape == (part_of(bone), k)) for shape in _SHAPES] for k in range(3)]
-        for bone in BONES
-    ]
-)
+_USUAL_SHAPE_SPREADS_M = np.array([_OFFSET_SPREADS_M[part][axis] for part, axis in _SHAPES])
+
+POSTURE_COUNT = 3 * (len(BONES) - 1)  # the root has no angles
+UNKNOWNS_PER_MOUNT = 6
+SHAPE = slice(0, len(_SHAPES))
+POSTURE = slice(SHAPE.stop, SHAPE.stop + POSTURE_COUNT)
+
+
+def _shape_basis() -> Floats:
+    """Return how each joint's offset changes with each shape unknown: (joints, 3, shapes)."""
+    basis = np.zeros((len(BONES), 3, len(_SHAPES)))
+    for joint, bone in enumerate(BONES):
+        mirror = (side_sign(bone), 1.0, 1.0)
+        for shape, (part, axis) in enumerate(_SHAPES):
+            if part == part_of(bone):
+                basis[joint, axis, shape] = mirror[axis]
+    return basis
+
+
+SHAPE_BASIS = _shape_basis()
 
 
 class Unknowns:
-    """One vector of changes: the body's shape, the performer's habitual posture, then each take's mounts."""
+    """The body fit's vector of unknowns, its prior, and the calibrations that it stands for."""
 
     def __init__(self, starts: Sequence[Calibration]) -> None:
-        self.starts = starts
-        self._offsets = np.mean([start.body.offsets for start in starts], axis=0)
-        self.shape = slice(0, len(_SHAPES))
-        self.posture = slice(self.shape.stop, self.shape.stop + 3 * (len(BONES) - 1))
-        ends = self.posture.stop + 6 * np.cumsum([0, *(len(start.mounts) for start in starts)])
-        self.mounts = [slice(start, end) for start, end in pairwise(ends)]
-        mount_spreads = [
-            [_MOUNT_SPREADS_M.get(place_of(mount.role), _STRAP_SPREAD_M)] * 3 + [_MOUNT_SPREAD_RAD] * 3
-            for start in starts
-            for mount in start.mounts
-        ]
-        # Without this, a habit such as a stoop would be counted as evidence in every frame, and bend the skeleton.
-        posture_spreads = _HABIT_SHARE * human_joints(starts[0].body)["stiffness"][1:].ravel() ** -0.5
-        worn = {place_of(mount.role) for start in starts for mount in start.mounts}
-        usual = np.array([_OFFSET_SPREADS_M[part][axis] for part, axis in _SHAPES])
-        measured = [_MEASURED_BY.get(part, "") in {"", *worn} for part, _ in _SHAPES]
-        shape_spreads = usual * np.where(measured, 1.0, _UNMEASURED_SHARE)
-        self.withheld_variances = usual**2 - shape_spreads**2  # held in place, but no better known for it
-        self.spreads = np.concatenate([shape_spreads, posture_spreads, *mount_spreads])
-        self.values = np.zeros(len(self.spreads))
+        self._starts = starts
+        self._start_offsets = np.mean([start.body.offsets for start in starts], axis=0)
+        mounts = [mount for start in starts for mount in start.mounts]
+        self._spreads = np.concatenate(
+            [_shape_spreads_m(mounts), _posture_spreads_rad(starts[0].body), *map(_mount_spreads, mounts)]
+        )
+        edges = POSTURE.stop + UNKNOWNS_PER_MOUNT * np.cumsum([0, *(len(start.mounts) for start in starts)])
+        self._mounts_of_take = [slice(first, stop) for first, stop in pairwise(edges)]
+        self.values = np.zeros(len(self._spreads))
 
-    def improve(self, hessian: Floats, gradient: Floats, share: float) -> Floats:
-        """Take a share of the Gauss-Newton step, given the evidence's derivatives. Return the posterior's Hessian."""
-        hessian, gradient = hessian + np.diag(self.spreads**-2), gradient + self.values / self.spreads**2
-        bounds, free = _MOST_SPREADS * self.spreads, np.ones(len(self.values), bool)
-        step = np.zeros(len(self.values))
-        while True:
-            pull = gradient[free] + hessian[np.ix_(free, ~free)] @ step[~free]
-            step[free] = -np.linalg.solve(hessian[np.ix_(free, free)], pull)
-            beyond = free & (abs(self.values + step) > bounds)
-            if not beyond.any():
-                self.values += share * step
-                return hessian
-            step[beyond], free[beyond] = (np.clip(self.values + step, -bounds, bounds) - self.values)[beyond], False
+    def seen_by(self, take: int) -> Ints:
+        """Return the indices of the unknowns that one take depends on: shape, posture and its own mounts."""
+        return np.r_[SHAPE, POSTURE, self._mounts_of_take[take]]
 
-    def body(self) -> Skeleton:
-        change = SHAPE_BASIS @ self.values[self.shape]
-        lengths = np.linalg.norm(self._offsets, axis=1, keepdims=True)
-        shrinking = np.maximum(-(change * self._offsets).sum(axis=1, keepdims=True) / (lengths**2 + 1e-9), 1e-9)
-        offsets = self._offsets + change * np.minimum((1.0 - _SHORTEST_SHARE) / shrinking, 1.0)
-        # The toes stay on the floor.
-        offsets[0, 1] -= (offsets - self._offsets)[self.starts[0].body.chain_to(both_sides("Toes")[0]), 1].sum()
-        return Skeleton(BONES, PARENTS, offsets)
+    def with_prior(self, evidence: NormalEquations) -> NormalEquations:
+        """Return the posterior's equations: the evidence's, plus those of the prior's cost Σ (xᵢ / σᵢ)²."""
+        return NormalEquations(
+            hessian=evidence.hessian + np.diag(self._spreads**-2),
+            gradient=evidence.gradient + self.values / self._spreads**2,
+        )
+
+    def improve(self, posterior: NormalEquations, share: float) -> None:
+        """Take a share of the Gauss-Newton step, bounded so that no unknown is more than a few spreads from 0."""
+        self.values += share * bounded_step(posterior, self.values, _MOST_SPREADS * self._spreads)
+
+    def offset_covariance(self, posterior: NormalEquations) -> Floats:
+        """Return the covariance S (C + W) Sᵀ of the body's offsets, (3 * joints, 3 * joints).
+
+        S is the shape basis. C is the shape's block of the inverse Hessian, so it allows for the posture and the mounts
+        being unknown too; it takes no account of the bounds. W gives back the variance that was withheld from the
+        priors of offsets that no device measures: they were held in place, but are no better known for it.
+        """
+        fitted = np.linalg.inv(posterior.hessian)[SHAPE, SHAPE]
+        withheld = np.diag(_USUAL_SHAPE_SPREADS_M**2 - self._spreads[SHAPE] ** 2)
+        basis = SHAPE_BASIS.reshape(-1, len(_SHAPES))
+        return basis @ (fitted + withheld) @ basis.T
 
     def calibration(self, take: int) -> Calibration:
-        start, changes = self.starts[take], self.values[self.mounts[take]].reshape(-1, 2, 3)
+        """Return one take's starting calibration with the changes made to its body and mounts."""
+        start = self._starts[take]
+        changes = self.values[self._mounts_of_take[take]].reshape(-1, 2, 3)
         mounts = tuple(
-            replace(
-                mount, position=mount.position + shift, rotation=multiply(from_rotation_vector(turn), mount.rotation)
-            )
+            replace(mount, position=mount.position + shift, rotation=turned(mount.rotation, turn))
             for mount, (shift, turn) in zip(start.mounts, changes, strict=True)
         )
-        return replace(start, body=self.body(), mounts=mounts)
+        return replace(start, body=self._body(), mounts=mounts)
 
     def posture_angles(self) -> Floats:
-        return np.vstack([np.zeros(3), self.values[self.posture].reshape(-1, 3)])
+        """Return what the performer's habits add to each joint's relaxed angles, (joints, 3)."""
+        return np.vstack([np.zeros(3), self.values[POSTURE].reshape(-1, 3)])
+
+    def _body(self) -> Skeleton:
+        """Return the body of the present shape, with its hips at the height that keeps its toes on the floor."""
+        change = SHAPE_BASIS @ self.values[SHAPE]
+        offsets = self._start_offsets + _without_collapsing(self._start_offsets, change)
+        down_to_toes = self._starts[0].body.chain_to(LEFT_LEG.toes)
+        toes_rise_m = (offsets - self._start_offsets)[down_to_toes, 1].sum()
+        offsets[HIPS, 1] -= toes_rise_m
+        return Skeleton(BONES, PARENTS, offsets)
+
+
+def _shape_spreads_m(mounts: Sequence[Mount]) -> Floats:
+    """Return the spreads of the shape's prior, narrowed for the offsets that these devices cannot measure."""
+    worn = {place_of(mount.role) for mount in mounts}
+    unmeasured = [part in _MEASURED_BY and _MEASURED_BY[part] not in worn for part, _ in _SHAPES]
+    return _USUAL_SHAPE_SPREADS_M * np.where(unmeasured, _UNMEASURED_SHARE, 1.0)
+
+
+def _posture_spreads_rad(body: Skeleton) -> Floats:
+    angle_spreads_rad = human_joints(body)["stiffness"][1:].ravel() ** -0.5
+    return _HABIT_SHARE * angle_spreads_rad
+
+
+def _mount_spreads(mount: Mount) -> Floats:
+    """Return the spreads of the prior on a mount's shift, in metres, and on its turn, in radians."""
+    spread_m = _MOUNT_SPREADS_M.get(place_of(mount.role), _STRAP_SPREAD_M)
+    return np.repeat([spread_m, _MOUNT_SPREAD_RAD], 3)
+
+
+def _without_collapsing(offsets: Floats, changes: Floats) -> Floats:
+    """Return the changes to these offsets (joints, 3), scaled down where one would leave too little of its bone."""
+    lengths = np.linalg.norm(offsets, axis=1, keepdims=True)
+    share_lost = -(changes * offsets).sum(axis=1, keepdims=True) / (lengths**2 + _TINY)
+    share_allowed = (1.0 - _SHORTEST_SHARE) / np.maximum(share_lost, _TINY)
+    return changes * np.minimum(share_allowed, 1.0)

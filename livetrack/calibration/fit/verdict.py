@@ -11,18 +11,21 @@ from livetrack.tracking.placement import usual_mount
 
 _FEWEST_POSES = 12
 # A calibration that claims to be exact is replaced only if it misses the devices by this much, and a fit does better.
-_DOUBTFUL_MISS_M, _CLEARLY_BETTER = 0.0015, 0.7
+_DOUBTFUL_MISS_M = 0.0015
+_CLEARLY_BETTER = 0.7  # the share of that miss that the fit must get below
 
 
 def fit_if_informative(takes: Sequence[tuple[Calibration, Sequence[Glimpse]]]) -> tuple[list[Calibration], str]:
-    """A calibration for each take, all with one body, and a report for the user."""
+    """Return a calibration for each take, all with one body and fitted if that helps, and a report for the user."""
     starts = [start for start, _ in takes]
     one_body = all((start.body.offsets == starts[0].body.offsets).all() for start in starts)
-    if one_body and sum(len(glimpses) for _, glimpses in takes) < _FEWEST_POSES:
+    pose_count = sum(len(glimpses) for _, glimpses in takes)
+    if one_body and pose_count < _FEWEST_POSES:
         return starts, "There is too little movement to fit the body, so the calibration stays as it is."
     fit = fit_body(takes)
+    claims_to_be_exact = not any(start.uncertainty_m for start in starts)
     improved = fit.miss_before_m > _DOUBTFUL_MISS_M and fit.miss_after_m < _CLEARLY_BETTER * fit.miss_before_m
-    if one_body and not improved and not any(start.uncertainty_m for start in starts):
+    if one_body and claims_to_be_exact and not improved:
         return starts, f"The calibration already fits to {1000 * fit.miss_before_m:.1f} mm, so it stays as it is."
     return fit.calibrations, describe_fit(fit)
 
