@@ -2,22 +2,25 @@
 
 import numpy as np
 
-from livetrack.body.humanoid import BONE_INDEX, tip_offsets
+from livetrack.body.humanoid import tip_offsets
+from livetrack.body.limbs import HEAD, LEFT_ARM, RIGHT_ARM
 from livetrack.body.skeleton import Skeleton
 from livetrack.calibration.calibration import Calibration
 
 
 def stature_m(body: Skeleton) -> float:
-    head = BONE_INDEX["Head"]
-    return float(body.rest_positions[head, 1] + tip_offsets(body)[head][1])
+    """Return the height of the top of the head in the rest pose."""
+    return float(body.rest_positions[HEAD, 1] + tip_offsets(body)[HEAD][1])
 
 
 def wrist_span_m(body: Skeleton) -> float:
+    """Return the distance from wrist to wrist in the rest pose."""
     rest = body.rest_positions
-    return float(np.linalg.norm(rest[BONE_INDEX["LeftHand"]] - rest[BONE_INDEX["RightHand"]]))
+    return float(np.linalg.norm(rest[LEFT_ARM.end] - rest[RIGHT_ARM.end]))
 
 
 def describe_calibration(calibration: Calibration) -> str:
+    """Return what the user is told of a new calibration. The span is given only if a hand's device measured it."""
     body = calibration.body
     size = f"{stature_m(body):.2f} m tall"
     if any(mount.role.endswith("hand") for mount in calibration.mounts):

@@ -1,11 +1,13 @@
 """How far each human joint can turn, where it rests, and how readily it moves."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from livetrack.arrays import Floats, Records
-from livetrack.body.humanoid import BONE_INDEX, BONES, SIDES, part_of, side_sign
+from livetrack.body.humanoid import BONES, part_of, side_sign
+from livetrack.body.limbs import ARMS, LEGS, Limb
 from livetrack.body.skeleton import Skeleton
 from livetrack.ik.model import make_joints
 
@@ -30,41 +32,62 @@ _JOINTS = {
 }
 # A dead straight limb cannot tell which way to bend, so it stops this short of straight.
 _LEAST_BEND_RAD = 0.02
+_MOST_REST_BEND_RAD = 0.5  # a limb that rests more bent is taken to be bent only this much
 
 
-def mirror_signs(bone: str) -> Floats:
-    """What turns angles on the left side into this bone's."""
-    return np.array([1.0, side_sign(bone), side_sign(bone)])
+class _Hinge(NamedTuple):
+    """A knee or an elbow."""
+
+    limb: Limb
+    axis: int
+    bend_sign: float  # of its angle when it is bent
+
+    @property
+    def straight_limit(self) -> str:
+        """The field of the joint that holds the limit at which the limb is straight."""
+        return "lower" if self.bend_sign > 0.0 else "upper"
 
 
-def _straight_angle(body: Skeleton, joint: int, axis: int) -> float:
-    """The hinge angle that lines a limb's two bones up. It is not 0 in a body that rests a little bent."""
-    upper, lower = np.delete(body.offsets[joint], axis), np.delete(body.offsets[joint + 1], axis)
-    handedness = -1.0 if axis == Y else 1.0
-    return math.atan2(handedness * (lower[0] * upper[1] - lower[1] * upper[0]), float(lower @ upper))
+_KNEES = {leg.lower: _Hinge(leg, axis=X, bend_sign=1.0) for leg in LEGS}
+_ELBOWS = {arm.lower: _Hinge(arm, axis=Y, bend_sign=-arm.sign) for arm in ARMS}
+_HINGES = _KNEES | _ELBOWS  # by joint
 
 
 def human_joints(body: Skeleton) -> Records:
-    """The solver's joints for a humanoid, with a person's limits and a pull towards a relaxed pose."""
+    """Return the solver's joints for a humanoid, with a person's limits and a pull towards a relaxed pose."""
     joints = make_joints(body)
-    for index, bone in enumerate(BONES[1:], start=1):
+    for joint, bone in zip(joints[1:], BONES[1:], strict=True):
         twist_axis, *axes = _JOINTS[part_of(bone)]
         lower, upper, relaxed, spread = np.array(axes).T
-        joint, signs = joints[index], mirror_signs(bone)
+        signs = _mirror_signs(bone)
         joint["twist_axis"] = np.eye(3)[twist_axis]
         joint["lower"], joint["upper"] = np.sort([lower * signs, upper * signs], axis=0)
-        joint["preferred"], joint["stiffness"] = relaxed * signs, spread**-2
-    for side, sign in SIDES.items():
-        for part, axis, bend in (("LowerLeg", X, 1.0), ("LowerArm", Y, -sign)):
-            index = BONE_INDEX[side + part]
-            straight = float(np.clip(_straight_angle(body, index, axis), -0.5, 0.5))
-            joints["lower" if bend > 0 else "upper"][index, axis] = straight + bend * _LEAST_BEND_RAD
+        joint["preferred"] = relaxed * signs
+        joint["stiffness"] = spread**-2
+    for index, hinge in _HINGES.items():
+        straight_rad = float(np.clip(_straight_angle_rad(body, hinge), -_MOST_REST_BEND_RAD, _MOST_REST_BEND_RAD))
+        joints[hinge.straight_limit][index, hinge.axis] = straight_rad + hinge.bend_sign * _LEAST_BEND_RAD
     return joints
 
 
 def allow_overstretch(joints: Records, hinges: list[int], angle_rad: float) -> None:
-    for hinge in hinges:
-        if BONES[hinge] == "LeftLowerArm":
-            joints["upper"][hinge, Y] += angle_rad
-        else:
-            joints["lower"][hinge, X if BONES[hinge].endswith("Leg") else Y] -= angle_rad
+    """Let these knees and elbows, given as joints, straighten by this much more than their limits allow."""
+    for index in hinges:
+        hinge = _HINGES[index]
+        joints[hinge.straight_limit][index, hinge.axis] -= hinge.bend_sign * angle_rad
+
+
+def _mirror_signs(bone: str) -> Floats:
+    """Return the factors that turn angles about X, Y and Z on the left side into this bone's."""
+    return np.array([1.0, side_sign(bone), side_sign(bone)])
+
+
+def _straight_angle_rad(body: Skeleton, hinge: _Hinge) -> float:
+    """Return the hinge's angle that lines its limb's two bones up. It is not 0 in a body that rests a little bent.
+
+    For bones u (upper) and l (lower), seen along the hinge's axis a, it is atan2((l × u) · a, l · u).
+    """
+    upper = np.delete(body.offsets[hinge.limb.lower], hinge.axis)
+    lower = np.delete(body.offsets[hinge.limb.end], hinge.axis)
+    handedness = -1.0 if hinge.axis == Y else 1.0  # (X, Z) is a left-handed pair about Y
+    return math.atan2(handedness * (lower[0] * upper[1] - lower[1] * upper[0]), float(lower @ upper))

@@ -1,11 +1,13 @@
 """Where devices are usually worn."""
 
 import numpy as np
-from scipy.spatial.transform import Rotation
+from numpy.typing import ArrayLike
 
 from livetrack.arrays import Floats
+from livetrack.body.humanoid import average_rest_positions, humanoid
 from livetrack.body.limbs import END_OF_BONE
 from livetrack.body.skeleton import Skeleton
+from livetrack.geometry.rotations import aligning
 from livetrack.tracking.mount import Mount
 from livetrack.tracking.roles import BONE_OF_ROLE, place_of, role_sign
 
@@ -22,29 +24,44 @@ _USUAL = {
     "ankle": (0.7, (0.06, 0.0, 0.0)),
     "foot": (0.6, (0.0, 0.06, 0.0)),
 }
-# Where a Vive wand points, and where its touchpad faces, in a left hand held out palm down.
-_WAND_POINTS, _WAND_TOP = (0.92, 0.16, 0.36), (-0.38, 0.09, 0.92)
+# Any device but a controller looks ahead, along its -Z, as a headset does: half a turn about Y.
+_LOOKING_AHEAD = (0.0, 1.0, 0.0, 0.0)
+# Where a Vive wand points, and where its touchpad faces: in its own frame, and in a left hand held out palm down.
+_WAND_AXES = ((0.0, 0.0, -1.0), (0.0, 1.0, 0.0))
+_WAND_AXES_IN_HAND = ((0.92, 0.16, 0.36), (-0.38, 0.09, 0.92))
 
 
 def usual_mount_position(role: str, body: Skeleton) -> Floats:
-    """In the bone's frame."""
+    """Return where the device of a role usually sits, in the frame of its bone."""
     along, offset = _USUAL[place_of(role)]
-    position = np.array(offset) * (role_sign(role) or 1.0, 1.0, 1.0)
+    position = _on_side_of(role, offset)
     if not along:
         return position
     return position + along * body.offsets[END_OF_BONE[BONE_OF_ROLE[role]]]
 
 
 def usual_rest_position(role: str, body: Skeleton) -> Floats:
-    """In the world, with the body in its rest pose."""
+    """Return where the device of a role usually is in the world, with the body in its rest pose."""
     return body.rest_positions[BONE_OF_ROLE[role]] + usual_mount_position(role, body)
 
 
+def usual_height_line(role: str) -> tuple[float, float]:
+    """Return the slope and intercept of a device's usual height on an average body: slope × stature + intercept."""
+    at_1_m, at_2_m = (usual_rest_position(role, humanoid(average_rest_positions(size)))[1] for size in (1.0, 2.0))
+    slope = float(at_2_m - at_1_m)
+    return slope, float(at_1_m) - slope
+
+
 def usual_mount(serial: str, role: str, body: Skeleton) -> Mount:
-    """Any device but a controller looks ahead, along its -Z, as a headset does."""
-    rotation = np.array([0.0, 1.0, 0.0, 0.0])
+    """Return the mount of a device that is worn in the usual place for its role, and turned the usual way."""
     if place_of(role) == "hand":
-        mirror = (role_sign(role), 1.0, 1.0)
-        grip, _ = Rotation.align_vectors(np.multiply([_WAND_POINTS, _WAND_TOP], mirror), [[0, 0, -1], [0, 1, 0]])
-        rotation = grip.as_quat()
-    return Mount(serial, role, usual_mount_position(role, body), rotation)
+        bone_from_device = aligning(_WAND_AXES, _on_side_of(role, _WAND_AXES_IN_HAND))
+    else:
+        bone_from_device = np.array(_LOOKING_AHEAD)
+    return Mount(serial, role, usual_mount_position(role, body), bone_from_device)
+
+
+def _on_side_of(role: str, on_left: ArrayLike) -> Floats:
+    """Return vectors that are given for the left side, mirrored if the role is on the right."""
+    x_sign = -1.0 if role_sign(role) < 0.0 else 1.0
+    return np.multiply(on_left, (x_sign, 1.0, 1.0))

@@ -6,77 +6,128 @@ import numpy as np
 
 from livetrack.arrays import Bools, Floats
 from livetrack.body.humanoid import average_rest_positions, humanoid
+from livetrack.body.skeleton import Skeleton
 from livetrack.calibration.calibration import Calibration
 from livetrack.geometry.rotations import inverse, rotate
 from livetrack.tracking.frame import Device, Frame
-from livetrack.tracking.placement import usual_mount, usual_rest_position
-from livetrack.tracking.roles import LAYOUTS, PROP
+from livetrack.tracking.placement import usual_height_line, usual_mount
+from livetrack.tracking.roles import PROP
 
+_HANDS = ("left_hand", "right_hand")
+_ROLES = ("head", *_HANDS)
 _UNCERTAINTY_M = 0.03
-_EYE_HEIGHTS_M = (0.8, 2.2)
+_WORN_M = 0.01  # a spare does not move even this far
+
+_LOWEST_EYES_M = 0.8
+_HIGHEST_EYES_M = 2.2
 _UPRIGHT_PERCENTILE = 85  # of the head's height: above the crouches, below the jumps
 _HIGHEST_WAIST_M = 1.25
+_LEVEL_HEAD = 0.6  # the least cosine of a headset's median tilt
 _LOWEST_HANDS = 0.3  # of the eyes' height; anything usually lower is on a leg
-_MOST_LOOKS = 4000
+
+_FIRST_INTERVAL_S = 0.05
+_MOST_LOOKS = 4000  # then every other one is dropped, and the interval doubles
+
+# A track is one device's poses, (looks, 7).
+_POSITION = slice(0, 3)
+_HEIGHT = 1
+_ROTATION = slice(3, 7)
+_UP = np.array([0.0, 1.0, 0.0])
 
 
 class HeadsetWatch:
+    """Keeps a thinned-out history of the devices, from which a headset and controllers can be calibrated."""
+
     def __init__(self) -> None:
         self._devices: dict[str, Device] = {}
-        self._looks: list[dict[str, Floats]] = []
-        self._looked_at, self._interval_s = -math.inf, 0.05
+        self._looks: list[dict[str, Floats]] = []  # each has the trusted devices' poses, by serial number
+        self._looked_at = -math.inf
+        self._interval_s = _FIRST_INTERVAL_S
 
     def observe(self, frame: Frame, trusted: Bools) -> None:
         if frame.time - self._looked_at < self._interval_s:
             return
-        self._looked_at, poses = frame.time, np.hstack([frame.positions, frame.rotations])
+        self._looked_at = frame.time
         self._devices |= {device.serial: device for device in frame.devices if device.role != PROP}
-        self._looks.append({d.serial: poses[slot] for slot, d in enumerate(frame.devices) if trusted[slot]})
+        poses = np.hstack([frame.positions, frame.rotations])
+        self._looks.append({device.serial: poses[slot] for slot, device in enumerate(frame.devices) if trusted[slot]})
         if len(self._looks) > _MOST_LOOKS:
-            self._looks, self._interval_s = self._looks[::2], 2.0 * self._interval_s
+            self._looks = self._looks[::2]
+            self._interval_s *= 2.0
 
     def calibration(self) -> Calibration | None:
-        """None unless just a head and up to two hands are worn."""
-        tracks = {
-            serial: np.array([look[serial] for look in self._looks if serial in look]) for serial in self._devices
-        }
-        roles = {
-            serial: self._devices[serial].role
-            for serial, track in tracks.items()
-            if len(track) and (self._devices[serial].role or np.ptp(track[:, :3], axis=0).max() > 0.01)
-        }
-        if not 0 < len(roles) <= 3 or not set(roles.values()) <= {"", *LAYOUTS[3]}:
+        """Return an average body of the head's height with the usual mounts, if just a head and hands are worn."""
+        tracks = self._worn_tracks()
+        roles = {serial: self._devices[serial].role for serial in tracks}
+        if len(roles) > len(_ROLES) or not set(roles.values()) <= {"", *_ROLES}:
             return None
-        could_be_head = [
-            serial
-            for serial, role in roles.items()
-            if role == "head" or self._looks_like_a_head(serial, tracks[serial])
-        ]
-        if not could_be_head:
+        head = self._find_head(tracks)
+        if head is None:
             return None
-        head = max(could_be_head, key=lambda serial: (roles[serial], np.median(tracks[serial][:, 1])))
-        eye_height_m = np.percentile(tracks[head][:, 1], _UPRIGHT_PERCENTILE)
-        if not _EYE_HEIGHTS_M[0] < eye_height_m < _EYE_HEIGHTS_M[1]:
+        eye_height_m = _upright_height_m(tracks[head])
+        if not _LOWEST_EYES_M < eye_height_m < _HIGHEST_EYES_M:
+            return None
+        if any(_median_height_m(track) < _LOWEST_HANDS * eye_height_m for track in tracks.values()):
             return None
         roles[head] = "head"
-        if any(np.median(tracks[serial][:, 1]) < _LOWEST_HANDS * eye_height_m for serial in roles):
-            return None
-        rightward = {serial: self._rightward_m(head, serial) for serial, role in roles.items() if not role}
-        free = [role for role in ("left_hand", "right_hand") if role not in roles.values()]
-        if len(free) > len(rightward) == 1 and max(rightward.values()) > 0.0:
-            free.reverse()
-        roles |= zip(sorted(rightward, key=rightward.__getitem__), free, strict=False)
-        short, tall = (usual_rest_position("head", humanoid(average_rest_positions(size)))[1] for size in (1.0, 2.0))
-        body = humanoid(average_rest_positions(float(1.0 + (eye_height_m - short) / (tall - short))))
-        return Calibration(body, tuple(usual_mount(*worn, body) for worn in roles.items()), 0.0, _UNCERTAINTY_M)
+        roles |= self._sides_of_unnamed_hands(head, roles)
+        body = _body_with_eyes_at(eye_height_m)
+        mounts = tuple(usual_mount(serial, role, body) for serial, role in roles.items())
+        return Calibration(body, mounts, floor_y=0.0, uncertainty_m=_UNCERTAINTY_M)
 
-    def _looks_like_a_head(self, serial: str, track: Floats) -> bool:
-        device, level = self._devices[serial], np.median(rotate(track[:, 3:], np.array([0.0, 1.0, 0.0]))[:, 1]) > 0.6
-        high = np.percentile(track[:, 1], _UPRIGHT_PERCENTILE) > _HIGHEST_WAIST_M
-        return bool(not device.role and device.kind in ("", "headset") and level and high)
+    def _worn_tracks(self) -> dict[str, Floats]:
+        """Return, by serial number, the track of each device that was seen and that has a role or has moved."""
+        tracks = {}
+        for serial, device in self._devices.items():
+            track = np.array([look[serial] for look in self._looks if serial in look])
+            if len(track) and (device.role or np.ptp(track[:, _POSITION], axis=0).max() > _WORN_M):
+                tracks[serial] = track
+        return tracks
+
+    def _find_head(self, tracks: dict[str, Floats]) -> str | None:
+        """Return the serial number of the device that is named as the head, or else the highest that looks like one."""
+        named = [serial for serial in tracks if self._devices[serial].role == "head"]
+        candidates = named or [serial for serial in tracks if _looks_like_a_head(self._devices[serial], tracks[serial])]
+        return max(candidates, key=lambda serial: _median_height_m(tracks[serial]), default=None)
+
+    def _sides_of_unnamed_hands(self, head: str, roles: dict[str, str]) -> dict[str, str]:
+        """Return a hand's role, by serial number, for each device that has none, from its usual side of the head."""
+        rightward_m = {serial: self._rightward_m(head, serial) for serial, role in roles.items() if not role}
+        left_to_right = sorted(rightward_m, key=lambda serial: rightward_m[serial])
+        free_roles = [role for role in _HANDS if role not in roles.values()]
+        is_only_hand = len(left_to_right) == 1 and len(free_roles) == len(_HANDS)
+        if is_only_hand and rightward_m[left_to_right[0]] > 0.0:
+            free_roles = ["right_hand"]
+        return dict(zip(left_to_right, free_roles, strict=False))
 
     def _rightward_m(self, head: str, hand: str) -> float:
-        pairs = np.array([(look[head], look[hand]) for look in self._looks if head in look and hand in look])
-        if not len(pairs):
+        """Return how far a hand usually is to the right of the head, in the headset's own frame."""
+        looks = [look for look in self._looks if head in look and hand in look]
+        if not looks:
             return 0.0
-        return float(np.median(rotate(inverse(pairs[:, 0, 3:]), pairs[:, 1, :3] - pairs[:, 0, :3])[:, 0]))
+        heads = np.array([look[head] for look in looks])
+        hands = np.array([look[hand] for look in looks])
+        seen_from_head = rotate(inverse(heads[:, _ROTATION]), hands[:, _POSITION] - heads[:, _POSITION])
+        return float(np.median(seen_from_head[:, 0]))
+
+
+def _upright_height_m(track: Floats) -> float:
+    return float(np.percentile(track[:, _HEIGHT], _UPRIGHT_PERCENTILE))
+
+
+def _median_height_m(track: Floats) -> float:
+    return float(np.median(track[:, _HEIGHT]))
+
+
+def _looks_like_a_head(device: Device, track: Floats) -> bool:
+    """Return whether a device with no role may be a headset: it is mostly level, and higher than any waist."""
+    if device.role or device.kind not in ("", "headset"):
+        return False
+    is_level = np.median(rotate(track[:, _ROTATION], _UP)[:, 1]) > _LEVEL_HEAD
+    return bool(is_level and _upright_height_m(track) > _HIGHEST_WAIST_M)
+
+
+def _body_with_eyes_at(eye_height_m: float) -> Skeleton:
+    """Return the average body that usually wears its headset at this height."""
+    slope, intercept_m = usual_height_line("head")
+    return humanoid(average_rest_positions((eye_height_m - intercept_m) / slope))

@@ -2,14 +2,19 @@
 
 from collections import deque
 from dataclasses import dataclass
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
 from livetrack.arrays import Bools, Floats
+from livetrack.geometry.rotations import unit_length
 from livetrack.tracking.frame import Device, Frame, Status
 
 HOLD_S = 0.2  # short enough that a pose held for 0.3 s always contains it
 _STILL_M = 0.012  # how far a still device strays from its mean in that time
+_FULL_S = HOLD_S - 1e-6  # allows for rounding in the frames' times
+_LEAST_TRUSTED_SHARE = 0.7  # a few bad samples are left out; a device with more is not tracked
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,42 +32,57 @@ class Stance:
         return self.strays_m < _STILL_M
 
 
+class _Look(NamedTuple):
+    frame: Frame
+    trusted: Bools
+
+
 class StanceWindow:
     """The last HOLD_S of frames."""
 
     def __init__(self) -> None:
-        self._frames: deque[tuple[Frame, Bools]] = deque()
+        self._looks: deque[_Look] = deque()
 
     def add(self, frame: Frame, trusted: Bools) -> None:
-        if self._frames and (self._frames[-1][0].devices != frame.devices or frame.time < self._frames[-1][0].time):
-            self._frames.clear()
-        self._frames.append((frame, trusted))
-        while len(self._frames) > 2 and frame.time - self._frames[1][0].time >= HOLD_S - 1e-6:
-            self._frames.popleft()
+        """Take a frame in. The window starts afresh if the devices have changed or time has gone back."""
+        if self._looks:
+            latest = self._looks[-1].frame
+            if latest.devices != frame.devices or frame.time < latest.time:
+                self._looks.clear()
+        self._looks.append(_Look(frame, trusted))
+        while len(self._looks) > 2 and frame.time - self._looks[1].frame.time >= _FULL_S:
+            self._looks.popleft()
 
     def stance(self) -> Stance | None:
-        """None until the window is full."""
-        first, last = self._frames[0][0], self._frames[-1][0]
-        if last.time - first.time < HOLD_S - 1e-6:
+        """Return the devices' mean poses over their trusted samples in the window, or None until it is full."""
+        frames = [look.frame for look in self._looks]
+        latest = frames[-1]
+        if latest.time - frames[0].time < _FULL_S:
             return None
-        trusted = np.array([trusted for _, trusted in self._frames])
-        # A few bad samples are left out; a device with many is not tracked.
-        tracked = trusted.mean(axis=0) >= 0.7
-        weights = trusted[:, tracked, None]
-        positions = np.where(weights, np.array([frame.positions for frame, _ in self._frames], float)[:, tracked], 0.0)
-        rotations = np.where(weights, np.array([frame.rotations for frame, _ in self._frames], float)[:, tracked], 0.0)
-        mean_positions = positions.sum(axis=0) / weights.sum(axis=0)
-        strays = np.linalg.norm((positions - mean_positions) * weights, axis=-1).max(axis=0)
-        reference = rotations[weights[..., 0].argmax(axis=0), np.arange(tracked.sum())]
-        mean_rotations = (rotations * np.sign((rotations * reference).sum(axis=-1, keepdims=True))).sum(axis=0)
+        trusted = np.array([look.trusted for look in self._looks])
+        tracked = trusted.mean(axis=0) >= _LEAST_TRUSTED_SHARE
+        connected = latest.samples["status"] != Status.DISCONNECTED
+        counted = trusted[:, tracked]
+        positions = _zero_unless(counted, np.array([frame.positions for frame in frames], float)[:, tracked])
+        rotations = _zero_unless(counted, np.array([frame.rotations for frame in frames], float)[:, tracked])
+        mean_positions = positions.sum(axis=0) / counted.sum(axis=0)[:, None]
+        distances_m = np.linalg.norm(positions - mean_positions, axis=-1)
         return Stance(
-            tuple(device for device, kept in zip(last.devices, tracked, strict=True) if kept),
-            mean_positions,
-            mean_rotations / np.linalg.norm(mean_rotations, axis=-1, keepdims=True),
-            strays,
-            tuple(
-                device
-                for device, kept, status in zip(last.devices, tracked, last.samples["status"], strict=True)
-                if not kept and status != Status.DISCONNECTED
-            ),
+            devices=tuple(compress(latest.devices, tracked)),
+            positions=mean_positions,
+            rotations=_mean_rotations(counted, rotations),
+            strays_m=np.where(counted, distances_m, 0.0).max(axis=0),
+            missing=tuple(compress(latest.devices, connected & ~tracked)),
         )
+
+
+def _zero_unless(counted: Bools, values: Floats) -> Floats:
+    """Return the values (frames, devices, n) with zeros for the samples that do not count, which may hold anything."""
+    return np.where(counted[..., None], values, 0.0)
+
+
+def _mean_rotations(counted: Bools, rotations: Floats) -> Floats:
+    """Return each device's mean rotation: the sum of its counted quaternions, on the side of the first, at length 1."""
+    first = rotations[counted.argmax(axis=0), np.arange(counted.shape[1])]
+    signs = np.sign((rotations * first).sum(axis=-1, keepdims=True))
+    return unit_length((signs * rotations).sum(axis=0))

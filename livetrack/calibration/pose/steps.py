@@ -1,0 +1,188 @@
+"""Recognising a rig with nothing on the arms, from quiet standing and the steps that follow it.
+
+Heights in the stance tell the trunk from the legs, and pair the legs' devices. The legs swing about the left-right
+axis, and the direction of travel tells which end of that axis is the left.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from livetrack.arrays import Floats
+from livetrack.calibration.pose.assignment import place_at_height
+from livetrack.calibration.pose.figure import facing_with_left
+from livetrack.calibration.pose.outcome import Check, NoTPose, TPose
+from livetrack.calibration.pose.stance import Stance
+from livetrack.geometry.rotations import (
+    from_rotation_vector,
+    inverse,
+    multiply,
+    rotate,
+    to_rotation_vector,
+    to_swing_twist,
+)
+from livetrack.tracking.roles import PROP, place_of
+
+_LEG_PLACES = ("knee", "ankle", "foot")
+_UP = np.array([0.0, 1.0, 0.0])
+_HORIZONTAL = [0, 2]
+
+_WORN_M = 0.02  # a spare does not move even this far
+_COLUMN_RADIUS_M = 0.3  # of a standing person
+_PAIR_HEIGHT_M = 0.09  # the most that the same place on the two legs differs
+_ANKLE_ABOVE_FOOT_M = 0.25  # at most; a pair that is higher is on the knees
+# Above the lowest device. Hanging hands, and a head, are higher than any leg or waist device.
+_HIGHEST_KNEE_M = 0.66
+_HIGHEST_WAIST_M = 1.25
+
+_FEWEST_STEPS = 3
+_STEP_M = 0.12  # how far one foot must get ahead of the other
+_LEAST_TRAVEL_M = 0.4  # less may be a treadmill
+
+_UNEVEN_M = 0.08  # one leg was this far ahead of the other in the stance
+_CROUCH_M = 0.03  # the trunk was this much lower in the stance than in the walk
+_WALKING_HEIGHT_PERCENTILE = 75
+
+_Pair = tuple[int, int]
+
+
+class _Rig(NamedTuple):
+    """The worn devices as indices in a stance, from the top down."""
+
+    trunk: list[int]
+    pairs: list[_Pair]  # one device on each leg; which is the left is not yet known
+
+    @property
+    def legs(self) -> list[int]:
+        return [index for pair in self.pairs for index in pair]
+
+
+class _Walk(NamedTuple):
+    """What a rig did, with the walker's turning taken out, so that a curved path looks straight."""
+
+    sideways: Floats  # the unit axis about which the legs swing; it may point left or right
+    ahead: Floats  # at right angles to it, and forward if `sideways` is left
+    parting_m: Floats  # (samples,), how far one of the lowest pair is ahead of the other
+    travel_m: float  # along `ahead`
+    mean_swings_rad: Floats  # of each leg device, about `sideways`
+
+
+def recognise_steps(stance: Stance, positions: Floats, rotations: Floats) -> TPose | NoTPose | None:
+    """Return the roles and the facing in a stance, given what its devices did after it, as (samples, devices, ...).
+
+    None means that there are not yet steps enough to tell, and NoTPose that this stance will never do.
+    """
+    moved = np.linalg.norm(positions - stance.positions, axis=-1).max(axis=0) > _WORN_M
+    worn = [index for index, device in enumerate(stance.devices) if moved[index] and device.role != PROP]
+    rig = _standing_rig(stance, worn)
+    if rig is None:
+        return None
+    places = _leg_places(stance, rig.pairs)
+    walk = _straightened_walk(stance, rig, positions, rotations)
+    if _step_count(walk) < _FEWEST_STEPS or not set(places) <= set(_LEG_PLACES):
+        return None
+    if not _stood_straight(stance, rig, walk, positions):
+        return NoTPose(Check.SHAPE, "the legs were not straight and side by side")
+    leftward = _leftward(walk, places)
+    roles = {stance.devices[index].role or "waist": index for index in rig.trunk}
+    for place, pair in zip(places, rig.pairs, strict=True):
+        right, left = sorted(pair, key=lambda index: stance.positions[index] @ leftward)
+        roles[f"right_{place}"] = right
+        roles[f"left_{place}"] = left
+    return TPose(worn=roles, arm_place="", world_from_body=facing_with_left(leftward), cost=0.0)
+
+
+def _standing_rig(stance: Stance, worn: list[int]) -> _Rig | None:
+    """Sort the worn devices into the trunk's and the legs'. Return None if they make no standing figure."""
+    if len(worn) < 2:
+        return None
+    from_middle = stance.positions[worn] - stance.positions[worn].mean(axis=0)
+    if np.linalg.norm(from_middle[:, _HORIZONTAL], axis=1).max() > _COLUMN_RADIUS_M:
+        return None
+
+    heights_m = stance.positions[:, 1]
+    downward = sorted(worn, key=lambda index: -heights_m[index])
+    named_trunk = [index for index in downward if stance.devices[index].role in ("chest", "waist")]
+    legs = [index for index in downward if index not in named_trunk]
+    guessed_trunk = [legs.pop(0)] if len(legs) % 2 else []  # the highest, if there is one too many to pair
+    pairs = list(zip(legs[::2], legs[1::2], strict=True))
+    if not 1 <= len(pairs) <= len(_LEG_PLACES):
+        return None
+    if any(heights_m[higher] - heights_m[lower] > _PAIR_HEIGHT_M for higher, lower in pairs):
+        return None
+
+    above_lowest_m = heights_m - heights_m[legs].min()
+    if any(above_lowest_m[legs] > _HIGHEST_KNEE_M) or any(above_lowest_m[guessed_trunk] > _HIGHEST_WAIST_M):
+        return None
+    return _Rig(named_trunk + guessed_trunk, pairs)
+
+
+def _leg_places(stance: Stance, pairs: list[_Pair]) -> list[str]:
+    """Return where each pair is worn: where either device's role says, or else what the heights suggest."""
+    guesses = _places_at_heights([stance.positions[list(pair), 1].mean() for pair in pairs])
+    return [
+        place_of(stance.devices[one].role) or place_of(stance.devices[other].role) or guess
+        for (one, other), guess in zip(pairs, guesses, strict=True)
+    ]
+
+
+def _places_at_heights(heights_m: list[float]) -> list[str]:
+    """Return the likeliest places for one, two or three pairs of leg devices at these heights, from the top down."""
+    if len(heights_m) == len(_LEG_PLACES):
+        return list(_LEG_PLACES)
+    lowest = place_at_height(heights_m[-1])
+    if len(heights_m) == 1:
+        return [lowest]
+    if heights_m[0] - heights_m[1] < _ANKLE_ABOVE_FOOT_M:
+        return ["ankle", "foot"]
+    return ["knee", lowest]
+
+
+def _straightened_walk(stance: Stance, rig: _Rig, positions: Floats, rotations: Floats) -> _Walk:
+    """Take the walker's turning out, and find the legs' axis as the first principal direction of their swings."""
+    turns = multiply(rotations, inverse(stance.rotations))  # since the stance, in the world
+    nearest_hips = rig.trunk[-1:] or list(rig.pairs[0])
+    headings_rad = np.unwrap(to_swing_twist(turns[:, nearest_hips], _UP)[..., 1], axis=0).mean(axis=1)
+    straightening = from_rotation_vector(-headings_rad[:, None] * _UP)
+
+    swings = to_rotation_vector(multiply(straightening[:, None], turns[:, rig.legs]))[..., _HORIZONTAL]
+    _, _, principal_directions = np.linalg.svd(swings.reshape(-1, 2), full_matrices=False)
+    x, z = principal_directions[0]
+    ahead = np.array([-z, 0.0, x])
+
+    one, other = rig.pairs[-1]
+    moves = np.diff(positions[:, rig.legs].mean(axis=1), axis=0)
+    return _Walk(
+        sideways=np.array([x, 0.0, z]),
+        ahead=ahead,
+        parting_m=rotate(straightening, positions[:, one] - positions[:, other]) @ ahead,
+        travel_m=(rotate(straightening[1:], moves) @ ahead).sum(),
+        mean_swings_rad=(swings @ (x, z)).mean(axis=0),
+    )
+
+
+def _step_count(walk: _Walk) -> int:
+    """Return how many times a foot took a clear lead over the other."""
+    leads = np.sign(walk.parting_m[abs(walk.parting_m) > _STEP_M])
+    return int(np.count_nonzero(np.diff(leads, prepend=0.0)))
+
+
+def _stood_straight(stance: Stance, rig: _Rig, walk: _Walk, positions: Floats) -> bool:
+    """Return whether the stance had its legs side by side, and its trunk no lower than in the walk."""
+    parting_m = max(abs((stance.positions[one] - stance.positions[other]) @ walk.ahead) for one, other in rig.pairs)
+    if parting_m > _UNEVEN_M:
+        return False
+    if not rig.trunk:
+        return True
+    top = rig.trunk[0]
+    walking_height_m = np.percentile(positions[:, top, 1], _WALKING_HEIGHT_PERCENTILE)
+    return bool(walking_height_m <= stance.positions[top, 1] + _CROUCH_M)
+
+
+def _leftward(walk: _Walk, places: list[str]) -> Floats:
+    """Return the direction of the walker's left in the stance, given that they walked forward."""
+    if abs(walk.travel_m) > _LEAST_TRAVEL_M:
+        return walk.sideways * np.sign(walk.travel_m)
+    # On a treadmill there is no travel, but thighs still swing mostly forward and shins mostly back.
+    usual_signs = np.repeat([-1.0 if place == "knee" else 1.0 for place in places], 2)
+    return walk.sideways * np.sign(walk.mean_swings_rad @ usual_signs)
