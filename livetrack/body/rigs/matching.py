@@ -40,7 +40,8 @@ def _limbs(tree: Tree, ends: Mapping[str, int]) -> dict[str, int]:
 def _only_twists_forearm(tree: Tree, joint: int, child: int) -> bool:
     """Rigs converted from Acclaim's format have their first wrist joint two thirds down the forearm."""
     elbow = tree.parents[joint]
-    forearm_m, further_m = tree.distance_m(elbow, joint), tree.distance_m(joint, child)
+    forearm_m = tree.distance_m(elbow, joint)
+    further_m = tree.distance_m(joint, child)
     reaches = np.linalg.norm(tree.positions[:, child] - tree.positions[:, elbow], axis=1)
     is_short = further_m < forearm_m < _SHORTEST_FOREARM * tree.distance_m(tree.parents[elbow], elbow)
     return is_short and bool(tree.children(child)) and np.allclose(reaches, forearm_m + further_m, rtol=1e-4)
@@ -118,9 +119,11 @@ def _complete(tree: Tree, ends: Mapping[str, int]) -> dict[str, int]:
 def match_bones(tree: Tree, given: Mapping[str, int | None]) -> tuple[dict[str, int], list[str]]:
     """The joint of each bone that the rig has, and what to tell the user. `given` wins; None there means no joint."""
     told = {bone: joint for bone, joint in given.items() if joint is not None}
-    bones, notes = _complete(tree, names.ends_by_name(tree) | told) | told, []
+    bones = _complete(tree, names.ends_by_name(tree) | told) | told
+    notes: list[str] = []
     if missing_bones(bones) and not missing_bones(shaped := _complete(tree, ends_by_shape(tree))):
-        bones, notes = shaped, ["its names are unfamiliar, so its bones were found by their shape"]
+        bones = shaped
+        notes = ["its names are unfamiliar, so its bones were found by their shape"]
     if not missing_bones(bones) and (notes or not told) and _faces_backwards(tree, bones):
         bones = {BONES[OPPOSITE[BONE_INDEX[bone]]]: joint for bone, joint in bones.items()}
         notes = notes or ["its left and right are named the wrong way round, so they were swapped"]

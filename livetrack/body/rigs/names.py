@@ -26,9 +26,10 @@ def _words(name: str) -> list[str]:
 
 
 def _means(name: str, side: str, part: str) -> bool:
-    """`side` is "left", "right" or empty."""
+    """Return whether a joint's name means this part on this side, which is "left", "right" or empty."""
     words = [word for word in _words(name) if word not in _FILLERS]
-    stem, pattern = "".join(word for word in words if word not in (side, side[:1])), f"({_NAMES[part]})"
+    stem = "".join(word for word in words if word not in (side, side[:1]))
+    pattern = f"({_NAMES[part]})"
     if is_marker(name) or is_helper(name):
         return False
     if not side or side in words or side[0] in words:

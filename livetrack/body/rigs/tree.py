@@ -14,8 +14,9 @@ _COINCIDENT_M = 0.002
 
 
 def with_tips(motion: Motion, tips: Mapping[int, Floats]) -> Motion:
-    """With each End Site as a joint, after all the others."""
-    old, offsets = motion.skeleton, np.reshape(list(tips.values()), (-1, 3))
+    """Return the motion with each End Site as a joint, after all the others."""
+    old = motion.skeleton
+    offsets = np.reshape(list(tips.values()), (-1, 3))
     names = (*old.names, *(old.names[joint] + TIP for joint in tips))
     return Motion(
         Skeleton(names, (*old.parents, *tips), np.vstack([old.offsets, offsets])),
@@ -33,12 +34,13 @@ def without_tips(motion: Motion) -> Motion:
 
 
 class Tree:
-    """With world poses from frames all through the motion."""
+    """A rig's joints, with their world poses in frames from all through its motion."""
 
     def __init__(self, motion: Motion, metres_per_unit: float) -> None:
         motion = motion.sampled()
         translations = motion.translations * metres_per_unit
-        self.names, self.parents = motion.skeleton.names, motion.skeleton.parents
+        self.names = motion.skeleton.names
+        self.parents = motion.skeleton.parents
         # Position channels replace the offsets, and some exporters leave the offsets empty.
         self.skeleton = Skeleton(self.names, self.parents, np.median(translations, axis=0))
         self.positions, self.rotations = Motion(self.skeleton, translations, motion.local_rotations, 0.0).world_poses()
@@ -53,7 +55,7 @@ class Tree:
         return bool(np.linalg.norm(self.skeleton.offsets[joint]) < _COINCIDENT_M)
 
     def lineage(self, joint: int) -> list[int]:
-        """From the root to this joint."""
+        """Return the joints from the root to this one."""
         return [0, *np.flatnonzero(self.skeleton.chain_to(joint)).tolist()]
 
     def fork(self, a: int, b: int) -> int:

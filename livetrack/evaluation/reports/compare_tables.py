@@ -2,7 +2,8 @@
 
 from livetrack.evaluation.streams.compare import Comparison, Figures
 
-AGAINST, ALONE = "B against A", "Each by itself"
+AGAINST = "B against A"
+ALONE = "Each by itself"
 _DIFFERENCES = {
     "latency_ms": "B lags (ms)",
     "latency_error_ms": "+/-",
@@ -43,7 +44,9 @@ def tables(comparison: Comparison) -> dict[str, list[Figures]]:
 def twin_summary(comparison: Comparison) -> list[str]:
     if not (bodies := comparison.extras.get("bodies")):
         return []
-    between, real, twin = bodies["between"], bodies["a"], bodies["b"]
+    between = bodies["between"]
+    real = bodies["a"]
+    twin = bodies["b"]
     noises = [(figures["a"]["noise_mm"], figures["b"]["noise_mm"]) for figures in comparison.devices.values()]
     ratios = sorted(b / a for a, b in noises if a and b)
     noise_lines = (

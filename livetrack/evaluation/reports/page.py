@@ -47,7 +47,9 @@ class Judged:
 
 
 def _number(value: float) -> str:
-    return "-" if math.isnan(value) else f"{value:.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    if math.isnan(value):
+        return "-"
+    return f"{value:.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
 def _cell(value: object) -> str:
@@ -60,13 +62,14 @@ def _cell(value: object) -> str:
 
 
 def plain(text: str) -> str:
-    """For a plot: SVG cannot hold control characters."""
+    """Return text for a plot, without the control characters that SVG cannot hold."""
     return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
 class Page:
     def __init__(self, title: str) -> None:
-        self._title, self._parts = escape(title), list[str]()
+        self._title = escape(title)
+        self._parts = list[str]()
 
     def heading(self, text: str) -> None:
         self._parts.append(f"<h2>{escape(text)}</h2>")
@@ -87,8 +90,9 @@ class Page:
 
     @contextmanager
     def plot(self, description: str, panels: int = 1, columns: int = 1, height: float = 3.0) -> Iterator[list[Any]]:
-        """The axes to draw on, which share their scale upwards."""
-        columns, svg = min(columns, panels), io.BytesIO()
+        """Give the axes to draw on, which share their vertical scale, and then add the plot to the page."""
+        columns = min(columns, panels)
+        svg = io.BytesIO()
         rows = math.ceil(panels / columns)
         with matplotlib.rc_context(_PLOT_STYLE), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph")  # the browser draws the text, with its own fonts

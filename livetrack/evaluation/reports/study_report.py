@@ -27,7 +27,9 @@ def _plot_layouts(page: Page, results: Results, threshold: Threshold) -> None:
     """Bars for the averages, and a dot for each clip."""
     groups = list(dict.fromkeys(setup.group for setup in results.cells))
     series = list(dict.fromkeys((setup.model, setup.solver) for setup in results.cells))
-    layouts, width, handles = [layout.name for layout in results.study.layouts], 0.8 / len(series), {}
+    layouts = [layout.name for layout in results.study.layouts]
+    width = 0.8 / len(series)
+    handles = {}
     with page.plot(threshold.label, len(groups), columns=3) as panels:
         for axes, group in zip(panels, groups, strict=True):
             for index, each in enumerate(series):
@@ -50,7 +52,8 @@ def _plot_joints(page: Page, results: Results, metric: str) -> None:
     joints = [joint for joint in results.joints_of(metric) if joint != ALL]
     layouts = [layout.name for layout in results.study.layouts]
     with page.plot(f"{metric} error by joint", height=3.4) as (axes,):
-        width, bars = 0.8 / len(layouts), []
+        width = 0.8 / len(layouts)
+        bars = []
         for index, layout in enumerate(layouts):
             runs = [run for run in results.good if run.layout.name == layout]
             places = np.arange(len(joints)) + width * (index + 0.5) - 0.4
@@ -66,7 +69,8 @@ def _judged(runs: Sequence[Run], thresholds: Sequence[Threshold]) -> list[Judged
 
 
 def _add_thresholds(page: Page, results: Results) -> None:
-    thresholds, answers = results.study.thresholds, results.answers()
+    thresholds = results.study.thresholds
+    answers = results.answers()
     page.heading("The smallest layout that meets the thresholds")
     page.bullets(f"The {each.label} is at most {each.at_most:g} {each.unit}." for each in thresholds)
     page.table([key.replace("_", " ") for key in answers[0]], [list(answer.values()) for answer in answers])
@@ -98,7 +102,8 @@ def _add_thresholds(page: Page, results: Results) -> None:
 
 
 def _add_metrics(page: Page, results: Results) -> None:
-    metrics, cells = [choice.label for choice in results.study.metrics], _cells(results)
+    metrics = [choice.label for choice in results.study.metrics]
+    cells = _cells(results)
     page.heading("Mean errors")
     if not results.study.thresholds:
         _plot_layouts(page, results, results.first_metric())
@@ -118,7 +123,8 @@ def _add_metrics(page: Page, results: Results) -> None:
 
 
 def write_study_report(path: Path, results: Results) -> None:
-    study, page = results.study, Page(results.study.title)
+    study = results.study
+    page = Page(results.study.title)
     seeds = ", ".join(map(str, study.seeds))
     page.paragraph(
         f"Runs: {len(results.good)}. Clips: {len(by_clip(results.good))}. Seeds: {seeds}. "

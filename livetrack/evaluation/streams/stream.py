@@ -148,7 +148,7 @@ def key_of(stream: Stream, among: list[Stream]) -> str:
 
 
 def matched(first: list[Stream], second: list[Stream]) -> dict[str, tuple[Stream, Stream]]:
-    """The same devices in two recordings: by role, or else by serial number."""
+    """Pair the same devices in two recordings: by role, or else by serial number."""
     by_key = {key_of(stream, second): stream for stream in second}
     pairs = {}
     for stream in first:
