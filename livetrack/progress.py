@@ -1,8 +1,9 @@
-"""Following long work. Whoever is told of it may stop it, by raising an exception."""
+"""Telling the user how long work goes. Whoever is told of progress may stop the work, by raising an exception."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
+Say = Callable[[str], None]  # tells the user something
 Progress = Callable[[float], None]  # told what share is done
 Item = TypeVar("Item")
 _REPORTS = 200
@@ -24,12 +25,15 @@ def counted(items: Sequence[Item], progress: Progress) -> Iterator[Item]:
 
 
 def in_passes(progress: Progress, count: int) -> Progress:
-    """For work that goes from 0 to 1 about this many times."""
-    passes, last = 0, 0.0
+    """Return a progress for work that goes from 0 to 1 about `count` times, and that tells `progress` of the whole."""
+    passes = 0
+    last = 0.0
 
     def report(share: float) -> None:
         nonlocal passes, last
-        passes, last = min(passes + (share < last), count - 1), share
+        if share < last:
+            passes = min(passes + 1, count - 1)
+        last = share
         progress((passes + share) / count)
 
     return report

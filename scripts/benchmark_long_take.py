@@ -17,7 +17,7 @@ from livetrack_drivers.playback import looped
 from livetrack.formats.logs.tracker_csv import write_csv
 from livetrack.simulation.demo import perform
 from livetrack.tracking.roles import LAYOUTS
-from scripts.worn_rig import worn_frames
+from testkit.worn_rig import worn_frames
 
 _COMMANDS = (
     "solve take.csv -o a.bvh",

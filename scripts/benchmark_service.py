@@ -3,7 +3,8 @@
     python -m scripts.benchmark_service [--seconds 30] [--rate 250] [--send vmc osc] [--trouble NAME]
 
 Where gcc can build the tests' stand-in runtime, the devices come through the real openvr package; elsewhere from
-the demo source. Every target is a socket that this script opens. Exits 1 if the rate or a frame is lost.
+the demo source. Every target is a socket that this script opens. Exits 1 if the rate or a frame is lost, the
+BVH has the wrong length, memory grows, or it takes more than a tenth of a core for each 90 Hz (unless it is flooded).
 """
 
 import argparse
@@ -32,6 +33,8 @@ from livetrack.tracking.frame import Frame
 from livetrack.tracking.roles import LAYOUTS
 from tests.standin import runtime
 
+_CORE_SHARE_PER_HZ = 0.1 / 90.0
+_MOST_GROWTH_MB = 10.0  # from a tenth of the run to its end
 TROUBLES = ("closed-port", "port-in-use", "command-flood", "vmc-flood")
 _FLOOD = """
 import socket, sys
@@ -51,13 +54,17 @@ class Stopwatch:
 
     def __init__(self, most_ticks: int) -> None:
         self.polled, self.sent = np.ones((2, most_ticks))
-        self.count, self.posed_at, self.megabytes = 0, [np.nan, np.nan], list[float]()
-        self._process, self._every = psutil.Process(), most_ticks // 30
+        self.count = 0
+        self.posed_at = [np.nan, np.nan]  # first and last
+        self.megabytes: list[float] = []
+        self._process = psutil.Process()
+        self._every = most_ticks // 30
 
     def send(self, tick: Tick) -> None:
-        self.sent[self.count], self.count = time.perf_counter(), self.count + 1
-        if tick.solution:
-            self.posed_at = [np.fmin(self.posed_at[0], tick.solution.time), tick.solution.time]
+        self.sent[self.count] = time.perf_counter()
+        self.count += 1
+        if solution := tick.lead.step.solution:
+            self.posed_at = [np.fmin(self.posed_at[0], solution.time), solution.time]
         if self.count % self._every == 0:
             self.megabytes.append(self._process.memory_info().rss / 1e6)
 
@@ -135,12 +142,23 @@ def measure(folder: Path, rate_hz: float, seconds: float, trouble: str | None, s
     print(
         f"memory            {watch.megabytes[2]:.0f} MB after a tenth of the run, {watch.megabytes[-1]:.0f} at its end"
     )
+    is_flooded = bool(trouble and trouble.endswith("flood"))
+    checks = {
+        "rate": held_hz > 0.995 * rate_hz,
+        "take": recorded == len(polled),
+        "processor": is_flooded or cpu_s / seconds <= _CORE_SHARE_PER_HZ * rate_hz,
+        "memory": watch.megabytes[-1] - watch.megabytes[2] <= _MOST_GROWTH_MB,
+        "BVH": trouble == "vmc-flood",  # whose devices strike no T-pose
+    }
     if (folder / "take.bvh").exists():
         rows, wanted = describe_file(folder / "take.bvh")["frames"], np.ptp(watch.posed_at) * settings.fps + 1
         print(f"BVH               {rows} frames, for {wanted:.1f}")
+        checks["BVH"] = abs(rows - wanted) <= 1.0  # each end is rounded to the nearest frame
     if not trouble:
         print(f"warm start        {min(warm_start_s(folder) for _ in range(3)):.2f} s, from launch to exit")
-    return bool(held_hz > 0.995 * rate_hz and recorded == len(polled))
+    missed = [name for name, is_met in checks.items() if not is_met]
+    print(f"missed            {', '.join(missed) or 'nothing'}")
+    return not missed
 
 
 def main() -> None:

@@ -18,6 +18,7 @@ from PyQt5.QtGui import QMouseEvent
 from PyQt5.QtWidgets import QApplication, QWidget
 
 from livetrack import Monitor
+from livetrack.animation.performance import Performance
 from livetrack.drawing.application import start_qt
 from livetrack.formats.bvh.writer import write_bvh
 from livetrack.monitor.qt.window import MonitorWindow
@@ -109,7 +110,7 @@ def measure_viewer(folder: Path) -> bool:
     """Print how quickly each tab follows a scrub, and return whether all of them meet the target."""
     motion = perform(60.0)
     for name, lag in (("a.bvh", 0), ("b.bvh", 2)):
-        write_bvh(folder / name, motion.part((np.arange(_TAKE_FRAMES) + lag) % len(motion)))
+        write_bvh(folder / name, Performance.of(motion.part((np.arange(_TAKE_FRAMES) + lag) % len(motion))))
     began = time.perf_counter()
     window = ViewerWindow([folder / "a.bvh", folder / "b.bvh"])
     window.show()

@@ -19,11 +19,14 @@ from pythonosc.osc_packet import OscPacket
 from scipy.spatial.transform import Rotation
 
 from livetrack import Pipeline
+from livetrack.animation.performance import Performance
 from livetrack.body.humanoid import BONE_INDEX, BONES, average_rest_positions, humanoid
 from livetrack.body.motion import Motion
 from livetrack.calibration.calibration import Calibration
 from livetrack.cli.main import main
-from livetrack.outputs.tick import Tick
+from livetrack.formats.bvh.writer import write_bvh
+from livetrack.outputs.tick import PerformerResult, RunStatus, TakeStatus, Tick
+from livetrack.pipeline.pipeline import PerformerPipeline
 from livetrack.simulation.demo import perform
 from livetrack.simulation.trackers import track, usual_mounts
 from livetrack.tracking.frame import Device, Frame, blank_samples
@@ -150,11 +153,20 @@ def positions_of(solutions):
 
 def demo_ticks(roles=LAYOUTS[6]):
     calibration, frames = demo(roles)
-    health, errors = np.zeros(len(roles), int), np.zeros(len(roles))
+    take = TakeStatus("recording")
     return [
-        Tick(frame.time, frame, health, errors, calibration, solution, "", "recording", 90.0, 2e-5)
-        for frame, solution in zip(frames, solve_all(frames, calibration), strict=True)
+        Tick(step.frame, [PerformerResult("1", step)], RunStatus(step.frame.time, rate_hz=90.0, step_s=2e-5, take=take))
+        for step in map(PerformerPipeline(calibration).step, frames)
     ]
+
+
+def with_step(tick, **fields):
+    """The tick with other findings of its performer's step."""
+    return tick._replace(performers=[tick.lead._replace(step=tick.lead.step._replace(**fields))])
+
+
+def with_desk(tick, **fields):
+    return tick._replace(status=tick.status._replace(desk=tick.status.desk._replace(**fields)))
 
 
 def real_recording(name):
@@ -240,3 +252,7 @@ def bvh_positions(path):
 
     bvh = pybvh.read_bvh_file(path)
     return bvh.joint_positions()[:, [bvh.joint_names.index(bone) for bone in BONES]] / 100
+
+
+def write_motion(path, motion):
+    write_bvh(path, Performance.of(motion))

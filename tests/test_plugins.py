@@ -11,12 +11,11 @@ import pytest
 import livetrack as package
 from livetrack import LivetrackError, read_frames
 from livetrack.evaluation.studies.study import load_study
-from livetrack.formats.bvh.writer import write_bvh
 from livetrack.formats.documents.layout_toml import load_layout
 from livetrack.formats.documents.mapping_toml import load_mapping
 from livetrack.formats.documents.model_toml import load_model
 from livetrack.plugins import declared_parameters, describe_plugins
-from tests.support import ROOT, livetrack_process, walk
+from tests.support import ROOT, livetrack_process, walk, write_motion
 
 
 def blocks(page, language):
@@ -25,7 +24,7 @@ def blocks(page, language):
 
 @pytest.fixture
 def clip():
-    write_bvh(Path("recordings/demo.bvh"), walk(270, 330))
+    write_motion(Path("recordings/demo.bvh"), walk(270, 330))
 
 
 def test_the_examples_in_the_docs_run(clip):

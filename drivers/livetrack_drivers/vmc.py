@@ -9,7 +9,7 @@ import numpy as np
 
 from livetrack.geometry.axes import unity_device_poses
 from livetrack.osc.listening import listen, messages_in, parse_address, waiting_datagrams
-from livetrack.outputs.vmc import DEVICE_ADDRESSES, UNSCALED
+from livetrack.outputs.vmc.addresses import DEVICE_ADDRESSES, UNSCALED
 from livetrack.tracking.frame import Device, Frame, Status, blank_samples, copy_of
 from livetrack.tracking.source import Source
 

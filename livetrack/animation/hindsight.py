@@ -4,6 +4,7 @@ import numpy as np
 from scipy.ndimage import convolve1d, gaussian_filter1d
 
 from livetrack.arrays import Bools, Floats, smoothstep, true_spans
+from livetrack.body.motion import Motion
 from livetrack.geometry.rotations import continuous, difference, turned, unit_length
 
 _JITTER_S = 0.03
@@ -34,8 +35,11 @@ def denoise(poses: Floats, frame_time_s: float) -> Floats:
     return poses
 
 
-def smooth_rotations(rotations: Floats, frame_time_s: float, spread_s: float) -> Floats:
-    return unit_length(smooth(continuous(rotations), frame_time_s, spread_s))
+def smooth_motion(motion: Motion, spread_s: float) -> Motion:
+    """Return a rigid skeleton's motion with its root's path and every rotation smoothed, without lag."""
+    root_positions = smooth(motion.translations[:, 0], motion.frame_time_s, spread_s)
+    rotations = unit_length(smooth(continuous(motion.local_rotations), motion.frame_time_s, spread_s))
+    return Motion.rigid(motion.skeleton, root_positions, rotations, motion.frame_time_s)
 
 
 def _difference(a: Floats, b: Floats) -> Floats:

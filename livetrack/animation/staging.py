@@ -1,61 +1,131 @@
-"""Where an output shows the performer: mirrored, re-centred, or kept in place."""
+"""How a file or a stream shows the performer. This is the one place that mirrors, re-centres and keeps in place."""
 
 import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from livetrack.animation.filters.settings import Filters
+from livetrack.animation.performance import Performance
+from livetrack.animation.retargeting.retargeter import Retargeter
 from livetrack.arrays import Floats
-from livetrack.body.humanoid import OPPOSITE
+from livetrack.body.humanoid import OPPOSITE, PARENTS
+from livetrack.body.kinematics import world_poses
+from livetrack.body.motion import Motion
 from livetrack.geometry.axes import mirrored_poses
-from livetrack.geometry.quaternions import heading_of
+from livetrack.geometry.quaternions import IDENTITY, heading_of
 from livetrack.geometry.rotations import multiply, rotate
 
+NO_THINGS: Floats = np.zeros((0, 7))
+_ALONG_FLOOR = np.array([1.0, 0.0, 1.0])
 
+
+@dataclass(frozen=True, kw_only=True)
 class Staging:
-    """Poses are (n, 7). The body's are parent-local, with the hips' in the world."""
+    """What the user asked of one file or stream."""
 
-    def __init__(self, recentre: bool = False, facing_rad: float = 0.0) -> None:
-        """`facing_rad` is the heading that counts as forward; 0 is +Z."""
-        self.mirror = False
-        self._is_due, self._facing_rad = recentre, facing_rad
-        self._hips: Floats | None = None  # as they were when it was re-centred
+    mirror: bool = False  # whether or not the mirror filter is on
+    recentre: bool = False  # start at the origin, facing forward
+    in_place: bool = False  # keep the hips over the origin
+    forward_rad: float = 0.0  # the heading that counts as forward; 0 is +Z
+
+
+class Stager:
+    """Stages a performer frame by frame: re-centred, mirrored, put on an avatar, and kept in place, in that order.
+
+    Poses are (n, 7). A body's are parent-local, with the root's in the world. Things are devices and props, whose poses
+    are in the world, and they go where the body goes.
+    """
+
+    def __init__(self, staging: Staging, retargeter: Retargeter | None = None) -> None:
+        self.retargeter = retargeter
+        self._staging = staging
+        self._is_mirrored = False
+        self._is_recentring_due = staging.recentre
+        self._centre: Floats | None = None  # the point of the floor that becomes the origin
+        self._facing_turn = np.zeros(4)  # about that point
 
     @property
-    def changes_anything(self) -> bool:
-        return self.mirror or self._hips is not None
+    def moves_anything(self) -> bool:
+        return self._is_mirrored or self._centre is not None or self._staging.in_place or self.retargeter is not None
+
+    def follow(self, filters: Filters) -> None:
+        """Mirror from now on if these filters or the staging ask for it."""
+        is_mirrored = self._staging.mirror or "mirror" in filters.on
+        if is_mirrored != self._is_mirrored:
+            self._is_mirrored = is_mirrored
+            self._leap()
 
     def recentre(self) -> None:
-        """On the next body."""
-        self._is_due = True
+        """Put the next body at the origin, facing forward."""
+        self._is_recentring_due = True
+        self._leap()
 
-    def body(self, local_poses: Floats) -> Floats:
-        if self._is_due:
-            self._is_due, self._hips = False, local_poses[0].copy()
-        if not self.changes_anything:
-            return local_poses
-        staged = local_poses.copy()
-        if self.mirror:  # each bone keeps its own length
-            staged[:, 3:] = mirrored_poses(local_poses)[list(OPPOSITE), 3:]
-        staged[:1] = self.things(local_poses[:1])
-        return staged
+    def show(self, time: float, body: Floats, things: Floats = NO_THINGS) -> tuple[Floats, Floats]:
+        """Return the body, or the retargeter's puppet, and the things, as they are shown at this time."""
+        if self._is_recentring_due:
+            self._centre_on(body[0])
+        if not self.moves_anything:
+            return body, things
+        placed = self._placed(np.concatenate([body[:1], things]))
+        body = body.copy()
+        if self._is_mirrored:  # each bone keeps its own length
+            body[:, 3:] = mirrored_poses(body)[list(OPPOSITE), 3:]
+        body[0] = placed[0]
+        things = placed[1:]
+        if self.retargeter:
+            in_world = np.concatenate(world_poses(PARENTS, body[None, :, :3], body[None, :, 3:]), axis=-1)[0]
+            body = self.retargeter.step(time, in_world)
+            things[:, :3] *= self.retargeter.size
+        if self._staging.in_place:
+            travel = body[0, :3] * _ALONG_FLOOR
+            body[0, :3] -= travel
+            things[:, :3] -= travel
+        return body, things
 
-    def things(self, poses: Floats) -> Floats:
-        """Devices and props, which go where the body goes."""
-        if self._hips is not None:
-            x, y, z, w = self._hips[3:].tolist()
-            half = 0.5 * (self._facing_rad - heading_of((x, y, z, w)))
-            about_y = np.array([0.0, math.sin(half), 0.0, math.cos(half)])
-            places = rotate(about_y, poses[:, :3] - self._hips[:3] * (1.0, 0.0, 1.0))
-            poses = np.concatenate([places, multiply(about_y, poses[:, 3:])], axis=1)
-        return mirrored_poses(poses) if self.mirror else poses
+    def show_whole(self, performance: Performance) -> Performance:
+        """Return a performance of the humanoid as it is shown. The parts of a long one may be given in turn."""
+        if not (self.moves_anything or self._is_recentring_due):
+            return performance
+        motion = performance.motion
+        paths = np.reshape(list(performance.props.values()), (len(performance.props), len(motion), 7))
+        bodies = []
+        for frame, body in enumerate(motion.local_poses()):
+            shown, paths[:, frame] = self.show(frame * motion.frame_time_s, body, paths[:, frame])
+            bodies.append(shown)
+        poses = np.array(bodies)
+        skeleton = self.retargeter.puppet.skeleton if self.retargeter else motion.skeleton
+        staged = Motion.rigid(skeleton, poses[:, 0, :3], poses[..., 3:], motion.frame_time_s)
+        return replace(performance.with_motion(staged), props=dict(zip(performance.props, paths, strict=True)))
+
+    def _leap(self) -> None:
+        if self.retargeter:  # or its planted feet would resist the move
+            self.retargeter.restart()
+
+    def _centre_on(self, hips: Floats) -> None:
+        x, y, z, w = hips[3:].tolist()
+        half_turn_rad = 0.5 * (self._staging.forward_rad - heading_of((x, y, z, w)))
+        self._facing_turn = np.array([0.0, math.sin(half_turn_rad), 0.0, math.cos(half_turn_rad)])
+        self._centre = hips[:3] * _ALONG_FLOOR
+        self._is_recentring_due = False
+
+    def _placed(self, poses: Floats) -> Floats:
+        """Return world poses re-centred and mirrored."""
+        if self._centre is not None:
+            positions = rotate(self._facing_turn, poses[:, :3] - self._centre)
+            poses = np.concatenate([positions, multiply(self._facing_turn, poses[:, 3:])], axis=1)
+        return mirrored_poses(poses) if self._is_mirrored else poses
 
 
-def travel_of(root_positions: Floats) -> Floats:
-    """What to subtract from positions, to keep a body in place."""
-    return root_positions * (1.0, 0.0, 1.0)
+def staged(
+    performance: Performance, staging: Staging, filters: Filters, retargeter: Retargeter | None = None
+) -> Performance:
+    """Return a whole performance of the humanoid as a staging and the mirror filter show it."""
+    stager = Stager(staging, retargeter)
+    stager.follow(filters)
+    return stager.show_whole(performance)
 
 
-def kept_in_place(local_poses: Floats) -> Floats:
-    pinned = local_poses.copy()
-    pinned[0, :3] -= travel_of(pinned[0, :3])
-    return pinned
+def compile_staging() -> None:
+    """Load or compile what re-centring runs, so that no live frame has to wait for it."""
+    Stager(Staging(recentre=True)).show(0.0, np.array([[0.0, 1.0, 0.0, *IDENTITY]]))

@@ -157,12 +157,12 @@ def curves(
     from livetrack.formats.documents.mapping_toml import load_mapping
     from livetrack.formats.kinds import kind_of
     from livetrack.formats.recordings import Recording
-    from livetrack.offline.calibrate import choose_calibration
-    from livetrack.offline.solve import checked_frames
+    from livetrack.offline.route import Route
+    from livetrack.offline.solve import SolveOptions
     from livetrack.pipeline.presets import preset_named
 
     check_output(output, ".csv", overwrite, path)
-    solving = preset_named(preset)
+    solver_preset = preset_named(preset)
     with reporting() as reporter, announce_compilation(reporter.say):
         if kind_of(path) == "bvh":
             options.refuse("a BVH is solved already", calibration=calibration, role=role, fps=fps != DEFAULT_FPS)
@@ -173,8 +173,10 @@ def curves(
         else:
             options.refuse("a recording has no rig", mapping=mapping)
             recording = Recording(path, options.parse_roles(role), reporter.reading(path), log)
-            chosen = choose_calibration(recording, calibration, False, reporter.say)
-            measured = measure(checked_frames(recording, chosen, reporter.say), chosen, solving, fps)
+            # The table itself says where the faults were.
+            route = Route(SolveOptions(fps, preset=solver_preset), reporter.say, calibration, tells_of_faults=False)
+            (solving,) = route.prepare([recording])
+            measured = measure(solving.whole(), solving.calibration)
         events = write_curves(output, measured)
     print(f"Wrote {output}: {len(measured.motion)} rows, with {events} gait events.")
     if inferred := [joint for joint, states in measured.states.items() if "inferred" in states]:

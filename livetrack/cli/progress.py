@@ -11,14 +11,19 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 
 class Reporter:
     def __init__(self, progress: Progress) -> None:
-        self._progress, self._task = progress, progress.add_task("Starting", total=None)
-        self.doing = "Reading"
+        self._progress = progress
+        self._task = progress.add_task("Starting", total=None)
+        self._doing = "Reading"
+
+    def begin(self, doing: str) -> None:
+        """Name what files are read for from now on."""
+        self._doing = doing
 
     def say(self, text: str) -> None:
         self._progress.console.print(text, soft_wrap=True)
 
     def counting(self, description: str, total: int) -> Callable[[], None]:
-        """What to call as each is done. Where there is no bar, every tenth of the way gets a line."""
+        """Return what to call as each item is done. Where there is no bar, every tenth of the way gets a line."""
         self._progress.update(self._task, description=description, total=total, completed=0)
         done = count(1)
 
@@ -31,13 +36,13 @@ class Reporter:
 
     def reading(self, path: Path) -> Callable[[float], None]:
         return lambda share: self._progress.update(
-            self._task, description=f"{self.doing} {path.name}", total=1.0001, completed=share
+            self._task, description=f"{self._doing} {path.name}", total=1.0001, completed=share
         )
 
 
 @contextmanager
 def reporting() -> Iterator[Reporter]:
-    """On standard error, which leaves standard output to results."""
+    """Give a reporter on standard error, which leaves standard output to results."""
     console = Console(stderr=True, markup=False, highlight=False, emoji=False)
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
     with Progress(

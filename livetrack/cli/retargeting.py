@@ -53,22 +53,26 @@ def retarget(
 
     Or: livetrack retarget take1.mcap take2.mcap -o unity --format fbx
     """
+    from livetrack.animation.performance import Performance
+    from livetrack.animation.staging import Staging
     from livetrack.cli.progress import reporting
     from livetrack.compiling import announce_compilation
     from livetrack.formats.avatars import load_avatar
     from livetrack.formats.documents.mapping_toml import load_mapping
     from livetrack.formats.fbx.blender import find_blender
     from livetrack.formats.kinds import kind_of
+    from livetrack.formats.performances import SUFFIXES, save_performances
     from livetrack.formats.recordings import Recording
-    from livetrack.offline import retarget as retargeting
-    from livetrack.offline.performance import Performance
-    from livetrack.offline.solve import SolveOptions, clip_performance, leads_s, recording_performance
+    from livetrack.offline.line_up import leads_s
+    from livetrack.offline.retarget import retarget as on_avatar
+    from livetrack.offline.route import Route, clip_performance
+    from livetrack.offline.solve import SolveOptions
 
-    if (suffix := f".{file_format or 'glb'}".lower()) not in retargeting.SUFFIXES:
-        raise unknown_name("format", file_format, (each[1:] for each in retargeting.SUFFIXES))
+    if (suffix := f".{file_format or 'glb'}".lower()) not in SUFFIXES:
+        raise unknown_name("format", file_format, (each[1:] for each in SUFFIXES))
     outputs = batch_outputs(paths, output, suffix, is_folder=not output.suffix)
     for path in outputs:
-        check_output(path, suffix if file_format else retargeting.SUFFIXES, overwrite, *paths, *filter(None, [avatar]))
+        check_output(path, suffix if file_format else SUFFIXES, overwrite, *paths, *filter(None, [avatar]))
     if not avatar:
         options.refuse("there is no --avatar", hands=hands, avatar_mapping=avatar_mapping)
     if all(kind_of(path) == "bvh" for path in paths):
@@ -77,29 +81,27 @@ def retarget(
         options.refuse("it would put the partners in one place", recentre=recentre, in_place=in_place)
     leads = leads_s(paths) if line_up else [0.0] * len(paths)
     program = find_blender(blender) if outputs[0].suffix.lower() == ".fbx" else None
-    solving = SolveOptions(
-        fps or DEFAULT_FPS, refine, filters=options.parse_filters(filters, smoothing), recentre=recentre
-    )
+    how = SolveOptions(fps or DEFAULT_FPS, refine, filters=options.parse_filters(filters, smoothing))
+    staging = Staging(recentre=recentre, in_place=in_place)
+    failures: list[str] = []
     with reporting() as reporter, announce_compilation(reporter.say):
         target = load_avatar(avatar, load_mapping(avatar_mapping)) if avatar else None
 
         def performance_of(path: Path) -> Performance:
             if kind_of(path) == "bvh":
-                return clip_performance(path, load_mapping(mapping), solving, fps, reporter.say)
+                return clip_performance(path, load_mapping(mapping), how.filters, fps, reporter.say)
             recording = Recording(path, options.parse_roles(role), reporter.reading(path), log)
-            return recording_performance(recording, calibration, solving, reporter.say)
+            return Route(how, reporter.say, calibration).performance(recording)
 
-        def results() -> Iterator[tuple[retargeting.Retargeted, Path]]:
+        def results() -> Iterator[tuple[Path, Performance]]:
             for path, its_output, lead_s in zip(paths, outputs, leads, strict=True):
                 try:
-                    yield (
-                        retargeting.retarget(performance_of(path).delayed(lead_s), target, hands, in_place),
-                        its_output,
-                    )
+                    performance = performance_of(path)
+                    performance = performance.delayed(round(lead_s / performance.frame_time_s))
+                    yield its_output, on_avatar(performance, target, staging, how.filters, hands)
                 except LivetrackError as error:  # one bad input does not stop a batch
                     failures.append(str(error))
 
-        failures: list[str] = []
-        retargeting.save_all(results(), program, overwrite, lambda path: print(f"Wrote {path}."))
+        save_performances(results(), target, program, overwrite, lambda path: print(f"Wrote {path}."))
     if failures:
         raise LivetrackError("\n".join(failures))

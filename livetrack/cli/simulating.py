@@ -91,6 +91,7 @@ def rig(
 
     Example: livetrack rig dance.bvh -o mapping.toml
     """
+    from livetrack.animation.performance import Performance
     from livetrack.calibration.summary import stature_m
     from livetrack.formats.bvh.humanoid_clip import read_humanoid_clip
     from livetrack.formats.bvh.writer import write_bvh
@@ -111,7 +112,7 @@ def rig(
         save_mapping(output, clip.hints())
         print(f"Wrote {output}. Edit it, then pass it as --mapping.")
     elif output:
-        write_bvh(output, clip.standing())
+        write_bvh(output, Performance.of(clip.standing()))
         print(f"Wrote {output}: the clip on livetrack's rig, standing on the floor.")
 
 

@@ -60,32 +60,28 @@ def solve(
 
     Example: livetrack solve recordings/take1.mcap -o walk.bvh --refine
     """
-    from livetrack.offline.calibrate import choose_calibration, fit_to_recordings
-    from livetrack.offline.solve import SolveOptions, leads_s, solve_to_bvh
+    from livetrack.animation.staging import Staging
+    from livetrack.formats.bvh.writer import write_bvh_in_parts
+    from livetrack.offline.line_up import leads_s
+    from livetrack.offline.route import Route
+    from livetrack.offline.solve import SolveOptions
     from livetrack.pipeline.presets import preset_named
 
-    solving = SolveOptions(
-        fps, refine, preset_named(preset), options.parse_filters(filters, smoothing), recentre, in_place
-    )
+    how = SolveOptions(fps, refine, preset_named(preset), options.parse_filters(filters, smoothing))
+    staging = Staging(recentre=recentre, in_place=in_place)
     options.check_one_calibration(calibration, recalibrate)
     outputs = batch_outputs(paths, output, ".bvh")
     for path in outputs:
         check_output(path, ".bvh", overwrite, *paths)
     if line_up:
         options.refuse("it would put the partners in one place", recentre=recentre, in_place=in_place)
-    written, leads = [], leads_s(paths) if line_up else [0.0] * len(paths)
+    leads = leads_s(paths) if line_up else [0.0] * len(paths)
+    written = []
     try:
         with _working_on(paths, role, log) as (recordings, reporter):
-            chosen = [choose_calibration(it, calibration, recalibrate, reporter.say) for it in recordings]
-            if refine:
-                reporter.doing = "Fitting the body to"
-                performers = [slice(at, at + 1) for at in range(len(paths))] if line_up else [slice(None)]
-                chosen = [
-                    fit for own in performers for fit in fit_to_recordings(recordings[own], chosen[own], reporter.say)
-                ]
-            reporter.doing = "Refining" if refine else "Solving"
-            for recording, its_calibration, path, lead_s in zip(recordings, chosen, outputs, leads, strict=True):
-                frame_count = solve_to_bvh(recording, its_calibration, path, solving, reporter.say, lead_s)
+            route = Route(how, reporter.say, calibration, recalibrate, on_stage=reporter.begin)
+            for solving, path, lead_s in zip(route.prepare(recordings, line_up), outputs, leads, strict=True):
+                frame_count = write_bvh_in_parts(path, solving.in_parts(staging, lead_s))
                 written.append(f"Wrote {path}: {frame_count} frames at {fps:g} a second.\n")
     finally:
         print(*written, sep="", end="")
@@ -117,7 +113,7 @@ def calibrate(
     check_output(output, ".json", overwrite, *paths)
     with _working_on(paths, role, log) as (recordings, reporter):
         chosen = [choose_calibration(it, calibration, recalibrate, reporter.say) for it in recordings]
-        reporter.doing = "Fitting the body to"
+        reporter.begin("Fitting the body to")
         save_calibration((fit_to_recordings(recordings, chosen, reporter.say) if fit else chosen)[-1], output)
     print(f"Wrote {output}.")
 

@@ -35,14 +35,16 @@ _RECORDING = {
 def _status(tick: Tick | None, hint: str) -> Text:
     if tick is None:
         return Text("Starting")
-    minutes, seconds = divmod(int(tick.elapsed_s), 60)
+    status = tick.status
+    step = tick.lead.step
+    minutes, seconds = divmod(int(status.elapsed_s), 60)
     text = Text.assemble(
         "\n",
-        _RECORDING[tick.recording],
-        f" {tick.take}  {minutes}:{seconds:02}  {tick.rate_hz:.0f} Hz  step {1000 * tick.step_s:.3f} ms  ",
+        _RECORDING[status.take.state],
+        f" {status.take.name}  {minutes}:{seconds:02}  {status.rate_hz:.0f} Hz  step {1000 * status.step_s:.3f} ms  ",
         (tick.prompt, "bold yellow") if tick.prompt else ("calibrated", "green"),
     )
-    columns = tick.frame.devices, tick.roles(), tick.health, tick.frame.samples["battery"], tick.fit_errors_m
+    columns = step.frame.devices, step.roles(), step.health, step.frame.samples["battery"], step.fit_errors_m
     rows = [
         {
             "device": device.serial,
@@ -53,7 +55,7 @@ def _status(tick: Tick | None, hint: str) -> Text:
         }
         for device, role, health, battery, error_m in zip(*columns, strict=True)
     ]
-    styles = ["dim", *("" if health == Status.OK else "bold red" for health in tick.health)]
+    styles = ["dim", *("" if health == Status.OK else "bold red" for health in step.health)]
     for line, style in zip(format_table(rows), styles, strict=False):
         text.append("\n" + line, style)
     return text.append(f"\n{hint}", "dim")
@@ -116,7 +118,7 @@ def run_service(settings: RunSettings) -> None:
                 finished = False
                 while not finished:
                     if read_key and (command := keys.COMMANDS.get(read_key(_REFRESH_S).lower())):
-                        service.commands.append(command)
+                        service.inbox.put(command)
                     finished = bool(wait([running], 0.0 if read_key else _REFRESH_S).done)
                     while not notices.empty():
                         say(notices.get())

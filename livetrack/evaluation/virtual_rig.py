@@ -10,12 +10,10 @@ from livetrack.arrays import Floats
 from livetrack.body.humanoid import BONES
 from livetrack.body.motion import Motion
 from livetrack.calibration.calibration import Calibration
-from livetrack.calibration.fit.verdict import fit_if_informative
 from livetrack.errors import LivetrackError
 from livetrack.evaluation.scores import Choice
-from livetrack.offline.calibrate import calibration_in
+from livetrack.offline.calibrate import calibration_in, fit_to_frames
 from livetrack.offline.simulate import simulate_clip
-from livetrack.pipeline.glimpses import collect_glimpses
 from livetrack.progress import Progress, counted, ignore_progress, part_of_work
 from livetrack.simulation.layouts import Layout
 from livetrack.simulation.models import Model
@@ -60,5 +58,7 @@ class VirtualRig:
 
     def _find_calibration(self, frames: list[Frame], warn: Callable[[str], None]) -> Calibration:
         start = calibration_in(frames, "the simulated recording", warn)
-        fitting = self.calibration == "fit"
-        return fit_if_informative([(start, collect_glimpses(frames, start))])[0][0] if fitting else start
+        if self.calibration != "fit":
+            return start
+        (fitted,), _ = fit_to_frames([frames], [start])
+        return fitted

@@ -1,19 +1,19 @@
-"""A recording's calibration, and fitting the body to recordings."""
+"""Which calibration a recording is solved with, and fitting the body to recordings."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.fit.verdict import fit_if_informative
+from livetrack.calibration.pose.watch import PoseWatch
 from livetrack.calibration.summary import describe_calibration
 from livetrack.errors import LivetrackError
 from livetrack.formats.recordings import Recording, load_calibration
 from livetrack.pipeline.glimpses import collect_glimpses
-from livetrack.pipeline.observed import ObservedPipeline
+from livetrack.pipeline.pipeline import PerformerPipeline
+from livetrack.progress import Say
 from livetrack.tracking.frame import Frame
-
-Say = Callable[[str], None]
 
 
 class NoCalibration(LivetrackError):
@@ -21,44 +21,50 @@ class NoCalibration(LivetrackError):
 
 
 def calibration_in(frames: Iterable[Frame], name: object, say: Say) -> Calibration:
-    """From the first calibration pose; or, for a headset and controllers without one, from the head's height."""
-    pipeline = ObservedPipeline()
-    watch = pipeline.watch
-    assert watch
-    for frame in frames:
-        pipeline.step(frame)
-        if pipeline.calibration:
-            return pipeline.calibration
+    """Return the calibration of the first pose; or, for a headset and controllers without one, of the head's height."""
+    watch = PoseWatch()
+    for result in map(PerformerPipeline(watch=watch).step, frames):
+        if result.calibration:
+            return result.calibration
     if calibration := watch.headset.calibration():
         say(f"No T-pose in {name}. Using the head's height and the usual mounts, which is less exact.")
         return calibration
     raise NoCalibration(watch.explain_failure(name))
 
 
+def _caveats(recording: Recording) -> list[str]:
+    """Return what the user should know before a recording is solved: its damage, and how its run differed."""
+    about = recording.provenance.about
+    caveats = list(recording.provenance.warnings)
+    if about.get("model_applied") == "false":
+        again = f'livetrack simulate "{recording.path}" --model "{recording.path}" --seed {about.get("seed")}'
+        caveats.append(f"This is the raw stream, without the model that the run had. For that: {again} -o OUT.mcap")
+    if used := ", ".join(name for name in json.loads(about.get("filters", "{}")) if name != "torso"):
+        caveats.append(f"{recording.path} is raw: the run's filters ({used}) act on it only if given with --filter.")
+    return caveats
+
+
 def choose_calibration(recording: Recording, given: Path | None, recalibrate: bool, say: Say) -> Calibration:
-    """The one given, else the take's own, else one found in the recording."""
-    provenance = recording.provenance
-    for warning in provenance.warnings:
-        say(warning)
-    if provenance.about.get("model_applied") == "false":
-        again = (
-            f'livetrack simulate "{recording.path}" --model "{recording.path}" --seed {provenance.about.get("seed")}'
-        )
-        say(f"This is the raw stream, without the model that the run had. For that: {again} -o OUT.mcap")
-    if used := [name for name in json.loads(provenance.about.get("filters", "{}")) if name != "torso"]:
-        say(f"{recording.path} is raw: the run's filters ({', '.join(used)}) act on it only if given with --filter.")
+    """Return the calibration in the file that is given, else the take's own, else one found in the recording."""
+    for caveat in _caveats(recording):
+        say(caveat)
     if given:
         return load_calibration(given)
-    if provenance.calibration and not recalibrate:
-        return provenance.calibration
+    if recording.provenance.calibration and not recalibrate:
+        return recording.provenance.calibration
     calibration = calibration_in(recording.frames(), recording.path, say)
     say(describe_calibration(calibration))
     return calibration
 
 
+def fit_to_frames(takes: Iterable[Iterable[Frame]], starts: Sequence[Calibration]) -> tuple[list[Calibration], str]:
+    """Return a calibration for each take's frames, all with one body, and a report for the user."""
+    glimpsed = [(start, collect_glimpses(frames, start)) for frames, start in zip(takes, starts, strict=True)]
+    return fit_if_informative(glimpsed)
+
+
 def fit_to_recordings(recordings: Sequence[Recording], starts: Sequence[Calibration], say: Say) -> list[Calibration]:
-    """A calibration for each recording, all with one body."""
-    takes = [(start, collect_glimpses(it.frames(), start)) for it, start in zip(recordings, starts, strict=True)]
-    calibrations, report = fit_if_informative(takes)
+    """Return a calibration for each recording, all with one body, and say how well it fits."""
+    calibrations, report = fit_to_frames((recording.frames() for recording in recordings), starts)
     say(report)
     return calibrations

@@ -3,14 +3,10 @@
 from collections.abc import Iterable
 from typing import Any
 
-from livetrack.animation.filters.settings import Filters
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.checks.slips import Slip
-from livetrack.pipeline.observed import ObservedPipeline
 from livetrack.pipeline.pipeline import PerformerPipeline
-from livetrack.pipeline.presets import Preset
 from livetrack.pipeline.result import StepResult
-from livetrack.pipeline.solution import Solution
 from livetrack.tracking.faults import FaultBegan, FaultEnded, Gap
 from livetrack.tracking.frame import Frame
 
@@ -19,7 +15,7 @@ class FaultList:
     """What went wrong in the steps that it has been shown."""
 
     def __init__(self) -> None:
-        self.gaps: list[Gap] = []
+        self._gaps: list[Gap] = []
         self.anything_tracked = False
         self._ends_s: dict[FaultBegan, float | None] = {}  # None while a fault lasts
         self._slips: list[Slip] = []
@@ -35,13 +31,13 @@ class FaultList:
                 case FaultEnded():
                     self._ends_s[event.fault] = event.end_s
                 case Gap():
-                    self.gaps.append(event)
+                    self._gaps.append(event)
                 case Slip():
                     self._slips.append(event)
 
     def warnings(self) -> list[str]:
         """Return the list in brief, for the end of a solve."""
-        count = len(self._ends_s) + len(self.gaps)
+        count = len(self._ends_s) + len(self._gaps)
         bridged = [f"Tracking faults bridged: {count}. livetrack faults lists them."] if count else []
         return bridged + [f"Before {slip.noticed_s:.1f} s: {slip.describe()}" for slip in self._slips]
 
@@ -59,7 +55,7 @@ class FaultList:
         for fault, ended_s in self._ends_s.items():
             end_s = self._last_time if ended_s is None else ended_s
             rows.append(row(fault.start_s, end_s, fault.device.serial, fault.device.role, fault.status.label))
-        for gap in self.gaps:
+        for gap in self._gaps:
             rows.append(row(gap.start_s, gap.end_s, "", "", "no samples"))
         for slip in self._slips:
             rows.append(
@@ -75,14 +71,3 @@ def list_faults(frames: Iterable[Frame], calibration: Calibration | None) -> lis
     for frame in frames:
         faults.add(pipeline.step(frame))
     return faults.rows(calibration)
-
-
-class FaultLog(ObservedPipeline):
-    def __init__(self, calibration: Calibration, preset: Preset, filters: Filters | None = None) -> None:
-        super().__init__(calibration, preset, filters=filters)
-        self.found = FaultList()
-
-    def step(self, frame: Frame) -> Solution | None:
-        solution = super().step(frame)
-        self.found.add(self.last)
-        return solution

@@ -1,108 +1,122 @@
-"""The best that hindsight allows: gaps filled from both sides, smoothing without lag, and footplants held."""
+"""The best that hindsight allows: gaps filled from both sides, smoothing without lag, and footplants held.
 
-import math
-from collections.abc import Iterable
+The live solve is smoothed, which loses the devices a little. IK then meets them again from that smooth pose, and a
+second pass also holds the feet where the first shows them planted.
+"""
 
 import numpy as np
 
 from livetrack.animation.contacts import planted_spans
 from livetrack.animation.foot_lock import DEEPEST_LIFT_M
 from livetrack.animation.footplants import Holds, Plant
-from livetrack.animation.hindsight import denoise, fill_gaps, smooth, smooth_rotations
+from livetrack.animation.hindsight import denoise, fill_gaps, smooth_motion
 from livetrack.arrays import Floats, Records
 from livetrack.body.humanoid import BONES, both_sides
+from livetrack.body.limbs import HIPS, LEGS
 from livetrack.body.motion import Motion
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.mount_goals import mount_goals
 from livetrack.geometry.rotations import inverse, multiply, rotate
 from livetrack.ik.model import make_goals
 from livetrack.ik.sequence import adjust
-from livetrack.offline.replayed import Replayed, replay
+from livetrack.offline.replay import Replayed
 from livetrack.pipeline.device_goals import tolerances
 from livetrack.pipeline.foot_goals import lock_slack_m
-from livetrack.pipeline.observed import ObservedPipeline
-from livetrack.pipeline.presets import UNLOCKED
 from livetrack.prior.anatomy import human_joints
 from livetrack.prior.barriers import floor_clearances_m
-from livetrack.tracking.frame import Frame
 
-_SMOOTHING_S = 0.1  # of the pose; the devices are met again afterwards
+LEAST_RATE_HZ = 59.0  # at which the work is done, whatever the rate of its result
+_SMOOTHING_S = 0.1  # of the pose
 _STIFFENING = 3.0  # of the joints, around the smoothed pose
-_FILLED_TRUST = 1.0 / 3.0
-_HIPS_WEIGHT, _HIPS_TURN_WEIGHT, _STEPPED_WEIGHT = 40.0, 10.0, 150.0
-_LEAST_RATE_HZ = 59.0  # at which the work is done, whatever the BVH's rate
-_FEET = both_sides("Foot", "Toes")
+_FILLED_TRUST = 1.0 / 3.0  # of a device in a gap, against one that is tracked
 _SLACK_SAVED_M = 0.0015  # the jitter that a live lock must allow for is gone
+# Each weight is one over the error that is tolerable, in metres or radians.
+_HIPS_WEIGHT = 40.0
+_HIPS_TURN_WEIGHT = 10.0
+_STEPPED_WEIGHT = 150.0
 _FLOOR_WEIGHT = 500.0
+_HEELS_AND_TOES = both_sides("Foot", "Toes")
 
 
 def _device_streams(replayed: Replayed, calibration: Calibration) -> Floats:
-    """Each device's position and its bone's rotation in every frame: filled, and with the jitter removed."""
-    motion, goals = replayed.motion, mount_goals(calibration)
-    positions, rotations = (poses[:, goals["joint"]] for poses in motion.world_poses())
-    mount_rotations = np.array([mount.rotation for mount in calibration.mounts])
-    carried = np.concatenate(
-        [positions + rotate(rotations, goals["offset"]), multiply(rotations, mount_rotations)], axis=-1
-    )
-    streams = np.stack(
-        [
-            denoise(
-                fill_gaps(replayed.device_poses[:, k], replayed.trusted[:, k], carried[:, k], motion.frame_time_s),
-                motion.frame_time_s,
-            )
-            for k in range(len(goals))
-        ],
-        axis=1,
-    )
-    streams[..., 3:] = multiply(streams[..., 3:], inverse(mount_rotations))
-    return streams
+    """Return each device's position and its bone's rotation (rows, mounts, 7), with gaps filled and jitter removed."""
+    frame_time_s = replayed.motion.frame_time_s
+    positions, rotations = replayed.motion.world_poses()
+    streams = []
+    for index, mount in enumerate(calibration.mounts):
+        world_from_bone = rotations[:, mount.bone]
+        carried_positions = positions[:, mount.bone] + rotate(world_from_bone, mount.position)
+        carried = np.hstack([carried_positions, multiply(world_from_bone, mount.rotation)])
+        filled = fill_gaps(replayed.device_poses[:, index], replayed.trusted[:, index], carried, frame_time_s)
+        stream = denoise(filled, frame_time_s)
+        stream[:, 3:] = multiply(stream[:, 3:], inverse(mount.rotation))
+        streams.append(stream)
+    return np.stack(streams, axis=1)
 
 
-def _floor_goals(calibration: Calibration, feet: Floats) -> Records:
-    goals = make_goals(*feet.shape[:2])
-    goals["joint"] = _FEET
-    goals["position"][..., 1] = floor_clearances_m(calibration.body, _FEET)
-    # A foot far below the floor is on a lower one.
-    goals["barrier_normal"][..., 1] = _FLOOR_WEIGHT * np.clip(1.0 + feet[..., 1] / DEEPEST_LIFT_M, 0.0, 1.0) ** 3
+class _Following:
+    """Goals for the devices; and, for what they leave free, the hips as smoothed and untracked feet as they stepped."""
+
+    def __init__(self, replayed: Replayed, calibration: Calibration, smoothed: Motion) -> None:
+        self._smoothed = smoothed
+        self._mount_goals = mount_goals(calibration)
+        self._streams = _device_streams(replayed, calibration)
+        self._weights = np.where(replayed.trusted, 1.0, _FILLED_TRUST)[..., None] / tolerances(calibration)
+        worn = {mount.bone for mount in calibration.mounts}
+        self._stepping_feet = [leg.end for leg in LEGS if worn.isdisjoint((leg.end, leg.lower))]
+        self._steps = replayed.motion.paths(self._stepping_feet)
+
+    def goals(self, rows: slice) -> Records:
+        count = rows.stop - rows.start
+        devices = np.tile(self._mount_goals, (count, 1))
+        devices["position"] = self._streams[rows, :, :3]
+        devices["rotation"] = self._streams[rows, :, 3:]
+        devices["position_weight"] = self._weights[rows, :, :1]
+        devices["rotation_weight"] = self._weights[rows, :, 1]
+
+        hips = make_goals(count)
+        hips["joint"] = HIPS
+        hips["position"] = self._smoothed.translations[rows, HIPS]
+        hips["rotation"] = self._smoothed.local_rotations[rows, HIPS]
+        hips["position_weight"] = _HIPS_WEIGHT
+        hips["rotation_weight"] = _HIPS_TURN_WEIGHT
+
+        feet = make_goals(count, len(self._stepping_feet))
+        feet["joint"] = self._stepping_feet
+        feet["position"] = self._steps[rows]
+        feet["position_weight"] = _STEPPED_WEIGHT
+        return np.hstack([devices, hips[:, None], feet])
+
+
+def _floor_goals(calibration: Calibration, heels_and_toes: Floats) -> Records:
+    """Return barriers that keep heels and toes (rows, 4, 3) above the floor, unless they are on a lower one."""
+    goals = make_goals(*heels_and_toes.shape[:2])
+    goals["joint"] = _HEELS_AND_TOES
+    goals["position"][..., 1] = floor_clearances_m(calibration.body, _HEELS_AND_TOES)
+    on_this_floor = np.clip(1.0 + heels_and_toes[..., 1] / DEEPEST_LIFT_M, 0.0, 1.0)
+    goals["barrier_normal"][..., 1] = _FLOOR_WEIGHT * on_this_floor**3
     return goals
 
 
-def refine(
-    frames: Iterable[Frame], calibration: Calibration, fps: float, pipeline: ObservedPipeline | None = None
-) -> Motion:
-    """`pipeline`, if given, makes the first pass. It should not lock the feet."""
-    rows_per_frame = math.ceil(_LEAST_RATE_HZ / fps)
-    replayed = replay(frames, pipeline or ObservedPipeline(calibration, UNLOCKED), fps, rows_per_frame)
-    live, body, frame_time_s = replayed.motion, calibration.body, replayed.motion.frame_time_s
-    streams, template = _device_streams(replayed, calibration), mount_goals(calibration)
-    weights = np.where(replayed.trusted, 1.0, _FILLED_TRUST)[..., None] / tolerances(calibration)
-    hips = smooth(live.translations[:, 0], frame_time_s, _SMOOTHING_S)
-    motion = Motion.rigid(body, hips, smooth_rotations(live.local_rotations, frame_time_s, _SMOOTHING_S), frame_time_s)
-    untracked_feet = [foot for foot in _FEET[:2] if not {foot, foot - 1} & set(template["joint"])]
-    stepping = live.world_poses()[0][:, untracked_feet]
-
-    def following(span: slice) -> Records:
-        """The devices, and for what they leave free, the hips as smoothed and untracked feet as they stepped."""
-        goals = np.tile(template, (span.stop - span.start, 1))
-        goals["position"], goals["rotation"] = streams[span, :, :3], streams[span, :, 3:]
-        goals["position_weight"], goals["rotation_weight"] = weights[span, :, :1], weights[span, :, 1]
-        free = make_goals(len(goals), 1 + len(untracked_feet))
-        free["joint"], free["position"] = [0, *untracked_feet], np.hstack([hips[span, None], stepping[span]])
-        free["position_weight"], free["rotation"][:, 0] = _HIPS_WEIGHT, motion.local_rotations[span, 0]
-        free["rotation_weight"][:, 0], free["position_weight"][:, 1:] = _HIPS_TURN_WEIGHT, _STEPPED_WEIGHT
-        return np.hstack([goals, free])
-
-    joints = human_joints(body)
+def refine(replayed: Replayed, calibration: Calibration) -> Motion:
+    """Return the refined motion, on the same rows. The replay's feet should not have been locked."""
+    frame_time_s = replayed.motion.frame_time_s
+    smoothed = smooth_motion(replayed.motion, _SMOOTHING_S)
+    following = _Following(replayed, calibration, smoothed)
+    joints = human_joints(calibration.body)
     joints["stiffness"] *= _STIFFENING
-    followed = adjust(motion, joints, following)
+    followed = adjust(smoothed, joints, following.goals)
+
     positions = followed.world_poses()[0]
     plants = [
-        Plant(BONES[joint], *span) for joint in _FEET for span in planted_spans(positions[:, joint], frame_time_s)
+        Plant(BONES[joint], first_row, last_row)
+        for joint in _HEELS_AND_TOES
+        for first_row, last_row in planted_spans(positions[:, joint], frame_time_s)
     ]
     holds = Holds(BONES, positions, frame_time_s, plants, lock_slack_m(calibration) - _SLACK_SAVED_M)
 
-    def planted(span: slice) -> Records:
-        return np.hstack([following(span), holds.goals(span), _floor_goals(calibration, positions[span][:, _FEET])])
+    def planted_goals(rows: slice) -> Records:
+        floor = _floor_goals(calibration, positions[rows, _HEELS_AND_TOES])
+        return np.hstack([following.goals(rows), holds.goals(rows), floor])
 
-    done = adjust(followed, joints, planted)
-    return Motion(body, done.translations[::rows_per_frame], done.local_rotations[::rows_per_frame], 1.0 / fps)
+    return adjust(followed, joints, planted_goals)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
+from livetrack.animation.performance import Performance
 from livetrack.body.motion import Motion
 from livetrack.calibration.calibration import Calibration
 from livetrack.formats.bvh.writer import write_bvh
@@ -40,8 +41,9 @@ class Simulation:
 
 
 def simulate_clip(clip: Motion, layout: Layout, model: Model, seed: int) -> Simulation:
-    """`model` is for the trackers that have none of their own."""
-    truth, model = after_pose(clip), model.with_own(layout.models)
+    """Return a clip after a T-pose, through a layout. `model` is for the trackers that have none of their own."""
+    truth = after_pose(clip)
+    model = model.with_own(layout.models)
     return Simulation(
         lambda: layout.frames(truth), Calibration(clip.skeleton, layout.true_mounts(clip.skeleton)), model, seed, truth
     )
@@ -81,7 +83,7 @@ def _write_take(simulation: Simulation, path: Path, source: str, warn: Callable[
 def write_simulation(
     simulation: Simulation, path: Path, truth_path: Path | None, source: str, warn: Callable[[str], None]
 ) -> list[str]:
-    """A take or a tracker CSV, by the suffix. Return what was written."""
+    """Write a take or a tracker CSV, by the suffix, and return a sentence for each file."""
     if path.suffix.lower() == ".mcap":
         written = [_write_take(simulation, path, source, warn)]
     else:
@@ -92,6 +94,6 @@ def write_simulation(
         elif calibration_beside(path).exists():
             warn(f"{calibration_beside(path)} is from an earlier recording. Do not use it with this one.")
     if truth_path and simulation.truth:
-        write_bvh(truth_path, simulation.truth)
+        write_bvh(truth_path, Performance.of(simulation.truth))
         written.append(f"Wrote {truth_path}: the true motion.")
     return written

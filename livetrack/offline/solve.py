@@ -1,44 +1,26 @@
-"""A whole recording to BVH, through the pipeline that runs live."""
+"""From frames and a calibration to a Performance, through the step that runs live."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from datetime import datetime
-from pathlib import Path
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from livetrack.animation.filters.settings import Filters
-from livetrack.animation.retiming import motion_at
-from livetrack.animation.staging import Staging, kept_in_place
-from livetrack.arrays import Floats
-from livetrack.body.rigs.rig import Hints
+from livetrack.animation.performance import Actor, Performance, joined
 from livetrack.calibration.calibration import Calibration
-from livetrack.calibration.checks.devices import DeviceCheck
 from livetrack.errors import LivetrackError
-from livetrack.formats.bvh.humanoid_clip import read_humanoid_clip
-from livetrack.formats.bvh.writer import BvhWriter
-from livetrack.formats.files import whole_file
-from livetrack.formats.kinds import kind_of
-from livetrack.formats.recordings import Recording
-from livetrack.formats.take.reader import TakeReader
-from livetrack.offline.calibrate import choose_calibration, fit_to_recordings
-from livetrack.offline.faults import FaultLog
-from livetrack.offline.performance import Performance, solve_performance
-from livetrack.offline.refine import refine
+from livetrack.offline.props import PropPaths
+from livetrack.offline.refine import LEAST_RATE_HZ, refine
+from livetrack.offline.replay import Grid, Replayed, replay
+from livetrack.pipeline.pipeline import PerformerPipeline
 from livetrack.pipeline.presets import ANIMATION, UNLOCKED, Preset
+from livetrack.pipeline.result import StepResult
 from livetrack.tracking.frame import Frame
+from livetrack.tracking.mount import Mount
 
-_LONGEST_LEAD_S = 1800.0
-
-
-def checked_frames(recording: Recording, calibration: Calibration, warn: Callable[[str], None]) -> Iterator[Frame]:
-    check = DeviceCheck(calibration, recording.roles)
-    for frame in recording.frames():
-        check.see(frame.devices)
-        yield frame
-    check.require_a_match()
-    for warning in check.warnings():
-        warn(warning)
+_FRAMES_IN_A_PART = 1000
+_KEPT_BY_REFINING = {"torso", "tilt", "floor", "mirror"}
 
 
 @dataclass(frozen=True)
@@ -47,8 +29,7 @@ class SolveOptions:
     refine: bool = False
     preset: Preset = ANIMATION
     filters: Filters = field(default_factory=Filters)
-    recentre: bool = False
-    in_place: bool = False
+    early_s: float = 0.0  # how long before the recording the first frame is; less than a frame
 
     def __post_init__(self) -> None:
         if self.refine and self.preset != ANIMATION:
@@ -56,108 +37,53 @@ class SolveOptions:
                 "--refine smooths and plants feet, which that --preset forbids. To fit the body alone, "
                 "run livetrack calibrate and pass its file as --calibration."
             )
-        if self.refine and (undone := sorted(self.filters.on - {"torso", "tilt", "floor", "mirror"})):
+        if self.refine and (undone := sorted(self.filters.on - _KEPT_BY_REFINING)):
             raise LivetrackError(f"--refine solves the pose afresh, and would undo {', '.join(undone)}. Leave one out.")
 
-    def pipeline(self, calibration: Calibration) -> FaultLog:
-        return FaultLog(calibration, UNLOCKED if self.refine else self.preset, self.filters)
 
-    def staging(self) -> Staging:
-        staging = Staging(self.recentre)
-        staging.mirror = "mirror" in self.filters.on
-        return staging
+def tracked_curve(mount: Mount) -> str:
+    """Return the name of the actor's curve that is 1 while this device is tracked, and otherwise 0."""
+    return f"tracked {mount.device}"
 
 
-def _report(log: FaultLog, recording: Recording, warn: Callable[[str], None]) -> None:
-    if not log.found.anything_tracked:
-        raise LivetrackError(f"No sample in {recording.path} is valid. Record again while the devices are tracked.")
-    for warning in log.found.warnings():
-        warn(warning)
+def steps(frames: Iterable[Frame], calibration: Calibration, options: SolveOptions) -> Iterator[StepResult]:
+    """Give each frame's result. Refining plants the feet itself, so it starts from feet that are not locked."""
+    pipeline = PerformerPipeline(
+        calibration, preset=UNLOCKED if options.refine else options.preset, filters=options.filters
+    )
+    return map(pipeline.step, frames)
 
 
-def _timed_poses(frames: Iterable[Frame], log: FaultLog, options: SolveOptions) -> Iterator[tuple[float, Floats]]:
-    assert log.calibration
-    if options.refine:
-        for index, poses in enumerate(refine(frames, log.calibration, options.fps, log).local_poses()):
-            yield index / options.fps, poses
-    else:
-        yield from ((solution.time, solution.local_poses) for solution in map(log.step, frames) if solution)
+def _actor(replayed: Replayed, calibration: Calibration) -> Actor:
+    tracked = (replayed.trusted & ~replayed.in_gap[:, None]).astype(float)
+    return Actor(replayed.motion, dict(zip(map(tracked_curve, calibration.mounts), tracked.T, strict=True)))
 
 
-def solve_to_bvh(
-    recording: Recording,
-    calibration: Calibration,
-    output: Path,
-    options: SolveOptions,
-    warn: Callable[[str], None],
-    lead_s: float = 0.0,
-) -> int:
-    """Return the number of frames written. Nothing is written unless all goes well.
+def performance_in_parts(
+    results: Iterable[StepResult], calibration: Calibration, options: SolveOptions
+) -> Iterator[Performance]:
+    """Give the performer's motion a part at a time, so that a long take needs no more memory than a short one.
 
-    The first pose is held for `lead_s` before the recording begins.
+    Refining needs the whole take at once, and gives one part. So do props, which only `whole_performance` has.
     """
-    log, staging, writer = options.pipeline(calibration), options.staging(), None
-    with whole_file(output) as draft:
-        try:
-            for time, solved in _timed_poses(checked_frames(recording, calibration, warn), log, options):
-                poses = kept_in_place(staging.body(solved)) if options.in_place else staging.body(solved)
-                if writer is None:
-                    writer = BvhWriter(draft, calibration.body, options.fps, time - lead_s)
-                    writer.add(time - lead_s, poses)
-                writer.add(time, poses)
-        finally:
-            if writer:
-                writer.close()
-        _report(log, recording, warn)
-    assert writer
-    return writer.frame_count
+    if not options.refine:
+        for replayed in replay(results, calibration.body, Grid(options.fps, 1, options.early_s), _FRAMES_IN_A_PART):
+            yield Performance((_actor(replayed, calibration),))
+        return
+    grid = Grid(options.fps, math.ceil(LEAST_RATE_HZ / options.fps), options.early_s)
+    (replayed,) = replay(results, calibration.body, grid)
+    refined = _actor(replace(replayed, motion=refine(replayed, calibration)), calibration)
+    frames = refined.part(slice(None, None, grid.rows_per_frame))
+    yield Performance((frames,)).with_motion(replace(frames.motion, frame_time_s=1.0 / options.fps))
 
 
-def recording_performance(
-    recording: Recording, given: Path | None, options: SolveOptions, warn: Callable[[str], None]
-) -> Performance:
-    """Staged, but not yet kept in place. `given` is a calibration."""
-    calibration = choose_calibration(recording, given, False, warn)
-    if options.refine:
-        (calibration,) = fit_to_recordings([recording], [calibration], warn)
-    log, frames = options.pipeline(calibration), checked_frames(recording, calibration, warn)
-    performance = solve_performance(frames, calibration, log, options.fps, options.refine)
-    _report(log, recording, warn)
-    return performance.staged(options.staging())
+def whole_performance(results: Iterable[StepResult], calibration: Calibration, options: SolveOptions) -> Performance:
+    """Return the performer's motion and the props' paths."""
+    props = PropPaths()
+    actor = joined([part.actor for part in performance_in_parts(props.noting(results), calibration, options)])
+    return Performance((actor,), props.at(np.arange(len(actor.motion)) / options.fps - options.early_s))
 
 
-def clip_performance(
-    path: Path, hints: Hints, options: SolveOptions, fps: float | None, warn: Callable[[str], None]
-) -> Performance:
-    """The same for a BVH, at `fps` or at its own rate."""
-    if needs_devices := sorted(options.filters.on - {"torso", "mirror"}):
-        raise LivetrackError(
-            f"{path} is solved already, so {', '.join(needs_devices)} cannot act on it. Give its take."
-        )
-    clip = read_humanoid_clip(path, hints)
-    for warning in clip.warnings:
-        warn(warning)
-    motion = clip.on_floor()
-    if fps:
-        motion = motion_at(motion, np.arange(round(motion.duration_s * fps) + 1) / fps, 1.0 / fps)
-    return Performance(motion).staged(options.staging())
-
-
-def _started(path: Path) -> datetime | None:
-    if kind_of(path) != "take":
-        return None
-    next((take := TakeReader(path)).frames(), None)
-    return take.started
-
-
-def leads_s(paths: Sequence[Path]) -> list[float]:
-    """How long after the earliest of some takes each began, by the wall clock."""
-    starts = []
-    for path in paths:
-        if not (started := _started(path)):
-            raise LivetrackError(f"{path} has no wall-clock time to line it up by. Give takes (.mcap).")
-        starts.append(started)
-    leads = [(start - min(starts)).total_seconds() for start in starts]
-    if max(leads) > _LONGEST_LEAD_S:
-        raise LivetrackError(f"The takes began {max(leads) / 60:.0f} minutes apart. Give takes of one performance.")
-    return leads
+def solve_frames(frames: Iterable[Frame], calibration: Calibration, options: SolveOptions) -> Performance:
+    """Return the performance in frames that come from no file, such as a study's. There must be at least one."""
+    return whole_performance(steps(frames, calibration, options), calibration, options)

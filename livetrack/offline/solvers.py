@@ -5,9 +5,7 @@ from typing import Annotated, Protocol
 
 from livetrack.body.motion import Motion
 from livetrack.calibration.calibration import Calibration
-from livetrack.offline.refine import refine
-from livetrack.offline.replayed import replay
-from livetrack.pipeline.observed import ObservedPipeline
+from livetrack.offline.solve import SolveOptions, solve_frames
 from livetrack.pipeline.presets import MEASUREMENT, Preset
 from livetrack.plugins import Parameter
 from livetrack.tracking.frame import Frame
@@ -15,7 +13,7 @@ from livetrack.tracking.frame import Frame
 
 class Solver(Protocol):
     def solve(self, frames: Iterable[Frame], calibration: Calibration, fps: float) -> Motion:
-        """The humanoid's motion from the first frame's time to the last's, at `fps` or at a rate of its own."""
+        """Return the humanoid's motion from the first frame's time to the last's, at `fps` or at a rate of its own."""
         ...
 
 
@@ -31,7 +29,7 @@ class Live:
         self._preset = Preset(locks_feet=lock_feet, prior_strength=prior_strength)
 
     def solve(self, frames: Iterable[Frame], calibration: Calibration, fps: float) -> Motion:
-        return replay(frames, ObservedPipeline(calibration, self._preset), fps, 1).motion
+        return solve_frames(frames, calibration, SolveOptions(fps, preset=self._preset)).motion
 
 
 class Measurement(Live):
@@ -45,4 +43,4 @@ class Refine:
     """The solve of --refine, less its body fit."""
 
     def solve(self, frames: Iterable[Frame], calibration: Calibration, fps: float) -> Motion:
-        return refine(frames, calibration, fps)
+        return solve_frames(frames, calibration, SolveOptions(fps, refine=True)).motion

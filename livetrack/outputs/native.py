@@ -1,4 +1,4 @@
-"""Encoding livetrack's own messages."""
+"""A tick as livetrack's own messages, which docs/streaming.md describes."""
 
 import math
 
@@ -13,7 +13,7 @@ from livetrack.outputs.tick import Tick
 from livetrack.tracking.frame import Status
 
 _REPEAT_INTERVAL_S = 0.25  # a receiver that joins late has everything within this time
-_LEAST_INTERVAL_S = 0.04
+_LEAST_INTERVAL_S = 0.04  # however often the status changes
 _LONGEST_NOTICE_BYTES = 600
 
 
@@ -26,12 +26,23 @@ def _skeleton_message(calibration: Calibration) -> bytes:
 
 
 def status_message(tick: Tick) -> bytes:
-    state = ("calibrated" if tick.calibration else "waiting", tick.prompt, tick.recording)
-    numbers = (tick.elapsed_s, tick.rate_hz, 1000.0 * tick.step_s)
-    filters = " ".join(name for name in FILTERS if name in tick.filters.on)
-    notice = tick.notice.encode(errors="replace")[:_LONGEST_NOTICE_BYTES].decode(errors="ignore")
-    desk = (tick.take, filters, tick.take_s, tick.control_port, notice, int(tick.is_counting_down))
-    return pack_message(addresses.STATUS, (addresses.VERSION, *state, *numbers, *desk))
+    status = tick.status
+    arguments = (
+        addresses.VERSION,
+        "calibrated" if tick.lead.step.calibration else "waiting",
+        tick.prompt,
+        status.take.state,
+        status.elapsed_s,
+        status.rate_hz,
+        1000.0 * status.step_s,
+        status.take.name,
+        " ".join(name for name in FILTERS if name in status.desk.filters.on),
+        status.take.duration_s,
+        status.desk.control_port,
+        status.notice.encode(errors="replace")[:_LONGEST_NOTICE_BYTES].decode(errors="ignore"),
+        int(status.desk.is_counting_down),
+    )
+    return pack_message(addresses.STATUS, arguments)
 
 
 class NativeEncoder:
@@ -40,36 +51,51 @@ class NativeEncoder:
     def __init__(self) -> None:
         self._pose = Bundles([(addresses.POSE, (), 1 + 7 * len(BONES)), (addresses.FEET, (), 2)])
         self._devices = Bundles([])
-        self._devices_key: object = None
-        self._news: object = None
+        self._devices_laid_out_for: object = None
+        self._news: object = None  # what is worth repeating the status early for
         self._calibration: Calibration | None = None
         self._skeleton: list[bytes] = []
         self._repeated_at = -math.inf
 
     def encode(self, tick: Tick) -> list[bytes]:
-        datagrams = []
-        if tick.calibration is not self._calibration:
-            self._calibration, self._repeated_at = tick.calibration, -math.inf
-            self._skeleton = [_skeleton_message(tick.calibration)] if tick.calibration else []
-        news = tick.recording, tick.filters, tick.prompt, tick.chosen_roles
-        if tick.elapsed_s - self._repeated_at >= (_REPEAT_INTERVAL_S if news == self._news else _LEAST_INTERVAL_S):
-            self._repeated_at, self._news = tick.elapsed_s, news
-            roles = pack_message(addresses.ROLES, [text for pair in tick.chosen_roles.items() for text in pair])
-            datagrams += [status_message(tick), *self._skeleton, roles]
-        if tick.solution:
-            datagrams += self._pose.pack(
-                np.concatenate(((tick.elapsed_s,), tick.solution.world_poses, tick.planted), axis=None)
-            )
-        return datagrams + self._encode_devices(tick)
+        step = tick.lead.step
+        datagrams = self._repeated_messages(tick)
+        if step.solution:
+            floats = np.concatenate(((tick.status.elapsed_s,), step.solution.world_poses, step.planted), axis=None)
+            datagrams += self._pose.pack(floats)
+        return datagrams + self._device_messages(tick)
 
-    def _encode_devices(self, tick: Tick) -> list[bytes]:
-        frame, health = tick.frame, tick.health.tolist()
-        if (key := (frame.devices, health, tick.calibration)) != self._devices_key:
-            self._devices_key = key
-            named = zip(frame.devices, tick.roles(), health, strict=True)
-            shapes: list[Shape] = [(addresses.DEVICE, (d.serial, role, Status(h).label), 9) for d, role, h in named]
-            shapes += [(addresses.REAL, (device.serial,), 7) for device in frame.devices if tick.raw_frame]
+    def _repeated_messages(self, tick: Tick) -> list[bytes]:
+        """Return the status, the skeleton and the roles, if they are due."""
+        status = tick.status
+        calibration = tick.lead.step.calibration
+        if calibration is not self._calibration:
+            self._calibration = calibration
+            self._skeleton = [_skeleton_message(calibration)] if calibration else []
+            self._repeated_at = -math.inf
+        news = (status.take.state, status.desk.filters, tick.prompt, tick.lead.chosen_roles)
+        interval_s = _REPEAT_INTERVAL_S if news == self._news else _LEAST_INTERVAL_S
+        if status.elapsed_s - self._repeated_at < interval_s:
+            return []
+        self._repeated_at = status.elapsed_s
+        self._news = news
+        roles = pack_message(addresses.ROLES, [text for pair in tick.lead.chosen_roles.items() for text in pair])
+        return [status_message(tick), *self._skeleton, roles]
+
+    def _device_messages(self, tick: Tick) -> list[bytes]:
+        step = tick.lead.step
+        frame = step.frame
+        health = step.health.tolist()
+        layout = (frame.devices, health, step.calibration)
+        if layout != self._devices_laid_out_for:
+            self._devices_laid_out_for = layout
+            shapes: list[Shape] = [
+                (addresses.DEVICE, (device.serial, role, Status(verdict).label), 9)
+                for device, role, verdict in zip(frame.devices, step.roles(), health, strict=True)
+            ]
+            if tick.status.has_model:
+                shapes += [(addresses.REAL, (device.serial,), 7) for device in tick.frame.devices]
             self._devices = Bundles(shapes)
-        columns = [frame.poses, frame.samples["battery"][:, None], tick.fit_errors_m[:, None]]
+        columns = [frame.poses, frame.samples["battery"][:, None], step.fit_errors_m[:, None]]
         floats = np.concatenate(columns, axis=1).ravel()
-        return self._devices.pack(np.append(floats, tick.raw_frame.poses) if tick.raw_frame else floats)
+        return self._devices.pack(np.append(floats, tick.frame.poses) if tick.status.has_model else floats)

@@ -1,46 +1,64 @@
-"""Everything that one turn of the live loop hands to its outputs."""
+"""All that one turn of the live loop hands to its outputs. These are tuples because they are made for every frame."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Literal
+from types import MappingProxyType
+from typing import Literal, NamedTuple
 
-from livetrack.animation.filters.ground import Space
 from livetrack.animation.filters.settings import Filters
-from livetrack.arrays import Floats, Ints
-from livetrack.calibration.calibration import Calibration
-from livetrack.pipeline.solution import Solution
+from livetrack.pipeline.result import StepResult
 from livetrack.tracking.frame import Frame
 
 RecordingState = Literal["off", "recording", "failed"]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Tick:
-    elapsed_s: float  # by the wall clock, since the run began
-    frame: Frame
-    health: Ints  # a Status for each device
-    fit_errors_m: Floats
-    calibration: Calibration | None
-    solution: Solution | None
-    prompt: str  # what the performer should do, if anything
-    recording: RecordingState
-    rate_hz: float
-    step_s: float
-    raw_frame: Frame | None = None  # what the source gave, where a model has changed it into `frame`
-    space: Space = field(default_factory=Space)  # where the devices are, seen from the body
-    filters: Filters = field(default_factory=Filters)
-    recentrings: int = 0  # how many have been asked for
+class PerformerResult(NamedTuple):
+    """What one performer's step found, and where their calibration stands."""
+
+    name: str
+    step: StepResult
+    prompt: str = ""  # what they should do to calibrate, if anything
     is_provisional: bool = False  # another calibration is on its way
-    take: str = ""  # the name of the one being recorded
-    wall_time: float = 0.0  # of the poll, in seconds since 1970
-    take_s: float = 0.0  # how long it has run
-    planted: Sequence[int] = (0, 0)  # whether the left and the right foot are
-    chosen_roles: Mapping[str, str] = field(default_factory=dict)  # by serial number
-    control_port: int = 0
+    chosen_roles: Mapping[str, str] = MappingProxyType({})  # by serial number
+
+
+class TakeStatus(NamedTuple):
+    state: RecordingState = "off"
+    name: str = ""
+    duration_s: float = 0.0
+
+
+class DeskStatus(NamedTuple):
+    """What the user's commands have set."""
+
+    filters: Filters = Filters()
+    recentrings: int = 0  # how many have been asked for
     is_counting_down: bool = False  # to a take
+    prompt: str = ""  # for every performer
+    control_port: int = 0
+
+
+class RunStatus(NamedTuple):
+    elapsed_s: float  # since the run began
+    wall_time: float = 0.0  # of the poll, in seconds since 1970
+    rate_hz: float = 0.0
+    step_s: float = 0.0  # how long solving takes
+    has_model: bool = False  # whether a hardware model stands between the tick's frame and the performers'
+    take: TakeStatus = TakeStatus()
+    desk: DeskStatus = DeskStatus()
     notice: str = ""  # the last thing that the user was told
 
-    def roles(self) -> list[str]:
-        """Each device's role: the calibration's where it has one."""
-        calibrated = self.calibration.roles if self.calibration else {}
-        return [calibrated.get(device.serial, device.role) for device in self.frame.devices]
+
+class Tick(NamedTuple):
+    frame: Frame  # as the source gave it, with the user's roles; this is what a take holds
+    performers: Sequence[PerformerResult]
+    status: RunStatus
+
+    @property
+    def lead(self) -> PerformerResult:
+        """The first performer, whom a stream or file that holds one body shows."""
+        return self.performers[0]
+
+    @property
+    def prompt(self) -> str:
+        """What the lead should do, if anything."""
+        return self.status.desk.prompt or self.lead.prompt

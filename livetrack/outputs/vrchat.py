@@ -1,24 +1,32 @@
 """VRChat's OSC trackers, from the solved body."""
 
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from livetrack.animation.staging import travel_of
-from livetrack.body.humanoid import BONE_INDEX, SIDES
+from livetrack.body.humanoid import BONE_INDEX
+from livetrack.body.limbs import HEAD, HIPS, LEFT_ARM, LEFT_LEG, RIGHT_ARM, RIGHT_LEG
 from livetrack.geometry.axes import unity_euler_degrees, unity_world_poses
 from livetrack.osc.packing import Bundles
-from livetrack.outputs.staged import InPlace, Mirror, Recentre, StagedStream, names_in
+from livetrack.outputs.engine_stream import EngineStream, InPlace, Mirror, Recentre, names_in
 from livetrack.outputs.tick import Tick
+from livetrack.pipeline.solution import Solution
 from livetrack.plugins import Parameter
 
-# Each tracker's number, the joint that it is at, and the bone that it turns with.
+
+class _Tracker(NamedTuple):
+    name: str  # in its address
+    at_joint: int
+    turning_with: int  # a bone
+
+
+_CHEST = BONE_INDEX["UpperChest"]
 _TRACKERS = {
-    "hip": [("1", "Hips", "Hips")],
-    "chest": [("2", "UpperChest", "UpperChest")],
-    "feet": [(number, f"{side}Foot", f"{side}Foot") for number, side in zip("34", SIDES, strict=True)],
-    "knees": [(number, f"{side}LowerLeg", f"{side}UpperLeg") for number, side in zip("56", SIDES, strict=True)],
-    "elbows": [(number, f"{side}LowerArm", f"{side}UpperArm") for number, side in zip("78", SIDES, strict=True)],
+    "hip": [_Tracker("1", HIPS, HIPS)],
+    "chest": [_Tracker("2", _CHEST, _CHEST)],
+    "feet": [_Tracker("3", LEFT_LEG.end, LEFT_LEG.end), _Tracker("4", RIGHT_LEG.end, RIGHT_LEG.end)],
+    "knees": [_Tracker("5", LEFT_LEG.lower, LEFT_LEG.upper), _Tracker("6", RIGHT_LEG.lower, RIGHT_LEG.upper)],
+    "elbows": [_Tracker("7", LEFT_ARM.lower, LEFT_ARM.upper), _Tracker("8", RIGHT_ARM.lower, RIGHT_ARM.upper)],
 }
 
 
@@ -33,19 +41,24 @@ class VrchatEncoder:
         in_place: InPlace = False,
     ) -> None:
         wanted = names_in(trackers, "VRChat tracker", list(_TRACKERS))
-        sent = [each for name in _TRACKERS if name in wanted for each in _TRACKERS[name]] + [
-            ("head", "Head", "Head")
-        ] * head
-        self._at, self._turning_with = ([BONE_INDEX[each[column]] for each in sent] for column in (1, 2))
+        sent = [tracker for group in _TRACKERS if group in wanted for tracker in _TRACKERS[group]]
+        if head:
+            sent.append(_Tracker("head", HEAD, HEAD))
+        self._joints = [tracker.at_joint for tracker in sent]
+        self._bones = [tracker.turning_with for tracker in sent]
         self._bundles = Bundles(
-            [(f"/tracking/trackers/{each[0]}/{part}", (), 3) for each in sent for part in ("position", "rotation")]
+            [(f"/tracking/trackers/{each.name}/{part}", (), 3) for each in sent for part in ("position", "rotation")]
         )
         # Trackers must stay with the player's real headset, so they move only if this output asks for it.
-        self._stream, self._in_place = StagedStream(mirror, recentre, heeds_requests=recentre), in_place
+        self._stream = EngineStream(mirror=mirror, recentre=recentre, in_place=in_place, heeds_recentring=recentre)
 
     def encode(self, tick: Tick) -> list[bytes]:
-        if tick.solution is None:
+        solution = tick.lead.step.solution
+        if solution is None:
             return []
-        poses = unity_world_poses(self._stream.solution(tick).world_poses)
-        positions = poses[self._at, :3] - self._in_place * travel_of(poses[0, :3])
-        return self._bundles.pack(np.hstack([positions, unity_euler_degrees(poses[self._turning_with, 3:])]).ravel())
+        local_poses, _ = self._stream.show(tick)
+        if self._stream.stager.moves_anything:
+            solution = Solution.from_local(solution.time, local_poses)
+        poses = unity_world_poses(solution.world_poses)
+        degrees = unity_euler_degrees(poses[self._bones, 3:])
+        return self._bundles.pack(np.hstack([poses[self._joints, :3], degrees]).ravel())

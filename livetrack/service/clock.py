@@ -11,10 +11,10 @@ _LEAST_JUMP_S = 1.0
 
 
 class Clock:
-    """Tests put a simulated one in its place."""
+    """The loop's only source of time, so that a test can put a simulated one in its place."""
 
     def now(self) -> float:
-        """Seconds that go on while the machine sleeps, and that nobody can set."""
+        """Return seconds that go on while the machine sleeps, and that nobody can set."""
         if sys.platform == "linux":  # perf_counter stands still while Linux sleeps
             return time.clock_gettime(time.CLOCK_BOOTTIME)
         return time.perf_counter()
@@ -32,8 +32,11 @@ class TimeWatch:
         self._elapsed_s = self._wall_at_start = math.nan
 
     def notices(self, elapsed_s: float, wall_time: float) -> Iterator[str]:
-        before, self._elapsed_s = self._elapsed_s, elapsed_s
-        shift_s, self._wall_at_start = wall_time - elapsed_s - self._wall_at_start, wall_time - elapsed_s
+        """Give a notice if the run has stalled, or the computer's clock has been set, since the last poll."""
+        before = self._elapsed_s
+        shift_s = wall_time - elapsed_s - self._wall_at_start
+        self._elapsed_s = elapsed_s
+        self._wall_at_start = wall_time - elapsed_s
         if elapsed_s - before > self._longest_s:
             yield f"No samples from {before:.2f} to {elapsed_s:.2f} s: the machine stalled or slept."
         elif abs(shift_s) > _LEAST_JUMP_S:

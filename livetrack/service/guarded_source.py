@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from livetrack.errors import LivetrackError
 from livetrack.tracking.frame import SAMPLE, Frame, blank_samples
@@ -10,22 +11,31 @@ from livetrack.tracking.source import Source, SourceEnded
 _SAME_SPELL_S = 5.0  # a fault that comes back sooner is not announced again
 
 
+def _check(frame: Frame) -> None:
+    if frame.samples.dtype != SAMPLE or len(frame.samples) != len(frame.devices):
+        raise ValueError("a frame needs one sample a device")
+    if not math.isfinite(frame.time):
+        raise ValueError("a frame's time is no number")
+
+
 class GuardedSource:
     def __init__(self, source: Source) -> None:
-        self._source, self._notices, self._last_seen_s = source, list[str](), dict[str, float]()
-        self._last, self._polled_at, self._clock_offset_s = Frame(-math.inf, (), blank_samples(0)), 0.0, 0.0
         self.has_own_pace = source.next_frame_at() is not None
+        self._source = source
+        self._notices: list[str] = []
+        self._last_seen_s: dict[str, float] = {}  # by a fault's cause
+        self._last = Frame(-math.inf, (), blank_samples(0))
+        self._polled_at_s = 0.0
+        self._clock_offset_s = 0.0
 
     def poll(self, elapsed_s: float) -> Frame:
-        """While the source fails, its devices are disconnected."""
-        last, step_s, self._polled_at = self._last, elapsed_s - self._polled_at, elapsed_s
-        expected_time = last.time + step_s if math.isfinite(last.time) else elapsed_s
+        """Return the source's frame, never earlier than the last. While it fails, its devices are disconnected."""
+        last = self._last
+        expected_time = last.time + (elapsed_s - self._polled_at_s) if math.isfinite(last.time) else elapsed_s
+        self._polled_at_s = elapsed_s
         try:
             frame = self._source.poll(elapsed_s)
-            if frame.samples.dtype != SAMPLE or len(frame.samples) != len(frame.devices):
-                raise ValueError("a frame needs one sample a device")
-            if not math.isfinite(frame.time):
-                raise ValueError("a frame's time is no number")
+            _check(frame)
             frame = self._going_forward(frame, expected_time)
         except SourceEnded:
             raise
@@ -52,7 +62,8 @@ class GuardedSource:
             self._notices += self._source.drain_notices()
         except Exception as error:
             self._note(error)
-        notices, self._notices = self._notices, []
+        notices = self._notices
+        self._notices = []
         return notices
 
     def _going_forward(self, frame: Frame, expected_time: float) -> Frame:
@@ -61,9 +72,8 @@ class GuardedSource:
             self._announce("clock", "The source's clock went back. Takes keep their own time.")
         if not self._clock_offset_s:
             return frame
-        samples = frame.samples.copy()
-        samples["time"] += self._clock_offset_s
-        return Frame(max(frame.time + self._clock_offset_s, self._last.time), frame.devices, samples)
+        shifted = frame.shifted(self._clock_offset_s)
+        return replace(shifted, time=max(shifted.time, self._last.time))  # the sum may be rounded down
 
     def _note(self, error: Exception) -> None:
         self._announce(
@@ -71,6 +81,6 @@ class GuardedSource:
         )
 
     def _announce(self, cause: str, text: str) -> None:
-        if self._polled_at - self._last_seen_s.get(cause, -math.inf) > _SAME_SPELL_S:
+        if self._polled_at_s - self._last_seen_s.get(cause, -math.inf) > _SAME_SPELL_S:
             self._notices.append(text)
-        self._last_seen_s[cause] = self._polled_at
+        self._last_seen_s[cause] = self._polled_at_s

@@ -7,7 +7,8 @@ import sys
 import time
 
 MONITOR_RATE_HZ = 120
-_LOOK_INTERVAL_S, _PATIENCE_S = 1.0, 3.0
+_LOOK_INTERVAL_S = 1.0
+_PATIENCE_S = 3.0  # for the window to close
 NO_DISPLAY = "There is no display for the monitor. Run livetrack monitor on a desktop, and --send osc:// to it."
 
 
@@ -22,7 +23,8 @@ class MonitorProcess:
             probe.bind(("127.0.0.1", 0))
             port = probe.getsockname()[1]
         self.url = f"osc://127.0.0.1:{port}"
-        self._has_ended, self._look_at = False, 0.0
+        self._has_ended = False
+        self._look_at = 0.0
         # -P: a folder called livetrack in the working directory must not be imported in our place.
         command = [sys.executable, "-P", "-m", "livetrack", "monitor", "--port", str(port)]
         if not control.startswith(("0.0.0.0:", ":")):  # otherwise loopback and the announced port reach it
@@ -30,12 +32,16 @@ class MonitorProcess:
         self._process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
 
     def drain_notices(self) -> list[str]:
+        """Return a notice, once, when the window has gone."""
         if self._has_ended or time.perf_counter() < self._look_at:
             return []
-        self._look_at, self._has_ended = time.perf_counter() + _LOOK_INTERVAL_S, self._process.poll() is not None
+        self._look_at = time.perf_counter() + _LOOK_INTERVAL_S
+        if self._process.poll() is None:
+            return []
+        self._has_ended = True
         how = "has failed" if self._process.returncode else "was closed"
         again = f"livetrack monitor --port {self.url.rpartition(':')[2]}"
-        return [f"The monitor {how}. The run goes on, and {again} shows it again."] * self._has_ended
+        return [f"The monitor {how}. The run goes on, and {again} shows it again."]
 
     def close(self) -> None:
         self._process.terminate()

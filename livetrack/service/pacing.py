@@ -11,35 +11,46 @@ from livetrack.service.clock import Clock
 from livetrack.service.settings import DEFAULT_RATE_HZ
 from livetrack.tracking.source import Source
 
+_METERING_S = 0.5
 _LONGEST_SLEEP_S = 0.05  # Event.wait is too coarse on Windows, so a stop is noticed between short sleeps
+
+
+class _Stopwatch:
+    """The time since it was made. It never goes back, though a virtual machine's clock can."""
+
+    def __init__(self, clock: Clock) -> None:
+        self.elapsed_s = 0.0  # at the last reading
+        self._clock = clock
+        self._last_reading = clock.now()
+
+    def read(self) -> float:
+        reading = self._clock.now()
+        self.elapsed_s += max(reading - self._last_reading, 0.0)
+        self._last_reading = reading
+        return self.elapsed_s
 
 
 def ticks(
     source: Source, rate_hz: float | None, duration_s: float | None, stop: threading.Event, clock: Clock
 ) -> Iterator[float]:
-    """The time to poll for, as each one comes.
+    """Give each time to poll for, as it comes.
 
     A source with its own pace gets every one of its times, however late. Otherwise a missed tick is skipped, and
     the time is the real one.
     """
-    count, period_s, last, now = 0, 1.0 / (rate_hz or DEFAULT_RATE_HZ), clock.now(), 0.0
+    stopwatch = _Stopwatch(clock)
+    period_s = 1.0 / (rate_hz or DEFAULT_RATE_HZ)
     end_s = math.inf if duration_s is None else duration_s
-
-    def elapsed_s() -> float:
-        nonlocal last, now
-        reading = clock.now()
-        last, now = reading, now + max(reading - last, 0.0)  # a virtual machine's clock can step back
-        return now
-
+    count = 0
     while True:
         own_time = None if rate_hz else source.next_frame_at()
-        due = count * period_s if own_time is None else own_time
-        while (left_s := min(due, end_s) - elapsed_s()) > 0.0 and not stop.is_set():
+        due_s = count * period_s if own_time is None else own_time
+        while (left_s := min(due_s, end_s) - stopwatch.read()) > 0.0 and not stop.is_set():
             clock.sleep(min(left_s, _LONGEST_SLEEP_S))
-        if stop.is_set() or due > end_s:
+        if stop.is_set() or due_s > end_s:
             return
-        yield now if own_time is None else own_time
-        count = max(count + 1, math.floor(elapsed_s() / period_s))
+        yield stopwatch.elapsed_s if own_time is None else own_time
+        count = max(count + 1, math.floor(stopwatch.read() / period_s))
 
 
 @contextmanager
@@ -61,13 +72,19 @@ class RateMeter:
     def __init__(self) -> None:
         self.rate_hz = self.step_s = 0.0
         self._since: float | None = None
-        self._count, self._busy_s = 0, 0.0
+        self._count = 0
+        self._busy_s = 0.0
 
     def add(self, began: float, step_s: float) -> None:
+        """Count a step that began at this time, and took this long."""
         if self._since is None:
             self._since = began
             return
-        self._count, self._busy_s = self._count + 1, self._busy_s + step_s
-        if began - self._since >= 0.5:
-            self.rate_hz, self.step_s = self._count / (began - self._since), self._busy_s / self._count
-            self._since, self._count, self._busy_s = began, 0, 0.0
+        self._count += 1
+        self._busy_s += step_s
+        if began - self._since >= _METERING_S:
+            self.rate_hz = self._count / (began - self._since)
+            self.step_s = self._busy_s / self._count
+            self._since = began
+            self._count = 0
+            self._busy_s = 0.0

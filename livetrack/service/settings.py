@@ -9,7 +9,10 @@ from livetrack.outputs.target import Target
 
 DEFAULT_RATE_HZ = 120.0
 DEFAULT_FPS = 60.0
-RATES_HZ, FRAME_RATES, COUNTDOWNS_S = (1, 2000), (1, 1000), (0, 60)
+# The lowest and the highest that may be asked for.
+RATES_HZ = (1, 2000)
+FRAME_RATES = (1, 1000)
+COUNTDOWNS_S = (0, 60)
 
 
 @dataclass(frozen=True)

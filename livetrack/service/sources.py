@@ -14,7 +14,7 @@ from livetrack.tracking.source import Source
 
 
 def open_source(text: str, options: Mapping[str, object]) -> Source:
-    """`text` is NAME or NAME:ARGUMENT. The plug-in is called with the argument, if any, and the options by keyword."""
+    """Open the source NAME or NAME:ARGUMENT. Its plug-in gets the argument, if any, and the options by keyword."""
     if Path(text).is_file() and Path(text).suffix:
         raise LivetrackError(f"{text} is a file. Write the source as replay:{text}, or sim:{text} for a BVH.")
     name, _, argument = text.partition(":")
@@ -23,7 +23,7 @@ def open_source(text: str, options: Mapping[str, object]) -> Source:
     wanted = [p.name for p in parameters.values() if p.kind is not p.KEYWORD_ONLY]
     if bool(argument) != bool(wanted):
         raise LivetrackError(f"{text!r} is not a source. Write it as {':'.join([name, *map(str.upper, wanted)])}.")
-    return opener(*[argument] * bool(argument))
+    return opener(argument) if argument else opener()
 
 
 def list_devices(source: Source) -> list[dict[str, Any]]:

@@ -10,13 +10,14 @@ from livetrack import ik
 from livetrack.arrays import Floats, smoothstep
 from livetrack.body.motion import Motion, Pose
 from livetrack.formats.bvh.clip import BvhClip
-from livetrack.geometry.rotations import difference, from_rotation_vector, multiply
+from livetrack.geometry.rotations import difference, turned
 from livetrack.ik.methods import Method
 from livetrack.progress import Progress, counted
 from livetrack.viewer.history import Patch
 
 _PIN_WEIGHT = 3.0
-_TRAVEL, _LEAST_WEIGHT = 0.02, 0.02
+_TRAVEL = 0.02
+_LEAST_WEIGHT = 0.02
 
 
 class Pin(NamedTuple):
@@ -51,23 +52,24 @@ class Posing:
 
     def faded(self, frame: int, joint: str, edited: Pose, fade_frames: int, progress: Progress) -> Patch:
         """Each neighbour gets a share of the change, and then its pinned joints go back on their own paths."""
-        motion, before = self.clip.motion, self.clip.motion.pose(frame)
+        motion = self.clip.motion
+        before = motion.pose(frame)
         frames = np.arange(max(frame - fade_frames, 0), min(frame + fade_frames + 1, len(motion)))
         shares = smoothstep(1.0 - abs(frames - frame) / (fade_frames + 1))[:, None, None]
         turns = difference(edited.local_rotations, before.local_rotations)
         old = motion.part(slice(frames[0], frames[-1] + 1))
         translations = old.translations + shares * (edited.translations - before.translations)
-        new = Motion(
-            old.skeleton, translations, multiply(from_rotation_vector(shares * turns), old.local_rotations), 0.0
-        )
+        new = Motion(old.skeleton, translations, turned(old.local_rotations, shares * turns), 0.0)
         for at in counted(np.flatnonzero(frames != frame).tolist() if self.pins else [], progress):
             held = self._solve(new.pose(at), self._pinned(old.pose(at), joint), replace(self.control, preferred=None))
-            new.translations[at], new.local_rotations[at] = held.translations, held.local_rotations
+            new.translations[at] = held.translations
+            new.local_rotations[at] = held.local_rotations
         return Patch(old, new)
 
     def _pinned(self, pose: Pose, dragged: str) -> list[ik.Goal]:
-        """The dragged joint keeps only its orientation's pin."""
-        (positions, rotations), goals = pose.world_poses(), []
+        """Return the goals that hold the pins where they are. The dragged joint keeps only its orientation's."""
+        positions, rotations = pose.world_poses()
+        goals = []
         for joint, pin in self.pins.items():
             at = pose.skeleton.index(joint)
             position = positions[at] if pin.position and joint != dragged else None
@@ -75,8 +77,9 @@ class Posing:
         return goals
 
     def _solve(self, pose: Pose, goals: list[ik.Goal], control: ik.Control) -> Pose:
-        """What the file has no channels for stays as it is."""
-        names, turnable = pose.skeleton.names, set(self.clip.turnable)
+        """Solve the pose, leaving whatever the file has no channels for as it is."""
+        names = pose.skeleton.names
+        turnable = set(self.clip.turnable)
         locked = {*control.locked, *(name for joint, name in enumerate(names) if joint not in turnable)}
         travel = control.travel if len(self.clip.travel_axes) == 3 else 0.0
         return ik.solve(pose, goals, self.method, replace(control, locked=locked, travel=travel))

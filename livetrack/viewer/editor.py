@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from livetrack import ik
 from livetrack.animation.contacts import PLANT_HEIGHT_M, PLANT_SPEED_M_S, speed_and_height
 from livetrack.animation.footplants import Plant, merged
-from livetrack.animation.retiming import motion_at
+from livetrack.animation.performance import Performance
 from livetrack.arrays import Floats
 from livetrack.body import guessing
 from livetrack.body.motion import Motion, Pose
@@ -88,17 +88,15 @@ class Editor:
         return self.opened.rest
 
     def props(self, frame: int) -> dict[str, Floats]:
-        """Each one's position and rotation, by serial number."""
+        """Return each prop's position and rotation in this frame, by serial number."""
         self._check_frames(frame, frame)
-        return {serial: poses[round(self.state.clip.rows[frame])] for serial, poses in self.opened.props.items()}
+        return {serial: poses[frame] for serial, poses in self.state.clip.performance.props.items()}
 
     @property
     def markers(self) -> list[tuple[int, str]]:
-        """Each with its frame."""
-        clip = self.state.clip
-        rows = ((seconds / clip.motion.frame_time_s, text) for seconds, text in self.opened.markers)
-        kept = ((row, text) for row, text in rows if clip.rows[0] - 0.5 <= row <= clip.rows[-1] + 0.5)
-        return [(int(abs(clip.rows - row).argmin()), text) for row, text in kept]
+        """Each marker's frame and text."""
+        performance = self.state.clip.performance
+        return [(performance.frame_at(time_s), text) for time_s, text in performance.markers]
 
     @property
     def unsaved(self) -> list[str]:
@@ -119,18 +117,14 @@ class Editor:
 
     def trim(self, first_frame: int, last_frame: int) -> None:
         self._check_frames(first_frame, last_frame)
-        clip, kept = self.state.clip, slice(first_frame, last_frame + 1)
-        self._retime("trim", replace(clip, motion=clip.motion.part(kept), rows=clip.rows[kept]), first_frame, 1.0)
+        self._retime("trim", self.state.clip.performance.trimmed(first_frame, last_frame), first_frame, 1.0)
 
     def change_speed(self, factor: float, progress: Progress = ignore_progress) -> None:
-        """The frame rate stays as it is."""
+        """Play the motion so many times as fast. The frame rate stays as it is."""
         if not SPEEDS[0] <= factor <= SPEEDS[1]:
             raise LivetrackError(f"The speed is {factor}. Give a factor from {SPEEDS[0]:g} to {SPEEDS[1]:g}.")
-        clip, step_s = self.state.clip, self.state.clip.motion.frame_time_s
-        places = factor * np.arange(round((len(clip.motion) - 1) / factor) + 1)
-        motion = motion_at(clip.motion, places * step_s, step_s, progress)
-        rows = np.interp(places, np.arange(len(clip.rows)), clip.rows)
-        self._retime("change speed", replace(clip, motion=motion, rows=rows), 0, factor)
+        performance = self.state.clip.performance
+        self._retime("change speed", performance.retimed(factor, performance.frame_time_s, progress), 0, factor)
 
     # Posing
 
@@ -144,12 +138,11 @@ class Editor:
         self.history.do("pin", replace(self.state, pins={name: pin for name, pin in pins.items() if any(pin)}))
 
     def pin_feet(self) -> None:
-        """The ankles, by position and orientation."""
+        """Pin the ankles, by position and orientation."""
         skeleton = self.state.clip.motion.skeleton
         feet = guessing.foot_joints(skeleton.names)
-        if not (
-            ankles := [name for name in feet if skeleton.names[skeleton.parents[skeleton.index(name)]] not in feet]
-        ):
+        ankles = [name for name in feet if skeleton.names[skeleton.parents[skeleton.index(name)]] not in feet]
+        if not ankles:
             raise LivetrackError(f"{self.path} names no foot. Pin the joints that stand on the floor one by one.")
         self.history.do("pin", replace(self.state, pins={**self.state.pins, **dict.fromkeys(ankles, Pin(True, True))}))
 
@@ -172,7 +165,8 @@ class Editor:
     ) -> None:
         if not 0.0 <= fade_s < np.inf:
             raise LivetrackError(f"The fade is {fade_s}. Give the seconds on each side, or 0.")
-        clip, pose = self.state.clip, self.preview_drag(frame, joint, position)
+        clip = self.state.clip
+        pose = self.preview_drag(frame, joint, position)
         patch = self._posing().faded(frame, joint, pose, round(fade_s / clip.motion.frame_time_s), progress)
         self.history.do(f"drag {joint}", replace(self.state, clip=replace(clip)), patch)
 
@@ -183,8 +177,10 @@ class Editor:
         return list(self.state.plants)
 
     def speeds_and_heights(self, joints: Sequence[str]) -> tuple[dict[str, Floats], dict[str, Floats]]:
-        """The curves that detection goes by, in m/s and in metres."""
-        motion, speeds, heights = self.state.clip.motion, {}, {}
+        """Return the curves that detection goes by, in m/s and in metres."""
+        motion = self.state.clip.motion
+        speeds = {}
+        heights = {}
         paths = motion.paths([motion.skeleton.index(joint) for joint in joints])
         for column, joint in enumerate(joints):
             speeds[joint], heights[joint] = speed_and_height(paths[:, column], motion.frame_time_s)
@@ -225,7 +221,7 @@ class Editor:
         self._note_saved("footplants")
 
     def apply_plants(self, progress: Progress = ignore_progress) -> float:
-        """Return the most that a planted joint moved, in metres."""
+        """Hold the plants still, and return the most that a planted joint moved, in metres."""
         clip, moved_m = without_skating(self.state.clip, self.state.plants, progress)
         self.history.do("apply footplants", replace(self.state, clip=clip))
         return moved_m
@@ -234,7 +230,7 @@ class Editor:
 
     @property
     def trackers(self) -> dict[str, Placed]:
-        """By serial number."""
+        """The virtual trackers, by serial number."""
         return trackers.described(self.state.layout)
 
     def load_layout(self, name: FilePath) -> None:
@@ -277,7 +273,8 @@ class Editor:
     ) -> Comparison:
         require_a_worn_tracker(self.state.layout.trackers)
         rig = VirtualRig(self.state.layout, load_model(model), Choice("solver", solver, solver, parameters or {}), seed)
-        truth, notes = self.humanoid().on_floor(), list[str]()
+        truth = self.humanoid().on_floor()
+        notes: list[str] = []
         return Comparison(truth, rig.capture(truth, notes.append, progress), 0, notes)
 
     # Comparing
@@ -285,7 +282,8 @@ class Editor:
     def compare(
         self, reference: "Editor", offset_s: float | None = None, progress: Progress = ignore_progress
     ) -> Comparison:
-        ours, theirs = self.state.clip.motion, reference.state.clip.motion
+        ours = self.state.clip.motion
+        theirs = reference.state.clip.motion
         try:
             first = reference.humanoid()
             progress(0.2)
@@ -312,7 +310,7 @@ class Editor:
         self.preview_drag(0, motion.skeleton.names[-1], motion.translations[0, 0])
 
     def _savable(self) -> dict[str, object]:
-        """A file of footplants fits only a motion of its length."""
+        """Return what saving each thing would write. A file of footplants fits only a motion of its length."""
         state = self.state
         plants = (list(state.plants), len(state.clip.motion)) if state.plants else None
         return {"motion": state.clip, "footplants": plants, "layout": state.layout}
@@ -325,7 +323,8 @@ class Editor:
         if not 0 <= first <= last < count:
             raise LivetrackError(f"Frames run from 0 to {count - 1}, the first before the last; not {first} to {last}.")
 
-    def _retime(self, name: str, clip: BvhClip, first_frame: int, speed: float) -> None:
+    def _retime(self, name: str, performance: Performance, first_frame: int, speed: float) -> None:
+        clip = self.state.clip.edited(performance)
         moved = plants.retimed(self.state.plants, first_frame, speed, len(clip.motion))
         self.history.do(name, replace(self.state, clip=clip, plants=moved))
 

@@ -1,13 +1,12 @@
 """Opening any BVH, or a recording, for review."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from livetrack.arrays import Floats
 from livetrack.body.guessing import floor_under
 from livetrack.body.motion import Motion, Pose
 from livetrack.body.rigs.rig import Hints, Rig, find_rig
@@ -20,10 +19,12 @@ from livetrack.formats.kinds import require_kind
 from livetrack.formats.logs.options import LogOptions
 from livetrack.formats.recordings import Recording
 from livetrack.geometry.quaternions import IDENTITY
-from livetrack.offline.solve import SolveOptions, recording_performance
+from livetrack.offline.route import Route
+from livetrack.offline.solve import SolveOptions
 from livetrack.progress import Progress, in_passes, part_of_work
 
-_TAKE_FPS, _OWN_HINTS = 60.0, Hints(1.0 / CM_PER_M, "y")
+_TAKE_FPS = 60.0
+_OWN_HINTS = Hints(1.0 / CM_PER_M, "y")
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +32,6 @@ class Opened:
     clip: BvhClip
     hints: Hints  # with the unit and the up axis that were guessed
     warnings: list[str]
-    props: dict[str, Floats] = field(default_factory=dict)  # poses (rows, 7)
-    markers: list[tuple[float, str]] = field(default_factory=list)  # in seconds
 
     @cached_property
     def rest(self) -> Pose:
@@ -44,7 +43,7 @@ class Opened:
         return floor_under(self.clip.motion)
 
     def as_humanoid(self, pose: Pose) -> Pose | None:
-        """None for a skeleton that is no person's."""
+        """Return a pose of this file on livetrack's humanoid, or None if its skeleton is no person's."""
         return self._rig.convert(self.clip.as_in_file(Motion.still(pose))).pose(0) if self._rig else None
 
     @cached_property
@@ -56,17 +55,16 @@ class Opened:
 
 
 def open_motion(path: Path, hints: Hints, log: LogOptions, progress: Progress) -> Opened:
-    """A recording is solved as `livetrack solve` does it."""
+    """Open a BVH as it is, or a recording as the BVH that `livetrack solve` makes of it."""
     if require_kind(path, "bvh", "take", "tracker-csv") == "bvh":
         bvh = read_bvh(path, progress)
         clip = BvhClip.of(bvh, path, hints)
         return Opened(clip, Hints(clip.metres_per_unit, clip.up_axis, hints.joints), list(bvh.warnings))
     warnings: list[str] = []
     recording = Recording(path, {}, in_passes(part_of_work(progress, 0.0, 0.8), 2), log)
-    performance = recording_performance(recording, None, SolveOptions(_TAKE_FPS), warnings.append)
-    with TemporaryDirectory() as folder:
-        write_bvh(Path(folder, "take.bvh"), performance.motion)
-        bvh = read_bvh(Path(folder, "take.bvh"), part_of_work(progress, 0.9, 1.0))
-    return Opened(
-        BvhClip.of(bvh, path, _OWN_HINTS), _OWN_HINTS, warnings, performance.props, recording.provenance.markers
-    )
+    solved = Route(SolveOptions(_TAKE_FPS), warnings.append).performance(recording)
+    with TemporaryDirectory() as folder:  # edits are saved in the hierarchy and channels of a file
+        write_bvh(Path(folder, "take.bvh"), solved)
+        clip = BvhClip.of(read_bvh(Path(folder, "take.bvh"), part_of_work(progress, 0.9, 1.0)), path, _OWN_HINTS)
+    whole = replace(solved, actors=clip.performance.actors)
+    return Opened(clip.edited(whole.trimmed(0, len(whole) - 1)), _OWN_HINTS, warnings)  # no marker is past the end

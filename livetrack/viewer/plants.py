@@ -11,14 +11,14 @@ def _touch(a: Plant, b: Plant) -> bool:
 
 
 def with_detected(plants: Sequence[Plant], detected: Iterable[Plant], joints: Collection[str]) -> list[Plant]:
-    """Those detected before on these joints are replaced. What was edited stays, and wins where the two meet."""
+    """Return the plants with those detected on these joints replaced. An edited one stays, and wins where they meet."""
     kept = [plant for plant in plants if plant.edited or plant.joint not in joints]
     edited = [plant for plant in kept if plant.edited]
     return merged([*kept, *(new for new in detected if not any(_touch(new, old) for old in edited))])
 
 
 def retimed(plants: Iterable[Plant], first_frame: int, speed: float, frame_count: int) -> list[Plant]:
-    """For a clip that now starts at `first_frame`, and plays this much faster."""
+    """Return the plants of a clip that now starts at `first_frame`, and plays this much faster."""
     moved = []
     for plant in plants:
         first, last = (round((frame - first_frame) / speed) for frame in (plant.first_frame, plant.last_frame))

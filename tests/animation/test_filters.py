@@ -7,15 +7,15 @@ from scipy.spatial.transform import Rotation
 
 from livetrack import LivetrackError
 from livetrack.animation.filters.settings import FILTERS, Filters
-from livetrack.animation.staging import Staging
+from livetrack.animation.staging import Stager, Staging
 from livetrack.body.humanoid import BONE_INDEX, OPPOSITE, both_sides
-from livetrack.pipeline.observed import ObservedPipeline
+from livetrack.pipeline.pipeline import PerformerPipeline
 from livetrack.pipeline.solution import Solution
 from livetrack.simulation.models import Model, Stage
 from livetrack.simulation.stream import VirtualStream
 from livetrack.simulation.trackers import track
 from livetrack.tracking.roles import LAYOUTS
-from scripts.benchmark_filters import jitter_and_lag
+from testkit.jitter import jitter_and_lag
 from tests.support import copied, demo, demo_motion, held_pose, positions_of, solve_all, wear, with_noise
 
 TRUTH = demo_motion().world_poses()[0]
@@ -26,7 +26,7 @@ def only(name, **values):
 
 
 def solved(frames, filters, calibration=None):
-    return list(map(ObservedPipeline(calibration or demo()[0], filters=filters).step, frames))
+    return [step.solution for step in map(PerformerPipeline(calibration or demo()[0], filters=filters).step, frames)]
 
 
 def held(turns, roles=LAYOUTS[6]):
@@ -37,10 +37,11 @@ def held(turns, roles=LAYOUTS[6]):
 
 def test_by_default_and_once_switched_off_again_nothing_changes():
     calibration, frames = demo()
-    pipeline = ObservedPipeline(calibration, filters=Filters(frozenset(FILTERS)))
+    pipeline = PerformerPipeline(calibration, filters=Filters(frozenset(FILTERS)))
     pipeline.use_filters(Filters())
     assert_array_equal(
-        positions_of(map(pipeline.step, frames[:400])), positions_of(solve_all(frames[:400], calibration))
+        positions_of(pipeline.step(frame).solution for frame in frames[:400]),
+        positions_of(solve_all(frames[:400], calibration)),
     )
 
 
@@ -106,9 +107,9 @@ def test_a_known_floor_is_not_taken_off_twice():
 
 
 def test_mirroring_swaps_the_sides():
-    staging, solution = Staging(), solve_all(demo()[1][:1250], demo()[0])[-1]
-    staging.mirror = True
-    mirrored = Solution.from_local(0, staging.body(solution.local_poses)).positions
+    stager, solution = Stager(Staging()), solve_all(demo()[1][:1250], demo()[0])[-1]
+    stager.follow(only("mirror"))
+    mirrored = Solution.from_local(0, stager.show(0, solution.local_poses)[0]).positions
     assert_allclose(mirrored, solution.positions[list(OPPOSITE)] * (-1, 1, 1), atol=1e-9)
     assert abs(mirrored - solution.positions).max() > 0.3
 
@@ -154,10 +155,10 @@ def test_smoothing_hides_no_fault_from_the_gate():
             frames[299].rotations[1],
             0,
         )
-    pipeline = ObservedPipeline(
+    pipeline = PerformerPipeline(
         demo()[0], filters=Filters().smoothed("heavy").changed("floor", True, {"height_m": 0.01})
     )
-    health = [(pipeline.step(frame), pipeline.health())[1] for frame in frames]
+    health = [pipeline.step(frame).health for frame in frames]
     assert health[320].tolist() == [0, 6, 5, 0, 0, 0] and not health[399].any()
 
 

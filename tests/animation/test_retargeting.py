@@ -10,24 +10,26 @@ from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
 from livetrack import Device, Frame, LivetrackError, Motion
+from livetrack.animation.filters.settings import Filters
+from livetrack.animation.performance import Actor, Performance
 from livetrack.animation.retargeting.avatar import avatar_of_body
 from livetrack.animation.retargeting.puppet import make_puppet
 from livetrack.animation.retargeting.retargeter import Retargeter
+from livetrack.animation.staging import Staging, staged
 from livetrack.body.humanoid import BONE_INDEX, BONES, PARENTS, both_sides
 from livetrack.body.skeleton import Skeleton
 from livetrack.formats.avatars import load_avatar
 from livetrack.formats.bvh.humanoid_clip import read_humanoid_clip
 from livetrack.formats.bvh.reader import read_bvh
-from livetrack.formats.bvh.writer import write_bvh
 from livetrack.formats.gltf.glb import read_glb
 from livetrack.formats.logs.tracker_csv import write_csv
+from livetrack.formats.performances import WRITERS
 from livetrack.geometry.axes import y_up_points
 from livetrack.geometry.quaternions import IDENTITY
-from livetrack.offline.performance import Performance
 from livetrack.offline.retarget import retarget
-from scripts.benchmark_legs import slide_speeds, truly_planted
+from testkit.legs import slide_speeds, truly_planted
 from tests.body.test_rigs import dialects, is_humanoid
-from tests.support import demo, demo_motion, held_pose, livetrack, need, shared, walk
+from tests.support import demo, demo_motion, held_pose, livetrack, need, shared, walk, write_motion
 
 AVATARS = ("cryptovoxels", "sphere_cc0", "vrm1_rig")
 LIMBS = [
@@ -38,6 +40,14 @@ const files = process.argv.slice(1), validator = require("gltf-validator"), fs =
 Promise.all(files.map(file => validator.validateBytes(new Uint8Array(fs.readFileSync(file)))))
   .then(reports => console.log(JSON.stringify(reports.map(r => r.issues.messages.filter(m => m.severity == 0)))));
 """
+
+
+def on_avatar(motion, target, props=None):
+    return retarget(Performance((Actor(motion),), props or {}), target, Staging(), Filters())
+
+
+def save(performance, target, path):
+    WRITERS[path.suffix](path, performance, target, False)
 
 
 def vrm(name):
@@ -56,7 +66,7 @@ def reshaped(**factors):
 
 def on(body, motion, hands=False):
     puppet = make_puppet(avatar_of_body(body))
-    return Retargeter(motion.skeleton, puppet, hands).whole(motion)
+    return staged(Performance.of(motion), Staging(), Filters(), Retargeter(motion.skeleton, puppet, hands)).motion
 
 
 def directions(positions, joints):
@@ -110,7 +120,7 @@ def test_every_dialect_rig_can_be_driven_in_its_own_hierarchy():
     motion = walk(300, 480)
     for path, _ in filter(lambda pair: is_humanoid(pair[1]), dialects()):
         target = load_avatar(path)
-        retarget(Performance(motion), target, False, False).save_bvh(Path(path.name), False)
+        save(on_avatar(motion, target), target, Path(path.name))
         before, after = read_bvh(path), read_humanoid_clip(Path(path.name), read_humanoid_clip(path).hints())
         assert read_bvh(Path(path.name)).hierarchy.split() == before.hierarchy.split()
         assert np.ptp(after.source.translations[:, 1:], axis=0).max() < 1e-5  # nothing stretches
@@ -122,7 +132,7 @@ def test_extra_spine_joints_share_the_bend_and_missing_ones_lose_none():
     bow = held_pose({"Spine": (20, 0, 0), "Chest": (20, 0, 0), "UpperChest": (20, 0, 0)})
     for name in ("sony_mocopi", "metres_15joints"):
         target = load_avatar(shared(f"data/bvh-dialects/{name}.bvh"))
-        result, head = retarget(Performance(bow), target, False, False), target.avatar.joints["Head"]
+        result, head = on_avatar(bow, target), target.avatar.joints["Head"]
         turns = np.degrees(
             Rotation.from_quat(result.motion.local_rotations[0, target.avatar.skeleton.chain_to(head)]).magnitude()
         )
@@ -171,16 +181,18 @@ def test_gltf_is_valid_and_moves_as_the_bvh_does():
     motion, files = walk(), []
     for source in (*map(vrm, AVATARS), shared("data/bvh-dialects/blender_namespace_rootrot.bvh"), None):
         prop = np.tile([1.0, 1.0, 0.0, *IDENTITY], (len(motion), 1))
-        result = retarget(Performance(motion, {"cup": prop}), source and load_avatar(source), False, False)
+        target = source and load_avatar(source)
+        result = on_avatar(motion, target, {"cup": prop})
         files.append(Path(f"{len(files)}.glb"))
-        result.as_glb("walk").save(files[-1])
-        avatar, at = result.target.avatar, gltf_positions(files[-1], len(motion))
+        save(result, target, files[-1])
+        avatar = target.avatar if target else avatar_of_body(motion.skeleton)
+        at = gltf_positions(files[-1], len(motion))
         positions = np.stack([at[name] for name in avatar.skeleton.names], axis=1)
         check_follows(positions, avatar.joints, motion, str(source))
         assert "cup" in at and read_glb(files[-1]).document["meshes"]
-        if result.target.gltf:
+        if target and target.gltf:
             assert read_glb(files[-1]).document["meshes"] == read_glb(source).document["meshes"]
-            result.save_bvh(Path(f"{len(files)}.bvh"), False)
+            save(result, target, Path(f"{len(files)}.bvh"))
             assert_allclose(pybvh.read_bvh_file(f"{len(files)}.bvh").joint_positions() / 100, positions, atol=1e-4)
     errors = json.loads(subprocess.run(["node", "-e", VALIDATE, *files], capture_output=True, check=True).stdout)
     assert errors == [[]] * len(files)
@@ -196,11 +208,12 @@ def test_a_plain_gltf_with_a_scaled_armature_in_an_a_pose_is_an_avatar():
     for side, sign in (("Left", 1), ("Right", -1)):
         nodes[f"{side} arm"]["rotation"] = Rotation.from_euler("z", sign * 45, degrees=True).as_quat().tolist()
     glb.save(Path("plain.glb"))
-    result = retarget(Performance(walk()), load_avatar(Path("plain.glb")), False, False)
-    result.as_glb("walk").save(Path("out.glb"))
+    target = load_avatar(Path("plain.glb"))
+    result = on_avatar(walk(), target)
+    save(result, target, Path("out.glb"))
     at = gltf_positions(Path("out.glb"), len(walk()))
     check_follows(
-        np.stack([at[name] for name in result.motion.skeleton.names], axis=1), result.target.avatar.joints, walk(), ""
+        np.stack([at[name] for name in result.motion.skeleton.names], axis=1), target.avatar.joints, walk(), ""
     )
 
 
@@ -240,20 +253,20 @@ def test_a_takes_props_are_exported_beside_it_and_staged_with_it():
 def test_a_prop_is_in_the_unit_and_axes_of_a_bvh_avatar():
     motion, target = walk(240, 250), load_avatar(shared("data/bvh-dialects/fair_zup.bvh"))
     on_hips = np.concatenate(motion.world_poses(), axis=-1)[:, 0]
-    retarget(Performance(motion, {"belt": on_hips}), target, False, False).save_bvh(Path("a.bvh"), False)
+    save(on_avatar(motion, target, {"belt": on_hips}), target, Path("a.bvh"))
     body, belt = (read_bvh(Path(name)).motion.translations[:, 0] for name in ("a.bvh", "a.belt.bvh"))
     assert np.linalg.norm(body - belt, axis=1).max() < 0.1 * body[0, 2]
 
 
 def test_a_bad_input_does_not_stop_a_batch():
-    write_bvh(Path("b.bvh"), walk(240, 250))
+    write_motion(Path("b.bvh"), walk(240, 250))
     Path("a.bvh").write_text("HIERARCHY")
     assert "a.bvh" in livetrack("retarget", "a.bvh", "b.bvh", "-o", "out", code=2).stderr
     assert [path.name for path in Path("out").iterdir()] == ["b.glb"]
 
 
 def test_fbx_without_blender_says_what_to_do_and_a_failure_leaves_nothing():
-    write_bvh(Path("walk.bvh"), walk(240, 250))
+    write_motion(Path("walk.bvh"), walk(240, 250))
     assert "--blender" in livetrack("retarget", "walk.bvh", "-o", "a.fbx", "--blender", "nowhere", code=2).stderr
     need(shutil.which("false"), "a program that fails")
     assert "made no FBX" in livetrack("retarget", "walk.bvh", "-o", "a.fbx", "--blender", "false", code=2).stderr

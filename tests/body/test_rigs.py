@@ -15,7 +15,6 @@ from livetrack.body.rigs.rig import Hints, find_rig
 from livetrack.body.skeleton import Skeleton
 from livetrack.formats.bvh.humanoid_clip import read_humanoid_clip
 from livetrack.formats.bvh.reader import read_bvh
-from livetrack.formats.bvh.writer import write_bvh
 from livetrack.formats.documents.mapping_toml import load_mapping
 from livetrack.geometry.axes import y_up_points
 from livetrack.geometry.rotations import inverse, multiply, rotate, to_rotation_vector
@@ -25,7 +24,7 @@ from livetrack.simulation.demo import perform
 from livetrack.simulation.layouts import PRESETS
 from livetrack.simulation.models import Model
 from scripts.mocap_rigs import read_humanoid
-from tests.support import livetrack, shared
+from tests.support import livetrack, shared, write_motion
 
 UNITS_M = {"cm": 0.01, "inch": 0.0254, "dm": 0.1, "m": 1.0, "CMU (0.05644 m)": 0.05644}
 
@@ -161,7 +160,7 @@ def test_a_disguised_rig_gives_back_the_true_motion(axes, options, most_degrees)
 
 
 def test_a_mapping_file_overrides_the_guess():
-    write_bvh(Path("own.bvh"), perform(10.0))
+    write_motion(Path("own.bvh"), perform(10.0))
     Path("odd.bvh").write_text(re.sub(r"(Left|Right)Toes", r"\1Zehe", Path("own.bvh").read_text()))
     assert "0.01 m" in livetrack("rig", "odd.bvh", "-o", "map.toml").stdout
     text = Path("map.toml").read_text()
@@ -183,7 +182,7 @@ def test_a_mapping_file_overrides_the_guess():
     ],
 )
 def test_a_bad_mapping_is_explained(text, message):
-    write_bvh(Path("own.bvh"), perform(2.0))
+    write_motion(Path("own.bvh"), perform(2.0))
     Path("map.toml").write_text(text)
     with pytest.raises(LivetrackError, match=message):
         read_humanoid_clip(Path("own.bvh"), load_mapping(Path("map.toml")))

@@ -12,8 +12,7 @@ from livetrack.calibration.fit.verdict import fit_if_informative
 from livetrack.geometry.rotations import from_rotation_vector, multiply
 from livetrack.pipeline.glimpses import MOST_GLIMPSES, collect_glimpses
 from livetrack.tracking.roles import LAYOUTS
-from scripts.benchmark_legs import calibrate
-from scripts.worn_rig import worn_frames
+from testkit.worn_rig import calibrate, worn_frames
 from tests.support import demo, demo_motion, positions_of, solve_all
 
 LIMBS = both_sides("LowerArm", "Hand", "UpperLeg", "LowerLeg", "Foot")

@@ -8,7 +8,7 @@ from livetrack.geometry.rotations import from_rotation_vector, multiply, rotate
 from livetrack.offline.faults import list_faults
 from livetrack.simulation.trackers import track
 from livetrack.tracking.roles import LAYOUTS
-from scripts.benchmark_legs import calibrate
+from testkit.worn_rig import calibrate
 from tests.support import REAL_RECORDINGS, demo_motion, held_pose, real_recording, wear, with_noise
 
 

@@ -12,8 +12,8 @@ from livetrack.geometry.rotations import from_rotation_vector, multiply, rotate
 from livetrack.offline.calibrate import NoCalibration, calibration_in
 from livetrack.tracking.frame import Device, Frame, blank_samples
 from livetrack.tracking.roles import GAIT_RIG, LAYOUTS
-from scripts.benchmark_legs import calibrate, knee_flexion_deg, solve
-from scripts.worn_rig import worn_frames
+from testkit.legs import knee_flexion_deg
+from testkit.worn_rig import calibrate, solve, worn_frames
 from tests.support import bvh_positions, copied, demo, demo_motion, livetrack, shared
 
 

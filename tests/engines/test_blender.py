@@ -10,9 +10,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from livetrack.formats.bvh.reader import read_bvh
-from livetrack.formats.bvh.writer import write_bvh
 from livetrack.geometry.axes import z_up_points
-from tests.support import livetrack, need, shared, walk
+from tests.support import livetrack, need, shared, walk, write_motion
 
 pytestmark = pytest.mark.blender
 FRAMES = (0, 100, 239)
@@ -24,7 +23,7 @@ def test_blender_imports_each_format_upright_at_the_right_size_and_speed(avatar)
     # The bpy module is Blender without its command line: the script is the sixth argument.
     Path("blender").write_text(f'#!/bin/sh\nshift 5\nexec "{python}" "$@"\n')
     Path("blender").chmod(0o755)
-    write_bvh(Path("walk.bvh"), walk())
+    write_motion(Path("walk.bvh"), walk())
     for suffix in ("bvh", "glb", "fbx"):
         arguments = ["--avatar", shared(f"data/{avatar}")] if avatar else []
         livetrack("retarget", "walk.bvh", "-o", "out", "--format", suffix, "--blender", "./blender", *arguments)

@@ -8,13 +8,12 @@ import numpy as np
 
 from livetrack import load_calibration, read_frames
 from livetrack.body.humanoid import BONES, PARENTS
-from livetrack.formats.bvh.writer import write_bvh
-from tests.support import free_port, livetrack, need, positions_of, solve_all, walk
+from tests.support import free_port, livetrack, need, positions_of, solve_all, walk, write_motion
 
 
 def test_godot_poses_a_skeleton_from_a_live_stream():
     need(shutil.which("godot3-server"), "godot3-server")
-    write_bvh(Path("walk.bvh"), walk())
+    write_motion(Path("walk.bvh"), walk())
     port, bones = free_port(), ",".join(f"{bone}:{parent}" for bone, parent in zip(BONES, PARENTS, strict=True))
     command = ["godot3-server", "-s", Path(__file__).with_name("receiver.gd"), f"--bones={bones}"]
     environment = os.environ | {"VMC_PORT": str(port), "HOME": str(Path.cwd())}

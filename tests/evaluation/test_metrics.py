@@ -16,14 +16,14 @@ from livetrack.evaluation.gait import gait_events
 from livetrack.evaluation.metrics import BUILT_IN
 from livetrack.evaluation.scores import metrics_named, score
 from livetrack.formats.bvh.humanoid_clip import read_humanoid_clip
-from livetrack.formats.bvh.writer import write_bvh
 from livetrack.formats.logs.tracker_csv import write_csv
+from livetrack.offline.solve import SolveOptions, solve_frames
 from livetrack.offline.solvers import Live, Measurement
 from livetrack.pipeline.presets import MEASUREMENT
 from livetrack.simulation.lead_in import after_pose
 from livetrack.simulation.trackers import track
 from livetrack.tracking.roles import GAIT_RIG, LAYOUTS
-from tests.support import copied, demo, held_pose, livetrack, shared, walk, wear
+from tests.support import copied, demo, held_pose, livetrack, shared, walk, wear, write_motion
 
 ARM_DOWN = Rotation.from_euler("z", -90, degrees=True)
 
@@ -129,23 +129,25 @@ def test_gait_events_are_where_the_feet_land_and_leave_on_a_treadmill_too():
     assert not gait_events(held_pose(seconds=2)) and not gait_events(walk(720, 1080))  # a squat
 
 
+def states_of(frames, calibration):
+    return measure(solve_frames(frames, calibration, SolveOptions(30, preset=MEASUREMENT)), calibration).states
+
+
 def test_each_sample_says_how_it_is_known():
     calibration, frames = demo(LAYOUTS[10])
     frames = copied(frames[:450])
     for frame in frames[180:225]:
         frame.samples["status"][LAYOUTS[10].index("left_knee")] = 1
-    states = measure(frames[:330] + frames[380:], calibration, MEASUREMENT, 30).states
+    states = states_of(frames[:330] + frames[380:], calibration)
     assert set(states["left_shoulder"]) == set(states["trunk"]) == {"inferred"}
     assert (
         states["left_knee"][:100] == states["left_hip"][:100] == ["tracked"] * 60 + ["filled"] * 24 + ["tracked"] * 16
     )
     assert set(states["right_knee"][:110]) == {"tracked"} and set(states["right_knee"][111:127]) == {"filled"}
     calibration, frames = demo()
-    assert set(measure(frames[:9], calibration, MEASUREMENT, 30).states["left_knee"]) == {"inferred"}
+    assert set(states_of(frames[:9], calibration)["left_knee"]) == {"inferred"}
     calibration, frames = demo(LAYOUTS[3])
-    assert (
-        set(measure(frames[:9], calibration, MEASUREMENT, 30).states["events"]) == {"inferred"} != set(states["events"])
-    )
+    assert set(states_of(frames[:9], calibration)["events"]) == {"inferred"} != set(states["events"])
 
 
 def test_measurement_keeps_what_the_animator_would_lose():
@@ -165,7 +167,7 @@ def test_measurement_keeps_what_the_animator_would_lose():
 
 def test_evaluate_finds_a_clip_in_its_simulation_on_another_rig():
     path = shared("data/bvh-dialects/mixamo_namespace.bvh")
-    write_bvh(Path("longer.bvh"), after_pose(read_humanoid_clip(path).standing()))
+    write_motion(Path("longer.bvh"), after_pose(read_humanoid_clip(path).standing()))
     run = livetrack("evaluate", path, "longer.bvh", "--json", "-o", "errors.csv")
     result = json.loads(run.stdout)
     assert "offset of 2.000" in run.stderr and result["frames"] == 69 and list(result["metrics"]) == list(BUILT_IN)

@@ -16,9 +16,8 @@ from livetrack.evaluation.studies.results import Results, Setup
 from livetrack.evaluation.studies.running import Run, Runner
 from livetrack.evaluation.studies.study import load_study
 from livetrack.evaluation.studies.trial import Trial, run_trial
-from livetrack.formats.bvh.writer import write_bvh
 from livetrack.simulation.models import Model, Stage
-from tests.support import INTERRUPTIBLE, ROOT, free_port, interrupt, livetrack, need, shared, walk
+from tests.support import INTERRUPTIBLE, ROOT, free_port, interrupt, livetrack, need, shared, walk, write_motion
 
 ODD_NAME = "=cmd+1 $x^{$ &amp;"
 STUDY = """
@@ -39,7 +38,7 @@ at_most = 2
 @pytest.fixture
 def study():
     Path("clips").mkdir()
-    write_bvh(Path(f"clips/{ODD_NAME}.bvh"), walk(270, 330))
+    write_motion(Path(f"clips/{ODD_NAME}.bvh"), walk(270, 330))
     Path("clips/broken.bvh").write_text("HIERARCHY\nROOT")
     Path("s.toml").write_text(STUDY)
 
@@ -101,7 +100,7 @@ def test_a_study_resumes_survives_a_bad_clip_and_is_the_same_on_dask(study):
 
     Path("s.toml").write_text(STUDY.replace("[10, 3, 6]", "[10, 5]"))
     assert Runner(load_study(Path("s.toml")), Path("s-results")).waiting == 8 + 4  # the broken clip, and the new layout
-    write_bvh(Path(f"clips/{ODD_NAME}.bvh"), walk(270, 331))
+    write_motion(Path(f"clips/{ODD_NAME}.bvh"), walk(270, 331))
     assert Runner(load_study(Path("s.toml")), Path("s-results")).waiting == 16
 
 
@@ -143,7 +142,7 @@ def test_where_a_clip_stands_in_its_file_does_not_matter(study):
     asked, errors = load_study(Path("s.toml")), []
     for shift_m in (0, 4):
         clip = walk(270, 330)
-        write_bvh(
+        write_motion(
             Path("c.bvh"),
             Motion.rigid(clip.skeleton, clip.translations[:, 0] + (0, 0, shift_m), clip.local_rotations, 1 / 90),
         )

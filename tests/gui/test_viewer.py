@@ -9,10 +9,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 from livetrack.body.humanoid import BONE_INDEX
-from livetrack.formats.bvh.writer import write_bvh
 from livetrack.formats.documents.layout_toml import load_layout
 from livetrack.tracking.frame import Device
-from tests.support import bvh_positions, shared, walk
+from tests.support import bvh_positions, shared, walk, write_motion
 
 
 @pytest.fixture
@@ -25,7 +24,7 @@ def view(user):
         settle(user, window)
         return window
 
-    write_bvh(Path("walk.bvh"), walk())
+    write_motion(Path("walk.bvh"), walk())
     return opened
 
 
@@ -167,7 +166,7 @@ def test_two_motions_are_compared(user, view):
     shifted = type(shifted).rigid(
         shifted.skeleton, shifted.translations[:, 0] + (0, 0.02, 0), shifted.local_rotations, 1 / 90
     )
-    write_bvh(Path("shifted.bvh"), shifted)
+    write_motion(Path("shifted.bvh"), shifted)
     window = view("walk.bvh", "shifted.bvh")
     scores = window.compare.scores
     user.tick(scores.metrics, 1)
@@ -235,7 +234,7 @@ def test_files_open_by_dialog_and_by_drop_and_a_bad_one_gives_a_dialog(user, vie
 
 def test_the_file_that_is_shown_is_the_one_whose_tab_is_lit(user, view):
     for name in "bc":
-        write_bvh(Path(f"{name}.bvh"), walk(240, 250))
+        write_motion(Path(f"{name}.bvh"), walk(240, 250))
     window = view("walk.bvh", "b.bvh", "c.bvh")
     files = window.files
     user.click(files, files.tabRect(0).center(), button=4)

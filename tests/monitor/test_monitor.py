@@ -1,6 +1,5 @@
 import socket
 from contextlib import closing
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,7 +10,7 @@ from livetrack.evaluation.anatomic import anatomic_angles
 from livetrack.monitor import monitor as monitor_module
 from livetrack.monitor.headlines import main_headline
 from livetrack.outputs.native import NativeEncoder
-from tests.support import copied, decode, demo_motion, demo_ticks
+from tests.support import copied, decode, demo_motion, demo_ticks, with_desk, with_step
 
 
 class Service:
@@ -22,7 +21,7 @@ class Service:
         self._address = ("127.0.0.1", int(monitor.address.split(":")[1]))
 
     def send(self, tick):
-        for datagram in self._encoder.encode(replace(tick, control_port=self.socket.getsockname()[1])):
+        for datagram in self._encoder.encode(with_desk(tick, control_port=self.socket.getsockname()[1])):
             self.socket.sendto(datagram, self._address)
 
 
@@ -36,7 +35,7 @@ def studio(monkeypatch):
 
         def play(ticks, *senders):
             for tick in ticks:
-                clock.now = tick.elapsed_s
+                clock.now = tick.status.elapsed_s
                 for sender in senders:
                     services[sender].send(tick)
                 scenes = monitor.receive()
@@ -52,7 +51,9 @@ def test_the_curves_are_those_of_the_stream(studio):
     for at, tick in enumerate(ticks):
         (real,) = copied([tick.frame])
         real.samples["position"][1, 0] += 0.012
-        ticks[at] = replace(tick, raw_frame=real, fit_errors_m=np.full(6, 0.02))
+        ticks[at] = with_step(tick, fit_errors_m=np.full(6, 0.02))._replace(
+            frame=real, status=tick.status._replace(has_model=True)
+        )
     (scene,) = studio[2](ticks, 0)
     times, knee = scene.traces.curve("left_knee_flexion")
     truth = anatomic_angles(demo_motion())["left_knee_flexion"]

@@ -9,9 +9,9 @@ from livetrack import load_calibration
 from livetrack.animation.hindsight import smooth
 from livetrack.formats.bvh.reader import read_bvh
 from livetrack.formats.logs.tracker_csv import write_csv
-from livetrack.offline.refine import refine
+from livetrack.offline.solvers import Refine
 from livetrack.tracking.roles import LAYOUTS
-from scripts.worn_rig import worn_frames
+from testkit.worn_rig import worn_frames
 from tests.support import (
     bvh_positions,
     copied,
@@ -39,7 +39,10 @@ def test_smoothing_has_no_lag_and_keeps_peaks():
 @pytest.mark.parametrize("layout", [3, 6, 10])
 def test_it_is_no_worse_than_live_on_clean_data(layout):
     calibration, frames = demo(LAYOUTS[layout])
-    live, refined = positions_of(solve_all(frames, calibration)), refine(frames, calibration, 90).world_poses()[0]
+    live, refined = (
+        positions_of(solve_all(frames, calibration)),
+        Refine().solve(frames, calibration, 90).world_poses()[0],
+    )
     assert errors(refined).mean() <= errors(live).mean()
 
 
@@ -48,21 +51,27 @@ def test_gaps_are_filled_from_both_sides():
     for slot, start in ((3, 280), (1, 380), (4, 500)):
         for frame in frames[start : start + 30]:
             frame.samples["status"][slot] = 1
-    live, refined = positions_of(solve_all(frames, calibration)), refine(frames, calibration, 90).world_poses()[0]
+    live, refined = (
+        positions_of(solve_all(frames, calibration)),
+        Refine().solve(frames, calibration, 90).world_poses()[0],
+    )
     gaps = np.r_[280:320, 380:420, 500:540], np.repeat([12, 9, 20], 40)
     assert errors(refined, gaps).mean() < 0.5 * errors(live, gaps).mean()
 
 
 def test_jitter_is_removed():
     calibration, frames = demo()[0], with_noise(demo()[1][:700], metres=0.002)
-    live, refined = positions_of(solve_all(frames, calibration)), refine(frames, calibration, 90).world_poses()[0]
+    live, refined = (
+        positions_of(solve_all(frames, calibration)),
+        Refine().solve(frames, calibration, 90).world_poses()[0],
+    )
     assert abs(np.diff(refined, 3, axis=0)).mean() < 0.3 * abs(np.diff(live, 3, axis=0)).mean()
 
 
 @pytest.mark.parametrize(("count", "fps"), [(1, 60), (2, 60), (100, 24), (101, 120), (302, 1), (150, 29.97)])
 def test_it_gives_the_frames_that_the_live_solve_does(count, fps):
     calibration, frames = demo()
-    assert len(refine(frames[:count], calibration, fps)) == int((count - 1) / 90 * fps + 0.5) + 1
+    assert len(Refine().solve(frames[:count], calibration, fps)) == int((count - 1) / 90 * fps + 0.5) + 1
 
 
 def test_several_takes_are_refined_onto_one_skeleton_and_calibrate_fits_it_too():

@@ -3,7 +3,6 @@ import socket
 import subprocess
 import time
 from contextlib import closing
-from dataclasses import replace
 
 import numpy as np
 from numpy.testing import assert_allclose
@@ -11,10 +10,10 @@ from numpy.testing import assert_allclose
 from livetrack import Monitor
 from livetrack.body.humanoid import BONES
 from livetrack.outputs.native import NativeEncoder
-from livetrack.outputs.vmc import VmcEncoder
+from livetrack.outputs.vmc.encoder import VmcEncoder
 from livetrack.tracking.frame import Status
 from livetrack.tracking.roles import LAYOUTS
-from tests.support import decode, demo, demo_ticks, free_port, need, positions_of, unity_positions
+from tests.support import decode, demo, demo_ticks, free_port, need, positions_of, unity_positions, with_step
 
 
 def test_forward_kinematics_on_vmc_gives_the_solution_mirrored_in_z():
@@ -22,7 +21,9 @@ def test_forward_kinematics_on_vmc_gives_the_solution_mirrored_in_z():
     datagrams = [datagram for tick in ticks for datagram in encoder.encode(tick)]
     messages = decode(datagrams)
     assert max(map(len, datagrams)) <= 1500
-    assert_allclose(unity_positions(messages), positions_of(t.solution for t in ticks) * (1, 1, -1), atol=1e-5)
+    assert_allclose(
+        unity_positions(messages), positions_of(t.lead.step.solution for t in ticks) * (1, 1, -1), atol=1e-5
+    )
     assert messages[0] == ("/VMC/Ext/Root/Pos", ["root", 0, 0, 0, 0, 0, 0, 1])
     assert ("/VMC/Ext/OK", [1, 3, 0, 1]) in messages
     # A Unity character has its left at -X.
@@ -31,13 +32,13 @@ def test_forward_kinematics_on_vmc_gives_the_solution_mirrored_in_z():
 
 
 def test_vmc_says_that_it_waits_before_calibration():
-    tick = replace(demo_ticks()[0], solution=None, calibration=None)
+    tick = with_step(demo_ticks()[0], solution=None, calibration=None)
     assert decode(VmcEncoder(devices="none").encode(tick)) == [("/VMC/Ext/OK", [1, 1, 0, 1]), ("/VMC/Ext/T", [0.0])]
 
 
 def test_a_receiver_that_joins_late_and_hears_junk_gets_the_whole_scene():
     encoder, ticks = NativeEncoder(), demo_ticks(LAYOUTS[11])[:140]
-    ticks[-1] = last = replace(ticks[-1], health=np.array([Status.FROZEN, *[Status.OK] * 10]))
+    ticks[-1] = last = with_step(ticks[-1], health=np.array([Status.FROZEN, *[Status.OK] * 10]))
     with closing(Monitor("127.0.0.1", 0)) as receiver, socket.socket(type=socket.SOCK_DGRAM) as sender:
         address = ("127.0.0.1", int(receiver.address.split(":")[1]))
         for index, tick in enumerate(ticks):
@@ -49,7 +50,9 @@ def test_a_receiver_that_joins_late_and_hears_junk_gets_the_whole_scene():
             scenes = receiver.receive()
     (scene,) = scenes
     assert scene.bones == BONES and scene.status.calibration == "calibrated"
-    assert_allclose(scene.poses, np.hstack([last.solution.positions, last.solution.rotations]), atol=1e-6)
+    assert_allclose(
+        scene.poses, np.hstack([last.lead.step.solution.positions, last.lead.step.solution.rotations]), atol=1e-6
+    )
     assert [(d.role, d.health) for d in scene.devices.values()][:2] == [("head", "frozen"), ("left_hand", "ok")]
     assert_allclose([device.pose[:3] for device in scene.devices.values()], last.frame.positions)
 

@@ -17,12 +17,12 @@ from livetrack.animation.filters.ground import Space
 from livetrack.body.humanoid import BONE_INDEX, BONES, PARENTS
 from livetrack.formats.gltf.glb import read_glb
 from livetrack.osc.packing import pack_message
-from livetrack.outputs.senders import Sender
+from livetrack.outputs.sender import Sender
 from livetrack.outputs.target import Target
-from livetrack.outputs.vmc import VmcEncoder
+from livetrack.outputs.vmc.encoder import VmcEncoder
 from livetrack.outputs.vrchat import VrchatEncoder
 from livetrack.tracking.roles import LAYOUTS
-from tests.support import Listener, decode, demo_ticks, free_port, shared
+from tests.support import Listener, decode, demo_ticks, free_port, shared, with_desk, with_step
 
 MIRROR_X, MIRROR_Z = np.diag([-1.0, 1, 1]), np.diag([1.0, 1, -1])
 
@@ -58,8 +58,10 @@ def test_an_independent_receiver_gets_bones_devices_props_status_and_time():
     from vmcp.osc.backend.osc4py3 import as_eventloop
 
     tick, port, heard = ticks()[400], free_port(), []
-    tick = replace(tick, calibration=replace(tick.calibration, mounts=tick.calibration.mounts[:-1]))
-    tick = replace(tick, frame=Frame(0.0, (*tick.frame.devices[:-1], Device("cup", "prop")), tick.frame.samples))
+    tick = with_step(
+        tick, calibration=replace(tick.lead.step.calibration, mounts=tick.lead.step.calibration.mounts[:-1])
+    )
+    tick = with_step(tick, frame=Frame(0.0, (*tick.frame.devices[:-1], Device("cup", "prop")), tick.frame.samples))
     kinds = (
         events.BoneTransformEvent,
         events.DeviceTransformEvent,
@@ -76,7 +78,7 @@ def test_an_independent_receiver_gets_bones_devices_props_status_and_time():
             osc.run()
             time.sleep(0.002 * (len(heard) < 36))
     bones, devices, (state,), (_,), (clock,) = ([event for event in heard if type(event) is kind] for kind in kinds)
-    assert [event.joint.value for event in bones] == list(BONES) and clock.delta == pytest.approx(tick.elapsed_s)
+    assert [event.joint.value for event in bones] == list(BONES) and clock.delta == pytest.approx(tick.status.elapsed_s)
     assert state.calibration_state.value == 3 and state.tracking_state.value == 1
     assert [event.device_type.value for event in devices] == ["Hmd", "Con", "Con", *["Tra"] * 8] and devices[
         -1
@@ -135,7 +137,7 @@ def test_an_avatars_stream_suits_receivers_that_apply_positions_and_those_that_d
     applied, ignored = (in_unity(glb.document, bones_in(own), applies) for applies in (True, False))
     assert_allclose(list(applied.values()), list(ignored.values()), atol=1e-5)
     assert_allclose([posed(bones_in(normalised))[bone][0] for bone in applied], list(applied.values()), atol=1e-5)
-    true = ticks()[479].solution.positions @ MIRROR_Z
+    true = ticks()[479].lead.step.solution.positions @ MIRROR_Z
     for upper, lower in (("LeftUpperArm", "LeftLowerArm"), ("RightLowerArm", "RightHand")):
         spans = applied[lower] - applied[upper], true[BONE_INDEX[lower]] - true[BONE_INDEX[upper]]
         assert spans[0] @ spans[1] / np.prod(np.linalg.norm(spans, axis=1)) > 0.99
@@ -157,7 +159,7 @@ def test_masked_bones_are_left_out_and_a_bone_that_is_lacking_loses_no_rotation(
 def test_an_output_can_be_recentred_mirrored_and_kept_in_place():
     encoder, tick = VmcEncoder(), ticks()[500]
     assert np.linalg.norm(bones_in(encoder.encode(tick))["Hips"][[0, 2]]) > 1.0
-    datagrams = encoder.encode(replace(tick, recentrings=1))
+    datagrams = encoder.encode(with_desk(tick, recentrings=1))
     hips = bones_in(datagrams)["Hips"]
     assert_allclose(hips[[0, 2]], 0, atol=1e-6)
     assert Rotation.from_quat(hips[3:]).apply([0, 0, 1])[2] > 0.98  # Unity's forward
@@ -172,7 +174,7 @@ def test_an_output_can_be_recentred_mirrored_and_kept_in_place():
 def test_vrchat_gets_the_bodys_trackers_in_unitys_axes():
     tick = ticks()[400]
     sent = dict(decode(VrchatEncoder(head=True).encode(tick)))
-    assert len(sent) == 18 and VrchatEncoder().encode(replace(tick, solution=None)) == []
+    assert len(sent) == 18 and VrchatEncoder().encode(with_step(tick, solution=None)) == []
     for number, joint, bone in (
         ("1", "Hips", "Hips"),
         ("4", "RightFoot", "RightFoot"),
@@ -181,11 +183,11 @@ def test_vrchat_gets_the_bodys_trackers_in_unitys_axes():
     ):
         assert_allclose(
             sent[f"/tracking/trackers/{number}/position"],
-            tick.solution.positions[BONE_INDEX[joint]] @ MIRROR_Z,
+            tick.lead.step.solution.positions[BONE_INDEX[joint]] @ MIRROR_Z,
             atol=1e-6,
         )
         x, y, z = sent[f"/tracking/trackers/{number}/rotation"]
-        ours = Rotation.from_quat(tick.solution.rotations[BONE_INDEX[bone]]).as_matrix()
+        ours = Rotation.from_quat(tick.lead.step.solution.rotations[BONE_INDEX[bone]]).as_matrix()
         assert_allclose(
             Rotation.from_euler("zxy", [z, x, y], degrees=True).as_matrix(), MIRROR_Z @ ours @ MIRROR_X, atol=1e-5
         )
@@ -232,14 +234,14 @@ def test_devices_sent_by_one_livetrack_are_solved_by_another_despite_malformed_p
     ]
     with closing(VmcSource("0")) as source, socket.socket(type=socket.SOCK_DGRAM) as line:
         for tick in ticks()[:450]:
-            for datagram in (*junk * (tick is ticks()[50]), *encoder.encode(replace(tick, space=Space(0.5)))):
+            for datagram in (*junk * (tick is ticks()[50]), *encoder.encode(with_step(tick, space=Space(0.5)))):
                 line.sendto(datagram, ("127.0.0.1", source.port))
-            frame = source.poll(tick.elapsed_s)
+            frame = source.poll(tick.status.elapsed_s)
             solution = pipeline.step(frame)
         assert "127.0.0.1" in source.drain_notices()[0] and source.dropped == len(junk)
-        assert source.poll(tick.elapsed_s + 1).samples["status"].all()
+        assert source.poll(tick.status.elapsed_s + 1).samples["status"].all()
     assert_allclose(
         np.hstack([frame.positions, frame.rotations]), np.hstack([tick.frame.positions, tick.frame.rotations])
     )
-    assert pipeline.calibration.roles == tick.calibration.roles
-    assert np.linalg.norm(solution.positions - tick.solution.positions, axis=1).mean() < 0.02
+    assert pipeline.calibration.roles == tick.lead.step.calibration.roles
+    assert np.linalg.norm(solution.positions - tick.lead.step.solution.positions, axis=1).mean() < 0.02

@@ -3,13 +3,14 @@ import pytest
 
 from livetrack.body.humanoid import both_sides
 from livetrack.offline.faults import list_faults
-from livetrack.pipeline.observed import ObservedPipeline
 from livetrack.pipeline.presets import ANIMATION, UNLOCKED
 from livetrack.simulation.trackers import track
 from livetrack.tracking.frame import Frame
 from livetrack.tracking.roles import LAYOUTS
 from scripts.mocap_rigs import read_humanoid
-from tests.support import copied, demo, positions_of, shared, solve_all, wear, with_noise
+from testkit.legs import slide_speeds, truly_planted
+from testkit.worn_rig import calibrate, solve, worn_frames
+from tests.support import copied, demo, demo_motion, positions_of, shared, solve_all, wear, with_noise
 
 START, STOP = 400, 445
 
@@ -109,15 +110,9 @@ def test_kicks_punches_and_cartwheels_are_no_faults(clip):
 
 
 def test_locking_stills_a_wobbling_foot():
-    from scripts.benchmark_legs import calibrate, slide_speeds, truly_planted
-    from scripts.worn_rig import worn_frames
-    from tests.support import demo_motion
-
     frames, planted = worn_frames(demo_motion(), LAYOUTS[6], 0), truly_planted(demo_motion())
     calibration = calibrate(frames)
-    free, locked = (
-        positions_of(map(ObservedPipeline(calibration, lock).step, frames)) for lock in (UNLOCKED, ANIMATION)
-    )
+    free, locked = (positions_of(solve(frames, calibration, lock)) for lock in (UNLOCKED, ANIMATION))
     assert slide_speeds(locked, 1 / 90)[planted].mean() < 0.5 * slide_speeds(free, 1 / 90)[planted].mean()
     assert abs(locked - free)[:, both_sides("Foot")].max() < 0.04
 

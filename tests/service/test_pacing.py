@@ -4,7 +4,7 @@ import pytest
 
 from livetrack.service import pacing
 from livetrack.tracking.source import Source
-from scripts.long_session import SimulatedClock
+from testkit.long_session import SimulatedClock
 
 
 class Live(Source):

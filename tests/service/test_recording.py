@@ -101,7 +101,8 @@ def run_demo(*outputs):
     said = []
     settings = RunSettings("demo", {"speed": 20}, Path("take"))
     with open_service(settings, said.append, said.append) as service:
-        service.outputs += outputs
+        for output in outputs:
+            service.outputs.append(output)
         return service.run(), "\n".join(said)
 
 

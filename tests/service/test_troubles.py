@@ -16,22 +16,24 @@ from livetrack import LivetrackError, Source, limits, read_frames
 from livetrack.formats.files import GrowingFile
 from livetrack.offline.describe import describe_file
 from livetrack.osc.packing import pack_message
-from livetrack.pipeline.observed import ObservedPipeline
-from livetrack.service.control import desk
+from livetrack.pipeline.pipeline import PerformerPipeline
 from livetrack.service.control.remote import RemoteControl
-from livetrack.service.recording import disk, live_file, takes
+from livetrack.service.recording import disk, live_file
+from livetrack.service.recording import session as recording_session
+from livetrack.service.recording import take as take_module
 from livetrack.service.service import Service
 from livetrack.service.settings import RunSettings
+from livetrack.service.voice import Voice
 from livetrack.simulation.displacements import Noise
 from livetrack.simulation.models import Model, Stage
 from livetrack.simulation.stream import VirtualStream
 from livetrack.tracking.frame import Frame, Status
-from scripts.long_session import SimulatedClock, run_session
+from testkit.long_session import SimulatedClock, run_session
 from tests.standin.runtime import script_of
 from tests.support import bvh_positions, demo, running
 
 
-class Performer(Source):
+class LiveDemo(Source):
     """Live devices that do the demo. `script` is called before each poll."""
 
     def __init__(self, script):
@@ -50,10 +52,10 @@ class Session:
 
     def __init__(self, duration_s, model=None):
         self.said, self.played, self.clock, self.script = [], [], SimulatedClock(), lambda _: None
-        self.source = Performer(lambda elapsed_s: self.script(elapsed_s))
+        self.source = LiveDemo(lambda elapsed_s: self.script(elapsed_s))
         settings = RunSettings(record=Path("takes/take"), rate_hz=90, duration_s=duration_s)
-        model = model or Model("ideal")
-        self.service = Service(settings, self.source, [], demo()[0], model, self.said.append, self.played.append, None)
+        voice = Voice(self.said.append, self.played.append)
+        self.service = Service(settings, self.source, voice, calibration=demo()[0], model=model)
         self.service.clock = self.clock
 
     def heard(self, text):
@@ -123,7 +125,7 @@ def test_after_a_nights_sleep_the_recording_goes_on_in_another_take():
 
 
 def test_a_take_goes_on_in_the_next_before_its_bvh_is_too_long_to_read(monkeypatch):
-    for module in (desk, limits):
+    for module in (recording_session, limits):
         monkeypatch.setattr(module, "MOST_JOINT_FRAMES", 22 * 100)
     assert Session(3.0).service.run()
     assert [describe_file(path)["frames"] for path in sorted(Path("takes").glob("*.bvh"))] == [82, 99]
@@ -162,7 +164,7 @@ def test_a_virtualizer_that_raises_is_left_out_live_and_is_an_error_offline(monk
 
 def test_a_solver_that_raises_leaves_the_raw_take_whole(monkeypatch):
     session = Session(2.0)
-    session.once(1.0, lambda: monkeypatch.setattr(ObservedPipeline, "step", lambda *_: 1 / 0))
+    session.once(1.0, lambda: monkeypatch.setattr(PerformerPipeline, "step", lambda *_: 1 / 0))
     assert not session.service.run() and session.played.count("disk") == 1
     assert session.heard("Solving FAILED") == 1 and len(list(read_frames("takes/take.mcap"))) == session.source.polls
     assert any("Solving FAILED" in event["text"] for event in describe_file(Path("takes/take.mcap"))["events"])
@@ -244,7 +246,7 @@ def test_a_sync_that_hangs_is_announced_and_so_is_its_error_at_the_very_end(monk
 
 
 def test_any_failure_to_open_a_take_is_announced(monkeypatch):
-    monkeypatch.setattr(takes, "Recorder", lambda *_: 1 / 0)
+    monkeypatch.setattr(take_module, "Recorder", lambda *_: 1 / 0)
     session = Session(0.2)
     assert not session.service.run() and session.heard("Recording FAILED") == 1
 

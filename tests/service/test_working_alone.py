@@ -18,12 +18,12 @@ from livetrack.offline.describe import describe_file
 from livetrack.osc.packing import pack_message
 from livetrack.service.control.commands import Command
 from livetrack.service.control.remote import ask
-from livetrack.service.performer import routine as calibrating
+from livetrack.service.performer import routine
 from livetrack.service.recording.take_names import check_take_name
 from livetrack.service.service import Service
 from livetrack.service.settings import RunSettings
 from livetrack.service.settings_toml import load_settings
-from livetrack.simulation.models import Model
+from livetrack.service.voice import Voice
 from livetrack.tracking.frame import Device
 from tests.standin import runtime
 from tests.support import (
@@ -51,15 +51,13 @@ class Script:
         self.ticks.append(tick)
         while self._waiting and self._waiting[0][0] <= tick.frame.time:
             _, name, *arguments = self._waiting.pop(0)
-            self._service.commands.append(Command(name, tuple(arguments)))
+            self._service.inbox.put(Command(name, tuple(arguments)))
 
 
 def run_scripted(frames, *commands, speed=20, **settings):
     """What was said and played, and the ticks."""
     said, played, source = [], [], Playback(lambda: frames, None, (), speed, False)
-    service = Service(
-        RunSettings(**{"countdown_s": 0} | settings), source, [], None, Model(""), said.append, played.append, None
-    )
+    service = Service(RunSettings(**{"countdown_s": 0} | settings), source, Voice(said.append, played.append))
     service.outputs.append(script := Script(service, commands))
     service.run()
     return "\n".join(said), played, script.ticks
@@ -99,7 +97,7 @@ def test_a_countdown_is_heard_and_shown_and_can_be_stopped():
 def test_recalibrating_keeps_streaming_and_carries_the_take_on_in_another_file():
     frames = laps(2)
     _, played, ticks = run_scripted(frames, (3, "calibrate"), record=Path("a"))
-    assert played.count("calibrated") == 2 and all(tick.solution for tick in ticks[90:])
+    assert played.count("calibrated") == 2 and all(tick.lead.step.solution for tick in ticks[90:])
     assert [frame.time for name in ("a", "a-002") for frame in read_frames(f"{name}.mcap")] == [
         frame.time for frame in frames
     ]
@@ -113,11 +111,11 @@ def test_a_take_that_starts_during_a_recalibration_loses_nothing_and_the_last_on
     takes = [bvh_positions(f"recordings/20261225{number}.bvh") for number in ("", "-002", "-003")]
     assert sum(map(len, takes)) == pytest.approx(60 * 5.5, abs=4)
     assert np.linalg.norm(np.diff(takes[0][:80], axis=0), axis=-1).max() < 0.1  # the mirror waits for the next take
-    assert ticks[-1].calibration is ticks[100].calibration is not ticks[500].calibration
+    assert ticks[-1].lead.step.calibration is ticks[100].lead.step.calibration is not ticks[500].lead.step.calibration
 
 
 def test_a_recalibration_that_never_comes_is_given_up(monkeypatch):
-    monkeypatch.setattr(calibrating, "PATIENCE_S", 0.1)
+    monkeypatch.setattr(routine, "PATIENCE_S", 0.1)
     said, played, ticks = run_scripted(demo()[1][:600], (3, "calibrate"), record=Path("a"))
     assert "from before" in said and "not calibrated" in played and not ticks[-1].prompt
     assert len(bvh_positions("a.bvh")) == pytest.approx(60 * (600 / 90 - 0.2), abs=5)
@@ -140,12 +138,12 @@ def test_filters_switch_while_running():
         (3, "filter", "cones", "wrist", -1),
     ]
     said, _, ticks = run_scripted(demo()[1][:360], *commands, (3, "smoothing", "light"))
-    assert [sorted(ticks[at].filters.on) for at in (100, 200, 300)] == [
+    assert [sorted(ticks[at].status.desk.filters.on) for at in (100, 200, 300)] == [
         ["mirror", "torso"],
         ["cones", "torso"],
         ["cones", "positions", "rotations", "torso"],
     ]
-    assert ticks[-1].filters.get("cones").wrist == 10 and "from 0 to 180" in said
+    assert ticks[-1].status.desk.filters.get("cones").wrist == 10 and "from 0 to 180" in said
 
 
 @given(st.text() | st.text("./\\: a") | st.sampled_from(["..", "a/../../b", "C:x", "nul", "CON.a", "a."]))
@@ -288,11 +286,13 @@ def test_partners_use_their_own_devices_and_line_up_by_the_wall_clock():
     _, _, ticks = run_scripted(both, (2, "start", "b"), devices=tuple(device.serial for device in devices[6:]))
     take = TakeReader(Path("recordings/b.mcap"))
     frames = list(take.frames())
-    assert frames[0].devices == devices[6:] and ticks[-1].solution.positions[0, 0] > 1.5
+    assert frames[0].devices == devices[6:] and ticks[-1].lead.step.solution.positions[0, 0] > 1.5
     first = next(tick for tick in ticks if tick.frame.time == frames[0].time)
-    assert datetime.fromisoformat(take.about["started"]).timestamp() == pytest.approx(first.wall_time, abs=1e-5)
+    assert datetime.fromisoformat(take.about["started"]).timestamp() == pytest.approx(first.status.wall_time, abs=1e-5)
 
-    writer = TakeWriter(Path("a.mcap"), "test", datetime.fromtimestamp(first.wall_time - first.frame.time).astimezone())
+    writer = TakeWriter(
+        Path("a.mcap"), "test", datetime.fromtimestamp(first.status.wall_time - first.frame.time).astimezone()
+    )
     for frame in own:
         writer.add_frame(frame)
     writer.close()

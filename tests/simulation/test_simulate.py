@@ -9,14 +9,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 from livetrack import LivetrackError, load_calibration, read_frames
 from livetrack.body.humanoid import BONE_INDEX
 from livetrack.formats.bvh.humanoid_clip import stood_on_floor
-from livetrack.formats.bvh.writer import write_bvh
 from livetrack.formats.documents.layout_toml import load_layout
 from livetrack.formats.take.reader import TakeReader
 from livetrack.geometry.rotations import rotate
 from livetrack.offline.simulate import simulate_clip
 from livetrack.simulation.layouts import PRESETS
 from livetrack.simulation.models import Model, Stage
-from tests.support import bvh_positions, demo_motion, livetrack, positions_of, solve_all, walk
+from tests.support import bvh_positions, demo_motion, livetrack, positions_of, solve_all, walk, write_motion
 
 LAYOUT = """
 base = 5
@@ -33,7 +32,7 @@ offset_m = [-0.5, 0, 0]
 
 
 def test_a_clip_becomes_a_recording_with_its_true_calibration():
-    write_bvh(Path("walk.bvh"), walk())
+    write_motion(Path("walk.bvh"), walk())
     livetrack("simulate", "walk.bvh", "-o", "a.csv", "--layout", 10, "--truth", "truth.bvh")
     frames, calibration = list(read_frames("a.csv")), load_calibration("a.csv.calibration.json")
     truth = bvh_positions("truth.bvh")
@@ -101,7 +100,7 @@ def test_a_bad_layout_is_explained(text, message):
 
 
 def test_a_run_keeps_the_raw_stream_and_its_model_so_that_the_rest_can_be_made_again():
-    write_bvh(Path("walk.bvh"), walk())
+    write_motion(Path("walk.bvh"), walk())
     Path("m.toml").write_text('[[stage]]\nkind = "noise"\nmm = 3\n[[stage]]\nkind = "latency"\nms = 60')
     arguments = ("--model", "m.toml", "--seed", 7, "--speed", 20, "--record", "take")
     livetrack("run", "--source", "sim:walk.bvh", *arguments)

@@ -5,19 +5,18 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from livetrack import Editor, LivetrackError, ik
 from livetrack.formats.bvh.reader import read_bvh
-from livetrack.formats.bvh.writer import write_bvh
 from livetrack.formats.documents.layout_toml import load_layout
 from livetrack.simulation.models import Model
 from livetrack.tracking.frame import Device
 from livetrack.viewer.playhead import Playhead
-from tests.support import ROOT, SHARED, bvh_positions, livetrack, shared, walk
+from tests.support import ROOT, SHARED, bvh_positions, livetrack, shared, walk, write_motion
 
 DIALECTS = sorted(path.name for path in (SHARED / "data/bvh-dialects").glob("*.bvh")) or ["none"]
 
 
 @pytest.fixture
 def editor():
-    write_bvh(Path("walk.bvh"), walk())
+    write_motion(Path("walk.bvh"), walk())
     return Editor("walk.bvh")
 
 

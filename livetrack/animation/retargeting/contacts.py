@@ -18,8 +18,9 @@ _TOUCHING_M, _CLEAR_M = 0.2, 0.4  # between a wrist and a joint, or the floor, a
 END = np.dtype([("contact", CONTACT), ("own_rest_height", "f8"), ("rest_height", "f8"), ("miss", "f8", 3)])
 FOOT = np.dtype(
     [
-        ("bone", "i8"),
-        ("joint", "i8"),
+        ("bone", "i8"),  # the performer's foot
+        ("toe_bone", "i8"),
+        ("joint", "i8"),  # the puppet's
         ("toe_offset", "f8", 3),
         ("heel", END),
         ("toe", END),
@@ -47,7 +48,7 @@ def foot_goal(foot: Record, performer: Floats, joints: Records, size: float, ela
     heel = vector(joint.position)
     toe = add(heel, rotate(quaternion(joint.rotation), vector(foot.toe_offset)))
     heel_slip, own_heel, heel_height = _follow(foot.heel, vector(performer[foot.bone]), heel, size, elapsed_s)
-    toe_slip, own_toe, toe_height = _follow(foot.toe, vector(performer[foot.bone + 1]), toe, size, elapsed_s)
+    toe_slip, own_toe, toe_height = _follow(foot.toe, vector(performer[foot.toe_bone]), toe, size, elapsed_s)
     shift = scale(vector(foot.shift), 0.5 ** (elapsed_s / _RELEASE_HALF_LIFE_S))
     if math.isfinite(elapsed_s) and (foot.heel.contact.planted or foot.toe.contact.planted):
         on_toe = foot.toe.contact.planted and (not foot.heel.contact.planted or own_toe <= own_heel)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from livetrack.animation.hindsight import smooth, smooth_rotations
+from livetrack.animation.hindsight import smooth_motion
 from livetrack.animation.retiming import motion_at
 from livetrack.body.motion import Motion
 from livetrack.calibration.calibration import Calibration
@@ -12,8 +12,7 @@ from livetrack.evaluation.scores import ALL, metrics_named, score
 from livetrack.evaluation.streams.compare import Comparison, Figures, compare
 from livetrack.evaluation.streams.lag import lag_between
 from livetrack.evaluation.streams.stream import key_of, matched, streams_of
-from livetrack.offline.refine import refine
-from livetrack.offline.solvers import Live
+from livetrack.offline.solvers import Live, Refine
 from livetrack.simulation.models import Model
 from livetrack.simulation.stream import VirtualStream
 from livetrack.simulation.trackers import track
@@ -35,11 +34,7 @@ LIMITS = (
 
 
 def clean_motion(frames: Sequence[Frame], calibration: Calibration) -> Motion:
-    solved = refine(frames, calibration, _FPS)
-    hips = smooth(solved.translations[:, 0], 1.0 / _FPS, _SMOOTHING_S)
-    return Motion.rigid(
-        solved.skeleton, hips, smooth_rotations(solved.local_rotations, 1.0 / _FPS, _SMOOTHING_S), 1.0 / _FPS
-    )
+    return smooth_motion(Refine().solve(frames, calibration, _FPS), _SMOOTHING_S)
 
 
 def _ideal_frames(frames: Sequence[Frame], clean: Motion, calibration: Calibration) -> Iterator[Frame]:

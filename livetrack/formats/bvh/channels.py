@@ -15,47 +15,54 @@ _ROWS_AT_ONCE = 1000
 
 
 def channel_axes(channels: list[str], kind: str) -> list[int]:
-    """The axes of a joint's "position" or "rotation" channels, in their order."""
+    """Return the axes of a joint's "position" or "rotation" channels, in their order."""
     return ["xyz".index(channel[0]) for channel in channels if channel.endswith(kind)]
 
 
 def _euler_order(axes: list[int]) -> list[int]:
-    """A joint with fewer than three rotation channels has the missing ones last."""
+    """Return all three axes: those of a joint's rotation channels, and then any that it lacks."""
     return list(dict.fromkeys([*axes, 0, 1, 2]))
 
 
+def _nearest_degrees(rotations: Floats, axes: list[int], old_degrees: Floats) -> Floats:
+    """Return the Euler angles (frames, axes) of one joint's rotations that are nearest to each frame's old ones."""
+    angles = np.zeros((len(rotations), 3))
+    angles[:, : len(axes)] = np.radians(old_degrees)
+    follow_euler_angles(np.ascontiguousarray(rotations), np.tile(_euler_order(axes), (len(rotations), 1)), angles)
+    return np.degrees(angles[:, : len(axes)])
+
+
 def save_edited(bvh: BvhFile, motion: Motion, path: Path, progress: Progress = ignore_progress) -> None:
-    """Each frame gets the Euler angles nearest to its row of `bvh.values`, so what was not edited keeps its numbers."""
-    values, start = bvh.values.copy(), 0
+    """Write a motion with angles nearest to each row of `bvh.values`, so that what was not edited keeps its numbers."""
+    values = bvh.values.copy()
+    first_column = 0
     for joint, own in enumerate(bvh.channels):
-        shifts, turns = (
-            [start + at for at, name in enumerate(own) if kind in name] for kind in ("position", "rotation")
-        )
+        shifts = [column for column, name in enumerate(own, first_column) if name.endswith("position")]
+        turns = [column for column, name in enumerate(own, first_column) if name.endswith("rotation")]
         values[:, shifts] = motion.translations[:, joint, channel_axes(own, "position")]
-        axes, angles = channel_axes(own, "rotation"), np.zeros((len(values), 3))
+        axes = channel_axes(own, "rotation")
         if len(set(axes)) == len(axes):  # an order such as ZXZ is never edited
-            angles[:, : len(axes)], orders = np.radians(values[:, turns]), np.tile(_euler_order(axes), (len(values), 1))
-            follow_euler_angles(np.ascontiguousarray(motion.local_rotations[:, joint]), orders, angles)
-            values[:, turns] = np.degrees(angles[:, : len(axes)])
-        start += len(own)
+            values[:, turns] = _nearest_degrees(motion.local_rotations[:, joint], axes, values[:, turns])
+        first_column += len(own)
     _save(bvh.hierarchy, values, motion.frame_time_s, path, progress)
 
 
 def save_motion(hierarchy: str, channels: list[list[str]], motion: Motion, path: Path) -> None:
-    """A whole new motion. It may have more joints than there are lists of channels; those are left out."""
+    """Write a whole new motion. Its joints beyond the lists of channels, which are End Sites, are left out."""
     orders = np.array([_euler_order(channel_axes(own, "rotation")) for own in channels])
-    following, degrees = np.zeros((len(channels), 3)), np.empty((len(motion), len(channels), 3))
+    angles = np.zeros((len(channels), 3))
+    degrees = np.empty((len(motion), len(channels), 3))
     for frame, rotations in enumerate(motion.local_rotations):
-        follow_euler_angles(np.ascontiguousarray(rotations[: len(channels)]), orders, following)
-        degrees[frame] = np.degrees(following)
-    columns = [
-        motion.translations[:, joint, axis]
-        if channel.endswith("position")
-        else degrees[:, joint, orders[joint].tolist().index(axis)]
-        for joint, own in enumerate(channels)
-        for channel in own
-        for axis in ["xyz".index(channel[0])]
-    ]
+        follow_euler_angles(np.ascontiguousarray(rotations[: len(channels)]), orders, angles)
+        degrees[frame] = np.degrees(angles)
+    columns = []
+    for joint, own in enumerate(channels):
+        for channel in own:
+            axis = "xyz".index(channel[0])
+            if channel.endswith("position"):
+                columns.append(motion.translations[:, joint, axis])
+            else:
+                columns.append(degrees[:, joint, orders[joint].tolist().index(axis)])
     _save(hierarchy, np.stack(columns, axis=1), motion.frame_time_s, path)
 
 

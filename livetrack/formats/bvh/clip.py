@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from livetrack.animation.performance import Actor, Performance
 from livetrack.arrays import Floats
 from livetrack.body import guessing
 from livetrack.body.motion import Motion
@@ -20,17 +21,22 @@ from livetrack.geometry.axes import UP_AXES, y_up_points, y_up_rotation
 from livetrack.geometry.rotations import inverse, multiply, rotate
 from livetrack.progress import Progress, ignore_progress
 
+_FILE_ROW = "file row"  # a curve, so that edits carry it along
+
 
 def _in_world(motion: Motion, scale: float, rotation: Floats) -> Motion:
-    """Scaled, and turned about the origin."""
-    translations, rotations = scale * motion.translations, motion.local_rotations.copy()
-    translations[:, 0], rotations[:, 0] = rotate(rotation, translations[:, 0]), multiply(rotation, rotations[:, 0])
+    """Return the motion scaled, and turned about the origin."""
+    translations = scale * motion.translations
+    translations[:, 0] = rotate(rotation, translations[:, 0])
+    rotations = motion.local_rotations.copy()
+    rotations[:, 0] = multiply(rotation, rotations[:, 0])
     skeleton = replace(motion.skeleton, offsets=scale * motion.skeleton.offsets)
     return Motion(skeleton, translations, rotations, motion.frame_time_s)
 
 
 def _with_unique_names(motion: Motion) -> Motion:
-    seen, names = Counter[str](), []
+    seen = Counter[str]()
+    names = []
     for name in motion.skeleton.names:
         seen[name] += 1
         names.append(name if seen[name] == 1 else f"{name} #{seen[name]}")
@@ -43,12 +49,11 @@ class BvhClip:
     bvh: BvhFile
     metres_per_unit: float
     up_axis: str
-    motion: Motion  # with the End Sites as joints
-    rows: Floats  # where each of its frames lies among the file's
+    performance: Performance  # of one actor, with the End Sites as joints
 
     @classmethod
     def of(cls, bvh: BvhFile, path: Path, hints: Hints) -> Self:
-        """What the hints leave unsaid is guessed."""
+        """Return a file's motion in metres with Y up, guessing whatever the hints leave unsaid."""
         if not len(bvh.motion):
             raise LivetrackError(f"{path} has no frames. Give a clip with some motion in it.")
         if hints.up_axis not in (None, *UP_AXES):
@@ -57,7 +62,21 @@ class BvhClip:
         some = bvh.motion.sampled()
         up_axis = hints.up_axis or guessing.up_axis(some.skeleton.names, unit_m * some.world_poses()[0])
         motion = _in_world(with_tips(_with_unique_names(bvh.motion), bvh.tips), unit_m, y_up_rotation(up_axis))
-        return cls(path, bvh, unit_m, up_axis, motion, np.arange(len(motion), dtype=float))
+        actor = Actor(motion, {_FILE_ROW: np.arange(len(motion), dtype=float)})
+        return cls(path, bvh, unit_m, up_axis, Performance((actor,)))
+
+    @property
+    def motion(self) -> Motion:
+        return self.performance.motion
+
+    @property
+    def rows(self) -> Floats:
+        """Where each frame lies among the file's."""
+        return self.performance.actor.curves[_FILE_ROW]
+
+    def edited(self, performance: Performance) -> Self:
+        """Return this file with a performance that was made from its own."""
+        return replace(self, performance=performance)
 
     @property
     def turnable(self) -> list[int]:
@@ -66,16 +85,16 @@ class BvhClip:
 
     @property
     def travel_axes(self) -> list[int]:
-        """Those of our axes along which the root has channels."""
+        """The axes, of ours, along which the root has channels."""
         along = y_up_points(np.eye(3)[channel_axes(self.bvh.channels[0], "position")], self.up_axis)
         return np.flatnonzero(along.any(axis=0)).tolist()
 
     def from_file(self, motion: Motion) -> Motion:
-        """The way back from `as_in_file`."""
+        """Return a motion that is in the file's unit and axes in ours."""
         return _in_world(motion, self.metres_per_unit, y_up_rotation(self.up_axis))
 
     def as_in_file(self, motion: Motion) -> Motion:
-        """Some frames of this skeleton, in the file's units and axes."""
+        """Return a motion of this skeleton in the file's unit and axes."""
         return _in_world(motion, 1.0 / self.metres_per_unit, inverse(y_up_rotation(self.up_axis)))
 
     def save(self, path: Path, progress: Progress = ignore_progress) -> None:

@@ -1,13 +1,15 @@
 """Streaming solutions into a BVH file at an exact frame rate."""
 
-from collections.abc import Mapping, Sequence
+import itertools
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import numpy as np
 
+from livetrack.animation.performance import Performance
 from livetrack.arrays import Floats
 from livetrack.body.humanoid import BONES, part_of, tip_offsets
-from livetrack.body.motion import Motion
 from livetrack.body.skeleton import Skeleton
 from livetrack.formats.files import GrowingFile, whole_file
 from livetrack.geometry.euler import follow_euler_angles
@@ -28,13 +30,15 @@ _MOST_PENDING_ROWS = 2000
 
 
 def compile_bvh_writer() -> None:
+    """Load or compile what writing runs: the compiler would hold up the live loop."""
     poses_between(np.ones((1, 7)), np.ones((1, 7)), 0.5)
     follow_euler_angles(np.tile(IDENTITY, (len(BONES), 1)), _AXES, np.zeros((len(BONES), 3)))
 
 
 def hierarchy_of(body: Skeleton, orders: Sequence[str], tips: Mapping[int, Floats]) -> tuple[str, list[int]]:
-    """The HIERARCHY section of a skeleton in metres, and the joints in the order in which it lists them."""
-    lines, order = ["HIERARCHY"], []
+    """Return the HIERARCHY section of a skeleton in metres, and the joints in the order in which it lists them."""
+    lines = ["HIERARCHY"]
+    order = []
 
     def offset(metres: Floats) -> str:
         return "OFFSET " + " ".join(f"{CM_PER_M * value:.4f}" for value in metres)
@@ -64,7 +68,8 @@ class BvhWriter:
     def __init__(self, target: Path | GrowingFile, body: Skeleton, fps: float, origin_time: float) -> None:
         """Rows fall at `origin_time` + k / fps, from the one nearest to the first poses."""
         self.frame_count = 0
-        self._fps, self._resampler = fps, Resampler(fps, origin_time)
+        self._fps = fps
+        self._resampler = Resampler(fps, origin_time)
         hierarchy, self._order = hierarchy_of(body, ORDERS, tip_offsets(body))
         self._head = f"{hierarchy}\nMOTION\nFrames: ".encode()
         self._file = GrowingFile(target) if isinstance(target, Path) else target
@@ -72,14 +77,15 @@ class BvhWriter:
         self._angles = np.zeros((len(BONES), 3))
 
     def add(self, time: float, local_poses: Floats) -> None:
-        """`local_poses` is a Solution's."""
+        """Take the humanoid's local poses (22, 7) at the next time."""
         for row in self._resampler.add(time, local_poses):
             self._add_row(row)
 
     def flush(self) -> None:
         if not self._rows:
             return
-        rows, total = "".join(self._rows).encode(), self.frame_count + len(self._rows)
+        rows = "".join(self._rows).encode()
+        total = self.frame_count + len(self._rows)
         count = f"{total:<{_COUNT_WIDTH}}".encode()
         head = b"" if self.frame_count else self._head + count + f"\nFrame Time: {1 / self._fps:.12f}\n".encode()
         self._file.append(head + rows)
@@ -99,18 +105,29 @@ class BvhWriter:
 
     def _add_row(self, local_poses: Floats) -> None:
         follow_euler_angles(np.ascontiguousarray(local_poses[:, 3:]), _AXES, self._angles)
-        position_cm, degrees = CM_PER_M * local_poses[0, :3], np.degrees(self._angles[self._order])
+        position_cm = CM_PER_M * local_poses[0, :3]
+        degrees = np.degrees(self._angles[self._order])
         self._rows.append(_ROW % (*position_cm.tolist(), *degrees.ravel().tolist()))
         if len(self._rows) >= _MOST_PENDING_ROWS:
             self.flush()
 
 
-def write_bvh(path: Path, motion: Motion) -> None:
-    """A whole motion of the humanoid, at its own frame rate."""
-    with whole_file(path) as draft:
-        writer = BvhWriter(draft, motion.skeleton, 1.0 / motion.frame_time_s, 0.0)
-        try:
-            for index, poses in enumerate(motion.local_poses()):
-                writer.add(index * motion.frame_time_s, poses)
-        finally:
-            writer.close()
+def write_bvh(path: Path, performance: Performance) -> None:
+    """Write the only actor, who is the humanoid, at the performance's own frame rate."""
+    write_bvh_in_parts(path, [performance])
+
+
+def write_bvh_in_parts(path: Path, parts: Iterable[Performance]) -> int:
+    """Write a performance's parts as they come, and return the number of frames. If any raises, nothing is written."""
+    writer = None
+    frame_numbers = itertools.count()
+    with whole_file(path) as draft, ExitStack() as stack:
+        for part in parts:
+            if writer is None:
+                writer = stack.enter_context(
+                    closing(BvhWriter(draft, part.motion.skeleton, 1.0 / part.frame_time_s, 0.0))
+                )
+            for local_poses in part.motion.local_poses():
+                writer.add(next(frame_numbers) * part.frame_time_s, local_poses)
+    assert writer
+    return writer.frame_count

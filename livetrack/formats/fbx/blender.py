@@ -2,10 +2,13 @@
 
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple, Self
 
 from livetrack.errors import LivetrackError
+from livetrack.formats.files import whole_file
 
 _USUAL_PLACES = (
     ("C:/Program Files/Blender Foundation", "*/blender.exe"),
@@ -49,17 +52,58 @@ def find_blender(given: str | None) -> str:
     )
 
 
-def convert_to_fbx(blender: str, jobs: Sequence[tuple[float, Path, Path]], scratch: Path) -> None:
-    """Each job is a frame rate, a .glb and the .fbx to make of it. One start of Blender does them all."""
-    script = scratch / "to_fbx.py"
-    script.write_text(_SCRIPT, "utf-8")
-    command = [blender, "--background", "--factory-startup", "--python-exit-code", "1", "--python", str(script), "--"]
-    try:
-        run = subprocess.run([*command, *(str(part) for job in jobs for part in job)], capture_output=True, check=False)
-    except OSError as error:
-        raise LivetrackError(
-            f"Cannot start {blender}: {error.strerror}. Give Blender's program with --blender."
-        ) from None
-    if run.returncode or not all(target.is_file() for _, _, target in jobs):
-        said = (run.stderr or run.stdout).decode(errors="replace").strip().splitlines()[-3:]
-        raise LivetrackError(f"{blender} made no FBX: {' '.join(said) or 'it said nothing'}. Try a newer Blender.")
+class _Job(NamedTuple):
+    fps: float
+    source: Path
+    made: Path
+
+
+class BlenderBatch:
+    """Turns glTF files into FBX, with one start of Blender for them all. Use it in a `with` block."""
+
+    def __enter__(self) -> Self:
+        self._scratch = TemporaryDirectory()
+        self._jobs: dict[Path, _Job] = {}  # by where the result is to go
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._scratch.cleanup()
+
+    def add(self, path: Path, fps: float) -> Path:
+        """Return where to save the .glb that is to become the FBX at `path`. It has the same stem."""
+        folder = Path(self._scratch.name, str(len(self._jobs)))
+        self._jobs[path] = _Job(fps, folder / f"{path.stem}.glb", folder / "made.fbx")
+        return self._jobs[path].source
+
+    def convert(self, blender: str) -> Iterator[Path]:
+        """Run the program `blender`, and give each FBX file once it is in its place."""
+        if self._jobs:
+            self._run(blender)
+        for path, job in self._jobs.items():
+            with whole_file(path) as draft:
+                shutil.copyfile(job.made, draft)
+            yield path
+
+    def _run(self, blender: str) -> None:
+        script = Path(self._scratch.name, "to_fbx.py")
+        script.write_text(_SCRIPT, "utf-8")
+        command = [
+            blender,
+            "--background",
+            "--factory-startup",
+            "--python-exit-code",
+            "1",
+            "--python",
+            str(script),
+            "--",
+        ]
+        command += [str(part) for job in self._jobs.values() for part in job]
+        try:
+            run = subprocess.run(command, capture_output=True, check=False)
+        except OSError as error:
+            raise LivetrackError(
+                f"Cannot start {blender}: {error.strerror}. Give Blender's program with --blender."
+            ) from None
+        if run.returncode or not all(job.made.is_file() for job in self._jobs.values()):
+            said = (run.stderr or run.stdout).decode(errors="replace").strip().splitlines()[-3:]
+            raise LivetrackError(f"{blender} made no FBX: {' '.join(said) or 'it said nothing'}. Try a newer Blender.")

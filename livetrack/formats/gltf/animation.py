@@ -2,39 +2,32 @@
 
 import copy
 from collections.abc import Mapping
-from itertools import product
 from typing import Any
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
+from livetrack.animation.performance import Performance
 from livetrack.animation.retargeting.avatar import Avatar
 from livetrack.arrays import Floats
-from livetrack.body.humanoid import part_of
-from livetrack.body.motion import Motion
 from livetrack.errors import LivetrackError
 from livetrack.formats.gltf.avatar import GltfAvatar, rotations_in
 from livetrack.formats.gltf.glb import Glb
-from livetrack.geometry.rotations import continuous, multiply, rotate, shortest_turn
-
-_VERTICES, _INDICES = 34962, 34963
-_CORNERS = np.array(list(product((-1.0, 1.0), (0.0, 1.0), (-1.0, 1.0))))
-_FACES = np.array([(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)])
-_RADII = {"Hips": 0.07, "Spine": 0.08, "Chest": 0.09, "UpperChest": 0.07, "Head": 0.08, "UpperLeg": 0.055}
-_ENDS = {"Head": (0.0, 0.2, 0.0), "Hand": (0.16, 0.0, 0.0), "Foot": (0.0, -0.03, 0.18), "Toes": (0.0, 0.0, 0.07)}
+from livetrack.formats.gltf.mannequin import mannequin
+from livetrack.geometry.rotations import continuous, multiply, rotate, unit_length
 
 
 class _Animation:
     def __init__(self, glb: Glb, name: str, count: int, frame_time_s: float) -> None:
-        self._glb, self._times = glb, glb.add_array(np.arange(count) * frame_time_s)
+        self._glb = glb
+        self._times = glb.add_array(np.arange(count) * frame_time_s)
         self._animation: dict[str, Any] = {"name": name, "samplers": [], "channels": []}
         glb.document["animations"] = [self._animation]
 
     def add(self, node: int, values: Floats) -> None:
-        """Translations or rotations, one a frame."""
+        """Animate a node with translations or rotations, one for each frame."""
         path = "translation" if values.shape[1] == 3 else "rotation"
         if path == "rotation":
-            values = continuous(values / np.linalg.norm(values, axis=1, keepdims=True))
+            values = continuous(unit_length(values))
         samplers = self._animation["samplers"]
         self._animation["channels"].append({"sampler": len(samplers), "target": {"node": node, "path": path}})
         samplers.append({"input": self._times, "output": self._glb.add_array(values)})
@@ -49,7 +42,7 @@ class _Animation:
 
 
 def _in_parts(node: dict[str, Any], matrix: Floats) -> None:
-    """An animated node may have no matrix."""
+    """Replace a node's matrix by its parts, since glTF forbids an animated node to have one."""
     if node.pop("matrix", None):
         scale = np.linalg.norm(matrix[:3, :3], axis=0)
         node |= {
@@ -82,8 +75,9 @@ def _tidy(glb: Glb) -> None:
             _normalise(glb, primitive["attributes"]["NORMAL"])
 
 
-def animated_avatar(own: GltfAvatar, motion: Motion, driven: list[int], props: Mapping[str, Floats], name: str) -> Glb:
-    """`motion` is on the avatar's skeleton, and only the `driven` joints move."""
+def animated_avatar(own: GltfAvatar, performance: Performance, driven: list[int], name: str) -> Glb:
+    """Return a copy of the avatar's file with a performance on its skeleton. Only the `driven` joints move."""
+    motion = performance.motion
     glb = copy.deepcopy(own.glb)
     try:
         _tidy(glb)
@@ -96,65 +90,18 @@ def animated_avatar(own: GltfAvatar, motion: Motion, driven: list[int], props: M
     for column, joint in enumerate(driven):
         _in_parts(glb.document["nodes"][own.nodes[joint]], own.local_matrices[joint])
         animation.add(own.nodes[joint], rotations[:, column])
-    animation.add_props(props)
+    animation.add_props(performance.props)
     return glb
 
 
-def _mannequin(glb: Glb, avatar: Avatar, positions: Floats) -> int:
-    """A box for each bone, in the T-pose. Importers make a skeleton only of joints that carry a mesh."""
-    size = positions[avatar.joints["LeftUpperLeg"], 1] / 0.9
-    boxes, owners = [], []
-    for bone, joint in avatar.joints.items():
-        spans = [
-            positions[other] - positions[joint] for other in avatar.joints.values() if avatar.bone_above(other) == joint
-        ]
-        end = np.multiply(
-            _ENDS.get(part_of(bone), (0.0, 0.1, 0.0)), (-size if bone.startswith("Right") else size, size, size)
-        )
-        for span in spans or [end]:
-            radius = size * _RADII.get(part_of(bone), 0.035)
-            corners = _CORNERS * (radius, max(float(np.linalg.norm(span)), 1e-3), radius)
-            boxes.append(positions[joint] + rotate(shortest_turn(np.eye(3)[1], span), corners))
-            owners += [joint] * 8
-    triangles = (_FACES[:, [0, 1, 2, 0, 2, 3]] + 8 * np.arange(len(boxes))[:, None, None]).ravel()
-    arrays = {
-        "POSITION": np.vstack(boxes),
-        "JOINTS_0": np.outer(owners, [1, 0, 0, 0]),
-        "WEIGHTS_0": np.tile([1.0, 0.0, 0.0, 0.0], (len(owners), 1)),
-    }
-    material = glb.append(
-        "materials", {"pbrMetallicRoughness": {"baseColorFactor": [0.5, 0.6, 0.8, 1], "metallicFactor": 0}}
-    )
-    attributes = {key: glb.add_array(values, _VERTICES) for key, values in arrays.items()}
-    primitive = {"attributes": attributes, "indices": glb.add_array(triangles, _INDICES), "material": material}
-    return glb.append("meshes", {"name": "Mannequin", "primitives": [primitive]})
-
-
-def animated_mannequin(
-    avatar: Avatar, motion: Motion, driven: list[int], props: Mapping[str, Floats], name: str
-) -> Glb:
-    """For an avatar with no mesh. Its own joints, in metres, Y up, and at rest in a T-pose."""
-    glb, skeleton, (positions, rotations) = Glb(), avatar.skeleton, avatar.standing
-    positions = positions - positions[avatar.root] * (1.0, 0.0, 1.0)
-    count = len(skeleton.names)
-    for joint in range(count):
-        offset = skeleton.offsets[joint] * avatar.metres_per_unit if joint else positions[0]
-        node = {"name": skeleton.names[joint], "translation": offset.tolist()}
-        node["rotation"] = (avatar.tpose[joint] if joint else rotations[0]).tolist()
-        children = [child for child in range(count) if skeleton.parents[child] == joint]
-        glb.append("nodes", node | ({"children": children} if children else {}))
-    bind = np.tile(np.eye(4), (count, 1, 1))
-    bind[:, :3, :3], bind[:, :3, 3] = Rotation.from_quat(rotations).as_matrix(), positions
-    inverse_bind = np.linalg.inv(bind)
-    inverse_bind[:, 3] = (0.0, 0.0, 0.0, 1.0)
-    skin = {"joints": list(range(count)), "inverseBindMatrices": glb.add_array(inverse_bind.transpose(0, 2, 1))}
-    body = {"name": "Body", "mesh": _mannequin(glb, avatar, positions), "skin": glb.append("skins", skin)}
-    roots = [glb.append("nodes", {"name": "Armature", "children": [0]}), glb.append("nodes", body)]
-    glb.document["scene"] = glb.append("scenes", {"nodes": roots})
+def animated_mannequin(avatar: Avatar, performance: Performance, driven: list[int], name: str) -> Glb:
+    """Return a performance on the skeleton of an avatar that has no mesh. Only the `driven` joints move."""
+    glb = mannequin(avatar)
+    motion = performance.motion
     animation = _Animation(glb, name, len(motion), motion.frame_time_s)
     animation.add(0, rotate(avatar.upright, motion.translations[:, 0]) * avatar.metres_per_unit)
     for joint in driven:
         own = motion.local_rotations[:, joint]
         animation.add(joint, own if joint else multiply(avatar.upright, own))
-    animation.add_props(props)
+    animation.add_props(performance.props)
     return glb

@@ -3,16 +3,18 @@
 import math
 from collections.abc import Callable
 
-_LOOK_INTERVAL_S, _LONG_S = 0.05, 1.5
+_LOOK_INTERVAL_S = 0.05
+_LONG_S = 1.5
 
 
 class LongPress:
     def __init__(self, is_held: Callable[[], bool]) -> None:
-        self._is_held, self._looked_at = is_held, -math.inf
+        self._is_held = is_held
+        self._looked_at = -math.inf
         self._down_since: float | None = None
 
     def happened(self, elapsed_s: float) -> bool:
-        """Once for each, however long it goes on."""
+        """Return True once for each long press, however long it goes on."""
         if elapsed_s - self._looked_at < _LOOK_INTERVAL_S:
             return False
         self._looked_at = elapsed_s

@@ -19,7 +19,8 @@ _NAMES = {address: name for name, address in addresses.COMMANDS.items()}
 _MOST_A_TICK = 4  # of datagrams, and of messages in one, so that a flood cannot hold up the loop
 _LONGEST_DATAGRAM_BYTES = 1500
 _MOST_A_SECOND = 100  # of commands, each of which is printed and kept in the take
-_PATIENCE_S, _RETRY_S = 2.0, 1.0
+_PATIENCE_S = 2.0  # for an answer
+_RETRY_S = 1.0  # for a port that is in use
 
 
 def _is_plain(value: object) -> bool:
@@ -31,7 +32,10 @@ class RemoteControl:
 
     def __init__(self, address: str) -> None:
         self._host, self._wanted_port = parse_address(address)
-        self.port, self._tried_at, self._allowance, self._counted_at = 0, 0.0, float(_MOST_A_SECOND), 0.0
+        self.port = 0  # until it listens
+        self._tried_at = 0.0
+        self._allowance = float(_MOST_A_SECOND)  # of commands: a token bucket
+        self._counted_at = 0.0
         self._socket: socket.socket | None = None
         self._notices: list[str] = []
         if refusal := self._listen():
@@ -42,11 +46,12 @@ class RemoteControl:
         return f"{self._host}:{self.port or self._wanted_port}"
 
     def drain_notices(self) -> list[str]:
-        notices, self._notices = self._notices, []
+        notices = self._notices
+        self._notices = []
         return notices
 
     def commands(self, elapsed_s: float, status: Callable[[], bytes]) -> list[Command]:
-        """Those that have arrived. Whoever asks for the status is also sent `status()`."""
+        """Return the commands that have arrived. Whoever asks for the status is also sent `status()`."""
         if not self._socket and elapsed_s - self._tried_at > _RETRY_S:
             self._tried_at = elapsed_s
             self._listen()
@@ -57,7 +62,7 @@ class RemoteControl:
         return commands
 
     def _listen(self) -> str:
-        """Why not, if it cannot."""
+        """Try to take the port. Return why that failed, or nothing."""
         try:
             self._socket = listen(self._host, self._wanted_port)
         except PortInUse as error:

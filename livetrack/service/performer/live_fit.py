@@ -2,19 +2,18 @@
 
 import math
 import threading
-from collections.abc import Callable
 
 from livetrack.calibration.calibration import Calibration
-from livetrack.calibration.fit.verdict import fit_if_informative
-from livetrack.pipeline.glimpses import collect_glimpses
+from livetrack.offline.calibrate import fit_to_frames
+from livetrack.progress import Say
 from livetrack.tracking.frame import Frame
 
 MOVING_S = 12.0
 HOW_TO_MOVE = "squat, lift each knee, circle your arms, and bend your elbows and wrists"
 
 
-class FitStep:
-    def __init__(self, say: Callable[[str], None]) -> None:
+class LiveFit:
+    def __init__(self, say: Say) -> None:
         self.prompt = "Move about"
         self._say = say
         self._frames: list[Frame] = []
@@ -22,15 +21,17 @@ class FitStep:
         self._result: Calibration | None = None
 
     def observe(self, frame: Frame, start: Calibration) -> Calibration | None:
-        """The calibration to go on with, once it is ready."""
+        """Take in a frame, and return the calibration to go on with once that is ready."""
         if self._thread:
             return self._result
         if not self._frames:
             self._say(f"To fit the body, move about for {MOVING_S:g} seconds: {HOW_TO_MOVE}.")
         self._frames.append(frame)
         left_s = MOVING_S - (frame.time - self._frames[0].time)
-        self.prompt = f"Move about, {math.ceil(left_s)} s: {HOW_TO_MOVE}" if left_s > 0.0 else "Fitting the body"
-        if left_s <= 0.0:
+        if left_s > 0.0:
+            self.prompt = f"Move about, {math.ceil(left_s)} s: {HOW_TO_MOVE}"
+        else:
+            self.prompt = "Fitting the body"
             self._thread = threading.Thread(target=self._fit, args=(start,), name="body fit", daemon=True)
             self._thread.start()
         return None
@@ -38,7 +39,7 @@ class FitStep:
     def _fit(self, start: Calibration) -> None:
         result = start
         try:
-            (result,), report = fit_if_informative([(start, collect_glimpses(self._frames, start))])
+            (result,), report = fit_to_frames([self._frames], [start])
             self._say(report)
         except Exception as error:  # the take matters more than the fit
             self._say(f"The body fit failed ({error!r}). Going on with the first calibration.")

@@ -4,9 +4,10 @@ import math
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
 from pathlib import Path
 from typing import Generic, Protocol, TypeVar
+
+from livetrack.progress import Say
 
 Item = TypeVar("Item", contravariant=True)
 
@@ -24,12 +25,15 @@ class Writer(Protocol[Item]):
 class DiskThread(Generic[Item]):
     """Feeds one file's writer. If that fails, the user is told once and the rest of the service carries on."""
 
-    def __init__(self, path: Path, writer: Writer[Item], say: Callable[[str], None]) -> None:
+    def __init__(self, path: Path, writer: Writer[Item], say: Say) -> None:
         self.failed = False
-        self._path, self._writer, self._say = path, writer, say
+        self._path = path
+        self._writer = writer
+        self._say = say
         self._waiting: deque[Item] = deque()
         self._wake = threading.Event()
-        self._closing, self._busy_since = False, math.inf
+        self._closing = False
+        self._busy_since = math.inf
         self._thread = threading.Thread(target=self._work, name=f"write {path.name}")
         self._thread.start()
 
@@ -59,7 +63,8 @@ class DiskThread(Generic[Item]):
                 while not closing:
                     self._wake.wait(_LONGEST_WAIT_S)
                     self._wake.clear()
-                    closing, self._busy_since = self._closing, time.perf_counter()
+                    closing = self._closing  # read first, so that nothing put before it is missed
+                    self._busy_since = time.perf_counter()
                     for _ in range(len(self._waiting)):
                         self._writer.write(self._waiting.popleft())
                     self._writer.flush()

@@ -4,7 +4,6 @@ import os
 import shutil
 import threading
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from io import FileIO
 from itertools import count
@@ -13,22 +12,24 @@ from pathlib import Path
 from platformdirs import user_state_path
 
 from livetrack.formats.files import GrowingFile, sync
+from livetrack.progress import Say
 
 _CHECK_INTERVAL_S = 0.5
 _SLOW_SYNC_S = 5.0  # a sound disk that is busy can take a few seconds
 
 
 class LiveFile(GrowingFile):
-    def __init__(self, path: Path, say: Callable[[str], None]) -> None:
+    def __init__(self, path: Path, say: Say) -> None:
         super().__init__(path)
         self.has_vanished = self.is_lost = False  # it is lost for as long as no copy can be made
-        self._say, self._checked_at = say, time.perf_counter()
+        self._say = say
+        self._checked_at = time.perf_counter()
         self._syncing = threading.Thread()
         self._sync_error: OSError | None = None
 
     @property
     def is_slow(self) -> bool:
-        """Writes to a disk that has stopped go on reaching the system's cache, so only a sync shows it."""
+        """Whether a sync hangs. Nothing else shows a disk that has stopped, as writes still reach the cache."""
         return self._syncing.is_alive() and time.perf_counter() - self._checked_at > _SLOW_SYNC_S
 
     def append(self, piece: bytes) -> None:
@@ -58,7 +59,7 @@ class LiveFile(GrowingFile):
             self._sync_error = error
 
     def _keep_a_name(self) -> None:
-        """Linux lets a program write on and on to a file that no longer has one."""
+        """Follow the file if it was moved, and copy it if it was deleted: Linux would let us write on to nowhere."""
         if not self._file or self._is_at(self.path):
             return
         moved = Path(os.path.realpath(f"/proc/self/fd/{self._file.fileno()}"))
@@ -66,7 +67,8 @@ class LiveFile(GrowingFile):
             self._say(f"{self.path} was moved to {moved}, where the recording goes on.")
             self.path = moved
             return
-        self.has_vanished, shelter = True, user_state_path("livetrack", appauthor=False) / "rescued"
+        self.has_vanished = True
+        shelter = user_state_path("livetrack", appauthor=False) / "rescued"
         try:
             copy = self._carry_on_in(shelter)
         except OSError as error:
@@ -76,7 +78,8 @@ class LiveFile(GrowingFile):
             self.is_lost = True
         else:
             self._say(f"{self.path} has VANISHED. All of it is now in {copy}, where the recording goes on.")
-            self.path, self.is_lost = copy, False
+            self.path = copy
+            self.is_lost = False
 
     def _is_at(self, path: Path) -> bool:
         assert self._file
@@ -95,7 +98,8 @@ class LiveFile(GrowingFile):
             with path.open("wb") as copy:
                 self._file.seek(0)
                 shutil.copyfileobj(self._file, copy)
-            old, self._file = self._file, FileIO(path, "r+")
+            old = self._file
+            self._file = FileIO(path, "r+")
         except OSError:
             path.unlink()
             raise

@@ -43,10 +43,11 @@ def check_take_name(name: str) -> None:
 
 
 def stems_to_try(folder: Path, name: str, is_numbered: bool) -> Iterator[Path]:
-    """The name itself, unless it `is_numbered` from the start, then numbers that go on from the highest there."""
+    """Give the name itself, unless it `is_numbered` from the start, then numbers that go on from the highest there."""
     if not is_numbered:
         yield folder / name
     others = [path.name for path in folder.iterdir()] if folder.is_dir() else []
     found = (_NUMBERED.fullmatch(other, len(name)) for other in others if other.lower().startswith(name.lower()))
-    for number in count(max((int(match[1]) for match in found if match), default=int(not is_numbered)) + 1):
+    highest = max((int(match[1]) for match in found if match), default=0 if is_numbered else 1)
+    for number in count(highest + 1):
         yield folder / f"{name}-{number:03}"

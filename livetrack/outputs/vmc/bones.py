@@ -14,20 +14,22 @@ from livetrack.geometry.rotations import multiply, rotate
 
 
 class NormalisedBones:
-    """Each in the frame of the bone above it, with every rotation the identity in the T-pose."""
+    """Bones that are each in the frame of the bone above it, with every rotation the identity in the T-pose."""
 
     def __init__(self, puppet: Puppet) -> None:
-        self.puppet, self.names = puppet, [bone for bone in BONES if bone in puppet.joints]
-        self._joints, rest = [puppet.joints[bone] for bone in self.names], puppet.skeleton.rest_positions
-        self._offsets: Floats = (
-            rest[self._joints] - rest[[0, *(puppet.joints[self._parent(b)] for b in self.names[1:])]]
-        )
+        self.puppet = puppet
+        self.names = [bone for bone in BONES if bone in puppet.joints]
+        self._joints = [puppet.joints[bone] for bone in self.names]
+        rest = puppet.skeleton.rest_positions
+        parents = [0, *(puppet.joints[self._parent(bone)] for bone in self.names[1:])]
+        self._offsets: Floats = rest[self._joints] - rest[parents]
 
     def _parent(self, bone: str) -> str:
         parent = BONES[PARENTS[BONE_INDEX[bone]]]
         return parent if parent in self.names else self._parent(parent)
 
     def unity_poses(self, local_poses: Floats) -> Floats:
+        """Return the bones' local poses in Unity's axes, from the puppet's in ours."""
         poses = np.concatenate([self._offsets, local_poses[self._joints, 3:]], axis=1)
         poses[0, :3] = local_poses[0, :3]
         if self._joints[0]:  # the hips hang from a joint that is no bone
@@ -37,17 +39,16 @@ class NormalisedBones:
 
 
 class VrmBones(NormalisedBones):
-    """Each as its own node has it, whatever lies between the nodes or above the hips."""
+    """Bones as a VRM's own nodes have them, whatever lies between the nodes or above the hips."""
 
     def __init__(self, puppet: Puppet, own: GltfAvatar, vrm_version: int) -> None:
         super().__init__(puppet)
-        self._version, into_file = vrm_version, vrm_from_world(vrm_version)
+        self._version = vrm_version
+        into_file = vrm_from_world(vrm_version)
         self._offsets = own.local_matrices[[puppet.avatar.joints[bone] for bone in self.names], :3, 3]
         parent_from_file = own.root_parent_from_world
-        self._hips_axes, self._hips_origin = (
-            rotate(into_file, np.eye(3)) @ parent_from_file[:3, :3].T,
-            parent_from_file[:3, 3],
-        )
+        self._hips_axes = rotate(into_file, np.eye(3)) @ parent_from_file[:3, :3].T
+        self._hips_origin = parent_from_file[:3, 3]
         # A change of axes is linear in a quaternion, so four of them show it all.
         basis: Floats = np.tile(np.eye(4)[:, None], (1, len(puppet.leads), 1))
         basis[:, 0] = multiply(into_file, basis[:, 0])
@@ -63,5 +64,8 @@ class VrmBones(NormalisedBones):
 def bones_for(body: Skeleton, target: AvatarFile | None, lacking: list[str], normalised: bool) -> NormalisedBones:
     avatar = (target.avatar if target else avatar_of_body(body)).lacking(lacking)
     puppet = make_puppet(avatar, rigid=range(len(avatar.skeleton.names)))  # receivers turn no other joints
-    own = None if normalised or puppet.joints["Hips"] or not target else target.gltf
-    return VrmBones(puppet, own, own.vrm_version) if own and own.vrm_version is not None else NormalisedBones(puppet)
+    gltf = target.gltf if target else None
+    are_hips_the_root = puppet.joints["Hips"] == 0
+    if gltf and gltf.vrm_version is not None and are_hips_the_root and not normalised:
+        return VrmBones(puppet, gltf, gltf.vrm_version)
+    return NormalisedBones(puppet)

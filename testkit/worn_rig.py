@@ -9,10 +9,13 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
+from livetrack import Pipeline, Solution
 from livetrack.arrays import Floats
 from livetrack.body.motion import Motion
 from livetrack.calibration.calibration import Calibration
 from livetrack.geometry.rotations import from_rotation_vector, multiply
+from livetrack.pipeline.pipeline import PerformerPipeline
+from livetrack.pipeline.presets import ANIMATION, Preset
 from livetrack.simulation.trackers import track, usual_mounts
 from livetrack.tracking.frame import Frame
 from livetrack.tracking.roles import place_of
@@ -32,14 +35,14 @@ def validation_clips(folder: Path, category: str | None = None) -> Iterator[tupl
 
 
 def worn_frames(motion: Motion, roles: Iterable[str], seed: int) -> list[Frame]:
-    rng, usual = np.random.default_rng(seed), Calibration(motion.skeleton, usual_mounts(motion.skeleton, roles))
+    rng = np.random.default_rng(seed)
     mounts = [
         replace(
             mount,
             position=mount.position + rng.uniform(-0.015, 0.015, 3),
             rotation=mount.rotation if place_of(mount.role) in ("head", "hand") else Rotation.random(rng=rng).as_quat(),
         )
-        for mount in usual.mounts
+        for mount in usual_mounts(motion.skeleton, roles)
     ]
     frames = track(motion, mounts)
     shape = (len(frames), len(mounts), 2, 3)
@@ -52,3 +55,16 @@ def worn_frames(motion: Motion, roles: Iterable[str], seed: int) -> list[Frame]:
         frame.samples["position"] += error[:, 0]
         frame.samples["rotation"] = multiply(frame.rotations, from_rotation_vector(error[:, 1]))
     return frames
+
+
+def calibrate(frames: Iterable[Frame]) -> Calibration:
+    """Return the calibration that a live run would find first."""
+    pipeline = Pipeline()
+    next(filter(None, map(pipeline.step, frames)), None)
+    assert pipeline.calibration, "the frames hold no calibration pose"
+    return pipeline.calibration
+
+
+def solve(frames: Iterable[Frame], calibration: Calibration, preset: Preset = ANIMATION) -> list[Solution]:
+    """Return each frame's live solution."""
+    return [step.solution for step in map(PerformerPipeline(calibration, preset=preset).step, frames) if step.solution]

@@ -1,0 +1,115 @@
+"""Finished motion: what solving makes, and what edits, retargeting and writers take."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from livetrack.animation.retiming import motion_at
+from livetrack.arrays import Floats, Ints
+from livetrack.body.motion import Motion
+from livetrack.progress import Progress, ignore_progress
+
+
+class Marker(NamedTuple):
+    time_s: float  # from the first frame
+    text: str
+
+
+@dataclass(frozen=True, eq=False)
+class Actor:
+    """One character's part in a performance."""
+
+    motion: Motion  # which holds the skeleton
+    curves: Mapping[str, Floats] = field(default_factory=dict)  # by name, a number for each frame
+
+    def part(self, frames: slice | Ints) -> "Actor":
+        return Actor(self.motion.part(frames), {name: curve[frames] for name, curve in self.curves.items()})
+
+
+@dataclass(frozen=True, eq=False)
+class Performance:
+    """Actors and props on the same frames, in one world. Edits return another, and move all of it together."""
+
+    actors: tuple[Actor, ...]
+    props: Mapping[str, Floats] = field(default_factory=dict)  # world poses (frames, 7), by serial number
+    markers: Sequence[Marker] = ()
+
+    @classmethod
+    def of(cls, motion: Motion) -> "Performance":
+        """Return the performance of one actor, with nothing else in it."""
+        return cls((Actor(motion),))
+
+    @property
+    def actor(self) -> Actor:
+        """The only actor, for whatever cannot take several."""
+        (only,) = self.actors
+        return only
+
+    @property
+    def motion(self) -> Motion:
+        """The only actor's motion."""
+        return self.actor.motion
+
+    @property
+    def frame_time_s(self) -> float:
+        return self.actors[0].motion.frame_time_s
+
+    def __len__(self) -> int:
+        return len(self.actors[0].motion)
+
+    def frame_at(self, time_s: float) -> int:
+        """Return the frame nearest to a time, or the earlier of two."""
+        return min(max(math.ceil(time_s / self.frame_time_s - 0.5), 0), len(self) - 1)
+
+    def with_motion(self, motion: Motion) -> "Performance":
+        """Return this performance with another motion, of as many frames, for its only actor."""
+        return replace(self, actors=(replace(self.actor, motion=motion),))
+
+    def trimmed(self, first_frame: int, last_frame: int) -> "Performance":
+        """Return these frames and those between, with the markers that are nearest to one of them."""
+        start_s = first_frame * self.frame_time_s
+        markers = [
+            Marker(time_s - start_s, text)
+            for time_s, text in self.markers
+            if first_frame - 0.5 <= time_s / self.frame_time_s <= last_frame + 0.5
+        ]
+        return self._frames(slice(first_frame, last_frame + 1), markers)
+
+    def delayed(self, frame_count: int) -> "Performance":
+        """Return this performance with its first frame held for so many more frames."""
+        if not frame_count:
+            return self
+        markers = [Marker(time_s + frame_count * self.frame_time_s, text) for time_s, text in self.markers]
+        return self._frames(np.maximum(np.arange(-frame_count, len(self)), 0), markers)
+
+    def retimed(self, speed: float, frame_time_s: float, progress: Progress = ignore_progress) -> "Performance":
+        """Return this performance played so many times as fast, on frames that are `frame_time_s` apart."""
+        stride = speed * (frame_time_s / self.frame_time_s)
+        places = stride * np.arange(round((len(self) - 1) / stride) + 1)  # of the new frames among the old
+        actors = tuple(
+            Actor(
+                motion_at(actor.motion, places * self.frame_time_s, frame_time_s, progress),
+                {name: np.interp(places, np.arange(len(self)), curve) for name, curve in actor.curves.items()},
+            )
+            for actor in self.actors
+        )
+        nearest = np.minimum(np.rint(places).astype(int), len(self) - 1)
+        props = {serial: poses[nearest] for serial, poses in self.props.items()}
+        return Performance(actors, props, [Marker(time_s / speed, text) for time_s, text in self.markers])
+
+    def _frames(self, frames: slice | Ints, markers: Sequence[Marker]) -> "Performance":
+        props = {serial: poses[frames] for serial, poses in self.props.items()}
+        return Performance(tuple(actor.part(frames) for actor in self.actors), props, markers)
+
+
+def joined(parts: Sequence[Actor]) -> Actor:
+    """Return one actor's parts end to end. They share a skeleton, a frame rate and the names of their curves."""
+    motion = replace(
+        parts[0].motion,
+        translations=np.concatenate([part.motion.translations for part in parts]),
+        local_rotations=np.concatenate([part.motion.local_rotations for part in parts]),
+    )
+    return Actor(motion, {name: np.concatenate([part.curves[name] for part in parts]) for name in parts[0].curves})

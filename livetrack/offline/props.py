@@ -1,0 +1,40 @@
+"""The paths of a recording's props."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from livetrack.arrays import Floats
+from livetrack.geometry.interpolation import straight_through
+from livetrack.geometry.rotations import continuous, unit_length
+from livetrack.pipeline.result import StepResult
+from livetrack.tracking.frame import Status
+from livetrack.tracking.roles import PROP
+
+
+class PropPaths:
+    def __init__(self) -> None:
+        self._samples: dict[str, list[Floats]] = {}  # by serial number: seconds from the first frame, then a pose
+
+    def noting(self, results: Iterable[StepResult]) -> Iterator[StepResult]:
+        """Pass the results on, and note where each prop is whenever the gate trusts it."""
+        first_time = None
+        for result in results:
+            frame = result.frame
+            if first_time is None:
+                first_time = frame.time
+            for slot, device in enumerate(frame.devices):
+                if device.role == PROP and result.health[slot] == Status.OK:
+                    sample = np.append(frame.samples["time"][slot] - first_time, result.space.poses_of(frame)[slot])
+                    self._samples.setdefault(device.serial, []).append(sample)
+            yield result
+
+    def at(self, times_s: Floats) -> dict[str, Floats]:
+        """Return each prop's poses (times, 7). A prop goes straight through the time that it is lost."""
+        paths = {}
+        for serial, samples in self._samples.items():
+            table = np.array(samples)
+            path = straight_through(table[:, 0], table[:, 1:], times_s)
+            path[:, 3:] = continuous(unit_length(path[:, 3:]))
+            paths[serial] = path
+        return paths

@@ -1,0 +1,86 @@
+"""The steps of a whole recording, on an even grid of time."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from livetrack.arrays import Bools, Floats
+from livetrack.body.motion import Motion
+from livetrack.body.skeleton import Skeleton
+from livetrack.geometry.quaternions import IDENTITY
+from livetrack.geometry.resampling import Resampler
+from livetrack.geometry.rotations import unit_length
+from livetrack.pipeline.result import StepResult
+from livetrack.tracking.faults import Gap
+
+# A row between a known pose and this one is unknown too.
+_UNKNOWN = np.array([[np.nan, np.nan, np.nan, *IDENTITY]])
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The times that motion is wanted at."""
+
+    fps: float
+    rows_per_frame: int = 1  # more rows than frames, for work that needs a finer grid
+    early_s: float = 0.0  # how long before the first step the first row is; less than a frame
+
+    @property
+    def rate_hz(self) -> float:
+        return self.fps * self.rows_per_frame
+
+
+@dataclass(frozen=True, eq=False)
+class Replayed:
+    """Some rows of a recording as it was solved live."""
+
+    motion: Motion
+    device_poses: Floats  # (rows, mounts, 7), in the body's space; NaN positions where a device is not trusted
+    in_gap: Bools  # whether each row falls where the recording has no frames
+
+    @property
+    def trusted(self) -> Bools:
+        """Whether each device (rows, mounts) passed the gate."""
+        return np.isfinite(self.device_poses[..., 0])
+
+
+def _poses_in(result: StepResult) -> Floats:
+    """Return the body's local poses, followed by those of the calibration's devices."""
+    assert result.solution
+    devices = np.concatenate([result.space.poses_of(result.frame), _UNKNOWN])
+    slots = np.where(result.trusted_mounts(), result.mount_slots, -1)
+    return np.concatenate([result.solution.local_poses, devices[slots]])
+
+
+def _rows(results: Iterable[StepResult], grid: Grid) -> Iterator[tuple[Floats, bool]]:
+    """Give each row's poses, and whether it is in a gap."""
+    resampler = None
+    for result in results:
+        poses = _poses_in(result)
+        rows = []
+        if resampler is None:
+            origin_time = result.frame.time - grid.early_s
+            resampler = Resampler(grid.rate_hz, origin_time)
+            rows = resampler.add(origin_time, poses)
+        rows += resampler.add(result.frame.time, poses)
+        follows_a_gap = any(isinstance(event, Gap) for event in result.events)
+        for row in rows:
+            yield row, follows_a_gap and row is not poses
+    if resampler:
+        for row in resampler.finish(grid.rows_per_frame):
+            yield row, False
+
+
+def replay(
+    results: Iterable[StepResult], body: Skeleton, grid: Grid, most_rows: int | None = None
+) -> Iterator[Replayed]:
+    """Give the rows from the first step's time to the frame nearest the last's: all together, or so many at a time."""
+    rows = _rows(results, grid)
+    while batch := list(islice(rows, most_rows)):
+        poses = np.array([row for row, _ in batch])
+        poses[..., 3:] = unit_length(poses[..., 3:])
+        bones, devices = np.split(poses, [len(body.names)], axis=1)
+        motion = Motion.rigid(body, bones[:, 0, :3], bones[..., 3:].copy(), 1.0 / grid.rate_hz)
+        yield Replayed(motion, devices.copy(), np.array([in_gap for _, in_gap in batch]))

@@ -1,0 +1,1 @@
+"""The Virtual Motion Capture protocol, as a performer sends it."""

@@ -1,0 +1,8 @@
+"""The VMC addresses that livetrack sends, and that its `vmc:` source hears."""
+
+ROOT = "/VMC/Ext/Root/Pos"
+BONE = "/VMC/Ext/Bone/Pos"
+STATUS = "/VMC/Ext/OK"
+TIME = "/VMC/Ext/T"
+DEVICE_ADDRESSES = {"headset": "/VMC/Ext/Hmd/Pos", "controller": "/VMC/Ext/Con/Pos", "tracker": "/VMC/Ext/Tra/Pos"}
+UNSCALED = "/Local"  # after a device's address: its pose as the source gave it

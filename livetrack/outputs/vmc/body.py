@@ -1,0 +1,54 @@
+"""The body that a VMC stream shows: the performer's own, or an avatar that follows it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from livetrack.animation.retargeting.retargeter import Retargeter
+from livetrack.arrays import Floats
+from livetrack.body.humanoid import BONES, average_rest_positions, humanoid
+from livetrack.body.skeleton import Skeleton
+from livetrack.formats.avatars import AvatarFile
+from livetrack.geometry.axes import unity_bone_poses
+from livetrack.outputs.engine_stream import EngineStream
+from livetrack.outputs.tick import Tick
+from livetrack.outputs.vmc.bones import NormalisedBones, bones_for
+
+
+@dataclass(frozen=True)
+class Receiver:
+    """What the user says of the receiver's avatar."""
+
+    avatar: AvatarFile | None
+    lacking: list[str]  # bones
+    hands: bool  # keep what its hands touch
+    normalised: bool
+
+
+class ShownBody:
+    def __init__(self, stream: EngineStream, receiver: Receiver) -> None:
+        self._stream = stream
+        self._receiver = receiver
+        self._bones: NormalisedBones | None = None  # None for the performer's own
+        self._adopt(humanoid(average_rest_positions(1.7)))
+        if stream.stager.retargeter:
+            stream.stager.retargeter.warm_up()
+
+    @property
+    def bone_names(self) -> Sequence[str]:
+        return self._bones.names if self._bones else BONES
+
+    def poses(self, tick: Tick, devices: Floats) -> tuple[Floats, Floats]:
+        """Return the bones' local poses in Unity's axes; and the devices, still in ours, moved as the body is."""
+        calibration = tick.lead.step.calibration
+        assert calibration
+        if calibration.body is not self._body:
+            self._adopt(calibration.body)
+        local_poses, devices = self._stream.show(tick, devices)
+        return self._bones.unity_poses(local_poses) if self._bones else unity_bone_poses(local_poses), devices
+
+    def _adopt(self, body: Skeleton) -> None:
+        self._body = body
+        receiver = self._receiver
+        if receiver.avatar or receiver.lacking:
+            self._bones = bones_for(body, receiver.avatar, receiver.lacking, receiver.normalised)
+            self._stream.stager.retargeter = Retargeter(body, self._bones.puppet, receiver.hands)

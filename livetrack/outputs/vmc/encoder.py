@@ -1,0 +1,138 @@
+"""A tick as VMC messages."""
+
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+
+from livetrack.arrays import Floats
+from livetrack.body.humanoid import BONES, part_of
+from livetrack.errors import LivetrackError, unknown_name
+from livetrack.formats.avatars import load_avatar
+from livetrack.formats.documents.mapping_toml import load_mapping
+from livetrack.geometry.axes import unity_device_poses
+from livetrack.osc.packing import Bundles, Shape
+from livetrack.outputs.engine_stream import EngineStream, InPlace, Mirror, Recentre, names_in
+from livetrack.outputs.tick import PerformerResult, Tick
+from livetrack.outputs.vmc import addresses
+from livetrack.outputs.vmc.body import Receiver, ShownBody
+from livetrack.pipeline.result import StepResult
+from livetrack.plugins import Parameter
+from livetrack.tracking.frame import Device, Status
+from livetrack.tracking.roles import PROP, place_of
+
+# Some receivers ignore the root, so it stays at the identity and the hips travel.
+_ROOT: Shape = (addresses.ROOT, ("root", 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0), 0)
+_TIME: Shape = (addresses.TIME, (), 1)
+_POSE_FLOATS = 7
+# The protocol's states of calibration.
+_AWAITED = 1
+_CALIBRATING = 2
+_CALIBRATED = 3
+_GROUPS = {
+    "neck_and_head": ("Neck", "Head"),
+    "hands": ("Hand",),
+    "arms": ("Shoulder", "UpperArm", "LowerArm", "Hand"),
+    "legs": ("UpperLeg", "LowerLeg", "Foot", "Toes"),
+}
+_OPTIONAL = [bone for bone in BONES if part_of(bone) in ("Chest", "UpperChest", "Neck", "Shoulder", "Toes")]
+_NO_POSES: Floats = np.zeros((0, _POSE_FLOATS))
+_DEVICE_CHOICES = ("all", "props", "none")
+
+
+def _address_of(device: Device, role: str) -> str:
+    kind = device.kind or {"head": "headset", "hand": "controller"}.get(place_of(role), "tracker")
+    return addresses.DEVICE_ADDRESSES.get(kind, addresses.DEVICE_ADDRESSES["tracker"])
+
+
+def _bones_named(text: str) -> set[str]:
+    """Return the bones in a list of bones and groups of them."""
+    names = names_in(text, "bone", [*BONES, *_GROUPS])
+    return {bone for bone in BONES for name in names if name == bone or part_of(bone) in _GROUPS.get(name, ())}
+
+
+def _calibration_state(performer: PerformerResult) -> int:
+    if not performer.step.solution:
+        return _AWAITED
+    return _CALIBRATING if performer.is_provisional else _CALIBRATED
+
+
+class VmcEncoder:
+    def __init__(
+        self,
+        *,
+        avatar: Annotated[str, Parameter("a VRM, glTF or BVH file to retarget to")] = "",
+        mapping: Annotated[str, Parameter("a mapping file for it")] = "",
+        hands: Annotated[bool, Parameter("keep what the avatar's hands touch")] = False,
+        normalised: Annotated[
+            bool, Parameter("send a VRM's bones as for any other avatar, not as its own nodes have them")
+        ] = False,
+        without: Annotated[str, Parameter("bones that something else drives")] = "",
+        lacks: Annotated[str, Parameter("bones that the receiver's avatar does not have")] = "",
+        devices: Annotated[str, Parameter("all, props or none")] = "all",
+        mirror: Mirror = False,
+        recentre: Recentre = False,
+        in_place: InPlace = False,
+    ) -> None:
+        if devices not in _DEVICE_CHOICES:
+            raise unknown_name("choice of devices", devices, _DEVICE_CHOICES)
+        self._device_choice = devices
+        self._unsent_bones = _bones_named(without)
+        hints = load_mapping(Path(mapping).expanduser() if mapping else None)
+        target = load_avatar(Path(avatar).expanduser(), hints) if avatar else None
+        if not avatar and (mapping or hands or normalised):
+            raise LivetrackError(
+                "The options mapping, hands and normalised are for an avatar. Give one, or leave them out."
+            )
+        receiver = Receiver(target, names_in(lacks, "optional bone", _OPTIONAL), hands, normalised)
+        self._stream = EngineStream(mirror=mirror, recentre=recentre, in_place=in_place, heeds_recentring=True)
+        self._body = ShownBody(self._stream, receiver)
+        self._laid_out_for: object = None
+        self._bundles = Bundles([])
+        self._sent_floats = np.zeros(0, int)  # which of a tick's floats the bundles carry
+
+    def encode(self, tick: Tick) -> list[bytes]:
+        step = tick.lead.step
+        frame = step.frame
+        bones = _NO_POSES
+        devices = frame.poses if step.space.is_neutral else step.space.poses_of(frame)
+        if step.solution:
+            bones, devices = self._body.poses(tick, devices)
+        # A receiver that does its own solving needs the devices as they really are, too.
+        are_moved = self._stream.stager.moves_anything or not step.space.is_neutral
+        if are_moved:
+            devices = np.concatenate((devices, frame.poses))
+        state = _calibration_state(tick.lead)
+        layout = (frame.devices, step.health.tolist(), are_moved, state, step.calibration)
+        if layout != self._laid_out_for:
+            self._laid_out_for = layout
+            self._lay_out(step, are_moved, state)
+        floats = np.concatenate((bones, unity_device_poses(devices), (tick.status.elapsed_s,)), axis=None)
+        return self._bundles.pack(floats[self._sent_floats])
+
+    def _lay_out(self, step: StepResult, are_moved: bool, state: int) -> None:
+        """Choose the messages, and the floats that they carry."""
+        messages = self._bone_messages() if step.solution else []  # one for each pose; None if it is not sent
+        messages += self._device_messages(step, "")
+        if are_moved:
+            messages += self._device_messages(step, addresses.UNSCALED)
+        is_tracking = not step.health.all()
+        status: Shape = (addresses.STATUS, (1, state, 0, int(is_tracking)), 0)  # loaded, state, mode, tracking
+        root = [_ROOT] if step.solution else []
+        self._bundles = Bundles([*root, *filter(None, messages), status, _TIME])
+        is_sent = np.repeat([message is not None for message in messages], _POSE_FLOATS)
+        self._sent_floats = np.flatnonzero(np.append(is_sent, True))  # the last is the time
+
+    def _bone_messages(self) -> list[Shape | None]:
+        return [
+            None if bone in self._unsent_bones else (addresses.BONE, (bone,), _POSE_FLOATS)
+            for bone in self._body.bone_names
+        ]
+
+    def _device_messages(self, step: StepResult, suffix: str) -> list[Shape | None]:
+        messages: list[Shape | None] = []
+        for device, role, health in zip(step.frame.devices, step.roles(), step.health, strict=True):
+            is_wanted = self._device_choice == "all" or (self._device_choice == "props" and role == PROP)
+            message = (_address_of(device, role) + suffix, (device.serial,), _POSE_FLOATS)
+            messages.append(message if is_wanted and health == Status.OK else None)
+        return messages

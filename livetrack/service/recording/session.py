@@ -1,0 +1,156 @@
+"""The takes of one run: which is being recorded, when it must carry on in the next, and how the disk is doing."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Literal
+
+from livetrack.body.humanoid import BONES
+from livetrack.calibration.calibration import Calibration
+from livetrack.errors import LivetrackError
+from livetrack.limits import MOST_JOINT_FRAMES, Span
+from livetrack.outputs.tick import PerformerResult, RecordingState, TakeStatus
+from livetrack.service.recording.recorder import Item
+from livetrack.service.recording.take import Take
+from livetrack.service.recording.take_names import stems_to_try
+from livetrack.service.settings import RunSettings
+from livetrack.service.voice import Voice
+
+_Trouble = Literal["", "slow", "failed"]
+
+
+class _Current:
+    """The take that is being recorded, and what is counted from its start."""
+
+    def __init__(self, take: Take, naming: tuple[Path, str, bool], fps: float) -> None:
+        self.take = take
+        self.naming = naming  # what it was started with
+        self.began_s: float | None = None
+        most_rows = MOST_JOINT_FRAMES // len(BONES) - 2  # in a BVH that can be read, less the rounding at each end
+        self.span = Span(most_rows / fps)
+        self.calibrations: dict[str, Calibration | None] = {}  # that its BVH has, by performer
+        self.marker_count = 0
+        self.sounded: set[_Trouble] = set()
+
+
+class RecordingSession:
+    def __init__(self, settings: RunSettings, notes: Mapping[str, str], voice: Voice) -> None:
+        """`notes` go into each take's metadata."""
+        self._settings = settings
+        self._notes = notes
+        self._voice = voice
+        self._current: _Current | None = None
+        self._finishing: list[Take] = []
+        self._has_any_failed = False
+        self._trouble: _Trouble = ""
+        self._now_s = 0.0
+
+    @property
+    def state(self) -> RecordingState:
+        if not self._current:
+            return "off"
+        return "failed" if self._current.take.failed else "recording"
+
+    @property
+    def stem(self) -> Path | None:
+        return self._current.take.stem if self._current else None
+
+    @property
+    def is_disk_slow(self) -> bool:
+        return self._trouble == "slow"
+
+    def status(self) -> TakeStatus:
+        if not self._current or self._current.began_s is None:
+            return TakeStatus(self.state)
+        return TakeStatus(self.state, self.stem.name if self.stem else "", self._now_s - self._current.began_s)
+
+    def start(self, folder: Path, name: str, is_numbered: bool) -> None:
+        """Begin a take with the next tick, in place of any other. A name that is taken gets a number in any case."""
+        self._finish_current()
+        take = Take(stems_to_try(folder, name, is_numbered), self._settings, self._notes, self._voice.say)
+        self._current = _Current(take, (folder, name, is_numbered), self._settings.fps)
+        self._voice.play("started")
+
+    def stop(self) -> None:
+        """End the take, if there is one."""
+        if self._current:
+            self._voice.play("stopped")
+            self._finish_current()
+
+    def count_marker(self) -> int:
+        """Return the next marker's number in this take. The marker itself is the command, which the take keeps."""
+        if not self._current or self.state != "recording":
+            raise LivetrackError("No take is being recorded, so there is nowhere to put a marker.")
+        self._current.marker_count += 1
+        self._voice.play("marker")
+        return self._current.marker_count
+
+    def follow(self, frame_time: float, results: Sequence[PerformerResult], elapsed_s: float) -> None:
+        """Carry on in the next take if this one cannot hold the coming tick."""
+        self._now_s = elapsed_s
+        if self._current and not self._takes_in(self._current, frame_time, results):
+            self.start(*self._current.naming)
+            self._takes_in(self._current, frame_time, results)
+
+    def put(self, item: Item) -> None:
+        """Add a tick, a command or a notice to the take, if there is one."""
+        if self._current:
+            self._current.take.put(item)
+
+    def check_disk(self) -> None:
+        """Tell the user of trouble with the disk as it begins and ends."""
+        before = self._trouble
+        self._trouble = trouble = self._trouble_now()
+        is_sound_due = self._reap()
+        if trouble and self._current and trouble not in self._current.sounded:
+            self._current.sounded.add(trouble)
+            is_sound_due = True
+        if is_sound_due:
+            self._voice.play("disk")
+        if trouble == "slow" and before != "slow":
+            self._voice.say("The disk is SLOW. The take waits in memory meanwhile, where a crash could lose it.")
+        elif before == "slow" and not trouble and self.state == "recording":
+            self._voice.say("The disk has caught up. Nothing was lost.")
+
+    def close(self) -> bool:
+        """Finish every take, and return whether all were written whole."""
+        self.stop()
+        for take in self._finishing:
+            take.wait()
+        self._reap()
+        return not self._has_any_failed
+
+    def _takes_in(self, current: _Current, frame_time: float, results: Sequence[PerformerResult]) -> bool:
+        """Extend a take by one tick, and return True; unless that would give it another skeleton or pass its limits."""
+        for result in results:
+            calibration = result.step.calibration
+            if current.calibrations.get(result.name, calibration) is not calibration:
+                return False
+            if not result.is_provisional:
+                current.calibrations[result.name] = calibration
+        try:
+            current.span.extend(frame_time)
+        except LivetrackError:  # as after a night's sleep
+            self._voice.say("The take has reached its limit of length or of gaps, and carries on in the next.")
+            return False
+        if current.began_s is None:
+            current.began_s = self._now_s
+        return True
+
+    def _trouble_now(self) -> _Trouble:
+        if self._current and self._current.take.needs_attention:
+            return "failed"
+        return "slow" if self._current and self._current.take.is_slow else ""
+
+    def _finish_current(self) -> None:
+        if self._current:
+            self._current.take.stop()
+            self._finishing.append(self._current.take)
+            self._current = None
+
+    def _reap(self) -> bool:
+        """Forget the takes that have been finished since the last call, and return whether any of them failed."""
+        finished = [take for take in self._finishing if not take.is_finishing]
+        self._finishing = [take for take in self._finishing if take not in finished]
+        has_failed = any(take.needs_attention for take in finished)
+        self._has_any_failed |= has_failed
+        return has_failed

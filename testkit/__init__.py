@@ -1,0 +1,1 @@
+"""What the tests, the benchmarks and training share. It is not installed with livetrack."""
