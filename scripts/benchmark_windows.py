@@ -59,10 +59,10 @@ def measure_monitor(*flags: str) -> bool:
         with subprocess.Popen([sys.executable, "-m", "livetrack", *run], stdout=subprocess.DEVNULL) as service:
             window = MonitorWindow(monitor)
             window.show()
-            run_until(lambda: window.stage.picture.figures)
+            run_until(lambda: window.view3d.picture.figures)
             run_for(SPAN_S)  # until the plots are full
             swaps: list[float] = []
-            window.stage.frameSwapped.connect(lambda: swaps.append(time.perf_counter()))
+            window.view3d.frameSwapped.connect(lambda: swaps.append(time.perf_counter()))
             began = time.perf_counter()
             run_for(_MEASURED_S)
             # The ends count, or a window that froze for good would be judged by its frames before that.
@@ -90,7 +90,7 @@ def scrub_delays_ms(window: ViewerWindow) -> list[float]:
     """Drag along the ruler, and return the time from each move of the mouse to the picture of that frame."""
     viewport = window.timeline.view.viewport()
     loop = QEventLoop()
-    window.bench.stage.frameSwapped.connect(loop.quit)
+    window.bench.view3d.frameSwapped.connect(loop.quit)
     delays_ms = []
     _send_mouse_event(viewport, QEvent.Type.MouseButtonPress, QPointF(window.timeline.pixel_of(0)))
     for frame in range(500, _TAKE_FRAMES, 150):

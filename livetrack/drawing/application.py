@@ -18,10 +18,15 @@ from livetrack.drawing.theme import apply_theme
 from livetrack.errors import LivetrackError
 from livetrack.formats.files import whole_file
 
-FRAME_MS = 16
-_SOFTWARE = (b"llvmpipe", b"softpipe", b"SwiftShader", b"Basic Render")
+FRAME_MS = 16  # between a window's frames: a little over 60 a second
+VIEW_FORMAT = "view_format"  # the application's property that holds the 3D views' QSurfaceFormat
+_SOFTWARE_RENDERERS = (b"llvmpipe", b"softpipe", b"SwiftShader", b"Basic Render")
+_LEAST_OPENGL = (2, 1)
+_SAMPLES_A_PIXEL = 4  # for smooth edges
 _SWITCH_INTERVAL_S = 5e-4  # every call into Qt hands the interpreter to a job, and then waits this long for it
-_SCREEN_SHARE = 0.92
+_SCREEN_SHARE = 0.92  # the most that a new window covers, each way
+_LONGEST_ERROR_TEXT = 3000  # characters
+_FRAMES_TO_SETTLE = 15  # in a row, before a screenshot
 
 
 def _report_qt_message(kind: QtMsgType, _: QMessageLogContext, text: str | None) -> None:
@@ -33,10 +38,12 @@ def _report_qt_message(kind: QtMsgType, _: QMessageLogContext, text: str | None)
         print(text, file=sys.stderr)
 
 
-def _renderer() -> bytes:
-    context, surface = QOpenGLContext(), QOffscreenSurface()
+def _renderer_name() -> bytes:
+    """Return what OpenGL calls its renderer, or raise LivetrackError if the display has no OpenGL that will do."""
+    context = QOpenGLContext()
+    surface = QOffscreenSurface()
     surface.create()
-    if not (context.create() and context.makeCurrent(surface)) or context.format().version() < (2, 1):
+    if not (context.create() and context.makeCurrent(surface)) or context.format().version() < _LEAST_OPENGL:
         raise LivetrackError(
             "The window needs OpenGL 2.1, which this display lacks. Install the graphics driver, or Mesa."
         )
@@ -51,10 +58,12 @@ def start_qt(for_a_picture: bool = False) -> QApplication:
         QApplication.setAttribute(getattr(Qt.ApplicationAttribute, attribute))
     QApplication.setHighDpiScaleFactorRoundingPolicy(Qt.HighDpiScaleFactorRoundingPolicy.PassThrough)
     application = QApplication(["livetrack"])
-    renderer, surface = _renderer(), QSurfaceFormat()
-    if for_a_picture or not any(name in renderer for name in _SOFTWARE):  # it would halve their frame rate
-        surface.setSamples(4)
-    application.setProperty("stage_format", surface)
+    renderer = _renderer_name()
+    is_software = any(name in renderer for name in _SOFTWARE_RENDERERS)
+    view_format = QSurfaceFormat()
+    if for_a_picture or not is_software:  # it would halve a software renderer's frame rate
+        view_format.setSamples(_SAMPLES_A_PIXEL)
+    application.setProperty(VIEW_FORMAT, view_format)
     apply_theme(application)
     sys.setswitchinterval(_SWITCH_INTERVAL_S)
     return application
@@ -67,15 +76,16 @@ def fit_to_screen(window: QWidget, width: int, height: int) -> None:
 
 
 def show_errors_over(window: QWidget) -> None:
-    """PyQt would otherwise end the process, and the user's unsaved work with it."""
+    """Show uncaught errors in a dialog. PyQt would otherwise end the process, and the user's unsaved work."""
     box = QMessageBox(QMessageBox.Icon.Warning, "livetrack", "", QMessageBox.StandardButton.Ok, window)
     box.setTextFormat(Qt.TextFormat.PlainText)
 
     def show(_: type[BaseException], error: BaseException, __: TracebackType | None) -> None:
         is_ours = isinstance(error, LivetrackError)
         text = str(error) if is_ours else f"That failed unexpectedly: {error!r}. Your work is still open."
-        if text not in (earlier := box.text() if box.isVisible() else ""):
-            box.setText(f"{earlier}\n\n{text}".strip()[:3000])
+        earlier = box.text() if box.isVisible() else ""
+        if text not in earlier:
+            box.setText(f"{earlier}\n\n{text}".strip()[:_LONGEST_ERROR_TEXT])
             box.setDetailedText("" if is_ours else "".join(traceback.format_exception(error)))
             box.open()
 
@@ -93,15 +103,15 @@ def run_window(application: QApplication, window: QWidget) -> None:
 
 
 def save_screenshot(application: QApplication, window: QWidget, path: Path, is_ready: Callable[[], bool]) -> None:
-    """Errors are raised, since nobody is there to read a dialog."""
+    """Save the window as a PNG once it is ready. Errors are raised, since nobody is there to read a dialog."""
     errors: list[BaseException] = []
     sys.excepthook = lambda _, error, __: errors.append(error)
     window.show()
     settled_frames = 0
-    while settled_frames < 15 and not errors:
+    while settled_frames < _FRAMES_TO_SETTLE and not errors:
         application.processEvents()
         settled_frames = settled_frames + 1 if is_ready() else 0
-        time.sleep(0.016)
+        time.sleep(FRAME_MS / 1000)
     sys.excepthook = sys.__excepthook__
     if errors:
         raise errors[0]

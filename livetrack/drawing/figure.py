@@ -7,6 +7,7 @@ import numpy as np
 
 from livetrack.arrays import Floats, Ints
 from livetrack.body.rigs.names import side_of
+from livetrack.drawing.mesh import Mesh, cross, repeated_faces
 from livetrack.drawing.theme import LEFT, MIDDLE, RIGHT, rgba
 from livetrack.geometry.rotations import rotate
 
@@ -18,66 +19,101 @@ _TIPS = {
     "LeftToes": (0.0, 0.0, 0.06),
     "RightToes": (0.0, 0.0, 0.06),
 }
+_LONE_JOINT_TIP = (0.0, 0.1, 0.0)  # so that a skeleton of one joint shows
+_COLOUR_OF_SIDE = {1.0: LEFT, -1.0: RIGHT}
+
 # A bone is a tube through rings, each at a share of its length and with a share of its radius.
-_SIDES = 7
-_LIMB = ((0.0, 0.0), (0.03, 0.6), (0.22, 1.0), (0.96, 0.5), (1.0, 0.0))
-_SKULL = ((0.0, 0.0), (0.14, 0.66), (0.56, 1.0), (0.9, 0.66), (1.0, 0.0))
-_AROUND = np.linspace(0.0, 2.0 * np.pi, _SIDES, endpoint=False)
-_GIRTH, _SKULL_GIRTH, _THINNEST_M, _THICKEST_M = 0.135, 0.4, 0.03, 0.07
+_LIMB_RINGS = ((0.0, 0.0), (0.03, 0.6), (0.22, 1.0), (0.96, 0.5), (1.0, 0.0))
+_SKULL_RINGS = ((0.0, 0.0), (0.14, 0.66), (0.56, 1.0), (0.9, 0.66), (1.0, 0.0))
+_POINTS_A_RING = 7
+_POINTS_A_BONE = len(_LIMB_RINGS) * _POINTS_A_RING
+_RING_ANGLES = np.linspace(0.0, 2.0 * np.pi, _POINTS_A_RING, endpoint=False)
+_ODD_DIRECTION = np.array([0.53, 0.31, -0.79])  # along no usual bone, so that a cross product with it is not zero
+_BULGE_SHARE = 0.4  # rings before this share of the length are lit as facing backwards, and the others forwards
+_END_LEAN = 0.6  # how much they do so
+
+# A bone's radius is a share of its length, within limits.
+_GIRTH = 0.135
+_THINNEST_M = 0.03
+_THICKEST_M = 0.07
+_MOST_GIRTH = 0.3  # for bones so short that even the thinnest would be a disc
+_SKULL_GIRTH = 0.4
+_THICKEST_SKULL_M = 0.1
 
 
-def _faces() -> Ints:
-    """Anticlockwise from outside."""
-    corners = np.arange(len(_LIMB) * _SIDES).reshape(-1, _SIDES)
-    a, b, c, d = corners[:-1], np.roll(corners[:-1], -1, 1), np.roll(corners[1:], -1, 1), corners[1:]
-    return np.concatenate([np.stack([a, b, c], -1)[1:], np.stack([a, c, d], -1)[:-1]]).reshape(-1, 3)
+def _tube_faces() -> Ints:
+    """Return the triangles of one bone. Its first and last rings are single points, so they need half as many."""
+    corners = np.arange(_POINTS_A_BONE).reshape(-1, _POINTS_A_RING)
+    near = corners[:-1]
+    far = corners[1:]
+    near_next = np.roll(near, -1, axis=1)
+    far_next = np.roll(far, -1, axis=1)
+    on_near_rings = np.stack([near, near_next, far_next], axis=-1)[1:]
+    on_far_rings = np.stack([near, far_next, far], axis=-1)[:-1]
+    return np.concatenate([on_near_rings, on_far_rings]).reshape(-1, 3)
 
 
 @dataclass(frozen=True, eq=False)
 class _Bones:
+    """All about a skeleton's tubes that is the same in every pose."""
+
     owners: Ints  # the joint that turns each
     ends: Ints  # the joint at its far end, or its owner again
     tips: Floats  # (bones, 3); zero where there is a joint at that end
     is_skull: Floats
-    profiles: Floats  # (bones, rings, 2)
-    tints: Floats  # of each joint
+    length_shares: Floats  # (bones, rings, 1, 1)
+    radius_shares: Floats  # (bones, rings, 1, 1)
+    tints: Floats  # RGB of each joint
     faces: Ints
+
+    def radii_m(self, lengths_m: Floats) -> Floats:
+        of_limbs = np.minimum(np.clip(_GIRTH * lengths_m, _THINNEST_M, _THICKEST_M), _MOST_GIRTH * lengths_m)
+        of_skulls = np.minimum(_SKULL_GIRTH * lengths_m, _THICKEST_SKULL_M)
+        return np.where(self.is_skull, of_skulls, of_limbs)
+
+
+def _side_tints(names: tuple[str, ...], parents: tuple[int, ...]) -> Floats:
+    """Return each joint's RGB by its side. One whose name tells no side takes its parent's, unless that is the root."""
+    sides = [side_of(name) for name in names]
+    for joint, parent in enumerate(parents):
+        if not sides[joint] and parent > 0:
+            sides[joint] = sides[parent]
+    return np.array([rgba(_COLOUR_OF_SIDE.get(side, MIDDLE))[:3] for side in sides])
 
 
 @lru_cache(maxsize=32)
-def _bones(names: tuple[str, ...], parents: tuple[int, ...]) -> _Bones:
+def _bones_of(names: tuple[str, ...], parents: tuple[int, ...]) -> _Bones:
     leaves = set(range(len(names))) - set(parents)
     spans = [(parent, joint) for joint, parent in enumerate(parents) if parent >= 0]
     spans += [(joint, joint) for joint in sorted(leaves) if names[joint] in _TIPS or len(names) == 1]
+
+    def tip_of(owner: int, end: int) -> tuple[float, ...]:
+        return _TIPS.get(names[owner], _LONE_JOINT_TIP) if owner == end else (0.0, 0.0, 0.0)
+
+    def is_a_skull(owner: int, end: int) -> bool:
+        return names[owner].lower().endswith("head") and end in leaves and parents.count(owner) < 2
+
     owners, ends = np.array(spans, int).reshape(-1, 2).T
-    tips = np.array([_TIPS.get(names[a], (0.0, 0.1, 0.0)) if a == b else (0.0, 0.0, 0.0) for a, b in spans])
-    is_skull = np.array([names[a].lower().endswith("head") and b in leaves and parents.count(a) < 2 for a, b in spans])
-    sides = [side_of(name) for name in names]
-    for joint, parent in enumerate(parents):
-        sides[joint] = sides[joint] or (sides[parent] if parent > 0 else 0.0)
-    tints = np.array([rgba({1.0: LEFT, -1.0: RIGHT}.get(side, MIDDLE))[:3] for side in sides])
-    faces = (_faces() + len(_LIMB) * _SIDES * np.arange(len(spans))[:, None, None]).reshape(-1, 3)
-    profiles = np.where(is_skull[:, None, None], _SKULL, _LIMB)
-    return _Bones(owners, ends, tips.reshape(-1, 3), is_skull, profiles, tints, faces)
+    is_skull = np.array([is_a_skull(*span) for span in spans])
+    rings = np.where(is_skull[:, None, None], _SKULL_RINGS, _LIMB_RINGS)
+    return _Bones(
+        owners=owners,
+        ends=ends,
+        tips=np.array([tip_of(*span) for span in spans]).reshape(-1, 3),
+        is_skull=is_skull,
+        length_shares=rings[..., 0, None, None],
+        radius_shares=rings[..., 1, None, None],
+        tints=_side_tints(names, parents),
+        faces=repeated_faces(_tube_faces(), _POINTS_A_BONE, len(spans)),
+    )
 
 
-def _cross(a: Floats, b: Floats) -> Floats:
-    """NumPy's own takes longer to start than this takes to finish."""
-    return a[..., [1, 2, 0]] * b[..., [2, 0, 1]] - a[..., [2, 0, 1]] * b[..., [1, 2, 0]]
-
-
-@dataclass(frozen=True, eq=False)
-class Mesh:
-    points: Floats  # (points, 3)
-    colours: Floats  # (points, 4)
-    faces: Ints  # (triangles, 3)
-    normals: Floats | None = None  # of the points, if it is to be lit
-
-    def lit(self, towards_light: Floats) -> "Mesh":
-        assert self.normals is not None
-        colours = self.colours.copy()
-        colours[:, :3] *= (0.64 + 0.42 * self.normals @ towards_light)[:, None]
-        return Mesh(self.points, colours, self.faces)
+def _spokes(along: Floats, forward: Floats, rotations: Floats) -> Floats:
+    """Return unit vectors (bones, points, 3) around each bone. They turn with the bone, so that its twist shows."""
+    first = cross(along, rotate(rotations, _ODD_DIRECTION))
+    first /= np.linalg.norm(first, axis=1, keepdims=True) + 1e-12
+    second = cross(forward, first)
+    return np.cos(_RING_ANGLES)[:, None] * first[:, None] + np.sin(_RING_ANGLES)[:, None] * second[:, None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,42 +127,43 @@ class Figure:
 
     @cached_property
     def mesh(self) -> Mesh:
-        bones = _bones(self.names, self.parents)
-        starts, turns = self.positions[bones.owners], self.rotations[bones.owners]
-        along = self.positions[bones.ends] - starts + rotate(turns, bones.tips)
-        lengths = np.linalg.norm(along, axis=1) + 1e-9
-        radii = np.minimum(np.clip(_GIRTH * lengths, _THINNEST_M, _THICKEST_M), 0.3 * lengths)
-        radii = np.where(bones.is_skull, np.minimum(_SKULL_GIRTH * lengths, 0.1), radii)
-        # The rings turn with the bone, so that its twist shows. The odd direction lies along no usual bone.
-        first = _cross(along, rotate(turns, np.array([0.53, 0.31, -0.79])))
-        first /= np.linalg.norm(first, axis=1, keepdims=True) + 1e-12
-        forward = along / lengths[:, None]
-        out = np.cos(_AROUND)[:, None] * first[:, None] + np.sin(_AROUND)[:, None] * _cross(forward, first)[:, None]
-        shares, widths = bones.profiles[..., 0, None, None], bones.profiles[..., 1, None, None]
-        points = starts[:, None, None] + shares * along[:, None, None] + widths * (radii[:, None, None] * out)[:, None]
-        facing = widths * out[:, None] + np.sign(shares - 0.4) * np.sqrt(1.0 - widths**2) * 0.6 * forward[:, None, None]
+        """A tube for each bone, in the world."""
+        bones = _bones_of(self.names, self.parents)
+        starts = self.positions[bones.owners]
+        rotations = self.rotations[bones.owners]
+        along = self.positions[bones.ends] - starts + rotate(rotations, bones.tips)
+        lengths_m = np.linalg.norm(along, axis=1) + 1e-9
+        forward = along / lengths_m[:, None]
+        spokes = _spokes(along, forward, rotations)
+
+        # From here on, arrays are (bones, rings, points of a ring, 3).
+        centres = starts[:, None, None] + bones.length_shares * along[:, None, None]
+        widest_rings = bones.radii_m(lengths_m)[:, None, None] * spokes
+        points = centres + bones.radius_shares * widest_rings[:, None]
+        lean = np.sign(bones.length_shares - _BULGE_SHARE) * np.sqrt(1.0 - bones.radius_shares**2) * _END_LEAN
+        normals = bones.radius_shares * spokes[:, None] + lean * forward[:, None, None]
         colours = np.ones((*points.shape[:3], 4))
-        if self.tints is None:
-            tints = bones.tints[bones.ends][:, None, None]
-        else:
-            tints = (1.0 - shares) * self.tints[bones.owners, None, None] + shares * self.tints[bones.ends, None, None]
-        colours[..., :3] = tints
-        return Mesh(points.reshape(-1, 3), colours.reshape(-1, 4), bones.faces, facing.reshape(-1, 3))
+        colours[..., :3] = self._ring_tints(bones)
+        return Mesh(points.reshape(-1, 3), colours.reshape(-1, 4), bones.faces, normals.reshape(-1, 3))
 
     def leftwards(self) -> Floats:
-        """Zero if its joints' names do not tell."""
-        return np.array([side_of(name) for name in self.names]) @ (self.positions - self.positions[0])
+        """Return a vector towards the figure's left, or zero if its joints' names do not tell."""
+        sides = np.array([side_of(name) for name in self.names])
+        return sides @ (self.positions - self.positions[0])
 
     def hit(self, origin: Floats, direction: Floats) -> tuple[int, Floats] | None:
-        """The joint whose bone a ray meets first, and where."""
-        a, b, c = np.moveaxis(self.mesh.points[self.mesh.faces], 1, 0)
-        normals, lever = _cross(b - a, c - a), _cross(origin - a, direction)
-        facing = -(normals @ direction)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            u, v = ((c - a) * lever).sum(axis=1) / facing, -((b - a) * lever).sum(axis=1) / facing
-            distances = ((origin - a) * normals).sum(axis=1) / facing
-            distances[~((facing > 0) & (u >= 0) & (v >= 0) & (u + v <= 1) & (distances > 0))] = np.inf
+        """Return the joint whose bone a ray meets first, and where in the world, or None if it misses the figure."""
+        distances = self.mesh.distances_along(origin, direction)
         if not np.isfinite(distances).any():
             return None
-        owners = _bones(self.names, self.parents).owners
-        return int(owners[distances.argmin() * len(owners) // len(a)]), origin + distances.min() * direction
+        owners = _bones_of(self.names, self.parents).owners
+        faces_a_bone = len(distances) // len(owners)
+        return int(owners[distances.argmin() // faces_a_bone]), origin + distances.min() * direction
+
+    def _ring_tints(self, bones: _Bones) -> Floats:
+        """Return RGB for each ring: its side's, or a blend of the tints of the joints at its bone's two ends."""
+        if self.tints is None:
+            return bones.tints[bones.ends][:, None, None]
+        at_starts = self.tints[bones.owners, None, None]
+        at_ends = self.tints[bones.ends, None, None]
+        return (1.0 - bones.length_shares) * at_starts + bones.length_shares * at_ends

@@ -5,14 +5,15 @@ from typing import Any
 
 from PyQt5.QtWidgets import QCheckBox, QLineEdit, QWidget
 
-from livetrack.drawing.widgets import Action, Number, form, holding, row
+from livetrack.drawing.widgets import Action, Number, form, holding, row, without_margins
 from livetrack.plugins import Declared, PerAxis, declared_parameters, per_axis
 
-_LARGEST, _DECIMALS = 1e9, 4
+_LARGEST = 1e9  # stands in for no limit, which a spin box cannot have
+_DECIMALS = 4
 
 
 def _field(declared: Declared, value: Any, changed: Action) -> tuple[QWidget, Callable[[], object]]:
-    """The widget, and how to read it."""
+    """Return the widget for one parameter, and a function that reads its value."""
     if declared.type is bool:
         box = QCheckBox()
         box.setChecked(value)
@@ -22,11 +23,16 @@ def _field(declared: Declared, value: Any, changed: Action) -> tuple[QWidget, Ca
         line = QLineEdit(str(value))
         line.editingFinished.connect(lambda: changed())
         return line, line.text
-    lowest, highest = max(declared.about.lowest, -_LARGEST), min(declared.about.highest, _LARGEST)
+    lowest = max(declared.about.lowest, -_LARGEST)
+    highest = min(declared.about.highest, _LARGEST)
     if declared.type == PerAxis:
-        axes = [Number(each, lowest, highest, _DECIMALS, "", changed) for each in per_axis(declared.checked(value))]
+        axes = [
+            Number(each, lowest, highest, decimals=_DECIMALS, action=changed)
+            for each in per_axis(declared.checked(value))
+        ]
         return holding(row(*axes)), lambda: [axis.value() for axis in axes]
-    number = Number(value, lowest, highest, 0 if declared.type is int else _DECIMALS, declared.about.unit, changed)
+    decimals = 0 if declared.type is int else _DECIMALS
+    number = Number(value, lowest, highest, decimals=decimals, unit=declared.about.unit, action=changed)
     return number, lambda: declared.type(number.value())
 
 
@@ -34,18 +40,17 @@ class ParameterForm(QWidget):
     def __init__(self, plugin: Callable[..., Any], values: Mapping[str, object], changed: Action) -> None:
         super().__init__()
         self.fields: dict[str, QWidget] = {}
-        self._readers, self._given = {}, dict(values)
+        self._readers: dict[str, Callable[[], object]] = {}
+        self._given = dict(values)
         for name, declared in declared_parameters(plugin).items():
             self.fields[name], self._readers[name] = _field(declared, values.get(name, declared.default), changed)
             self.fields[name].setToolTip(f"{name}: {declared.about.meaning}; {declared.allowed}")
         self._as_shown = {name: read() for name, read in self._readers.items()}
-        self.setLayout(
-            layout := form(*((name.replace("_", " ").capitalize(), each) for name, each in self.fields.items()))
-        )
-        layout.setContentsMargins(0, 0, 0, 0)
+        rows = [(name.replace("_", " ").capitalize(), field) for name, field in self.fields.items()]
+        self.setLayout(without_margins(form(*rows)))
 
     def values(self) -> dict[str, object]:
-        """One that was not touched stays as it was given, unrounded."""
+        """Return the parameters that were given or changed. One that was not touched stays as given, unrounded."""
         now = {name: read() for name, read in self._readers.items()}
         return self._given | {name: value for name, value in now.items() if value != self._as_shown[name]}
 
@@ -55,9 +60,9 @@ class SwappedForm(QWidget):
 
     def __init__(self, changed: Action) -> None:
         super().__init__()
-        self._changed, self._layout = changed, row()
+        self._changed = changed
         self.form: ParameterForm | None = None
-        self._layout.setContentsMargins(0, 0, 0, 0)
+        self._layout = without_margins(row())
         self.setLayout(self._layout)
 
     def show_plugin(self, plugin: Callable[..., Any] | None, values: Mapping[str, object] | None = None) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +12,26 @@ from livetrack.body.motion import Pose
 from livetrack.drawing.figure import Figure
 from livetrack.drawing.scenery import Lines
 
-DEVICE_M, PROP_M = (0.028, 0.028, 0.016), (0.03, 0.03, 0.12)  # half sizes
+DEVICE_HALF_SIZES_M = (0.028, 0.028, 0.016)
+PROP_HALF_SIZES_M = (0.03, 0.03, 0.12)
+
+
+class Box(NamedTuple):
+    pose: Floats  # (7,), in the world
+    half_sizes_m: tuple[float, ...]
+    colour: str
+
+    @property
+    def position(self) -> Floats:
+        return self.pose[:3]
+
+
+class Dot(NamedTuple):
+    """A mark that is drawn over all else, and is as large at any distance."""
+
+    position: Floats
+    pixels: float  # across
+    colour: str
 
 
 def figure_of(pose: Pose, tints: Floats | None = None, is_ghost: bool = False, shift: Floats | float = 0.0) -> Figure:
@@ -22,17 +42,23 @@ def figure_of(pose: Pose, tints: Floats | None = None, is_ghost: bool = False, s
 @dataclass
 class Picture:
     figures: list[Figure] = field(default_factory=list)
-    boxes: list[tuple[Floats, tuple[float, ...], str]] = field(default_factory=list)  # pose, half sizes, colour
-    dots: list[tuple[Floats, float, str]] = field(default_factory=list)  # place, pixels, colour; over all else
+    boxes: list[Box] = field(default_factory=list)
+    dots: list[Dot] = field(default_factory=list)
     lines: list[Lines] = field(default_factory=list)
     floor_y: float = 0.0
     as_humanoid: Callable[[], Figure | None] | None = None  # for the limit cones of a figure with another rig
 
     def humanoids(self) -> list[Figure]:
-        other = self.as_humanoid() if self.as_humanoid else None
-        return [other] if other else [f for f in self.figures if f.names == BONES and not f.is_ghost]
+        """Return the figures on which limit cones can be drawn."""
+        if self.as_humanoid and (converted := self.as_humanoid()):
+            return [converted]
+        return [figure for figure in self.figures if figure.names == BONES and not figure.is_ghost]
 
     def points(self) -> Floats:
-        """Those that the camera should keep in view."""
-        places = [figure.positions for figure in self.figures] or [pose[None, :3] for pose, _, _ in self.boxes]
-        return np.concatenate(places) if places else np.zeros((0, 3))
+        """Return the points that the camera should keep in view: the figures' joints, or else the boxes."""
+        if self.figures:
+            return np.concatenate([figure.positions for figure in self.figures])
+        return self.box_positions()
+
+    def box_positions(self) -> Floats:
+        return np.array([box.position for box in self.boxes]).reshape(-1, 3)

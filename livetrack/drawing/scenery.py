@@ -1,7 +1,7 @@
 """All that is drawn besides the figures: the floor, shadows, boxes for devices, axes and limit cones."""
 
-from collections.abc import Sequence
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,101 +9,158 @@ from livetrack.animation.filters.cones import cone_table
 from livetrack.animation.filters.settings import Cones
 from livetrack.arrays import Floats, Ints
 from livetrack.body.humanoid import PARENTS
-from livetrack.drawing.figure import Figure, Mesh
+from livetrack.drawing.figure import Figure
+from livetrack.drawing.mesh import Mesh, joined, repeated_faces
 from livetrack.drawing.theme import BACKGROUND, DOUBTFUL, rgba
 from livetrack.geometry.rotations import rotate
 
-Lines = tuple[Floats, Floats]  # ends (lines, 2, 3) and their colours (lines, 2, 4)
-
-TILE_M, _FLOOR_RADIUS_M = 0.5, 5.0
+_TILE_M = 0.5
+_FLOOR_RADIUS_M = 5.0
+_FLOOR_FADE_POWER = 0.8
 _TILE_COLOURS = np.array([rgba("#3d4453"), rgba("#353b49")])
-_CONTACT_M, _BLOB_M = 0.2, 0.17
-_CIRCLE = np.array([(np.cos(a), 0.0, np.sin(a)) for a in np.linspace(0.0, 2.0 * np.pi, 16, endpoint=False)])
-_FAN = np.array([(0, 1 + (k + 1) % 16, 1 + k) for k in range(16)])
-_AXIS_M, _CONE_M = 0.08, 0.11
+_SQUARE_CORNERS = np.array([(0, 0), (0, 1), (1, 1), (1, 0)])
+_SQUARE_FACES = np.array([(0, 1, 2), (0, 2, 3)])
+
+_FAINTEST_SHADOW = 0.1  # the opacity of the shadow of something far above the floor
+_NEAR_SHADOW = 0.4  # what is added to that at the floor
+_SHADOW_FADE_M = 0.25  # the height over which that falls by a factor of e
+_SPOT_HEIGHT_M = 0.2  # a joint that is lower than this has a dark spot under it
+_SPOT_RADIUS_M = 0.17
+_DARKEST_SPOT = 0.9
+
+_CIRCLE_POINTS = 16
+_CIRCLE_ANGLES = np.linspace(0.0, 2.0 * np.pi, _CIRCLE_POINTS, endpoint=False)
+_CIRCLE = np.array([(np.cos(angle), 0.0, np.sin(angle)) for angle in _CIRCLE_ANGLES])
+_DISC = np.vstack([np.zeros(3), _CIRCLE])  # its centre comes first
+_DISC_FACES = np.array([(0, 1 + (at + 1) % _CIRCLE_POINTS, 1 + at) for at in range(_CIRCLE_POINTS)])
+
+_AXIS_M = 0.08
 _AXIS_COLOURS = np.array([rgba("#ff5555"), rgba("#55ee66"), rgba("#6699ff")])
-_CONES = cone_table(Cones())
+_CONE_SIDE_M = 0.11
+_CONE_RIBS = 4  # lines from the apex to the rim
+_CONE_OPACITY = 0.6
+_ACROSS_ANY_CONE = (0.0, 0.6, 0.8)  # no cone's axis lies along this
 
 
-def joined(meshes: Sequence[Mesh]) -> Mesh:
-    starts = np.cumsum([0, *(len(mesh.points) for mesh in meshes)])
-    faces = np.concatenate([mesh.faces + start for mesh, start in zip(meshes, starts, strict=False)])
-    return Mesh(np.concatenate([m.points for m in meshes]), np.concatenate([m.colours for m in meshes]), faces)
-
-
-def _repeated(faces: Ints, points_each: int, count: int) -> Ints:
-    return (faces + points_each * np.arange(count)[:, None, None]).reshape(-1, 3)
+class Lines(NamedTuple):
+    ends: Floats  # (lines, 2, 3)
+    colours: Floats  # (lines, 2, 4)
 
 
 def floor_around(x: float, y: float, z: float) -> Mesh:
-    """Tiles that stay where they are in the world, and fade into the background away from this place."""
-    reach = round(_FLOOR_RADIUS_M / TILE_M)
-    cells = np.mgrid[-reach:reach, -reach:reach].reshape(2, -1).T
-    cells = cells[np.linalg.norm(cells + 0.5, axis=1) < reach + 0.5] + np.rint(np.array([x, z]) / TILE_M).astype(int)
-    corners = TILE_M * (cells[:, None] + np.array([(0, 0), (0, 1), (1, 1), (1, 0)]))
-    fade = np.clip(1.0 - np.linalg.norm(corners - (x, z), axis=-1) / _FLOOR_RADIUS_M, 0.0, 1.0)[..., None] ** 0.8
-    colours = fade * _TILE_COLOURS[cells.sum(axis=1) % 2, None] + (1.0 - fade) * rgba(BACKGROUND)
-    points = np.insert(corners, 1, y, axis=-1).reshape(-1, 3)
-    return Mesh(points, colours.reshape(-1, 4), _repeated(np.array([(0, 1, 2), (0, 2, 3)]), 4, len(cells)))
+    """Return tiles that stay where they are in the world, and fade into the background away from this place."""
+    reach = round(_FLOOR_RADIUS_M / _TILE_M)
+    square = np.mgrid[-reach:reach, -reach:reach].reshape(2, -1).T
+    disc = square[np.linalg.norm(square + 0.5, axis=1) < reach + 0.5]
+    cells = disc + np.rint(np.array([x, z]) / _TILE_M).astype(int)
+    corners = _TILE_M * (cells[:, None] + _SQUARE_CORNERS)
+    nearness = np.clip(1.0 - np.linalg.norm(corners - (x, z), axis=-1) / _FLOOR_RADIUS_M, 0.0, 1.0)
+    strength = nearness[..., None] ** _FLOOR_FADE_POWER
+    chequers = _TILE_COLOURS[cells.sum(axis=1) % 2, None]
+    colours = strength * chequers + (1.0 - strength) * rgba(BACKGROUND)
+    return Mesh(
+        points=np.insert(corners, 1, y, axis=-1).reshape(-1, 3),
+        colours=colours.reshape(-1, 4),
+        faces=repeated_faces(_SQUARE_FACES, len(_SQUARE_CORNERS), len(cells)),
+    )
 
 
 def shadow_of(figure: Figure, floor_y: float) -> Mesh:
-    """Cast from above and fading with height, with a soft dark spot where a joint comes near the floor."""
-    points, cast = figure.mesh.points.copy(), np.zeros_like(figure.mesh.colours)
-    cast[:, 3], points[:, 1] = 0.1 + 0.4 * np.exp(-abs(points[:, 1] - floor_y) / 0.25), floor_y
-    near = figure.positions[abs(figure.positions[:, 1] - floor_y) < _CONTACT_M]
-    spots = near[:, None] + _BLOB_M * np.vstack([np.zeros(3), _CIRCLE])
-    darkness = np.zeros((*spots.shape[:2], 4))
-    crowd = (np.linalg.norm(near[:, None] - near, axis=-1) < _BLOB_M).sum(axis=1)  # or ten toes would make it black
-    darkness[:, 0, 3], spots[..., 1] = 0.9 * (1.0 - abs(near[:, 1] - floor_y) / _CONTACT_M) / crowd, floor_y
-    blobs = Mesh(spots.reshape(-1, 3), darkness.reshape(-1, 4), _repeated(_FAN, 17, len(near)))
-    return joined([Mesh(points, cast, figure.mesh.faces), blobs])
+    """Return a figure's shadow from straight above, with a soft dark spot where a joint comes near the floor."""
+    return joined([_cast_shadow(figure.mesh, floor_y), _spots_under(figure.positions, floor_y)])
 
 
-def _box() -> tuple[Floats, Floats]:
-    """Four corners a side, anticlockwise from outside, and their normals."""
-    corners, normals = [], []
+def _cast_shadow(mesh: Mesh, floor_y: float) -> Mesh:
+    heights_m = abs(mesh.points[:, 1] - floor_y)
+    colours = np.zeros_like(mesh.colours)
+    colours[:, 3] = _FAINTEST_SHADOW + _NEAR_SHADOW * np.exp(-heights_m / _SHADOW_FADE_M)
+    points = mesh.points.copy()
+    points[:, 1] = floor_y
+    return Mesh(points, colours, mesh.faces)
+
+
+def _spots_under(joints: Floats, floor_y: float) -> Mesh:
+    low = joints[abs(joints[:, 1] - floor_y) < _SPOT_HEIGHT_M]
+    points = low[:, None] + _SPOT_RADIUS_M * _DISC
+    points[..., 1] = floor_y
+    nearness = 1.0 - abs(low[:, 1] - floor_y) / _SPOT_HEIGHT_M
+    crowd = (np.linalg.norm(low[:, None] - low, axis=-1) < _SPOT_RADIUS_M).sum(axis=1)
+    colours = np.zeros((*points.shape[:2], 4))
+    colours[:, 0, 3] = _DARKEST_SPOT * nearness / crowd  # shared, or ten toes would make it black
+    return Mesh(points.reshape(-1, 3), colours.reshape(-1, 4), repeated_faces(_DISC_FACES, len(_DISC), len(low)))
+
+
+def _cube() -> tuple[Floats, Floats]:
+    """Return a cube's corners, four to a side and anticlockwise from outside, and their normals."""
+    axes = np.eye(3)
+    corners = []
+    normals = []
     for axis, sign in product(range(3), (1.0, -1.0)):
-        normal, u, v = sign * np.eye(3)[axis], sign * np.eye(3)[(axis + 1) % 3], np.eye(3)[(axis + 2) % 3]
-        corners += [normal - u - v, normal + u - v, normal + u + v, normal - u + v]
+        normal = sign * axes[axis]
+        across = sign * axes[(axis + 1) % 3]
+        up = axes[(axis + 2) % 3]
+        corners += [normal - across - up, normal + across - up, normal + across + up, normal - across + up]
         normals += [normal] * 4
     return np.array(corners), np.array(normals)
 
 
-_BOX_CORNERS, _BOX_NORMALS = _box()
-_BOX_FACES = _repeated(np.array([(0, 1, 2), (0, 2, 3)]), 4, 6)
+_CUBE_CORNERS, _CUBE_NORMALS = _cube()
+_CUBE_FACES = repeated_faces(_SQUARE_FACES, points_each=4, count=6)
 
 
 def boxes(poses: Floats, half_sizes_m: Floats, colours: Floats) -> Mesh:
-    points = poses[:, None, :3] + rotate(poses[:, None, 3:], half_sizes_m[:, None] * _BOX_CORNERS)
-    normals, faces = rotate(poses[:, None, 3:], _BOX_NORMALS), _repeated(_BOX_FACES, len(_BOX_CORNERS), len(poses))
-    return Mesh(points.reshape(-1, 3), np.repeat(colours, len(_BOX_CORNERS), axis=0), faces, normals.reshape(-1, 3))
+    """Return a box for each pose (boxes, 7), with its half sizes (boxes, 3) and its RGBA."""
+    positions = poses[:, None, :3]
+    rotations = poses[:, None, 3:]
+    points = positions + rotate(rotations, half_sizes_m[:, None] * _CUBE_CORNERS)
+    return Mesh(
+        points=points.reshape(-1, 3),
+        colours=np.repeat(colours, len(_CUBE_CORNERS), axis=0),
+        faces=repeated_faces(_CUBE_FACES, len(_CUBE_CORNERS), len(poses)),
+        normals=rotate(rotations, _CUBE_NORMALS).reshape(-1, 3),
+    )
+
+
+def _paired(starts: Floats, ends: Floats) -> Floats:
+    return np.stack(np.broadcast_arrays(starts, ends), axis=-2).reshape(-1, 2, 3)
 
 
 def lines_between(starts: Floats, ends: Floats, colour: str, alpha: float = 1.0) -> Lines:
-    points = np.stack(np.broadcast_arrays(starts, ends), axis=-2).reshape(-1, 2, 3)
-    return points, np.broadcast_to(rgba(colour, alpha), (len(points), 2, 4))
+    pairs = _paired(starts, ends)
+    return Lines(pairs, np.broadcast_to(rgba(colour, alpha), (len(pairs), 2, 4)))
 
 
 def joint_axes(figure: Figure) -> Lines:
-    """X is red, Y green and Z blue."""
-    ends = figure.positions[:, None] + rotate(figure.rotations[:, None], _AXIS_M * np.eye(3))
-    points = lines_between(figure.positions[:, None], ends, BACKGROUND)[0]
-    return points, np.repeat(np.tile(_AXIS_COLOURS, (len(ends), 1))[:, None], 2, axis=1)
+    """Return each joint's axes: X in red, Y in green and Z in blue."""
+    origins = figure.positions[:, None]
+    tips = origins + rotate(figure.rotations[:, None], _AXIS_M * np.eye(3))
+    colours = np.tile(_AXIS_COLOURS, (len(tips), 1))
+    return Lines(_paired(origins, tips), np.repeat(colours[:, None], 2, axis=1))
+
+
+def _cone_rims() -> tuple[Ints, Floats]:
+    """Return the bones that have a cone, and the points of each one's rim, from its apex in its parent's frame."""
+    table = cone_table(Cones())
+    bones = np.flatnonzero(table[:, 6] < np.pi)
+    half_angles = table[bones, 6, None, None]
+    axes = table[bones, 3:6]
+    axes /= np.linalg.norm(axes, axis=1, keepdims=True)
+    first = np.cross(axes, _ACROSS_ANY_CONE)
+    first /= np.linalg.norm(first, axis=1, keepdims=True)
+    second = np.cross(axes, first)
+    around = _CIRCLE[:, :1] * first[:, None] + _CIRCLE[:, 2:] * second[:, None]
+    return bones, _CONE_SIDE_M * (np.cos(half_angles) * axes[:, None] + np.sin(half_angles) * around)
+
+
+_CONE_BONES, _CONE_RIMS = _cone_rims()
+_CONE_PARENTS = np.array(PARENTS)[_CONE_BONES]
 
 
 def limit_cones(humanoid: Figure) -> Lines:
-    """Those of the `cones` filter, each drawn around where its bone may point."""
-    bones = np.flatnonzero(_CONES[:, 6] < np.pi)
-    axes, angles = (
-        _CONES[bones, 3:6] / np.linalg.norm(_CONES[bones, 3:6], axis=1)[:, None],
-        _CONES[bones, 6, None, None],
-    )
-    first = np.cross(axes, (0.0, 0.6, 0.8))
-    first /= np.linalg.norm(first, axis=1, keepdims=True)
-    around = _CIRCLE[:, :1] * first[:, None] + _CIRCLE[:, 2:] * np.cross(axes, first)[:, None]
-    rims = _CONE_M * (np.cos(angles) * axes[:, None] + np.sin(angles) * around)
-    apexes = humanoid.positions[bones, None]
-    rims = apexes + rotate(humanoid.rotations[np.array(PARENTS)[bones], None], rims)
-    starts = np.concatenate([rims, np.repeat(apexes, 4, axis=1)], axis=1)
-    return lines_between(starts, np.concatenate([np.roll(rims, 1, axis=1), rims[:, ::4]], axis=1), DOUBTFUL, 0.6)
+    """Return the cones of the `cones` filter, each drawn around where its bone may point."""
+    apexes = humanoid.positions[_CONE_BONES, None]
+    rims = apexes + rotate(humanoid.rotations[_CONE_PARENTS, None], _CONE_RIMS)
+    rib_ends = rims[:, :: _CIRCLE_POINTS // _CONE_RIBS]
+    starts = np.concatenate([rims, np.repeat(apexes, _CONE_RIBS, axis=1)], axis=1)
+    ends = np.concatenate([np.roll(rims, 1, axis=1), rib_ends], axis=1)
+    return lines_between(starts, ends, DOUBTFUL, _CONE_OPACITY)

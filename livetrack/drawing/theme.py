@@ -9,10 +9,33 @@ from PyQt5.QtWidgets import QApplication
 
 from livetrack.arrays import Floats
 
-BACKGROUND, PANEL, FIELD, LINE, TEXT, DIM = "#191c22", "#242831", "#1d2027", "#3b414e", "#e6e8ee", "#9299a6"
-GOOD, DOUBTFUL, BAD, ACCENT = "#3ddc84", "#ffd23f", "#ff4d4d", "#4f9dff"
-LEFT, RIGHT, MIDDLE, PROP, REAL = "#599eff", "#ff9e4d", "#dbdee6", "#c58cff", "#5fe3e8"
-CURVES = (LEFT, RIGHT, "#a8ccff", "#ffd1a8", GOOD, PROP, REAL, DOUBTFUL)
+BACKGROUND = "#191c22"
+PANEL = "#242831"
+FIELD = "#1d2027"
+LINE = "#3b414e"
+TEXT = "#e6e8ee"
+DIM = "#9299a6"
+ACCENT = "#4f9dff"
+_BUTTON = "#333947"
+_CHOSEN = "#2b5d9f"
+_DISABLED = "#646b78"
+_ALTERNATE_ROW = "#22262e"
+
+GOOD = "#3ddc84"
+DOUBTFUL = "#ffd23f"
+BAD = "#ff4d4d"
+_HEALTH_COLOURS = {"ok": GOOD, "out of range": DOUBTFUL, "rotation only": DOUBTFUL, "disconnected": DIM}
+
+LEFT = "#599eff"
+RIGHT = "#ff9e4d"
+MIDDLE = "#dbdee6"
+PALE_LEFT = "#a8ccff"
+PALE_RIGHT = "#ffd1a8"
+PROP = "#c58cff"
+REAL = "#5fe3e8"  # where a device is before the hardware model
+
+SIDELESS_CURVES = (GOOD, PROP, REAL, DOUBTFUL)
+CURVES = (LEFT, RIGHT, PALE_LEFT, PALE_RIGHT, *SIDELESS_CURVES)
 # From no error to much. It grows in brightness too, so it does not depend on telling red from green.
 ERROR_SCALE = ("#3a62d8", "#b04fc0", "#ff6a4d", "#ffe14d")
 
@@ -20,11 +43,11 @@ _STYLE = f"""
 QToolTip {{ color: {TEXT}; background: {FIELD}; border: 1px solid {LINE} }}
 QLabel[heading="true"] {{ color: {DIM}; font-weight: bold; padding-top: 6px }}
 QLabel[hint="true"] {{ color: {DIM} }}
-QPushButton {{ background: #333947; border: 1px solid {LINE}; border-radius: 4px; padding: 4px 9px }}
+QPushButton {{ background: {_BUTTON}; border: 1px solid {LINE}; border-radius: 4px; padding: 4px 9px }}
 QPushButton:hover {{ border-color: {ACCENT} }}
-QPushButton:checked, QPushButton:pressed {{ background: #2b5d9f; border-color: {ACCENT} }}
-QPushButton[main="true"]:enabled {{ background: #2b5d9f; font-weight: bold }}
-QPushButton:disabled {{ background: {PANEL}; color: #646b78 }}
+QPushButton:checked, QPushButton:pressed {{ background: {_CHOSEN}; border-color: {ACCENT} }}
+QPushButton[main="true"]:enabled {{ background: {_CHOSEN}; font-weight: bold }}
+QPushButton:disabled {{ background: {PANEL}; color: {_DISABLED} }}
 QTabBar::tab {{ color: {DIM}; padding: 6px 12px; border-bottom: 2px solid transparent }}
 QTabBar::tab:selected {{ color: {TEXT}; border-bottom-color: {ACCENT} }}
 QTabWidget::pane {{ border: 0; border-top: 1px solid {LINE} }}
@@ -45,22 +68,24 @@ def rgba(colour: str, alpha: float = 1.0) -> tuple[float, ...]:
 
 
 def health_colour(health: str) -> str:
-    return {"ok": GOOD, "out of range": DOUBTFUL, "rotation only": DOUBTFUL, "disconnected": DIM}.get(health, BAD)
+    return _HEALTH_COLOURS.get(health, BAD)
 
 
 def error_tints(shares: Floats) -> Floats:
-    """RGB for errors from 0 to 1."""
+    """Return RGB from the error scale, for errors from 0 to 1."""
     stops = np.array([rgba(colour)[:3] for colour in ERROR_SCALE])
     return np.stack([np.interp(shares, np.linspace(0, 1, len(stops)), channel) for channel in stops.T], axis=-1)
 
 
 def apply_theme(application: QApplication) -> None:
-    palette, role = QPalette(QColor("#333947"), QColor(PANEL)), QPalette.ColorRole
-    for part, colour in ((role.Base, FIELD), (role.AlternateBase, "#22262e"), (role.Highlight, "#2b5d9f")):
-        palette.setColor(part, QColor(colour))
+    role = QPalette.ColorRole
+    palette = QPalette(QColor(_BUTTON), QColor(PANEL))
+    palette.setColor(role.Base, QColor(FIELD))
+    palette.setColor(role.AlternateBase, QColor(_ALTERNATE_ROW))
+    palette.setColor(role.Highlight, QColor(_CHOSEN))
     for part in (role.WindowText, role.Text, role.ButtonText, role.HighlightedText):
         palette.setColor(part, QColor(TEXT))
-        palette.setColor(QPalette.ColorGroup.Disabled, part, QColor("#646b78"))
+        palette.setColor(QPalette.ColorGroup.Disabled, part, QColor(_DISABLED))
     palette.setColor(role.PlaceholderText, QColor(DIM))
     application.setStyle("Fusion")
     application.setPalette(palette)

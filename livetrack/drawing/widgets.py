@@ -1,7 +1,7 @@
 """Short ways to make the widgets that both windows use."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, TypeVar
 
 import pyqtgraph as pg
 from PyQt5.QtCore import Qt
@@ -22,10 +22,11 @@ from PyQt5.QtWidgets import (
 )
 
 Action = Callable[[], Any]
+Layout = TypeVar("Layout", bound=QLayout)
 
 
 def _leave_field() -> None:
-    """That commits a number that is being typed, and gives the keys back to the window."""
+    """Take the focus from a field, which commits what is being typed and gives the keys back to the window."""
     if isinstance(focused := QApplication.focusWidget(), QAbstractSpinBox | QLineEdit | QComboBox):
         focused.clearFocus()
 
@@ -42,7 +43,7 @@ def button(text: str, action: Action, tip: str = "", checkable: bool = False, ma
 
 
 def label(text: str = "", kind: str = "") -> QLabel:
-    """`kind` is "heading" or "hint". Names come from files and the network, so the text is never read as HTML."""
+    """Return a plain label, a "heading" or a "hint". Names come from files and the network, so it is never HTML."""
     made = QLabel(text)
     made.setTextFormat(Qt.TextFormat.PlainText)
     made.setWordWrap(kind == "hint")
@@ -51,7 +52,7 @@ def label(text: str = "", kind: str = "") -> QLabel:
 
 
 def legend(*entries: tuple[str, str, str]) -> QLabel:
-    """Each is a sign, its colour and its meaning."""
+    """Return a label that explains some signs, each given with its colour and its meaning."""
     return QLabel(" &nbsp; ".join(f'<font color="{colour}">{sign}</font> {text}' for sign, colour, text in entries))
 
 
@@ -62,7 +63,7 @@ class _Choice(QComboBox):
 
 
 def choice(items: Iterable[str], action: Action | None = None) -> QComboBox:
-    """`action` is for the user's choices alone, not for those that code makes."""
+    """Return a drop-down list. `action` is called for the user's choices alone, not for those that code makes."""
     made = _Choice()
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     made.addItems(items)
@@ -74,9 +75,31 @@ def choice(items: Iterable[str], action: Action | None = None) -> QComboBox:
     return made
 
 
+def offer(box: QComboBox, items: list[str]) -> None:
+    """Give a drop-down list these items, and keep its choice if that is among them."""
+    if items != [box.itemText(at) for at in range(box.count())]:
+        chosen = box.currentText()
+        box.clear()
+        box.addItems(items)
+        box.setCurrentText(chosen)
+
+
+def check_state(is_ticked: bool) -> Qt.CheckState:
+    return Qt.CheckState.Checked if is_ticked else Qt.CheckState.Unchecked
+
+
 class Number(QDoubleSpinBox):
+    """A field for a number, which calls `action` when a new value is committed."""
+
     def __init__(
-        self, value: float, lowest: float, highest: float, decimals: int, unit: str = "", action: Action | None = None
+        self,
+        value: float,
+        lowest: float,
+        highest: float,
+        *,
+        decimals: int,
+        unit: str = "",
+        action: Action | None = None,
     ) -> None:
         super().__init__()
         self.setDecimals(decimals)
@@ -92,7 +115,7 @@ class Number(QDoubleSpinBox):
             self.valueChanged.connect(lambda: action())
 
     def show_value(self, value: float) -> None:
-        """Without its action."""
+        """Set the value without calling the field's action."""
         self.blockSignals(True)
         self.setValue(value)
         self.blockSignals(False)
@@ -112,11 +135,12 @@ class Number(QDoubleSpinBox):
             self.clearFocus()
 
     def textFromValue(self, value: float) -> str:
-        text, point = super().textFromValue(value), self.locale().decimalPoint()
+        text = super().textFromValue(value)
+        point = self.locale().decimalPoint()
         return text.rstrip("0").rstrip(point) if point in text else text
 
 
-def _filled(layout: QHBoxLayout | QVBoxLayout, parts: Iterable[QWidget | QLayout | None]) -> None:
+def _fill(layout: QHBoxLayout | QVBoxLayout, parts: Iterable[QWidget | QLayout | None]) -> None:
     for part in parts:
         if part is None:
             layout.addStretch(1)
@@ -127,13 +151,16 @@ def _filled(layout: QHBoxLayout | QVBoxLayout, parts: Iterable[QWidget | QLayout
 
 
 def row(*parts: QWidget | QLayout | None) -> QHBoxLayout:
-    """None is a gap that stretches."""
-    _filled(layout := QHBoxLayout(), parts)
+    """Lay the parts out from left to right. None is a gap that stretches."""
+    layout = QHBoxLayout()
+    _fill(layout, parts)
     return layout
 
 
 def column(*parts: QWidget | QLayout | None) -> QVBoxLayout:
-    _filled(layout := QVBoxLayout(), parts)
+    """Lay the parts out from top to bottom. None is a gap that stretches."""
+    layout = QVBoxLayout()
+    _fill(layout, parts)
     return layout
 
 
@@ -141,12 +168,19 @@ def form(*rows: tuple[str, QWidget | QLayout]) -> QFormLayout:
     layout = QFormLayout()
     layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
     for text, field in rows:
-        layout.addRow(name := label(text), field)
+        name = label(text)
+        layout.addRow(name, field)
         name.setMinimumWidth(5 * name.fontMetrics().height())  # so that forms above one another line up
     return layout
 
 
+def without_margins(layout: Layout) -> Layout:
+    layout.setContentsMargins(0, 0, 0, 0)
+    return layout
+
+
 def holding(layout: QLayout, margin: int = 0) -> QWidget:
+    """Return a widget that holds a layout, so that it can be hidden or sized as one."""
     layout.setContentsMargins(margin, margin, margin, margin)
     widget = QWidget()
     widget.setLayout(layout)
@@ -154,12 +188,13 @@ def holding(layout: QLayout, margin: int = 0) -> QWidget:
 
 
 def curve_pen(colour: str) -> QPen:
-    """One pixel wide at any density."""
+    """Return a pen that looks one pixel wide at any density."""
     screen = QApplication.primaryScreen()
     return pg.mkPen(colour, width=round(screen.devicePixelRatio()) if screen else 1)
 
 
 def plain_plot(plot: pg.PlotItem, axis_width: int) -> pg.PlotItem:
+    """Strip a plot of its buttons, menu and minor ticks, and return it."""
     plot.hideButtons()
     plot.setMenuEnabled(False)
     plot.getAxis("left").setWidth(axis_width)

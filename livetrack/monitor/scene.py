@@ -1,4 +1,4 @@
-"""The picture of one service that its messages give."""
+"""What is known of one service from its messages, whose arguments docs/streaming.md lists."""
 
 import math
 from dataclasses import dataclass, field
@@ -11,8 +11,9 @@ from livetrack.monitor.traces import Traces
 from livetrack.osc import addresses
 
 SILENCE_S = 1.5  # after this long without a message, a device or the service is taken to be gone
-_STALE_S = 0.3
-_FARTHEST_M = 1e4
+_STALE_S = 0.3  # after this long without one, the plots show a gap
+_FARTHEST_M = 1e4  # nothing is drawn beyond this
+_VALUES_A_BONE = 5  # in a skeleton message: its name, its parent and its offset
 
 
 @dataclass(frozen=True)
@@ -42,13 +43,15 @@ class SeenStatus:
     is_counting_down: bool = False  # to a take
 
 
+# Of SeenStatus's fields, in order. An older service sends fewer.
 _STATUS_TYPES = (str, str, str, float, float, float, str, str, float, int, str, bool)
 
 
 def _pose(values: list[Any]) -> Floats:
-    """NaN if it cannot be drawn."""
+    """Return seven numbers as a position and a rotation, or as NaN if they cannot be drawn."""
     pose = np.array(values, float).reshape(7)
-    return pose if abs(pose).max() < _FARTHEST_M and pose[3:].any() else np.full(7, np.nan)
+    can_be_drawn = abs(pose).max() < _FARTHEST_M and pose[3:].any()
+    return pose if can_be_drawn else np.full(7, np.nan)
 
 
 @dataclass(eq=False)
@@ -69,48 +72,89 @@ class Scene:
     traces: Traces = field(default_factory=Traces)
 
     def hear(self, address: str, values: list[Any], now: float) -> None:
-        """Arguments of the wrong kind raise ValueError, TypeError, IndexError or OverflowError, and change nothing."""
+        """Take in one message.
+
+        Arguments of the wrong kind raise ValueError, TypeError, IndexError or OverflowError, and change nothing.
+        """
         if address == addresses.POSE:
-            poses = np.array(values[1:], float).reshape(len(self.bones), 7)
-            if len(poses) and abs(poses).max() < _FARTHEST_M and poses[:, 3:].any(axis=1).all():
-                self.poses = poses
+            self._hear_pose(values)
         elif address == addresses.DEVICE:
-            serial, role, health = map(str, values[:3])
-            well_at = before.well_at if health != "ok" and (before := self.devices.get(serial)) else now
-            numbers = float(values[10]), float(values[11])
-            self.devices[serial] = SeenDevice(role, health, _pose(values[3:10]), *numbers, now, well_at)
+            self._hear_device(values, now)
         elif address == addresses.REAL:
             self.real_poses[str(values[0])] = _pose(values[1:8])
         elif address == addresses.FEET:
-            self.planted = bool(values[0]), bool(values[1])
+            self.planted = (bool(values[0]), bool(values[1]))
         elif address == addresses.ROLES:
             self.chosen_roles = dict(zip(map(str, values[::2]), map(str, values[1::2]), strict=True))
         elif address == addresses.SKELETON:
-            bones, parents = tuple(map(str, values[2::5])), tuple(map(int, values[3::5]))
-            if len(bones) == len(parents) and all(-1 <= parent < bone for bone, parent in enumerate(parents)):
-                self.floor_y, self.poses = float(values[1]), self.poses if bones == self.bones else None
-                self.bones, self.parents = bones, parents
+            self._hear_skeleton(values)
         elif address == addresses.STATUS:
-            self.status = SeenStatus(*(kind(value) for kind, value in zip(_STATUS_TYPES, values[1:], strict=False)))
-            if self.status.calibration == "waiting":
-                self.poses, self.floor_y = None, 0.0
+            self._hear_status(values)
         self.heard_at = now
 
     def advance(self, now: float) -> None:
         """Forget devices that have gone, and add to the traces."""
-        self.is_connected = now - self.heard_at < SILENCE_S
-        self.devices = {s: seen for s, seen in self.devices.items() if self.heard_at - seen.heard_at < SILENCE_S}
+        silent_s = now - self.heard_at
+        self.is_connected = silent_s < SILENCE_S
+        self.devices = {
+            serial: device for serial, device in self.devices.items() if self.heard_at - device.heard_at < SILENCE_S
+        }
         self.real_poses = {serial: pose for serial, pose in self.real_poses.items() if serial in self.devices}
-        status = self.status if now - self.heard_at < _STALE_S else None
-        errors_m = [seen.error_m for seen in self.devices.values() if math.isfinite(seen.error_m)]
+        if self.status and silent_s < _STALE_S:
+            self.traces.add(now, self._plotted_numbers(self.status), self.poses)
+        else:
+            self.traces.add(now, {}, None)
+
+    def differences_m(self) -> dict[str, float]:
+        """Return how far the hardware model has put each device from where it really is."""
+        return {serial: math.dist(pose[:3], self.devices[serial].pose[:3]) for serial, pose in self.real_poses.items()}
+
+    def _hear_pose(self, values: list[Any]) -> None:
+        poses = np.array(values[1:], float).reshape(len(self.bones), 7)
+        if len(poses) and abs(poses).max() < _FARTHEST_M and poses[:, 3:].any(axis=1).all():
+            self.poses = poses
+
+    def _hear_device(self, values: list[Any], now: float) -> None:
+        serial, role, health = map(str, values[:3])
+        before = self.devices.get(serial)
+        self.devices[serial] = SeenDevice(
+            role=role,
+            health=health,
+            pose=_pose(values[3:10]),
+            battery=float(values[10]),
+            error_m=float(values[11]),
+            heard_at=now,
+            well_at=before.well_at if before and health != "ok" else now,
+        )
+
+    def _hear_skeleton(self, values: list[Any]) -> None:
+        of_bones = values[2:]
+        bones = tuple(map(str, of_bones[::_VALUES_A_BONE]))
+        parents = tuple(map(int, of_bones[1::_VALUES_A_BONE]))
+        parents_come_first = all(-1 <= parent < bone for bone, parent in enumerate(parents))
+        if len(bones) != len(parents) or not parents_come_first:
+            return
+        self.floor_y = float(values[1])
+        if bones != self.bones:
+            self.poses = None
+        self.bones = bones
+        self.parents = parents
+
+    def _hear_status(self, values: list[Any]) -> None:
+        self.status = SeenStatus(*(kind(value) for kind, value in zip(_STATUS_TYPES, values[1:], strict=False)))
+        if self.status.calibration == "waiting":
+            self.poses = None
+            self.floor_y = 0.0
+
+    def _plotted_numbers(self, status: SeenStatus) -> dict[str, float]:
+        errors_m = [device.error_m for device in self.devices.values() if math.isfinite(device.error_m)]
         numbers = {
             "rate_hz": status.rate_hz or math.nan,
             "step_ms": status.step_ms or math.nan,
             "error_cm": 100.0 * sum(errors_m) / len(errors_m) if errors_m else math.nan,
-            **{f"difference_mm {serial}": 1000.0 * apart_m for serial, apart_m in self.differences_m().items()},
-        } if status else {}  # fmt: skip
-        self.traces.add(now, numbers, self.poses if status else None)
-
-    def differences_m(self) -> dict[str, float]:
-        """How far the hardware model has put each device from where it really is."""
-        return {serial: math.dist(pose[:3], self.devices[serial].pose[:3]) for serial, pose in self.real_poses.items()}
+        }
+        differences_mm = {serial: 1000.0 * apart_m for serial, apart_m in self.differences_m().items()}
+        numbers |= {f"difference_mm {serial}": apart_mm for serial, apart_mm in differences_mm.items()}
+        if known_mm := [apart_mm for apart_mm in differences_mm.values() if math.isfinite(apart_mm)]:
+            numbers["difference_mm"] = sum(known_mm) / len(known_mm)
+        return numbers

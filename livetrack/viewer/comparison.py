@@ -27,7 +27,7 @@ class Comparison:
 
     @property
     def metrics(self) -> list[str]:
-        """Those that can score these two."""
+        """The names of the metrics that can score these two motions."""
         if self.reference.skeleton.names != BONES:
             return list(FOR_ANY_SKELETON)
         return list(dict.fromkeys([*BUILT_IN, *plugin_names("metric")]))
@@ -37,8 +37,9 @@ class Comparison:
         return floor_under(self.reference)
 
     def distances_m(self, frame: int) -> Floats:
-        """Of each joint, in one of the comparison's own frames."""
-        true, estimated = (motion.pose(frame).world_poses()[0] for motion in (self.reference, self.estimate))
+        """Return how far each joint is from the reference's, in a frame that is counted from `first_frame`."""
+        true, _ = self.reference.pose(frame).world_poses()
+        estimated, _ = self.estimate.pose(frame).world_poses()
         return np.linalg.norm(estimated - true, axis=1)
 
     def score(self, metric: str, /, **parameters: object) -> Score:
@@ -55,10 +56,16 @@ def _comparison(reference: Motion, estimate: Motion, start_s: float, notes: list
 def of_humanoids(
     reference: HumanoidClip, estimate: HumanoidClip, offset_s: float | None, progress: Progress
 ) -> Comparison:
-    """`offset_s` is the estimate's time at the reference's first frame."""
+    """Compare two people of any rigs, on the estimate's frames.
+
+    `offset_s` is the estimate's time at the reference's first frame. Without it, it is found.
+    """
     notes: list[str] = []
-    return _comparison(*paired(reference, estimate, offset_s, notes.append, True, progress), notes)
+    true, estimated, start_s = paired(reference, estimate, offset_s, notes.append, on_estimate=True, progress=progress)
+    return _comparison(true, estimated, start_s, notes)
 
 
 def of_one_skeleton(reference: Motion, estimate: Motion, offset_s: float, progress: Progress) -> Comparison:
-    return _comparison(*on_shared_frames(reference, estimate, offset_s, True, progress), [])
+    """Compare two motions of the same skeleton, which need not be a person's, on the estimate's frames."""
+    true, estimated, start_s = on_shared_frames(reference, estimate, offset_s, on_estimate=True, progress=progress)
+    return _comparison(true, estimated, start_s, notes=[])

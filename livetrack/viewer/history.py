@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from livetrack.arrays import Floats
 from livetrack.body.motion import Motion
 
 State = TypeVar("State")
@@ -16,26 +17,33 @@ class Patch:
     other: Motion  # what they will be, or were
 
     def swap(self) -> None:
-        for name in ("translations", "local_rotations"):
-            ours, theirs = getattr(self.frames, name), getattr(self.other, name)
-            ours[:], theirs[:] = theirs.copy(), ours.copy()
+        """Make the change, or take it back."""
+        _exchange(self.frames.translations, self.other.translations)
+        _exchange(self.frames.local_rotations, self.other.local_rotations)
+
+
+def _exchange(a: Floats, b: Floats) -> None:
+    kept = a.copy()
+    a[:] = b
+    b[:] = kept
 
 
 @dataclass(frozen=True, eq=False)
-class _Step(Generic[State]):
+class Step(Generic[State]):
     name: str
-    other_state: State
+    other_state: State  # that taking the step leads to
     patch: Patch | None
 
 
 class History(Generic[State]):
     def __init__(self, state: State) -> None:
         self.state = state
-        self.done: list[_Step[State]] = []
-        self.undone: list[_Step[State]] = []
+        self.done: list[Step[State]] = []
+        self.undone: list[Step[State]] = []
 
     def do(self, name: str, state: State, patch: Patch | None = None) -> None:
-        self.undone = [_Step(name, state, patch)]
+        """Go to a new state by a step that can be undone. What could have been redone is forgotten."""
+        self.undone = [Step(name, state, patch)]
         self.redo()
 
     def undo(self) -> None:
@@ -44,10 +52,10 @@ class History(Generic[State]):
     def redo(self) -> None:
         self._move(self.undone, self.done)
 
-    def _move(self, source: list[_Step[State]], target: list[_Step[State]]) -> None:
+    def _move(self, source: list[Step[State]], target: list[Step[State]]) -> None:
         if source:
             step = source.pop()
             if step.patch:
                 step.patch.swap()
-            target.append(_Step(step.name, self.state, step.patch))
+            target.append(Step(step.name, self.state, step.patch))
             self.state = step.other_state

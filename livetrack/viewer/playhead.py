@@ -5,9 +5,14 @@ import math
 
 class Playhead:
     def __init__(self, frame_count: int, frame_time_s: float) -> None:
-        self.is_playing, self.loops, self.rate = False, True, 1.0
-        self.frame_count, self._frame_time_s, self._place = frame_count, frame_time_s, 0.0
-        self.first, self.last = 0, frame_count - 1  # the range that plays
+        self.is_playing = False
+        self.loops = True
+        self.rate = 1.0  # of playing, as a multiple of the motion's own speed
+        self.frame_count = frame_count
+        self.first = 0  # of the range that plays
+        self.last = frame_count - 1
+        self._frame_time_s = frame_time_s
+        self._place = 0.0  # in frames, with the fraction that playing has reached
 
     @property
     def frame(self) -> int:
@@ -17,27 +22,38 @@ class Playhead:
         self._place = float(min(max(round(frame), 0), self.frame_count - 1))
 
     def select(self, first: int | None = None, last: int | None = None) -> None:
-        """An end that would pass the other takes it to the end of the clip."""
+        """Move an end of the range that plays. If it passes the other, that one goes to its own end of the clip."""
         if first is not None:
-            self.first, self.last = first, self.last if first <= self.last else self.frame_count - 1
+            self.first = first
+            if first > self.last:
+                self.last = self.frame_count - 1
         if last is not None:
-            self.first, self.last = self.first if last >= self.first else 0, last
+            self.last = last
+            if last < self.first:
+                self.first = 0
 
     def fit(self, frame_count: int) -> None:
-        """After an edit, which may have changed the clip's length."""
+        """Select the whole clip and stay inside it, if an edit has changed its length."""
         if frame_count != self.frame_count:
-            self.frame_count, self.first, self.last = frame_count, 0, frame_count - 1
+            self.frame_count = frame_count
+            self.first = 0
+            self.last = frame_count - 1
             self.seek(self.frame)
 
     def toggle(self) -> None:
+        """Play or pause. From outside the range, or from its end, playing begins at its start."""
         self.is_playing = not self.is_playing
         if self.is_playing and not self.first <= self.frame < self.last:
             self.seek(self.first)
 
     def advance(self, elapsed_s: float) -> None:
-        if self.is_playing:
-            self._place += self.rate * elapsed_s / self._frame_time_s
-            if self.frame > self.last and self.loops:
-                self._place = self.first + (self._place - self.first) % (self.last + 1 - self.first)
-            elif self.frame > self.last:
-                self._place, self.is_playing = float(self.last), False
+        if not self.is_playing:
+            return
+        self._place += self.rate * elapsed_s / self._frame_time_s
+        if self.frame <= self.last:
+            return
+        if self.loops:
+            self._place = self.first + (self._place - self.first) % (self.last + 1 - self.first)
+        else:
+            self._place = float(self.last)
+            self.is_playing = False

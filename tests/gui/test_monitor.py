@@ -39,7 +39,7 @@ def test_a_take_is_named_recorded_marked_and_stopped_from_the_desk(user, desk):
         "--source", "demo", "--loop", "--model", "vive", "--send", send, "--control", 0, "--countdown", 1
     ) as run:
         user.wait_for(lambda: desk.headline.headline.text == "Ready")
-        assert left_side(pixels_of(desk.stage)) > 500 and desk.table.topLevelItemCount() == 6
+        assert left_side(pixels_of(desk.view3d)) > 500 and desk.table.topLevelItemCount() == 6
 
         user.enter(desk.controls.take_name, "../up")
         user.wait_for(lambda: "cannot name a take" in desk.notice.text())
@@ -78,7 +78,7 @@ def test_a_real_recording_with_a_lost_tracker_raises_the_alarm(user, desk, steam
         user.wait_for(lambda: desk.headline.headline.text == "LOST: left knee")
         assert [desk.table.topLevelItem(4).text(at) for at in (1, 2, 3)] == ["left_knee", "● lost", "60%"]
         assert "takes no commands" in desk.notice.text()
-        assert (abs(pixels_of(desk.stage) - (255, 77, 77)).max(axis=-1) < 12).sum() > 100
+        assert (abs(pixels_of(desk.view3d) - (255, 77, 77)).max(axis=-1) < 12).sum() > 100
 
 
 def test_the_demo_opens_the_monitor_and_closes_it(user):

@@ -30,7 +30,7 @@ def view(user):
 
 def settle(user, window):
     for _ in range(2):
-        user.wait_for(lambda: not window.bench.jobs.is_busy and window.bench.stage.is_settled)
+        user.wait_for(lambda: not window.bench.jobs.is_busy and window.bench.view3d.is_settled)
         user.pause(0.05)
 
 
@@ -54,26 +54,26 @@ def save(user, window, name):
 
 
 def joint_pixel(window, name):
-    figure = window.bench.stage.picture.figures[0]
-    return window.bench.stage.pixels_of(figure.positions)[figure.names.index(name)]
+    figure = window.bench.view3d.picture.figures[0]
+    return window.bench.view3d.pixels_of(figure.positions)[figure.names.index(name)]
 
 
 def test_the_camera_orbits_pans_and_zooms(user, view):
-    stage = view("walk.bvh").bench.stage
-    before, corner, step = dict(stage.opts), np.array([40.0, 40.0]), np.array([50.0, 0.0])
-    user.click(stage.follows)
-    user.drag(stage, corner, corner + step)
-    assert stage.opts["azimuth"] == pytest.approx(before["azimuth"] - 20.0)
-    centre = stage.centre[None]
-    middle = stage.pixels_of(centre)
-    user.drag(stage, corner, corner + step, button=3)
-    assert_allclose(stage.pixels_of(centre), middle + step, atol=0.1)
-    user.click(stage, corner, button=4)
-    assert stage.opts["distance"] < before["distance"]
-    for switch in (stage.axes, stage.cones):
-        plain = stage.grabFramebuffer()
+    view3d = view("walk.bvh").bench.view3d
+    before, corner, step = dict(view3d.opts), np.array([40.0, 40.0]), np.array([50.0, 0.0])
+    user.click(view3d.follows)
+    user.drag(view3d, corner, corner + step)
+    assert view3d.opts["azimuth"] == pytest.approx(before["azimuth"] - 20.0)
+    centre = view3d.centre[None]
+    middle = view3d.pixels_of(centre)
+    user.drag(view3d, corner, corner + step, button=3)
+    assert_allclose(view3d.pixels_of(centre), middle + step, atol=0.1)
+    user.click(view3d, corner, button=4)
+    assert view3d.opts["distance"] < before["distance"]
+    for switch in (view3d.axes, view3d.cones):
+        plain = view3d.grabFramebuffer()
         user.click(switch)
-        assert stage.grabFramebuffer() != plain
+        assert view3d.grabFramebuffer() != plain
 
 
 def test_play_step_trim_change_speed_and_save(user, view):
@@ -97,26 +97,26 @@ def test_a_hand_is_dragged_while_the_feet_are_pinned_and_the_spine_is_locked(use
     from livetrack.viewer.qt.joint_table import LOCK
 
     window, before, hand = view("walk.bvh"), bvh_positions("walk.bvh"), BONE_INDEX["LeftHand"]
-    stage, feet = window.bench.stage, [BONE_INDEX["LeftFoot"], BONE_INDEX["RightFoot"]]
+    view3d, feet = window.bench.view3d, [BONE_INDEX["LeftFoot"], BONE_INDEX["RightFoot"]]
     seek(user, window, 100)
     user.choose(window.pose.method, method)
     user.click(window.pose.pin_feet)
     user.tick(window.pose.table, 1, LOCK)
-    user.click(stage, joint_pixel(window, "RightHand"))
+    user.click(view3d, joint_pixel(window, "RightHand"))
     user.keys("p")
     start, pull = np.rint(joint_pixel(window, "LeftHand")), np.array([90.0, -110.0])
-    user.drag(stage, start, start - pull, release=False)
+    user.drag(view3d, start, start - pull, release=False)
     user.keys("Escape")
     user.do("mouseup", 1)
-    user.drag(stage, start, start - pull, release=False)
+    user.drag(view3d, start, start - pull, release=False)
     user.keys("Right", "Left")
     user.do("mouseup", 1)
     assert not window.bench.editor.unsaved
     aim = joint_pixel(window, "LeftHand") + pull
-    user.drag(stage, start, start + pull)
+    user.drag(view3d, start, start + pull)
     settle(user, window)
     after = save(user, window, "edited.bvh")
-    assert_allclose(stage.pixels_of(after[100])[hand], aim, atol=1.5)
+    assert_allclose(view3d.pixels_of(after[100])[hand], aim, atol=1.5)
     held = [*feet, BONE_INDEX["RightHand"]]
     assert_allclose(after[:, held], before[:, held], atol=1e-3)
     moved = np.linalg.norm(after - before, axis=-1)[:, hand]
@@ -175,22 +175,22 @@ def test_two_motions_are_compared(user, view):
     assert [graph.title for graph in window.mode.graphs()] == ["position, cm", "rotation, deg"]
     user.choose(scores.arrangement, "Side by side")
     settle(user, window)
-    left, right = (window.bench.stage.pixels_of(figure.positions) for figure in window.bench.stage.picture.figures)
+    left, right = (window.bench.view3d.pixels_of(figure.positions) for figure in window.bench.view3d.picture.figures)
     assert left[:, 0].max() < right[:, 0].min()
 
 
 def test_a_rig_is_placed_tried_and_saved(user, view):
     window = view("walk.bvh")
-    rig, stage = window.rig, window.bench.stage
+    rig, view3d = window.rig, window.bench.view3d
     show_tab(user, window, rig)
     user.choose(rig.preset, "3 trackers")
     user.click(rig.solve)
     settle(user, window)
     without_legs = rig.scores.comparison.score("position").curves["LeftFoot"].mean()
-    user.click(stage, joint_pixel(window, "LeftLowerLeg") * 0.3 + joint_pixel(window, "LeftUpperLeg") * 0.7)
+    user.click(view3d, joint_pixel(window, "LeftLowerLeg") * 0.3 + joint_pixel(window, "LeftUpperLeg") * 0.7)
     settle(user, window)
-    thigh = stage.pixels_of(stage.picture.boxes[3][0][None, :3])[0]
-    user.drag(stage, thigh, joint_pixel(window, "LeftLowerLeg") * 0.6 + joint_pixel(window, "LeftFoot") * 0.4)
+    thigh = view3d.pixels_of(view3d.picture.boxes[3][0][None, :3])[0]
+    user.drag(view3d, thigh, joint_pixel(window, "LeftLowerLeg") * 0.6 + joint_pixel(window, "LeftFoot") * 0.4)
     user.choose(rig.tracker_form.model, "ideal")
     user.choose(rig.tracker_form.add_stage, "latency")
     user.enter(rig.tracker_form.parameters.form.fields["ms"], "3")

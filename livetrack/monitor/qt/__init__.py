@@ -1,1 +1,1 @@
-"""The capture desk."""
+"""The monitor's window, from which a capture is watched and controlled."""

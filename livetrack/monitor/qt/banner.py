@@ -1,12 +1,13 @@
 """Text as large as its place allows."""
 
-from PyQt5.QtCore import Qt
-from PyQt5.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent
+from PyQt5.QtCore import QRect, Qt
+from PyQt5.QtGui import QColor, QFont, QFontMetrics, QPainter, QPaintEvent
 from PyQt5.QtWidgets import QWidget
 
 from livetrack.drawing.theme import BACKGROUND, DIM, DOUBTFUL, FIELD, GOOD
 from livetrack.monitor.headlines import Headline, Level
 
+# Behind the text, and of the text.
 _COLOURS: dict[Level, tuple[str, str]] = {
     "quiet": (FIELD, DIM),
     "well": (FIELD, GOOD),
@@ -16,6 +17,8 @@ _COLOURS: dict[Level, tuple[str, str]] = {
 }
 _FLAGS = int(Qt.AlignmentFlag.AlignCenter) | int(Qt.TextFlag.TextWordWrap)
 _SMALLEST_PIXELS = 14
+_QUIET_SHARE = 0.4  # of the height, at most, for a headline that needs no attention
+_LOUD_SHARE = 0.72
 
 
 class BigText(QWidget):
@@ -29,15 +32,20 @@ class BigText(QWidget):
             self.update()
 
     def paintEvent(self, _: QPaintEvent | None) -> None:
-        painter, font, (behind, ink) = QPainter(self), self.font(), _COLOURS[self.headline.level]
-        room, text = self.rect().adjusted(14, 2, -14, -2), self.headline.text
-        font.setBold(True)
-        largest = int(room.height() * (0.4 if self.headline.level == "quiet" else 0.72))
-        for pixels in range(largest, _SMALLEST_PIXELS, -2):
-            font.setPixelSize(pixels)
-            if room.contains(QFontMetrics(font).boundingRect(room, _FLAGS, text)):
-                break
+        behind, ink = _COLOURS[self.headline.level]
+        room = self.rect().adjusted(14, 2, -14, -2)
+        painter = QPainter(self)
         painter.fillRect(self.rect(), QColor(behind))
-        painter.setFont(font)
+        painter.setFont(self._largest_font(room))
         painter.setPen(QColor(ink))
-        painter.drawText(room, _FLAGS, text)
+        painter.drawText(room, _FLAGS, self.headline.text)
+
+    def _largest_font(self, room: QRect) -> QFont:
+        share = _QUIET_SHARE if self.headline.level == "quiet" else _LOUD_SHARE
+        font = self.font()
+        font.setBold(True)
+        for pixels in range(int(room.height() * share), _SMALLEST_PIXELS, -2):
+            font.setPixelSize(pixels)
+            if room.contains(QFontMetrics(font).boundingRect(room, _FLAGS, self.headline.text)):
+                break
+        return font

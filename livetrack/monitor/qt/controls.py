@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from functools import partial
 
-from PyQt5.QtWidgets import QGridLayout, QLineEdit, QWidget
+from PyQt5.QtWidgets import QGridLayout, QLineEdit, QPushButton, QWidget
 
 from livetrack.animation.filters.settings import FILTERS, SMOOTHINGS
-from livetrack.drawing.widgets import button, choice, column, label, row
+from livetrack.drawing.widgets import button, choice, column, label, row, without_margins
 from livetrack.monitor.scene import SeenStatus
 
 _FILTERS_A_ROW = 4
@@ -14,55 +14,73 @@ _FILTERS_A_ROW = 4
 
 class Controls(QWidget):
     def __init__(self, send: Callable[..., None], send_to_all: Callable[..., None]) -> None:
-        """Takes start and stop for all performers together."""
+        """Takes and markers go through `send_to_all`, so that all performers record together; the rest use `send`."""
         super().__init__()
-        self._send_to_all, self._is_busy = send_to_all, False
-        self.take_name, self.marker_text = QLineEdit(), QLineEdit()
+        self._send = send
+        self._send_to_all = send_to_all
+        self._is_in_take = False  # or counting down to one
+        self.take_name = QLineEdit()
         self.take_name.setPlaceholderText("Name of the next take")
+        self.marker_text = QLineEdit()
         self.marker_text.setPlaceholderText("Note for the marker")
         self.record = button("Record", self._record, "Start or stop a take (Space)", main=True)
         self.mark = button("Mark", self._mark, "Put a marker in the take (M)")
         self.calibrate = button("Calibrate", partial(send, "calibrate"), "Watch for a T-pose (C)")
         self.last = button("Use last", partial(send, "last-calibration"), "The calibration before this one (L)")
         self.recentre = button("Re-centre", partial(send, "recentre"), "The streams to engines (Z)")
-        self.smoothing = choice(("Smoothing…", "off", *SMOOTHINGS), lambda: self._smooth(send))
-        self.take_name.returnPressed.connect(lambda: None if self._is_busy else self._record())
+        self.smoothing = choice(("Smoothing…", "off", *SMOOTHINGS), self._smooth)
+        self.take_name.returnPressed.connect(self._start_unless_in_take)
         self.marker_text.returnPressed.connect(self.mark.click)
         for each in (self.record, self.mark):
             each.setMinimumWidth(96)
-        grid, self.filters = QGridLayout(), {}
-        grid.setSpacing(4)
-        for at, (name, kind) in enumerate(FILTERS.items()):
-            tip = f"{kind.__doc__} ({at + 1})"
-            self.filters[name] = button(name.replace("_", " "), partial(send, "filter", name), tip, checkable=True)
-            grid.addWidget(self.filters[name], *divmod(at, _FILTERS_A_ROW))
+        self.filters: dict[str, QPushButton] = {}
         layout = column(
             row(self.record, self.take_name),
             row(self.mark, self.marker_text),
             row(self.calibrate, self.last, self.recentre),
             row(label("Filters", "heading"), None, self.smoothing),
-            grid,
+            self._filter_switches(),
         )
-        layout.setContentsMargins(0, 0, 0, 0)
-        self.setLayout(layout)
+        self.setLayout(without_margins(layout))
 
     def show_status(self, status: SeenStatus) -> None:
-        self._is_busy = status.is_counting_down or status.recording != "off"
-        self.record.setText("Stop" if self._is_busy else "Record")
+        self._is_in_take = status.is_counting_down or status.recording != "off"
+        self.record.setText("Stop" if self._is_in_take else "Record")
         self.mark.setEnabled(status.recording == "recording")
         for name, switch in self.filters.items():
             switch.setChecked(name in status.filters.split())
 
+    def _filter_switches(self) -> QGridLayout:
+        grid = QGridLayout()
+        grid.setSpacing(4)
+        for at, (name, kind) in enumerate(FILTERS.items()):
+            tip = f"{kind.__doc__} ({at + 1})"
+            self.filters[name] = button(
+                name.replace("_", " "), partial(self._send, "filter", name), tip, checkable=True
+            )
+            grid.addWidget(self.filters[name], *divmod(at, _FILTERS_A_ROW))
+        return grid
+
     def _record(self) -> None:
-        self._send_to_all(*(("stop",) if self._is_busy else ("start", self.take_name.text().strip())))
+        if self._is_in_take:
+            self._send_to_all("stop")
+        else:
+            self._send_to_all("start", self.take_name.text().strip())
         self.take_name.clearFocus()
 
+    def _start_unless_in_take(self) -> None:
+        if not self._is_in_take:
+            self._record()
+
     def _mark(self) -> None:
-        self._send_to_all("marker", *self.marker_text.text().split(maxsplit=0))
+        if note := self.marker_text.text().lstrip():
+            self._send_to_all("marker", note)
+        else:
+            self._send_to_all("marker")
         self.marker_text.clear()
         self.marker_text.clearFocus()
 
-    def _smooth(self, send: Callable[..., None]) -> None:
-        if self.smoothing.currentIndex():
-            send("smoothing", self.smoothing.currentText())
+    def _smooth(self) -> None:
+        if self.smoothing.currentIndex() > 0:  # the first item is the list's title
+            self._send("smoothing", self.smoothing.currentText())
         self.smoothing.setCurrentIndex(0)

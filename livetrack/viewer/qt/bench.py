@@ -1,45 +1,63 @@
 """What the viewer's parts share: the open motions, the playhead, and the way to edit and to ask."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from PyQt5.QtCore import QObject, pyqtSignal
 from PyQt5.QtWidgets import QFileDialog, QWidget
 
-from livetrack.drawing.stage import Stage
+from livetrack.body.motion import Motion
+from livetrack.drawing.view3d import View3D
 from livetrack.progress import Progress
 from livetrack.viewer.editor import Editor
 from livetrack.viewer.playhead import Playhead
 from livetrack.viewer.qt.jobs import Jobs
 
 MOTION_FILES = "Motion (*.bvh *.mcap *.csv);;All files (*)"
-_SAVED: dict[str, tuple[str, str, Callable[[Editor, Path, bool, Progress], None]]] = {
-    "motion": ("-edited.bvh", "BVH (*.bvh)", Editor.save),
-    "footplants": (
-        "-plants.json",
-        "Footplants (*.json)",
-        lambda editor, path, overwrite, _: editor.save_plants(path, overwrite),
+
+
+class _Saving(NamedTuple):
+    ending: str  # of the name that is offered
+    file_kinds: str  # as a file dialog takes them
+    save: Callable[[Editor, Path, Progress], None]
+
+
+# The dialog has already asked before it lets a file be replaced.
+_SAVINGS = {
+    "motion": _Saving(
+        "-edited.bvh",
+        "BVH (*.bvh)",
+        lambda editor, path, progress: editor.save(path, overwrite=True, progress=progress),
     ),
-    "layout": (
-        "-layout.toml",
-        "Tracker layout (*.toml)",
-        lambda editor, path, overwrite, _: editor.save_layout(path, overwrite),
+    "footplants": _Saving(
+        "-plants.json", "Footplants (*.json)", lambda editor, path, _: editor.save_plants(path, overwrite=True)
+    ),
+    "layout": _Saving(
+        "-layout.toml", "Tracker layout (*.toml)", lambda editor, path, _: editor.save_layout(path, overwrite=True)
     ),
 }
 
 
 class Bench(QObject):
-    changed = pyqtSignal()  # anything but the frame
-    said = pyqtSignal(str)
+    """The workbench that every part of the viewer is handed, so that none of them needs to know another."""
 
-    def __init__(self, window: QWidget, opening: Mapping[str, Any]) -> None:
-        """`opening` holds the Editor's arguments for every file."""
+    changed = pyqtSignal()  # anything but the frame
+    said = pyqtSignal(str)  # something for the status bar
+
+    def __init__(self, window: QWidget, editor_options: Mapping[str, Any]) -> None:
+        """Every file is opened by an Editor that is given `editor_options` as keyword arguments."""
         super().__init__(window)
-        self.stage, self.jobs, self.editors = Stage(), Jobs(), list[Editor]()
-        self.current, self.needs_drawing = -1, True
-        self._window, self._opening, self._folder = window, opening, Path.cwd()
+        self.view3d = View3D()
+        self.jobs = Jobs()
+        self.editors: list[Editor] = []
+        self.current = -1  # the index of the editor that is shown
+        self.needs_drawing = True
+        self._window = window
+        self._editor_options = editor_options
+        self._folder = Path.cwd()  # where the next file dialog opens
         self._playheads: dict[Editor, Playhead] = {}
         self.jobs.changed.connect(self.changed)
         self.jobs.cancelled.connect(lambda: self.said.emit("Cancelled."))
@@ -49,22 +67,29 @@ class Bench(QObject):
         return self.editors[self.current]
 
     @property
+    def motion(self) -> Motion:
+        """The motion that is shown, without the copy that `Editor.motion` makes."""
+        return self.editor.state.clip.motion
+
+    @property
     def playhead(self) -> Playhead:
-        motion = self.editor.state.clip.motion
+        motion = self.motion
         playhead = self._playheads.setdefault(self.editor, Playhead(len(motion), motion.frame_time_s))
         playhead.fit(len(motion))
         return playhead
 
     def open(self, path: Path, stay: bool = False) -> None:
-        """With `stay`, the motion that is shown remains so."""
+        """Open a file in the background and then show it, or with `stay` go on showing the present one."""
 
         def adopt(editor: Editor) -> None:
             self.editors.append(editor)
-            self.current, self._folder = self.current if stay else len(self.editors) - 1, path.absolute().parent
+            if not stay:
+                self.current = len(self.editors) - 1
+            self._folder = path.absolute().parent
             self.said.emit(f"Opened {path.name}.")
 
         def work(progress: Progress) -> Editor:
-            editor = Editor(path, progress=progress, **self._opening)
+            editor = Editor(path, progress=progress, **self._editor_options)
             editor.warm_up()
             return editor
 
@@ -87,7 +112,7 @@ class Bench(QObject):
         self.changed.emit()
 
     def edit(self, action: Callable[[], object]) -> None:
-        """Whether or not it succeeds, the widgets then show the truth."""
+        """Make an edit, unless a job is running. Whether or not it succeeds, the widgets then show the truth."""
         try:
             if self.jobs.is_busy:
                 self.said.emit("Nothing can be changed until the work below is done, or cancelled.")
@@ -97,14 +122,23 @@ class Bench(QObject):
         finally:
             self.changed.emit()
 
+    def change_control(self, **changes: Any) -> None:
+        """Change some fields of the shown editor's `control`, as one edit."""
+
+        def change() -> None:
+            self.editor.control = replace(self.editor.control, **changes)
+
+        self.edit(change)
+
     def ask_to_open(self, title: str, kinds: str, then: Callable[[Path], object], several: bool = False) -> None:
         dialog = self._dialog(title, kinds, then)
         dialog.setFileMode(QFileDialog.FileMode.ExistingFiles if several else QFileDialog.FileMode.ExistingFile)
         dialog.open()
 
     def ask_to_save(self, what: str, editor: Editor | None = None, then: Callable[[], object] | None = None) -> None:
-        """`what` is one of an editor's `unsaved`. The dialog asks before it lets a file be replaced."""
-        chosen, (ending, kinds, save) = editor or self.editor, _SAVED[what]
+        """Ask where to save an editor's "motion", "footplants" or "layout", save it there, and call `then`."""
+        chosen = editor or self.editor
+        saving = _SAVINGS[what]
 
         def saved(path: Path) -> None:
             self.said.emit(f"Wrote {path}.")
@@ -112,12 +146,12 @@ class Bench(QObject):
                 then()
 
         def start(path: Path) -> None:
-            self.jobs.run(f"Saving {path.name}", partial(save, chosen, path, True), lambda _: saved(path))
+            self.jobs.run(f"Saving {path.name}", partial(saving.save, chosen, path), lambda _: saved(path))
 
-        dialog = self._dialog(f"Save the {what} of {chosen.path.name}", kinds, start)
+        dialog = self._dialog(f"Save the {what} of {chosen.path.name}", saving.file_kinds, start)
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix(ending.partition(".")[2])
-        dialog.selectFile(chosen.path.stem + ending)
+        dialog.setDefaultSuffix(saving.ending.partition(".")[2])
+        dialog.selectFile(chosen.path.stem + saving.ending)
         dialog.open()
 
     def _dialog(self, title: str, kinds: str, then: Callable[[Path], object]) -> QFileDialog:

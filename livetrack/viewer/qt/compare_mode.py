@@ -1,4 +1,4 @@
-"""The motion against another that is open."""
+"""The Compare tab: the motion against another that is open."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -16,42 +16,49 @@ from livetrack.viewer.qt.graphs import Graph
 from livetrack.viewer.qt.mode import Mode
 from livetrack.viewer.qt.scores import Scores
 
+_LONGEST_OFFSET_S = 1e5
+
 
 class CompareMode(Mode):
-    title, hint = "Compare", "The reference is grey. This motion is coloured by its distance from it."
+    title = "Compare"
+    hint = "The reference is grey. This motion is coloured by its distance from it."
 
     def __init__(self, bench: Bench) -> None:
         super().__init__(bench)
-        self.reference, self.scores, self.message = choice((), self._retry), Scores(bench), label("", "hint")
-        opening = partial(bench.ask_to_open, "Open a reference", MOTION_FILES, partial(bench.open, stay=True))
-        self.finds_offset, self.offset = QCheckBox("find it"), Number(0.0, -1e5, 1e5, 3, "s", bench.changed.emit)
+        self.reference = choice((), self._retry)
+        self.scores = Scores(bench)
+        self.message = label(kind="hint")
+        open_reference = partial(bench.ask_to_open, "Open a reference", MOTION_FILES, partial(bench.open, stay=True))
+        self.finds_offset = QCheckBox("find it")
         self.finds_offset.setChecked(True)
         self.finds_offset.clicked.connect(lambda: bench.changed.emit())
+        self.offset = Number(
+            0.0, -_LONGEST_OFFSET_S, _LONGEST_OFFSET_S, decimals=3, unit="s", action=bench.changed.emit
+        )
         self.offset.setToolTip("This motion's time at the reference's first frame")
         fields = form(
-            ("Against", row(self.reference, button("Open…", opening))), ("Offset", row(self.finds_offset, self.offset))
+            ("Against", row(self.reference, button("Open…", open_reference))),
+            ("Offset", row(self.finds_offset, self.offset)),
         )
         self.setLayout(column(fields, self.message, self.scores, None))
         self._others: list[Editor] = []
-        self._tried: object = None
+        self._tried: object = None  # the clips and the offset of the last attempt
         self._comparison: Comparison | None = None
 
     def enter(self) -> None:
-        self._tried = self._tried if self._comparison else None
+        if not self._comparison:
+            self._tried = None
 
     def refresh(self) -> None:
         editor = self.bench.editor
-        if (others := [other for other in self.bench.editors if other is not editor]) != self._others:
-            is_added = others[:-1] == self._others and len(others) == self.reference.count() + 1 > 1
-            self._others = others
-            self.reference.clear()
-            self.reference.addItems(other.path.name for other in others)
-            self.reference.setCurrentIndex(len(others) - 1 if is_added else 0)
-        reference = others[self.reference.currentIndex()] if others else None
+        self._offer_references([other for other in self.bench.editors if other is not editor])
+        reference = self._others[self.reference.currentIndex()] if self._others else None
         offset_s = None if self.finds_offset.isChecked() else self.offset.value()
         self.offset.setEnabled(offset_s is not None)
-        if (key := (editor.state.clip, reference and reference.state.clip, offset_s)) != self._tried:
-            self._tried, self._comparison = key, None
+        wanted = (editor.state.clip, reference.state.clip if reference else None, offset_s)
+        if wanted != self._tried:
+            self._tried = wanted
+            self._comparison = None
             self.message.setText("Choose the reference again to compare." if reference else "Open a second motion.")
             if reference:
                 self.bench.jobs.run("Comparing", partial(_compared, editor, reference, offset_s), self._keep)
@@ -63,6 +70,16 @@ class CompareMode(Mode):
 
     def graphs(self) -> Sequence[Graph]:
         return self.scores.graphs()
+
+    def _offer_references(self, others: list[Editor]) -> None:
+        """List the other open files. One that has just joined them is chosen."""
+        if others == self._others:
+            return
+        has_one_joined = bool(self._others) and others[:-1] == self._others
+        self._others = others
+        self.reference.clear()
+        self.reference.addItems(other.path.name for other in others)
+        self.reference.setCurrentIndex(len(others) - 1 if has_one_joined else 0)
 
     def _retry(self) -> None:
         self._tried = None
@@ -76,7 +93,7 @@ class CompareMode(Mode):
 
 
 def _compared(editor: Editor, reference: Editor, offset_s: float | None, progress: Progress) -> Comparison | str:
-    """Or why not, which needs no dialog: the user only opened a tab."""
+    """Return the comparison, or why there is none. That needs no dialog, since the user only opened a tab."""
     try:
         return editor.compare(reference, offset_s, progress)
     except LivetrackError as error:

@@ -1,13 +1,13 @@
 """Each joint's pins, lock and weight."""
 
-from dataclasses import replace
-
 from PyQt5.QtCore import Qt
 from PyQt5.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
+from livetrack.drawing.widgets import check_state
 from livetrack.viewer.qt.bench import Bench
 
-NAME, POSITION, ORIENTATION, LOCK, WEIGHT = range(5)
+NAME, POSITION, ORIENTATION, LOCK, WEIGHT = range(5)  # the columns
+# Each heading, with its tooltip.
 _HEADINGS = {
     "Joint": "",
     "Pin": "Hold its position in the world",
@@ -20,13 +20,15 @@ _HEADINGS = {
 class JointTable(QTreeWidget):
     def __init__(self, bench: Bench) -> None:
         super().__init__()
-        self._bench, self._names = bench, tuple[str, ...]()
+        self._bench = bench
+        self._names: tuple[str, ...] = ()
         self.setHeaderLabels(_HEADINGS)
         self.setRootIsDecorated(False)
         self.setUniformRowHeights(True)
         self.setTextElideMode(Qt.TextElideMode.ElideLeft)
         self.setMinimumHeight(110)
-        header, heading = self.header(), self.headerItem()
+        header = self.header()
+        heading = self.headerItem()
         assert header and heading
         header.setStretchLastSection(False)
         for at, (text, tip) in enumerate(_HEADINGS.items()):
@@ -47,22 +49,28 @@ class JointTable(QTreeWidget):
     def refresh(self) -> None:
         editor = self._bench.editor
         self.blockSignals(True)
-        if (names := editor.state.clip.motion.skeleton.names) != self._names:
+        names = self._bench.motion.skeleton.names
+        if names != self._names:
             self._names = names
             self.clear()
         for at, name in enumerate(names):
             item = self.topLevelItem(at) or QTreeWidgetItem(self, [name])
-            pin = editor.state.pins.get(name, (False, False))
-            for place, is_on in zip((POSITION, ORIENTATION, LOCK), (*pin, name in editor.control.locked), strict=True):
-                item.setCheckState(place, Qt.CheckState.Checked if is_on else Qt.CheckState.Unchecked)
+            pin = editor.state.pins.get(name)
+            item.setCheckState(POSITION, check_state(bool(pin and pin.position)))
+            item.setCheckState(ORIENTATION, check_state(bool(pin and pin.orientation)))
+            item.setCheckState(LOCK, check_state(name in editor.control.locked))
             item.setText(WEIGHT, f"{editor.control.weights[name]:g}" if name in editor.control.weights else "")
         self.blockSignals(False)
 
     def _change(self, item: QTreeWidgetItem, place: int) -> None:
-        editor, name = self._bench.editor, item.text(NAME)
-        position, orientation, is_locked = (bool(item.checkState(at)) for at in (POSITION, ORIENTATION, LOCK))
+        editor = self._bench.editor
+        name = item.text(NAME)
         if place == LOCK:
-            locked = {*editor.control.locked} - {name} | ({name} if is_locked else set())
-            self._bench.edit(lambda: setattr(editor, "control", replace(editor.control, locked=locked)))
+            locked = set(editor.control.locked) - {name}
+            if item.checkState(LOCK):
+                locked.add(name)
+            self._bench.change_control(locked=locked)
         else:
-            self._bench.edit(lambda: editor.pin(name, position, orientation))
+            holds_position = bool(item.checkState(POSITION))
+            holds_orientation = bool(item.checkState(ORIENTATION))
+            self._bench.edit(lambda: editor.pin(name, holds_position, holds_orientation))

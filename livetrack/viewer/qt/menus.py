@@ -1,13 +1,19 @@
 """The viewer's menus, which also hold every key."""
 
 from collections.abc import Callable
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from PyQt5.QtGui import QKeySequence
 from PyQt5.QtWidgets import QAction, QMainWindow
 
 Need = Literal["nothing", "a motion", "an idle motion"]
-Entry = tuple[str, str, Callable[[], object], Need]  # its text, its keys with spaces between, and what it does
+
+
+class Entry(NamedTuple):
+    text: str
+    keys: str  # with spaces between
+    does: Callable[[], object]
+    needs: Need
 
 
 class Menus:
@@ -19,11 +25,13 @@ class Menus:
         for title, entries in menus.items():
             menu = bar.addMenu(title)
             assert menu
-            for text, keys, does, need in entries:
-                self.actions[text], self._needs[text] = QAction(text, window), need
-                self.actions[text].setShortcuts([QKeySequence(key) for key in keys.split()])
-                self.actions[text].triggered.connect(lambda _, does=does: does())
-                menu.addAction(self.actions[text])
+            for entry in entries:
+                action = QAction(entry.text, window)
+                action.setShortcuts([QKeySequence(key) for key in entry.keys.split()])
+                action.triggered.connect(lambda _, does=entry.does: does())
+                menu.addAction(action)
+                self.actions[entry.text] = action
+                self._needs[entry.text] = entry.needs
 
     def enable(self, has_motion: bool, is_idle: bool) -> None:
         met = {"nothing": True, "a motion": has_motion, "an idle motion": has_motion and is_idle}

@@ -1,4 +1,4 @@
-"""Finding, editing and applying footplants."""
+"""The Footplants tab: finding, editing and applying footplants."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -9,27 +9,27 @@ from PyQt5.QtWidgets import QListWidget, QListWidgetItem
 
 from livetrack.animation.contacts import PLANT_HEIGHT_M, PLANT_SPEED_M_S
 from livetrack.body.guessing import foot_joints
-from livetrack.drawing.picture import Picture
-from livetrack.drawing.widgets import Number, button, column, form, legend, row
+from livetrack.drawing.picture import Dot, Picture
+from livetrack.drawing.widgets import Number, button, check_state, column, form, legend, row
 from livetrack.viewer.qt.bench import Bench
 from livetrack.viewer.qt.graphs import Graph, side_colours
 from livetrack.viewer.qt.lanes import DETECTED, EDITED
 from livetrack.viewer.qt.mode import Mode
 
+_DOT_PIXELS = 14.0
+
 
 class PlantsMode(Mode):
-    title, hint = (
-        "Footplants",
-        "Drag in a lane to add a plant, drag a bar or its end to move it, right-click to delete it.",
-    )
+    title = "Footplants"
+    hint = "Drag in a lane to add a plant, drag a bar or its end to move it, right-click to delete it."
 
     def __init__(self, bench: Bench) -> None:
         super().__init__(bench)
         self.joints = QListWidget()
         self.joints.setMinimumHeight(60)
         self.joints.itemChanged.connect(lambda: bench.changed.emit())
-        self.speed = Number(PLANT_SPEED_M_S, 0.001, 100.0, 3, "m/s", bench.changed.emit)
-        self.height_m = Number(PLANT_HEIGHT_M, 0.001, 100.0, 3, "m", bench.changed.emit)
+        self.speed = Number(PLANT_SPEED_M_S, 0.001, 100.0, decimals=3, unit="m/s", action=bench.changed.emit)
+        self.height_m = Number(PLANT_HEIGHT_M, 0.001, 100.0, decimals=3, unit="m", action=bench.changed.emit)
         self.detect = button("Detect", self._detect, "On the ticked joints. Edited plants stay", main=True)
         self.apply = button("Apply", self._apply, "Hold each planted joint still", main=True)
         self.load = button("Load…", lambda: bench.ask_to_open("Load footplants", "Footplants (*.json)", self._load))
@@ -38,38 +38,49 @@ class PlantsMode(Mode):
         limits = form(("Slower than", self.speed), ("Lower than", self.height_m))
         self.setLayout(column(self.joints, limits, key, row(self.detect, self.apply, self.load, self.save)))
         self._names: tuple[str, ...] = ()
-        self._graphs: tuple[object, Sequence[Graph]] = None, ()
+        self._graphs: Sequence[Graph] = ()
+        self._graphed: object = None  # what those were made from
 
     def refresh(self) -> None:
-        editor = self.bench.editor
-        if (names := editor.state.clip.motion.skeleton.names) != self._names:
-            self._names, feet = names, foot_joints(names)
+        names = self.bench.motion.skeleton.names
+        if names != self._names:
+            self._names = names
+            feet = foot_joints(names)
             self.joints.clear()
             for name in dict.fromkeys([*feet, *names]):
                 item = QListWidgetItem(name)
-                item.setCheckState(Qt.CheckState.Checked if name in feet else Qt.CheckState.Unchecked)
+                item.setCheckState(check_state(name in feet))
                 self.joints.addItem(item)
         self.detect.setEnabled(bool(self._ticked()))
-        self.apply.setEnabled(bool(editor.plants))
+        self.apply.setEnabled(bool(self.bench.editor.plants))
 
     def lanes(self) -> list[str]:
         return list(dict.fromkeys([*self._ticked(), *(plant.joint for plant in self.bench.editor.plants)]))
 
     def graphs(self) -> Sequence[Graph]:
-        editor, joints, speed, height = self.bench.editor, self._ticked(), self.speed.value(), self.height_m.value()
-        if (key := (editor.state.clip, joints, speed, height)) != self._graphs[0]:
-            (speeds, heights), colours = editor.speeds_and_heights(joints), side_colours(joints)
-            graphs = Graph("speed, m/s", speeds, 0, colours, speed), Graph("height, m", heights, 0, colours, height)
-            self._graphs = key, graphs if joints else ()
-        return self._graphs[1]
+        editor = self.bench.editor
+        joints = self._ticked()
+        speed_m_s = self.speed.value()
+        height_m = self.height_m.value()
+        wanted = (editor.state.clip, joints, speed_m_s, height_m)
+        if wanted != self._graphed:
+            speeds, heights = editor.speeds_and_heights(joints)
+            colours = side_colours(joints)
+            self._graphs = (
+                Graph("speed, m/s", speeds, colours=colours, threshold=speed_m_s),
+                Graph("height, m", heights, colours=colours, threshold=height_m),
+            )
+            self._graphed = wanted
+        return self._graphs if joints else ()
 
     def picture(self) -> Picture:
-        picture, frame = super().picture(), self.bench.playhead.frame
+        picture = super().picture()
+        frame = self.bench.playhead.frame
         figure = picture.figures[0]
         for plant in self.bench.editor.state.plants:
             if plant.first_frame <= frame <= plant.last_frame:
                 place = figure.positions[figure.names.index(plant.joint)]
-                picture.dots.append((place, 14.0, EDITED if plant.edited else DETECTED))
+                picture.dots.append(Dot(place, _DOT_PIXELS, EDITED if plant.edited else DETECTED))
         return picture
 
     def _ticked(self) -> list[str]:

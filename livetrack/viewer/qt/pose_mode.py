@@ -1,8 +1,7 @@
-"""Dragging joints."""
+"""The Pose tab: dragging joints."""
 
-from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from livetrack.arrays import Floats
 from livetrack.body.motion import Pose
 from livetrack.drawing import theme
 from livetrack.drawing.forms import SwappedForm
-from livetrack.drawing.picture import Picture
+from livetrack.drawing.picture import Dot, Picture
 from livetrack.drawing.scenery import lines_between
 from livetrack.drawing.widgets import Number, button, choice, column, form, row
 from livetrack.ik.methods import METHODS
@@ -19,22 +18,35 @@ from livetrack.viewer.qt.joint_table import JointTable
 from livetrack.viewer.qt.mode import LEAST_DRAG_PIXELS, Mode
 
 _METHOD_NAMES = {"Damped least squares": METHODS["damped"], "Pseudo-inverse": METHODS["pseudo_inverse"]}
-_PREFERRED = ("None", "The rest pose", "A frame's pose")
+_NO_POSE = "None"
+_REST_POSE = "The rest pose"
+_FRAME_POSE = "A frame's pose"
+_JOINT_PIXELS = 5.0
+_CHOSEN_JOINT_PIXELS = 11.0
+_PIN_PIXELS = 17.0
+
+
+class _Grip(NamedTuple):
+    joint: str
+    position: Floats  # where the joint was, in the world
+    pixel: Floats  # that was pressed
 
 
 class PoseMode(Mode):
-    title, hint = "Pose", "Drag a joint. P pins the chosen one; Esc drops a drag."
+    title = "Pose"
+    hint = "Drag a joint. P pins the chosen one; Esc drops a drag."
 
     def __init__(self, bench: Bench) -> None:
         super().__init__(bench)
         self.table = JointTable(bench)
         self.table.currentItemChanged.connect(lambda: bench.changed.emit())
-        self.weight = Number(1.0, 0.0, 100.0, 2, "", self._set_weight)
-        self.method, self.method_form = choice(_METHOD_NAMES, self._choose_method), SwappedForm(self._set_method)
-        self.travel = Number(0.0, 0.0, 100.0, 2, "", lambda: self._change_control(travel=self.travel.value()))
-        self.preferred = choice(_PREFERRED, self._set_preferred)
-        self.pull = Number(1.0, 0.0, 1.0, 2, "", lambda: self._change_control(pull=self.pull.value()))
-        self.fade = Number(0.25, 0.0, 10.0, 2, "s")
+        self.weight = Number(1.0, 0.0, 100.0, decimals=2, action=self._set_weight)
+        self.method = choice(_METHOD_NAMES, self._choose_method)
+        self.method_form = SwappedForm(self._set_method_parameters)
+        self.travel = Number(0.0, 0.0, 100.0, decimals=2, action=self._set_travel)
+        self.preferred = choice((_NO_POSE, _REST_POSE, _FRAME_POSE), self._set_preferred)
+        self.pull = Number(1.0, 0.0, 1.0, decimals=2, action=self._set_pull)
+        self.fade = Number(0.25, 0.0, 10.0, decimals=2, unit="s")
         self.travel.setToolTip("How readily the root shifts; 0 keeps it in its place")
         self.preferred.setToolTip(
             "A pose to move towards, as far as that moves no goal. A frame's is the current one's"
@@ -44,45 +56,46 @@ class PoseMode(Mode):
         self.pin_feet = button("Pin the feet", lambda: bench.edit(bench.editor.pin_feet))
         method = form(("Method", self.method))
         settings = form(("Root travel", self.travel), ("Prefer", row(self.preferred, self.pull)), ("Fade", self.fade))
-        self.setLayout(
-            column(
-                self.table, row(self.pin_feet, None, form(("Weight", self.weight))), method, self.method_form, settings
-            )
-        )
-        self._grip: tuple[str, Floats, Floats] | None = None  # the joint, where it was, and the pixel pressed
-        self._target: Floats | None = None
-        self._preview: Pose | None = None
+        below_table = row(self.pin_feet, None, form(("Weight", self.weight)))
+        self.setLayout(column(self.table, below_table, method, self.method_form, settings))
+        self._grip: _Grip | None = None
+        self._target: Floats | None = None  # where the joint is being dragged to, in the world
+        self._preview: Pose | None = None  # the pose that reaches for it
         self._method_shown: object = None
 
     def refresh(self) -> None:
-        editor, control = self.bench.editor, self.bench.editor.control
+        editor = self.bench.editor
+        control = editor.control
         self.table.refresh()
         self.weight.setEnabled(self.table.joint in control.weights)
         self.weight.show_value(control.weights.get(self.table.joint or "", 0.0))
         self.travel.show_value(control.travel)
         self.pull.show_value(control.pull)
         self.pull.setEnabled(bool(control.preferred))
-        self.preferred.setCurrentIndex(
-            0 if not control.preferred else 1 if control.preferred is editor.rest_pose else 2
-        )
+        self.preferred.setCurrentText(self._name_of_preferred(control.preferred))
         if editor.method is not self._method_shown:
             self._method_shown = editor.method
             self.method.setCurrentIndex(list(_METHOD_NAMES.values()).index(type(editor.method)))
             self.method_form.show_plugin(type(editor.method), vars(editor.method))
         if not self._grip:
-            self._target = self._preview = None
+            self.drop_drag()
 
     def picture(self) -> Picture:
-        editor, frame = self.bench.editor, self.bench.playhead.frame
-        if self._grip and self._target is not None and not self._preview:  # once a frame, however fast the mouse
-            self._preview = editor.preview_drag(frame, self._grip[0], self._target)
+        editor = self.bench.editor
+        # Solved here and not in `drag`, so that it is once a frame however fast the mouse.
+        if self._grip and self._target is not None and not self._preview:
+            self._preview = editor.preview_drag(self.bench.playhead.frame, self._grip.joint, self._target)
         picture = self.picture_of(self._preview) if self._preview else super().picture()
-        figure, chosen = picture.figures[0], self.table.joint
+        figure = picture.figures[0]
+        chosen = self.table.joint
         for name, place in zip(figure.names, figure.positions, strict=True):
             if pin := editor.state.pins.get(name):
-                picture.dots.append((place, 17.0, theme.BAD if pin.position else theme.PROP))
-            picture.dots.append((place, 11.0, theme.DOUBTFUL) if name == chosen else (place, 5.0, theme.TEXT))
-            if name == chosen and self._target is not None:
+                picture.dots.append(Dot(place, _PIN_PIXELS, theme.BAD if pin.position else theme.PROP))
+            if name != chosen:
+                picture.dots.append(Dot(place, _JOINT_PIXELS, theme.TEXT))
+                continue
+            picture.dots.append(Dot(place, _CHOSEN_JOINT_PIXELS, theme.DOUBTFUL))
+            if self._target is not None:
                 picture.lines.append(lines_between(place, self._target, theme.DOUBTFUL))
         return picture
 
@@ -91,43 +104,68 @@ class PoseMode(Mode):
             self.bench.edit(lambda: self.bench.editor.pin(joint, joint not in self.bench.editor.pins))
 
     def press(self, pixel: Floats) -> bool:
-        figure = self.bench.stage.picture.figures[0]
-        if (at := self.bench.stage.nearest(figure.positions, pixel)) is None:
+        figure = self.bench.view3d.picture.figures[0]
+        at = self.bench.view3d.nearest(figure.positions, pixel)
+        if at is None:
             return False
         self.bench.playhead.is_playing = False
         self.table.select(figure.names[at])
-        self._grip = figure.names[at], figure.positions[at], pixel
+        self._grip = _Grip(figure.names[at], figure.positions[at], pixel)
         return True
 
     def drag(self, pixel: Floats) -> None:
-        if self._grip and (self._target is not None or np.linalg.norm(pixel - self._grip[2]) > LEAST_DRAG_PIXELS):
-            stage, (_, start, pressed) = self.bench.stage, self._grip
-            self._target, self._preview = start + stage.place_at(pixel, start) - stage.place_at(pressed, start), None
-            self.bench.needs_drawing = True
+        grip = self._grip
+        if not grip:
+            return
+        if self._target is None and np.linalg.norm(pixel - grip.pixel) <= LEAST_DRAG_PIXELS:
+            return
+        pressed = self.bench.view3d.place_at(grip.pixel, grip.position)
+        pointed_at = self.bench.view3d.place_at(pixel, grip.position)
+        self._target = grip.position + pointed_at - pressed
+        self._preview = None
+        self.bench.needs_drawing = True
 
     def release(self) -> None:
         if self._grip and self._target is not None:
-            drag = partial(self.bench.editor.drag, self.bench.playhead.frame, self._grip[0], self._target)
-            self.bench.jobs.run("Fading the edit", partial(drag, self.fade.value()))
+            frame = self.bench.playhead.frame
+            drag = partial(self.bench.editor.drag, frame, self._grip.joint, self._target, self.fade.value())
+            self.bench.jobs.run("Fading the edit", drag)
         self._grip = None
 
     def drop_drag(self) -> None:
-        self._grip = self._target = self._preview = None
-
-    def _change_control(self, **changes: Any) -> None:
-        editor = self.bench.editor
-        self.bench.edit(lambda: setattr(editor, "control", replace(editor.control, **changes)))
+        self._grip = None
+        self._target = None
+        self._preview = None
 
     def _set_weight(self) -> None:
-        self._change_control(weights={**self.bench.editor.control.weights, self.table.joint: self.weight.value()})
+        self.bench.change_control(weights={**self.bench.editor.control.weights, self.table.joint: self.weight.value()})
+
+    def _set_travel(self) -> None:
+        self.bench.change_control(travel=self.travel.value())
+
+    def _set_pull(self) -> None:
+        self.bench.change_control(pull=self.pull.value())
+
+    def _name_of_preferred(self, pose: Pose | None) -> str:
+        if not pose:
+            return _NO_POSE
+        return _REST_POSE if pose is self.bench.editor.rest_pose else _FRAME_POSE
 
     def _set_preferred(self) -> None:
-        editor = self.bench.editor
-        poses = None, editor.rest_pose, editor.state.clip.motion.pose(self.bench.playhead.frame)
-        self._change_control(preferred=poses[self.preferred.currentIndex()])
+        poses = {
+            _NO_POSE: None,
+            _REST_POSE: self.bench.editor.rest_pose,
+            _FRAME_POSE: self.bench.motion.pose(self.bench.playhead.frame),
+        }
+        self.bench.change_control(preferred=poses[self.preferred.currentText()])
 
     def _choose_method(self) -> None:
-        self.bench.edit(lambda: setattr(self.bench.editor, "method", _METHOD_NAMES[self.method.currentText()]()))
+        def choose() -> None:
+            self.bench.editor.method = _METHOD_NAMES[self.method.currentText()]()
 
-    def _set_method(self) -> None:
-        self.bench.editor.method = self._method_shown = type(self.bench.editor.method)(**self.method_form.values())
+        self.bench.edit(choose)
+
+    def _set_method_parameters(self) -> None:
+        editor = self.bench.editor
+        editor.method = type(editor.method)(**self.method_form.values())
+        self._method_shown = editor.method  # so that the form that is being typed in is not built again

@@ -1,4 +1,4 @@
-"""Playing, stepping, the range, trimming and speed."""
+"""The bar of buttons for playing, stepping, the range, trimming and speed."""
 
 from functools import partial
 
@@ -16,7 +16,7 @@ class Transport(QWidget):
         self.play = button("Play", self._toggle, "Space", main=True)
         self.play.setFixedWidth(self.fontMetrics().horizontalAdvance("Pause") + 30)
         self.loop = button("Loop", self._set_playback, "Play the range over and over (L)", checkable=True)
-        self.speed = Number(1.0, *SPEEDS, 2, "×", self._set_playback)
+        self.speed = Number(1.0, *SPEEDS, decimals=2, unit="×", action=self._set_playback)
         self.speed.setToolTip("How fast it plays")
         self.keep_speed = button("Apply speed", self._change_speed, "Change the motion itself to this speed")
         self.mark_in = button("In", lambda: self._select(first=bench.playhead.frame), "Start the range here (I)")
@@ -32,13 +32,14 @@ class Transport(QWidget):
         layout.addSpacing(12)
         layout.addLayout(row(self.speed, self.keep_speed))
         layout.addSpacing(12)
-        layout.addLayout(bench.stage.switches())
+        layout.addLayout(bench.view3d.switches())
         layout.setContentsMargins(6, 4, 6, 4)
         layout.setSpacing(4)
         self.setLayout(layout)
 
     def refresh(self) -> None:
-        playhead, is_free = self._bench.playhead, not self._bench.jobs.is_busy
+        playhead = self._bench.playhead
+        is_free = not self._bench.jobs.is_busy
         self.loop.setChecked(playhead.loops)
         self.speed.show_value(playhead.rate)
         self.keep_speed.setEnabled(is_free and playhead.rate != 1.0)
@@ -46,7 +47,7 @@ class Transport(QWidget):
 
     def show_playhead(self) -> None:
         playhead = self._bench.playhead
-        minutes, seconds = divmod(round(playhead.frame * self._bench.editor.state.clip.motion.frame_time_s, 2), 60)
+        minutes, seconds = divmod(round(playhead.frame * self._bench.motion.frame_time_s, 2), 60)
         self.place.setText(f"{minutes:.0f}:{seconds:05.2f}   frame {playhead.frame} of {playhead.frame_count - 1}")
         self.play.setText("Pause" if playhead.is_playing else "Play")
 
@@ -58,7 +59,8 @@ class Transport(QWidget):
         self._bench.playhead.toggle()
 
     def _set_playback(self) -> None:
-        self._bench.playhead.loops, self._bench.playhead.rate = self.loop.isChecked(), self.speed.value()
+        self._bench.playhead.loops = self.loop.isChecked()
+        self._bench.playhead.rate = self.speed.value()
         self.refresh()
 
     def _select(self, first: int | None = None, last: int | None = None) -> None:
@@ -67,16 +69,18 @@ class Transport(QWidget):
 
     def _trim(self) -> None:
         playhead = self._bench.playhead
-        first, frame = playhead.first, playhead.frame
+        first = playhead.first
+        frame = playhead.frame
         self._bench.edit(lambda: self._bench.editor.trim(first, playhead.last))
         playhead.seek(frame - first)
 
     def _change_speed(self) -> None:
-        playhead, editor = self._bench.playhead, self._bench.editor
-        factor, frame = playhead.rate, playhead.frame
+        playhead = self._bench.playhead
+        factor = playhead.rate
+        frame = playhead.frame
 
         def done(_: None) -> None:
             playhead.rate = 1.0
             self._bench.playhead.seek(frame / factor)
 
-        self._bench.jobs.run("Changing the speed", partial(editor.change_speed, factor), done)
+        self._bench.jobs.run("Changing the speed", partial(self._bench.editor.change_speed, factor), done)
