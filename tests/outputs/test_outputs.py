@@ -5,9 +5,11 @@ from contextlib import closing
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from livetrack_drivers import vmc
 from livetrack_drivers.vmc import VmcSource
 from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
@@ -220,7 +222,8 @@ def test_a_bad_option_is_explained(query, message):
         Sender(Target(f"vmc://127.0.0.1:1?{query}"))
 
 
-def test_devices_sent_by_one_livetrack_are_solved_by_another_despite_malformed_packets():
+def test_devices_sent_by_one_livetrack_are_solved_by_another_despite_malformed_packets(monkeypatch):
+    monkeypatch.setattr(vmc, "time", SimpleNamespace(perf_counter=lambda: 0.0))  # a busy machine is no flood
     encoder, pipeline = VmcEncoder(recentre=True), Pipeline()
     junk = [
         b"",

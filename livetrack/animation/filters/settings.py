@@ -54,12 +54,18 @@ class Mirror:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Positions:
-    """Double-exponential smoothing of the devices' positions."""
+class DoubleExponential:
+    """What the smoothing of positions and of rotations share."""
 
     smoothing_ms: Smoothing = 25.0
     trend_ms: Trend = 80.0
     prediction_ms: Prediction = 0.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Positions(DoubleExponential):
+    """Double-exponential smoothing of the devices' positions."""
+
     jitter_mm: Annotated[float, Parameter("smaller moves are damped further", "mm", 0, 200)] = 2.0
     most_mm: Annotated[float, Parameter("the farthest that it strays from the device", "mm", 0, 1000)] = 40.0
 
@@ -78,12 +84,9 @@ class Cones:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Rotations:
+class Rotations(DoubleExponential):
     """Double-exponential smoothing of the bones' rotations."""
 
-    smoothing_ms: Smoothing = 25.0
-    trend_ms: Trend = 80.0
-    prediction_ms: Prediction = 0.0
     jitter_degrees: Annotated[float, Parameter("smaller turns are damped further", "deg", 0, 45)] = 0.3
     most_degrees: Annotated[float, Parameter("the farthest that it strays from the solve", "deg", 0, 90)] = 10.0
 
@@ -111,7 +114,7 @@ class Filters:
     parameters: Mapping[str, Any] = field(default_factory=lambda: {name: kind() for name, kind in FILTERS.items()})
 
     def get(self, name: str) -> Any:
-        """Its parameters if it is on, and otherwise None."""
+        """Return a filter's parameters if it is on, and otherwise None."""
         return self.parameters[name] if name in self.on else None
 
     def changed(self, name: str, is_on: bool, values: Mapping[str, object] | None = None) -> Self:
