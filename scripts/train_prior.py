@@ -20,9 +20,9 @@ from livetrack.arrays import Floats
 from livetrack.prior import features as layout
 from livetrack.prior.network import WEIGHTS_PATH, WEIGHTS_VERSION
 from livetrack.tracking.roles import BONE_OF_ROLE, LAYOUTS
-from scripts.mocap_rigs import read_humanoid
 from scripts.training.examples import UP_AT, examples, poses_of, random_rigs
 from scripts.training.variation import Clip, Variant, standing_bias, vary
+from testkit.mocap_rigs import read_humanoid
 
 WIDTH, BLOCKS, DROPOUT = 320, 2, 0.1
 BATCH, LEARNING_RATE, WEIGHT_DECAY = 512, 2e-3, 0.1

@@ -19,7 +19,7 @@ from livetrack.pipeline.presets import ANIMATION, Preset
 from livetrack.simulation.trackers import track, usual_mounts
 from livetrack.tracking.frame import Frame
 from livetrack.tracking.roles import place_of
-from scripts.mocap_rigs import read_humanoid
+from testkit.mocap_rigs import read_humanoid
 
 SLOPPY_TPOSE = {"LeftUpperArm": (0, -5, -8), "RightUpperArm": (0, 2, 4), "Head": (3, 2, 0)}
 STANDING = {"LeftUpperArm": (0, 0, -80), "RightUpperArm": (0, 0, 80)}

@@ -44,6 +44,18 @@ def test_the_manual_lists_the_rooms_in_the_order_that_ci_enforces():
     assert listed == [room for layer in reversed(layers["layers"]) for room in layer.split(" | ")]
 
 
+def test_every_file_that_the_manual_names_exists():
+    named = re.findall(r"`(\w+/[\w/]*(?:\.py)?)`", (ROOT / "docs/architecture.md").read_text("utf-8"))
+    places = [path for path in named if not path.endswith("/") or path.count("/") > 1]
+    assert len(places) > 20
+    assert [path for path in places if not ((ROOT / path).exists() or (ROOT / "livetrack" / path).exists())] == []
+
+
+def test_no_test_leans_on_a_script():
+    sources = {path.name: path.read_text("utf-8") for path in (ROOT / "tests").rglob("*.py")}
+    assert [name for name, source in sources.items() if re.search(r"(?m)^ *(from|import) scripts\b", source)] == []
+
+
 def test_every_public_name_exists():
     assert all(getattr(livetrack, name) for name in livetrack.__all__)
 

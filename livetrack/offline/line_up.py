@@ -5,18 +5,14 @@ from datetime import datetime
 from pathlib import Path
 
 from livetrack.errors import LivetrackError
-from livetrack.formats.kinds import kind_of
-from livetrack.formats.take.reader import TakeReader
+from livetrack.formats.recordings import Recording
 
 _LONGEST_LEAD_S = 1800.0
 
 
 def _started(path: Path) -> datetime:
-    if kind_of(path) == "take":
-        take = TakeReader(path)
-        next(take.frames(), None)
-        if take.started:
-            return take.started
+    if started := Recording(path).started:
+        return started
     raise LivetrackError(f"{path} has no wall-clock time to line it up by. Give takes (.mcap).")
 
 

@@ -30,7 +30,7 @@ from livetrack.geometry.rotations import (
 )
 from livetrack.prior.anatomy import human_joints
 from livetrack.prior.features import build_of
-from scripts.mocap_rigs import TOE_HEIGHT_M
+from testkit.mocap_rigs import TOE_HEIGHT_M
 
 AVERAGE = humanoid(average_rest_positions(1.7))
 JOINTS = human_joints(AVERAGE)

@@ -23,7 +23,7 @@ from livetrack.offline.simulate import simulate_clip
 from livetrack.simulation.demo import perform
 from livetrack.simulation.layouts import PRESETS
 from livetrack.simulation.models import Model
-from scripts.mocap_rigs import read_humanoid
+from testkit.mocap_rigs import read_humanoid
 from tests.support import livetrack, shared, write_motion
 
 UNITS_M = {"cm": 0.01, "inch": 0.0254, "dm": 0.1, "m": 1.0, "CMU (0.05644 m)": 0.05644}

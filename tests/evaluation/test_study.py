@@ -8,14 +8,18 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from livetrack import LivetrackError, Motion
+from livetrack.evaluation.scores import Choice
 from livetrack.evaluation.studies import running
 from livetrack.evaluation.studies.results import Results, Setup
 from livetrack.evaluation.studies.running import Run, Runner
 from livetrack.evaluation.studies.study import load_study
 from livetrack.evaluation.studies.trial import Trial, run_trial
+from livetrack.evaluation.virtual_rig import VirtualRig
+from livetrack.simulation.layouts import PRESETS
 from livetrack.simulation.models import Model, Stage
 from tests.support import INTERRUPTIBLE, ROOT, free_port, interrupt, livetrack, need, shared, walk, write_motion
 
@@ -199,3 +203,13 @@ def test_the_papers_studies_use_clips_that_the_prior_never_saw(name, count):
     validation = os.path.realpath(shared("data/motion/validation"))
     clips = load_study(ROOT / "studies" / f"{name}.toml").clips
     assert [os.path.realpath(clip.path.parent) for clip in clips] == [validation] * count
+
+
+@pytest.mark.parametrize("calibration", ["tpose", "fit"])
+def test_a_rig_can_find_its_own_calibration(calibration):
+    clip, said = walk(240, 700), []
+    rig = VirtualRig(PRESETS["10"], Model("ideal"), Choice("solver", "live", "live"), calibration=calibration)
+    solved = rig.capture(clip, said.append)
+    assert abs(solved.skeleton.offsets - clip.skeleton.offsets).max() > 1e-4  # it was not given the truth
+    assert np.linalg.norm(solved.world_poses()[0] - clip.world_poses()[0], axis=-1).mean() < 0.015
+    assert said == []

@@ -7,8 +7,8 @@ from livetrack.pipeline.presets import ANIMATION, UNLOCKED
 from livetrack.simulation.trackers import track
 from livetrack.tracking.frame import Frame
 from livetrack.tracking.roles import LAYOUTS
-from scripts.mocap_rigs import read_humanoid
 from testkit.legs import slide_speeds, truly_planted
+from testkit.mocap_rigs import read_humanoid
 from testkit.worn_rig import calibrate, solve, worn_frames
 from tests.support import copied, demo, demo_motion, positions_of, shared, solve_all, wear, with_noise
 
