@@ -5,8 +5,6 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-import tomlkit
-
 from livetrack.errors import LivetrackError
 from livetrack.formats.files import whole_file
 from livetrack.formats.text import check_nesting, read_text
@@ -35,6 +33,8 @@ def parse_toml(path: Path) -> Table:
 
 
 def write_toml(path: Path, kind: str, table: Table) -> None:
+    import tomlkit  # here, because most commands only read
+
     heading = {"format": f"livetrack-{kind}", "version": VERSION}
     with whole_file(path) as draft:
         draft.write_text(tomlkit.dumps(heading | table), "utf-8")
