@@ -70,8 +70,6 @@ def _read_string(packet: bytes, at: int) -> tuple[str, int]:
     """Return the OSC string that starts at this byte, and where its padding ends."""
     text_end = packet.index(0, at)
     padding_end = text_end + _WORD_BYTES - text_end % _WORD_BYTES
-    if packet.count(0, text_end, padding_end) != padding_end - text_end:
-        raise ValueError("a string's padding is not all zeros")
     return packet[at:text_end].decode(), padding_end
 
 
@@ -86,7 +84,10 @@ def _runs_of(tags: str) -> list[struct.Struct | str]:
 
 
 def _read_message(packet: bytes) -> Message:
-    """Return a message's address and arguments. A malformed one raises ValueError or struct.error."""
+    """Return a message's address and arguments. A malformed one raises ValueError or struct.error.
+
+    Padding, and whatever follows the last argument, is passed over: a sender that reuses its buffer leaves junk there.
+    """
     address, at = _read_string(packet, 0)
     if at == len(packet):  # old senders leave the type tags out
         return address, []
@@ -101,8 +102,6 @@ def _read_message(packet: bytes) -> Message:
             values.append(text)
         else:
             values.append(run == "T")
-    if at < len(packet) and any(packet[at:]):  # spare zeros are only a sender's generous padding
-        raise ValueError("there is more data than the type tags tell of")
     return address, values
 
 

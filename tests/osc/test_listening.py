@@ -27,14 +27,11 @@ def take(stream, count):
 
 
 def take_string(stream):
-    """Read words of four bytes up to one that ends in a zero. All zeros must come after the text."""
+    """Read words of four bytes up to one that holds a zero. livetrack lets the padding after that zero be anything."""
     words = take(stream, 4)
-    while words[-1]:
+    while 0 not in words:
         words += take(stream, 4)
-    text = words.rstrip(b"\0")
-    if 0 in text:
-        raise Malformed
-    return text.decode()
+    return words.partition(b"\0")[0].decode()
 
 
 ARGUMENT_READERS = {
@@ -64,8 +61,6 @@ def read_packet(packet):
     if head[:1] != "/" or tags[:1] != "," or not set(tags[1:]) <= set(ARGUMENT_READERS):
         raise Malformed
     values = [ARGUMENT_READERS[tag](stream) for tag in tags[1:]]
-    if stream.read().strip(b"\0"):  # livetrack lets a sender pad too much, but leaves no data unread
-        raise Malformed
     return [(head, values)]
 
 
@@ -127,9 +122,10 @@ def test_a_whole_datagram_is_read_as_it_was_written(content):
     assert same(by_the_specification(datagram), messages_of(content))
 
 
-def test_a_message_may_lack_type_tags_or_be_padded_too_much():
+def test_a_message_may_lack_type_tags_or_be_padded_carelessly():
     assert messages_in(b"/go\0") == [("/go", [])]
     assert messages_in(b"/go\0,T\0\0" + bytes(8)) == [("/go", [True])]
+    assert messages_in(b"/g\0x,T\0xjunk") == [("/g", [True])]
 
 
 def test_unwanted_messages_are_passed_over_whatever_their_types():
