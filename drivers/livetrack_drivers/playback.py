@@ -18,9 +18,14 @@ def looped(frames: Callable[[], Iterable[Frame]]) -> Iterator[Frame]:
     """Each lap starts one frame after the last, so that time never goes back."""
     shift = 0.0
     while True:
-        count, first_time, last_time = 0, 0.0, 0.0
+        count = 0
+        first_time = 0.0
+        last_time = 0.0
         for frame in frames():
-            count, first_time, last_time = count + 1, first_time if count else frame.time, frame.time
+            if not count:
+                first_time = frame.time
+            last_time = frame.time
+            count += 1
             yield frame.shifted(shift)
         if last_time == first_time:
             return
@@ -40,8 +45,10 @@ class Playback(Source):
         models: Mapping[str, Model] | None = None,
     ) -> None:
         """`frames` must give at least one."""
-        self.calibration, self.models = calibration, models or {}
-        self._notices, self._speed = notices, speed
+        self.calibration = calibration
+        self.models = models or {}
+        self._notices = notices
+        self._speed = speed
         self._frames = looped(frames) if loop else iter(frames())
         self._current = next(self._frames)
         self._upcoming: Frame | None = self._current
@@ -54,14 +61,16 @@ class Playback(Source):
         if self._upcoming is None:
             raise SourceEnded("The source has played to its end.")
         while self._upcoming and self._due(self._upcoming) <= elapsed_s:
-            self._current, self._upcoming = self._upcoming, next(self._frames, None)
+            self._current = self._upcoming
+            self._upcoming = next(self._frames, None)
         current = self._current
         if self._upcoming is None or self._due(current) == elapsed_s:
             return current
         return replace(current, time=self._first_time + elapsed_s * self._speed)
 
     def drain_notices(self) -> Sequence[str]:
-        notices, self._notices = self._notices, ()
+        notices = self._notices
+        self._notices = ()
         return notices
 
     def _due(self, frame: Frame) -> float:

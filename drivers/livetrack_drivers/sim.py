@@ -25,7 +25,8 @@ def open_clip(
 ) -> Playback:
     """Any humanoid BVH, after a T-pose, with its true calibration."""
     read = read_humanoid_clip(Path(clip).expanduser(), load_mapping(Path(mapping) if mapping else None))
-    motion, worn = after_pose(read.standing()), load_layout(layout)
+    motion = after_pose(read.standing())
+    worn = load_layout(layout)
     frames = worn.frames(motion)
     return Playback(
         lambda: frames,

@@ -17,9 +17,11 @@ _KINDS = {address: kind for kind, address in DEVICE_ADDRESSES.items()}
 _WANTED = tuple(address.encode() for address in _KINDS)
 _TIME_SHARE, _MOST_SAVED_S = 0.25, 0.002  # for reading, so that a flood cannot hold up the loop
 _UNSCALED_FOR_S = 0.5  # a device's real pose outranks the one at an avatar's scale for this long
-_SILENT_S, _REPORT_INTERVAL_S = 0.25, 5.0
+_SILENT_S = 0.25
+_REPORT_INTERVAL_S = 5.0
 _MOST_DEVICES = 64  # as in SteamVR
-_LONGEST_SERIAL, _LARGEST_NUMBER = 128, 1e6
+_LONGEST_SERIAL = 128
+_LARGEST_NUMBER = 1e6
 
 
 def _is_a_pose(values: list[Any]) -> bool:
@@ -38,14 +40,17 @@ class VmcSource(Source):
     def __init__(self, port: str) -> None:
         host, number = parse_address(port)
         self._socket = listen(host, number)
-        self.port, self.dropped = self._socket.getsockname()[1], 0
+        self.port = self._socket.getsockname()[1]
+        self.dropped = 0
         self._notices = [f"Listening for VMC devices on {host}:{self.port}."]
         self._devices: tuple[Device, ...] = ()
         self._slots: dict[str, int] = {}
         self._samples = blank_samples(0)
         self._unscaled_at: dict[str, float] = {}
-        self._reported, self._reported_at = 0, -math.inf
-        self._budget_s, self._polled_at = _MOST_SAVED_S, 0.0
+        self._reported = 0
+        self._reported_at = -math.inf
+        self._budget_s = _MOST_SAVED_S
+        self._polled_at = 0.0
 
     def poll(self, elapsed_s: float) -> Frame:
         heard: dict[int, list[float]] = {}
@@ -57,20 +62,25 @@ class VmcSource(Source):
             for address, (serial, *pose) in messages:
                 if (slot := self._slot_of(address, serial, elapsed_s)) is not None:
                     heard[slot] = pose[:7]
-        samples, slots = self._samples, list(heard)
+        samples = self._samples
+        slots = list(heard)
         samples["status"][samples["time"] < elapsed_s - _SILENT_S] = Status.LOST
         samples["time"][samples["status"] == Status.LOST] = elapsed_s
         if heard:
             poses = unity_device_poses(np.array(list(heard.values())))
-            samples["position"][slots], samples["rotation"][slots] = poses[:, :3], poses[:, 3:]
-            samples["time"][slots], samples["status"][slots] = elapsed_s, Status.OK
+            samples["position"][slots] = poses[:, :3]
+            samples["rotation"][slots] = poses[:, 3:]
+            samples["time"][slots] = elapsed_s
+            samples["status"][slots] = Status.OK
         if self.dropped > self._reported and elapsed_s - self._reported_at > _REPORT_INTERVAL_S:
-            self._reported, self._reported_at = self.dropped, elapsed_s
+            self._reported = self.dropped
+            self._reported_at = elapsed_s
             self._notices.append(f"Malformed VMC packets dropped so far: {self.dropped}.")
         return Frame(elapsed_s, self._devices, copy_of(samples))
 
     def drain_notices(self) -> Sequence[str]:
-        notices, self._notices = self._notices, []
+        notices = self._notices
+        self._notices = []
         return notices
 
     def close(self) -> None:
@@ -78,7 +88,8 @@ class VmcSource(Source):
 
     def _affordable_datagrams(self, elapsed_s: float) -> Iterator[bytes]:
         saved_s = self._budget_s + _TIME_SHARE * (elapsed_s - self._polled_at)
-        self._budget_s, self._polled_at = min(saved_s, max(_MOST_SAVED_S, saved_s - self._budget_s)), elapsed_s
+        self._budget_s = min(saved_s, max(_MOST_SAVED_S, saved_s - self._budget_s))
+        self._polled_at = elapsed_s
         while self._budget_s > 0.0:
             began = time.perf_counter()
             if not (waiting := waiting_datagrams(self._socket, 1)):

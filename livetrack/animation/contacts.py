@@ -13,7 +13,8 @@ from livetrack.geometry.vectors import Vector, add, length, scale, store, subtra
 PLANT_SPEED_M_S = 0.46
 PLANT_HEIGHT_M = 0.09  # above where the joint is when it bears weight
 _ENTRY_SHARE = 0.7
-_SHORTEST_PLANT_S, _LONGEST_HOLD_S = 0.06, 0.045
+_SHORTEST_PLANT_S = 0.06
+_LONGEST_HOLD_S = 0.045
 _SMOOTHING_S = 0.012  # enough that jitter at a high rate does not read as speed
 
 CONTACT = np.dtype([("planted", "i8"), ("waited_s", "f8"), ("position", "f8", 3), ("velocity", "f8", 3)])
@@ -26,7 +27,8 @@ def follow_contact(contact: Record, position: Vector, height_m: float, elapsed_s
     # Between a device's updates its sample is held, which says nothing about its speed.
     is_held = length(subtract(position, vector(contact.position))) < 1e-9 and contact.waited_s < _LONGEST_HOLD_S
     if contact.waited_s > 0.0 and not is_held:
-        elapsed_s, contact.waited_s = contact.waited_s, 0.0
+        elapsed_s = contact.waited_s
+        contact.waited_s = 0.0
         measured = scale(subtract(position, vector(contact.position)), 1.0 / elapsed_s)
         kept = math.exp(-elapsed_s / _SMOOTHING_S)
         store(contact.velocity, add(scale(vector(contact.velocity), kept), scale(measured, 1.0 - kept)))
@@ -38,7 +40,7 @@ def follow_contact(contact: Record, position: Vector, height_m: float, elapsed_s
 
 
 def speed_and_height(positions: Floats, frame_time_s: float) -> tuple[Floats, Floats]:
-    """Of one joint (frames, 3). The height is above the lowest that it usually gets."""
+    """Return the speeds and heights of one joint's path (frames, 3). A height is above the lowest that it usually gets."""
     steps = np.gradient(positions, frame_time_s, axis=0) if len(positions) > 1 else np.zeros((1, 3))
     velocities = gaussian_filter1d(steps, _SMOOTHING_S / frame_time_s, axis=0)
     return np.linalg.norm(velocities, axis=1), positions[:, 1] - np.percentile(positions[:, 1], 5)

@@ -22,7 +22,7 @@ class Plant:
 
 
 def merged(plants: Iterable[Plant]) -> list[Plant]:
-    """In order, with those of one joint that overlap or touch made one."""
+    """Return the plants in order, with those of one joint that overlap or touch made one."""
     whole: list[Plant] = []
     for plant in sorted(plants, key=lambda plant: (plant.joint, plant.first_frame)):
         if whole and (last := whole[-1]).joint == plant.joint and plant.first_frame <= last.last_frame + 1:
@@ -47,7 +47,9 @@ class Holds:
         """A joint is held where it mostly is during a plant, but moved by no more than `slack_m`."""
         self.joints = sorted({names.index(plant.joint) for plant in plants})
         free = positions[:, self.joints]
-        pulls, totals, self._firmness = np.zeros(free.shape), np.zeros(free.shape[:2]), np.zeros(free.shape[:2])
+        pulls = np.zeros(free.shape)
+        totals = np.zeros(free.shape[:2])
+        self._firmness = np.zeros(free.shape[:2])
         margin = math.ceil(_FADE_S / frame_time_s)
         for plant in plants:
             column = self.joints.index(names.index(plant.joint))
@@ -64,7 +66,8 @@ class Holds:
 
     def goals(self, frames: slice) -> Records:
         goals = make_goals(*self._firmness[frames].shape)
-        goals["joint"], goals["position"] = self.joints, self._targets[frames]
+        goals["joint"] = self.joints
+        goals["position"] = self._targets[frames]
         # A joint that is only near a plant must give way to one that is planted.
         goals["position_weight"] = _PLANT_WEIGHT * self._firmness[frames, :, None] ** 3
         return goals

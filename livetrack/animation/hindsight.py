@@ -12,7 +12,7 @@ _SHORT_GAP_S = 0.45  # about this short, the two ends say more about a gap than 
 
 
 def smooth(values: Floats, frame_time_s: float, spread_s: float) -> Floats:
-    """Without lag, and without flattening peaks: Gaussian-weighted parabolas, fitted around each frame."""
+    """Smooth without lag or flattened peaks, by a Gaussian-weighted parabola around each frame (Savitzky-Golay)."""
     spread = spread_s / frame_time_s
     reach = min(int(3.0 * spread + 0.5), len(values) - 1)
     if reach < 2:
@@ -56,12 +56,14 @@ def fill_gaps(measured: Floats, trusted: Bools, carried: Floats, frame_time_s: f
     """Fill from both sides. `carried` is where the body, solved live, had the device."""
     filled = np.where(trusted[:, None], measured, carried)
     for start, stop in true_spans(~trusted):
-        before, frames = start - 1, stop - start + 1
+        before = start - 1
+        frames = stop - start + 1
         if before < 0 or stop == len(filled):
             continue
         along = (np.arange(1, frames) / frames)[:, None]
         # The live solve, bent to meet the device where it came back.
-        leaving, meeting = _difference(filled[before], carried[before]), _difference(filled[stop], carried[stop])
+        leaving = _difference(filled[before], carried[before])
+        meeting = _difference(filled[stop], carried[stop])
         bent = _moved(carried[start:stop], leaving + smoothstep(along) * (meeting - leaving))
         # A Hermite curve that keeps the velocities at both ends.
         outward = _difference(filled[before], filled[max(before - 1, 0)])

@@ -21,8 +21,10 @@ def foot_joints(names: tuple[str, ...]) -> list[str]:
 
 def metres_per_unit(motion: Motion) -> float:
     """A usual unit if that makes the skeleton about the size of a person; otherwise whatever does."""
-    lengths, parents = np.linalg.norm(motion.translations[0], axis=1), motion.skeleton.parents
-    depths, longest = np.zeros(len(lengths)), 0.0
+    lengths = np.linalg.norm(motion.translations[0], axis=1)
+    parents = motion.skeleton.parents
+    depths = np.zeros(len(lengths))
+    longest = 0.0
     for joint in range(len(lengths) - 1, 0, -1):
         longest = max(longest, depths[parents[joint]] + depths[joint] + lengths[joint])
         depths[parents[joint]] = max(depths[parents[joint]], depths[joint] + lengths[joint])

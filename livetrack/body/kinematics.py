@@ -22,7 +22,8 @@ def place_joints(joints: Records) -> None:
     """Fill in the world poses of any records that have PLACEMENT_FIELDS."""
     for index in range(len(joints)):
         joint = joints[index]
-        position, rotation = vector(joint.translation), quaternion(joint.local_rotation)
+        position = vector(joint.translation)
+        rotation = quaternion(joint.local_rotation)
         if joint.parent >= 0:
             parent = joints[joint.parent]
             world_from_parent = quaternion(parent.rotation)
@@ -41,13 +42,15 @@ def _place_frames(frames: Records) -> None:
 def world_poses(parents: tuple[int, ...], translations: Floats, local_rotations: Floats) -> tuple[Floats, Floats]:
     """World positions (frames, joints, 3) and rotations (frames, joints, 4) from local ones of the same shapes."""
     frames: Records = np.zeros(local_rotations.shape[:2], PLACEMENT_FIELDS)
-    frames["parent"], frames["translation"], frames["local_rotation"] = parents, translations, local_rotations
+    frames["parent"] = parents
+    frames["translation"] = translations
+    frames["local_rotation"] = local_rotations
     _place_frames(frames)
     return frames["position"].copy(), frames["rotation"].copy()
 
 
 def local_rotations_of(parents: tuple[int, ...], rotations: Floats) -> Floats:
-    """From world rotations (frames, joints, 4)."""
+    """Return the parent-local rotations that give these world rotations (frames, joints, 4)."""
     local = rotations.copy()
     local[:, 1:] = arrays.multiply(arrays.inverse(rotations[:, list(parents[1:])]), rotations[:, 1:])
     return local

@@ -11,7 +11,8 @@ from livetrack.body.kinematics import world_poses
 from livetrack.body.skeleton import Skeleton
 from livetrack.progress import Progress, counted, ignore_progress
 
-_FRAMES_AT_ONCE, _FRAMES_TO_GUESS_FROM = 4096, 600
+_FRAMES_AT_ONCE = 4096
+_FRAMES_TO_GUESS_FROM = 600
 
 
 @dataclass(frozen=True, eq=False)

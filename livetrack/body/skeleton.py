@@ -38,5 +38,6 @@ class Skeleton:
         """Which joints' offsets lie between the root and this joint."""
         chain = np.zeros(len(self.names), bool)
         while joint > 0:
-            chain[joint], joint = True, self.parents[joint]
+            chain[joint] = True
+            joint = self.parents[joint]
         return chain

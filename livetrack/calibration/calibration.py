@@ -20,7 +20,7 @@ class Calibration:
 
     @property
     def roles(self) -> dict[str, str]:
-        """By serial number."""
+        """Each device's role, by serial number."""
         return {mount.device: mount.role for mount in self.mounts}
 
     def slots_in(self, devices: tuple[Device, ...]) -> Ints:

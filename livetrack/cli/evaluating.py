@@ -69,7 +69,8 @@ def compare(
             )
             comparison = comparing.compare(next(sides), next(sides), align, align_clocks)
         else:
-            hardware, recording = load_model(model or "vive"), Recording(first, roles, reporter.reading(first), log)
+            hardware = load_model(model or "vive")
+            recording = Recording(first, roles, reporter.reading(first), log)
             chosen = choose_calibration(recording, calibration, False, reporter.say)
             comparison = compare_with_twin(list(recording.frames()), chosen, hardware, seed)
     if report:

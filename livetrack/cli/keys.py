@@ -46,7 +46,8 @@ def reading_keys() -> Iterator[Callable[[float], str]]:
         import termios
         import tty
 
-        terminal, usual = sys.stdin.fileno(), termios.tcgetattr(sys.stdin)
+        terminal = sys.stdin.fileno()
+        usual = termios.tcgetattr(sys.stdin)
 
         def read(wait_s: float) -> str:
             with suppress(OSError):

@@ -62,7 +62,8 @@ def simulate(
     hardware = load_model(model)
     with reporting() as reporter, announce_compilation(reporter.say):
         if kind_of(path) == "bvh":
-            worn, clip = load_layout(layout or "6"), read_humanoid_clip(path, load_mapping(mapping))
+            worn = load_layout(layout or "6")
+            clip = read_humanoid_clip(path, load_mapping(mapping))
             for warning in clip.warnings:
                 reporter.say(warning)
             simulation = simulate_clip(clip.standing(), worn, hardware, seed)

@@ -89,7 +89,8 @@ def _is_x_first(relative: Floats) -> Bools:
 
 def _angles(relative: Floats, is_x_first: Bools) -> Floats:
     swings = np.where(is_x_first[:, None], *_swings(relative))
-    about_x, about_z = from_rotation_vector(swings[:, :1] * _X), from_rotation_vector(swings[:, 1:] * _Z)
+    about_x = from_rotation_vector(swings[:, :1] * _X)
+    about_z = from_rotation_vector(swings[:, 1:] * _Z)
     swung = np.where(is_x_first[:, None], multiply(about_x, about_z), multiply(about_z, about_x))
     return np.hstack([swings, to_rotation_vector(multiply(inverse(swung), relative))[:, 1:2]])
 
@@ -102,7 +103,7 @@ def _curves(rotations: Floats, joint: Joint, is_x_first: Bools | None) -> dict[s
 
 
 def swings_side_first(motion: Motion) -> dict[str, Bools]:
-    """For each ball joint and frame, whether it swings in the side view before the front view."""
+    """Return, for each ball joint and frame, whether it swings in the side view before the front view."""
     rotations = motion.world_poses()[1]
     return {joint.name: _is_x_first(_relative(rotations, joint)) for joint in JOINTS if len(joint.angles) > 1}
 

@@ -70,7 +70,8 @@ class Anatomic:
     unit = "deg"
 
     def measure(self, reference: Motion, estimate: Motion) -> Mapping[str, Floats]:
-        true, estimated = anatomic_angles(reference), anatomic_angles(estimate, reference)
+        true = anatomic_angles(reference)
+        estimated = anatomic_angles(estimate, reference)
         return {name: abs((estimated[name] - true[name] + 180.0) % 360.0 - 180.0) for name in true}
 
 
@@ -92,7 +93,8 @@ class Jitter:
         self._spread_s = smoothing_ms / 1000.0
 
     def measure(self, reference: Motion, estimate: Motion) -> Mapping[str, Floats]:
-        misses, frame_time_s = _misses(reference, estimate), reference.frame_time_s
+        misses = _misses(reference, estimate)
+        frame_time_s = reference.frame_time_s
         return _by_joint(reference, misses - smooth(misses, frame_time_s, max(self._spread_s, frame_time_s)), 1000.0)
 
 
@@ -107,7 +109,9 @@ class FootSlide:
         self._planted_m_s = planted_m_s
 
     def measure(self, reference: Motion, estimate: Motion) -> Mapping[str, Floats]:
-        true, estimated, slides = reference.world_poses()[0], estimate.world_poses()[0], {}
+        true = reference.world_poses()[0]
+        estimated = estimate.world_poses()[0]
+        slides = {}
         for joint in both_sides("Foot", "Toes"):
             own, other = (_velocities(at[:, joint, ::2], reference.frame_time_s) for at in (true, estimated))
             excess = 100.0 * np.maximum(np.linalg.norm(other, axis=1) - np.linalg.norm(own, axis=1), 0.0)

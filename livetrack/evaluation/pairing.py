@@ -17,11 +17,13 @@ from livetrack.progress import Progress, ignore_progress, part_of_work
 
 _EXTREMITIES = both_sides("Hand", "Foot")
 _SAME_LENGTH_FRAMES = 2.5
-_SHIFTED_M, _UNRELATED_M = 0.03, 0.3
+_SHIFTED_M = 0.03
+_UNRELATED_M = 0.3
 
 
 def _share_a_rig(a: HumanoidClip, b: HumanoidClip) -> bool:
-    first, second = a.source.skeleton, b.source.skeleton
+    first = a.source.skeleton
+    second = b.source.skeleton
     return (first.names, first.parents) == (second.names, second.parents) and np.allclose(first.offsets, second.offsets)
 
 
@@ -29,7 +31,8 @@ def read_pair(
     reference: Path, estimate: Path, mapping: Path | None, other_mapping: Path | None, warn: Callable[[str], None]
 ) -> tuple[HumanoidClip, HumanoidClip]:
     """One mapping serves both files if they have the same joints."""
-    first, second = read_bvh(reference), read_bvh(estimate)
+    first = read_bvh(reference)
+    second = read_bvh(estimate)
     if first.motion.skeleton.names == second.motion.skeleton.names:
         other_mapping = other_mapping or mapping
     clips = (
@@ -57,14 +60,15 @@ def _best_offset_s(reference: Motion, estimate: Motion) -> float:
 def on_shared_frames(
     reference: Motion, estimate: Motion, offset_s: float, on_estimate: bool, progress: Progress
 ) -> tuple[Motion, Motion, float]:
-    """As `paired`, for any two motions and a known offset."""
+    """Return two motions on the same frames, given the estimate's time at the reference's first, and their start."""
     grid, other, lag_s = (estimate, reference, -offset_s) if on_estimate else (reference, estimate, offset_s)
     step_s = grid.frame_time_s
     times = np.arange(len(grid)) * step_s
     times = times[abs(times + lag_s - other.duration_s / 2.0) <= (other.duration_s + step_s) / 2.0]
     if not len(times):
         raise LivetrackError(f"With an offset of {offset_s:g} s the clips have no time in common. Give a smaller one.")
-    grid, other = motion_at(grid, times, step_s), motion_at(other, times + lag_s, step_s, progress)
+    grid = motion_at(grid, times, step_s)
+    other = motion_at(other, times + lag_s, step_s, progress)
     return (other, grid, float(times[0])) if on_estimate else (grid, other, float(times[0]))
 
 
@@ -76,14 +80,16 @@ def paired(
     on_estimate: bool = False,
     progress: Progress = ignore_progress,
 ) -> tuple[Motion, Motion, float]:
-    """Both on the reference's frames, as far as both go, and the reference's time at the first of those.
+    """Return both clips on the reference's frames, as far as both go, and the reference's time at the first of those.
 
     `offset_s` is the estimate's time at the reference's first frame. `on_estimate` takes the estimate's frames instead.
     """
     if _share_a_rig(reference_clip, estimate_clip):
-        reference, estimate = reference_clip.motion(), estimate_clip.motion(reference_clip.rig)
+        reference = reference_clip.motion()
+        estimate = estimate_clip.motion(reference_clip.rig)
     else:
-        reference, estimate = reference_clip.on_floor(), estimate_clip.on_floor()
+        reference = reference_clip.on_floor()
+        estimate = estimate_clip.on_floor()
     progress(0.5)
     same_length_s = _SAME_LENGTH_FRAMES * max(reference.frame_time_s, estimate.frame_time_s)
     if offset_s is None and abs(reference.duration_s - estimate.duration_s) > same_length_s:

@@ -48,7 +48,7 @@ class Score:
         return getattr(np.ma.masked_invalid(list(self.curves.values())), statistic)(axis=0).filled(np.nan)
 
     def summary(self) -> dict[str, dict[str, float]]:
-        """By joint, and for all together. A curve with no value is left out."""
+        """Return the statistics of each joint, and of all together. A curve with no value is left out."""
         summaries = {}
         for name, curve in {ALL: np.concatenate([[], *self.curves.values()]), **self.curves}.items():
             if len(known := curve[~np.isnan(curve)]):

@@ -50,7 +50,7 @@ def sync(file: FileIO) -> None:
 
 
 def _when_free(action: Callable[[], object]) -> None:
-    """On Windows a virus scanner or an indexer holds a new file for a moment."""
+    """Act on a new file, with a few more tries on Windows, where a virus scanner may hold it for a moment."""
     for wait_s in _WINDOWS_WAITS_S if os.name == "nt" else ():
         with suppress(PermissionError):
             action()
@@ -101,7 +101,7 @@ class GrowingFile:
 
 
 def check_folder(folder: Path) -> None:
-    """It need not exist yet."""
+    """Refuse a folder that cannot be written in. It need not exist yet."""
     nearest = next((each for each in (folder.absolute(), *folder.absolute().parents) if each.exists()), folder)
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
         raise LivetrackError(
@@ -124,7 +124,7 @@ def check_output(path: Path, suffixes: str | tuple[str, ...], overwrite: bool, *
 
 
 def batch_outputs(paths: list[Path], output: Path, suffix: str, is_folder: bool = False) -> list[Path]:
-    """`output` itself for one input, unless it is a folder. Otherwise a file in it for each."""
+    """Return each input's output: `output` itself for one input, unless it is a folder, and otherwise a file in it."""
     if len(paths) == 1 and not (is_folder or output.is_dir()):
         return [output]
     if output.suffix.lower() in (".bvh", ".glb", ".fbx"):

@@ -80,7 +80,7 @@ def y_up_points(points: Floats, up_axis: str) -> Floats:
 
 
 def y_up_rotation(up_axis: str) -> Floats:
-    """The same turn, as a quaternion."""
+    """Return the rotation that turns one of UP_AXES into Y."""
     return np.array(from_matrix(y_up_points(np.eye(3), up_axis).T.copy()))
 
 

@@ -67,7 +67,7 @@ def to_rotation_vector(q: Quaternion) -> Vector:
 
 @compiled
 def from_matrix(m: Floats) -> Quaternion:
-    """From the left 3x3 block of `m`. Unlike SciPy's, it takes a broken matrix, and gives a non-unit result for it."""
+    """Return the rotation in the left 3x3 block of `m`. A broken matrix gives a result that is not of unit length."""
     xx, yy, zz = 1.0 * m[0, 0], 1.0 * m[1, 1], 1.0 * m[2, 2]
     xy, xz, yz = 1.0 * (m[0, 1] + m[1, 0]), 1.0 * (m[0, 2] + m[2, 0]), 1.0 * (m[1, 2] + m[2, 1])
     xw, yw, zw = 1.0 * (m[2, 1] - m[1, 2]), 1.0 * (m[0, 2] - m[2, 0]), 1.0 * (m[1, 0] - m[0, 1])

@@ -24,7 +24,7 @@ def export_csv(recording: Recording, output: Path, warn: Callable[[str], None]) 
 
 
 def export_bvh(path: Path, output: Path, warn: Callable[[str], None]) -> int:
-    """The same rig and motion, with a true frame count and one kind of line end. Return the number of frames."""
+    """Copy a BVH with a true frame count and one kind of line end, and return the number of frames."""
     bvh = read_bvh(path)
     for warning in bvh.warnings:
         warn(warning)

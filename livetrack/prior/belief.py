@@ -45,7 +45,8 @@ BELIEF = np.dtype(
 
 @compiled
 def _hips_in_frame(belief: Record, answer: Floats) -> tuple[float, float, float, float]:
-    x, y = vector(answer[HIPS_AXES_AT:]), vector(answer[HIPS_AXES_AT + 3 :])
+    x = vector(answer[HIPS_AXES_AT:])
+    y = vector(answer[HIPS_AXES_AT + 3 :])
     z = cross(x, y)
     x = cross(y, z)
     for column, axis in enumerate((x, y, z)):
@@ -69,7 +70,8 @@ def update_belief(
     tracked = 0
     for slot in range(len(seen)):
         tracked |= seen[slot].tracked << slot
-    changed, kept = tracked != belief.tracked, 0.5 ** (elapsed_s / _CHANGE_HALF_LIFE_S)
+    changed = tracked != belief.tracked
+    kept = 0.5 ** (elapsed_s / _CHANGE_HALF_LIFE_S)
     belief.tracked = tracked
     for joint in range(1, len(belief.angles)):
         at = 3 * (joint - 1)

@@ -13,7 +13,8 @@ from livetrack.geometry.vectors import Vector, add, scale, store, subtract, vect
 from livetrack.tracking.roles import BONE_OF_ROLE
 
 WATCHED = tuple(sorted(BONE_OF_ROLE.values()))  # the bones that can carry a device; the hips come first
-_HEAD, _CHEST = WATCHED.index(BONE_INDEX["Head"]), WATCHED.index(BONE_INDEX["UpperChest"])
+_HEAD = WATCHED.index(BONE_INDEX["Head"])
+_CHEST = WATCHED.index(BONE_INDEX["UpperChest"])
 # How well each watched bone tells which way the body faces. Arms do not, unless there is nothing else.
 _FACING_WEIGHTS = tuple(1e-3 if "Arm" in BONES[bone] or "Hand" in BONES[bone] else 1.0 for bone in WATCHED)
 
@@ -53,7 +54,8 @@ _AVERAGE = humanoid(average_rest_positions(1.7))
 
 def build_of(body: Skeleton, uncertainty_m: float) -> Records:
     """One BUILD record: the body's size against an average adult's, and how its proportions differ."""
-    head, foot = BONE_INDEX["Head"], BONE_INDEX["LeftFoot"]
+    head = BONE_INDEX["Head"]
+    foot = BONE_INDEX["LeftFoot"]
     heights = [np.linalg.norm(b.rest_positions[head] - b.rest_positions[foot]) for b in (body, _AVERAGE)]
     size = max(float(heights[0] / heights[1]), 0.05)
     differences = (body.offsets / size - _AVERAGE.offsets)[1 : 1 + _SHAPE_JOINTS]
@@ -86,14 +88,18 @@ def reference_frame(seen: Records) -> tuple[Vector, Quaternion]:
     """The hips where they are tracked. Otherwise a level frame on the floor, under the head and facing as it does."""
     if seen[0].tracked:
         return vector(seen[0].position), quaternion(seen[0].rotation)
-    middle, total, cosine, sine = (0.0, 0.0, 0.0), 0.0, 0.0, 0.0
+    middle = (0.0, 0.0, 0.0)
+    total = 0.0
+    cosine = 0.0
+    sine = 0.0
     for slot in range(len(seen)):
         if seen[slot].tracked:
             _, y, _, w = quaternion(seen[slot].rotation)
             cosine += _FACING_WEIGHTS[slot] * (w * w - y * y)
             sine += _FACING_WEIGHTS[slot] * 2.0 * w * y
             weight = 1e3 if slot == _HEAD or slot == _CHEST else 1.0  # noqa: SIM109
-            middle, total = add(middle, scale(vector(seen[slot].position), weight)), total + weight
+            middle = add(middle, scale(vector(seen[slot].position), weight))
+            total = total + weight
     return (middle[0] / total, 0.0, middle[2] / total), from_rotation_vector((0.0, math.atan2(sine, cosine), 0.0))
 
 
@@ -107,18 +113,22 @@ def _put(inputs: Floats, at: int, values: Vector) -> None:
 def describe(seen: Records, build: Record, inputs: Floats) -> tuple[Vector, Quaternion]:
     """Fill in the network's inputs, and return the frame that they and its answer are in."""
     origin, world_from_frame = reference_frame(seen)
-    frame_from_world, per_size = inverse(world_from_frame), 1.0 / build.size
+    frame_from_world = inverse(world_from_frame)
+    per_size = 1.0 / build.size
     for k in range(len(inputs)):
         inputs[k] = 0.0
     _put(inputs, 0, rotate(frame_from_world, (0.0, 1.0, 0.0)))
-    inputs[3], inputs[4] = 1.0 - seen[0].tracked, min(50.0 * build.uncertainty_m, 1.5)
+    inputs[3] = 1.0 - seen[0].tracked
+    inputs[4] = min(50.0 * build.uncertainty_m, 1.5)
     for k in range(3 * _SHAPE_JOINTS):
         inputs[5 + k] = build.shape[k]
     for slot in range(len(seen)):
-        bone, at = seen[slot], GENERAL_INPUTS + _PER_BONE * slot
+        bone = seen[slot]
+        at = GENERAL_INPUTS + _PER_BONE * slot
         if bone.tracked:
             rotation = multiply(frame_from_world, quaternion(bone.rotation))
-            inputs[at], inputs[at + 1] = 1.0, min(max(2.0 * per_size * bone.position[1], -0.5), 5.0)
+            inputs[at] = 1.0
+            inputs[at + 1] = min(max(2.0 * per_size * bone.position[1], -0.5), 5.0)
             _put(inputs, at + 2, scale(rotate(frame_from_world, subtract(vector(bone.position), origin)), 3 * per_size))
             _put(inputs, at + 5, rotate(rotation, (1.0, 0.0, 0.0)))
             _put(inputs, at + 8, rotate(rotation, (0.0, 1.0, 0.0)))

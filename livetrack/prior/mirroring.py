@@ -11,7 +11,8 @@ from livetrack.prior.network import INPUT, Weights, run_network
 CASES = AS_SEEN, _MIRRORED = range(2)  # of the network's scratch
 
 # Mirroring flips a point's X. It flips a bone's own X axis as well, which leaves that, and angles, flipped in Y and Z.
-_POINT, _TURN = (-1, 1, 1), (1, -1, -1)
+_POINT = (-1, 1, 1)
+_TURN = (1, -1, -1)
 
 
 def _swapped(at: int, members: tuple[int, ...], signs: tuple[int, ...]) -> list[tuple[int, int]]:
@@ -20,7 +21,8 @@ def _swapped(at: int, members: tuple[int, ...], signs: tuple[int, ...]) -> list[
     return [(start + k, sign) for start in starts for k, sign in enumerate(signs)]
 
 
-_JOINTS, _FEET = tuple(range(1, len(BONES))), layout.POINTS[-2:]
+_JOINTS = tuple(range(1, len(BONES)))
+_FEET = layout.POINTS[-2:]
 _INPUTS = np.array(
     _swapped(0, (0,), _POINT + (1,) * (layout.GENERAL_INPUTS - 3))
     + _swapped(layout.GENERAL_INPUTS, layout.WATCHED, (1, 1, *_POINT, *_TURN, *_POINT, *_POINT * 3, *_TURN))

@@ -71,8 +71,14 @@ def _add_layer(weights: Floats, inputs: Floats, rectify: bool, out: Floats, used
         for k in range(width):
             y[k] += weights[bias, k]
         for at in range(0, count - 3, 4):
-            a, b, c, d = rows[at], rows[at + 1], rows[at + 2], rows[at + 3]
-            x_a, x_b, x_c, x_d = x[a], x[b], x[c], x[d]
+            a = rows[at]
+            b = rows[at + 1]
+            c = rows[at + 2]
+            d = rows[at + 3]
+            x_a = x[a]
+            x_b = x[b]
+            x_c = x[c]
+            x_d = x[d]
             for k in range(width):
                 y[k] += x_a * weights[a, k] + x_b * weights[b, k] + x_c * weights[c, k] + x_d * weights[d, k]
         for at in range(count - count % 4, count):

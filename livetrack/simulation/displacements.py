@@ -10,14 +10,17 @@ from livetrack.geometry.vectors import Vector, add, at_most, length, scale, subt
 from livetrack.plugins import Parameter, PerAxis, per_axis
 from livetrack.simulation.virtualizer import DEGREE, MM, MS, Sample, moved, random_direction, relaxed
 
-_TRAIL_S, _STILL_M_S, _MOVING_M_S = 0.1, 0.02, 0.1
+_TRAIL_S = 0.1
+_STILL_M_S = 0.02
+_MOVING_M_S = 0.1
 
 
 class _Clock:
     _time: float | None = None
 
     def elapsed_s(self, sample: Sample) -> float:
-        last, self._time = self._time, sample.time
+        last = self._time
+        self._time = sample.time
         return 0.0 if last is None else max(sample.time - last, 0.0)
 
 
@@ -41,8 +44,11 @@ class Noise:
         degrees: Annotated[PerAxis, Parameter("standard deviation of rotation", "deg", 0, 45)] = 0.0,
         correlation_ms: Annotated[float, Parameter("time constant; 0 is white", "ms", 0, 1e8)] = 0.0,
     ) -> None:
-        self._rng, self._spreads, self._correlation_s = rng, _spreads(mm, degrees), correlation_ms * MS
-        self._clock, self._state = _Clock(), rng.standard_normal(6).tolist()
+        self._rng = rng
+        self._spreads = _spreads(mm, degrees)
+        self._correlation_s = correlation_ms * MS
+        self._clock = _Clock()
+        self._state = rng.standard_normal(6).tolist()
 
     def step(self, sample: Sample) -> list[Sample]:
         time_constants = self._clock.elapsed_s(sample) / self._correlation_s if self._correlation_s else math.inf
@@ -62,8 +68,10 @@ class Drift:
         limit_mm: Annotated[float, Parameter("where it stops; 0 is never", "mm", 0, 1e5)] = 0.0,
     ) -> None:
         self._velocity = scale(mm_s, MM) if isinstance(mm_s, tuple) else scale(random_direction(rng), mm_s * MM)
-        self._spin, self._limit_m = scale(random_direction(rng), degrees_s * DEGREE), limit_mm * MM or math.inf
-        self._clock, self._age_s = _Clock(), 0.0
+        self._spin = scale(random_direction(rng), degrees_s * DEGREE)
+        self._limit_m = limit_mm * MM or math.inf
+        self._clock = _Clock()
+        self._age_s = 0.0
 
     def step(self, sample: Sample) -> list[Sample]:
         self._age_s += self._clock.elapsed_s(sample)
@@ -76,10 +84,13 @@ class _SmoothNoise:
     """Six smooth random curves that start at 0 and settle to unit variance."""
 
     def __init__(self, rng: np.random.Generator) -> None:
-        self._rng, self._rough, self._smooth = rng, [0.0] * 6, [0.0] * 6
+        self._rng = rng
+        self._rough = [0.0] * 6
+        self._smooth = [0.0] * 6
 
     def advance(self, time_constants: float) -> list[float]:
-        self._rough, kept = relaxed(self._rough, self._rng, time_constants), math.exp(-time_constants)
+        self._rough = relaxed(self._rough, self._rng, time_constants)
+        kept = math.exp(-time_constants)
         self._smooth = [kept * old + (1.0 - kept) * new for old, new in zip(self._smooth, self._rough, strict=True)]
         gain = math.sqrt((1.0 + kept) ** 2 / (1.0 + kept * kept))
         return [gain * value for value in self._smooth]
@@ -96,7 +107,9 @@ class Wander:
         degrees: Annotated[float, Parameter("the most that it turns", "deg", 0, 45)] = 0.0,
         time_s: Annotated[float, Parameter("time constant", "s", 0.01, 1e5)] = 30.0,
     ) -> None:
-        self._noise, self._clock, self._time_s = _SmoothNoise(rng), _Clock(), time_s
+        self._noise = _SmoothNoise(rng)
+        self._clock = _Clock()
+        self._time_s = time_s
         self._bounds = mm * MM, degrees * DEGREE
 
     def step(self, sample: Sample) -> list[Sample]:
@@ -119,7 +132,8 @@ class Tilt:
         self._tilt = from_rotation_vector(scale((math.cos(towards), 0.0, -math.sin(towards)), degrees * DEGREE))
 
     def step(self, sample: Sample) -> list[Sample]:
-        position, rotation = rotate(self._tilt, sample.position), multiply(self._tilt, sample.rotation)
+        position = rotate(self._tilt, sample.position)
+        rotation = multiply(self._tilt, sample.rotation)
         return [Sample(sample.time, position, rotation, sample.tracked)]
 
 
@@ -134,12 +148,15 @@ class Wobble:
         degrees: Annotated[PerAxis, Parameter("standard deviation of rotation", "deg", 0, 45)] = 1.5,
         time_s: Annotated[float, Parameter("time constant", "s", 0.01, 100)] = 0.2,
     ) -> None:
-        self._noise, self._clock = _SmoothNoise(rng), _Clock()
-        self._spreads, self._time_s = _spreads(mm, degrees), time_s
+        self._noise = _SmoothNoise(rng)
+        self._clock = _Clock()
+        self._spreads = _spreads(mm, degrees)
+        self._time_s = time_s
         self._trail: Vector | None = None
 
     def step(self, sample: Sample) -> list[Sample]:
-        elapsed_s, trail = self._clock.elapsed_s(sample), self._trail or sample.position
+        elapsed_s = self._clock.elapsed_s(sample)
+        trail = self._trail or sample.position
         ahead = subtract(sample.position, trail)
         self._trail = add(trail, scale(ahead, 1.0 - math.exp(-elapsed_s / _TRAIL_S)))
         moving = min(max(length(ahead) / _TRAIL_S - _STILL_M_S, 0.0) / _MOVING_M_S, 1.0)

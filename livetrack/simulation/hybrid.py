@@ -28,13 +28,19 @@ class Hybrid:
         optical_degrees: Annotated[float, Parameter("noise of a sweep about each axis", "deg", 0, 45)] = 0.05,
         correction: Annotated[float, Parameter("the share of the error that a sweep removes", "", 0.01, 1)] = 0.4,
     ) -> None:
-        self._rng, self._imu, self._sweep_s = rng, Rate(rng, hz=imu_hz), 1.0 / min(optical_hz, imu_hz)
-        self._accelerometer_noise, self._gyro_noise = accelerometer_noise, gyro_noise * DEGREE
+        self._rng = rng
+        self._imu = Rate(rng, hz=imu_hz)
+        self._sweep_s = 1.0 / min(optical_hz, imu_hz)
+        self._accelerometer_noise = accelerometer_noise
+        self._gyro_noise = gyro_noise * DEGREE
         self._accelerometer_gain, self._gyro_gain = (1.0 + scale_error * rng.standard_normal(2)).tolist()
-        self._optical_m, self._optical_rad, self._correction = optical_mm * MM, optical_degrees * DEGREE, correction
+        self._optical_m = optical_mm * MM
+        self._optical_rad = optical_degrees * DEGREE
+        self._correction = correction
         self._truth = self._estimate = Sample(0.0, ZERO, (0.0, 0.0, 0.0, 1.0), False)
         self._true_velocity: Vector | None = None
-        self._velocity, self._next_sweep = ZERO, 0.0
+        self._velocity = ZERO
+        self._next_sweep = 0.0
 
     def step(self, sample: Sample) -> Iterator[Sample]:
         for truth in self._imu.step(sample):
@@ -43,7 +49,9 @@ class Hybrid:
                 if truth.time >= self._next_sweep:
                     self._correct(truth)
             else:
-                self._estimate, self._true_velocity, self._next_sweep = truth, None, truth.time + self._sweep_s
+                self._estimate = truth
+                self._true_velocity = None
+                self._next_sweep = truth.time + self._sweep_s
             self._truth = truth
             yield self._estimate
 
@@ -57,12 +65,14 @@ class Hybrid:
         turn = scale(difference(truth.rotation, self._truth.rotation), self._gyro_gain)
         turn = add(turn, random_vector(self._rng, self._gyro_noise * elapsed_s))
         _, position, rotation, _ = moved(self._estimate, scale(self._velocity, elapsed_s), turn)
-        self._estimate, self._true_velocity = Sample(truth.time, position, normalized(rotation)), true_velocity
+        self._estimate = Sample(truth.time, position, normalized(rotation))
+        self._true_velocity = true_velocity
 
     def _correct(self, truth: Sample) -> None:
         """An alpha-beta filter, with Benedict and Bordner's ratio of gains."""
         seen = moved(truth, random_vector(self._rng, self._optical_m), random_vector(self._rng, self._optical_rad))
-        miss, alpha = subtract(seen.position, self._estimate.position), self._correction
+        miss = subtract(seen.position, self._estimate.position)
+        alpha = self._correction
         self._velocity = add(self._velocity, scale(miss, alpha**2 / (2.0 - alpha) / self._sweep_s))
         turn = scale(difference(seen.rotation, self._estimate.rotation), alpha)
         self._estimate = moved(self._estimate, scale(miss, alpha), turn)

@@ -17,7 +17,8 @@ class _Spells:
     """Spells at random times, which never overlap."""
 
     def __init__(self, rng: np.random.Generator, per_minute: float, ms: float) -> None:
-        self._rng, self._duration_s = rng, ms * MS
+        self._rng = rng
+        self._duration_s = ms * MS
         self._pause_s = max(60.0 / per_minute - self._duration_s, 0.0) if per_minute else math.inf
         self._start = self._end = -math.inf
         self.before: Sample | None = None  # the last sample outside a spell
@@ -66,7 +67,10 @@ class Flyaway:
         ms: Duration = 70.0,
         metres: Annotated[float, Parameter("how far", "m", 0, 100)] = 5.0,
     ) -> None:
-        self._rng, self._spells, self._metres, self._shift = rng, _Spells(rng, per_minute, ms), metres, ZERO
+        self._rng = rng
+        self._spells = _Spells(rng, per_minute, ms)
+        self._metres = metres
+        self._shift = ZERO
 
     def step(self, sample: Sample) -> list[Sample]:
         if not self._spells.covers(sample):
@@ -87,8 +91,11 @@ class Relock:
         mm: Annotated[float, Parameter("standard deviation on each axis", "mm", 0, 1000)] = 2.0,
         degrees: Annotated[float, Parameter("standard deviation about each axis", "deg", 0, 45)] = 0.2,
     ) -> None:
-        self._rng, self._mm, self._degrees = rng, mm, degrees
-        self._offset, self._was_tracked = (ZERO, ZERO), True
+        self._rng = rng
+        self._mm = mm
+        self._degrees = degrees
+        self._offset = (ZERO, ZERO)
+        self._was_tracked = True
 
     def step(self, sample: Sample) -> list[Sample]:
         if sample.tracked and not self._was_tracked:

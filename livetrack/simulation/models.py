@@ -30,7 +30,7 @@ def _rank(stage: Stage) -> int:
 
 
 def _overridden(chain: list[Stage], stages: list[Stage]) -> list[Stage]:
-    """`stages` take the place of those of their kinds."""
+    """Return the chain with these stages in place of those of their kinds."""
     if not chain:
         return stages
     for kind in dict.fromkeys(stage.kind for stage in stages):
@@ -64,7 +64,7 @@ class Model:
         return replace(self, by_serial=dict(models))
 
     def overridden(self, stages: Sequence[Stage]) -> Self:
-        """For every device, whatever its model."""
+        """Return this model with stages that override its own for every device."""
         own = {serial: model.overridden(stages) for serial, model in self.by_serial.items()}
         return replace(self, layers=(*self.layers, tuple(stages)), by_serial=own) if stages else self
 

@@ -23,7 +23,8 @@ _Row = tuple[float, tuple[float, ...], tuple[float, ...], float, int]  # a recor
 
 def _in_plain_floats(sample: Sample) -> Sample:
     """Compiled code would be compiled again for each other type that a plug-in gives."""
-    (x, y, z), (qx, qy, qz, qw) = map(float, sample.position), map(float, sample.rotation)
+    (x, y, z) = map(float, sample.position)
+    (qx, qy, qz, qw) = map(float, sample.rotation)
     return Sample(float(sample.time), (x, y, z), (qx, qy, qz, qw), bool(sample.tracked))
 
 
@@ -70,7 +71,10 @@ class VirtualStream:
 
         With `on_failure`, a device whose plug-in raises goes on without its model. Otherwise that is an error.
         """
-        self._model, self._seed, self._roles, self._on_failure = model, seed, roles or {}, on_failure
+        self._model = model
+        self._seed = seed
+        self._roles = roles or {}
+        self._on_failure = on_failure
         self._chains: dict[str, _Chain] = {}
         self._latest: dict[str, _Row] = {}
         self._names: set[str] = set()
@@ -88,14 +92,16 @@ class VirtualStream:
             yield from frames
             return
         pending: set[str] = set()
-        time, devices = -math.inf, tuple[Device, ...]()
+        time = -math.inf
+        devices = tuple[Device, ...]()
         for row_time, group in groupby(self._rows_in_order(frames), itemgetter(0)):
             together = {serial: row for _, serial, row in group}
             if pending & together.keys() and time >= self._first_time:
                 yield Frame(time, devices, self._samples(devices, time))
                 pending.clear()
             self._latest |= together
-            time, devices = max(time, row_time), self._devices
+            time = max(time, row_time)
+            devices = self._devices
             pending.update(together)
         if pending:
             yield Frame(time, devices, self._samples(devices, time))
@@ -104,7 +110,8 @@ class VirtualStream:
         """A row waits until no device that is still heard can give an earlier one."""
         waiting: list[tuple[float, str, _Row]] = []
         for frame in frames:
-            self._devices, times = frame.devices, frame.samples["time"]
+            self._devices = frame.devices
+            times = frame.samples["time"]
             self._first_time = min(self._first_time, frame.time)
             waiting = sorted(waiting + self._new_rows(frame), key=itemgetter(0))
             settled = times[times > frame.time - LONGEST_GAP_S].min(initial=frame.time)
@@ -115,7 +122,9 @@ class VirtualStream:
 
     def warnings(self) -> list[str]:
         unseen = ", ".join(sorted(self._model.named_devices() - self._names))
-        return [f"The model {self._model.name} has stages for {unseen}, but no such device was there."] * bool(unseen)
+        if not unseen:
+            return []
+        return [f"The model {self._model.name} has stages for {unseen}, but no such device was there."]
 
     def _new_rows(self, frame: Frame) -> list[tuple[float, str, _Row]]:
         poses = frame.poses.tolist()

@@ -39,17 +39,24 @@ class Rate:
         hz: Annotated[float, Parameter("samples a second", "Hz", 1, 2000)] = 120.0,
         jitter_ms: Annotated[float, Parameter("standard deviation of each sample's time", "ms", 0, 100)] = 0.0,
     ) -> None:
-        self._rng, self._period_s, self._jitter_s = rng, 1.0 / hz, jitter_ms * MS
+        self._rng = rng
+        self._period_s = 1.0 / hz
+        self._jitter_s = jitter_ms * MS
         self._last: Sample | None = None
         self._origin = self._due = 0.0
-        self._count, self._pace = 0, _Pace()
+        self._count = 0
+        self._pace = _Pace()
 
     def step(self, sample: Sample) -> Iterator[Sample]:
-        last, self._last = self._last, sample
+        last = self._last
+        self._last = sample
         if last is None or (
             self._pace.is_silence(sample.time - last.time) and not last.time <= sample.time <= self._due
         ):
-            last, self._origin, self._due, self._count = sample, sample.time, sample.time, 0
+            last = sample
+            self._origin = sample.time
+            self._due = sample.time
+            self._count = 0
         while self._due <= sample.time + _SAME_TIME_S:
             yield sample if self._due >= sample.time - _SAME_TIME_S else between(last, sample, self._due)
             self._count += 1
@@ -69,7 +76,8 @@ class Latency:
         ms: Annotated[float, Parameter("how old each pose is", "ms", 0, 2000)] = 22.0,
         prediction_ms: Annotated[float, Parameter("how far ahead it is extrapolated", "ms", 0, 200)] = 0.0,
     ) -> None:
-        self._delay_s, self._prediction_s = ms * MS, prediction_ms * MS
+        self._delay_s = ms * MS
+        self._prediction_s = prediction_ms * MS
         self._history: deque[Sample] = deque()
         self._older: deque[Sample] = deque()
         self._pace = _Pace()
@@ -83,7 +91,8 @@ class Latency:
             earlier = self._seen(self._older, sample, self._delay_s + _VELOCITY_SPAN_S)
             if follows(earlier, pose):
                 spans = self._prediction_s / _VELOCITY_SPAN_S
-                shift, turn = subtract(pose.position, earlier.position), difference(pose.rotation, earlier.rotation)
+                shift = subtract(pose.position, earlier.position)
+                turn = difference(pose.rotation, earlier.rotation)
                 pose = moved(pose, scale(shift, spans), scale(turn, spans))
         return [Sample(sample.time, pose.position, pose.rotation, pose.tracked)]
 

@@ -34,7 +34,8 @@ def track_bones(motion: Motion, mounts: Sequence[Mount], bones: Sequence[int]) -
     positions, rotations = motion.world_poses()
     samples = blank_samples(len(motion) * len(mounts)).reshape(len(motion), len(mounts))
     times = np.arange(len(motion)) * motion.frame_time_s
-    samples["time"], samples["status"] = times[:, None], Status.OK
+    samples["time"] = times[:, None]
+    samples["status"] = Status.OK
     for slot, (mount, bone) in enumerate(zip(mounts, bones, strict=True)):
         samples["position"][:, slot] = positions[:, bone] + rotate(rotations[:, bone], mount.position)
         samples["rotation"][:, slot] = multiply(rotations[:, bone], mount.rotation)

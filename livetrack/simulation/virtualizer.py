@@ -10,7 +10,9 @@ from livetrack.geometry.interpolation import position_between, rotation_between
 from livetrack.geometry.quaternions import Quaternion, turned
 from livetrack.geometry.vectors import Vector, add, scale
 
-MM, MS, DEGREE = 1e-3, 1e-3, math.pi / 180.0
+MM = 1e-3
+MS = 1e-3
+DEGREE = math.pi / 180.0
 ZERO: Vector = (0.0, 0.0, 0.0)
 LONGEST_GAP_S = 0.5  # nothing is interpolated across a longer one
 
@@ -33,7 +35,7 @@ class Virtualizer(Protocol):
 
 
 def moved(sample: Sample, shift: Vector, turn: Vector) -> Sample:
-    """`turn` is a rotation vector in the world."""
+    """Return the sample shifted, and turned by a rotation vector in the world."""
     return Sample(sample.time, add(sample.position, shift), turned(sample.rotation, turn), sample.tracked)
 
 

@@ -70,7 +70,7 @@ def role_sign(role: str) -> float:
 
 
 def parse_roles(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
-    """From serial numbers and roles as the user wrote them."""
+    """Return roles by serial number, from pairs of those as the user wrote them."""
     roles: dict[str, str] = {}
     for serial, text in pairs:
         role = parse_role(text)

@@ -46,6 +46,7 @@ def test_a_take_is_named_recorded_marked_and_stopped_from_the_desk(user, desk):
         user.enter(desk.controls.take_name, "scene 4")
         user.wait_for(lambda: desk.headline.headline.text == "Recording in 1")
         user.wait_for(lambda: desk.recording.headline.text == "● REC 0:00")
+        user.wait_for(lambda: desk.recording.headline.text == "● REC 0:01")
         user.enter(desk.controls.marker_text, "a good jump")
         user.click(desk.controls.filters["mirror"])
         user.keys("2")
@@ -54,7 +55,6 @@ def test_a_take_is_named_recorded_marked_and_stopped_from_the_desk(user, desk):
         menu = desk.table.role_menu
         user.click(menu, menu.actionGeometry(next(a for a in menu.actions() if a.text() == "chest")).center())
         user.wait_for(lambda: desk.table.topLevelItem(5).text(1).startswith("→ chest"))
-        user.wait_for(lambda: desk.recording.headline.text == "● REC 0:01")
         user.keys("space")
         user.wait_for(lambda: "Wrote" in desk.notice.text())
 

@@ -9,7 +9,8 @@ from typing import Any
 from livetrack.tracking.frame import Device
 from livetrack.tracking.roles import PROP, ROLES
 
-BASE_STATION, NULL_HEADSET = "base station", "null headset"
+BASE_STATION = "base station"
+NULL_HEADSET = "null headset"
 _KINDS = {1: "headset", 2: "controller", 3: "tracker", 4: BASE_STATION}
 _HANDS = {1: "left_hand", 2: "right_hand"}
 _ROLE_OF_WORD = {role.replace("_", ""): role for role in ROLES} | {"camera": PROP, "keyboard": PROP}
@@ -23,7 +24,8 @@ def role_in(text: str) -> str:
 
 class Inventory:
     def __init__(self, openvr: Any, system: Any) -> None:
-        self._openvr, self._system = openvr, system
+        self._openvr = openvr
+        self._system = system
 
     def serial(self, index: int) -> str:
         return self._text(index, self._openvr.Prop_SerialNumber_String)
@@ -48,7 +50,8 @@ class Inventory:
         return Device(serial, role, kind, model)
 
     def battery(self, index: int) -> float:
-        system, openvr = self._system, self._openvr
+        system = self._system
+        openvr = self._openvr
         with suppress(openvr.OpenVRError):
             if not system.getBoolTrackedDeviceProperty(index, openvr.Prop_DeviceProvidesBatteryStatus_Bool):
                 return math.nan
@@ -71,7 +74,8 @@ class Inventory:
             return ""
         registered = self._text(index, self._openvr.Prop_RegisteredDeviceType_String)
         for name in (registered, f"htc/vive_tracker{serial}", f"{driver}/{serial}"):
-            value, error = ctypes.create_string_buffer(256), self._openvr.EVRSettingsError()
+            value = ctypes.create_string_buffer(256)
+            error = self._openvr.EVRSettingsError()
             get_string(b"trackers", f"/devices/{name}".encode(), value, len(value), ctypes.byref(error))
             if value.value and not error.value:
                 return value.value.decode(errors="replace")

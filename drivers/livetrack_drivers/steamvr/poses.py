@@ -16,7 +16,10 @@ TRACKED_POSE = np.dtype(
         "itemsize": 80,
     }
 )
-_RUNNING_OK, _CALIBRATING_OUT_OF_RANGE, _RUNNING_OUT_OF_RANGE, _ROTATION_ONLY = 200, 101, 201, 300
+_RUNNING_OK = 200
+_CALIBRATING_OUT_OF_RANGE = 101
+_RUNNING_OUT_OF_RANGE = 201
+_ROTATION_ONLY = 300
 
 
 @compiled
@@ -36,7 +39,8 @@ def read_poses(poses: Records, indices: Ints, time: float, samples: Records) -> 
     """`indices` holds each sample's index in `poses`, or -1. A device that is gone keeps its last pose."""
     for slot in range(len(samples)):
         sample = samples[slot]
-        sample.time, sample.status = time, Status.DISCONNECTED.value
+        sample.time = time
+        sample.status = Status.DISCONNECTED.value
         if indices[slot] >= 0:
             pose = poses[indices[slot]]
             sample.status = _status(pose.connected != 0, pose.valid != 0, pose.result)

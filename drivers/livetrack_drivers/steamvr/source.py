@@ -17,7 +17,8 @@ from livetrack_drivers.steamvr.reconnection import Reconnection
 
 _SLOTS = 64
 _QUIT = 700
-_TIME_TO_QUIT_S, _SILENCE_S = 2.0, 5.0
+_TIME_TO_QUIT_S = 2.0
+_SILENCE_S = 5.0
 _MENU_BUTTON = 1 << 1
 _DEVICE_EVENTS = {100, 101, 102, 108, 866}  # activated, deactivated, updated, and the two kinds of role change
 _ORIGIN_MOVED = "SteamVR's origin may have moved. If the floor is now wrong, calibrate again."
@@ -36,18 +37,23 @@ class SteamVrSource(Source):
         self._openvr, self._system = connect()
         self._reconnects = reconnect
         self._reconnection: Reconnection | None = None
-        self._pose_bytes, self._changed_at, self._is_missed = b"", math.inf, False
+        self._pose_bytes = b""
+        self._changed_at = math.inf
+        self._is_missed = False
         self._inventory = Inventory(self._openvr, self._system)
         self._pose_array = (self._openvr.TrackedDevicePose_t * _SLOTS)()
         self._poses = np.frombuffer(self._pose_array, TRACKED_POSE)
         self._connected_flags = self._poses["connected"]
         self._event = self._openvr.VREvent_t()
         self._devices: tuple[Device, ...] = ()
-        self._indices, self._samples = np.zeros(0, np.int64), blank_samples(0)
+        self._indices = np.zeros(0, np.int64)
+        self._samples = blank_samples(0)
         self._serial_at: dict[int, str] = {}
         self._connected: bytes | None = None
         self._notices: list[str] = []
-        self._checked_at, self._checks, self._quitting = 0.0, 0, False
+        self._checked_at = 0.0
+        self._checks = 0
+        self._quitting = False
         read_poses(self._poses, self._indices, 0.0, self._samples)  # compiles it before capture starts
 
     def poll(self, elapsed_s: float) -> Frame:
@@ -60,7 +66,8 @@ class SteamVrSource(Source):
         return Frame(elapsed_s, self._devices, copy_of(self._samples))
 
     def drain_notices(self) -> Sequence[str]:
-        notices, self._notices = self._notices, []
+        notices = self._notices
+        self._notices = []
         return notices
 
     def is_button_held(self, serials: Sequence[str]) -> bool:
@@ -78,7 +85,8 @@ class SteamVrSource(Source):
 
     def _poll_connected(self, elapsed_s: float) -> None:
         self._system.getDeviceToAbsoluteTrackingPose(self._openvr.TrackingUniverseStanding, 0.0, self._pose_array)
-        connected, have_changed = self._connected_flags.tobytes(), self._drain_events()
+        connected = self._connected_flags.tobytes()
+        have_changed = self._drain_events()
         if self._quitting and not self._reconnects:
             raise SourceEnded("SteamVR is quitting.")
         if is_check_due := elapsed_s - self._checked_at >= _CHECK_INTERVAL_S:
@@ -86,7 +94,9 @@ class SteamVrSource(Source):
         if self._quitting or (is_check_due and self._has_fallen_silent(elapsed_s)):
             if self._quitting:
                 self._notices.append("SteamVR is quitting. The run goes on, and will reconnect when SteamVR is back.")
-            self._is_missed, self._indices, self._changed_at = self._quitting, np.full_like(self._indices, -1), math.inf
+            self._is_missed = self._quitting
+            self._indices = np.full_like(self._indices, -1)
+            self._changed_at = math.inf
             self._disconnect()
             self._reconnection = Reconnection(_TIME_TO_QUIT_S if self._is_missed else 0.0)
         elif have_changed or connected != self._connected or (is_check_due and not self._check_one_device()):
@@ -96,7 +106,8 @@ class SteamVrSource(Source):
     def _has_fallen_silent(self, elapsed_s: float) -> bool:
         """A SteamVR that crashes sends no Quit: its poses just stop changing. Connecting afresh, once, does no harm."""
         if (now := bytes(self._pose_array)) != self._pose_bytes:
-            self._changed_at, self._pose_bytes = elapsed_s if self._pose_bytes else math.inf, now
+            self._changed_at = elapsed_s if self._pose_bytes else math.inf
+            self._pose_bytes = now
         return self._reconnects and elapsed_s - self._changed_at > _SILENCE_S
 
     def _disconnect(self) -> None:
@@ -106,8 +117,11 @@ class SteamVrSource(Source):
         self._openvr.shutdown()
 
     def _resume(self, system: Any) -> None:
-        self._system, self._inventory, self._reconnection = system, Inventory(self._openvr, system), None
-        self._connected, self._pose_bytes = b"", b""
+        self._system = system
+        self._inventory = Inventory(self._openvr, system)
+        self._reconnection = None
+        self._connected = b""
+        self._pose_bytes = b""
         self._notices += ["SteamVR is back. If the floor is now wrong, calibrate again."] * self._is_missed
 
     def _drain_events(self) -> bool:
@@ -136,7 +150,8 @@ class SteamVrSource(Source):
         found = {index: device for index in range(_SLOTS) if (device := self._inventory.device(index))}
         self._serial_at = {i: self._inventory.serial(i) for i in self._poses["connected"].nonzero()[0].tolist()}
         self.ignored = [device for device in found.values() if device.kind in (BASE_STATION, NULL_HEADSET)]
-        known, index_of = {device.serial: device for device in self._devices}, {}
+        known = {device.serial: device for device in self._devices}
+        index_of = {}
         for index, device in found.items():
             if self._poses["connected"][index] and device not in self.ignored:
                 index_of[device.serial] = index

@@ -76,7 +76,8 @@ def _closeness(distance_m: float) -> float:
 @compiled
 def hand_goal(pairs: Records, performer: Floats, joints: Records, size: float) -> Vector:
     """`pairs` holds a bone and its joint: the hand's, the other hand's, then those of the parts that it may touch."""
-    own, posed = vector(performer[pairs[0, 0]]), vector(joints[pairs[0, 1]].position)
+    own = vector(performer[pairs[0, 0]])
+    posed = vector(joints[pairs[0, 1]].position)
     total = _closeness(2.0 * own[1])  # a wrist is closer to the floor than to a joint inside the body
     pull = scale(subtract(scale(own, size), posed), total)
     for row in range(1, len(pairs)):

@@ -33,11 +33,12 @@ class Lag:
 
 
 def _velocities(stream: Stream, spread_s: float, any_space: bool) -> tuple[Floats, Floats]:
-    """On an even grid from its first sample, less their mean; and 1 where they are known."""
+    """Return a stream's velocities on an even grid, less their mean; and 1 where they are known."""
     times = np.arange(stream.times[0], stream.times[-1], _STEP_S)
     poses = np.stack([np.interp(times, stream.times, x) for x in (*stream.positions.T, *stream.rotations.T)], axis=1)
     rates = gaussian_filter1d(poses - poses[0], spread_s / _STEP_S, axis=0, order=1) / _STEP_S
-    moving, turning = rates[:, :3], 2.0 * _LEVER_M * multiply(rates[:, 3:], inverse(poses[:, 3:]))[:, :3]
+    moving = rates[:, :3]
+    turning = 2.0 * _LEVER_M * multiply(rates[:, 3:], inverse(poses[:, 3:]))[:, :3]
     parts = [np.linalg.norm(part, axis=1, keepdims=True) if any_space else part for part in (moving, turning)]
     known = minimum_filter1d(1.0 * stream.covers(times), 2 * round(3.0 * spread_s / _STEP_S) + 1, mode="constant")
     velocities = np.hstack(parts)
@@ -55,7 +56,8 @@ def _lag(a: Stream, b: Stream, spread_s: float, longest_s: float, any_space: boo
     power = correlate(second_known, first_power) + correlate(second_power, first_known)
     shared = sum(correlate(y, x) for x, y in zip(first.T, second.T, strict=True))
     for x, y in zip(first.T, second.T, strict=True):  # each lag has its own overlap, with its own means
-        first_sum, second_sum = correlate(second_known, x), correlate(y, first_known)
+        first_sum = correlate(second_known, x)
+        second_sum = correlate(y, first_known)
         shared -= first_sum * second_sum / np.maximum(overlap, 1.0)
         power -= (first_sum**2 + second_sum**2) / np.maximum(overlap, 1.0)
     mismatch = 1.0 - 2.0 * shared / np.maximum(power, 1e-9 * power.max() + 1e-12)
@@ -73,12 +75,13 @@ def _lag(a: Stream, b: Stream, spread_s: float, longest_s: float, any_space: boo
     if bend <= 1e-9 or least > min(before, after):
         return Lag(0.0, math.inf, least, movement)
     steps = (before - after) / (4.0 * bend)
-    least, independent = max(least - bend * steps**2, 0.0), overlap[best] * _STEP_S / spread_s
+    least = max(least - bend * steps**2, 0.0)
+    independent = overlap[best] * _STEP_S / spread_s
     return Lag(lags[best] + steps * _STEP_S, _STEP_S * math.sqrt(least / bend / independent), least, movement)
 
 
 def _sharpened(a: Stream, b: Stream, lag: Lag) -> Lag:
-    """From the positions, less an offset and a drift. Where the errors are white, they say more than velocities do."""
+    """Find the lag from the positions, less an offset and a drift. Where errors are white, that beats velocities."""
     common = a.covers(b.times - lag.seconds - _SPREADS_S[0]) & a.covers(b.times - lag.seconds + _SPREADS_S[0])
     times = b.times[common] - lag.seconds
     if len(times) < 4 * _BLOCKS:
@@ -99,7 +102,7 @@ def _sharpened(a: Stream, b: Stream, lag: Lag) -> Lag:
 
 
 def lag_between(a: Stream, b: Stream, longest_s: float = LONGEST_LATENCY_S, any_space: bool = False) -> Lag:
-    """`any_space` uses only speeds, for streams whose axes differ."""
+    """Return the lag between two streams. `any_space` uses only speeds, for streams whose axes differ."""
     if min(len(a.times), len(b.times)) < 4 or min(np.ptp(a.times), np.ptp(b.times)) < 4 * _STEP_S:
         return Lag()
     fine, coarse = (_lag(a, b, spread_s, longest_s, any_space) for spread_s in _SPREADS_S)

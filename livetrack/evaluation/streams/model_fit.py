@@ -19,7 +19,8 @@ from livetrack.tracking.frame import Device, Frame
 
 _LAG_WEIGHTS = {0: 6.0, 1: 6.0, 2: 1.5, 3: 1.0, 5: 1.0, 8: 1.0, 13: 1.0, 21: 1.0}
 _TIME_CONSTANTS = (0.0, 1.0, 2.0, 6.0, 24.0, 100.0, 400.0, 1600.0)  # in samples
-_TRIALS, _LONGEST_TRIAL = 64, 6000
+_TRIALS = 64
+_LONGEST_TRIAL = 6000
 _CHECK_SAMPLES = 6000
 _UNITS = np.array([1000.0] * 3 + [np.degrees(1.0)] * 3)
 
@@ -34,7 +35,8 @@ def _slow_variance(times: Floats, trend: Floats) -> Floats:
 
 def _signature(noise: NoiseSample, time_constant: float, count: int) -> Floats:
     """What the measurement would show of a unit process with this time constant: the curve takes some of any."""
-    kept, times = np.exp(-1.0 / time_constant) if time_constant else 0.0, np.arange(float(count))
+    kept = np.exp(-1.0 / time_constant) if time_constant else 0.0
+    times = np.arange(float(count))
     white = np.random.default_rng(0).standard_normal((count + 1, _TRIALS))
     process, _ = lfilter([np.sqrt(1.0 - kept**2)], [1.0, -kept], white[1:], axis=0, zi=kept * white[:1])
     trend = noise.detrending.trend(times, process)
@@ -44,8 +46,9 @@ def _signature(noise: NoiseSample, time_constant: float, count: int) -> Floats:
 
 
 def _noise_stages(stream: Stream, noise: NoiseSample) -> list[Stage]:
-    """On each axis, the mix of white and correlated noise that best gives the measured autocovariance."""
-    still, count = noise.detrending.is_still, min(len(noise.residuals), _LONGEST_TRIAL)
+    """Return, on each axis, the mix of white and correlated noise that best gives the measured autocovariance."""
+    still = noise.detrending.is_still
+    count = min(len(noise.residuals), _LONGEST_TRIAL)
     ladder = [each for each in _TIME_CONSTANTS if each <= (count / 2 if still else noise.detrending.knot_samples / 2)]
     signatures = np.array([_signature(noise, each, count) for each in ladder]).T
     poses = np.hstack([stream.positions, difference(stream.rotations, stream.rotations[:1])])
@@ -76,7 +79,8 @@ def _noise_stages(stream: Stream, noise: NoiseSample) -> list[Stage]:
 
 def _fault_stages(streams: list[Stream]) -> list[Stage]:
     """Faults are rare, so all devices share one estimate."""
-    minutes, faults = sum(np.ptp(stream.all_times) for stream in streams) / 60.0, [s.faults_s() for s in streams]
+    minutes = sum(np.ptp(stream.all_times) for stream in streams) / 60.0
+    faults = [s.faults_s() for s in streams]
     pooled = {kind: [spell for own in faults for spell in own[kind]] for kind in faults[0]}
     return [
         Stage(
@@ -93,7 +97,8 @@ def _fault_stages(streams: list[Stream]) -> list[Stage]:
 
 def _check(key: str, real: NoiseSample, model: Model) -> dict[str, Any]:
     """The real figures beside those of the model on a device that stands still."""
-    devices, stream = (Device(key, key),), VirtualStream(model, 0)
+    devices = (Device(key, key),)
+    stream = VirtualStream(model, 0)
     ideal = (Frame.from_poses(step / real.rate_hz, devices, 1.0, IDENTITY) for step in range(_CHECK_SAMPLES))
     (simulated,) = streams_of(stream.frames(ideal))
     row: dict[str, Any] = {"device": key, "was": "still" if real.detrending.is_still else "moving"}

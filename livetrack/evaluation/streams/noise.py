@@ -61,7 +61,7 @@ class NoiseSample:
 
     @property
     def autocorrelation(self) -> Floats:
-        """From each sample to the next."""
+        """The correlation of each sample's noise with the next's."""
         return autocovariance(self.residuals, 1) / np.maximum(autocovariance(self.residuals, 0), 1e-30)
 
     def spectrum(self) -> tuple[Floats, Floats]:
@@ -77,21 +77,23 @@ def is_still(stream: Stream) -> bool:
 
 
 def noise_of(stream: Stream, still: bool | None = None) -> NoiseSample | None:
-    """None if no stretch of the stream is long enough."""
+    """Return a stream's noise, or None if no stretch of it is long enough."""
     spans = [
         slice(start, stop + 1) for start, stop in true_spans(stream.unbroken) if stop + 1 - start >= _SHORTEST_SPAN
     ]
     if not spans:
         return None
-    detrending, residuals = Detrending.suiting(stream.rate_hz, is_still(stream) if still is None else still), []
+    detrending = Detrending.suiting(stream.rate_hz, is_still(stream) if still is None else still)
+    residuals = []
     for span in spans:
-        positions, rotations = stream.positions[span], stream.rotations[span]
+        positions = stream.positions[span]
+        rotations = stream.rotations[span]
         trend = detrending.trend(stream.times[span] - stream.times[span][0], np.hstack([positions, rotations]))
         residuals.append(np.hstack([positions - trend[:, :3], difference(rotations, trend[:, 3:])]))
     return NoiseSample(detrending.quiet(np.vstack(residuals)), stream.rate_hz, detrending)
 
 
 def slopes(times: Floats, values: Floats) -> Floats:
-    """Of the least-squares line through each column."""
+    """Return the slope of the least-squares line through each column."""
     centred = times - times.mean()
     return centred @ values / max(centred @ centred, 1e-30)

@@ -39,7 +39,8 @@ def clean_motion(frames: Sequence[Frame], calibration: Calibration) -> Motion:
 
 def _ideal_frames(frames: Sequence[Frame], clean: Motion, calibration: Calibration) -> Iterator[Frame]:
     """A new sample for each device whenever the real one has one."""
-    last, last_times = None, np.full(len(calibration.mounts), np.nan)
+    last = None
+    last_times = np.full(len(calibration.mounts), np.nan)
     for start in range(0, len(frames), _FRAMES_AT_ONCE):
         real = frames[start : start + _FRAMES_AT_ONCE]
         motion = motion_at(clean, np.array([frame.time - frames[0].time for frame in real]), 0.0)
@@ -49,7 +50,8 @@ def _ideal_frames(frames: Sequence[Frame], clean: Motion, calibration: Calibrati
             ideal.positions[:, 1] += calibration.floor_y
             if last:
                 ideal.samples[times == last_times] = last.samples[times == last_times]
-            last, last_times = Frame(frame.time, (last or ideal).devices, ideal.samples), times
+            last = Frame(frame.time, (last or ideal).devices, ideal.samples)
+            last_times = times
             yield last
 
 
@@ -68,7 +70,8 @@ def _bodies(real: Motion, twin: Motion, clean: Motion) -> Figures:
 
 def compare_with_twin(frames: Sequence[Frame], calibration: Calibration, model: Model, seed: int) -> Comparison:
     """A is the take and B its twin."""
-    clean, stream = clean_motion(frames, calibration), VirtualStream(model, seed)
+    clean = clean_motion(frames, calibration)
+    stream = VirtualStream(model, seed)
     ideal = list(_ideal_frames(frames, clean, calibration))
     twin = list(map(stream.poll, ideal))
     twin_streams = streams_of(twin)

@@ -25,7 +25,7 @@ VERSION = version("livetrack")
 
 @cache
 def _code_digest() -> str:
-    """Of livetrack's own files, since a checkout changes without a new version."""
+    """Return a digest of livetrack's own files, since a checkout changes without a new version."""
     files = sorted(path for path in Path(__file__).parents[2].rglob("*") if path.suffix in (".py", ".npz"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
 
@@ -49,7 +49,7 @@ class Trial:
         return zlib.crc32(f"{self.seed} {self.clip_text}".encode())
 
     def fingerprint(self) -> str:
-        """Of all that the outcome depends on."""
+        """Return a digest of all that the outcome depends on."""
         trackers = [
             (t.serial, t.role, t.bone, np.array(t.offset_m).tolist(), t.turn_degrees.tolist())
             for t in self.layout.trackers
@@ -64,7 +64,8 @@ def _outcome(trial: Trial) -> Outcome:
         raise LivetrackError(f"A worker has livetrack {VERSION}. Install {trial.livetrack_version} there.")
     name = Path(trial.clip_name)
     read = humanoid_clip(parse_bvh(trial.clip_text, name), name, trial.hints)
-    clip, warnings = read.standing(), list(read.warnings)
+    clip = read.standing()
+    warnings = list(read.warnings)
     rig = VirtualRig(trial.layout, trial.model, trial.solver, trial.simulation_seed, trial.calibration)
     scores = score(clip, rig.capture(clip, warnings.append), trial.metrics)
     return {"scores": summaries(scores), "warnings": warnings}
