@@ -221,6 +221,7 @@ def test_a_plain_gltf_with_a_scaled_armature_in_an_a_pose_is_an_avatar():
     ("spoil", "message"),
     [
         (lambda document: document["nodes"][2].update(children=[0]), "broken"),
+        (lambda document: document["nodes"][2].update(translation=None), "not made of numbers"),
         (lambda document: document["extensions"]["VRM"]["humanoid"]["humanBones"][0].update(node=999), "broken"),
         (lambda document: document["extensions"]["VRM"]["humanoid"]["humanBones"].pop(1), "LeftUpperLeg"),
     ],

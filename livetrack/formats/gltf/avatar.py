@@ -116,7 +116,10 @@ class _Nodes:
 
     def world_matrices(self, nodes: list[int]) -> Floats:
         local = [local_matrix(node) for node in self.all]
-        return np.array([np.linalg.multi_dot([np.eye(4), *(local[n] for n in self.lineage(node))]) for node in nodes])
+        world = np.array([np.linalg.multi_dot([np.eye(4), *(local[n] for n in self.lineage(node))]) for node in nodes])
+        if not np.isfinite(world).all():
+            raise ValueError("a node's transform is not made of numbers")
+        return world
 
     def at_rest(self, nodes: list[int]) -> Motion:
         """Return one frame of a skeleton whose joints are at these nodes, and have the world's axes."""
