@@ -20,7 +20,7 @@ from livetrack.pipeline.foot_goals import LEFT, RIGHT, aim_feet
 from livetrack.pipeline.presets import Preset
 from livetrack.pipeline.prior_goals import WATCHED_HIPS, aim_believed, prefer_angles, show_to_prior, start_from_belief
 from livetrack.pipeline.solution import LOCAL, POSES_SHAPE, WORLD, Solution
-from livetrack.pipeline.solver_memory import SolverMemory, make_memory
+from livetrack.pipeline.solver_memory import PackedMemory, SolverMemory, make_memory, pack, unpack
 from livetrack.prior.barriers import aim_barriers
 from livetrack.prior.belief import update_belief
 from livetrack.tracking.frame import Device, Frame
@@ -43,6 +43,7 @@ class BodySolver:
     def __init__(self, calibration: Calibration, preset: Preset) -> None:
         self._calibration = calibration
         self._memory = make_memory(calibration, preset)
+        self._packed = pack(self._memory)
         self._planted = self._memory.feet["planted"]  # a view
         self.follow(())
 
@@ -65,7 +66,7 @@ class BodySolver:
         """Solve a frame that the gate has judged. Return the body, and each device's health and distance from it."""
         time = float(frame.time)
         poses = np.empty(POSES_SHAPE)
-        health, fit_errors_m = _advance(self._memory, tracks, frame.samples, time, poses)
+        health, fit_errors_m = _advance(self._packed, tracks, frame.samples, time, poses)
         return Solution(time, poses), health, fit_errors_m
 
     def planted(self) -> list[int]:
@@ -79,9 +80,10 @@ class BodySolver:
 
 @compiled
 def _advance(
-    memory: SolverMemory, tracks: Records, samples: Records, time: float, poses: Floats
+    packed: PackedMemory, tracks: Records, samples: Records, time: float, poses: Floats
 ) -> tuple[Ints, Floats]:
     """Solve one frame into `poses`, and return the health of each of its devices and their distances from the body."""
+    memory = unpack(packed)
     state = memory.state[0]
     joints = memory.joints
     goals = memory.goals

@@ -11,7 +11,7 @@ class Pipeline:
     """Solves a stream of frames. It has no clock, file or socket: the same frames always give the same solutions."""
 
     def __init__(self, calibration: Calibration | None = None) -> None:
-        """With no calibration, the pipeline watches for a T-pose."""
+        """Solve with this calibration, or watch for a T-pose if none is given."""
         self._pipeline = PerformerPipeline(calibration, watch=None if calibration else PoseWatch())
 
     @property

@@ -1,6 +1,6 @@
 """All that the body's solver keeps from one frame to the next, as arrays that compiled code changes in place."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from livetrack.body.humanoid import BONES
 from livetrack.body.limbs import HIPS, LIMBS
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.mount_goals import mount_goals
+from livetrack.compiling import compiled
 from livetrack.pipeline.device_goals import worn_records
 from livetrack.pipeline.device_health import reaches_m
 from livetrack.pipeline.foot_goals import foot_goals, foot_records, lock_slack_m
@@ -19,7 +20,6 @@ from livetrack.prior.anatomy import allow_overstretch, human_joints
 from livetrack.prior.barriers import barrier_goals
 from livetrack.prior.belief import BELIEF
 from livetrack.prior.features import BUILD, SEEN, WATCHED, build_of
-from livetrack.prior.mirroring import CASES
 from livetrack.prior.network import Weights, load_weights, make_scratch
 
 _LOWEST_HIPS_M = 0.1  # heights are divided by the hips' own, which a calibration file may give as 0
@@ -47,9 +47,9 @@ STATE = np.dtype(
 
 
 class SolverMemory(NamedTuple):
+    goals: Goals
     state: Records  # one STATE
     joints: Records  # the pose, and each joint's limits and springs
-    goals: Goals
     # The devices.
     worn: Records  # for each mount
     reaches_m: Floats  # for each two mounts
@@ -58,6 +58,22 @@ class SolverMemory(NamedTuple):
     seen: Records  # for each watched bone
     weights: Weights
     scratch: Floats  # the network's, for the body and for its mirror image
+
+
+PackedMemory = tuple[tuple[Records, ...], tuple[Any, ...]]
+
+
+def pack(memory: SolverMemory) -> PackedMemory:
+    """Return the same arrays in plain tuples. Passing named ones into compiled code would cost a twelfth of a step."""
+    goals, *others = memory
+    return tuple(goals), tuple(others)
+
+
+@compiled
+def unpack(packed: PackedMemory) -> SolverMemory:
+    """Give packed arrays their names back, which costs nothing inside compiled code."""
+    goals, others = packed
+    return SolverMemory(Goals(*goals), *others)
 
 
 def make_memory(calibration: Calibration, preset: Preset) -> SolverMemory:
@@ -72,15 +88,15 @@ def make_memory(calibration: Calibration, preset: Preset) -> SolverMemory:
     )
     weights = load_weights()
     return SolverMemory(
+        goals=goals,
         state=_first_state(calibration, preset, joints),
         joints=joints,
-        goals=goals,
         worn=worn_records(calibration),
         reaches_m=reaches_m(calibration),
         feet=foot_records(calibration, lock_slack_m(calibration) if preset.locks_feet else 0.0),
         seen=np.zeros(len(WATCHED), SEEN),
         weights=weights,
-        scratch=make_scratch(weights, len(CASES)),
+        scratch=make_scratch(weights),
     )
 
 

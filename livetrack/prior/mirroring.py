@@ -8,7 +8,7 @@ from livetrack.compiling import compiled
 from livetrack.prior import features as layout
 from livetrack.prior.network import INPUT, Weights, run_network
 
-CASES = AS_SEEN, _MIRRORED = range(2)  # of the network's scratch
+AS_SEEN, _MIRRORED = range(2)  # the network's two cases
 
 # Mirroring flips a point's X. It flips a bone's own X axis as well, which leaves that, and angles, flipped in Y and Z.
 _POINT = (-1, 1, 1)

@@ -18,9 +18,10 @@ WEIGHTS_VERSION = 1
 
 Weights = tuple[Floats, Floats, Floats]  # the first layer, the blocks' layers, the last; a row an input, then the bias
 
+_ZERO = np.float32(0.0)
 _CACHE_LINE_BYTES = 64
-# The parts of a scratch. The last holds the indices of a layer's inputs that are not zero.
-INPUT, _STATE, _HIDDEN, _ANSWER, _USED = range(5)
+# The parts of a scratch. The last two hold a layer's inputs as it takes them, and the indices of those that are not 0.
+_PARTS = INPUT, _STATE, _HIDDEN, _ANSWER, _TAKEN, _ROWS = range(6)
 
 
 @cache
@@ -33,12 +34,12 @@ def load_weights() -> Weights:
     return first, blocks, last
 
 
-def make_scratch(weights: Weights, cases: int) -> Floats:
-    """Return the memory (parts, cases, width) in which the network answers this many cases at once."""
+def make_scratch(weights: Weights) -> Floats:
+    """Return the memory (parts, 2, width) in which the network answers two cases at once."""
     first, _, last = weights
     width = max(*first.shape, *last.shape)
     floats_per_line = _CACHE_LINE_BYTES // first.itemsize
-    return _aligned(np.zeros((_USED + 1, cases, width + -width % floats_per_line)))
+    return _aligned(np.zeros((len(_PARTS), 2, width + -width % floats_per_line)))
 
 
 def _aligned(values: Floats) -> Floats:
@@ -52,40 +53,50 @@ def _aligned(values: Floats) -> Floats:
 
 
 @compiled
-def _add_layer(weights: Floats, inputs: Floats, rectify: bool, out: Floats, used: Floats) -> None:
-    """Add x W + b to each case's row of `out`, where x is its row of `inputs`, or max(x, 0) if it is to be rectified.
+def _add_layer(weights: Floats, inputs: Floats, rectify: bool, out: Floats, scratch: Floats) -> None:
+    """Add x W + b to both rows of `out`, where x is the same row of `inputs`, or max(x, 0) if it is to be rectified.
 
-    Most inputs are zero, from missing devices or the rectifier, and their rows of W are never read. The others are
-    taken four at a time, to go through `out` less often.
+    Reading W is what takes the time. Most inputs are zero, from missing devices or the rectifier, and mostly the same
+    ones in both cases, so only the other rows of W are read, once for both. They are taken four at a time, to go
+    through `out` less often.
     """
     bias = len(weights) - 1
     width = weights.shape[1]
-    for case in range(len(inputs)):
-        x = inputs[case]
-        y = out[case]
-        rows = used[case].view(np.uint32)
-        count = 0
-        for row in range(bias):  # without a branch, which would be mispredicted half the time
-            rows[count] = row
-            count += x[row] > 0.0 if rectify else x[row] != 0.0
+    first = scratch[_TAKEN, 0]
+    second = scratch[_TAKEN, 1]
+    rows = scratch[_ROWS, 0].view(np.uint32)
+    for row in range(bias):
+        first[row] = inputs[0, row] if inputs[0, row] > 0.0 or not rectify else _ZERO
+        second[row] = inputs[1, row] if inputs[1, row] > 0.0 or not rectify else _ZERO
+    count = 0
+    for row in range(bias):  # without a branch, which would often be mispredicted
+        rows[count] = row
+        count += (first[row] != 0.0) | (second[row] != 0.0)
+
+    first_out = out[0]
+    second_out = out[1]
+    for k in range(width):
+        first_out[k] += weights[bias, k]
+        second_out[k] += weights[bias, k]
+    for at in range(0, count - 3, 4):
+        a = rows[at]
+        b = rows[at + 1]
+        c = rows[at + 2]
+        d = rows[at + 3]
+        x = (first[a], first[b], first[c], first[d])
+        y = (second[a], second[b], second[c], second[d])
         for k in range(width):
-            y[k] += weights[bias, k]
-        for at in range(0, count - 3, 4):
-            a = rows[at]
-            b = rows[at + 1]
-            c = rows[at + 2]
-            d = rows[at + 3]
-            x_a = x[a]
-            x_b = x[b]
-            x_c = x[c]
-            x_d = x[d]
-            for k in range(width):
-                y[k] += x_a * weights[a, k] + x_b * weights[b, k] + x_c * weights[c, k] + x_d * weights[d, k]
-        for at in range(count - count % 4, count):
-            a = rows[at]
-            x_a = x[a]
-            for k in range(width):
-                y[k] += x_a * weights[a, k]
+            w = (weights[a, k], weights[b, k], weights[c, k], weights[d, k])
+            first_out[k] += x[0] * w[0] + x[1] * w[1] + x[2] * w[2] + x[3] * w[3]
+            second_out[k] += y[0] * w[0] + y[1] * w[1] + y[2] * w[2] + y[3] * w[3]
+    for at in range(count - count % 4, count):
+        a = rows[at]
+        first_input = first[a]
+        second_input = second[a]
+        for k in range(width):
+            weight = weights[a, k]
+            first_out[k] += first_input * weight
+            second_out[k] += second_input * weight
 
 
 @compiled
@@ -97,22 +108,21 @@ def _clear(values: Floats) -> None:
 
 @compiled
 def run_network(weights: Weights, scratch: Floats) -> Floats:
-    """Return the network's answer (cases, at least OUTPUTS) to each row of `scratch[INPUT]`.
+    """Return the network's answer (2, at least OUTPUTS) to both rows of `scratch[INPUT]`.
 
     With r(x) = max(x, 0), and each layer an affine map: s = first(x); then s += outer(r(inner(r(s)))) for each block;
-    and the answer is last(r(s)). All cases go through a layer together, while its weights are in the processor's cache.
+    and the answer is last(r(s)).
     """
     first, blocks, last = weights
     state = scratch[_STATE]
     hidden = scratch[_HIDDEN]
     answer = scratch[_ANSWER]
-    used = scratch[_USED]
     _clear(state)
-    _add_layer(first, scratch[INPUT], False, state, used)
+    _add_layer(first, scratch[INPUT], False, state, scratch)
     for layer in range(0, len(blocks), 2):
         _clear(hidden)
-        _add_layer(blocks[layer], state, True, hidden, used)
-        _add_layer(blocks[layer + 1], hidden, True, state, used)
+        _add_layer(blocks[layer], state, True, hidden, scratch)
+        _add_layer(blocks[layer + 1], hidden, True, state, scratch)
     _clear(answer)
-    _add_layer(last, state, True, answer, used)
+    _add_layer(last, state, True, answer, scratch)
     return answer

@@ -22,7 +22,7 @@ def settled(motion, roles=LAYOUTS[6], change=None):
 
 def test_the_sparse_network_is_the_dense_one_and_small():
     first, blocks, last = weights = load_weights()
-    rng, scratch = np.random.default_rng(0), make_scratch(weights, cases=2)
+    rng, scratch = np.random.default_rng(0), make_scratch(weights)
     scratch[INPUT, :, :INPUTS] = inputs = rng.normal(size=(2, INPUTS)) * (rng.uniform(size=(2, INPUTS)) < 0.4)
 
     def layer(matrix, values):
