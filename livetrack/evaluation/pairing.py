@@ -1,6 +1,5 @@
 """Two clips on the same frames, ready to be scored."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +12,7 @@ from livetrack.errors import LivetrackError
 from livetrack.formats.bvh.humanoid_clip import HumanoidClip, humanoid_clip
 from livetrack.formats.bvh.reader import read_bvh
 from livetrack.formats.documents.mapping_toml import load_mapping
-from livetrack.progress import Progress, ignore_progress, part_of_work
+from livetrack.progress import Progress, Say, ignore_progress, part_of_work
 
 _EXTREMITIES = both_sides("Hand", "Foot")
 _SAME_LENGTH_FRAMES = 2.5
@@ -28,7 +27,7 @@ def _share_a_rig(a: HumanoidClip, b: HumanoidClip) -> bool:
 
 
 def read_pair(
-    reference: Path, estimate: Path, mapping: Path | None, other_mapping: Path | None, warn: Callable[[str], None]
+    reference: Path, estimate: Path, mapping: Path | None, other_mapping: Path | None, warn: Say
 ) -> tuple[HumanoidClip, HumanoidClip]:
     """One mapping serves both files if they have the same joints."""
     first = read_bvh(reference)
@@ -76,7 +75,7 @@ def paired(
     reference_clip: HumanoidClip,
     estimate_clip: HumanoidClip,
     offset_s: float | None,
-    say: Callable[[str], None],
+    say: Say,
     on_estimate: bool = False,
     progress: Progress = ignore_progress,
 ) -> tuple[Motion, Motion, float]:

@@ -1,6 +1,5 @@
 """A known motion through virtual trackers and a solver: the experiment behind studies and the viewer's rig."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,7 +13,7 @@ from livetrack.errors import LivetrackError
 from livetrack.evaluation.scores import Choice
 from livetrack.offline.calibrate import calibration_in, fit_to_frames
 from livetrack.offline.simulate import simulate_clip
-from livetrack.progress import Progress, counted, ignore_progress, part_of_work
+from livetrack.progress import Progress, Say, counted, ignore_progress, part_of_work
 from livetrack.simulation.layouts import Layout
 from livetrack.simulation.models import Model
 from livetrack.tracking.frame import Frame
@@ -34,7 +33,7 @@ class VirtualRig:
     seed: int = 0
     calibration: str = "true"  # or "tpose", or "fit"
 
-    def capture(self, clip: Motion, warn: Callable[[str], None], progress: Progress = ignore_progress) -> Motion:
+    def capture(self, clip: Motion, warn: Say, progress: Progress = ignore_progress) -> Motion:
         """What the solver makes of a clip that stands on the floor, on the clip's own frames."""
         # In the middle of the room, or a tilted space would punish a clip for where it happens to be in its file.
         middle = (clip.translations[:, 0].min(axis=0) + clip.translations[:, 0].max(axis=0)) * (0.5, 0.0, 0.5)
@@ -56,7 +55,7 @@ class VirtualRig:
         times = (np.arange(len(clip)) + len(simulation.truth) - len(clip)) * clip.frame_time_s  # less the opening
         return _shifted(motion_at(solved, times, clip.frame_time_s), middle)
 
-    def _find_calibration(self, frames: list[Frame], warn: Callable[[str], None]) -> Calibration:
+    def _find_calibration(self, frames: list[Frame], warn: Say) -> Calibration:
         start = calibration_in(frames, "the simulated recording", warn)
         if self.calibration != "fit":
             return start

@@ -15,6 +15,7 @@ from livetrack.formats.logs.tracker_csv import write_csv
 from livetrack.formats.recordings import Recording, load_calibration
 from livetrack.formats.take.model_notes import model_notes
 from livetrack.formats.take.writer import TakeWriter
+from livetrack.progress import Say
 from livetrack.simulation.layouts import Layout
 from livetrack.simulation.lead_in import after_pose
 from livetrack.simulation.models import Model
@@ -32,7 +33,7 @@ class Simulation:
     seed: int
     truth: Motion | None = None  # with the opening T-pose
 
-    def frames(self, warn: Callable[[str], None] | None = None) -> Iterator[Frame]:
+    def frames(self, warn: Say | None = None) -> Iterator[Frame]:
         stream = VirtualStream(self.model, self.seed, self.calibration.roles if self.calibration else {})
         yield from stream.frames(self.ideal_frames())
         for warning in stream.warnings():
@@ -49,7 +50,7 @@ def simulate_clip(clip: Motion, layout: Layout, model: Model, seed: int) -> Simu
     )
 
 
-def simulate_recording(recording: Recording, model: Model, seed: int, warn: Callable[[str], None]) -> Simulation:
+def simulate_recording(recording: Recording, model: Model, seed: int, warn: Say) -> Simulation:
     provenance = recording.provenance
     for warning in provenance.warnings:
         warn(warning)
@@ -64,7 +65,7 @@ def calibration_beside(csv_path: Path) -> Path:
     return csv_path.with_name(f"{csv_path.name}.calibration.json")
 
 
-def _write_take(simulation: Simulation, path: Path, source: str, warn: Callable[[str], None]) -> str:
+def _write_take(simulation: Simulation, path: Path, source: str, warn: Say) -> str:
     with whole_file(path) as draft:
         notes = model_notes(simulation.model, simulation.seed, is_applied=True)
         writer = TakeWriter(draft, source, datetime.now().astimezone(), notes)
@@ -80,9 +81,7 @@ def _write_take(simulation: Simulation, path: Path, source: str, warn: Callable[
     return f"Wrote {path}: {writer.frame_count} frames."
 
 
-def write_simulation(
-    simulation: Simulation, path: Path, truth_path: Path | None, source: str, warn: Callable[[str], None]
-) -> list[str]:
+def write_simulation(simulation: Simulation, path: Path, truth_path: Path | None, source: str, warn: Say) -> list[str]:
     """Write a take or a tracker CSV, by the suffix, and return a sentence for each file."""
     if path.suffix.lower() == ".mcap":
         written = [_write_take(simulation, path, source, warn)]

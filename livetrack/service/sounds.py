@@ -2,7 +2,6 @@
 
 import ctypes
 import threading
-from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from queue import Full, Queue
@@ -12,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from livetrack.arrays import Floats
+from livetrack.progress import Say
 
 Cue = Literal["countdown", "calibrated", "not calibrated", "started", "stopped", "marker", "lost", "battery", "disk"]
 # Notes as pitches in Hz and lengths in seconds; 0 Hz is a rest. Good news rises and bad news falls.
@@ -90,7 +90,7 @@ def play_now(cue: Cue) -> bool:
 class Speaker:
     """A speaker plays cues in turn, on a thread of its own, and says once if it cannot."""
 
-    def __init__(self, say: Callable[[str], None]) -> None:
+    def __init__(self, say: Say) -> None:
         self._say = say
         self._waiting: Queue[Cue | None] = Queue(_MOST_WAITING_CUES)
         self._thread = threading.Thread(target=self._work, name="sounds", daemon=True)

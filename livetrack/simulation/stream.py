@@ -3,7 +3,7 @@
 import math
 import zlib
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import groupby
 from operator import itemgetter
@@ -14,6 +14,7 @@ from livetrack.arrays import Records
 from livetrack.errors import LivetrackError
 from livetrack.geometry.quaternions import IDENTITY
 from livetrack.plugins import configured
+from livetrack.progress import Say
 from livetrack.simulation.models import Model, Stage
 from livetrack.simulation.virtualizer import LONGEST_GAP_S, ZERO, Sample, Virtualizer
 from livetrack.tracking.frame import SAMPLE, Device, Frame, Status
@@ -65,7 +66,7 @@ class VirtualStream:
         model: Model,
         seed: int,
         roles: Mapping[str, str] | None = None,
-        on_failure: Callable[[str], None] | None = None,
+        on_failure: Say | None = None,
     ) -> None:
         """`roles`, by serial number, are for devices that come without one.
 

@@ -1,6 +1,6 @@
 """Each device's own samples in a recording, with the gate's verdict on them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
@@ -13,6 +13,7 @@ from livetrack.formats.recordings import Recording
 from livetrack.geometry.interpolation import curved_through
 from livetrack.geometry.rotations import continuous, multiply, rotate, unit_length
 from livetrack.pipeline.pipeline import PerformerPipeline
+from livetrack.progress import Say
 from livetrack.tracking.faults import SHORTEST_FREEZE_S
 from livetrack.tracking.frame import SAMPLE, Frame, Status
 from livetrack.tracking.roles import PROP
@@ -129,7 +130,7 @@ def streams_of(frames: Iterable[Frame]) -> list[Stream]:
     return [_stream(serial, last_roles[serial], own) for serial, own in blocks.items()]
 
 
-def read_streams(recording: Recording, warn: Callable[[str], None]) -> list[Stream]:
+def read_streams(recording: Recording, warn: Say) -> list[Stream]:
     """Read a recording's streams. The user's roles win over those of a take's calibration.
 
     A take is read twice, since the calibration that names its devices may come at its very end.

@@ -8,6 +8,7 @@ from livetrack.evaluation.reports.study_report import write_study_report
 from livetrack.evaluation.studies.results import Results
 from livetrack.evaluation.studies.running import REPORT, RESULTS, Runner, Workers
 from livetrack.evaluation.studies.study import Study
+from livetrack.progress import Say
 
 
 def conduct(
@@ -15,7 +16,7 @@ def conduct(
     folder: Path,
     overwrite: bool,
     workers: Workers,
-    say: Callable[[str], None],
+    say: Say,
     counting: Callable[[int], Callable[[], None]],
 ) -> Results:
     """`counting` is told how many runs there are to do, and gives what to call after each."""

@@ -4,12 +4,13 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import contextmanager
 
 from livetrack.errors import LivetrackError
 from livetrack.pipeline.warm_up import compile_pipeline
+from livetrack.progress import Say
 
 _CONNECT_S = 10
 _MOST_PROCESSES = 61  # on Windows
@@ -43,7 +44,7 @@ def local_workers(count: int | None) -> Iterator[tuple[Executor, int]]:
 
 
 @contextmanager
-def cluster_workers(address: str, say: Callable[[str], None]) -> Iterator[tuple[Executor, int]]:
+def cluster_workers(address: str, say: Say) -> Iterator[tuple[Executor, int]]:
     try:
         from distributed import Client
     except ImportError:

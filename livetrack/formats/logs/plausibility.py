@@ -1,6 +1,6 @@
 """Whether a log's units and axes make sense for a person. Nothing is guessed without a word."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -8,10 +8,10 @@ from livetrack.arrays import Floats
 from livetrack.errors import LivetrackError
 from livetrack.formats.logs.options import TIME_UNITS_S, UNITS_M
 from livetrack.geometry.rotations import inverse, rotate
+from livetrack.progress import Say
 from livetrack.tracking.frame import Device
 from livetrack.tracking.roles import BONE_OF_ROLE, PROP
 
-Say = Callable[[str], None]
 Poses = Mapping[Device, Floats]  # each device's first good ones, (n, 7)
 
 # Pairs are the least and the most.

@@ -18,7 +18,7 @@ from livetrack.formats.logs.options import TIME_UNITS_S, UNITS_M, LogOptions
 from livetrack.formats.logs.samples import Row, Samples, blaming
 from livetrack.formats.logs.table import Table, open_table
 from livetrack.geometry.axes import ENGINE_AXES
-from livetrack.progress import ignore_progress
+from livetrack.progress import Say, ignore_progress
 from livetrack.tracking.frame import Device, Status
 
 Order = Literal["by time", "by device", "newest first"]
@@ -117,7 +117,7 @@ def _are_rounded(steps: Floats) -> bool:
     return len(steps) > _STEPS_TO_TELL_ROUNDING and bool(np.mean(steps == 0.0) > _ROUNDED_SHARE)
 
 
-def _scan_despite_rate(table: Table, options: LogOptions, say: plausibility.Say) -> _Scan | None:
+def _scan_despite_rate(table: Table, options: LogOptions, say: Say) -> _Scan | None:
     """Return the scan of a log by its own times, if --input-rate was given and yet those are sound.
 
     The flag may be meant for another file of the command, so it replaces only times that are of no use.
@@ -142,7 +142,7 @@ def _scan_despite_rate(table: Table, options: LogOptions, say: plausibility.Say)
     return None
 
 
-def _step_s(table: Table, steps: Floats, options: LogOptions, say: plausibility.Say) -> float:
+def _step_s(table: Table, steps: Floats, options: LogOptions, say: Say) -> float:
     """Return the seconds in one unit of a log's time, or from one frame to the next where it goes by a rate."""
     if options.rate or "time" not in table.columns.named:
         rate_hz = options.rate or table.stated_rate_hz
@@ -171,7 +171,7 @@ def _first_good_poses(scan: _Scan) -> dict[Device, Floats]:
     return poses
 
 
-def _metres_per_unit(table: Table, poses: plausibility.Poses, options: LogOptions, say: plausibility.Say) -> float:
+def _metres_per_unit(table: Table, poses: plausibility.Poses, options: LogOptions, say: Say) -> float:
     unit = options.unit or table.columns.unit
     if not unit:
         unit = "cm" if options.axes == "unreal" else plausibility.length_unit(poses, say)
