@@ -1,5 +1,7 @@
 """The 22-bone humanoid: Unity's names, resting in a T-pose, palms down, facing +Z with its left at +X."""
 
+from itertools import permutations
+
 import numpy as np
 
 from livetrack.arrays import Floats
@@ -36,7 +38,8 @@ _TABLE = _TRUNK | {
 BONES = tuple(_TABLE)
 BONE_INDEX = {bone: index for index, bone in enumerate(BONES)}
 PARENTS = tuple(BONE_INDEX[parent] if parent else -1 for parent, _ in _TABLE.values())
-OPPOSITE = (*range(6), *range(14, 22), *range(6, 14))  # each bone's mirror image
+_TWINS = {one + part: other + part for one, other in permutations(SIDES) for part in _LIMBS}
+OPPOSITE = tuple(BONE_INDEX[_TWINS.get(bone, bone)] for bone in BONES)  # each bone's mirror image
 
 
 def part_of(bone: str) -> str:

@@ -14,9 +14,9 @@ from livetrack.body.humanoid import (
     average_rest_positions,
     both_sides,
     humanoid,
-    side_sign,
 )
 from livetrack.body.kinematics import local_rotations_of
+from livetrack.body.limbs import ARMS
 from livetrack.body.motion import Motion
 from livetrack.body.skeleton import Skeleton
 from livetrack.geometry.rotations import (
@@ -121,24 +121,24 @@ def _slouch(rng: np.random.Generator, local: Floats) -> None:
 
 def _move_collars(local: Floats, rise: float, sag: float) -> None:
     """The collar bone follows the arm up, and less so down and forward. The arm keeps its direction."""
-    for collar in both_sides("Shoulder"):
-        sign = side_sign(BONES[collar])
+    for arm in ARMS:
+        collar = arm.shoulder
+        sign = arm.sign
         if abs(local[:, collar, :3]).max() < 1e-3:
-            out, up, ahead = rotate(local[:, collar + 1], np.array([sign, 0.0, 0.0])).T
+            out, up, ahead = rotate(local[:, arm.upper], np.array([sign, 0.0, 0.0])).T
             lift = rise * np.maximum(up, 0.0) + sag * np.minimum(up, 0.0)
             reach = sag * (ahead + 0.5 * np.maximum(-sign * out, 0.0))
             local[:, collar] = from_rotation_vector(sign * np.stack([0.0 * up, -reach, lift], axis=1))
-            local[:, collar + 1] = multiply(inverse(local[:, collar]), local[:, collar + 1])
+            local[:, arm.upper] = multiply(inverse(local[:, collar]), local[:, arm.upper])
 
 
 def _share_forearm_twist(local: Floats, share: float) -> None:
     """The hand's twist happens along the forearm, not at the wrist. The hand keeps its rotation."""
-    for hand in both_sides("Hand"):
-        twist = from_rotation_vector(share * to_swing_twist(local[:, hand], _TWIST_AXES[hand]) * (1.0, 0.0, 0.0))
-        local[:, hand - 1], local[:, hand] = (
-            multiply(local[:, hand - 1], twist),
-            multiply(inverse(twist), local[:, hand]),
-        )
+    for arm in ARMS:
+        angles = to_swing_twist(local[:, arm.end], _TWIST_AXES[arm.end])
+        twist = from_rotation_vector(share * angles * (1.0, 0.0, 0.0))
+        local[:, arm.lower] = multiply(local[:, arm.lower], twist)
+        local[:, arm.end] = multiply(inverse(twist), local[:, arm.end])
 
 
 def _disturb(rng: np.random.Generator, local: Floats, wanders: dict[str, tuple[float, float, float]]) -> None:
