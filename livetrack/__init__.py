@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from livetrack.formats.documents.calibration_json import save_calibration
     from livetrack.formats.recordings import load_calibration, read_frames
     from livetrack.monitor.monitor import Monitor
-    from livetrack.offline.solvers import Solver
+    from livetrack.offline.solver_plugins import Solver
     from livetrack.pipeline.public import Pipeline
     from livetrack.pipeline.solution import Solution
     from livetrack.plugins import Parameter
@@ -57,7 +57,7 @@ _HOMES = {
     "Pipeline": "pipeline.public",
     "Sample": "simulation.virtualizer",
     "Solution": "pipeline.solution",
-    "Solver": "offline.solvers",
+    "Solver": "offline.solver_plugins",
     "Source": "tracking.source",
     "SourceEnded": "tracking.source",
     "Virtualizer": "simulation.virtualizer",

@@ -38,7 +38,9 @@ def imported_files(path: Path) -> frozenset[Path]:
         place = _PACKAGE.joinpath(*module.decode().split("."))
         candidates.add(place.with_suffix(".py"))
         if place.is_dir():
-            candidates.update(place / f"{name.decode()}.py" for name in re.findall(rb"\w+", names))
+            candidates.add(place / "__init__.py")
+            for name in re.findall(r"\w+", names.decode()):
+                candidates.update((place / f"{name}.py", place / name / "__init__.py"))
     return frozenset(candidate for candidate in candidates if candidate.is_file())
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from livetrack import Frame
-from livetrack.offline.solvers import Refine
+from livetrack.offline.solver_plugins import Refine
 from livetrack.pipeline.presets import ANIMATION, UNLOCKED
 from livetrack.simulation.lead_in import after_pose
 from livetrack.tracking.frame import Device

@@ -20,7 +20,7 @@ def test_imports_are_found_as_python_parses_them():
                 names |= {node.module, *(f"{node.module}.{each.name}" for each in node.names)}
             elif isinstance(node, ast.Import):
                 names |= {each.name for each in node.names}
-        files = {ROOT / f"{name.replace('.', '/')}.py" for name in names}
+        files = {ROOT / (name.replace(".", "/") + end) for name in names for end in (".py", "/__init__.py")}
         assert imported_files(path) == {file for file in files if file.is_file()}, path
 
 

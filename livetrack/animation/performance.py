@@ -10,6 +10,7 @@ import numpy as np
 from livetrack.animation.retiming import motion_at
 from livetrack.arrays import Floats, Ints
 from livetrack.body.motion import Motion
+from livetrack.geometry.interpolation import straight_through
 from livetrack.progress import Progress, ignore_progress
 
 
@@ -89,15 +90,15 @@ class Performance:
         """Return this performance played so many times as fast, on frames that are `frame_time_s` apart."""
         stride = speed * (frame_time_s / self.frame_time_s)
         places = stride * np.arange(round((len(self) - 1) / stride) + 1)  # of the new frames among the old
+        old_places = np.arange(len(self), dtype=float)
         actors = tuple(
             Actor(
                 motion_at(actor.motion, places * self.frame_time_s, frame_time_s, progress),
-                {name: np.interp(places, np.arange(len(self)), curve) for name, curve in actor.curves.items()},
+                {name: np.interp(places, old_places, curve) for name, curve in actor.curves.items()},
             )
             for actor in self.actors
         )
-        nearest = np.minimum(np.rint(places).astype(int), len(self) - 1)
-        props = {serial: poses[nearest] for serial, poses in self.props.items()}
+        props = {serial: straight_through(old_places, poses, places) for serial, poses in self.props.items()}
         return Performance(actors, props, [Marker(time_s / speed, text) for time_s, text in self.markers])
 
     def _frames(self, frames: slice | Ints, markers: Sequence[Marker]) -> "Performance":

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from livetrack.animation.filters.settings import FILTERS
 from livetrack.service.control.commands import Command
 
-HELP = "Space record  M marker  C calibrate  L last calibration  Z re-centre  1-8 filters  Ctrl-C quit"
+HELP = f"Space record  M marker  C calibrate  L last calibration  Z re-centre  1-{len(FILTERS)} filters  Ctrl-C quit"
 COMMANDS = {
     " ": Command("toggle"),
     "m": Command("marker"),

@@ -19,7 +19,7 @@ from livetrack.calibration.mount_goals import mount_goals
 from livetrack.geometry.rotations import inverse, multiply, rotate
 from livetrack.ik.model import make_goals
 from livetrack.ik.sequence import adjust
-from livetrack.offline.replay import Replayed
+from livetrack.offline.time_grid import LiveRows
 from livetrack.pipeline.device_goals import tolerances
 from livetrack.pipeline.foot_goals import lock_slack_m
 from livetrack.prior.anatomy import human_joints
@@ -38,16 +38,16 @@ _FLOOR_WEIGHT = 500.0
 _HEELS_AND_TOES = both_sides("Foot", "Toes")
 
 
-def _device_streams(replayed: Replayed, calibration: Calibration) -> Floats:
+def _device_streams(live: LiveRows, calibration: Calibration) -> Floats:
     """Return each device's position and its bone's rotation (rows, mounts, 7), with gaps filled and jitter removed."""
-    frame_time_s = replayed.motion.frame_time_s
-    positions, rotations = replayed.motion.world_poses()
+    frame_time_s = live.motion.frame_time_s
+    positions, rotations = live.motion.world_poses()
     streams = []
     for index, mount in enumerate(calibration.mounts):
         world_from_bone = rotations[:, mount.bone]
         carried_positions = positions[:, mount.bone] + rotate(world_from_bone, mount.position)
         carried = np.hstack([carried_positions, multiply(world_from_bone, mount.rotation)])
-        filled = fill_gaps(replayed.device_poses[:, index], replayed.trusted[:, index], carried, frame_time_s)
+        filled = fill_gaps(live.device_poses[:, index], live.trusted[:, index], carried, frame_time_s)
         stream = denoise(filled, frame_time_s)
         stream[:, 3:] = multiply(stream[:, 3:], inverse(mount.rotation))
         streams.append(stream)
@@ -57,14 +57,14 @@ def _device_streams(replayed: Replayed, calibration: Calibration) -> Floats:
 class _Following:
     """Goals for the devices; and, for what they leave free, the hips as smoothed and untracked feet as they stepped."""
 
-    def __init__(self, replayed: Replayed, calibration: Calibration, smoothed: Motion) -> None:
+    def __init__(self, live: LiveRows, calibration: Calibration, smoothed: Motion) -> None:
         self._smoothed = smoothed
         self._mount_goals = mount_goals(calibration)
-        self._streams = _device_streams(replayed, calibration)
-        self._weights = np.where(replayed.trusted, 1.0, _FILLED_TRUST)[..., None] / tolerances(calibration)
+        self._streams = _device_streams(live, calibration)
+        self._weights = np.where(live.trusted, 1.0, _FILLED_TRUST)[..., None] / tolerances(calibration)
         worn = {mount.bone for mount in calibration.mounts}
         self._stepping_feet = [leg.end for leg in LEGS if worn.isdisjoint((leg.end, leg.lower))]
-        self._steps = replayed.motion.paths(self._stepping_feet)
+        self._steps = live.motion.paths(self._stepping_feet)
 
     def goals(self, rows: slice) -> Records:
         count = rows.stop - rows.start
@@ -98,11 +98,11 @@ def _floor_goals(calibration: Calibration, heels_and_toes: Floats) -> Records:
     return goals
 
 
-def refine(replayed: Replayed, calibration: Calibration) -> Motion:
-    """Return the refined motion, on the same rows. The replay's feet should not have been locked."""
-    frame_time_s = replayed.motion.frame_time_s
-    smoothed = smooth_motion(replayed.motion, _SMOOTHING_S)
-    following = _Following(replayed, calibration, smoothed)
+def refine(live: LiveRows, calibration: Calibration) -> Motion:
+    """Return the refined motion, on the same rows. The live solve should not have locked the feet."""
+    frame_time_s = live.motion.frame_time_s
+    smoothed = smooth_motion(live.motion, _SMOOTHING_S)
+    following = _Following(live, calibration, smoothed)
     joints = human_joints(calibration.body)
     joints["stiffness"] *= _STIFFENING
     followed = adjust(smoothed, joints, following.goals)

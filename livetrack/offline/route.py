@@ -16,7 +16,7 @@ from livetrack.formats.bvh.humanoid_clip import read_humanoid_clip
 from livetrack.formats.recordings import Recording
 from livetrack.offline.calibrate import choose_calibration, fit_to_recordings
 from livetrack.offline.faults import FaultList
-from livetrack.offline.solve import SolveOptions, performance_in_parts, steps, whole_performance
+from livetrack.offline.solve import FRAMES_IN_A_PART, SolveOptions, performance_in_parts, steps, whole_performance
 from livetrack.pipeline.result import StepResult
 from livetrack.progress import Say
 
@@ -31,7 +31,7 @@ class Solving:
     calibration: Calibration
     options: SolveOptions
     say: Say
-    tells_of_faults: bool = True
+    tells_of_faults: bool  # by a warning, or by a refusal if no sample is sound
 
     def whole(self) -> Performance:
         """Return the performance, with its props and markers, as it was in the room."""
@@ -45,8 +45,12 @@ class Solving:
         stager = Stager(staging)
         stager.follow(options.filters)
         for part in performance_in_parts(self._checked_steps(), self.calibration, options):
-            yield stager.show_whole(part).delayed(held_frames)
-            held_frames = 0
+            shown = stager.show_whole(part)
+            while held_frames:
+                count = min(held_frames, FRAMES_IN_A_PART)
+                yield shown.trimmed(0, 0).delayed(count - 1)
+                held_frames -= count
+            yield shown
 
     def _checked_steps(self) -> Iterator[StepResult]:
         """Give each frame's result. After the last, refuse or warn of what the whole recording has shown."""
@@ -77,7 +81,7 @@ class Route:
     say: Say
     calibration: Path | None = None  # a file to take it from
     recalibrate: bool = False  # ignore a take's own
-    tells_of_faults: bool = True
+    tells_of_faults: bool = True  # False for a command whose result itself shows them
     on_stage: Callable[[str], None] = field(default=lambda _: None)  # told what the next reading of the files is for
 
     def prepare(self, recordings: Sequence[Recording], are_partners: bool = False) -> list[Solving]:

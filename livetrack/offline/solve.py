@@ -12,14 +12,14 @@ from livetrack.calibration.calibration import Calibration
 from livetrack.errors import LivetrackError
 from livetrack.offline.props import PropPaths
 from livetrack.offline.refine import LEAST_RATE_HZ, refine
-from livetrack.offline.replay import Grid, Replayed, replay
+from livetrack.offline.time_grid import Grid, LiveRows, on_grid
 from livetrack.pipeline.pipeline import PerformerPipeline
 from livetrack.pipeline.presets import ANIMATION, UNLOCKED, Preset
 from livetrack.pipeline.result import StepResult
 from livetrack.tracking.frame import Frame
 from livetrack.tracking.mount import Mount
 
-_FRAMES_IN_A_PART = 1000
+FRAMES_IN_A_PART = 1000
 _KEPT_BY_REFINING = {"torso", "tilt", "floor", "mirror"}
 
 
@@ -54,9 +54,9 @@ def steps(frames: Iterable[Frame], calibration: Calibration, options: SolveOptio
     return map(pipeline.step, frames)
 
 
-def _actor(replayed: Replayed, calibration: Calibration) -> Actor:
-    tracked = (replayed.trusted & ~replayed.in_gap[:, None]).astype(float)
-    return Actor(replayed.motion, dict(zip(map(tracked_curve, calibration.mounts), tracked.T, strict=True)))
+def _actor(live: LiveRows, calibration: Calibration) -> Actor:
+    tracked = (live.trusted & ~live.in_gap[:, None]).astype(float)
+    return Actor(live.motion, dict(zip(map(tracked_curve, calibration.mounts), tracked.T, strict=True)))
 
 
 def performance_in_parts(
@@ -67,12 +67,12 @@ def performance_in_parts(
     Refining needs the whole take at once, and gives one part. So do props, which only `whole_performance` has.
     """
     if not options.refine:
-        for replayed in replay(results, calibration.body, Grid(options.fps, 1, options.early_s), _FRAMES_IN_A_PART):
-            yield Performance((_actor(replayed, calibration),))
+        for live in on_grid(results, calibration.body, Grid(options.fps, 1, options.early_s), FRAMES_IN_A_PART):
+            yield Performance((_actor(live, calibration),))
         return
     grid = Grid(options.fps, math.ceil(LEAST_RATE_HZ / options.fps), options.early_s)
-    (replayed,) = replay(results, calibration.body, grid)
-    refined = _actor(replace(replayed, motion=refine(replayed, calibration)), calibration)
+    (live,) = on_grid(results, calibration.body, grid)
+    refined = _actor(replace(live, motion=refine(live, calibration)), calibration)
     frames = refined.part(slice(None, None, grid.rows_per_frame))
     yield Performance((frames,)).with_motion(replace(frames.motion, frame_time_s=1.0 / options.fps))
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from livetrack.animation.filters.settings import Filters
+from livetrack.arrays import Ints
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.checks.slips import SlipWatch
 from livetrack.calibration.pose.watch import PoseWatch
@@ -78,31 +79,28 @@ class PerformerPipeline:
         if self.watch and (found := self.watch.observe(frame, self._gate.tracks["health"] == OK)):
             self.adopt(found)
         if self._body is None:
-            return self._unsolved(frame)
+            return self.unsolved(frame)
         if has_space_moved:
             self._body.solver.restart()
             self._body.filtering.restart()
         return self._solved(frame, self._body)
 
-    def _unsolved(self, frame: Frame) -> StepResult:
+    def unsolved(self, frame: Frame) -> StepResult:
+        """Return what the last step found without a body. A caller whose step has raised can still have this."""
         health = self._gate.tracks["health"].copy()
         return StepResult(
             frame=frame,
             health=health,
             fit_errors_m=np.full(len(health), np.nan),
-            events=self._faults.observe(frame, health),
+            events=self._events(frame, health),
+            calibration=self.calibration,
         )
 
     def _solved(self, frame: Frame, body: _Body) -> StepResult:
         calibration, solver, filtering, slips = body
         filtered = filtering.filter_devices(frame, self._gate.tracks)
         solution, health, fit_errors_m = solver.step(filtered, self._gate.tracks)
-
-        events: list[Event] = []
-        if calibration is not self._last_calibration:
-            self._last_calibration = calibration
-            events.append(Calibrated(calibration))
-        events += self._faults.observe(frame, health)
+        events = self._events(frame, health)
         if slips.is_due(frame):
             # Between the two kinds of filter the devices and the body agree, so one can be held against the other.
             events += slips.observe(filtered, solver.mount_slots, health, solution.world_poses)
@@ -117,6 +115,15 @@ class PerformerPipeline:
             planted=solver.planted(),
             space=filtering.space,
         )
+
+    def _events(self, frame: Frame, health: Ints) -> list[Event]:
+        """Return the events that need no solution."""
+        events: list[Event] = []
+        if self._body and self._body.calibration is not self._last_calibration:
+            self._last_calibration = self._body.calibration
+            events.append(Calibrated(self._body.calibration))
+        events += self._faults.observe(frame, health)
+        return events
 
     def _follow(self, devices: tuple[Device, ...]) -> None:
         self._devices = devices

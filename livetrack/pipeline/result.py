@@ -33,7 +33,7 @@ class StepResult(NamedTuple):
     fit_errors_m: Floats  # how far each is from where the body carries it; NaN if it is not in use
     events: Sequence[Event] = ()
     calibration: Calibration | None = None
-    # The rest keep their defaults while there is no calibration.
+    # The rest keep their defaults while there is no body.
     solution: Solution | None = None
     mount_slots: Ints = np.zeros(0, int)  # where each of the calibration's devices is in the frame, or -1
     planted: Sequence[int] = (0, 0)  # 1 or 0, for the left and the right foot

@@ -18,7 +18,7 @@ _ANY_STATURE_M = 1.7
 def compile_pipeline(with_filters: bool = False) -> None:
     """Load or compile everything that a step runs, so that no live frame has to wait for it.
 
-    Pass `with_filters` unless the filters will stay as they are by default, and nothing will be staged.
+    Pass `with_filters` unless the filters will stay as they are by default.
     """
     frame = Frame(0.0, (Device("warm-up"),), blank_samples(1))
     mount = Mount("warm-up", "head", np.zeros(3), np.array(IDENTITY))

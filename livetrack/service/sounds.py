@@ -26,7 +26,7 @@ TUNES: dict[Cue, tuple[tuple[int, float], ...]] = {
     "battery": ((988, 0.3), (0, 0.2), (494, 0.1), (0, 0.2), (494, 0.1)),
     "disk": ((1175, 0.15), (831, 0.15)) * 4,
 }
-NO_PLAYER = "Cannot play sounds. Check the audio output; on Linux, install PulseAudio's libpulse or ALSA's libasound."
+NO_PLAYER = "Cannot play sounds: no audio output opens. Check the default one; Linux also needs libpulse or libasound."
 
 SAMPLE_RATE_HZ = 22050
 _FADE_S = 0.008  # at each end of a note, which would click without it
@@ -64,7 +64,10 @@ def _quieten_alsa() -> None:
 
 def play_now(cue: Cue) -> bool:
     """Play a cue to its end on whatever is the default output at this moment, and return whether that worked."""
-    import miniaudio
+    try:
+        import miniaudio
+    except (ImportError, OSError):  # a broken install must not end a take
+        return False
 
     _quieten_alsa()
     samples = np.pad(samples_of(cue), (0, round(_SILENCE_AFTER_S * SAMPLE_RATE_HZ)))

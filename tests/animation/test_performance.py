@@ -42,6 +42,12 @@ def test_props_curves_and_markers_stay_with_their_frames(edit, length, markers):
         assert edited.actor.curves["frame"][edited.frame_at(time_s)] == pytest.approx(int(text))
 
 
+def test_a_prop_moves_as_smoothly_as_the_hand_after_a_speed_change_is_undone():
+    edited = with_sword().trimmed(0, 200).retimed(5.0, 1 / 90).retimed(0.2, 1 / 90)
+    assert len(np.unique(edited.props["sword"][:, 0])) == len(edited) == 201
+    assert_allclose(edited.props["sword"][:, :3], hand_poses(edited)[:, :3], atol=0.01)
+
+
 def test_parts_join_into_the_whole():
     whole = with_sword().actor
     again = joined([whole.part(slice(0, 7)), whole.part(slice(7, None))])

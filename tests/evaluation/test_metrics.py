@@ -18,7 +18,7 @@ from livetrack.evaluation.scores import metrics_named, score
 from livetrack.formats.bvh.humanoid_clip import read_humanoid_clip
 from livetrack.formats.logs.tracker_csv import write_csv
 from livetrack.offline.solve import SolveOptions, solve_frames
-from livetrack.offline.solvers import Live, Measurement
+from livetrack.offline.solver_plugins import Live, Measurement
 from livetrack.pipeline.presets import MEASUREMENT
 from livetrack.simulation.lead_in import after_pose
 from livetrack.simulation.trackers import track

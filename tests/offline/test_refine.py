@@ -9,7 +9,7 @@ from livetrack import load_calibration
 from livetrack.animation.hindsight import smooth
 from livetrack.formats.bvh.reader import read_bvh
 from livetrack.formats.logs.tracker_csv import write_csv
-from livetrack.offline.solvers import Refine
+from livetrack.offline.solver_plugins import Refine
 from livetrack.tracking.roles import LAYOUTS
 from testkit.worn_rig import worn_frames
 from tests.support import (

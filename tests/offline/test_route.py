@@ -14,7 +14,7 @@ from livetrack.formats.recordings import Recording
 from livetrack.offline import solve
 from livetrack.offline.route import Route
 from livetrack.offline.solve import SolveOptions
-from livetrack.offline.solvers import Live
+from livetrack.offline.solver_plugins import Live
 from tests.support import ROOT, bvh_positions, livetrack
 
 TAKE = ROOT / "recordings/demo.mcap"
@@ -31,7 +31,7 @@ def test_solve_retarget_the_viewer_and_a_studys_solver_agree():
 
 
 def test_parts_are_given_as_they_are_solved_and_make_the_whole(monkeypatch, demo_csv):
-    monkeypatch.setattr(solve, "_FRAMES_IN_A_PART", 100)
+    monkeypatch.setattr(solve, "FRAMES_IN_A_PART", 100)
     (solving,) = Route(SolveOptions(60), print).prepare([Recording(demo_csv)])
     parts = list(solving.in_parts(Staging()))
     assert [len(part) for part in parts] == [100, 100, 41]
@@ -48,3 +48,8 @@ def test_a_lead_of_no_whole_number_of_frames_is_kept_exactly(demo_csv, refine):
     assert len(late) in (188, 189)
     assert abs(np.diff(hips)).max() > 0.01  # so half a frame's error would show
     assert_allclose(late.translations[:-1, 0, 0], expected[:-1], atol=0.002)
+
+
+def test_a_long_lead_comes_in_parts_too(demo_csv):
+    (solving,) = Route(SolveOptions(60), print).prepare([Recording(demo_csv)])
+    assert [len(part) for part in solving.in_parts(Staging(), 40.0)] == [1000, 1000, 400, 241]

@@ -12,7 +12,7 @@ import pytest
 
 from livetrack.service import sounds
 from livetrack.service.sounds import NO_PLAYER, TUNES, Speaker, play_now, samples_of
-from tests.support import COMMAND, need, running
+from tests.support import COMMAND, livetrack, need, running
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs ALSA")
 
@@ -102,3 +102,8 @@ def test_keys_in_a_terminal_and_the_sounds_that_answer_them(default_output):
     assert cues_in("played.raw*") == ["calibrated", "started", "stopped"]
     assert termios.tcgetattr(terminal) == usual
     assert Path("recordings/take-001.bvh").exists()
+
+
+def test_a_library_that_cannot_be_loaded_is_no_output(monkeypatch):
+    monkeypatch.setitem(sys.modules, "miniaudio", None)
+    assert "Cannot play sounds" in livetrack("sounds", code=2).stderr

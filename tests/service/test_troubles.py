@@ -10,12 +10,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from livetrack_drivers.playback import Playback
 from numpy.testing import assert_allclose
 
 from livetrack import LivetrackError, Source, limits, read_frames
 from livetrack.formats.files import GrowingFile
 from livetrack.offline.describe import describe_file
 from livetrack.osc.packing import pack_message
+from livetrack.pipeline.body_solver import BodySolver
 from livetrack.pipeline.pipeline import PerformerPipeline
 from livetrack.service.control.remote import RemoteControl
 from livetrack.service.recording import disk, live_file
@@ -30,7 +32,7 @@ from livetrack.simulation.stream import VirtualStream
 from livetrack.tracking.frame import Frame, Status
 from testkit.long_session import SimulatedClock, run_session
 from tests.standin.runtime import script_of
-from tests.support import bvh_positions, demo, running
+from tests.support import bvh_positions, copied, demo, running
 
 
 class LiveDemo(Source):
@@ -168,6 +170,17 @@ def test_a_solver_that_raises_leaves_the_raw_take_whole(monkeypatch):
     assert not session.service.run() and session.played.count("disk") == 1
     assert session.heard("Solving FAILED") == 1 and len(list(read_frames("takes/take.mcap"))) == session.source.polls
     assert any("Solving FAILED" in event["text"] for event in describe_file(Path("takes/take.mcap"))["events"])
+
+
+def test_while_the_solver_raises_the_gate_still_judges_and_a_calibration_is_still_told(monkeypatch):
+    monkeypatch.setattr(BodySolver, "step", lambda *_: 1 / 0)
+    frames, said = copied(demo()[1][:90]), []
+    for frame in frames[60:]:
+        frame.positions[5] = np.inf
+    service = Service(RunSettings(), Playback(lambda: frames, None, (), 50, False), Voice(said.append))
+    assert not service.run()
+    assert [line.split(":")[0] for line in said[1:4]] == ["Solving FAILED", "Calibrated", "SIM-waist (waist)"]
+    assert service.latest.lead.step.health[5] == Status.INVALID
 
 
 @pytest.mark.parametrize("room", [60_000, 200])

@@ -4,12 +4,12 @@ import math
 
 from livetrack.arrays import Bools
 from livetrack.calibration.calibration import Calibration
+from livetrack.calibration.pose.body_and_mounts import calibrate_from_stance
 from livetrack.calibration.pose.gait import HOW_TO_WALK, GaitWatch, may_be_gait_rig
 from livetrack.calibration.pose.headset import HeadsetWatch
 from livetrack.calibration.pose.outcome import NO_ARMS, Check, NoTPose
 from livetrack.calibration.pose.recognition import recognise
 from livetrack.calibration.pose.stance import Stance, StanceWindow
-from livetrack.calibration.pose.tpose import calibrate_from_stance
 from livetrack.tracking.frame import Frame
 
 HOW_TO_POSE = "stand upright, look ahead, and hold both arms straight out to the sides, palms down"

@@ -9,6 +9,7 @@ from scipy.signal import correlate
 
 from livetrack.arrays import Floats
 from livetrack.evaluation.streams.stream import Stream
+from livetrack.geometry.interpolation import straight_through
 from livetrack.geometry.rotations import inverse, multiply
 
 LONGEST_LATENCY_S = 2.5
@@ -35,7 +36,7 @@ class Lag:
 def _velocities(stream: Stream, spread_s: float, any_space: bool) -> tuple[Floats, Floats]:
     """Return a stream's velocities on an even grid, less their mean; and 1 where they are known."""
     times = np.arange(stream.times[0], stream.times[-1], _STEP_S)
-    poses = np.stack([np.interp(times, stream.times, x) for x in (*stream.positions.T, *stream.rotations.T)], axis=1)
+    poses = straight_through(stream.times, np.hstack([stream.positions, stream.rotations]), times)
     rates = gaussian_filter1d(poses - poses[0], spread_s / _STEP_S, axis=0, order=1) / _STEP_S
     moving = rates[:, :3]
     turning = 2.0 * _LEVER_M * multiply(rates[:, 3:], inverse(poses[:, 3:]))[:, :3]

@@ -12,7 +12,7 @@ from livetrack.evaluation.scores import ALL, metrics_named, score
 from livetrack.evaluation.streams.compare import Comparison, Figures, compare
 from livetrack.evaluation.streams.lag import lag_between
 from livetrack.evaluation.streams.stream import key_of, matched, streams_of
-from livetrack.offline.solvers import Live, Refine
+from livetrack.offline.solver_plugins import Live, Refine
 from livetrack.simulation.models import Model
 from livetrack.simulation.stream import VirtualStream
 from livetrack.simulation.trackers import track

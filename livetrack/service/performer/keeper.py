@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from livetrack.calibration.calibration import Calibration
 from livetrack.formats.documents.calibration_json import save_calibration
-from livetrack.formats.remembered import remember, remembered_folder
+from livetrack.formats.documents.remembered_calibrations import remember, remembered_folder
 from livetrack.progress import Say
 from livetrack.service.recording.disk import DiskThread
 

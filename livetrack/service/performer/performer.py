@@ -1,7 +1,5 @@
 """One person in a run."""
 
-import numpy as np
-
 from livetrack.animation.filters.settings import Filters
 from livetrack.calibration.calibration import Calibration
 from livetrack.outputs.tick import PerformerResult
@@ -102,5 +100,4 @@ class Performer:
                 self._has_solving_failed = True
                 self._untold.append(f"Solving FAILED: {error!r}. The raw take is still being recorded.")
                 self._voice.play("disk")  # the BVH stops growing
-            health = frame.samples["status"].astype(int)
-            return StepResult(frame, health, np.full(len(health), np.nan), calibration=self._pipeline.calibration)
+            return self._pipeline.unsolved(frame)

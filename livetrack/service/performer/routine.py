@@ -6,7 +6,7 @@ from datetime import datetime
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.pose.watch import PoseWatch
 from livetrack.errors import LivetrackError
-from livetrack.formats.remembered import Remembered, last_for, recall
+from livetrack.formats.documents.remembered_calibrations import Remembered, last_for, recall
 from livetrack.pipeline.pipeline import PerformerPipeline
 from livetrack.service.performer.keeper import CalibrationKeeper
 from livetrack.service.performer.live_fit import LiveFit

@@ -76,9 +76,7 @@ class _BvhOutput:
         if item.lead.is_provisional and not self._writer:
             self._provisional.append(item)
             return
-        if self._provisional and self._provisional[-1].lead.step.calibration is not item.lead.step.calibration:
-            self._provisional.clear()
-        self._add_provisional()
+        self._add_provisional(item)
         self._add(item)
 
     def flush(self) -> None:
@@ -86,7 +84,8 @@ class _BvhOutput:
             self._writer.flush()
 
     def close(self) -> None:
-        self._add_provisional()
+        if self._provisional:
+            self._add_provisional(self._provisional[-1])
         if self._writer:
             self._writer.close()
 
@@ -95,9 +94,11 @@ class _BvhOutput:
             return f"Did not write {self.file.path}: there was no calibration."
         return f"Wrote {self.file.path}: {self._writer.frame_count} frames at {self._fps:g} a second."
 
-    def _add_provisional(self) -> None:
+    def _add_provisional(self, latest: Tick) -> None:
+        """Write the waiting ticks that have the latest one's calibration, and drop the others."""
         for tick in self._provisional:
-            self._add(tick)
+            if tick.lead.step.calibration is latest.lead.step.calibration:
+                self._add(tick)
         self._provisional.clear()
 
     def _add(self, tick: Tick) -> None:

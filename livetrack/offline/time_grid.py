@@ -33,7 +33,7 @@ class Grid:
 
 
 @dataclass(frozen=True, eq=False)
-class Replayed:
+class LiveRows:
     """Some rows of a recording as it was solved live."""
 
     motion: Motion
@@ -73,9 +73,9 @@ def _rows(results: Iterable[StepResult], grid: Grid) -> Iterator[tuple[Floats, b
             yield row, False
 
 
-def replay(
+def on_grid(
     results: Iterable[StepResult], body: Skeleton, grid: Grid, most_rows: int | None = None
-) -> Iterator[Replayed]:
+) -> Iterator[LiveRows]:
     """Give the rows from the first step's time to the frame nearest the last's: all together, or so many at a time."""
     rows = _rows(results, grid)
     while batch := list(islice(rows, most_rows)):
@@ -83,4 +83,4 @@ def replay(
         poses[..., 3:] = unit_length(poses[..., 3:])
         bones, devices = np.split(poses, [len(body.names)], axis=1)
         motion = Motion.rigid(body, bones[:, 0, :3], bones[..., 3:].copy(), 1.0 / grid.rate_hz)
-        yield Replayed(motion, devices.copy(), np.array([in_gap for _, in_gap in batch]))
+        yield LiveRows(motion, devices.copy(), np.array([in_gap for _, in_gap in batch]))
