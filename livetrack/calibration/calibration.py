@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from livetrack.arrays import Ints
+from livetrack.arrays import Floats, Ints
 from livetrack.body.skeleton import Skeleton
 from livetrack.tracking.frame import Device
 from livetrack.tracking.mount import Mount
@@ -17,6 +17,7 @@ class Calibration:
     floor_y: float = 0.0  # the floor's height in the devices' space; the pipeline moves it to 0
     # How far the body and mounts may be from the truth. The solver trusts the devices accordingly.
     uncertainty_m: float = 0.0
+    shape_covariance: Floats | None = None  # how well the body is known, as in a KnownBody, where that is stated
 
     @property
     def roles(self) -> dict[str, str]:

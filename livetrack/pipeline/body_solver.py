@@ -69,6 +69,10 @@ class BodySolver:
         health, fit_errors_m = _advance(self._packed, tracks, frame.samples, time, poses)
         return Solution(time, poses), health, fit_errors_m
 
+    def cost(self) -> float:
+        """Return how unlikely the last solved pose was: what was left of the cost that `goals` states."""
+        return float(self._memory.state["cost"][0])
+
     def planted(self) -> list[int]:
         """Return 1 or 0 for whether the left and the right foot were planted in the last frame."""
         return self._planted.tolist()
@@ -104,7 +108,7 @@ def _advance(
             most_steps = _WARM_STEPS
             enough_gain = _ENOUGH_GAIN
         _aim_unmeasured(memory, pace, elapsed_s)
-        solve(joints, goals.whole, most_steps, enough_gain)
+        state.cost = solve(joints, goals.whole, most_steps, enough_gain)
     else:
         _hold_pose(state, worn, time)
     _copy_poses(joints, poses)

@@ -41,6 +41,7 @@ STATE = np.dtype(
         ("torso_firmness", "f8"),
         # From the last frame.
         ("time", "f8"),  # minus infinity while there is no pose to start from
+        ("cost", "f8"),  # what was left of the cost in `goals`
         ("belief", BELIEF),
     ]
 )

@@ -4,6 +4,7 @@ import math
 
 from livetrack.arrays import Bools
 from livetrack.calibration.calibration import Calibration
+from livetrack.calibration.person import Person
 from livetrack.calibration.pose.body_and_mounts import calibrate_from_stance
 from livetrack.calibration.pose.gait import HOW_TO_WALK, GaitWatch, may_be_gait_rig
 from livetrack.calibration.pose.headset import HeadsetWatch
@@ -23,7 +24,8 @@ class PoseWatch:
     With `without_tpose`, a headset and controllers calibrate from their first seconds.
     """
 
-    def __init__(self, without_tpose: bool = False) -> None:
+    def __init__(self, without_tpose: bool = False, person: Person | None = None) -> None:
+        self._person = person or Person()
         self.headset = HeadsetWatch()
         self._without_tpose = without_tpose
         self._window = StanceWindow()
