@@ -6,6 +6,7 @@ from pathlib import Path
 
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.fit.verdict import fit_if_informative
+from livetrack.calibration.person import Person
 from livetrack.calibration.pose.watch import PoseWatch
 from livetrack.calibration.summary import describe_calibration
 from livetrack.errors import LivetrackError
@@ -20,9 +21,9 @@ class NoCalibration(LivetrackError):
     """The recording has no calibration pose."""
 
 
-def calibration_in(frames: Iterable[Frame], name: object, say: Say) -> Calibration:
+def calibration_in(frames: Iterable[Frame], name: object, say: Say, person: Person | None = None) -> Calibration:
     """Return the calibration of the first pose; or, for a headset and controllers without one, of the head's height."""
-    watch = PoseWatch()
+    watch = PoseWatch(person=person)
     for result in map(PerformerPipeline(watch=watch).step, frames):
         if result.calibration:
             return result.calibration
@@ -44,7 +45,9 @@ def _caveats(recording: Recording) -> list[str]:
     return caveats
 
 
-def choose_calibration(recording: Recording, given: Path | None, recalibrate: bool, say: Say) -> Calibration:
+def choose_calibration(
+    recording: Recording, given: Path | None, recalibrate: bool, say: Say, person: Person | None = None
+) -> Calibration:
     """Return the calibration in the file that is given, else the take's own, else one found in the recording."""
     for caveat in _caveats(recording):
         say(caveat)
@@ -52,7 +55,7 @@ def choose_calibration(recording: Recording, given: Path | None, recalibrate: bo
         return load_calibration(given)
     if recording.provenance.calibration and not recalibrate:
         return recording.provenance.calibration
-    calibration = calibration_in(recording.frames(), recording.path, say)
+    calibration = calibration_in(recording.frames(), recording.path, say, person)
     say(describe_calibration(calibration))
     return calibration
 
