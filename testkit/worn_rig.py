@@ -4,6 +4,7 @@ import csv
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
@@ -11,13 +12,20 @@ from scipy.spatial.transform import Rotation
 
 from livetrack import Pipeline, Solution
 from livetrack.arrays import Floats
+from livetrack.body.humanoid import BONES
 from livetrack.body.motion import Motion
+from livetrack.body.shape import shape_of
 from livetrack.calibration.calibration import Calibration
-from livetrack.geometry.rotations import from_rotation_vector, multiply
+from livetrack.geometry.rotations import from_rotation_vector, multiply, to_rotation_vector
 from livetrack.pipeline.pipeline import PerformerPipeline
 from livetrack.pipeline.presets import ANIMATION, Preset
-from livetrack.simulation.trackers import track, usual_mounts
-from livetrack.tracking.frame import Frame
+from livetrack.simulation.lead_in import after_pose
+from livetrack.simulation.population.builds import builds_of
+from livetrack.simulation.population.holding import T_POSE, draw_holding, local_rotations
+from livetrack.simulation.population.rigs import mount_of
+from livetrack.simulation.population.wearing import draw_wearing
+from livetrack.simulation.trackers import serial_of, track, usual_mounts
+from livetrack.tracking.frame import Device, Frame
 from livetrack.tracking.roles import place_of
 from testkit.mocap_rigs import read_humanoid
 
@@ -44,10 +52,37 @@ def worn_frames(motion: Motion, roles: Iterable[str], seed: int) -> list[Frame]:
         )
         for mount in usual_mounts(motion.skeleton, roles)
     ]
-    frames = track(motion, mounts)
-    shape = (len(frames), len(mounts), 2, 3)
-    slow = gaussian_filter1d(rng.normal(size=shape), 0.25 / motion.frame_time_s, axis=0)
-    moving = np.clip(np.arange(len(frames)) * motion.frame_time_s / HOLD_S - 1.0, 0.0, 1.0)[:, None, None, None]
+    return _wobbling(track(motion, mounts), motion.frame_time_s, rng)
+
+
+class WornClip(NamedTuple):
+    motion: Motion  # with the calibration pose before it
+    frames: list[Frame]
+    truth: Calibration
+
+
+def worn_anyhow(
+    clip: Motion, roles: Iterable[str], seed: int, arms: tuple[float, float] = T_POSE, is_seated: bool = False
+) -> WornClip:
+    """Return a clip after a careless pose, in devices that one of the simulated population might wear.
+
+    As in a tracker CSV, nothing says which kind each device is. The same seed and body give the same mounts and pose.
+    """
+    rng = np.random.default_rng(seed)
+    wearing = draw_wearing(rng, builds_of(rng, shape_of(clip.skeleton.offsets)[None]))
+    (held,) = local_rotations(draw_holding(rng, 1, arms, is_seated))
+    motion = after_pose(clip, dict(zip(BONES, np.degrees(to_rotation_vector(held)), strict=True)), HOLD_S)
+    mounts = tuple(mount_of(wearing, 0, serial_of(role), role) for role in roles)
+    devices = tuple(Device(mount.device, mount.role) for mount in mounts)
+    frames = [replace(frame, devices=devices) for frame in track(motion, mounts)]
+    return WornClip(motion, _wobbling(frames, motion.frame_time_s, rng), Calibration(clip.skeleton, mounts))
+
+
+def _wobbling(frames: list[Frame], frame_time_s: float, rng: np.random.Generator) -> list[Frame]:
+    """Add jitter to the frames, and the straps' wobble once the pose has been held, and return them."""
+    shape = (len(frames), len(frames[0].devices), 2, 3)
+    slow = gaussian_filter1d(rng.normal(size=shape), 0.25 / frame_time_s, axis=0)
+    moving = np.clip(np.arange(len(frames)) * frame_time_s / HOLD_S - 1.0, 0.0, 1.0)[:, None, None, None]
     errors: Floats = (
         moving * slow / slow.std() * np.array(_WOBBLE)[:, None] + rng.normal(size=shape) * np.array(_JITTER)[:, None]
     )

@@ -8,6 +8,7 @@ from livetrack.arrays import Floats
 from livetrack.body.skeleton import Skeleton
 
 SIDES = {"Left": 1.0, "Right": -1.0}  # the sign of X
+CROWN_IN_SIZES = 0.13  # above the head's joint; a size is the distance from there to an ankle
 
 # Bone: its parent, and an average adult's joint position in statures. Limbs are given for the left side.
 # The learned prior sees bodies by how they differ from this one: train it again after a change.
@@ -69,7 +70,7 @@ def average_rest_positions(stature_m: float) -> Floats:
 def tip_offsets(body: Skeleton) -> dict[int, Floats]:
     """Where each bone without a child ends, in its own frame."""
     size = float(np.linalg.norm(body.rest_positions[BONE_INDEX["Head"]] - body.rest_positions[BONE_INDEX["LeftFoot"]]))
-    tips = {"Head": (0.0, 0.13, 0.0), "Hand": (0.11, 0.0, 0.0), "Toes": (0.0, 0.0, 0.045)}
+    tips = {"Head": (0.0, CROWN_IN_SIZES, 0.0), "Hand": (0.11, 0.0, 0.0), "Toes": (0.0, 0.0, 0.045)}
     return {
         index: size * np.array(tips[part_of(bone)]) * (side_sign(bone), 1.0, 1.0)
         for index, bone in enumerate(BONES)

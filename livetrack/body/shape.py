@@ -7,8 +7,8 @@ it, the coordinates that are not listed are 0, and the hips are as high as puts 
 import numpy as np
 
 from livetrack.arrays import Floats
-from livetrack.body.humanoid import BONES, PARENTS, part_of, side_sign
-from livetrack.body.limbs import HIPS, LEFT_LEG
+from livetrack.body.humanoid import BONES, CROWN_IN_SIZES, PARENTS, part_of, side_sign
+from livetrack.body.limbs import HEAD, HIPS, LEFT_LEG
 from livetrack.body.skeleton import Skeleton
 
 TOE_HEIGHT_M = 0.025  # of the toes' joint, above the floor
@@ -60,3 +60,11 @@ def offsets_of(shapes: Floats) -> Floats:
 def body_of(shape: Floats) -> Skeleton:
     """Return the humanoid of one shape."""
     return Skeleton(BONES, PARENTS, offsets_of(shape))
+
+
+def statures_m(shapes: Floats) -> Floats:
+    """Return the height of the top of the head, in the rest pose, of each of these shapes (..., numbers)."""
+    offsets = offsets_of(shapes)
+    head_m = offsets[..., : HEAD + 1, :].sum(axis=-2)
+    ankle_m = offsets[..., [HIPS, LEFT_LEG.upper, LEFT_LEG.lower, LEFT_LEG.end], :].sum(axis=-2)
+    return head_m[..., 1] + CROWN_IN_SIZES * np.linalg.norm(head_m - ankle_m, axis=-1)

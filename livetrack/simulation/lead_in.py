@@ -3,24 +3,33 @@
 from collections.abc import Mapping
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from livetrack.arrays import Floats, smoothstep
 from livetrack.body.humanoid import BONE_INDEX, BONES, both_sides
 from livetrack.body.limbs import HIPS
 from livetrack.body.motion import Motion
-from livetrack.geometry.rotations import from_rotation_vector, inverse, multiply, to_rotation_vector, to_swing_twist
+from livetrack.geometry.rotations import (
+    from_rotation_vector,
+    inverse,
+    multiply,
+    to_rotation_vector,
+    to_swing_twist,
+    turned,
+)
 
 _UP = (0.0, 1.0, 0.0)
 _TOES = both_sides("Toes")
 
 
-def _held_pose(clip: Motion, turns_deg: Mapping[str, tuple[int, int, int]]) -> Floats:
+def _held_pose(clip: Motion, turns_deg: Mapping[str, ArrayLike]) -> Floats:
     """Return the local rotations of a T-pose that faces as the clip does at first, with these bones turned."""
     rotation_vectors = np.zeros((len(BONES), 3))
-    rotation_vectors[HIPS, 1] = to_swing_twist(clip.local_rotations[0, HIPS], _UP)[1]
     for bone, turn in turns_deg.items():
         rotation_vectors[BONE_INDEX[bone]] = np.radians(turn)
-    return from_rotation_vector(rotation_vectors)
+    held = from_rotation_vector(rotation_vectors)
+    held[HIPS] = turned(held[HIPS], to_swing_twist(clip.local_rotations[0, HIPS], _UP) * _UP)
+    return held
 
 
 def _hips_positions(clip: Motion, local_rotations: Floats, blend: Floats) -> Floats:
@@ -33,9 +42,7 @@ def _hips_positions(clip: Motion, local_rotations: Floats, blend: Floats) -> Flo
     return hips
 
 
-def after_pose(
-    clip: Motion, turns_deg: Mapping[str, tuple[int, int, int]] | None = None, hold_s: float = 1.0
-) -> Motion:
+def after_pose(clip: Motion, turns_deg: Mapping[str, ArrayLike] | None = None, hold_s: float = 1.0) -> Motion:
     """Return the clip after a T-pose with these bones turned, held for `hold_s`, and a blend of the same length."""
     count = max(round(hold_s / clip.frame_time_s), 1)
     blend = smoothstep(np.arange(-count, count + 1) / count)  # 0 all through the hold, and then up to 1

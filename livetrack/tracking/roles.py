@@ -18,8 +18,9 @@ _LIMB_BONES = {
 BONE_OF_ROLE = {"head": BONE_INDEX["Head"], "waist": BONE_INDEX["Hips"], "chest": BONE_INDEX["UpperChest"]} | {
     f"{side.lower()}_{place}": BONE_INDEX[side + part] for side in SIDES for place, part in _LIMB_BONES.items()
 }
+WORN_ROLES = tuple(BONE_OF_ROLE)
 PROP = "prop"  # rides on nothing
-ROLES = (*BONE_OF_ROLE, PROP)
+ROLES = (*WORN_ROLES, PROP)
 _SYNONYMS = {
     "head": "hmd headset",
     "waist": "hip hips pelvis belt",

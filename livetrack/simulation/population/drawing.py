@@ -1,0 +1,29 @@
+"""Random choices that the population's parts share."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from livetrack.arrays import Floats
+from livetrack.geometry.rotations import from_rotation_vector, multiply
+
+POINT_MIRROR = np.array([-1.0, 1.0, 1.0])  # takes a point on the left side to the right
+TURN_MIRROR = np.array([1.0, -1.0, -1.0, 1.0])  # and a quaternion
+_AXES = dict(zip("xyz", np.eye(3), strict=True))
+
+
+def one_of(rng: np.random.Generator, choices: Sequence[tuple[float, Floats]]) -> Floats:
+    """Return each person's row of one of these arrays, which is picked as often as the share before it says."""
+    shares, arrays = zip(*choices, strict=True)
+    count = len(arrays[0])
+    picks = rng.choice(len(arrays), count, p=np.divide(shares, sum(shares)))
+    return np.stack(arrays)[picks, np.arange(count)]
+
+
+def turns(**degrees_about: ArrayLike) -> Floats:
+    """Return the rotations by these angles about the axes x, y and z, each axis as the earlier turns have left it."""
+    rotation = from_rotation_vector(np.zeros(3))
+    for axis, degrees in degrees_about.items():
+        rotation = multiply(rotation, from_rotation_vector(np.radians(degrees)[..., None] * _AXES[axis]))
+    return rotation
