@@ -6,7 +6,7 @@ from pathlib import Path
 
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.fit.verdict import fit_if_informative
-from livetrack.calibration.person import Person
+from livetrack.calibration.person import KnownBody, Person
 from livetrack.calibration.pose.watch import PoseWatch
 from livetrack.calibration.summary import describe_calibration
 from livetrack.errors import LivetrackError
@@ -60,14 +60,30 @@ def choose_calibration(
     return calibration
 
 
-def fit_to_frames(takes: Iterable[Iterable[Frame]], starts: Sequence[Calibration]) -> tuple[list[Calibration], str]:
-    """Return a calibration for each take's frames, all with one body, and a report for the user."""
+def fit_to_frames(
+    takes: Iterable[Iterable[Frame]],
+    starts: Sequence[Calibration],
+    known: KnownBody | None = None,
+    keep_body: bool = False,
+) -> tuple[list[Calibration], str]:
+    """Return a calibration for each take's frames, all with one body, and a report for the user.
+
+    A `known` body takes the place of the starts' as what is believed beforehand. With `keep_body` the mounts alone are
+    fitted, and each start keeps its body and its `shape_covariance`. If a fit would not help, the starts themselves are
+    returned.
+    """
     glimpsed = [(start, collect_glimpses(frames, start)) for frames, start in zip(takes, starts, strict=True)]
-    return fit_if_informative(glimpsed)
+    return fit_if_informative(glimpsed, known, keep_body)
 
 
-def fit_to_recordings(recordings: Sequence[Recording], starts: Sequence[Calibration], say: Say) -> list[Calibration]:
+def fit_to_recordings(
+    recordings: Sequence[Recording],
+    starts: Sequence[Calibration],
+    say: Say,
+    known: KnownBody | None = None,
+    keep_body: bool = False,
+) -> list[Calibration]:
     """Return a calibration for each recording, all with one body, and say how well it fits."""
-    calibrations, report = fit_to_frames((recording.frames() for recording in recordings), starts)
+    calibrations, report = fit_to_frames((recording.frames() for recording in recordings), starts, known, keep_body)
     say(report)
     return calibrations

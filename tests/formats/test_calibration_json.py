@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from livetrack import LivetrackError, load_calibration, save_calibration
+from livetrack.body.shape import SHAPE_NAMES
 from livetrack.formats.documents.calibration_json import calibration_to_json
 from tests.support import demo, positions_of, solve_all
 
@@ -19,6 +20,14 @@ def test_a_saved_calibration_solves_alike():
     save_calibration(calibration, PATH)
     again = positions_of(solve_all(frames[:50], load_calibration(PATH)))
     assert_allclose(again, positions_of(solve_all(frames[:50], calibration)), atol=1e-6)
+
+
+def test_how_well_the_body_is_known_is_kept():
+    root = np.random.default_rng(0).normal(0, 0.005, (len(SHAPE_NAMES), 12))  # of too low a rank for Cholesky
+    save_calibration(replace(demo()[0], shape_covariance=root @ root.T), PATH)
+    assert_allclose(load_calibration(PATH).shape_covariance, root @ root.T, atol=1e-7)
+    save_calibration(demo()[0], PATH)
+    assert load_calibration(PATH).shape_covariance is None
 
 
 def test_only_the_contracts_keys_are_needed_and_bones_may_have_no_length():
@@ -44,6 +53,8 @@ def test_only_the_contracts_keys_are_needed_and_bones_may_have_no_length():
         (lambda d: d["mounts"][0].update(role="tail"), "Unknown role"),
         (lambda d: d["mounts"][0].pop("position"), "position of SIM-head"),
         (lambda d: d.update(floor_y="low"), "floor_y"),
+        (lambda d: d.update(shape_covariance_root_m=[1.0]), "must be a table.*without that key"),
+        (lambda d: d.update(shape_covariance_root_m={"Spine.y": [0.01]}), "Spine.z.*list of 2"),
     ],
 )
 def test_mistakes_are_named(spoil, complaint):

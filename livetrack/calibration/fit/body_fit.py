@@ -27,11 +27,13 @@ import numpy as np
 
 from livetrack.arrays import Floats
 from livetrack.body.limbs import LIMBS
+from livetrack.body.shape import SHAPE_BASIS
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.fit.equations import NormalEquations
 from livetrack.calibration.fit.glimpse import Glimpse, calibration_pose
 from livetrack.calibration.fit.moment import Estimate, Moment
 from livetrack.calibration.fit.unknowns import Unknowns
+from livetrack.calibration.person import KnownBody
 
 _FULL_STEPS = 4
 _SHORT_STEPS = 4  # angles at their limits make full steps ring
@@ -52,28 +54,33 @@ class BodyFit:
     """What a body fit found, and how well it knows it."""
 
     calibrations: list[Calibration]  # one a take, all with the same body
-    offset_covariance: Floats  # (3 * joints, 3 * joints), of the body's offsets
+    shape_covariance: Floats
     pose_count: int
     miss_before_m: float  # how far the devices were from the body, on average, in the first iteration
     miss_after_m: float  # the same in the last iteration, before its step
 
 
-def fit_body(takes: Sequence[tuple[Calibration, Sequence[Glimpse]]]) -> BodyFit:
+def fit_body(
+    takes: Sequence[tuple[Calibration, Sequence[Glimpse]]], known: KnownBody | None = None, keep_body: bool = False
+) -> BodyFit:
     """Fit one body to all the takes, and mounts to each, starting from their calibrations."""
-    unknowns = Unknowns([start for start, _ in takes])
+    unknowns = Unknowns([start for start, _ in takes], known, keep_body)
     moments_by_take = [_moments_of(start, glimpses) for start, glimpses in takes]
 
     misses_m = []
     for share in [1.0] * _FULL_STEPS + [_SHORT_STEP_SHARE] * _SHORT_STEPS:
-        posterior = unknowns.with_prior(_evidence(unknowns, moments_by_take))
+        evidence = _evidence(unknowns, moments_by_take)
         misses_m.append(float(np.mean([moment.miss_m() for moments in moments_by_take for moment in moments])))
-        unknowns.improve(posterior, share)
+        unknowns.improve(unknowns.with_prior(evidence), share)
 
-    covariance = unknowns.offset_covariance(posterior)
+    covariance = unknowns.shape_covariance(evidence)
     uncertainty_m = _uncertainty_m(covariance)
+    calibrations = [replace(unknowns.calibration(take), uncertainty_m=uncertainty_m) for take in range(len(takes))]
+    if not keep_body:
+        calibrations = [replace(calibration, shape_covariance=covariance) for calibration in calibrations]
     return BodyFit(
-        calibrations=[replace(unknowns.calibration(take), uncertainty_m=uncertainty_m) for take in range(len(takes))],
-        offset_covariance=covariance,
+        calibrations=calibrations,
+        shape_covariance=covariance,
         pose_count=sum(len(glimpses) for _, glimpses in takes),
         miss_before_m=misses_m[0],
         miss_after_m=misses_m[-1],
@@ -119,8 +126,8 @@ def _robust_weights(costs: Floats) -> Floats:
     return _GLIMPSE_WEIGHT / (1.0 + (costs / outlying_cost) ** 2)
 
 
-def _uncertainty_m(offset_covariance: Floats) -> float:
+def _uncertainty_m(shape_covariance: Floats) -> float:
     """Return how far a fitted calibration is to be trusted: the RMS standard deviation of the limbs' long bones."""
-    variances = np.diag(offset_covariance).reshape(-1, 3).sum(axis=1)
+    variances = ((SHAPE_BASIS @ shape_covariance) * SHAPE_BASIS).sum(axis=(1, 2))
     spread_m = np.sqrt(variances[_ENDS_OF_LONG_BONES].mean())
     return round(float(np.clip(spread_m, _LEAST_UNCERTAINTY_M, _MOST_UNCERTAINTY_M)), 4)

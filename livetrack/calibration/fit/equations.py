@@ -3,8 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import eigh
 
 from livetrack.arrays import Floats
+
+_LASTING_SHARE = 0.6  # of the variance that one take leaves, that no number of such takes removes
 
 
 class NormalEquations(NamedTuple):
@@ -38,3 +41,15 @@ def bounded_step(equations: NormalEquations, values: Floats, bounds: Floats) -> 
         step_to_bounds = np.clip(values + step, -bounds, bounds) - values
         step[overshoots] = step_to_bounds[overshoots]
         free[overshoots] = False
+
+
+def with_lasting_error(known: Floats, alone: Floats) -> Floats:
+    """Return the covariance of what was known, once a take that would leave the covariance `alone` has been added.
+
+    In the axes where both are diagonal and the take's variances are 1, a known variance k becomes k / (k + 1), but no
+    less than the share that lasts, and no more than it was.
+    """
+    variances, axes = eigh(known, alone)
+    combined = np.minimum(np.maximum(variances / (variances + 1.0), _LASTING_SHARE), variances)
+    from_axes = alone @ axes
+    return (from_axes * combined) @ from_axes.T

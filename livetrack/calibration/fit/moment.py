@@ -28,11 +28,12 @@ import numpy as np
 from livetrack.arrays import Floats, Records
 from livetrack.body.humanoid import BONES, PARENTS, part_of
 from livetrack.body.limbs import HIPS, LEGS
+from livetrack.body.shape import SHAPE_BASIS
 from livetrack.body.skeleton import Skeleton
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.fit.equations import NormalEquations, schur_complement
 from livetrack.calibration.fit.glimpse import Glimpse
-from livetrack.calibration.fit.unknowns import POSTURE, POSTURE_COUNT, SHAPE_BASIS, UNKNOWNS_PER_MOUNT
+from livetrack.calibration.fit.unknowns import POSTURE, POSTURE_COUNT, UNKNOWNS_PER_MOUNT
 from livetrack.calibration.mount_goals import mount_goals
 from livetrack.geometry.rotations import inverse, multiply, to_matrix, to_swing_twist
 from livetrack.ik.jacobian import ROOT_COLUMNS, dense_jacobian

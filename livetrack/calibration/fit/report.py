@@ -3,6 +3,7 @@
 import numpy as np
 
 from livetrack.body.limbs import HIPS, LEFT_ARM, LEFT_LEG, NECK, RIGHT_ARM, RIGHT_LEG
+from livetrack.body.shape import SHAPE_BASIS
 from livetrack.calibration.fit.body_fit import BodyFit
 from livetrack.calibration.summary import stature_m
 
@@ -27,15 +28,15 @@ def measurements(fit: BodyFit) -> dict[str, tuple[float, float]]:
 def _distance_m(fit: BodyFit, start: int, end: int) -> tuple[float, float]:
     """Return the distance between two joints in the rest pose, and its standard deviation.
 
-    The variance is sᵀ C s, where C is the offsets' covariance and s the distance's derivative by them (delta method).
+    The variance is sᵀ C s, where C is the shape's covariance and s the distance's derivative by it (delta method).
     """
     body = fit.calibrations[0].body
     signs = body.chain_to(end).astype(float) - body.chain_to(start)  # of each offset, on the way from start to end
     span = signs @ body.offsets
     distance_m = float(np.linalg.norm(span))
     direction = span / max(distance_m, _NO_LENGTH_M)
-    slope = np.outer(signs, direction).ravel()
-    return distance_m, float(np.sqrt(slope @ fit.offset_covariance @ slope))
+    slope = np.tensordot(np.outer(signs, direction), SHAPE_BASIS, axes=2)
+    return distance_m, float(np.sqrt(slope @ fit.shape_covariance @ slope))
 
 
 def describe_fit(fit: BodyFit) -> str:

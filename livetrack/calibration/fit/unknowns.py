@@ -17,11 +17,13 @@ from itertools import pairwise
 import numpy as np
 
 from livetrack.arrays import Floats, Ints
-from livetrack.body.humanoid import BONES, PARENTS, part_of, side_sign
+from livetrack.body.humanoid import BONES, PARENTS
 from livetrack.body.limbs import HIPS, LEFT_LEG
+from livetrack.body.shape import SHAPE_BASIS, SHAPE_NAMES
 from livetrack.body.skeleton import Skeleton
 from livetrack.calibration.calibration import Calibration
-from livetrack.calibration.fit.equations import NormalEquations, bounded_step
+from livetrack.calibration.fit.equations import NormalEquations, bounded_step, with_lasting_error
+from livetrack.calibration.person import KnownBody
 from livetrack.geometry.rotations import turned
 from livetrack.prior.anatomy import human_joints
 from livetrack.tracking.mount import Mount
@@ -34,14 +36,14 @@ _OFFSET_SPREADS_M = {
     "UpperChest": (0.0, 0.02, 0.01),
     "Neck": (0.0, 0.025, 0.012),
     "Head": (0.0, 0.025, 0.012),
-    "Shoulder": (0.0, 0.025, 0.012),
+    "Shoulder": (0.003, 0.025, 0.012),
     "UpperArm": (0.025, 0.02, 0.018),
     "LowerArm": (0.035, 0.0, 0.0),
     "Hand": (0.04, 0.0, 0.0),
     "UpperLeg": (0.015, 0.03, 0.025),
     "LowerLeg": (0.0, 0.03, 0.0),
     "Foot": (0.0, 0.03, 0.0),
-    "Toes": (0.0, 0.015, 0.0),
+    "Toes": (0.0, 0.015, 0.01),
 }
 # Without these devices, what seems to be evidence about the hip, the knee or the ankle is mostly skin moving.
 _MEASURED_BY = {"UpperLeg": "knee", "Foot": "knee", "Toes": "foot"}
@@ -58,7 +60,7 @@ _SHORTEST_SHARE = 0.3  # of its first length, that a bone may shrink to
 _TINY = 1e-9  # a bone may have no length
 
 # The part and the axis that each shape unknown changes.
-_SHAPES = [(part, axis) for part, spreads in _OFFSET_SPREADS_M.items() for axis in range(3) if spreads[axis]]
+_SHAPES = [(name.partition(".")[0], "xyz".index(name[-1])) for name in SHAPE_NAMES]
 _USUAL_SHAPE_SPREADS_M = np.array([_OFFSET_SPREADS_M[part][axis] for part, axis in _SHAPES])
 
 POSTURE_COUNT = 3 * (len(BONES) - 1)  # the root has no angles
@@ -67,30 +69,26 @@ SHAPE = slice(0, len(_SHAPES))
 POSTURE = slice(SHAPE.stop, SHAPE.stop + POSTURE_COUNT)
 
 
-def _shape_basis() -> Floats:
-    """Return how each joint's offset changes with each shape unknown: (joints, 3, shapes)."""
-    basis = np.zeros((len(BONES), 3, len(_SHAPES)))
-    for joint, bone in enumerate(BONES):
-        mirror = (side_sign(bone), 1.0, 1.0)
-        for shape, (part, axis) in enumerate(_SHAPES):
-            if part == part_of(bone):
-                basis[joint, axis, shape] = mirror[axis]
-    return basis
-
-
-SHAPE_BASIS = _shape_basis()
-
-
 class Unknowns:
     """The body fit's vector of unknowns, its prior, and the calibrations that it stands for."""
 
-    def __init__(self, starts: Sequence[Calibration]) -> None:
+    def __init__(self, starts: Sequence[Calibration], known: KnownBody | None = None, keep_body: bool = False) -> None:
         self._starts = starts
+        self._known = known
+        self._keeps_body = keep_body
         self._start_offsets = np.mean([start.body.offsets for start in starts], axis=0)
+        if known and not keep_body:
+            self._start_offsets = known.body.offsets
         mounts = [mount for start in starts for mount in start.mounts]
         self._spreads = np.concatenate(
             [_shape_spreads_m(mounts), _posture_spreads_rad(starts[0].body), *map(_mount_spreads, mounts)]
         )
+        self._precision = np.diag(self._spreads**-2)
+        self._bounds = _MOST_SPREADS * self._spreads
+        if keep_body:
+            self._bounds[SHAPE] = 0.0
+        elif known:
+            self._precision[SHAPE, SHAPE] = np.linalg.inv(known.shape_covariance + _TINY * np.eye(len(SHAPE_NAMES)))
         edges = POSTURE.stop + UNKNOWNS_PER_MOUNT * np.cumsum([0, *(len(start.mounts) for start in starts)])
         self._mounts_of_take = [slice(first, stop) for first, stop in pairwise(edges)]
         self.values = np.zeros(len(self._spreads))
@@ -100,27 +98,24 @@ class Unknowns:
         return np.r_[SHAPE, POSTURE, self._mounts_of_take[take]]
 
     def with_prior(self, evidence: NormalEquations) -> NormalEquations:
-        """Return the posterior's equations: the evidence's, plus those of the prior's cost Σ (xᵢ / σᵢ)²."""
-        return NormalEquations(
-            hessian=evidence.hessian + np.diag(self._spreads**-2),
-            gradient=evidence.gradient + self.values / self._spreads**2,
-        )
+        """Return the posterior's equations: the evidence's, plus those of the prior's cost xᵀ P x."""
+        return NormalEquations(evidence.hessian + self._precision, evidence.gradient + self._precision @ self.values)
 
     def improve(self, posterior: NormalEquations, share: float) -> None:
         """Take a share of the Gauss-Newton step, bounded so that no unknown is more than a few spreads from 0."""
-        self.values += share * bounded_step(posterior, self.values, _MOST_SPREADS * self._spreads)
+        self.values += share * bounded_step(posterior, self.values, self._bounds)
 
-    def offset_covariance(self, posterior: NormalEquations) -> Floats:
-        """Return the covariance S (C + W) Sᵀ of the body's offsets, (3 * joints, 3 * joints).
+    def shape_covariance(self, evidence: NormalEquations) -> Floats:
+        """Return the covariance of the body's shape, which allows for the posture and the mounts being unknown too.
 
-        S is the shape basis. C is the shape's block of the inverse Hessian, so it allows for the posture and the mounts
-        being unknown too; it takes no account of the bounds. W gives back the variance that was withheld from the
-        priors of offsets that no device measures: they were held in place, but are no better known for it.
+        Offsets that no device measures were held in place, but are no better known for it, so they get their variance
+        back. Much of a fit's error comes again in every take, so a known body gains only up to a floor.
         """
-        fitted = np.linalg.inv(posterior.hessian)[SHAPE, SHAPE]
-        withheld = np.diag(_USUAL_SHAPE_SPREADS_M**2 - self._spreads[SHAPE] ** 2)
-        basis = SHAPE_BASIS.reshape(-1, len(_SHAPES))
-        return basis @ (fitted + withheld) @ basis.T
+        fitted = np.linalg.inv(evidence.hessian + np.diag(self._spreads**-2))[SHAPE, SHAPE]
+        alone = fitted + np.diag(_USUAL_SHAPE_SPREADS_M**2 - self._spreads[SHAPE] ** 2)
+        if self._known is None:
+            return alone
+        return with_lasting_error(self._known.shape_covariance, alone)
 
     def calibration(self, take: int) -> Calibration:
         """Return one take's starting calibration with the changes made to its body and mounts."""
@@ -130,7 +125,7 @@ class Unknowns:
             replace(mount, position=mount.position + shift, rotation=turned(mount.rotation, turn))
             for mount, (shift, turn) in zip(start.mounts, changes, strict=True)
         )
-        return replace(start, body=self._body(), mounts=mounts)
+        return replace(start, body=start.body if self._keeps_body else self._body(), mounts=mounts)
 
     def posture_angles(self) -> Floats:
         """Return what the performer's habits add to each joint's relaxed angles, (joints, 3)."""

@@ -7,6 +7,7 @@ from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.fit.body_fit import fit_body
 from livetrack.calibration.fit.glimpse import Glimpse, calibration_pose
 from livetrack.calibration.fit.report import describe_fit
+from livetrack.calibration.person import KnownBody
 from livetrack.tracking.placement import usual_mount
 
 _FEWEST_POSES = 12
@@ -15,14 +16,16 @@ _DOUBTFUL_MISS_M = 0.0015
 _CLEARLY_BETTER = 0.7  # the share of that miss that the fit must get below
 
 
-def fit_if_informative(takes: Sequence[tuple[Calibration, Sequence[Glimpse]]]) -> tuple[list[Calibration], str]:
+def fit_if_informative(
+    takes: Sequence[tuple[Calibration, Sequence[Glimpse]]], known: KnownBody | None = None, keep_body: bool = False
+) -> tuple[list[Calibration], str]:
     """Return a calibration for each take, all with one body and fitted if that helps, and a report for the user."""
     starts = [start for start, _ in takes]
     one_body = all((start.body.offsets == starts[0].body.offsets).all() for start in starts)
     pose_count = sum(len(glimpses) for _, glimpses in takes)
     if one_body and pose_count < _FEWEST_POSES:
         return starts, "There is too little movement to fit the body, so the calibration stays as it is."
-    fit = fit_body(takes)
+    fit = fit_body(takes, known, keep_body)
     claims_to_be_exact = not any(start.uncertainty_m for start in starts)
     improved = fit.miss_before_m > _DOUBTFUL_MISS_M and fit.miss_after_m < _CLEARLY_BETTER * fit.miss_before_m
     if one_body and claims_to_be_exact and not improved:

@@ -8,6 +8,7 @@ import numpy as np
 
 from livetrack.arrays import Floats
 from livetrack.body.humanoid import BONES, humanoid
+from livetrack.body.shape import SHAPE_NAMES
 from livetrack.calibration.calibration import Calibration
 from livetrack.errors import LivetrackError
 from livetrack.formats.documents.json_files import check_format, read_json, write_json
@@ -20,6 +21,9 @@ VERSION = 1
 _LARGEST_BODY_M = 10.0
 _LARGEST_NUMBER = 1e9  # anything beyond counts as infinite
 _UNIT_LENGTH_TOLERANCE = 0.1  # of a quaternion, which may have been typed with few decimals
+_COVARIANCE_KEY = "shape_covariance_root_m"
+_ROOT_DECIMALS = 6
+_LEAST_VARIANCE_M2 = 1e-12  # a length that is known exactly has no Cholesky factor
 
 
 def _mount_to_json(mount: Mount) -> dict[str, Any]:
@@ -31,8 +35,17 @@ def _mount_to_json(mount: Mount) -> dict[str, Any]:
     }
 
 
+def shape_covariance_to_json(covariance: Floats) -> dict[str, list[float]]:
+    """Return the rows of a covariance's Cholesky factor L, in metres, by the names of the shape's numbers.
+
+    Whatever is rounded or edited in it, L Lᵀ is a covariance.
+    """
+    root = np.linalg.cholesky(covariance + _LEAST_VARIANCE_M2 * np.eye(len(SHAPE_NAMES))).round(_ROOT_DECIMALS)
+    return {name: root[row, : row + 1].tolist() for row, name in enumerate(SHAPE_NAMES)}
+
+
 def calibration_to_json(calibration: Calibration) -> dict[str, Any]:
-    return {
+    document = {
         "format": FORMAT,
         "version": VERSION,
         "body": dict(zip(BONES, calibration.body.rest_positions.tolist(), strict=True)),
@@ -40,6 +53,9 @@ def calibration_to_json(calibration: Calibration) -> dict[str, Any]:
         "floor_y": calibration.floor_y,
         "uncertainty_m": calibration.uncertainty_m,
     }
+    if calibration.shape_covariance is not None:
+        document[_COVARIANCE_KEY] = shape_covariance_to_json(calibration.shape_covariance)
+    return document
 
 
 def _is_finite_number(value: object) -> bool:
@@ -100,6 +116,27 @@ def _rest_positions(body: Any) -> Floats:
     return np.array([_point_m(body[bone], f"The position of {bone}") for bone in BONES])
 
 
+def shape_covariance_from_json(rows: Any, key: str) -> Floats:
+    """Return the covariance that `shape_covariance_to_json` stored. A refusal names the `key` that held it."""
+    if not isinstance(rows, dict):
+        raise LivetrackError(f'"{key}" must be a table with a row for each of {", ".join(SHAPE_NAMES)}.')
+    root = np.zeros((len(SHAPE_NAMES), len(SHAPE_NAMES)))
+    for row, name in enumerate(SHAPE_NAMES):
+        root[row, : row + 1] = _numbers(rows.get(name), row + 1, f'"{name}" in "{key}"')
+    if abs(root).max() > _LARGEST_BODY_M:
+        raise LivetrackError(f'"{key}" is far too large for a body. Give it in metres.')
+    return root @ root.T
+
+
+def _stated_covariance(document: dict[str, Any]) -> Floats | None:
+    if _COVARIANCE_KEY not in document:
+        return None
+    try:
+        return shape_covariance_from_json(document[_COVARIANCE_KEY], _COVARIANCE_KEY)
+    except LivetrackError as error:
+        raise LivetrackError(f"{error} The calibration also works without that key.") from None
+
+
 def _parse(document: Any) -> Calibration:
     check_format(document, FORMAT, VERSION, "livetrack calibrate")
     return Calibration(
@@ -107,6 +144,7 @@ def _parse(document: Any) -> Calibration:
         mounts=_worn_mounts(document.get("mounts")),
         floor_y=_number(document.get("floor_y", 0.0), '"floor_y"'),
         uncertainty_m=abs(_number(document.get("uncertainty_m", 0.0), '"uncertainty_m"')),
+        shape_covariance=_stated_covariance(document),
     )
 
 
