@@ -1,6 +1,6 @@
 """Choosing the moments of a recording that the body fit looks at."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -16,42 +16,55 @@ from livetrack.pipeline.result import StepResult
 from livetrack.tracking.frame import Frame
 
 MOST_GLIMPSES = 240
-_LOOK_INTERVAL_S = 0.08
+LOOK_INTERVAL_S = 0.08
 _NOVEL_M = 0.05  # a pose is novel once some joint has moved this far, about the hips, since the last novel one
 _FEWEST_DEVICES = 2  # one alone says nothing about the body that carries it
 
 
-def collect_glimpses(frames: Iterable[Frame], calibration: Calibration) -> list[Glimpse]:
-    """Return poses that differ from each other, spread over the whole recording.
+class GlimpseCollector:
+    """Keeps poses that differ from each other, spread over all the steps that it is shown.
 
     Whenever there are too many, every other one is dropped and the rest are taken half as often, which bounds memory.
     """
-    glimpses: list[Glimpse] = []
-    stride = 1
-    for count, result in enumerate(_novel_results(frames, calibration), start=1):
-        if count % stride == 0 and result.trusted_mounts().sum() >= _FEWEST_DEVICES:
-            glimpses.append(_glimpse_of(result, calibration.floor_y))
-            if len(glimpses) > MOST_GLIMPSES:
-                glimpses = glimpses[::2]
-                stride *= 2
-    return glimpses
 
+    def __init__(self) -> None:
+        self.glimpses: list[Glimpse] = []
+        self.novel_count = 0  # of the poses that could have been kept
+        self._stride = 1
+        self._last_shape: Floats = np.array(np.inf)
+        self._looked_at = -np.inf
 
-def _novel_results(frames: Iterable[Frame], calibration: Calibration) -> Iterator[StepResult]:
-    """Solve every frame, and yield the results in which the body has a new shape."""
-    pipeline = PerformerPipeline(calibration, preset=UNLOCKED)
-    last_shape: Floats = np.array(np.inf)
-    looked_at = -np.inf
-    for frame in frames:
-        result = pipeline.step(frame)
+    def see(self, result: StepResult) -> None:
+        """Take in the next step."""
+        if not (result.calibration and self._is_novel(result)):
+            return
+        self.novel_count += 1
+        if self.novel_count % self._stride == 0 and result.trusted_mounts().sum() >= _FEWEST_DEVICES:
+            self.glimpses.append(_glimpse_of(result, result.calibration.floor_y))
+            if len(self.glimpses) > MOST_GLIMPSES:
+                self.glimpses = self.glimpses[::2]
+                self._stride *= 2
+
+    def _is_novel(self, result: StepResult) -> bool:
+        """Return whether the body has a new shape in this step, and remember it if so."""
         solution = result.solution
-        if not solution or frame.time - looked_at < _LOOK_INTERVAL_S:
-            continue
-        looked_at = frame.time
+        if not solution or result.frame.time - self._looked_at < LOOK_INTERVAL_S:
+            return False
+        self._looked_at = result.frame.time
         shape = rotate(inverse(solution.rotations[HIPS]), solution.positions - solution.positions[HIPS])
-        if abs(shape - last_shape).max() >= _NOVEL_M:
-            last_shape = shape
-            yield result
+        if abs(shape - self._last_shape).max() < _NOVEL_M:
+            return False
+        self._last_shape = shape
+        return True
+
+
+def collect_glimpses(frames: Iterable[Frame], calibration: Calibration) -> list[Glimpse]:
+    """Solve every frame, and return poses that differ from each other, spread over the whole recording."""
+    pipeline = PerformerPipeline(calibration, preset=UNLOCKED)
+    collector = GlimpseCollector()
+    for frame in frames:
+        collector.see(pipeline.step(frame))
+    return collector.glimpses
 
 
 def _glimpse_of(result: StepResult, floor_y: float) -> Glimpse:

@@ -1,42 +1,15 @@
 """A body fit in words."""
 
-import numpy as np
-
-from livetrack.body.limbs import HIPS, LEFT_ARM, LEFT_LEG, NECK, RIGHT_ARM, RIGHT_LEG
-from livetrack.body.shape import SHAPE_BASIS
 from livetrack.calibration.fit.body_fit import BodyFit
+from livetrack.calibration.measures import HEIGHT, SPAN, Measure, measures
+from livetrack.calibration.person import KnownBody
 from livetrack.calibration.summary import stature_m
 
-# Each measure runs between two joints.
-_MEASURES = {
-    "thigh": (LEFT_LEG.upper, LEFT_LEG.lower),
-    "shin": (LEFT_LEG.lower, LEFT_LEG.end),
-    "upper arm": (LEFT_ARM.upper, LEFT_ARM.lower),
-    "forearm": (LEFT_ARM.lower, LEFT_ARM.end),
-    "trunk": (HIPS, NECK),
-    "shoulder width": (RIGHT_ARM.upper, LEFT_ARM.upper),
-    "hip width": (RIGHT_LEG.upper, LEFT_LEG.upper),
-}
-_NO_LENGTH_M = 1e-9
 
-
-def measurements(fit: BodyFit) -> dict[str, tuple[float, float]]:
-    """Return the fitted body's main lengths by name, each with its standard deviation, in metres."""
-    return {name: _distance_m(fit, start, end) for name, (start, end) in _MEASURES.items()}
-
-
-def _distance_m(fit: BodyFit, start: int, end: int) -> tuple[float, float]:
-    """Return the distance between two joints in the rest pose, and its standard deviation.
-
-    The variance is sᵀ C s, where C is the shape's covariance and s the distance's derivative by it (delta method).
-    """
-    body = fit.calibrations[0].body
-    signs = body.chain_to(end).astype(float) - body.chain_to(start)  # of each offset, on the way from start to end
-    span = signs @ body.offsets
-    distance_m = float(np.linalg.norm(span))
-    direction = span / max(distance_m, _NO_LENGTH_M)
-    slope = np.tensordot(np.outer(signs, direction), SHAPE_BASIS, axes=2)
-    return distance_m, float(np.sqrt(slope @ fit.shape_covariance @ slope))
+def measurements(fit: BodyFit) -> dict[str, Measure]:
+    """Return the lengths of the fitted body's parts by name, each with its standard deviation, in metres."""
+    found = measures(KnownBody(fit.calibrations[0].body, fit.shape_covariance))
+    return {name: measure for name, measure in found.items() if name not in (HEIGHT, SPAN)}
 
 
 def describe_fit(fit: BodyFit) -> str:
