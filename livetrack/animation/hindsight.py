@@ -1,7 +1,9 @@
 """What can be done to a stream of poses (frames, 7) once both of its ends are known."""
 
+import math
+
 import numpy as np
-from scipy.ndimage import convolve1d, gaussian_filter1d
+from scipy.ndimage import binary_closing, convolve1d, gaussian_filter1d, median_filter
 
 from livetrack.arrays import Bools, Floats, smoothstep, true_spans
 from livetrack.body.motion import Motion
@@ -9,6 +11,17 @@ from livetrack.geometry.rotations import continuous, difference, turned, unit_le
 
 _JITTER_S = 0.03
 _SHORT_GAP_S = 0.45  # about this short, the two ends say more about a gap than the prior does
+
+# A jump is a step that differs from its neighbours by more than this speed, plus some times the mean speed around it.
+_JUMP_SPEEDS = (0.3, 1.5)  # in metres and in radians a second
+_JUMP_OVER_MEAN = 1.5
+_JUMP_NEIGHBOURS = 5
+_JUMP_SPREAD_S = 0.08
+_HIDING_GAP_S = 0.15  # in a longer one, the body may well have moved
+
+_LASTING_S = 0.2  # a miss that changes more slowly is not lag or jitter
+_LEAST_SUPPORT = 1e-6  # far from any sample that counts, the miss is taken as 0
+_POSITION_AND_TURN = (slice(0, 3), slice(3, 6))
 
 
 def smooth(values: Floats, frame_time_s: float, spread_s: float) -> Floats:
@@ -50,6 +63,39 @@ def _difference(a: Floats, b: Floats) -> Floats:
 def _moved(poses: Floats, differences: Floats) -> Floats:
     rotations = turned(poses[..., 3:], differences[..., 3:])
     return np.concatenate([poses[..., :3] + differences[..., :3], rotations], axis=-1)
+
+
+def spread_jumps(poses: Floats, trusted: Bools, frame_time_s: float) -> Floats:
+    """Spread each jump over the time around it. A device jumps when it finds or loses a base station; a body cannot.
+
+    A jump is a step far from the running median of the steps (Hampel's test), so an impact, after which the velocity
+    stays changed, is kept. The steps across a short, filled gap are held against those on either side of it.
+    """
+    bridged = binary_closing(trusted, np.ones(math.ceil(_HIDING_GAP_S / frame_time_s))) & ~trusted
+    measured = np.flatnonzero(~(bridged[1:] | bridged[:-1]))
+    if len(measured) < _JUMP_NEIGHBOURS:
+        return poses
+    steps = _difference(poses[1:], poses[:-1])
+    medians = median_filter(steps[measured], (_JUMP_NEIGHBOURS, 1), mode="mirror")
+    every = np.arange(len(steps))
+    jumps = steps - np.column_stack([np.interp(every, measured, column) for column in medians.T])
+    spread = _JUMP_SPREAD_S / frame_time_s
+    for part, speed in zip(_POSITION_AND_TURN, _JUMP_SPEEDS, strict=True):
+        lengths = np.interp(every, measured, np.linalg.norm(steps[measured, part], axis=1))
+        mean_step = gaussian_filter1d(lengths, spread)
+        allowed = speed * frame_time_s + _JUMP_OVER_MEAN * mean_step
+        excess = np.linalg.norm(jumps[:, part], axis=1) / allowed - 1.0
+        jumps[:, part] *= smoothstep(np.clip(excess, 0.0, 1.0))[:, None]
+    jumped = np.vstack([np.zeros(6), np.cumsum(jumps, axis=0)])
+    return _moved(poses, gaussian_filter1d(jumped, spread, axis=0, mode="nearest") - jumped)
+
+
+def with_lasting_miss(measured: Floats, counts: Bools, carried: Floats, frame_time_s: float) -> Floats:
+    """Move a device by the slow part of its distance from where the body `carried` it, in the frames that count."""
+    misses = np.where(counts[:, None], _difference(carried, measured), 0.0)
+    spread = _LASTING_S / frame_time_s
+    support = gaussian_filter1d(counts.astype(float), spread) + _LEAST_SUPPORT
+    return _moved(measured, gaussian_filter1d(misses, spread, axis=0) / support[:, None])
 
 
 def fill_gaps(measured: Floats, trusted: Bools, carried: Floats, frame_time_s: float) -> Floats:

@@ -2,14 +2,17 @@
 
 The live solve is smoothed, which loses the devices a little. IK then meets them again from that smooth pose, and a
 second pass also holds the feet where the first shows them planted.
+
+Where a calibration is not exact, the live solve misses the devices on purpose, as its prior advises. That lasting miss
+is kept: meeting them more closely would twist the limbs to fit the calibration's errors.
 """
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d, minimum_filter1d
 
 from livetrack.animation.contacts import planted_spans
-from livetrack.animation.foot_lock import DEEPEST_LIFT_M
 from livetrack.animation.footplants import Holds, Plant
-from livetrack.animation.hindsight import denoise, fill_gaps, smooth_motion
+from livetrack.animation.hindsight import denoise, fill_gaps, smooth, smooth_motion, spread_jumps, with_lasting_miss
 from livetrack.arrays import Floats, Records
 from livetrack.body.humanoid import BONES, both_sides
 from livetrack.body.limbs import HIPS, LEGS
@@ -23,48 +26,59 @@ from livetrack.offline.time_grid import LiveRows
 from livetrack.pipeline.device_goals import tolerances
 from livetrack.pipeline.foot_goals import lock_slack_m
 from livetrack.prior.anatomy import human_joints
-from livetrack.prior.barriers import floor_clearances_m
 
 LEAST_RATE_HZ = 59.0  # at which the work is done, whatever the rate of its result
 _SMOOTHING_S = 0.1  # of the pose
 _STIFFENING = 3.0  # of the joints, around the smoothed pose
+_STEADINESS = 60.0  # added to each stiffness, or a nearly straight arm would twist with every tremor of its devices
 _FILLED_TRUST = 1.0 / 3.0  # of a device in a gap, against one that is tracked
+_RETURN_S = 0.25  # for so long, the live solve is still catching up with a device that came back
+_TRUST_FADE_S = 0.05
+_FLOOR_SMOOTHING_S = 0.03
 _SLACK_SAVED_M = 0.0015  # the jitter that a live lock must allow for is gone
 # Each weight is one over the error that is tolerable, in metres or radians.
 _HIPS_WEIGHT = 40.0
 _HIPS_TURN_WEIGHT = 10.0
 _STEPPED_WEIGHT = 150.0
-_FLOOR_WEIGHT = 500.0
+_FLOOR_WEIGHT = 1000.0
 _HEELS_AND_TOES = both_sides("Foot", "Toes")
 
 
 def _device_streams(live: LiveRows, calibration: Calibration) -> Floats:
-    """Return each device's position and its bone's rotation (rows, mounts, 7), with gaps filled and jitter removed."""
+    """Return each device's position and its bone's rotation (rows, mounts, 7), without gaps, jumps or jitter."""
     frame_time_s = live.motion.frame_time_s
     positions, rotations = live.motion.world_poses()
+    reach = round(_RETURN_S / frame_time_s / 2)
+    settled = minimum_filter1d(live.trusted, 2 * reach + 1, axis=0, origin=reach)
     streams = []
     for index, mount in enumerate(calibration.mounts):
         world_from_bone = rotations[:, mount.bone]
         carried_positions = positions[:, mount.bone] + rotate(world_from_bone, mount.position)
         carried = np.hstack([carried_positions, multiply(world_from_bone, mount.rotation)])
-        filled = fill_gaps(live.device_poses[:, index], live.trusted[:, index], carried, frame_time_s)
-        stream = denoise(filled, frame_time_s)
+        stream = with_lasting_miss(live.device_poses[:, index], settled[:, index], carried, frame_time_s)
+        stream = fill_gaps(stream, live.trusted[:, index], carried, frame_time_s)
+        stream = denoise(spread_jumps(stream, live.trusted[:, index], frame_time_s), frame_time_s)
         stream[:, 3:] = multiply(stream[:, 3:], inverse(mount.rotation))
         streams.append(stream)
     return np.stack(streams, axis=1)
 
 
 class _Following:
-    """Goals for the devices; and, for what they leave free, the hips as smoothed and untracked feet as they stepped."""
+    """Goals for the devices and the floor, the hips as smoothed, and untracked feet as they stepped."""
 
     def __init__(self, live: LiveRows, calibration: Calibration, smoothed: Motion) -> None:
         self._smoothed = smoothed
         self._mount_goals = mount_goals(calibration)
         self._streams = _device_streams(live, calibration)
-        self._weights = np.where(live.trusted, 1.0, _FILLED_TRUST)[..., None] / tolerances(calibration)
+        trust = np.where(live.trusted, 1.0, _FILLED_TRUST)
+        trust = gaussian_filter1d(trust, _TRUST_FADE_S / smoothed.frame_time_s, axis=0)
+        self._weights = trust[..., None] / tolerances(calibration)
         worn = {mount.bone for mount in calibration.mounts}
         self._stepping_feet = [leg.end for leg in LEGS if worn.isdisjoint((leg.end, leg.lower))]
         self._steps = live.motion.paths(self._stepping_feet)
+        # The live solve knows when a foot is on a lower floor, so none need go lower than it did there.
+        heights_m = smooth(live.motion.paths(_HEELS_AND_TOES)[..., 1], smoothed.frame_time_s, _FLOOR_SMOOTHING_S)
+        self._lowest_m = np.minimum(heights_m, calibration.body.rest_positions[_HEELS_AND_TOES, 1])
 
     def goals(self, rows: slice) -> Records:
         count = rows.stop - rows.start
@@ -85,17 +99,12 @@ class _Following:
         feet["joint"] = self._stepping_feet
         feet["position"] = self._steps[rows]
         feet["position_weight"] = _STEPPED_WEIGHT
-        return np.hstack([devices, hips[:, None], feet])
 
-
-def _floor_goals(calibration: Calibration, heels_and_toes: Floats) -> Records:
-    """Return barriers that keep heels and toes (rows, 4, 3) above the floor, unless they are on a lower one."""
-    goals = make_goals(*heels_and_toes.shape[:2])
-    goals["joint"] = _HEELS_AND_TOES
-    goals["position"][..., 1] = floor_clearances_m(calibration.body, _HEELS_AND_TOES)
-    on_this_floor = np.clip(1.0 + heels_and_toes[..., 1] / DEEPEST_LIFT_M, 0.0, 1.0)
-    goals["barrier_normal"][..., 1] = _FLOOR_WEIGHT * on_this_floor**3
-    return goals
+        floor = make_goals(count, len(_HEELS_AND_TOES))
+        floor["joint"] = _HEELS_AND_TOES
+        floor["position"][..., 1] = self._lowest_m[rows]
+        floor["barrier_normal"][..., 1] = _FLOOR_WEIGHT
+        return np.hstack([devices, hips[:, None], feet, floor])
 
 
 def refine(live: LiveRows, calibration: Calibration) -> Motion:
@@ -104,7 +113,7 @@ def refine(live: LiveRows, calibration: Calibration) -> Motion:
     smoothed = smooth_motion(live.motion, _SMOOTHING_S)
     following = _Following(live, calibration, smoothed)
     joints = human_joints(calibration.body)
-    joints["stiffness"] *= _STIFFENING
+    joints["stiffness"] = _STIFFENING * joints["stiffness"] + _STEADINESS
     followed = adjust(smoothed, joints, following.goals)
 
     positions = followed.world_poses()[0]
@@ -116,7 +125,6 @@ def refine(live: LiveRows, calibration: Calibration) -> Motion:
     holds = Holds(BONES, positions, frame_time_s, plants, lock_slack_m(calibration) - _SLACK_SAVED_M)
 
     def planted_goals(rows: slice) -> Records:
-        floor = _floor_goals(calibration, positions[rows, _HEELS_AND_TOES])
-        return np.hstack([following.goals(rows), holds.goals(rows), floor])
+        return np.hstack([following.goals(rows), holds.goals(rows)])
 
     return adjust(followed, joints, planted_goals)
