@@ -10,6 +10,7 @@ import typer
 from livetrack.cli import options
 from livetrack.cli.log_flags import NO_FLAGS, with_log_flags
 from livetrack.cli.options import warn, within
+from livetrack.cli.profiles import person_from_flags
 from livetrack.cli.tables import print_table
 from livetrack.errors import LivetrackError
 from livetrack.formats.files import check_output
@@ -28,6 +29,8 @@ def compare(
     ] = None,
     seed: options.Seed = 0,
     calibration: options.CalibrationFile = None,
+    profile: options.ProfileName = None,
+    height: options.Height = None,
     align: Annotated[bool, typer.Option("--align", help="Turn and shift B's space onto A's first.")] = False,
     align_clocks: Annotated[bool, typer.Option("--align-clocks", help="Set B's clock by A's first.")] = False,
     role: options.Roles = None,
@@ -57,7 +60,9 @@ def compare(
     if twin:
         options.refuse("a twin shares the take's space and clock", align=align, align_clocks=align_clocks)
     else:
-        options.refuse("there is no --twin", model=model, calibration=calibration, seed=seed)
+        options.refuse(
+            "there is no --twin", model=model, calibration=calibration, seed=seed, profile=profile, height=height
+        )
     if report:
         check_output(report, ".html", overwrite)
     roles = options.parse_roles(role)
@@ -71,7 +76,8 @@ def compare(
         else:
             hardware = load_model(model or "vive")
             recording = Recording(first, roles, reporter.reading(first), log)
-            chosen = choose_calibration(recording, calibration, False, reporter.say)
+            person = person_from_flags(profile, height, calibration)
+            chosen = choose_calibration(recording, calibration, False, reporter.say, person)
             comparison = compare_with_twin(list(recording.frames()), chosen, hardware, seed)
     if report:
         from livetrack.evaluation.reports.compare_report import write_compare_report
@@ -142,6 +148,8 @@ def curves(
         float, typer.Option(metavar="N", callback=within(*FRAME_RATES), help="Rows a second, from a recording.")
     ] = DEFAULT_FPS,
     calibration: options.CalibrationFile = None,
+    profile: options.ProfileName = None,
+    height: options.Height = None,
     role: options.Roles = None,
     mapping: options.MappingFile = None,
     overwrite: options.Overwrite = False,
@@ -166,7 +174,14 @@ def curves(
     solver_preset = preset_named(preset)
     with reporting() as reporter, announce_compilation(reporter.say):
         if kind_of(path) == "bvh":
-            options.refuse("a BVH is solved already", calibration=calibration, role=role, fps=fps != DEFAULT_FPS)
+            options.refuse(
+                "a BVH is solved already",
+                calibration=calibration,
+                role=role,
+                fps=fps != DEFAULT_FPS,
+                profile=profile,
+                height=height,
+            )
             clip = read_humanoid_clip(path, load_mapping(mapping))
             for line in (*clip.warnings, "A BVH does not say what was tracked, so each state is unknown. A take does."):
                 reporter.say(line)
@@ -174,8 +189,11 @@ def curves(
         else:
             options.refuse("a recording has no rig", mapping=mapping)
             recording = Recording(path, options.parse_roles(role), reporter.reading(path), log)
+            person = person_from_flags(profile, height, calibration)
             # The table itself says where the faults were.
-            route = Route(SolveOptions(fps, preset=solver_preset), reporter.say, calibration, tells_of_faults=False)
+            route = Route(
+                SolveOptions(fps, preset=solver_preset), reporter.say, calibration, tells_of_faults=False, person=person
+            )
             (solving,) = route.prepare([recording])
             measured = measure(solving.whole(), solving.calibration)
         events = write_curves(output, measured)

@@ -9,12 +9,16 @@ from contextlib import contextmanager, suppress
 from livetrack.animation.filters.settings import FILTERS
 from livetrack.service.control.commands import Command
 
-HELP = f"Space record  M marker  C calibrate  L last calibration  Z re-centre  1-{len(FILTERS)} filters  Ctrl-C quit"
+HELP = (
+    "Space record  M marker  C calibrate  L last calibration  A accept a better body\n"
+    f"Z re-centre  1-{len(FILTERS)} filters  Ctrl-C quit"
+)
 COMMANDS = {
     " ": Command("toggle"),
     "m": Command("marker"),
     "c": Command("calibrate"),
     "l": Command("last-calibration"),
+    "a": Command("accept-body"),
     "z": Command("recentre"),
     **{str(number): Command("filter", (name,)) for number, name in enumerate(FILTERS, start=1)},
 }

@@ -45,7 +45,8 @@ def demo(
     stems = (Path(f"{name}-{number}" if number > 1 else name) for number in count(1))
     stem = next(stem for stem in stems if not any(path.exists() for path in take_paths(stem)))
     looping = {"loop": duration is not None}
-    run_service(RunSettings("demo", looping, stem, tuple(map(Target, send or ())), monitor, duration_s=duration))
+    targets = tuple(map(Target, send or ()))
+    run_service(RunSettings("demo", looping, stem, targets, monitor, duration_s=duration, background_fit=False))
 
 
 @with_log_flags
@@ -74,6 +75,10 @@ def run(
         bool, typer.Option("--recalibrate", help="Ignore the source's or the settings' calibration.")
     ] = False,
     last_calibration: Annotated[bool, typer.Option(help="Use the last calibration of the same devices.")] = False,
+    profile: Annotated[
+        str, typer.Option(metavar="NAME", help="Keep the performer's body under this name, and improve it.")
+    ] = "",
+    height: options.Height = None,
     no_tpose: Annotated[
         bool,
         typer.Option("--no-tpose/--tpose", help="Calibrate a headset and controllers from the head's height alone."),
@@ -81,6 +86,9 @@ def run(
     fit_body: Annotated[
         bool, typer.Option(help="After calibrating, fit the body to 12 seconds of moving about.")
     ] = False,
+    background_fit: Annotated[
+        bool, typer.Option(help="Fit to ordinary movement, and start each take with the better mounts.")
+    ] = True,
     save_calibration: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the calibration as JSON.")] = None,
     role: options.Roles = None,
     device: Annotated[
@@ -137,6 +145,7 @@ def run(
     }
     for_source = {"speed": speed, "loop": loop or None, "layout": layout, "mapping": mapping and str(mapping)}
     for_source |= {f"input_{name}": value for name, value in asdict(log).items()}
+    is_someone_else = "profile" in typed and start.profile and profile.casefold() != start.profile.casefold()
     combined: dict[str, Any] = {
         "source_options": (dict(start.source_options) if source == start.source or "source" not in typed else {})
         | {name: value for name, value in for_source.items() if value is not None}
@@ -145,6 +154,8 @@ def run(
         "roles": {**start.roles, **options.parse_roles(role)},
         "devices": tuple(device or start.devices),
         "filters": options.parse_filters(filters, smoothing, start.filters),
+        "height_m": options.parse_height(height) or (None if is_someone_else else start.height_m),
+        "profile_is_for_playback": "profile" in typed,
         **({"last_calibration": False} if recalibrate or calibration else {}),
         "calibration": None if recalibrate or last_calibration else calibration or start.calibration,
     }

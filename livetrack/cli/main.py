@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from livetrack.cli import evaluating, files, live, retargeting, simulating, solving, windows
+from livetrack.cli import evaluating, files, live, profiles, retargeting, simulating, solving, windows
 from livetrack.errors import LivetrackError
 
 app = typer.Typer(
@@ -19,7 +19,7 @@ app = typer.Typer(
 )
 for command in (
     *(live.demo, live.devices, live.run, live.control, live.sounds, windows.monitor, windows.view),
-    *(solving.solve, solving.calibrate, solving.faults, retargeting.retarget),
+    *(solving.solve, solving.calibrate, profiles.profile, solving.faults, retargeting.retarget),
     *(files.info, files.export, files.footplants),
     *(simulating.simulate, simulating.rig, simulating.fit_model),
     *(evaluating.compare, evaluating.evaluate, evaluating.curves, evaluating.study, simulating.plugins),

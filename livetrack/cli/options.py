@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from livetrack.animation.filters.settings import Filters
+from livetrack.calibration import height
 from livetrack.errors import LivetrackError
 from livetrack.plugins import parse_values
 from livetrack.service.settings import FRAME_RATES
@@ -32,6 +33,12 @@ CalibrationFile = Annotated[
 ]
 Recalibrate = Annotated[
     bool, typer.Option("--recalibrate", help="Ignore the take's own calibration and use its first T-pose.")
+]
+Height = Annotated[
+    str | None, typer.Option("--height", metavar="HEIGHT", help="The performer's height: 1.72, 172cm or 5ft8.")
+]
+ProfileName = Annotated[
+    str | None, typer.Option("--profile", metavar="NAME", help="Use the body that this performer's profile keeps.")
 ]
 Roles = Annotated[
     list[str] | None,
@@ -79,6 +86,10 @@ def parse_roles(assignments: list[str] | None) -> dict[str, str]:
         if not serial:
             raise LivetrackError(f"--role {role} names no device. Write SERIAL=ROLE; livetrack devices lists them.")
     return roles.parse_roles(pairs)
+
+
+def parse_height(text: str | None) -> float | None:
+    return None if text is None else height.parse_height(text)
 
 
 def parse_filters(texts: list[str] | None, smoothing: str | None, start: Filters | None = None) -> Filters:

@@ -8,6 +8,7 @@ import typer
 
 from livetrack.cli import options
 from livetrack.cli.log_flags import NO_FLAGS, with_log_flags
+from livetrack.cli.profiles import person_from_flags
 from livetrack.errors import LivetrackError, unknown_name
 from livetrack.formats.files import batch_outputs, check_output
 from livetrack.formats.logs.options import LogOptions
@@ -41,6 +42,8 @@ def retarget(
         ),
     ] = None,
     calibration: options.CalibrationFile = None,
+    profile: options.ProfileName = None,
+    height: options.Height = None,
     role: options.Roles = None,
     mapping: options.MappingFile = None,
     blender: Annotated[str | None, typer.Option(metavar="PROGRAM", help="The Blender that makes FBX.")] = None,
@@ -76,9 +79,13 @@ def retarget(
     if not avatar:
         options.refuse("there is no --avatar", hands=hands, avatar_mapping=avatar_mapping)
     if all(kind_of(path) == "bvh" for path in paths):
-        options.refuse("a BVH is solved already", refine=refine, calibration=calibration, role=role)
+        options.refuse(
+            "a BVH is solved already", refine=refine, calibration=calibration, role=role, profile=profile, height=height
+        )
     if line_up:
         options.refuse("it would put the partners in one place", recentre=recentre, in_place=in_place)
+        options.refuse("partners are several people", profile=profile, height=height)
+    person = person_from_flags(profile, height, calibration, refine)
     leads = leads_s(paths) if line_up else [0.0] * len(paths)
     program = find_blender(blender) if outputs[0].suffix.lower() == ".fbx" else None
     how = SolveOptions(fps or DEFAULT_FPS, refine, filters=options.parse_filters(filters, smoothing))
@@ -91,7 +98,7 @@ def retarget(
             if kind_of(path) == "bvh":
                 return clip_performance(path, load_mapping(mapping), how.filters, fps, reporter.say)
             recording = Recording(path, options.parse_roles(role), reporter.reading(path), log)
-            return Route(how, reporter.say, calibration).performance(recording)
+            return Route(how, reporter.say, calibration, person=person).performance(recording)
 
         def results() -> Iterator[tuple[Path, Performance]]:
             for path, its_output, lead_s in zip(paths, outputs, leads, strict=True):

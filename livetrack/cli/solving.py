@@ -1,6 +1,7 @@
 """Commands that solve recordings."""
 
 import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +11,7 @@ import typer
 
 from livetrack.cli import options
 from livetrack.cli.log_flags import NO_FLAGS, with_log_flags
+from livetrack.cli.profiles import person_from_flags
 from livetrack.cli.tables import print_table
 from livetrack.formats.files import batch_outputs, check_output
 from livetrack.formats.logs.options import LogOptions
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from livetrack.formats.recordings import Recording
 
 RecordingFiles = Annotated[list[Path], typer.Argument(metavar="IN", help="Takes (.mcap) or tracker CSV.")]
+_NO_OUTPUT = Path(os.devnull)
 
 
 @contextmanager
@@ -42,6 +45,8 @@ def solve(
     ],
     fps: options.Fps = DEFAULT_FPS,
     calibration: options.CalibrationFile = None,
+    profile: options.ProfileName = None,
+    height: options.Height = None,
     refine: options.Refine = False,
     filters: options.FilterTexts = None,
     smoothing: options.Smoothing = None,
@@ -75,11 +80,13 @@ def solve(
         check_output(path, ".bvh", overwrite, *paths)
     if line_up:
         options.refuse("it would put the partners in one place", recentre=recentre, in_place=in_place)
+        options.refuse("partners are several people", profile=profile, height=height)
+    person = person_from_flags(profile, height, calibration, refine)
     leads = leads_s(paths) if line_up else [0.0] * len(paths)
     written = []
     try:
         with _working_on(paths, role, log) as (recordings, reporter):
-            route = Route(how, reporter.say, calibration, recalibrate, on_stage=reporter.begin)
+            route = Route(how, reporter.say, calibration, recalibrate, on_stage=reporter.begin, person=person)
             for solving, path, lead_s in zip(route.prepare(recordings, line_up), outputs, leads, strict=True):
                 frame_count = write_bvh_in_parts(path, solving.in_parts(staging, lead_s))
                 written.append(f"Wrote {path}: {frame_count} frames at {fps:g} a second.\n")
@@ -87,13 +94,28 @@ def solve(
         print(*written, sep="", end="")
 
 
+def _excuse_output(context: typer.Context, profile: str | None) -> str | None:
+    """Let --profile stand in for -o, which is required otherwise."""
+    if profile is not None:
+        context.default_map = {"output": _NO_OUTPUT}
+    return profile
+
+
 @with_log_flags
 def calibrate(
     paths: RecordingFiles,
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT.json", help="The calibration to write.")],
+    output: Annotated[
+        Path,
+        typer.Option("--output", "-o", metavar="OUT.json", help="The calibration to write. Optional with --profile."),
+    ],
     calibration: Annotated[
         Path | None, typer.Option("--calibration", metavar="FILE", help="Start from this calibration.")
     ] = None,
+    profile: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", is_eager=True, callback=_excuse_output, help="Improve this profile, or make it."),
+    ] = None,
+    height: options.Height = None,
     fit: Annotated[bool, typer.Option(help="Fit the body and mounts to the movement.")] = True,
     recalibrate: options.Recalibrate = False,
     role: options.Roles = None,
@@ -105,23 +127,47 @@ def calibrate(
     The body comes from all of them, and the mounts from the last.
 
     Example: livetrack calibrate recordings/take1.mcap recordings/take2.mcap -o me.json
+
+    Or: livetrack calibrate recordings/take1.mcap --profile Anna
     """
+    from livetrack.calibration.same_person import on_own_body
     from livetrack.formats.documents.calibration_json import save_calibration
     from livetrack.offline.calibrate import choose_calibration, fit_to_recordings
+    from livetrack.offline.profiles import offer_of_better_body, open_profile, person_of, teach_profile
 
     options.check_one_calibration(calibration, recalibrate)
-    check_output(output, ".json", overwrite, *paths)
+    if calibration:
+        options.refuse("--calibration has a body already", height=height)
+    if output != _NO_OUTPUT or profile is None:
+        check_output(output, ".json", overwrite, *paths)
+    height_m = options.parse_height(height)
+    person = person_of(None if profile is None else open_profile(profile, options.warn), height_m, options.warn)
+    taught = None
     with _working_on(paths, role, log) as (recordings, reporter):
-        chosen = [choose_calibration(it, calibration, recalibrate, reporter.say) for it in recordings]
+        chosen = [choose_calibration(it, calibration, recalibrate, reporter.say, person) for it in recordings]
         reporter.begin("Fitting the body to")
-        save_calibration((fit_to_recordings(recordings, chosen, reporter.say) if fit else chosen)[-1], output)
-    print(f"Wrote {output}.")
+        if profile is None:
+            save_calibration((fit_to_recordings(recordings, chosen, reporter.say) if fit else chosen)[-1], output)
+        else:
+            taught = teach_profile(profile, person, list(zip(recordings, chosen, strict=True)), fit, reporter.say)
+            if output != _NO_OUTPUT:
+                last = [on_own_body(chosen[-1], taught.in_use)]
+                if fit:
+                    last = fit_to_recordings(recordings[-1:], last, reporter.say, keep_body=True)
+                save_calibration(last[0], output)
+    if taught:
+        print(f"Takes that the profile {taught.name} has learned from: {len(taught.takes)}.")
+        print(offer_of_better_body(taught) or "It has no clearly better body than the one in use.")
+    if output != _NO_OUTPUT:
+        print(f"Wrote {output}.")
 
 
 @with_log_flags
 def faults(
     path: options.RecordingFile,
     calibration: options.CalibrationFile = None,
+    profile: options.ProfileName = None,
+    height: options.Height = None,
     as_json: options.AsJson = False,
     log: LogOptions = NO_FLAGS,
 ) -> None:
@@ -132,9 +178,10 @@ def faults(
     from livetrack.offline.calibrate import NoCalibration, choose_calibration
     from livetrack.offline.faults import list_faults
 
+    person = person_from_flags(profile, height, calibration)
     with _working_on([path], None, log) as ((recording,), reporter):
         try:
-            chosen = choose_calibration(recording, calibration, False, reporter.say)
+            chosen = choose_calibration(recording, calibration, False, reporter.say, person)
         except NoCalibration:
             chosen = None
             reporter.say("There is no calibration, so straps and reach are not checked. Pass --calibration for those.")

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -13,6 +14,8 @@ from livetrack.errors import LivetrackError, explain_file_errors
 from livetrack.progress import Progress
 
 Item = TypeVar("Item")
+# The names that no file can have on Windows.
+WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)[0-9\u00b9\u00b2\u00b3]) *(\..*)?", re.IGNORECASE)
 _WINDOWS_WAITS_S = (0.02, 0.05, 0.1, 0.3, 0.5)
 
 

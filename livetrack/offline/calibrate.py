@@ -8,6 +8,7 @@ from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.fit.verdict import fit_if_informative
 from livetrack.calibration.person import KnownBody, Person
 from livetrack.calibration.pose.watch import PoseWatch
+from livetrack.calibration.same_person import is_same_body, on_own_body
 from livetrack.calibration.summary import describe_calibration
 from livetrack.errors import LivetrackError
 from livetrack.formats.recordings import Recording, load_calibration
@@ -45,16 +46,30 @@ def _caveats(recording: Recording) -> list[str]:
     return caveats
 
 
+def _as_of(person: Person, stored: Calibration, origin: Path, say: Say) -> Calibration:
+    """Return a stored calibration on the person's known body, if there is one and it could be theirs."""
+    calibration = on_own_body(stored, person.known)
+    if person.known and not is_same_body(calibration.body, person.known.body):
+        say(f"The calibration in {origin} is clearly of someone other than the profile, so it keeps its own body.")
+    return calibration
+
+
 def choose_calibration(
     recording: Recording, given: Path | None, recalibrate: bool, say: Say, person: Person | None = None
 ) -> Calibration:
-    """Return the calibration in the file that is given, else the take's own, else one found in the recording."""
+    """Return the calibration in the file that is given, else the take's own, else one found in the recording.
+
+    It has the person's known body, if they have one, unless it is clearly someone else's.
+    """
+    person = person or Person()
     for caveat in _caveats(recording):
         say(caveat)
     if given:
-        return load_calibration(given)
+        return _as_of(person, load_calibration(given), given, say)
     if recording.provenance.calibration and not recalibrate:
-        return recording.provenance.calibration
+        if person.height_m:
+            say(f"{recording.path} has a calibration, so the height is not used. solve --recalibrate would use it.")
+        return _as_of(person, recording.provenance.calibration, recording.path, say)
     calibration = calibration_in(recording.frames(), recording.path, say, person)
     say(describe_calibration(calibration))
     return calibration

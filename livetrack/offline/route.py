@@ -11,6 +11,8 @@ from livetrack.animation.staging import Stager, Staging
 from livetrack.body.rigs.rig import Hints
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.checks.devices import DeviceCheck
+from livetrack.calibration.person import Person
+from livetrack.calibration.same_person import is_same_body
 from livetrack.errors import LivetrackError
 from livetrack.formats.bvh.humanoid_clip import read_humanoid_clip
 from livetrack.formats.recordings import Recording
@@ -83,15 +85,18 @@ class Route:
     recalibrate: bool = False  # ignore a take's own
     tells_of_faults: bool = True  # False for a command whose result itself shows them
     on_stage: Callable[[str], None] = field(default=lambda _: None)  # told what the next reading of the files is for
+    person: Person = field(default_factory=Person)
 
     def prepare(self, recordings: Sequence[Recording], are_partners: bool = False) -> list[Solving]:
         """Settle each recording's calibration. Refining fits one body to them all, unless they are of partners."""
-        calibrations = [choose_calibration(each, self.calibration, self.recalibrate, self.say) for each in recordings]
+        calibrations = [
+            choose_calibration(each, self.calibration, self.recalibrate, self.say, self.person) for each in recordings
+        ]
         if self.options.refine:
             self.on_stage("Fitting the body to")
             performers = [slice(at, at + 1) for at in range(len(recordings))] if are_partners else [slice(None)]
             for own in performers:
-                calibrations[own] = fit_to_recordings(recordings[own], calibrations[own], self.say)
+                calibrations[own] = self._fitted(recordings[own], calibrations[own])
         self.on_stage("Refining" if self.options.refine else "Solving")
         return [
             Solving(recording, calibration, self.options, self.say, self.tells_of_faults)
@@ -102,6 +107,12 @@ class Route:
         """Return one recording's whole performance."""
         (solving,) = self.prepare([recording])
         return solving.whole()
+
+    def _fitted(self, recordings: Sequence[Recording], starts: Sequence[Calibration]) -> list[Calibration]:
+        """Return one performer's calibrations fitted to the movement. If any has a known body, no skeleton changes."""
+        known = self.person.known
+        keep_body = any(known and is_same_body(start.body, known.body) for start in starts)
+        return fit_to_recordings(recordings, starts, self.say, keep_body=keep_body)
 
 
 def clip_performance(path: Path, hints: Hints, filters: Filters, fps: float | None, say: Say) -> Performance:

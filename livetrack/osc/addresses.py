@@ -20,6 +20,7 @@ COMMANDS = {
     "marker": "/livetrack/take/marker",
     "calibrate": "/livetrack/calibration/new",
     "last-calibration": "/livetrack/calibration/last",
+    "accept-body": "/livetrack/calibration/accept",
     "role": "/livetrack/role",
     "recentre": "/livetrack/recentre",
     "filter": "/livetrack/filter",

@@ -81,6 +81,12 @@ class Service:
         self._desk.advance(elapsed_s)
         for command in self.inbox.commands(elapsed_s, self.latest):
             self._desk.obey(command)
+        if not self._recording.is_under_way:
+            is_take_near = self._recording.state != "off" or bool(
+                self.latest and self.latest.status.desk.is_counting_down
+            )
+            for performer in self.performers:
+                performer.routine.between_takes(is_take_near)
 
         # Poll.
         wall_time = self.clock.wall()
@@ -105,6 +111,7 @@ class Service:
         self._announce(self._intake.notices(elapsed_s, wall_time))
         for performer, result in zip(self.performers, results, strict=True):
             self._announce(performer.notices(result, elapsed_s))
+            performer.routine.learn_from(tick, result)
         if elapsed_s >= self._next_round_s:
             self._next_round_s = elapsed_s + _ROUND_INTERVAL_S
             self._do_round()

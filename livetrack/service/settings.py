@@ -28,8 +28,12 @@ class RunSettings:
     calibration: Path | None = None
     recalibrate: bool = False  # ignore a calibration that comes with the source
     last_calibration: bool = False  # take it up without being asked
+    profile: str = ""  # its name
+    profile_is_for_playback: bool = False  # too, and not only for live devices
+    height_m: float | None = None
     no_tpose: bool = False
     fit_body: bool = False
+    background_fit: bool = True
     save_calibration: Path | None = None
     roles: Mapping[str, str] = field(default_factory=dict)  # by serial number
     devices: tuple[str, ...] = ()  # serial numbers; empty for all

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field, field_validator
 
 from livetrack.animation.filters.settings import Filters
+from livetrack.calibration.height import parse_height
 from livetrack.errors import LivetrackError
 from livetrack.formats.documents.model_toml import BUILT_IN
 from livetrack.formats.documents.sections import (
@@ -66,6 +67,7 @@ class _SettingsFile(Document):
     last_calibration: Switch = _DEFAULTS.last_calibration
     no_tpose: Switch = _DEFAULTS.no_tpose
     fit_body: Switch = _DEFAULTS.fit_body
+    background_fit: Switch = _DEFAULTS.background_fit
     recentre: Switch = _DEFAULTS.recentre
     in_place: Switch = _DEFAULTS.in_place
     long_press: Switch = _DEFAULTS.long_press
@@ -78,6 +80,8 @@ class _SettingsFile(Document):
     preset: Text = _DEFAULTS.preset
     model: Text = _DEFAULTS.model
     calibration: Text | None = None
+    profile: Text = _DEFAULTS.profile
+    height: Annotated[float | str, wanted("a number or text in quotes")] | None = None
     folder: Text | None = None
     control: NumberOrText = _DEFAULTS.control
     devices: Several[Text] = []
@@ -142,6 +146,9 @@ def load_settings(path: Path) -> RunSettings:
             last_calibration=file.last_calibration,
             no_tpose=file.no_tpose,
             fit_body=file.fit_body,
+            background_fit=file.background_fit,
+            profile=file.profile,
+            height_m=None if file.height is None else parse_height(str(file.height)),
             roles=parse_roles(file.roles.items()),
             devices=tuple(file.devices),
             preset=file.preset,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 
 from livetrack.animation.filters.settings import Filters
 from livetrack.animation.staging import compile_staging
@@ -36,8 +37,20 @@ def _compile(settings: RunSettings, model: Model, takes_commands: bool) -> None:
     compile_pipeline(with_filters=takes_commands or settings.filters != Filters())
     compile_staging()
     compile_bvh_writer()
-    if settings.fit_body:
+    if settings.fit_body or settings.background_fit:
         compile_fit()
+
+
+def _with_useful_learning(settings: RunSettings, source: Source, takes_commands: bool, announce: Say) -> RunSettings:
+    """Return the settings without a profile that playback would pollute, and without a fit that nothing would use."""
+    is_live = source.next_frame_at() is None
+    profile = settings.profile
+    if profile and not (is_live or settings.profile_is_for_playback):
+        announce(f"The source is not live, so the settings' profile {profile} is left out. Pass --profile to use it.")
+        profile = ""
+    return replace(
+        settings, profile=profile, background_fit=settings.background_fit and bool(profile or takes_commands)
+    )
 
 
 def _voice(settings: RunSettings, source: Source, say: Say, stack: ExitStack) -> Voice:
@@ -53,7 +66,8 @@ def open_service(settings: RunSettings, say: Say, announce: Say, has_keys: bool 
     """Give a service that is ready to run. `announce` speaks during the set-up, and `say` during the run."""
     check_names_are_free(settings)
     has_monitor = settings.monitor and has_display()
-    if has_keys or has_monitor or settings.control or settings.long_press:
+    takes_commands = bool(has_keys or has_monitor or settings.control or settings.long_press)
+    if takes_commands:
         check_folder(settings.folder)
     calibration = load_calibration(settings.calibration) if settings.calibration else None
     model = load_model(settings.model)
@@ -65,6 +79,7 @@ def open_service(settings: RunSettings, say: Say, announce: Say, has_keys: bool 
             senders = [stack.enter_context(closing(Sender(target))) for target in settings.send]
             source = stack.enter_context(closing(open_source(settings.source, settings.source_options)))
             model = model.with_own(source.models or model.by_serial)
+            settings = _with_useful_learning(settings, source, takes_commands, announce)
             _compile(settings, model, takes_commands=has_keys or remote is not None)
         if not (calibration or settings.recalibrate):
             calibration = source.calibration

@@ -9,6 +9,7 @@ import numpy as np
 from livetrack.arrays import Floats
 from livetrack.body.humanoid import BONES, humanoid
 from livetrack.body.shape import SHAPE_NAMES
+from livetrack.body.skeleton import Skeleton
 from livetrack.calibration.calibration import Calibration
 from livetrack.errors import LivetrackError
 from livetrack.formats.documents.json_files import check_format, read_json, write_json
@@ -44,11 +45,15 @@ def shape_covariance_to_json(covariance: Floats) -> dict[str, list[float]]:
     return {name: root[row, : row + 1].tolist() for row, name in enumerate(SHAPE_NAMES)}
 
 
+def body_to_json(body: Skeleton) -> dict[str, list[float]]:
+    return dict(zip(BONES, body.rest_positions.tolist(), strict=True))
+
+
 def calibration_to_json(calibration: Calibration) -> dict[str, Any]:
     document = {
         "format": FORMAT,
         "version": VERSION,
-        "body": dict(zip(BONES, calibration.body.rest_positions.tolist(), strict=True)),
+        "body": body_to_json(calibration.body),
         "mounts": list(map(_mount_to_json, calibration.mounts)),
         "floor_y": calibration.floor_y,
         "uncertainty_m": calibration.uncertainty_m,
@@ -109,11 +114,12 @@ def _worn_mounts(entries: Any) -> tuple[Mount, ...]:
     return mounts
 
 
-def _rest_positions(body: Any) -> Floats:
+def body_from_json(body: Any, key: str) -> Skeleton:
+    """Return the body that `body_to_json` stored. A refusal names the `key` that held it."""
     missing = [bone for bone in BONES if not isinstance(body, dict) or bone not in body]
     if missing:
-        raise LivetrackError(f'"body" lacks {", ".join(missing)}. Give all {len(BONES)} joints.')
-    return np.array([_point_m(body[bone], f"The position of {bone}") for bone in BONES])
+        raise LivetrackError(f'"{key}" lacks {", ".join(missing)}. Give all {len(BONES)} joints.')
+    return humanoid(np.array([_point_m(body[bone], f"The position of {bone}") for bone in BONES]))
 
 
 def shape_covariance_from_json(rows: Any, key: str) -> Floats:
@@ -140,7 +146,7 @@ def _stated_covariance(document: dict[str, Any]) -> Floats | None:
 def _parse(document: Any) -> Calibration:
     check_format(document, FORMAT, VERSION, "livetrack calibrate")
     return Calibration(
-        body=humanoid(_rest_positions(document.get("body"))),
+        body=body_from_json(document.get("body"), "body"),
         mounts=_worn_mounts(document.get("mounts")),
         floor_y=_number(document.get("floor_y", 0.0), '"floor_y"'),
         uncertainty_m=abs(_number(document.get("uncertainty_m", 0.0), '"uncertainty_m"')),

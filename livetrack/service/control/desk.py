@@ -52,6 +52,7 @@ class Desk:
             "marker": self._marker,
             "calibrate": self._calibrate,
             "last-calibration": self._last_calibration,
+            "accept-body": self._accept_body,
             "role": self._role,
             "recentre": self._recentre,
             "filter": self._filter,
@@ -150,6 +151,9 @@ class Desk:
 
     def _last_calibration(self, _: Words) -> str:
         return " ".join(performer.routine.use_last() for performer in self._performers)
+
+    def _accept_body(self, _: Words) -> str:
+        return " ".join(performer.learner.accept() for performer in self._performers)
 
     def _role(self, words: Words) -> str:
         if len(words) != 2:

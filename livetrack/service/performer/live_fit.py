@@ -4,6 +4,8 @@ import math
 import threading
 
 from livetrack.calibration.calibration import Calibration
+from livetrack.calibration.person import KnownBody
+from livetrack.calibration.same_person import is_same_body
 from livetrack.offline.calibrate import fit_to_frames
 from livetrack.progress import Say
 from livetrack.tracking.frame import Frame
@@ -20,8 +22,8 @@ class LiveFit:
         self._thread: threading.Thread | None = None
         self._result: Calibration | None = None
 
-    def observe(self, frame: Frame, start: Calibration) -> Calibration | None:
-        """Take in a frame, and return the calibration to go on with once that is ready."""
+    def observe(self, frame: Frame, start: Calibration, known: KnownBody | None) -> Calibration | None:
+        """Take in a frame, and return the calibration to go on with once that is ready. A known body is kept."""
         if self._thread:
             return self._result
         if not self._frames:
@@ -32,14 +34,15 @@ class LiveFit:
             self.prompt = f"Move about, {math.ceil(left_s)} s: {HOW_TO_MOVE}"
         else:
             self.prompt = "Fitting the body"
-            self._thread = threading.Thread(target=self._fit, args=(start,), name="body fit", daemon=True)
+            keep_body = known is not None and is_same_body(start.body, known.body)
+            self._thread = threading.Thread(target=self._fit, args=(start, keep_body), name="body fit", daemon=True)
             self._thread.start()
         return None
 
-    def _fit(self, start: Calibration) -> None:
+    def _fit(self, start: Calibration, keep_body: bool) -> None:
         result = start
         try:
-            (result,), report = fit_to_frames([self._frames], [start])
+            (result,), report = fit_to_frames([self._frames], [start], keep_body=keep_body)
             self._say(report)
         except Exception as error:  # the take matters more than the fit
             self._say(f"The body fit failed ({error!r}). Going on with the first calibration.")

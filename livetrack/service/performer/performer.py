@@ -2,11 +2,13 @@
 
 from livetrack.animation.filters.settings import Filters
 from livetrack.calibration.calibration import Calibration
+from livetrack.calibration.same_person import on_own_body
 from livetrack.outputs.tick import PerformerResult
 from livetrack.pipeline.pipeline import PerformerPipeline
 from livetrack.pipeline.presets import preset_named
 from livetrack.pipeline.result import StepResult
 from livetrack.service.performer.commentary import Commentary
+from livetrack.service.performer.learner import Learner
 from livetrack.service.performer.routine import CalibrationRoutine
 from livetrack.service.settings import RunSettings
 from livetrack.service.voice import Voice
@@ -28,8 +30,12 @@ class Performer:
         self._is_live = is_live
         self._own_devices = DeviceChoice(settings.devices)
         self._roles = RoleOverride(settings.roles)
+        self.learner = Learner(settings, voice, is_live=is_live)
+        is_used_as_it_is = settings.calibration and not settings.fit_body
+        if calibration and not is_used_as_it_is:
+            calibration = on_own_body(calibration, self.learner.person.known)
         self._pipeline = PerformerPipeline(calibration, preset=preset_named(settings.preset), filters=settings.filters)
-        self.routine = CalibrationRoutine(settings, self._pipeline, voice, is_live=is_live)
+        self.routine = CalibrationRoutine(settings, self._pipeline, self.learner, voice, is_live=is_live)
         self._commentary = Commentary(calibration, settings, voice)
         self._has_solving_failed = False
         self._untold: list[str] = []
@@ -74,8 +80,9 @@ class Performer:
             self._voice.say(self._pipeline.watch.instruction())
 
     def close(self) -> bool:
-        """Finish saving the calibration. Return whether that, and all of the solving, went well."""
-        return self.routine.close() and not self._has_solving_failed
+        """Finish saving the calibration and the profile. Return whether that, and all of the solving, went well."""
+        are_saved = [self.routine.close(), self.learner.close()]
+        return all(are_saved) and not self._has_solving_failed
 
     def why_not_calibrated(self, recording: str) -> str:
         """Return the cause and the remedy if no calibration was ever found in this recording, and otherwise nothing."""

@@ -1,14 +1,18 @@
 """A live performer's way to a calibration: the pose, the body fit, the last one used, and doing it again."""
 
 import math
+from dataclasses import replace
 from datetime import datetime
 
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.pose.watch import PoseWatch
+from livetrack.calibration.same_person import on_own_body
 from livetrack.errors import LivetrackError
 from livetrack.formats.documents.remembered_calibrations import Remembered, last_for, recall
+from livetrack.outputs.tick import PerformerResult, Tick
 from livetrack.pipeline.pipeline import PerformerPipeline
 from livetrack.service.performer.keeper import CalibrationKeeper
+from livetrack.service.performer.learner import Learner
 from livetrack.service.performer.live_fit import LiveFit
 from livetrack.service.settings import RunSettings
 from livetrack.service.voice import Voice
@@ -22,10 +26,13 @@ _SETTLING_S = 1.0  # with no new device, before the last calibration is looked u
 class CalibrationRoutine:
     """Tells a pipeline when to watch for a pose and which calibration to adopt, and keeps each one that it has."""
 
-    def __init__(self, settings: RunSettings, pipeline: PerformerPipeline, voice: Voice, *, is_live: bool) -> None:
+    def __init__(
+        self, settings: RunSettings, pipeline: PerformerPipeline, learner: Learner, voice: Voice, *, is_live: bool
+    ) -> None:
         """Only live devices' calibrations are remembered from run to run."""
         self._settings = settings
         self._pipeline = pipeline
+        self._learner = learner
         self._voice = voice
         self._keeper = CalibrationKeeper(settings.save_calibration, is_live, voice.say)
         self._fit = self._new_fit()
@@ -36,8 +43,9 @@ class CalibrationRoutine:
         self._devices: tuple[Device, ...] = ()
         self._look_up_at_s = math.inf
         self._give_up_at_s = PATIENCE_S if is_live else math.inf
+        self._is_given = pipeline.calibration is not None  # by the user or the source, until a pose is asked for
         if not pipeline.calibration:
-            pipeline.watch = PoseWatch(settings.no_tpose)
+            pipeline.watch = PoseWatch(settings.no_tpose, learner.person)
 
     @property
     def is_fitting(self) -> bool:
@@ -58,8 +66,9 @@ class CalibrationRoutine:
 
     def begin(self, elapsed_s: float) -> None:
         """Watch for a calibration pose again. Until it is seen, the calibration in force stays so."""
-        self._pipeline.watch = PoseWatch(self._settings.no_tpose)
+        self._pipeline.watch = PoseWatch(self._settings.no_tpose, self._learner.person)
         self._fit = self._new_fit()
+        self._is_given = False
         self._give_up_at_s = elapsed_s + PATIENCE_S
         self._voice.say(self._pipeline.watch.instruction())
 
@@ -78,9 +87,23 @@ class CalibrationRoutine:
         if not last:
             raise LivetrackError("There is no earlier calibration of these devices. Only a T-pose can give another.")
         self._fit = None
-        self._borrowed = last.calibration
-        self._pipeline.adopt(last.calibration)
+        self._borrowed = on_own_body(last.calibration, self._learner.person.known)
+        self._adopt_instead_of(last.calibration, self._borrowed)
         return f"Using the calibration from {last.when:%Y-%m-%d %H:%M}."
+
+    def between_takes(self, is_take_near: bool) -> None:
+        """Adopt what has been learned, unless another calibration is on its way."""
+        in_force = self._pipeline.calibration
+        if not in_force or self._pipeline.watch or self._fit:
+            return
+        if better := self._learner.between_takes(is_take_near):
+            self._adopt_instead_of(in_force, better)
+            self._keeper.keep(better, is_new=True)
+            self._kept = better
+
+    def learn_from(self, tick: Tick, result: PerformerResult) -> None:
+        """Pass on a tick that has been sent."""
+        self._learner.see(tick, result, self._is_given)
 
     def before_step(self, frame: Frame, elapsed_s: float) -> None:
         """Do what is due before the pipeline gets this frame."""
@@ -94,7 +117,7 @@ class CalibrationRoutine:
         if pipeline.watch and elapsed_s > self._give_up_at_s:
             self._give_up()
         if self._fit and pipeline.calibration and not pipeline.watch:
-            fitted = self._fit.observe(frame, pipeline.calibration)
+            fitted = self._fit.observe(frame, pipeline.calibration, self._learner.person.known)
             if fitted:
                 self._fit = None
                 pipeline.adopt(fitted)
@@ -116,6 +139,13 @@ class CalibrationRoutine:
     def close(self) -> bool:
         """Finish saving, and return whether that went well."""
         return self._keeper.close()
+
+    def _adopt_instead_of(self, old: Calibration, new: Calibration) -> None:
+        """Adopt another estimate of the same straps. It takes the old one's place among the earlier calibrations."""
+        self._remembered = [
+            replace(each, calibration=new) if each.calibration is old else each for each in self._remembered
+        ]
+        self._pipeline.adopt(new)
 
     def _new_fit(self) -> LiveFit | None:
         return LiveFit(self._voice.say) if self._settings.fit_body else None

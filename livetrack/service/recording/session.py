@@ -55,6 +55,11 @@ class RecordingSession:
         return self._current.take.stem if self._current else None
 
     @property
+    def is_under_way(self) -> bool:
+        """Whether a take has had its first tick."""
+        return self._current is not None and self._current.began_s is not None
+
+    @property
     def is_disk_slow(self) -> bool:
         return self._trouble == "slow"
 

@@ -7,11 +7,10 @@ from itertools import count
 from pathlib import Path
 
 from livetrack.errors import LivetrackError
-from livetrack.formats.files import check_output
+from livetrack.formats.files import WINDOWS_DEVICE, check_output
 from livetrack.service.settings import RunSettings
 
 _NAME = re.compile(r"\w([\w .()+-]{0,78}[\w)])?")
-_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)[0-9\u00b9\u00b2\u00b3]) *(\..*)?", re.IGNORECASE)
 _NUMBERED = re.compile(r"-(\d{3,6})\.(mcap|bvh)", re.IGNORECASE)
 _LONGEST_BYTES = 200
 
@@ -35,7 +34,7 @@ def check_names_are_free(settings: RunSettings) -> None:
 
 
 def check_take_name(name: str) -> None:
-    if not _NAME.fullmatch(name) or _WINDOWS_DEVICE.fullmatch(name) or len(name.encode()) > _LONGEST_BYTES:
+    if not _NAME.fullmatch(name) or WINDOWS_DEVICE.fullmatch(name) or len(name.encode()) > _LONGEST_BYTES:
         raise LivetrackError(
             f"{name[:100]!r} cannot name a take. Use up to 80 letters, digits, spaces and -_.()+, with a letter or "
             "digit at each end, no folder, and none of Windows' reserved names, such as CON."
