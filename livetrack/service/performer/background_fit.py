@@ -4,6 +4,8 @@ import threading
 from dataclasses import dataclass, field
 from queue import SimpleQueue
 
+import numpy as np
+
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.fit.glimpse import Glimpse
 from livetrack.calibration.fit.verdict import fit_if_informative
@@ -14,6 +16,7 @@ from livetrack.progress import Say
 from livetrack.service.performer.profile_keeper import ProfileKeeper
 
 _FEWEST_GLIMPSES = 24
+_MOST_GLIMPSES = 120  # so that a fit is ready within a countdown, and hardly delays the end of a run
 
 
 @dataclass(eq=False)
@@ -65,7 +68,8 @@ class BackgroundFit:
         if len(glimpses) < _FEWEST_GLIMPSES or wearing.movement.amount == wearing.amount_fitted:
             return
         wearing.amount_fitted = wearing.movement.amount
-        self._asked = _Job(wearing, glimpses, tuple(wearing.takes))
+        chosen = np.linspace(0, len(glimpses) - 1, min(len(glimpses), _MOST_GLIMPSES)).round().astype(int)
+        self._asked = _Job(wearing, [glimpses[index] for index in chosen], tuple(wearing.takes))
         self._jobs.put(self._asked)
         if not self._thread:
             self._thread = threading.Thread(target=self._work, name="background fit", daemon=True)
@@ -99,7 +103,8 @@ class BackgroundFit:
     def _fit_body(self, job: _Job) -> None:
         wearing = job.wearing
         keeper = wearing.keeper
-        if self._is_closing and not keeper.profile.name:
+        is_superseded = self._asked is not None and self._asked is not job and self._asked.wearing is wearing
+        if is_superseded or (self._is_closing and not keeper.profile.name):
             return
         wearing.known_before = wearing.known_before or keeper.profile.best
         (fitted,), _ = fit_if_informative([(wearing.origin, job.glimpses)], wearing.known_before)

@@ -109,6 +109,8 @@ class Learner:
             if self._is_accepted:
                 self._use_best(wearing)
             self._fit.ask(wearing)
+        if self._fit.is_busy:
+            self._say("Learning from the last movement, which takes a moment.")
         self._fit.close(waits=True)
         self._count_playback_once(named)
         is_saved = named.close()
