@@ -113,7 +113,8 @@ def _evidence_of_take(moments: list[Moment], estimate: Estimate) -> NormalEquati
     weights = _robust_weights(costs)
     weights[[moment.is_calibration_pose for moment in moments]] = 1.0
     hessians, gradients = zip(*(moment.normal_equations() for moment in moments), strict=True)
-    return NormalEquations(hessian=np.tensordot(weights, hessians, axes=1), gradient=weights @ gradients)
+    hessian = sum(map(np.multiply, weights, hessians))  # stacking them would hold up a live loop for milliseconds
+    return NormalEquations(hessian=np.asarray(hessian), gradient=weights @ gradients)
 
 
 def _robust_weights(costs: Floats) -> Floats:
