@@ -11,7 +11,7 @@ from livetrack.service.control.commands import Command
 
 HELP = (
     "Space record  M marker  C calibrate  L last calibration  A accept a better body\n"
-    f"Z re-centre  1-{len(FILTERS)} filters  Ctrl-C quit"
+    f"S exchange swapped devices  Z re-centre  1-{len(FILTERS)} filters  Ctrl-C quit"
 )
 COMMANDS = {
     " ": Command("toggle"),
@@ -19,6 +19,7 @@ COMMANDS = {
     "c": Command("calibrate"),
     "l": Command("last-calibration"),
     "a": Command("accept-body"),
+    "s": Command("swap"),
     "z": Command("recentre"),
     **{str(number): Command("filter", (name,)) for number, name in enumerate(FILTERS, start=1)},
 }

@@ -168,20 +168,23 @@ def faults(
     calibration: options.CalibrationFile = None,
     profile: options.ProfileName = None,
     height: options.Height = None,
+    recalibrate: options.Recalibrate = False,
+    role: options.Roles = None,
     as_json: options.AsJson = False,
     log: LogOptions = NO_FLAGS,
 ) -> None:
-    """List a recording's tracking faults and slipped straps.
+    """List a recording's tracking faults, and where the devices do not fit the calibration.
 
     Example: livetrack faults recordings/take1.mcap
     """
     from livetrack.offline.calibrate import NoCalibration, choose_calibration
     from livetrack.offline.faults import list_faults
 
+    options.check_one_calibration(calibration, recalibrate)
     person = person_from_flags(profile, height, calibration)
-    with _working_on([path], None, log) as ((recording,), reporter):
+    with _working_on([path], role, log) as ((recording,), reporter):
         try:
-            chosen = choose_calibration(recording, calibration, False, reporter.say, person)
+            chosen = choose_calibration(recording, calibration, recalibrate, reporter.say, person)
         except NoCalibration:
             chosen = None
             reporter.say("There is no calibration, so straps and reach are not checked. Pass --calibration for those.")

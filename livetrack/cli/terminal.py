@@ -32,6 +32,13 @@ _RECORDING = {
 }
 
 
+def _calibration_state(tick: Tick) -> tuple[str, str]:
+    """Return where the calibration stands, and the style to show that in."""
+    if tick.prompt:
+        return tick.prompt, "bold yellow"
+    return (f"MISFIT: {tick.misfit}", "bold white on red") if tick.misfit else ("calibrated", "green")
+
+
 def _status(tick: Tick | None, hint: str) -> Text:
     if tick is None:
         return Text("Starting")
@@ -42,7 +49,7 @@ def _status(tick: Tick | None, hint: str) -> Text:
         "\n",
         _RECORDING[status.take.state],
         f" {status.take.name}  {minutes}:{seconds:02}  {status.rate_hz:.0f} Hz  step {1000 * status.step_s:.3f} ms  ",
-        (tick.prompt, "bold yellow") if tick.prompt else ("calibrated", "green"),
+        _calibration_state(tick),
     )
     columns = step.frame.devices, step.roles(), step.health, step.frame.samples["battery"], step.fit_errors_m
     rows = [

@@ -38,6 +38,8 @@ def _alarm(scene: Scene) -> str:
         return "CONNECTION LOST"
     if scene.status and scene.status.recording == "failed":
         return "RECORDING FAILED: check the disk"
+    if scene.status and scene.status.misfit:  # which may be why a device seems lost
+        return f"MISFIT: {scene.status.misfit}"
     lost = [
         device.role.replace("_", " ")
         for device in scene.devices.values()

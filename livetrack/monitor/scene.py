@@ -41,10 +41,11 @@ class SeenStatus:
     control_port: int = 0
     notice: str = ""
     is_counting_down: bool = False  # to a take
+    misfit: str = ""
 
 
 # Of SeenStatus's fields, in order. An older service sends fewer.
-_STATUS_TYPES = (str, str, str, float, float, float, str, str, float, int, str, bool)
+_STATUS_TYPES = (str, str, str, float, float, float, str, str, float, int, str, bool, str)
 
 
 def _pose(values: list[Any]) -> Floats:

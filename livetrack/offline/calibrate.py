@@ -12,6 +12,7 @@ from livetrack.calibration.same_person import is_same_body, on_own_body
 from livetrack.calibration.summary import describe_calibration
 from livetrack.errors import LivetrackError
 from livetrack.formats.recordings import Recording, load_calibration
+from livetrack.offline.mending import with_chosen_roles
 from livetrack.pipeline.glimpses import collect_glimpses
 from livetrack.pipeline.pipeline import PerformerPipeline
 from livetrack.progress import Say
@@ -65,14 +66,15 @@ def choose_calibration(
     for caveat in _caveats(recording):
         say(caveat)
     if given:
-        return _as_of(person, load_calibration(given), given, say)
-    if recording.provenance.calibration and not recalibrate:
+        calibration = _as_of(person, load_calibration(given), given, say)
+    elif recording.provenance.calibration and not recalibrate:
         if person.height_m:
             say(f"{recording.path} has a calibration, so the height is not used. solve --recalibrate would use it.")
-        return _as_of(person, recording.provenance.calibration, recording.path, say)
-    calibration = calibration_in(recording.frames(), recording.path, say, person)
-    say(describe_calibration(calibration))
-    return calibration
+        calibration = _as_of(person, recording.provenance.calibration, recording.path, say)
+    else:
+        calibration = calibration_in(recording.frames(), recording.path, say, person)
+        say(describe_calibration(calibration))
+    return with_chosen_roles(calibration, recording, say)
 
 
 def fit_to_frames(

@@ -4,11 +4,25 @@ from collections.abc import Iterable
 from typing import Any
 
 from livetrack.calibration.calibration import Calibration
+from livetrack.calibration.checks.misfit import Misfit, MisfitEnded
 from livetrack.calibration.checks.slips import Slip
 from livetrack.pipeline.pipeline import PerformerPipeline
 from livetrack.pipeline.result import StepResult
 from livetrack.tracking.faults import FaultBegan, FaultEnded, Gap
 from livetrack.tracking.frame import Frame
+
+_DATING_S = 0.3  # how closely a misfit's start and end are known
+
+
+def _remedy(misfit: Misfit) -> str:
+    """Return what can be done about a misfit once it has been recorded."""
+    if misfit.mended:
+        flags = " ".join(f"--role {serial}={role}" for serial, role in misfit.true_roles.items())
+        return f"To exchange them all through the recording, pass {flags}"
+    return (
+        "If that was so in the recording's own calibration pose, pass --recalibrate, and no --calibration. "
+        "Otherwise calibrate and record again."
+    )
 
 
 class FaultList:
@@ -19,6 +33,7 @@ class FaultList:
         self.anything_tracked = False
         self._ends_s: dict[FaultBegan, float | None] = {}  # None while a fault lasts
         self._slips: list[Slip] = []
+        self._misfit_ends_s: dict[Misfit, float | None] = {}
         self._last_time = 0.0
 
     def add(self, result: StepResult) -> None:
@@ -34,34 +49,64 @@ class FaultList:
                     self._gaps.append(event)
                 case Slip():
                     self._slips.append(event)
+                case Misfit():
+                    self._misfit_ends_s[event] = None
+                case MisfitEnded():
+                    self._misfit_ends_s[event.misfit] = event.end_s
 
     def warnings(self) -> list[str]:
         """Return the list in brief, for the end of a solve."""
-        count = len(self._ends_s) + len(self._gaps)
+        count = len(self._tracking_faults()) + len(self._gaps)
         bridged = [f"Tracking faults bridged: {count}. livetrack faults lists them."] if count else []
-        return bridged + [f"Before {slip.noticed_s:.1f} s: {slip.describe()}" for slip in self._slips]
+        slips = [f"Before {slip.noticed_s:.1f} s: {slip.describe()}" for slip in self._slips if slip.is_news]
+        misfits = [
+            f"MISFIT from {misfit.start_s:.1f} to {end_s:.1f} s: {misfit.describe()} {_remedy(misfit)}"
+            for misfit, end_s in self._misfits().items()
+        ]
+        return bridged + slips + misfits
 
     def rows(self, calibration: Calibration | None) -> list[dict[str, Any]]:
         """Return the whole list in order of time. A slip has no end, and is listed where it was noticed."""
         roles = calibration.roles if calibration else {}
 
         def row(
-            start_s: float, end_s: float | None, serial: str, role: str, fault: str, note: str = ""
+            start_s: float, end_s: float | None, serial: str, role: str, fault: str, note: str = "", cause: str = ""
         ) -> dict[str, Any]:
             times = {"start_s": round(start_s, 3), "end_s": end_s and round(end_s, 3)}
-            return times | {"device": serial, "role": roles.get(serial, role), "fault": fault, "note": note}
+            device = {"device": serial, "role": roles.get(serial, role)}
+            return times | device | {"fault": fault, "cause": cause, "note": note}
 
         rows = []
-        for fault, ended_s in self._ends_s.items():
-            end_s = self._last_time if ended_s is None else ended_s
+        for misfit, end_s in self._misfits().items():
+            serials = " ".join(mount.device for mount in misfit.mounts)
+            worn_as = " ".join(mount.role for mount in misfit.mounts)
+            note = f"{misfit.describe()} {_remedy(misfit)}"
+            rows.append(row(misfit.start_s, end_s, serials, worn_as, "misfit", note, misfit.cause.value))
+        for fault, end_s in self._tracking_faults().items():
             rows.append(row(fault.start_s, end_s, fault.device.serial, fault.device.role, fault.status.label))
         for gap in self._gaps:
             rows.append(row(gap.start_s, gap.end_s, "", "", "no samples"))
         for slip in self._slips:
-            rows.append(
-                row(slip.noticed_s, None, slip.serial, slip.role, "slipped", f"by {slip.amount}, before this time")
-            )
+            note = f"by {slip.amount}, {'before this time' if slip.is_news else 'which measures the misfit above'}"
+            rows.append(row(slip.noticed_s, None, slip.serial, slip.role, "slipped", note))
         return sorted(rows, key=lambda found: found["start_s"])
+
+    def _misfits(self) -> dict[Misfit, float]:
+        """Return each misfit's end, which is the last frame for one that lasts."""
+        return {misfit: self._last_time if end_s is None else end_s for misfit, end_s in self._misfit_ends_s.items()}
+
+    def _tracking_faults(self) -> dict[FaultBegan, float]:
+        """Return the end of each fault, but for the jumps that are part of a misfit."""
+        misfits = self._misfits()
+
+        def is_explained(fault: FaultBegan) -> bool:
+            return any(
+                misfit.explains(fault) and misfit.start_s - _DATING_S <= fault.start_s <= end_s + _DATING_S
+                for misfit, end_s in misfits.items()
+            )
+
+        faults = {fault: end_s for fault, end_s in self._ends_s.items() if not is_explained(fault)}
+        return {fault: self._last_time if end_s is None else end_s for fault, end_s in faults.items()}
 
 
 def list_faults(frames: Iterable[Frame], calibration: Calibration | None) -> list[dict[str, Any]]:

@@ -59,7 +59,7 @@ class Solving:
         devices = DeviceCheck(self.calibration, self.recording.roles)
         faults = FaultList()
         for result in steps(self.recording.frames(), self.calibration, self.options):
-            devices.see(result.frame.devices)
+            devices.see(result.frame)
             faults.add(result)
             yield result
         devices.require_a_match()

@@ -21,6 +21,7 @@ COMMANDS = {
     "calibrate": "/livetrack/calibration/new",
     "last-calibration": "/livetrack/calibration/last",
     "accept-body": "/livetrack/calibration/accept",
+    "swap": "/livetrack/calibration/swap",
     "role": "/livetrack/role",
     "recentre": "/livetrack/recentre",
     "filter": "/livetrack/filter",

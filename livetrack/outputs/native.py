@@ -41,6 +41,7 @@ def status_message(tick: Tick) -> bytes:
         status.desk.control_port,
         status.notice.encode(errors="replace")[:_LONGEST_NOTICE_BYTES].decode(errors="ignore"),
         int(status.desk.is_counting_down),
+        tick.misfit,
     )
     return pack_message(addresses.STATUS, arguments)
 
@@ -73,7 +74,7 @@ class NativeEncoder:
             self._calibration = calibration
             self._skeleton = [_skeleton_message(calibration)] if calibration else []
             self._repeated_at = -math.inf
-        news = (status.take.state, status.desk.filters, tick.prompt, tick.lead.chosen_roles)
+        news = (status.take.state, status.desk.filters, tick.prompt, tick.lead.chosen_roles, tick.lead.step.misfit)
         interval_s = _REPEAT_INTERVAL_S if news == self._news else _LEAST_INTERVAL_S
         if status.elapsed_s - self._repeated_at < interval_s:
             return []

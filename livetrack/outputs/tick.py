@@ -62,3 +62,9 @@ class Tick(NamedTuple):
     def prompt(self) -> str:
         """What the lead should do, if anything."""
         return self.status.desk.prompt or self.lead.prompt
+
+    @property
+    def misfit(self) -> str:
+        """What is wrong with the lead's calibration, if anything, and the key that mends it."""
+        misfit = self.lead.step.misfit
+        return f"{misfit.headline}. Press {'S' if misfit.mended else 'C'}" if misfit else ""

@@ -28,7 +28,7 @@ class Movement:
         waiting = self._on_probation
         if any(isinstance(event, Slip) for event in result.events):
             self._has_slipped = True
-        if self._has_slipped:
+        if self._has_slipped or result.misfit:
             waiting.clear()
             return
         if not waiting or result.frame.time - waiting[-1].frame.time >= LOOK_INTERVAL_S:

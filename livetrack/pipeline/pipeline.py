@@ -7,7 +7,8 @@ import numpy as np
 from livetrack.animation.filters.settings import Filters
 from livetrack.arrays import Ints
 from livetrack.calibration.calibration import Calibration
-from livetrack.calibration.checks.slips import SlipWatch
+from livetrack.calibration.checks.misfit import Misfit
+from livetrack.calibration.checks.watch import CalibrationWatch
 from livetrack.calibration.pose.watch import PoseWatch
 from livetrack.pipeline.body_solver import BodySolver
 from livetrack.pipeline.filtering import Filtering
@@ -24,7 +25,7 @@ class _Body(NamedTuple):
     calibration: Calibration
     solver: BodySolver
     filtering: Filtering
-    slips: SlipWatch
+    checks: CalibrationWatch
 
 
 class PerformerPipeline:
@@ -58,12 +59,18 @@ class PerformerPipeline:
         """The calibration in force."""
         return self._body.calibration if self._body else None
 
+    @property
+    def misfit(self) -> Misfit | None:
+        """What is wrong with the calibration in force, if anything."""
+        return self._body.checks.misfit if self._body else None
+
     def adopt(self, calibration: Calibration) -> None:
         """Put a calibration in force from the next frame on, and stop watching for one."""
         self.watch = None
         solver = BodySolver(calibration, self._preset)
         solver.follow(self._devices)
-        self._body = _Body(calibration, solver, Filtering(calibration, solver, self._filters), SlipWatch(calibration))
+        filtering = Filtering(calibration, solver, self._filters)
+        self._body = _Body(calibration, solver, filtering, CalibrationWatch(calibration))
 
     def use_filters(self, filters: Filters) -> None:
         """Put filters in force from the next frame on."""
@@ -97,13 +104,13 @@ class PerformerPipeline:
         )
 
     def _solved(self, frame: Frame, body: _Body) -> StepResult:
-        calibration, solver, filtering, slips = body
+        calibration, solver, filtering, checks = body
         filtered = filtering.filter_devices(frame, self._gate.tracks)
         solution, health, fit_errors_m = solver.step(filtered, self._gate.tracks)
         events = self._events(frame, health)
-        if slips.is_due(frame):
+        if checks.is_due(frame):
             # Between the two kinds of filter the devices and the body agree, so one can be held against the other.
-            events += slips.observe(filtered, solver.mount_slots, health, solution.world_poses)
+            events += checks.observe(filtered, solver.mount_slots, health, self._gate.tracks, solution.world_poses)
         return StepResult(
             frame=frame,
             health=health,
@@ -114,6 +121,7 @@ class PerformerPipeline:
             mount_slots=solver.mount_slots,
             planted=solver.planted(),
             space=filtering.space,
+            misfit=checks.misfit,
         )
 
     def _events(self, frame: Frame, health: Ints) -> list[Event]:

@@ -9,7 +9,8 @@ import numpy as np
 from livetrack.animation.filters.ground import Space
 from livetrack.arrays import Bools, Floats, Ints
 from livetrack.calibration.calibration import Calibration
-from livetrack.calibration.checks.slips import Slip
+from livetrack.calibration.checks.misfit import Misfit
+from livetrack.calibration.checks.watch import Finding
 from livetrack.pipeline.solution import Solution
 from livetrack.tracking.faults import TrackingEvent
 from livetrack.tracking.frame import Frame, Status
@@ -22,7 +23,7 @@ class Calibrated:
     calibration: Calibration
 
 
-Event = Calibrated | TrackingEvent | Slip
+Event = Calibrated | TrackingEvent | Finding
 
 
 class StepResult(NamedTuple):
@@ -38,6 +39,7 @@ class StepResult(NamedTuple):
     mount_slots: Ints = np.zeros(0, int)  # where each of the calibration's devices is in the frame, or -1
     planted: Sequence[int] = (0, 0)  # 1 or 0, for the left and the right foot
     space: Space = Space()  # from where the devices are to where the body is
+    misfit: Misfit | None = None  # for as long as one lasts
 
     def trusted_mounts(self) -> Bools:
         """Return whether each of the calibration's devices is there and well."""

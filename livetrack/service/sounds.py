@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 from livetrack.arrays import Floats
 from livetrack.progress import Say
 
-Cue = Literal["countdown", "calibrated", "not calibrated", "started", "stopped", "marker", "lost", "battery", "disk"]
+Cue = Literal[
+    "countdown", "calibrated", "not calibrated", "started", "stopped", "marker", "lost", "misfit", "battery", "disk"
+]
 # Notes as pitches in Hz and lengths in seconds; 0 Hz is a rest. Good news rises and bad news falls.
 TUNES: dict[Cue, tuple[tuple[int, float], ...]] = {
     "countdown": ((660, 0.09),),
@@ -23,6 +25,7 @@ TUNES: dict[Cue, tuple[tuple[int, float], ...]] = {
     "stopped": ((880, 0.15), (440, 0.3)),
     "marker": ((1760, 0.04), (0, 0.04), (1760, 0.04)),
     "lost": ((311, 0.1), (0, 0.05)) * 3,
+    "misfit": ((740, 0.25), (554, 0.12), (0, 0.08)) * 2,
     "battery": ((988, 0.3), (0, 0.2), (494, 0.1), (0, 0.2), (494, 0.1)),
     "disk": ((1175, 0.15), (831, 0.15)) * 4,
 }

@@ -12,6 +12,7 @@ from livetrack.geometry.rotations import from_rotation_vector, multiply
 from livetrack.simulation.trackers import track
 from livetrack.tracking.frame import Status
 from livetrack.tracking.roles import GAIT_RIG, LAYOUTS
+from testkit.mishaps import swapped
 from tests.support import copied, demo, held_pose, wear
 
 # It is given finished frames, since making them would itself load compiled code.
@@ -61,6 +62,17 @@ def slipped_waist():
     return track(standing, [*others, slipped]), calibration
 
 
+def swapped_feet():
+    standing = held_pose(seconds=6)
+    calibration = wear(standing.skeleton, LAYOUTS[6])
+    crossed = track(standing, swapped(calibration.mounts, "left_foot", "right_foot", keeps_rotation=True))
+    sound = track(standing, calibration.mounts)
+    return [
+        *(frame.with_samples(frame.samples, sound[0].devices) for frame in crossed[:200]),
+        *sound[200:],
+    ], calibration
+
+
 @pytest.mark.parametrize("with_filters", [False, True])
 def test_a_warm_pipeline_loads_nothing_more(with_filters, tmp_path):
     runs = [
@@ -68,6 +80,7 @@ def test_a_warm_pipeline_loads_nothing_more(with_filters, tmp_path):
         (demo(GAIT_RIG)[1][:700], None, False, {"Calibrated"}),
         (demo(LAYOUTS[3])[1][:300], None, True, {"Calibrated"}),
         (*slipped_waist(), False, {"Slip"}),
+        (*swapped_feet(), False, {"Misfit", "MisfitEnded"}),
     ]
     (tmp_path / "runs.pickle").write_bytes(pickle.dumps(runs))
     command = [sys.executable, "-c", LIVE_RUNS, str(with_filters)]

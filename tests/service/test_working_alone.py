@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from livetrack_drivers.playback import Playback
 from numpy.testing import assert_allclose
 
 from livetrack import Frame, LivetrackError, read_frames
@@ -16,15 +15,12 @@ from livetrack.formats.take.reader import TakeReader
 from livetrack.formats.take.writer import TakeWriter
 from livetrack.offline.describe import describe_file
 from livetrack.osc.packing import pack_message
-from livetrack.service.control.commands import Command
 from livetrack.service.control.remote import ask
 from livetrack.service.performer import routine
 from livetrack.service.recording.take_names import check_take_name
-from livetrack.service.service import Service
-from livetrack.service.settings import RunSettings
 from livetrack.service.settings_toml import load_settings
-from livetrack.service.voice import Voice
 from livetrack.tracking.frame import Device
+from tests.scripted import run_scripted
 from tests.standin import runtime
 from tests.support import (
     ROOT,
@@ -37,30 +33,6 @@ from tests.support import (
     livetrack,
     running,
 )
-
-
-class Script:
-    """An output that gives commands at set times of the performance."""
-
-    name = "script"
-
-    def __init__(self, service, commands):
-        self._service, self._waiting, self.ticks = service, list(commands), []
-
-    def send(self, tick):
-        self.ticks.append(tick)
-        while self._waiting and self._waiting[0][0] <= tick.frame.time:
-            _, name, *arguments = self._waiting.pop(0)
-            self._service.inbox.put(Command(name, tuple(arguments)))
-
-
-def run_scripted(frames, *commands, speed=20, **settings):
-    """What was said and played, and the ticks."""
-    said, played, source = [], [], Playback(lambda: frames, None, (), speed, False)
-    service = Service(RunSettings(**{"countdown_s": 0} | settings), source, Voice(said.append, played.append))
-    service.outputs.append(script := Script(service, commands))
-    service.run()
-    return "\n".join(said), played, script.ticks
 
 
 def laps(count):

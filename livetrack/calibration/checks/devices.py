@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from livetrack.calibration.calibration import Calibration
 from livetrack.errors import LivetrackError
-from livetrack.tracking.frame import Device
+from livetrack.tracking.frame import Device, Frame, Status
 from livetrack.tracking.roles import PROP, place_of
 
 
@@ -16,6 +16,8 @@ class DeviceCheck:
         self._seen: dict[str, Device] = {}
         self._devices: tuple[Device, ...] = ()
         self._calibrated: dict[str, str] = {}
+        self._tracked: set[str] = set()
+        self.awaited: dict[str, str] = {}  # the roles of the calibration's devices that have not been tracked yet
         if calibration:
             self.adopt(calibration)
         for serial, role in chosen_roles.items():
@@ -27,11 +29,22 @@ class DeviceCheck:
 
     def adopt(self, calibration: Calibration) -> None:
         self._calibrated = calibration.roles
+        self.awaited = {serial: role for serial, role in self._calibrated.items() if serial not in self._tracked}
 
-    def see(self, devices: tuple[Device, ...]) -> None:
-        if devices is not self._devices:
-            self._devices = devices
-            self._seen |= {device.serial: device for device in devices}
+    def see(self, frame: Frame) -> None:
+        """Note a frame's devices, and which of those that are awaited it tracks."""
+        if frame.devices is not self._devices:
+            self._devices = frame.devices
+            self._seen |= {device.serial: device for device in frame.devices}
+        if self.awaited:
+            for device, status in zip(frame.devices, frame.samples["status"].tolist(), strict=True):
+                if device.serial in self.awaited and status == Status.OK:
+                    self._tracked.add(device.serial)
+                    del self.awaited[device.serial]
+
+    def has_tracked(self, serial: str) -> bool:
+        """Return whether one of a calibration's devices has ever been tracked."""
+        return serial in self._tracked
 
     def require_a_match(self) -> None:
         """Raise the user's error if there is a calibration and none of its devices has been seen."""
@@ -48,10 +61,11 @@ class DeviceCheck:
             if serial not in self._seen
         ]
         for serial, role in self._calibrated.items():
-            if serial not in self._seen:
-                found.append(f"{serial} ({role}) is in the calibration but has not been seen. Solving without it.")
+            if serial in self.awaited:
+                lack = "tracked" if serial in self._seen else "seen"
+                found.append(f"{serial} ({role}) is in the calibration but has not been {lack}. Solving without it.")
             elif self.chosen.get(serial, role) != role:
-                found.append(f"{serial} was on the other side in the T-pose, so it is {role} despite --role.")
+                found.append(f"{serial} was on the other side when it was calibrated, so it is {role} despite --role.")
         for serial, device in self._seen.items():
             if self._calibrated and device.role != PROP and serial not in self._calibrated:
                 found.append(

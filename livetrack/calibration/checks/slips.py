@@ -20,7 +20,6 @@ from livetrack.calibration.checks.slip_looks import LOOKS_KEPT, read_devices, st
 from livetrack.compiling import compiled
 from livetrack.tracking.frame import Frame
 
-_LOOK_INTERVAL_S = 0.2
 _TURN_LIMIT_RAD = math.radians(22)
 _SLIDE_LIMIT_M = 0.06
 _LIMITS = (_TURN_LIMIT_RAD, _TURN_LIMIT_RAD, _TURN_LIMIT_RAD, _SLIDE_LIMIT_M)  # of each number in a look
@@ -39,6 +38,7 @@ class Slip:
     noticed_s: float
     turned_rad: float
     slid_m: float
+    is_news: bool = True  # False if the user has been told of it as a misfit
 
     @property
     def amount(self) -> str:
@@ -55,16 +55,10 @@ class SlipWatch:
         self._mounts = calibration.mounts
         self._rest_positions = np.array(calibration.body.rest_positions, order="C")
         self._straps = strap_records(calibration)
-        self._looked_at = -math.inf
         self._reported: set[int] = set()
-
-    def is_due(self, frame: Frame) -> bool:
-        """Return whether this frame should be observed."""
-        return frame.time - self._looked_at >= _LOOK_INTERVAL_S and bool(frame.devices)
 
     def observe(self, frame: Frame, slots: Ints, health: Ints, world_poses: Floats) -> list[Slip]:
         """Hold a frame against the body solved from it, and return new slips. `slots` are the mounts' devices in it."""
-        self._looked_at = frame.time
         read_devices(self._straps, frame.samples, slots, health)
         take_looks(self._straps, world_poses, self._rest_positions)
         slips = []

@@ -15,6 +15,7 @@ from livetrack.formats.documents.calibration_json import read_calibration_json, 
 from livetrack.tracking.frame import Device
 
 _MOST_RECALLED = 20
+_LEAST_THERE = 0.65  # of a calibration's devices; one that shares only a headset and controllers is of another rig
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +47,11 @@ def recall() -> list[Remembered]:
 
 
 def last_for(devices: tuple[Device, ...], remembered: Iterable[Remembered]) -> Remembered | None:
-    """Return, of the calibrations whose devices are all there, the first of those with the most."""
+    """Return the first of the calibrations that have the most of these devices. A few of its own may be missing."""
     serials = {device.serial for device in devices}
-    whole = [each for each in remembered if serials >= each.calibration.roles.keys()]
-    return max(whole, key=lambda each: len(each.calibration.mounts), default=None)
+
+    def count_there(each: Remembered) -> int:
+        return len(serials & each.calibration.roles.keys())
+
+    usable = [each for each in remembered if count_there(each) >= _LEAST_THERE * len(each.calibration.mounts)]
+    return max(usable, key=count_there, default=None)

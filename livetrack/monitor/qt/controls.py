@@ -29,6 +29,7 @@ class Controls(QWidget):
         self.last = button("Use last", partial(send, "last-calibration"), "The calibration before this one (L)")
         self.recentre = button("Re-centre", partial(send, "recentre"), "The streams to engines (Z)")
         self.accept_body = partial(send, "accept-body")  # it is seldom wanted, so it has only a key
+        self.swap = partial(send, "swap")  # the banner names its key when it is wanted
         self.smoothing = choice(("Smoothing…", "off", *SMOOTHINGS), self._smooth)
         self.take_name.returnPressed.connect(self._start_unless_in_take)
         self.marker_text.returnPressed.connect(self.mark.click)

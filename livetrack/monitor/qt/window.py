@@ -162,6 +162,7 @@ class MonitorWindow(QWidget):
             shortcut = QShortcut(QKeySequence(key), self, pressed.click)
             shortcut.setAutoRepeat(False)
         QShortcut(QKeySequence("A"), self, controls.accept_body).setAutoRepeat(False)
+        QShortcut(QKeySequence("S"), self, controls.swap).setAutoRepeat(False)
         QShortcut(QKeySequence("F"), self, self.view3d.fit)
         QShortcut(QKeySequence("F11"), self, self._toggle_full_screen)
 

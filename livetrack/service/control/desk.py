@@ -53,6 +53,7 @@ class Desk:
             "calibrate": self._calibrate,
             "last-calibration": self._last_calibration,
             "accept-body": self._accept_body,
+            "swap": self._swap,
             "role": self._role,
             "recentre": self._recentre,
             "filter": self._filter,
@@ -155,6 +156,9 @@ class Desk:
     def _accept_body(self, _: Words) -> str:
         return " ".join(performer.learner.accept() for performer in self._performers)
 
+    def _swap(self, _: Words) -> str:
+        return " ".join(performer.routine.swap_devices() for performer in self._performers)
+
     def _role(self, words: Words) -> str:
         if len(words) != 2:
             raise LivetrackError("Give a device's serial number, then its role, or auto.")
@@ -195,5 +199,6 @@ class Desk:
     def _tell_status(self, _: Words) -> str:
         recording = f"{_RECORDING_STATES[self._recording.state]} {self._recording.stem or ''}".strip()
         prompts = [self._prompt(), *(performer.routine.prompt for performer in self._performers)]
-        calibration = next(filter(None, prompts), "Calibrated")
+        misfits = [f"MISFIT: {each.misfit.headline}" for each in self._performers if each.misfit]
+        calibration = next(filter(None, prompts + misfits), "Calibrated")
         return f"{recording}. {calibration}. Filters: {', '.join(self._filters.describe()) or 'none'}."

@@ -4,6 +4,7 @@ import math
 
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.checks.devices import DeviceCheck
+from livetrack.calibration.checks.misfit import Misfit, MisfitEnded
 from livetrack.calibration.checks.slips import Slip
 from livetrack.calibration.summary import describe_calibration
 from livetrack.outputs.tick import PerformerResult
@@ -18,6 +19,14 @@ _AUDIBLE_LOSS_S = 0.5
 _CHECK_INTERVAL_S = 1.0  # which is also how long devices have to turn up
 
 
+def _remedy(misfit: Misfit) -> str:
+    if misfit.mended:
+        return "Press S or send swap, to go on with them as they are now; or put them back."
+    if not misfit.mounts:
+        return "Press C or send calibrate, to calibrate again."
+    return f"Put {'it' if len(misfit.mounts) == 1 else 'them'} back; or press C or send calibrate, to calibrate again."
+
+
 class Commentary:
     def __init__(self, calibration: Calibration | None, settings: RunSettings, voice: Voice) -> None:
         self.devices = DeviceCheck(calibration, settings.roles)
@@ -27,11 +36,12 @@ class Commentary:
         self._lost_since: dict[str, float] = {}  # by serial number; infinite once it has been sounded
         self._checked_at_s = 0.0
         self._warned: set[str] = set()
+        self._missed: dict[str, str] = {}  # the roles of the devices that the run has been going on without
 
     def on(self, result: PerformerResult, elapsed_s: float) -> list[str]:
         """Return what to say of a step, and play the sounds that go with it."""
         step = result.step
-        self.devices.see(step.frame.devices)
+        self.devices.see(step.frame)
         notices = []
         for event in step.events:
             match event:
@@ -39,15 +49,23 @@ class Commentary:
                     self.devices.adopt(event.calibration)
                     self.devices.chosen = result.chosen_roles
                     notices.append(describe_calibration(event.calibration))
+                case FaultBegan() if step.misfit and step.misfit.explains(event):
+                    pass
                 case FaultBegan() if elapsed_s - self._mentioned_at_s.get(event.describe(), -math.inf) > _QUIET_S:
                     self._mentioned_at_s[event.describe()] = elapsed_s
                     notices.append(f"{event.describe()} at {elapsed_s:.1f} s.")
-                case Slip():
+                case Slip() if event.is_news:
                     notices.append(event.describe())
+                case Misfit():
+                    notices.append(f"MISFIT: {event.describe()} {_remedy(event)}")
+                    self._play("misfit")
+                case MisfitEnded() if event.is_mended:
+                    notices.append(f"The misfit ({event.misfit.headline}) has ended.")
         self._sound_losses(step)
         if elapsed_s - self._checked_at_s > _CHECK_INTERVAL_S:
             self._checked_at_s = elapsed_s
             notices += self._new_warnings(step.frame)
+            notices += self._arrivals()
         return notices
 
     def _sound_losses(self, step: StepResult) -> None:
@@ -61,6 +79,16 @@ class Commentary:
         if due:
             self._lost_since |= dict.fromkeys(due, math.inf)
             self._play("lost")
+
+    def _arrivals(self) -> list[str]:
+        """Return a sentence for each device that was missing at the last check, and has been taken in since."""
+        missed = self._missed
+        self._missed = dict(self.devices.awaited)
+        return [
+            f"{serial} ({role}) is tracked now, and has been taken in."
+            for serial, role in missed.items()
+            if self.devices.has_tracked(serial)
+        ]
 
     def _new_warnings(self, frame: Frame) -> list[str]:
         """Return the warnings about devices that have not been given before."""

@@ -2,6 +2,7 @@
 
 from livetrack.animation.filters.settings import Filters
 from livetrack.calibration.calibration import Calibration
+from livetrack.calibration.checks.misfit import Misfit
 from livetrack.calibration.same_person import on_own_body
 from livetrack.outputs.tick import PerformerResult
 from livetrack.pipeline.pipeline import PerformerPipeline
@@ -39,6 +40,11 @@ class Performer:
         self._commentary = Commentary(calibration, settings, voice)
         self._has_solving_failed = False
         self._untold: list[str] = []
+
+    @property
+    def misfit(self) -> Misfit | None:
+        """What is wrong with the calibration in force, if anything."""
+        return self._pipeline.misfit
 
     def with_roles(self, frame: Frame) -> Frame:
         """Return the run's frame with the roles that the user chose for this performer's devices."""

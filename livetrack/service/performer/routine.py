@@ -91,6 +91,14 @@ class CalibrationRoutine:
         self._adopt_instead_of(last.calibration, self._borrowed)
         return f"Using the calibration from {last.when:%Y-%m-%d %H:%M}."
 
+    def swap_devices(self) -> str:
+        """Adopt the calibration in force with the devices that were found swapped exchanged."""
+        misfit = self._pipeline.misfit
+        if not (misfit and misfit.mended and self._pipeline.calibration):
+            raise LivetrackError("No swap has been found that exchanging devices would mend. Calibrate again instead.")
+        self._adopt_instead_of(self._pipeline.calibration, misfit.mended)
+        return misfit.describe_mend()
+
     def between_takes(self, is_take_near: bool) -> None:
         """Adopt what has been learned, unless another calibration is on its way."""
         in_force = self._pipeline.calibration

@@ -1,0 +1,125 @@
+"""Deciding when a misfit begins and ends, from a run of looks that are each unsure.
+
+Both are Page's cumulative sum test. With z the judge's log-odds for a look, each look adds to the evidence:
+
+    S ← max(0, S + clip((z - level) / span, -2, 1))
+
+and the change is accepted once S is _ENOUGH. It is dated to the look at which S last left zero. For a beginning, z is
+that anything is wrong. For an end, it is minus that of the misfit's own cause, and the level is so strict that a pose
+which merely hides the misfit does not end it.
+"""
+
+import numpy as np
+
+from livetrack.arrays import Floats, Ints, Records
+from livetrack.calibration.calibration import Calibration
+from livetrack.calibration.checks.diagnosis import Diagnosis, statements_of
+from livetrack.calibration.checks.judge import ANYTHING
+from livetrack.calibration.checks.misfit import Misfit, MisfitEnded
+from livetrack.calibration.checks.misfit_looks import LOOKS_KEPT, Looks
+from livetrack.tracking.frame import Frame
+from livetrack.tracking.gate import JUMPED
+from livetrack.tracking.mount import Mount
+
+_ENOUGH = LOOKS_KEPT  # so that no look from before the misfit is diagnosed
+_MOST_AGAINST = 2.0
+_WRONG_LEVEL = 1.2
+_WRONG_SPAN = 1.2
+_MENDED_LEVEL = 3.5
+_MENDED_SPAN = 1.0
+_GONE = 0.2  # the evidence of its end in a look that lacks the devices to blame, as when they are switched off
+_LOOKS_TO_RECONSIDER = 10
+
+
+class _Evidence:
+    def __init__(self) -> None:
+        self.since_s = 0.0
+        self._sum = 0.0
+
+    def add(self, amount: float, time: float) -> bool:
+        """Add a look's evidence, and return whether there is enough."""
+        if self._sum == 0.0:
+            self.since_s = time
+        self._sum = min(max(self._sum + min(max(amount, -_MOST_AGAINST), 1.0), 0.0), _ENOUGH)
+        return self._sum == _ENOUGH
+
+
+class MisfitWatch:
+    """Watches one calibration, and has at most one misfit at a time."""
+
+    def __init__(self, calibration: Calibration) -> None:
+        self.misfit: Misfit | None = None
+        self._calibration = calibration
+        self._looks = Looks(calibration)
+        self._evidence = _Evidence()  # for a beginning, or while there is a misfit for its end
+        self._diagnosis: Diagnosis | None = None
+        self._diagnosed_at_look = 0
+        self._trusted: set[Mount] = set()  # in that look
+        self._has_any_jumped = False
+        self._statements: Ints = np.zeros(0, int)  # that the misfit makes
+        self._blamed: list[int] = []  # its mounts
+
+    @property
+    def is_diagnosing(self) -> bool:
+        """Whether `diagnose` has work to do."""
+        return self._diagnosis is not None
+
+    def look(self, frame: Frame, slots: Ints, health: Ints, tracks: Records) -> list[MisfitEnded]:
+        """Take a look, and return the misfit's end if that is certain now.
+
+        `slots` says where the frame has each mount's device. `health` has the solver's verdicts, `tracks` the gate's.
+        """
+        log_odds = self._looks.take(frame, slots, health)
+        if not self.misfit:
+            is_wrong = self._evidence.add((float(log_odds[ANYTHING]) - _WRONG_LEVEL) / _WRONG_SPAN, frame.time)
+            if is_wrong and not self._diagnosis:
+                self._note_jumps(slots, health, tracks["health"])
+                self._begin_diagnosis(self._evidence.since_s)
+            return []
+        if self._evidence.add(self._evidence_of_end(log_odds), frame.time):
+            ended = MisfitEnded(self.misfit, self._evidence.since_s, is_mended=True)
+            self.misfit = None
+            self._diagnosis = None
+            self._evidence = _Evidence()
+            return [ended]
+        # Trackers that are taken off to be put on the other way round first look as if they had slipped.
+        is_due = self._looks.count - self._diagnosed_at_look >= _LOOKS_TO_RECONSIDER
+        if is_due and not self.misfit.mended and log_odds[ANYTHING] > _WRONG_LEVEL:
+            self._begin_diagnosis(frame.time)
+        return []
+
+    def diagnose(self) -> list[Misfit | MisfitEnded]:
+        """Do a frame's share of a diagnosis, and return what comes of it."""
+        found = self._diagnosis.advance() if self._diagnosis else None
+        if not found:
+            return []
+        self._diagnosis = None
+        if not found.mended and (self.misfit or self._may_be_a_tracking_fault(found)):
+            return []
+        events: list[Misfit | MisfitEnded] = [found]
+        if self.misfit:
+            events.insert(0, MisfitEnded(self.misfit, found.start_s, is_mended=False))
+        self.misfit = found
+        self._evidence = _Evidence()
+        self._statements = statements_of(self._calibration, found)
+        self._blamed = [self._calibration.mounts.index(mount) for mount in found.mounts]
+        return events
+
+    def _begin_diagnosis(self, start_s: float) -> None:
+        self._diagnosis = Diagnosis(self._calibration, self._looks, start_s)
+        self._diagnosed_at_look = self._looks.count
+
+    def _evidence_of_end(self, log_odds: Floats) -> float:
+        if not all(map(self._looks.has_seen, self._blamed)):
+            return _GONE
+        return (-float(log_odds[self._statements].max()) - _MENDED_LEVEL) / _MENDED_SPAN
+
+    def _note_jumps(self, slots: Ints, health: Ints, gate_health: Ints) -> None:
+        """Note the devices to which a diagnosis that begins with this look must give the benefit of the doubt."""
+        seen = {mount: slots[at] for at, mount in enumerate(self._calibration.mounts) if self._looks.has_seen(at)}
+        self._trusted = {mount for mount, slot in seen.items() if health[slot] != JUMPED}
+        self._has_any_jumped = any(gate_health[slot] == JUMPED for slot in seen.values())
+
+    def _may_be_a_tracking_fault(self, found: Misfit) -> bool:
+        """Return whether the gate still doubts a jump, or all the devices to blame are out of reach."""
+        return self._has_any_jumped or (bool(found.mounts) and self._trusted.isdisjoint(found.mounts))

@@ -1,0 +1,1 @@
+"""The examples from which `train_misfit` learns."""
