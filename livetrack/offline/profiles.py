@@ -64,13 +64,15 @@ class _Lesson:
     fingerprint: str
 
 
-def _lesson_of(recording: Recording, start: Calibration) -> _Lesson:
+def _lesson_of(recording: Recording, start: Calibration, say: Say) -> _Lesson:
     pipeline = PerformerPipeline(start, preset=UNLOCKED)
     movement = Movement()
     fingerprint = Fingerprint()
     for frame in recording.frames():
         movement.see(pipeline.step(frame))
         fingerprint.see(frame)
+    if movement.has_had_trouble:
+        say(f"Where {recording.path} does not fit its calibration, it is left out. livetrack faults says where.")
     return _Lesson(start, movement.glimpses(), fingerprint.text())
 
 
@@ -100,7 +102,7 @@ def _new_lessons(takes: Sequence[tuple[Recording, Calibration]], counted: Sequen
     """Return a lesson for each of the takes that is neither counted already nor a copy of another."""
     lessons: dict[str, _Lesson] = {}
     for recording, start in takes:
-        lesson = _lesson_of(recording, start)
+        lesson = _lesson_of(recording, start, say)
         if lesson.fingerprint in counted or lesson.fingerprint in lessons:
             say(f"The profile has learned from {recording.path} already, so it is not counted again.")
         else:

@@ -14,6 +14,7 @@ class Movement:
     """Glimpses of the steps in which the straps were as calibrated. Its memory is bounded."""
 
     def __init__(self) -> None:
+        self.has_had_trouble = False  # so that some of the steps were left out
         self._collector = GlimpseCollector()
         self._on_probation: deque[StepResult] = deque()
         self._has_slipped = False
@@ -29,6 +30,7 @@ class Movement:
         if any(isinstance(event, Slip) for event in result.events):
             self._has_slipped = True
         if self._has_slipped or result.misfit:
+            self.has_had_trouble = True
             waiting.clear()
             return
         if not waiting or result.frame.time - waiting[-1].frame.time >= LOOK_INTERVAL_S:

@@ -104,7 +104,7 @@ class CalibrationRoutine:
         in_force = self._pipeline.calibration
         if not in_force or self._pipeline.watch or self._fit:
             return
-        if better := self._learner.between_takes(is_take_near):
+        if better := self._learner.between_takes(is_take_near and not self._pipeline.misfit):
             self._adopt_instead_of(in_force, better)
             self._keeper.keep(better, is_new=True)
             self._kept = better
