@@ -18,7 +18,9 @@ import numpy as np
 from livetrack import Pipeline
 from livetrack.body.motion import Motion
 from livetrack.calibration.calibration import Calibration
-from livetrack.calibration.checks.misfit import Cause
+from livetrack.calibration.checks.misfit import Cause, Misfit
+from livetrack.geometry.rotations import difference
+from livetrack.pipeline.pipeline import PerformerPipeline
 from livetrack.simulation.trackers import track
 from livetrack.tracking.roles import LAYOUTS
 from testkit.mishaps import Mounts, backwards, inexact, misfits_in, resized, shifted, swapped
@@ -28,6 +30,7 @@ from testkit.worn_rig import worn_anyhow
 SOON_S = 3.0
 LONGEST_S = 12.0  # of a clip with a mishap
 RATE_HZ = 30
+MENDED_WITHIN_DEG = 30.0
 MOST_FALSE_ALARMS = 0.02  # of the sound runs
 LEAST_SWAPS_SOON = 0.8
 WITH_ANKLES = (*LAYOUTS[3], "waist", "left_ankle", "right_ankle")
@@ -91,30 +94,51 @@ def false_alarms(clips: Sequence[Motion], seeds: int) -> bool:
     return all(np.mean(raised) <= MOST_FALSE_ALARMS for raised in alarms.values())
 
 
+class Outcome(NamedTuple):
+    is_soon: bool
+    is_reported: bool
+    # The rest are false unless it is.
+    is_right: bool = False  # in its cause, its devices and any mend
+    is_repeated: bool = False
+    has_ended: bool = False  # once the clip has played again, with the straps put back
+
+
 def detections(clips: Sequence[Motion], seeds: int) -> bool:
     """Print how each mishap fares, and return whether enough of the swaps are reported soon."""
-    print(f"{'':58} in {SOON_S:g} s   ever  named  twice")
+    print(f"{'':58} in {SOON_S:g} s   ever; of those, right  twice  ended")
     swaps_soon = []
     for name, mishap in _mishaps():
-        soon, ever, named, twice = np.mean([_outcome(mishap, *run) for run in enumerate(list(clips) * seeds)], axis=0)
-        print(f"{name:58} {soon:6.0%} {ever:6.0%} {named / max(ever, 1e-9):6.0%} {twice:6.0%}")
+        soon, ever, *rest = np.mean([_outcome(mishap, *run) for run in enumerate(list(clips) * seeds)], axis=0)
+        right, twice, ended = np.divide(rest, ever) if ever else np.zeros(3)
+        ending = f"{ended:6.0%}" if mishap.blamed else ""
+        print(f"{name:58} {soon:6.0%} {ever:6.0%} {right:16.0%} {twice:6.0%} {ending}")
         if Cause.SWAPPED in mishap.causes:
             swaps_soon.append(soon)
     return bool(np.mean(swaps_soon) >= LEAST_SWAPS_SOON)
 
 
-def _outcome(mishap: Mishap, seed: int, clip: Motion) -> tuple[bool, bool, bool, bool]:
-    """Return whether a mishap is reported soon, at all, rightly and with any mend, and more than once."""
+def _outcome(mishap: Mishap, seed: int, clip: Motion) -> Outcome:
     truth = worn_anyhow(clip.part(slice(1)), mishap.roles, seed).truth
-    calibration = mishap.calibrated(inexact(truth, np.random.default_rng(seed)))
+    pipeline = PerformerPipeline(mishap.calibrated(inexact(truth, np.random.default_rng(seed))))
     opening = clip.part(slice(round(LONGEST_S / clip.frame_time_s)))
-    reports = misfits_in(track(opening, mishap.worn(truth.mounts)), calibration)
+    worn = mishap.worn(truth.mounts)
+    results = map(pipeline.step, track(opening, worn))
+    reports = [(each.frame.time, event) for each in results for event in each.events if isinstance(event, Misfit)]
     if not reports:
-        return False, False, False, False
+        return Outcome(is_soon=False, is_reported=False)
+
     noticed_s, misfit = reports[0]
-    is_named = misfit.cause in mishap.causes and {mount.role for mount in misfit.mounts} == set(mishap.blamed)
-    has_any_mend = misfit.cause != Cause.SWAPPED or misfit.mended is not None
-    return noticed_s <= SOON_S, True, is_named and has_any_mend, len(reports) > 1
+    is_right = misfit.cause in mishap.causes and {mount.role for mount in misfit.mounts} == set(mishap.blamed)
+    if misfit.cause == Cause.SWAPPED:
+        is_right = is_right and misfit.mended is not None and _are_alike(misfit.mended.mounts, worn)
+    later_s = len(opening) * clip.frame_time_s
+    has_ended = any(not pipeline.step(frame.shifted(later_s)).misfit for frame in track(opening, truth.mounts))
+    return Outcome(noticed_s <= SOON_S, True, is_right, len(reports) > 1, has_ended)
+
+
+def _are_alike(mended: Mounts, worn: Mounts) -> bool:
+    turns = difference([mount.rotation for mount in mended], [mount.rotation for mount in worn])
+    return bool(np.degrees(np.linalg.norm(turns, axis=1)).max() < MENDED_WITHIN_DEG)
 
 
 def _thinned(clip: Motion) -> Motion:

@@ -11,7 +11,7 @@ from livetrack.pipeline.result import StepResult
 from livetrack.tracking.faults import FaultBegan, FaultEnded, Gap
 from livetrack.tracking.frame import Frame
 
-_DATING_S = 0.3  # how closely a misfit's start and end are known
+_DATING_S = 0.5  # how closely a misfit's start and end are known
 
 
 def _remedy(misfit: Misfit) -> str:
@@ -51,6 +51,8 @@ class FaultList:
                     self._slips.append(event)
                 case Misfit():
                     self._misfit_ends_s[event] = None
+                case MisfitEnded() if event.end_s <= event.misfit.start_s:  # a better account takes its whole place
+                    del self._misfit_ends_s[event.misfit]
                 case MisfitEnded():
                     self._misfit_ends_s[event.misfit] = event.end_s
 

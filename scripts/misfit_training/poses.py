@@ -56,7 +56,7 @@ _RESTFUL_ARM_POSES: dict[str, tuple[Angles, float]] = {
     "held out": ((0, -5, 0), 5),
     "half lowered": ((0, -45, 0), 8),
 }
-_ARM_BONES = [bone for arm in ARMS for bone in arm.bones]
+_ARM_BONES = np.array([bone for arm in ARMS for bone in arm.bones])
 _LEG_BONES = [bone for leg in LEGS for bone in leg.bones]
 
 
@@ -107,7 +107,7 @@ def draw_poses(rng: np.random.Generator, captured: Captured, offsets: Floats) ->
     tumbled = some(_TUMBLED)
     local[tumbled, HIPS] = turns(x=rng.uniform(-180, 180, len(tumbled)), y=rng.uniform(-180, 180, len(tumbled)))
     mirrored = some(0.5)
-    local[mirrored] = local[np.ix_(mirrored, OPPOSITE)] * TURN_MIRROR
+    local[mirrored] = local[mirrored][:, OPPOSITE] * TURN_MIRROR
     raised = some(_OFF_THE_FLOOR)
     clearances_m[raised] += rng.triangular(-0.3, 0.0, 1.0, len(raised))
 

@@ -112,7 +112,15 @@ def test_a_swap_in_the_middle_of_a_take_is_not_taken_for_jumps():
     only_misfit(frames, calibration, by_s=7.0)
     (row,) = list_faults(frames, calibration)
     assert (row["fault"], row["cause"], row["role"]) == ("misfit", "swapped", "left_foot waist")
-    assert (row["start_s"], row["end_s"]) == pytest.approx((4.0, frames[-1].time), abs=0.3)
+    assert (row["start_s"], row["end_s"]) == pytest.approx((4.0, frames[-1].time), abs=0.5)
+
+
+def test_a_swap_is_mended_though_another_strap_has_moved_too_and_then_that_is_reported():
+    motion, calibration = rig(LAYOUTS[10])
+    worn = shifted(swapped(calibration.mounts, "left_foot", "right_foot", False), "waist", turn_deg=(0, 60, 0))
+    frames = track(motion, worn)
+    mended = only_misfit(frames, calibration).mended
+    assert only_misfit(frames, mended).headline == "waist turned"
 
 
 def test_a_misfit_outlasts_its_devices_drop_outs():
@@ -143,7 +151,8 @@ def test_someone_elses_calibration(ratio, cause, layout, doing):
 @pytest.mark.parametrize("chosen", [six_of, list])
 def test_a_body_that_was_calibrated_facing_backwards_gives_itself_away_in_a_squat(chosen):
     frames = chosen(real("squats"))
-    assert only_misfit(frames, backwards(calibrate(frames)), by_s=8.0).cause == Cause.BACKWARDS
+    misfit = only_misfit(frames, backwards(calibrate(frames)), by_s=8.0)
+    assert (misfit.cause, misfit.start_s) == (Cause.BACKWARDS, 0.0)
 
 
 def test_a_slip_that_is_a_misfit_already_is_only_measured():

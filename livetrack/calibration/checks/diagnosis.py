@@ -18,7 +18,7 @@ from livetrack.calibration.checks.misfit_looks import Looks
 from livetrack.calibration.checks.swaps import Swap, exchanged
 from livetrack.tracking.roles import WORN_ROLES
 
-_OF_THE_WHOLE_BODY = {Cause.TALLER: judge.TALLER, Cause.SHORTER: judge.SHORTER, Cause.BACKWARDS: judge.BACKWARDS}
+OF_THE_WHOLE_BODY = {Cause.TALLER: judge.TALLER, Cause.SHORTER: judge.SHORTER, Cause.BACKWARDS: judge.BACKWARDS}
 _OF_A_DEVICE = {Cause.SWAPPED: judge.SWAPPED, Cause.TURNED: judge.TURNED, Cause.SLIPPED: judge.SLID}
 
 _WORTH_TRYING = 0.02  # the chance of a swap
@@ -26,13 +26,15 @@ _SUSPECTS = 3  # of which any two may be swapped
 _TWINS_SUSPECTED = 0.15  # the chance from which a device is tried on the other side, along with all others that are
 _BLAMED = 0.5  # of the chance of the likeliest device, from which another is named with it
 _FITS = 1.0  # the log-odds that anything is wrong, below which a swap is the cause
-_USUAL_WAY = 0.5  # the log-odds by which any other way of sitting must beat the one before it
+_CLEARED = -1.0  # it also is if those of its own devices' being out of place are below this,
+_MUCH_BETTER = 6.0  # and the first have fallen by this much: another strap has moved as well
+_USUAL_WAY = 0.5  # the log-odds by which any other way of sitting must beat the likeliest
 
 
 def statements_of(calibration: Calibration, misfit: Misfit) -> Ints:
     """Return the judge's statements of which one holds for as long as this misfit lasts."""
     if not misfit.mounts:
-        return np.array([_OF_THE_WHOLE_BODY[misfit.cause]])
+        return np.array([OF_THE_WHOLE_BODY[misfit.cause]])
     return _device_statements(calibration)[:, [calibration.mounts.index(mount) for mount in misfit.mounts]].ravel()
 
 
@@ -49,7 +51,9 @@ class Diagnosis:
         self._latest = looks.latest()
         self._start_s = start_s
         self._statements = _device_statements(calibration)
-        self._chances = _chances(looks.judged(self._latest, calibration))
+        log_odds = looks.judged(self._latest, calibration)
+        self._log_odds_of_anything = float(log_odds[judge.ANYTHING])
+        self._chances = _chances(log_odds)
         self._untried = self._likely_swaps()
         self._mended: Misfit | None = None
         self._least_doubt = math.inf
@@ -79,17 +83,18 @@ class Diagnosis:
         moved = sorted(mount for pair in swap for mount in pair)
         for rank, mended in enumerate(exchanged(self._calibration, swap)):
             log_odds = self._looks.judged(self._latest, mended)
-            # Unlike the judge's first statement, the sum of the others goes on falling as a good fit gets better.
-            doubt = np.logaddexp.reduce(log_odds[_device_statements(mended)[:, moved].ravel()])
-            doubt += log_odds[judge.ANYTHING] + (_USUAL_WAY if rank else 0.0)
-            if log_odds[judge.ANYTHING] < _FITS and doubt < self._least_doubt:
+            of_anything = log_odds[judge.ANYTHING]
+            of_the_moved = np.logaddexp.reduce(log_odds[_device_statements(mended)[:, moved].ravel()])
+            leaves_only_others = of_the_moved < _CLEARED and of_anything < self._log_odds_of_anything - _MUCH_BETTER
+            doubt = of_anything + of_the_moved + (_USUAL_WAY if rank else 0.0)
+            if (of_anything < _FITS or leaves_only_others) and doubt < self._least_doubt:
                 self._least_doubt = doubt
                 mounts = tuple(self._calibration.mounts[mount] for mount in moved)
                 self._mended = Misfit(Cause.SWAPPED, mounts, self._start_s, mended)
 
     def _likeliest(self) -> Misfit:
         """Return the misfit that the judge thinks likeliest, for want of a mend."""
-        of_the_body = {cause: self._chances[statement] for cause, statement in _OF_THE_WHOLE_BODY.items()}
+        of_the_body = {cause: self._chances[statement] for cause, statement in OF_THE_WHOLE_BODY.items()}
         body_cause = max(of_the_body, key=of_the_body.__getitem__)
         by_cause = self._chances[self._statements]
         by_mount = np.minimum(by_cause.sum(axis=0), 1.0)

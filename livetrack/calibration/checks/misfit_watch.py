@@ -9,13 +9,16 @@ that anything is wrong. For an end, it is minus that of the misfit's own cause, 
 which merely hides the misfit does not end it.
 """
 
+import math
+from dataclasses import replace
+
 import numpy as np
 
 from livetrack.arrays import Floats, Ints, Records
 from livetrack.calibration.calibration import Calibration
-from livetrack.calibration.checks.diagnosis import Diagnosis, statements_of
+from livetrack.calibration.checks.diagnosis import OF_THE_WHOLE_BODY, Diagnosis, statements_of
 from livetrack.calibration.checks.judge import ANYTHING
-from livetrack.calibration.checks.misfit import Misfit, MisfitEnded
+from livetrack.calibration.checks.misfit import Cause, Misfit, MisfitEnded
 from livetrack.calibration.checks.misfit_looks import LOOKS_KEPT, Looks
 from livetrack.tracking.frame import Frame
 from livetrack.tracking.gate import JUMPED
@@ -23,6 +26,7 @@ from livetrack.tracking.mount import Mount
 
 _ENOUGH = LOOKS_KEPT  # so that no look from before the misfit is diagnosed
 _MOST_AGAINST = 2.0
+_QUIET_LEVEL = 0.0  # below this, every other look is saved
 _WRONG_LEVEL = 1.2
 _WRONG_SPAN = 1.2
 _MENDED_LEVEL = 3.5
@@ -36,9 +40,13 @@ class _Evidence:
         self.since_s = 0.0
         self._sum = 0.0
 
+    @property
+    def is_none(self) -> bool:
+        return self._sum == 0.0
+
     def add(self, amount: float, time: float) -> bool:
         """Add a look's evidence, and return whether there is enough."""
-        if self._sum == 0.0:
+        if self.is_none:
             self.since_s = time
         self._sum = min(max(self._sum + min(max(amount, -_MOST_AGAINST), 1.0), 0.0), _ENOUGH)
         return self._sum == _ENOUGH
@@ -53,6 +61,8 @@ class MisfitWatch:
         self._looks = Looks(calibration)
         self._evidence = _Evidence()  # for a beginning, or while there is a misfit for its end
         self._diagnosis: Diagnosis | None = None
+        self._may_skip = False
+        self._possible_since_s: dict[Cause, float] = {}
         self._diagnosed_at_look = 0
         self._trusted: set[Mount] = set()  # in that look
         self._has_any_jumped = False
@@ -69,8 +79,13 @@ class MisfitWatch:
 
         `slots` says where the frame has each mount's device. `health` has the solver's verdicts, `tracks` the gate's.
         """
+        if self._may_skip:
+            self._may_skip = False
+            return []
         log_odds = self._looks.take(frame, slots, health)
+        self._note_what_is_ruled_out(log_odds, frame.time)
         if not self.misfit:
+            self._may_skip = self._evidence.is_none and float(log_odds[ANYTHING]) < _QUIET_LEVEL
             is_wrong = self._evidence.add((float(log_odds[ANYTHING]) - _WRONG_LEVEL) / _WRONG_SPAN, frame.time)
             if is_wrong and not self._diagnosis:
                 self._note_jumps(slots, health, tracks["health"])
@@ -81,6 +96,7 @@ class MisfitWatch:
             self.misfit = None
             self._diagnosis = None
             self._evidence = _Evidence()
+            self._possible_since_s.clear()
             return [ended]
         # Trackers that are taken off to be put on the other way round first look as if they had slipped.
         is_due = self._looks.count - self._diagnosed_at_look >= _LOOKS_TO_RECONSIDER
@@ -96,6 +112,10 @@ class MisfitWatch:
         self._diagnosis = None
         if not found.mended and (self.misfit or self._may_be_a_tracking_fault(found)):
             return []
+        if not found.mounts:
+            found = replace(found, start_s=min(found.start_s, self._possible_since_s.get(found.cause, math.inf)))
+        if self.misfit and self.misfit.mounts == found.mounts:  # it was this swap all along
+            found = replace(found, start_s=self.misfit.start_s)
         events: list[Misfit | MisfitEnded] = [found]
         if self.misfit:
             events.insert(0, MisfitEnded(self.misfit, found.start_s, is_mended=False))
@@ -104,6 +124,14 @@ class MisfitWatch:
         self._statements = statements_of(self._calibration, found)
         self._blamed = [self._calibration.mounts.index(mount) for mount in found.mounts]
         return events
+
+    def _note_what_is_ruled_out(self, log_odds: Floats, time: float) -> None:
+        """Keep the time since which no look has ruled out each cause of the whole body, which may hide for long."""
+        for cause, statement in OF_THE_WHOLE_BODY.items():
+            if log_odds[statement] < -_MENDED_LEVEL - _MENDED_SPAN:
+                self._possible_since_s.pop(cause, None)
+            else:
+                self._possible_since_s.setdefault(cause, time)
 
     def _begin_diagnosis(self, start_s: float) -> None:
         self._diagnosis = Diagnosis(self._calibration, self._looks, start_s)
