@@ -1,7 +1,7 @@
 """Which calibration a recording is solved with, and fitting the body to recordings."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from livetrack.calibration.calibration import Calibration
@@ -15,6 +15,7 @@ from livetrack.formats.recordings import Recording, load_calibration
 from livetrack.offline.mending import with_chosen_roles
 from livetrack.pipeline.glimpses import collect_glimpses
 from livetrack.pipeline.pipeline import PerformerPipeline
+from livetrack.pipeline.result import Calibrated
 from livetrack.progress import Say
 from livetrack.tracking.frame import Frame
 
@@ -23,12 +24,27 @@ class NoCalibration(LivetrackError):
     """The recording has no calibration pose."""
 
 
-def calibration_in(frames: Iterable[Frame], name: object, say: Say, person: Person | None = None) -> Calibration:
-    """Return the calibration of the first pose; or, for a headset and controllers without one, of the head's height."""
-    watch = PoseWatch(person=person)
-    for result in map(PerformerPipeline(watch=watch).step, frames):
-        if result.calibration:
-            return result.calibration
+def calibration_in(
+    frames: Iterable[Frame],
+    name: object,
+    say: Say,
+    person: Person | None = None,
+    chosen_roles: Mapping[str, str] | None = None,
+) -> Calibration:
+    """Return the calibration that a live run would have settled on. A headset and controllers need no pose."""
+    watch = PoseWatch(person=person, chosen_roles=chosen_roles)
+    pipeline = PerformerPipeline(watch=watch)
+    remarks: tuple[str, ...] = ()
+    for result in map(pipeline.step, frames):
+        remarks = next((event.remarks for event in result.events if isinstance(event, Calibrated)), remarks)
+        if pipeline.is_settled:
+            break
+    if pipeline.calibration:
+        for remark in remarks:
+            say(remark)
+        if pipeline.is_facing_open:
+            say(f"Neither the pose nor the movement in {name} shows for sure which way the performer faces.")
+        return pipeline.calibration
     if calibration := watch.headset.calibration():
         say(f"No T-pose in {name}. Using the head's height and the usual mounts, which is less exact.")
         return calibration
@@ -72,7 +88,7 @@ def choose_calibration(
             say(f"{recording.path} has a calibration, so the height is not used. solve --recalibrate would use it.")
         calibration = _as_of(person, recording.provenance.calibration, recording.path, say)
     else:
-        calibration = calibration_in(recording.frames(), recording.path, say, person)
+        calibration = calibration_in(recording.frames(), recording.path, say, person, recording.roles)
         say(describe_calibration(calibration))
     return with_chosen_roles(calibration, recording, say)
 

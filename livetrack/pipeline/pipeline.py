@@ -14,6 +14,7 @@ from livetrack.pipeline.body_solver import BodySolver
 from livetrack.pipeline.filtering import Filtering
 from livetrack.pipeline.presets import ANIMATION, Preset
 from livetrack.pipeline.result import Calibrated, Event, StepResult
+from livetrack.pipeline.second_thoughts import SecondThoughts
 from livetrack.tracking.faults import FaultWatch
 from livetrack.tracking.frame import Device, Frame
 from livetrack.tracking.gate import OK, Gate
@@ -31,8 +32,8 @@ class _Body(NamedTuple):
 class PerformerPipeline:
     """Follows one performer. It has no clock, file or socket, so the same frames always give the same results.
 
-    While `watch` is set, each frame is shown to it, and the first calibration that it finds is adopted. With neither a
-    calibration nor a watch, a step only judges the samples.
+    While `watch` is set, each frame is shown to it, and the first calibration that it finds is adopted, subject to
+    `second_thoughts`. With neither a calibration nor a watch, a step only judges the samples.
     """
 
     def __init__(
@@ -49,6 +50,8 @@ class PerformerPipeline:
         self._faults = FaultWatch()
         self._devices: tuple[Device, ...] = ()
         self._body: _Body | None = None
+        self._second_thoughts: SecondThoughts | None = None
+        self._remarks: tuple[str, ...] = ()  # on the calibration in force
         self._last_calibration = calibration  # that of the last step
         if calibration:
             self.adopt(calibration)
@@ -64,9 +67,24 @@ class PerformerPipeline:
         """What is wrong with the calibration in force, if anything."""
         return self._body.checks.misfit if self._body else None
 
+    @property
+    def is_facing_open(self) -> bool:
+        """Whether the calibration in force may yet be turned round by the first movement."""
+        return bool(self._second_thoughts and self._second_thoughts.is_facing_open)
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether there is a calibration that the pipeline will not replace by itself."""
+        return bool(self._body) and not (self.watch or self._second_thoughts)
+
     def adopt(self, calibration: Calibration) -> None:
         """Put a calibration in force from the next frame on, and stop watching for one."""
         self.watch = None
+        self._second_thoughts = None
+        self._start(calibration, remarks=())
+
+    def _start(self, calibration: Calibration, remarks: tuple[str, ...]) -> None:
+        self._remarks = remarks
         solver = BodySolver(calibration, self._preset)
         solver.follow(self._devices)
         filtering = Filtering(calibration, solver, self._filters)
@@ -83,8 +101,8 @@ class PerformerPipeline:
         if frame.devices is not self._devices:
             self._follow(frame.devices)
         has_space_moved = self._gate.judge(frame)
-        if self.watch and (found := self.watch.observe(frame, self._gate.tracks["health"] == OK)):
-            self.adopt(found)
+        if self.watch or self._second_thoughts:
+            self._calibrate(frame)
         if self._body is None:
             return self.unsolved(frame)
         if has_space_moved:
@@ -102,6 +120,20 @@ class PerformerPipeline:
             events=self._events(frame, health),
             calibration=self.calibration,
         )
+
+    def _calibrate(self, frame: Frame) -> None:
+        """Show the frame to the watch, or else to the second thoughts on what it found, and act on the outcome."""
+        tracks = self._gate.tracks
+        if self.watch:
+            self._second_thoughts = None
+            if found := self.watch.observe(frame, tracks["health"] == OK):
+                self._second_thoughts = SecondThoughts(found, self.watch, frame)
+                self.watch = None
+                self._start(found.calibration, self._second_thoughts.remarks)
+        elif self._second_thoughts and (found := self._second_thoughts.observe(frame, tracks)):
+            self._start(found.calibration, found.remarks)
+        if self._second_thoughts and self._second_thoughts.are_over:
+            self._second_thoughts = None
 
     def _solved(self, frame: Frame, body: _Body) -> StepResult:
         calibration, solver, filtering, checks = body
@@ -129,7 +161,7 @@ class PerformerPipeline:
         events: list[Event] = []
         if self._body and self._body.calibration is not self._last_calibration:
             self._last_calibration = self._body.calibration
-            events.append(Calibrated(self._body.calibration))
+            events.append(Calibrated(self._body.calibration, self._remarks))
         events += self._faults.observe(frame, health)
         return events
 

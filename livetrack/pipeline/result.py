@@ -21,6 +21,7 @@ class Calibrated:
     """This step is the first with another calibration than the pipeline began with, or last had."""
 
     calibration: Calibration
+    remarks: tuple[str, ...] = ()  # what the user should know of how it was found
 
 
 Event = Calibrated | TrackingEvent | Finding

@@ -1,148 +1,132 @@
-"""Giving each device of a T-pose its role, as a linear assignment problem.
+"""Ways to give the devices of a stance their roles, each found as a linear assignment problem.
 
-A device at p costs Σ ((p - usual) / spread)² in a role, summed over the axes, and a fixed amount if it is left out. The
-cheapest way to give each role to at most one device is taken.
+A template has the mean m and the spreads σ of each role's position, for people of some height in some kind of pose.
+Any level pair of devices may be the ends of the arms, and so fix a frame in which to lay each template. A device at p
+then costs Σ ((p - m) / σ)² + 2 log(σ / σ₀) in a role, summed over the axes, plus twice its hint's doubt of that role.
+Being left out costs a fixed amount. The cheapest way to give each role to at most one device is a reading.
 """
+
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from livetrack.arrays import Floats
-from livetrack.calibration.pose.figure import Figure
-from livetrack.tracking.frame import Device
-from livetrack.tracking.roles import BONE_OF_ROLE, PROP, place_of, role_sign
+from livetrack.arrays import Floats, Ints
+from livetrack.calibration.pose.hints import Hint, doubts
+from livetrack.calibration.pose.judge import OTHER_SIDE
+from livetrack.calibration.pose.learned import learned
+from livetrack.calibration.pose.view import ARM_ENDS, facing_with_left
+from livetrack.geometry.rotations import inverse, rotate
+from livetrack.tracking.roles import PROP, WORN_ROLES, place_of
 
-# Place: its usual position in a T-pose and the spread of that. X is in arm reaches from the middle. Y is in statures
-# from the height of the arms. Z is in statures ahead of the arms, and is unsigned where a device may be worn behind.
-_PLACES = {
-    "head": ((0.0, 0.145, 0.06), (0.08, 0.045, 0.055)),
-    "chest": ((0.0, -0.04, 0.07), (0.08, 0.04, 0.06)),
-    "waist": ((0.0, -0.20, 0.07), (0.12, 0.06, 0.06)),
-    "shoulder": ((0.18, 0.04, 0.0), (0.06, 0.035, 0.05)),
-    "elbow": ((0.47, 0.04, 0.0), (0.06, 0.035, 0.045)),
-    "wrist": ((0.66, 0.03, 0.0), (0.12, 0.035, 0.045)),
-    "hand": ((1.0, 0.0, 0.0), (0.10, 0.045, 0.045)),
-    "knee": ((0.12, -0.46, 0.03), (0.08, 0.055, 0.06)),
-    "ankle": ((0.17, -0.68, 0.0), (0.10, 0.06, 0.06)),
-    "foot": ((0.15, -0.74, 0.04), (0.10, 0.06, 0.06)),
-}
-_USUAL_POSITIONS = {place: position for place, (position, _) in _PLACES.items()}
-_USUAL_SPREADS = {place: spread for place, (_, spread) in _PLACES.items()}
+_USUAL_SPREAD_M = 0.07  # σ₀
+_LEAST_SPREAD_M = 0.04  # a template knows nothing of how one person's devices go together
+_UNWORN_COST = 17.0  # of leaving out a device that has no role
+_MISPLACED_COST = 32.0  # of leaving out one that has
 
-# Costs, in squared spreads.
-_RARITY_COSTS = {"chest": 1.0, "shoulder": 2.0, "ankle": 1.0}  # of supposing that a device has a less usual role
-_SWAPPED_COST = 1.0  # of a device on the other side than its role says
-_UNWORN_COST = 14.0  # of leaving out a device that has no role
-_MISPLACED_COST = 30.0  # of leaving out one that has
-_MOST_ARM_COST = _UNWORN_COST - 1.0  # so that the arms' own devices are never left out
-
-# The same by role, in the order of the cost matrix's columns.
-_ROLES = tuple(BONE_OF_ROLE)
-_MEANS = np.array([np.multiply(_USUAL_POSITIONS[place_of(role)], (role_sign(role), 1, 1)) for role in _ROLES])
-_SPREADS = np.array([_USUAL_SPREADS[place_of(role)] for role in _ROLES])
-_FRONT_OR_BACK = np.array([role in ("chest", "waist") for role in _ROLES])
-_RARITY = np.array([_RARITY_COSTS.get(place_of(role), 0.0) for role in _ROLES])
-
-_HIGHEST_FOOT_DEVICE_M = 0.145
-_HIGHEST_ANKLE_DEVICE_M = 0.35  # the lowest device cannot really be this high: the floor is not at 0
-
-# Where a lone device near the elbow is as likely to be on either bone, and how much further tips the balance.
-_ELBOW_REACH = 0.55  # of the hand's
-_ELBOW_REACH_SPREAD = 0.03
-_ELBOW_HEIGHT_M = 0.04  # above the hands
-_ELBOW_HEIGHT_SPREAD_M = 0.03
+_NARROWEST_ARMS_M = 0.22
+_MOST_ARM_SLOPE = 0.3
+_UNEVEN_ARMS_M = 0.06  # on top of that slope
+_MOST_SPAN_SPREADS = 4.0  # a template whose arms are further from the pair's is not tried
+_NEAR_AXIS_M = 0.5
+_MOST_PAIRS = 120  # with a roomful of devices, only the pairs that have the most others between them are tried
+_MOST_ASSIGNMENTS = 24  # for each place of the arms' ends
+_HORIZONTAL = [0, 2]
 
 
-def assign_roles(figure: Figure) -> tuple[dict[str, int], float]:
-    """Return the cheapest roles for a figure's devices, as role: index in the stance, and what they cost."""
-    devices = figure.stance.devices
-    role_costs = _position_costs(figure) + [_naming_costs(device) for device in devices]
-    _reserve(role_costs, figure.left, "left_" + figure.arm_place)
-    _reserve(role_costs, figure.right, "right_" + figure.arm_place)
-    # Each device has a further column of its own, which stands for being left out.
-    spare_costs = np.full((len(devices), len(devices)), np.inf)
-    np.fill_diagonal(spare_costs, [_spare_cost(device) for device in devices])
-    costs = np.hstack([role_costs, spare_costs])
-    rows, columns = linear_sum_assignment(costs)
-    worn = {_ROLES[column]: int(row) for row, column in zip(rows, columns, strict=True) if column < len(_ROLES)}
-    return worn, float(costs[rows, columns].sum())
+class Reading(NamedTuple):
+    cost: float
+    worn: dict[str, int]  # role: index in the stance
 
 
-def _position_costs(figure: Figure) -> Floats:
-    """Return each device's squared distance, in spreads, from each role's usual position: (devices, roles)."""
-    arm_reach, arm_height, _ = _USUAL_POSITIONS[figure.arm_place]
-    reach_m = 0.5 * figure.span_m / arm_reach
-    positions = figure.positions_m / (reach_m, figure.stature_m, figure.stature_m)
-    positions[:, 1] += arm_height
-    by_role = np.repeat(positions[:, None], len(_ROLES), axis=1)
-    by_role[:, _FRONT_OR_BACK, 2] = abs(by_role[:, _FRONT_OR_BACK, 2])
-    return (((by_role - _MEANS) / _SPREADS) ** 2).sum(axis=-1)
+def turned_round(worn: dict[str, int]) -> dict[str, int]:
+    """Return the same devices' roles for someone who faces the other way."""
+    return {OTHER_SIDE[role]: index for role, index in worn.items()}
 
 
-def _naming_costs(device: Device) -> Floats:
-    """Return what each role costs a device, wherever it is, in view of the role that it came with."""
-    if not device.role:
-        return _RARITY
-    costs = np.full(len(_ROLES), np.inf)
-    for column, role in enumerate(_ROLES):
-        if role == device.role:
-            costs[column] = 0.0
-        elif place_of(role) == place_of(device.role):
-            # Sides are taken from the pose: SteamVR mixes controllers up, and people swap straps.
-            costs[column] = _SWAPPED_COST
-    return costs
+def readings(positions_m: Floats, hints: list[Hint]) -> list[Reading]:
+    """Return distinct readings, the cheapest first. Of two that differ only in facing, the cheaper stands for both."""
+    pairs = _level_pairs(positions_m, hints)
+    if not len(pairs):
+        return []
+    named_places = [place_of(hint.role) for hint in hints]
+    places = [place for place in ARM_ENDS if place == "hand" or named_places.count(place) >= 2]
+    found = [reading for place in places for reading in _readings_with_arms_at(place, pairs, positions_m, hints)]
+    distinct: list[Reading] = []
+    for reading in sorted(found, key=lambda reading: reading.cost):
+        if all(other.worn not in (reading.worn, turned_round(reading.worn)) for other in distinct):
+            distinct.append(reading)
+    return distinct
 
 
-def _reserve(costs: Floats, device: int, role: str) -> None:
-    """Change the costs (devices, roles) so that this device takes this role, and no other device does."""
-    column = _ROLES.index(role)
-    cost = min(costs[device, column], _MOST_ARM_COST)
-    costs[device, :] = np.inf
-    costs[:, column] = np.inf
-    costs[device, column] = cost
+def _level_pairs(positions_m: Floats, hints: list[Hint]) -> Ints:
+    """Return the (left, right) pairs of devices that may be the ends of two arms that are held alike."""
+    between_m = positions_m[:, None] - positions_m
+    spans_m = np.linalg.norm(between_m[..., _HORIZONTAL], axis=-1)
+    is_level = abs(between_m[..., 1]) < _UNEVEN_ARMS_M + _MOST_ARM_SLOPE * spans_m
+    may_be_worn = np.array([hint.role != PROP for hint in hints], bool)
+    pairs = np.argwhere(is_level & (spans_m > _NARROWEST_ARMS_M) & may_be_worn & may_be_worn[:, None])
+    from_axes_m = (positions_m - positions_m[pairs].mean(axis=1)[:, None])[..., _HORIZONTAL]
+    near_counts = (np.linalg.norm(from_axes_m, axis=-1) < _NEAR_AXIS_M).sum(axis=1)
+    return pairs[np.argsort(-near_counts, kind="stable")[:_MOST_PAIRS]]
 
 
-def _spare_cost(device: Device) -> float:
+class _Templates(NamedTuple):
+    ends: list[int]  # the columns of the roles at the arms' ends, left and right
+    half_spans_m: Floats
+    half_span_spreads_m: Floats
+    costs: Floats  # (templates, 7, roles): each role's cost, as coefficients of x², y², z², x, y, z and 1
+
+
+@cache
+def _templates(arm_place: str) -> _Templates:
+    """Return the templates, about the middle of the devices at this place on the arms."""
+    ends = [WORN_ROLES.index(f"{side}_{arm_place}") for side in ("left", "right")]
+    means_m = learned()["template_means_m"]
+    means_m = means_m - means_m[:, ends].mean(axis=1, keepdims=True)
+    spreads_m = np.maximum(learned()["template_spreads_m"], _LEAST_SPREAD_M)
+    constants = ((means_m / spreads_m) ** 2 + 2.0 * np.log(spreads_m / _USUAL_SPREAD_M)).sum(axis=-1, keepdims=True)
+    costs = np.concatenate([spreads_m**-2, -2.0 * means_m / spreads_m**2, constants], axis=-1)
+    return _Templates(ends, means_m[:, ends[0], 0], spreads_m[:, ends[0], 0], costs.swapaxes(1, 2).copy())
+
+
+def _readings_with_arms_at(arm_place: str, pairs: Ints, positions_m: Floats, hints: list[Hint]) -> list[Reading]:
+    """Return the readings of the most promising ways to lay a template on a pair."""
+    templates = _templates(arm_place)
+    lefts_m, rights_m = positions_m[pairs.T]
+    pair_from_world = inverse(facing_with_left(lefts_m - rights_m))[:, None]
+    seen_m = rotate(pair_from_world, positions_m - 0.5 * (lefts_m + rights_m)[:, None])
+    powers = np.concatenate([seen_m**2, seen_m, np.ones((*seen_m.shape[:2], 1))], axis=-1, dtype=np.float32)
+    half_spans_m = seen_m[np.arange(len(pairs)), pairs[:, 0], :1]
+    span_errors = (half_spans_m - templates.half_spans_m) / templates.half_span_spreads_m
+    pair_of, template_of = np.nonzero(abs(span_errors) < _MOST_SPAN_SPREADS)
+
+    costs = powers[pair_of] @ templates.costs[template_of] + 2.0 * doubts(hints).astype(np.float32)
+    spare_costs = np.array([_spare_cost(hint) for hint in hints])
+    # Each device's cheapest choice, as if no other wanted it, bounds a reading's cost from below.
+    least_costs = np.minimum(costs.min(axis=2), spare_costs)
+    tries = np.arange(len(costs))[:, None]
+    least_costs[tries, pairs[pair_of]] = costs[tries, pairs[pair_of], templates.ends]
+    bounds = least_costs.sum(axis=1)
+    promising = [at for at in np.argsort(bounds)[:_MOST_ASSIGNMENTS] if np.isfinite(bounds[at])]
+    return [_cheapest(costs[at], spare_costs, pairs[pair_of[at]], templates.ends) for at in promising]
+
+
+def _spare_cost(hint: Hint) -> float:
     """Return what it costs to suppose that a device is not worn."""
-    if device.role == PROP:
+    if hint.role == PROP:
         return 0.0
-    return _MISPLACED_COST if device.role else _UNWORN_COST
+    return _MISPLACED_COST if hint.role else _UNWORN_COST
 
 
-def place_at_height(height_m: float) -> str:
-    """Return "ankle" or "foot": where the lowest device on a leg is worn, if it is this high above the floor."""
-    return "ankle" if _HIGHEST_FOOT_DEVICE_M < height_m < _HIGHEST_ANKLE_DEVICE_M else "foot"
-
-
-def settle_close_calls(figure: Figure, worn: dict[str, int]) -> None:
-    """Decide, in `worn` and for both sides alike, between the neighbouring places that costs cannot tell apart."""
-    if on_legs := _lone_unnamed(figure, worn, ("foot", "ankle")):
-        height_m = figure.stance.positions[list(on_legs.values()), 1].mean()
-        _move_to(place_at_height(height_m), on_legs, worn)
-    if figure.arm_place == "hand" and (on_arms := _lone_unnamed(figure, worn, ("elbow", "wrist"))):
-        _move_to(_place_near_elbow(figure, on_arms, has_ankle_straps="left_ankle" in worn), on_arms, worn)
-
-
-def _lone_unnamed(figure: Figure, worn: dict[str, int], places: tuple[str, str]) -> dict[str, int]:
-    """Return the devices at these two places, provided that no side has both and that none came with a role."""
-    found = {role: index for role, index in worn.items() if place_of(role) in places}
-    one_a_side = len({role_sign(role) for role in found}) == len(found)
-    any_named = any(figure.stance.devices[index].role for index in found.values())
-    return found if one_a_side and not any_named else {}
-
-
-def _place_near_elbow(figure: Figure, on_arms: dict[str, int], has_ankle_straps: bool) -> str:
-    """Return "wrist" or "elbow". A forearm's device is farther out and lower, and usually goes with ankle straps."""
-    as_on_left = [figure.positions_m[index] * (role_sign(role), 1, 1) for role, index in on_arms.items()]
-    across_m, above_m, _ = np.mean(as_on_left, axis=0)
-    reach = across_m / figure.positions_m[figure.left, 0]
-    farther = (reach - _ELBOW_REACH) / _ELBOW_REACH_SPREAD
-    higher = (above_m - _ELBOW_HEIGHT_M) / _ELBOW_HEIGHT_SPREAD_M
-    from_straps = 1.0 if has_ankle_straps else -1.0
-    return "wrist" if farther - higher + from_straps > 0.0 else "elbow"
-
-
-def _move_to(place: str, roles: dict[str, int], worn: dict[str, int]) -> None:
-    """Give the devices of these roles this place instead, each on its own side."""
-    for role in roles:
-        worn[role.replace(place_of(role), place)] = worn.pop(role)
+def _cheapest(role_costs: Floats, spare_costs: Floats, pair: Ints, ends: list[int]) -> Reading:
+    """Return the cheapest reading in which this pair of devices has these two roles."""
+    # Each device has a further column of its own, which stands for being left out.
+    costs = np.hstack([role_costs, np.where(np.eye(len(spare_costs), dtype=bool), spare_costs, np.inf)])
+    costs[pair] = np.inf
+    costs[:, ends] = np.inf
+    costs[pair, ends] = role_costs[pair, ends]
+    rows, columns = linear_sum_assignment(costs)
+    worn = {WORN_ROLES[column]: int(row) for row, column in zip(rows, columns, strict=True) if column < len(WORN_ROLES)}
+    return Reading(float(costs[rows, columns].sum()), worn)

@@ -1,182 +1,124 @@
-"""From a recognised T-pose, or quiet standing, to the performer's proportions, the mounts and the floor."""
+"""From a held pose to the performer's body and the mounts: the network's estimate, made to agree with geometry.
 
-import math
+The network answers with a body and with where each bone was, but nothing makes the two agree. A few millimetres of
+disagreement along a leg would leave a standing knee bent by ten degrees. So the body is posed by IK, with its bones
+rigid and its hinges hinged, as near to each answer as the network is sure of it. A mount is then its device as seen
+from the posed bone, and the held pose meets every device exactly.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from livetrack.arrays import Floats
-from livetrack.body.humanoid import BONES, average_rest_positions, humanoid
-from livetrack.body.limbs import ARMS, LEFT_ARM, LEGS, Leg, Limb
-from livetrack.body.motion import Motion
+from livetrack.body.humanoid import BONES, PARENTS, both_sides
+from livetrack.body.kinematics import local_rotations_of
+from livetrack.body.limbs import HIPS
+from livetrack.body.shape import SHAPE_NAMES, body_of, shape_of, statures_m
 from livetrack.body.skeleton import Skeleton
 from livetrack.calibration.calibration import Calibration
-from livetrack.calibration.pose.figure import SPAN_IN_STATURES
-from livetrack.calibration.pose.outcome import TPose
+from livetrack.calibration.person import KnownBody, Person
+from livetrack.calibration.pose.errors import shape_covariance
+from livetrack.calibration.pose.estimate import Estimate, Given, estimate
+from livetrack.calibration.pose.outcome import HeldPose
+from livetrack.calibration.pose.recognition import dress
 from livetrack.calibration.pose.stance import Stance
-from livetrack.geometry.quaternions import IDENTITY
-from livetrack.geometry.rotations import aligning, from_rotation_vector, inverse, multiply, rotate
+from livetrack.calibration.pose.view import View, view_of
+from livetrack.calibration.summary import stature_m
+from livetrack.geometry.rotations import inverse, multiply, rotate, to_swing_twist
+from livetrack.ik.model import apply_angles, make_goals
+from livetrack.ik.solver import solve
+from livetrack.prior.anatomy import human_joints
 from livetrack.tracking.mount import Mount
-from livetrack.tracking.placement import usual_height_line, usual_rest_position
-from livetrack.tracking.roles import BONE_OF_ROLE, place_of
+from livetrack.tracking.roles import BONE_OF_ROLE, WORN_ROLES
 
-_UNCERTAINTY_M = 0.02
+# A height or a body is someone else's if the pose's is further from it than this, plus so many standard deviations.
+_HEIGHT_SLACK_M = 0.05
+_HEIGHT_DEVIATIONS = 2.5
+_NUDGE_M = 1e-4
 
-# How well a device's height above the floor is known from the stature. Straps slide; eyes do not.
-_HEIGHT_SPREAD_M = {"head": 0.015, "foot": 0.02, "hand": 0.08, "elbow": 0.06, "wrist": 0.07, "ankle": 0.06}
-_USUAL_HEIGHT_SPREAD_M = 0.10
-_SPAN_SPREAD_M = 0.09
-# What stands in for the span where the arms carry nothing.
-_USUAL_STATURE_M = 1.72
-_STATURE_SPREAD_M = 0.15
-# The floor is moved only if it is found further from 0 than this, plus so many of its standard deviations.
-_FLOOR_SLACK_M = 0.03
-_FLOOR_DEVIATIONS = 3.0
-
-# How well a device's place tells where the body stands, across and ahead.
-_STANDING_SPREAD_M = {
-    "head": (0.015, 0.03),
-    "waist": (0.04, 0.03),
-    "hand": (0.03, 0.06),
-    "ankle": (0.03, 0.05),
-    "foot": (0.03, 0.03),
-}
-_USUAL_STANDING_SPREAD_M = (0.04, 0.08)
-_ON_TRUNK = ("waist", "chest")  # worn in front, behind or on the side
-_ON_THE_SIDE_M = 0.08  # from the middle
-_HORIZONTAL = [0, 2]
-
-_ARM_SCALINGS = 4  # each moves the shoulders that the next measures from
-_MOST_LEAN_RAD = 0.08
+_HINGE_STIFFNESS = 500.0  # an angle that is stiffer than this stands for a hinge, and the others are left free
+_FREE_STIFFNESS = 1e-3
+_MOST_SOLVER_STEPS = 20
+_LIMB_JOINTS = both_sides("UpperArm", "LowerArm", "Hand", "UpperLeg", "LowerLeg", "Foot")
 
 
-def calibrate_from_stance(stance: Stance, pose: TPose) -> Calibration:
-    """Return the body, mounts and floor that a stance shows, given its devices' roles and its facing.
+class Measured(NamedTuple):
+    calibration: Calibration
+    remarks: list[str]  # for the user
 
-    Here and in the functions below, `seen` has each role's position in the body's axes: X to the left and Z ahead.
-    """
-    body_from_world = inverse(pose.world_from_body)
-    seen = {role: rotate(body_from_world, stance.positions[index]) for role, index in pose.worn.items()}
-    stature_m, floor_y = _stature_and_floor(seen, pose.arm_place)
-    average = average_rest_positions(stature_m)
-    x, z = _standing_point(seen, humanoid(average))
-    seen = {role: position - (x, floor_y, z) for role, position in seen.items()}
-    body = humanoid(_with_arms(average, seen))
 
-    held = Motion.rigid(body, body.offsets[:1], _held_pose(body, seen)[None], 0.0)
-    (bone_positions,), (body_from_bones,) = held.world_poses()
+def calibrate_from_pose(stance: Stance, pose: HeldPose, person: Person) -> Measured:
+    """Return the body and mounts that a pose shows. What is known of the person is used, unless the pose belies it."""
+    dressed = dress(stance, [pose.worn])
+    dressed = dressed._replace(is_tracker=~np.isin([WORN_ROLES], list(pose.oriented)))
+    view = view_of(dressed, pose.world_from_body[None], np.array([pose.floor_y]))
+    found, known = _estimate(view, pose, Person())
+    believed, remarks = _unless_belied(person, known)
+    if believed.height_m or believed.known:
+        found, known = _estimate(view, pose, believed)
+
+    positions_m, rotations = _posed(known.body, found)
     mounts = []
     for role, index in pose.worn.items():
         bone = BONE_OF_ROLE[role]
-        bone_from_body = inverse(body_from_bones[bone])
-        body_from_device = multiply(body_from_world, stance.rotations[index])
-        mount = Mount(
-            device=stance.devices[index].serial,
-            role=role,
-            position=rotate(bone_from_body, seen[role] - bone_positions[bone]),
-            rotation=multiply(bone_from_body, body_from_device),
-        )
-        mounts.append(mount)
-    return Calibration(body, tuple(mounts), floor_y=floor_y, uncertainty_m=_UNCERTAINTY_M)
+        bone_from_world = inverse(rotations[bone])
+        position_m = rotate(bone_from_world, stance.positions[index] - positions_m[bone])
+        rotation = multiply(bone_from_world, stance.rotations[index])
+        mounts.append(Mount(stance.devices[index].serial, role, position_m, rotation))
+    uncertainty_m = round(float(found.position_spreads_m[0, _LIMB_JOINTS].mean()), 4)
+    calibration = Calibration(known.body, tuple(mounts), pose.floor_y, uncertainty_m, known.shape_covariance)
+    return Measured(calibration, remarks)
 
 
-def _stature_and_floor(seen: dict[str, Floats], arm_place: str) -> tuple[float, float]:
-    """Return the stature and the floor's height, in metres, by weighted least squares.
-
-    Each device gives an equation, height = slope × stature + intercept + floor, and the arms give one more,
-    span = usual span × stature. Each is divided by its spread.
-    """
-    equations = []  # the stature's coefficient, the floor's, and the right-hand side
-    for role, position in seen.items():
-        slope, intercept_m = usual_height_line(role)
-        spread_m = _HEIGHT_SPREAD_M.get(place_of(role), _USUAL_HEIGHT_SPREAD_M)
-        equations.append(np.array([slope, 1.0, position[1] - intercept_m]) / spread_m)
-    if arm_place:
-        span_m = np.linalg.norm(seen["left_" + arm_place] - seen["right_" + arm_place])
-        equations.append(np.array([SPAN_IN_STATURES[arm_place], 0.0, span_m]) / _SPAN_SPREAD_M)
-    else:
-        equations.append(np.array([1.0, 0.0, _USUAL_STATURE_M]) / _STATURE_SPREAD_M)
-    by_stature, by_floor, target = np.transpose(equations)
-
-    design = np.column_stack([by_stature, by_floor])
-    covariance = np.linalg.inv(design.T @ design)
-    stature_m, floor_y = covariance @ design.T @ target
-    # A room set-up knows the floor better than we can, so it stands unless the body clearly contradicts it.
-    if abs(floor_y) < _FLOOR_SLACK_M + _FLOOR_DEVIATIONS * math.sqrt(covariance[1, 1]):
-        return float(by_stature @ target / (by_stature @ by_stature)), 0.0
-    return float(stature_m), float(floor_y)
+def _estimate(view: View, pose: HeldPose, person: Person) -> tuple[Estimate, KnownBody]:
+    """Return the network's estimate, and the body to use: the person's own, or the network's at their height."""
+    height_m = np.nan if person.known else person.height_m or np.nan
+    shape = shape_of(person.known.body.offsets) if person.known else np.full(len(SHAPE_NAMES), np.nan)
+    found = estimate(view, Given(np.array([pose.is_seated]), np.array([height_m]), shape[None]))
+    if person.known:
+        return found, person.known
+    shape = found.shapes[0]
+    if person.height_m:
+        shape = shape * person.height_m / statures_m(shape)
+    return found, KnownBody(body_of(shape), shape_covariance(list(pose.worn), found.shape_spreads_m[0]))
 
 
-def _standing_point(seen: dict[str, Floats], body: Skeleton) -> Floats:
-    """Return the x and z of the point below the hips: the weighted mean of where each device would put it."""
-    points = {role: (seen[role] - usual_rest_position(role, body))[_HORIZONTAL] for role in seen}
-    weights = {role: np.array(_STANDING_SPREAD_M.get(place_of(role), _USUAL_STANDING_SPREAD_M)) ** -2 for role in seen}
-
-    def mean_point(roles: list[str]) -> Floats:
-        return np.average([points[role] for role in roles], axis=0, weights=[weights[role] for role in roles])
-
-    # The other devices show on which side of the trunk a device is worn.
-    middle = mean_point([role for role in seen if role not in _ON_TRUNK])
-    for role in seen.keys() & _ON_TRUNK:
-        across_m, ahead_m = seen[role][_HORIZONTAL] - middle
-        if abs(across_m) < _ON_THE_SIDE_M:
-            depth_m = math.copysign(usual_rest_position(role, body)[2], ahead_m)
-            points[role][1] = seen[role][2] - depth_m
-        else:
-            del points[role]  # on the side it says little
-    return mean_point(list(points))
-
-
-def _with_arms(rest: Floats, seen: dict[str, Floats]) -> Floats:
-    """Return the rest positions with the shoulders and arms scaled to reach the hands' devices, if both are worn.
-
-    No other device has a known place along its bone.
-    """
-    hands = [_role_on(arm, "hand") for arm in ARMS]
-    if not all(role in seen for role in hands):
-        return rest
-    arm_joints = [joint for arm in ARMS for joint in arm.bones]
-    rest = rest.copy()
-    for _ in range(_ARM_SCALINGS):
-        body = humanoid(rest)
-        shoulders = rest[[arm.upper for arm in ARMS]]
-        seen_reach_m = np.linalg.norm([seen[role] for role in hands] - shoulders, axis=1).mean()
-        usual_reach_m = np.linalg.norm([usual_rest_position(role, body) for role in hands] - shoulders, axis=1).mean()
-        rest[arm_joints, 0] *= 1.0 + (seen_reach_m - usual_reach_m) / rest[LEFT_ARM.end, 0]
-    return rest
+def _unless_belied(person: Person, seen: KnownBody) -> tuple[Person, list[str]]:
+    """Return what can be believed of a person whose pose shows this body, and a remark on whatever cannot."""
+    shape = shape_of(seen.body.offsets)
+    seen_m = float(statures_m(shape))
+    slope = (statures_m(shape + _NUDGE_M * np.eye(len(shape))) - seen_m) / _NUDGE_M
+    slack_m = _HEIGHT_SLACK_M + _HEIGHT_DEVIATIONS * np.sqrt(slope @ seen.shape_covariance @ slope)
+    going_on = f"but the pose shows someone of {seen_m:.2f} m, so the body is taken from the pose"
+    remarks = []
+    known = person.known
+    if known and abs(stature_m(known.body) - seen_m) > slack_m:
+        remarks.append(f"The profile is {stature_m(known.body):.2f} m tall, {going_on}. Check --profile and the floor.")
+        known = None
+    height_m = person.height_m
+    if height_m and abs(height_m - seen_m) > slack_m:
+        remarks.append(f"The height given is {height_m:.2f} m, {going_on}. Check --height and the floor.")
+        height_m = None
+    return Person(height_m, known), remarks
 
 
-def _held_pose(body: Skeleton, seen: dict[str, Floats]) -> Floats:
-    """Return the local rotations of the pose as it was really held: arms drooping or leading, feet apart."""
-    local_rotations = np.tile(IDENTITY, (len(BONES), 1))
-    for arm in ARMS:
-        if role := _first_worn(seen, arm, ("hand", "wrist")):
-            shoulder = body.rest_positions[arm.upper]
-            local_rotations[arm.upper] = aligning(usual_rest_position(role, body) - shoulder, seen[role] - shoulder)
-    for leg in LEGS:
-        if role := _first_worn(seen, leg, ("foot", "ankle")):
-            turn = _turn_of_leg(body, leg, role, seen[role])
-            local_rotations[leg.upper] = turn
-            local_rotations[leg.end] = inverse(turn)  # the foot stays flat
-    return local_rotations
+def _posed(body: Skeleton, found: Estimate) -> tuple[Floats, Floats]:
+    """Return the world positions and rotations of this body's joints, in the pose that is nearest to the estimate."""
+    (local_rotations,) = local_rotations_of(PARENTS, found.rotations)
+    joints = human_joints(body)
+    joints["stiffness"] = np.where(joints["stiffness"] > _HINGE_STIFFNESS, joints["stiffness"], _FREE_STIFFNESS)
+    joints["translation"][HIPS] = found.positions_m[0, HIPS]
+    joints["local_rotation"][HIPS] = local_rotations[HIPS]
+    angles = to_swing_twist(local_rotations[1:], joints["twist_axis"][1:])
+    joints["angles"][1:] = np.clip(angles, joints["lower"][1:], joints["upper"][1:])
+    apply_angles(joints)
 
-
-def _turn_of_leg(body: Skeleton, leg: Leg, role: str, position: Floats) -> Floats:
-    """Return the turn of a straight leg, at the hip, that its lowest device shows by being at this position."""
-    drop_m = body.rest_positions[leg.upper, 1] - position[1]
-    leftward_m, _, ahead_m = position - usual_rest_position(role, body)
-    spread_rad = math.atan2(leftward_m, drop_m)
-    lean_rad = 0.0
-    if place_of(role) == "ankle":
-        # People stand with their ankles a little behind their hips. A device ahead may just be worn in front.
-        lean_rad = min(max(math.atan2(-ahead_m, drop_m), 0.0), _MOST_LEAN_RAD)
-    return from_rotation_vector([lean_rad, 0.0, spread_rad])
-
-
-def _role_on(limb: Limb, place: str) -> str:
-    return f"{limb.side.lower()}_{place}"
-
-
-def _first_worn(seen: dict[str, Floats], limb: Limb, places: tuple[str, ...]) -> str:
-    """Return the role at the first of these places on a limb that has a device; nothing if none has."""
-    roles = (_role_on(limb, place) for place in places)
-    return next((role for role in roles if role in seen), "")
+    goals = make_goals(len(BONES))
+    goals["joint"] = np.arange(len(BONES))
+    goals["position"] = found.positions_m[0]
+    goals["rotation"] = found.rotations[0]
+    goals["position_weight"] = 1.0 / found.position_spreads_m[0, :, None]
+    goals["rotation_weight"] = 1.0 / found.rotation_spreads_rad[0]
+    solve(joints, goals, _MOST_SOLVER_STEPS, 0.0)
+    return joints["position"], joints["rotation"]

@@ -6,7 +6,7 @@ from collections import deque
 import numpy as np
 
 from livetrack.arrays import Bools, Floats
-from livetrack.calibration.pose.outcome import NoTPose, TPose
+from livetrack.calibration.pose.outcome import HeldPose, NoPose
 from livetrack.calibration.pose.stance import Stance
 from livetrack.calibration.pose.steps import recognise_steps
 from livetrack.tracking.frame import Device, Frame
@@ -34,7 +34,7 @@ class GaitWatch:
         self._still_since = math.inf
         self._walked: deque[Floats] = deque(maxlen=_MOST_SAMPLES)  # each is (devices, 7)
 
-    def observe(self, stance: Stance, frame: Frame, trusted: Bools) -> TPose | None:
+    def observe(self, stance: Stance, frame: Frame, trusted: Bools) -> HeldPose | None:
         """Return the roles and the facing in `standing`, once enough steps have followed it."""
         if stance.devices and stance.still.all():
             self._observe_pause(stance, frame.time)
@@ -52,7 +52,7 @@ class GaitWatch:
             self.standing = self._stillest
             self._walked.clear()
 
-    def _observe_walk(self, frame: Frame, trusted: Bools) -> TPose | None:
+    def _observe_walk(self, frame: Frame, trusted: Bools) -> HeldPose | None:
         if self.standing is None or not set(self.standing.devices) <= set(frame.devices):
             return None
         slots = [frame.devices.index(device) for device in self.standing.devices]
@@ -63,7 +63,7 @@ class GaitWatch:
             return None
         walked = np.array(self._walked, float)
         found = recognise_steps(self.standing, positions=walked[..., :3], rotations=walked[..., 3:])
-        if isinstance(found, NoTPose):
+        if isinstance(found, NoPose):
             self.standing = None
             return None
         return found

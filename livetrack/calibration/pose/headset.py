@@ -6,8 +6,8 @@ import numpy as np
 
 from livetrack.arrays import Bools, Floats
 from livetrack.body.humanoid import average_rest_positions, humanoid
-from livetrack.body.skeleton import Skeleton
 from livetrack.calibration.calibration import Calibration
+from livetrack.calibration.person import Person
 from livetrack.geometry.rotations import inverse, rotate
 from livetrack.tracking.frame import Device, Frame
 from livetrack.tracking.placement import usual_height_line, usual_mount
@@ -38,7 +38,8 @@ _UP = np.array([0.0, 1.0, 0.0])
 class HeadsetWatch:
     """Keeps a thinned-out history of the devices, from which a headset and controllers can be calibrated."""
 
-    def __init__(self) -> None:
+    def __init__(self, person: Person) -> None:
+        self._person = person
         self._devices: dict[str, Device] = {}
         self._looks: list[dict[str, Floats]] = []  # each has the trusted devices' poses, by serial number
         self._looked_at = -math.inf
@@ -56,7 +57,7 @@ class HeadsetWatch:
             self._interval_s *= 2.0
 
     def calibration(self) -> Calibration | None:
-        """Return an average body of the head's height with the usual mounts, if just a head and hands are worn."""
+        """Return the person's body, or an average one, with the usual mounts, if just a head and hands are worn."""
         tracks = self._worn_tracks()
         roles = {serial: self._devices[serial].role for serial in tracks}
         if len(roles) > len(_ROLES) or not set(roles.values()) <= {"", *_ROLES}:
@@ -71,9 +72,11 @@ class HeadsetWatch:
             return None
         roles[head] = "head"
         roles |= self._sides_of_unnamed_hands(head, roles)
-        body = _body_with_eyes_at(eye_height_m)
+        known = self._person.known
+        average = humanoid(average_rest_positions(self._person.height_m or _stature_m(eye_height_m)))
+        body = known.body if known else average
         mounts = tuple(usual_mount(serial, role, body) for serial, role in roles.items())
-        return Calibration(body, mounts, floor_y=0.0, uncertainty_m=_UNCERTAINTY_M)
+        return Calibration(body, mounts, 0.0, _UNCERTAINTY_M, known.shape_covariance if known else None)
 
     def _worn_tracks(self) -> dict[str, Floats]:
         """Return, by serial number, the track of each device that was seen and that has a role or has moved."""
@@ -127,7 +130,7 @@ def _looks_like_a_head(device: Device, track: Floats) -> bool:
     return bool(is_level and _upright_height_m(track) > _HIGHEST_WAIST_M)
 
 
-def _body_with_eyes_at(eye_height_m: float) -> Skeleton:
-    """Return the average body that usually wears its headset at this height."""
+def _stature_m(eye_height_m: float) -> float:
+    """Return the stature of the average body that usually wears its headset at this height."""
     slope, intercept_m = usual_height_line("head")
-    return humanoid(average_rest_positions((eye_height_m - intercept_m) / slope))
+    return (eye_height_m - intercept_m) / slope

@@ -1,103 +1,160 @@
-"""Recognising a T-pose, and which device is on which limb in it.
+"""Recognising a calibration pose, which device is where in it, which way the performer faces, and the floor.
 
-Every pair of devices that could be the arms' ends is tried. A pair gives a `figure`, the figure an `assignment` of
-roles, and the roles may meet with `objections`. The cheapest T-pose that is left is taken.
+`assignment` proposes readings. The `judge` settles what a reading leaves open, with the `hints` added to its odds, and
+says whether it is a pose at all. The first reading that is one, and meets no `objections`, is taken.
 """
 
-import math
-from itertools import permutations
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
-from livetrack.calibration.pose.assignment import assign_roles, settle_close_calls
-from livetrack.calibration.pose.figure import (
-    SHORTEST_STATURE_M,
-    SPAN_IN_STATURES,
-    TALLEST_STATURE_M,
-    Figure,
-    figure_between,
-)
+import numpy as np
+
+from livetrack.calibration.pose.assignment import readings, turned_round
+from livetrack.calibration.pose.hints import Hint, doubt_of, hints_for
+from livetrack.calibration.pose.judge import CLOSE_CALLS, Judgement, judge
 from livetrack.calibration.pose.objections import objection_to
-from livetrack.calibration.pose.outcome import ARMS_WRONG, NO_ARMS, Check, NoTPose, TPose
+from livetrack.calibration.pose.outcome import NO_ARMS, Arms, Check, HeldPose, NoPose
 from livetrack.calibration.pose.stance import Stance
-from livetrack.geometry.rotations import to_matrix
-from livetrack.tracking.roles import PROP, place_of
+from livetrack.calibration.pose.view import ARM_ENDS, ORIENTED, Dressed, facing_of_arms
+from livetrack.geometry.rotations import inverse, multiply, rotate
+from livetrack.tracking.roles import PROP, WORN_ROLES, place_of, role_sign
 
-_MOST_ARM_SLOPE = math.tan(math.radians(12))
-_LEVEL_HEAD = 0.8  # the least cosine of its tilt
-_LOOKING_AHEAD_BONUS = 3.0  # in squared spreads, as the costs of roles are
+_MOST_READINGS = 3
+_DEAREST_READING = 10.0  # by how much one may cost more than the cheapest
+# Logarithms of odds. The judge has seen only simulated people, so it gets the benefit of no doubt.
+_SURELY_NO_POSE = 3.0
+_JUDGES_SAY_ON_FACING = 10.0  # at most
+_HEADSETS_SAY_ON_FACING = 20.0  # of a device that its source calls a headset
 
-_ARMS_MOVING = NoTPose(Check.ARMS_STEADY, "the arms are not held still")
+# A room set-up knows the floor better than we can. It stands unless the body puts the floor further from 0 than this,
+# plus so many standard deviations.
+_FLOOR_SLACK_M = 0.03
+_FLOOR_DEVIATIONS = 3.0
 
-
-def recognise(stance: Stance) -> TPose | NoTPose:
-    """Return the likeliest reading of a stance as a T-pose, or why the one that came nearest is none."""
-    arm_place = _arm_place(stance)
-    if not arm_place:
-        return NO_ARMS
-    for device in stance.missing:
-        if device.role not in ("", PROP):
-            reason = f"{device.label} is not tracked (--role {device.serial}=prop leaves it out)"
-            return NoTPose(Check.ARMS_STEADY, reason)
-    attempts = [_try_arms(stance, left, right, arm_place) for left, right in _arm_pairs(stance, arm_place)]
-    poses = [attempt for attempt in attempts if isinstance(attempt, TPose)]
-    if poses:
-        return min(poses, key=lambda pose: pose.cost)
-    misses = [attempt for attempt in attempts if isinstance(attempt, NoTPose)]
-    return max(misses, key=lambda miss: miss.failed, default=_ARMS_MOVING)
+_ARMS_UNLIKE = NoPose(Check.ARMS_ALIKE, "the two arms are not held alike, out to the sides or down")
+_MISSHAPEN = NoPose(Check.SHAPE, "the body is not upright and facing ahead, or the arms are not straight and alike")
 
 
-def _arm_place(stance: Stance) -> str:
-    """Return where the arms' outermost devices are: the hands, unless the roles are known and say otherwise."""
-    roles = [device.role for device in (*stance.devices, *stance.missing)]
-    for place in SPAN_IN_STATURES:
-        if sum(place_of(role) in (place, "") for role in roles) >= 2:
-            return place
-    return ""
+def recognise(stance: Stance, chosen_roles: Mapping[str, str]) -> HeldPose | NoPose:
+    """Return the likeliest reading of a stance as a calibration pose, or why the one that came nearest is none."""
+    every_hint = hints_for((*stance.devices, *stance.missing), chosen_roles)
+    hints = every_hint[: len(stance.devices)]
+    has_bare_arms = sum(place_of(hint.role) in ("", *ARM_ENDS) for hint in every_hint) < 2
+    for hint in every_hint[len(hints) :]:
+        if hint.role not in ("", PROP) and not has_bare_arms:
+            device = hint.device
+            return NoPose(Check.ALL_THERE, f"{device.label} is not tracked (--role {device.serial}=prop leaves it out)")
+
+    misses = [_ARMS_UNLIKE]
+    proposed = readings(stance.positions, hints)
+    for reading in proposed[:_MOST_READINGS]:
+        if reading.cost > proposed[0].cost + _DEAREST_READING:
+            break
+        pose = _weigh(stance, hints, reading.worn)
+        if isinstance(pose, NoPose):
+            misses.append(pose)
+        elif objection := objection_to(stance, hints, pose):
+            misses.append(objection)
+        elif not (has_bare_arms and pose.arms == Arms.DOWN):  # hanging arms are too like legs to overrule their roles
+            return pose
+    return NO_ARMS if has_bare_arms else max(misses, key=lambda miss: miss.failed)
 
 
-def _arm_pairs(stance: Stance, arm_place: str) -> list[tuple[int, int]]:
-    """Return each (left, right) pair of still devices that may be the arms' ends. Those named so must be in it."""
-    named = [index for index, device in enumerate(stance.devices) if place_of(device.role) == arm_place]
-    if not stance.still[named].all():
-        return []
-    unnamed = [index for index, device in enumerate(stance.devices) if not device.role and stance.still[index]]
-    named_in_pair = min(len(named), 2)
-    return [pair for pair in permutations(named + unnamed, 2) if len(set(named) & set(pair)) == named_in_pair]
+def dress(stance: Stance, ways: Sequence[Mapping[str, int]]) -> Dressed:
+    """Return the stance's devices by role, for each of several ways to give them roles."""
+    indices = np.array([[worn.get(role, -1) for role in WORN_ROLES] for worn in ways])
+    is_tracker = np.array([device.kind == "tracker" for device in stance.devices])
+    return Dressed(indices >= 0, stance.positions[indices], stance.rotations[indices], is_tracker[indices])
 
 
-def _try_arms(stance: Stance, left: int, right: int, arm_place: str) -> TPose | NoTPose:
-    """Return the T-pose whose arms end at these two devices, or the first check that it fails."""
-    across = stance.positions[left] - stance.positions[right]
-    span_m = math.hypot(across[0], across[2])
-    if not SHORTEST_STATURE_M < span_m / SPAN_IN_STATURES[arm_place] < TALLEST_STATURE_M:
-        return NoTPose(Check.ARMS_OUT, ARMS_WRONG)
-    if abs(across[1]) > _MOST_ARM_SLOPE * span_m:
-        return NoTPose(Check.ARMS_LEVEL, "one arm is higher than the other")
-    figure = figure_between(stance, left, right, arm_place)
-    worn, roles_cost = assign_roles(figure)
-    cost = roles_cost + _facing_cost(figure, worn)
-    if math.isinf(cost):
-        return NoTPose(Check.ARMS_OUT, "the head does not look ahead")  # most likely left and right are the other way
-    if objection := objection_to(figure, worn):
-        return NoTPose(Check.SHAPE, objection)
-    if not stance.still[list(worn.values())].all():
-        return NoTPose(Check.STILLNESS, "the pose is not held still")
-    settle_close_calls(figure, worn)
-    return TPose(worn=worn, arm_place=arm_place, world_from_body=figure.world_from_body, cost=cost)
+def facing_the_other_way(stance: Stance, pose: HeldPose) -> HeldPose:
+    """Return the same pose as it would be read if the performer had their back to where they seem to face."""
+    worn = turned_round(pose.worn)
+    (judgement,) = judge(dress(stance, [worn]), pose.floor_y)
+    return replace(_pose_of(stance, worn, judgement, pose.floor_y), facing_odds=-pose.facing_odds)
 
 
-def _facing_cost(figure: Figure, worn: dict[str, int]) -> float:
-    """Return what the direction of the head's device adds to a figure's cost: infinity if it rules the figure out.
+def _weigh(stance: Stance, hints: list[Hint], worn: dict[str, int]) -> HeldPose | NoPose:
+    """Return the pose that a reading comes to, once its floor, its facing and its close calls are settled."""
+    worn = _with_sides_alike(hints, worn)
+    ways = [worn, turned_round(worn)]
+    floor_y = _floor_y(stance, hints, worn)
+    judgements = judge(dress(stance, ways), floor_y)
+    facing_odds = _facing_odds(stance, hints, ways, judgements)
+    likelier = 0 if facing_odds >= 0.0 else 1
+    worn = _with_close_calls_settled(hints, ways[likelier], judgements[likelier])
+    (judgement,) = judge(dress(stance, [worn]), floor_y)
+    if judgement.odds_of_no_pose > _SURELY_NO_POSE:
+        return _MISSHAPEN
+    return replace(_pose_of(stance, worn, judgement, floor_y), facing_odds=abs(facing_odds))
 
-    A headset settles which way is forward. Any other device on the head may point anywhere, so it only hints.
-    """
-    if "head" not in worn:
-        return 0.0
-    devices = figure.stance.devices
-    head = worn["head"]
-    body_from_device = to_matrix(figure.world_from_body).T @ to_matrix(figure.stance.rotations[head])
-    looking_ahead = -body_from_device[2, 2]  # a headset looks along its -Z
-    is_level = body_from_device[1, 1] > _LEVEL_HEAD
-    sides_swapped = any(devices[index].role not in ("", role) for role, index in worn.items())
-    if looking_ahead < 0.0 and (sides_swapped or devices[head].kind == "headset"):
-        return math.inf
-    return -_LOOKING_AHEAD_BONUS * looking_ahead if is_level else 0.0
+
+def _floor_y(stance: Stance, hints: list[Hint], worn: dict[str, int]) -> float:
+    """Return the floor's height. Trackers that seem to be on feet above the floor are more likely on the ankles."""
+    on_legs = CLOSE_CALLS[0]
+    ways = [worn, *(_moved_to(place, _lone_roles(on_legs, worn), worn) for place in on_legs)]
+    floors_y = []
+    for way in sorted(ways, key=lambda way: doubt_of(hints, way)):
+        both_facings = judge(dress(stance, [way, turned_round(way)]), None)
+        blind = min(both_facings, key=lambda judgement: judgement.odds_of_backwards)
+        if abs(blind.floor_y) < _FLOOR_SLACK_M + _FLOOR_DEVIATIONS * blind.floor_spread_m:
+            return 0.0
+        floors_y.append(float(blind.floor_y))
+    return floors_y[0]
+
+
+def _facing_odds(stance: Stance, hints: list[Hint], ways: list[dict[str, int]], judgements: list[Judgement]) -> float:
+    """Return the logarithm of the odds that the first of two opposite readings faces the right way."""
+    from_pose = 0.5 * (judgements[1].odds_of_backwards - judgements[0].odds_of_backwards)
+    from_roles = doubt_of(hints, ways[1]) - doubt_of(hints, ways[0])
+    from_headset = 0.0
+    head = ways[0].get("head")
+    if head is not None and stance.devices[head].kind == "headset":
+        body_from_head = multiply(inverse(facing_of_arms(dress(stance, ways))[0]), stance.rotations[head])
+        from_headset = _HEADSETS_SAY_ON_FACING * rotate(body_from_head, (0.0, 0.0, -1.0))[2]
+    return float(np.clip(from_pose, -_JUDGES_SAY_ON_FACING, _JUDGES_SAY_ON_FACING) + from_roles + from_headset)
+
+
+def _lone_roles(places: tuple[str, str], worn: dict[str, int]) -> list[str]:
+    """Return the roles at these two places, provided that no limb has both."""
+    roles = [role for role in worn if place_of(role) in places]
+    return roles if len({role_sign(role) for role in roles}) == len(roles) else []
+
+
+def _with_sides_alike(hints: list[Hint], worn: dict[str, int]) -> dict[str, int]:
+    """Return the roles with each close call made the same way on both sides, where no device came with a role."""
+    for places in CLOSE_CALLS:
+        roles = _lone_roles(places, worn)
+        if roles and not any(hints[worn[role]].role for role in roles):
+            worn = _moved_to(place_of(roles[0]), roles, worn)
+    return worn
+
+
+def _with_close_calls_settled(hints: list[Hint], worn: dict[str, int], judgement: Judgement) -> dict[str, int]:
+    """Return the roles with each close call made the other way, where the judge's odds outweigh one side's hint."""
+    for places, odds_of_other in zip(CLOSE_CALLS, judgement.odds_of_other_place, strict=True):
+        roles = _lone_roles(places, worn)
+        free_places = set(places) - {place_of(role) for role in roles}
+        if len(free_places) == 1:
+            other = _moved_to(free_places.pop(), roles, worn)
+            if odds_of_other > (doubt_of(hints, other) - doubt_of(hints, worn)) / len(roles):
+                worn = other
+    return worn
+
+
+def _moved_to(place: str, roles: list[str], worn: dict[str, int]) -> dict[str, int]:
+    """Return the roles with the devices of these ones at this place instead, each on its own side."""
+    return {role.replace(place_of(role), place) if role in roles else role: index for role, index in worn.items()}
+
+
+def _pose_of(stance: Stance, worn: dict[str, int], judgement: Judgement, floor_y: float) -> HeldPose:
+    dressed = dress(stance, [worn])
+    may_be_oriented = (dressed.is_worn & ~dressed.is_tracker)[0, ORIENTED] & (judgement.odds_of_trackers < 0.0)
+    return HeldPose(
+        worn=worn,
+        world_from_body=facing_of_arms(dressed)[0],
+        floor_y=floor_y,
+        arms=Arms.drooping(judgement.arm_droop_rad),
+        is_seated=bool(judgement.odds_of_seated > 0.0),
+        oriented=frozenset(WORN_ROLES[column] for column in np.compress(may_be_oriented, ORIENTED)),
+    )

@@ -4,15 +4,16 @@ Heights in the stance tell the trunk from the legs, and pair the legs' devices. 
 axis, and the direction of travel tells which end of that axis is the left.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from livetrack.arrays import Floats
-from livetrack.calibration.pose.assignment import place_at_height
-from livetrack.calibration.pose.figure import facing_with_left
-from livetrack.calibration.pose.outcome import Check, NoTPose, TPose
+from livetrack.calibration.pose.hints import hints_for
+from livetrack.calibration.pose.outcome import Check, HeldPose, NoPose
 from livetrack.calibration.pose.stance import Stance
+from livetrack.calibration.pose.view import facing_with_left
 from livetrack.geometry.rotations import (
     from_rotation_vector,
     inverse,
@@ -34,6 +35,11 @@ _ANKLE_ABOVE_FOOT_M = 0.25  # at most; a pair that is higher is on the knees
 # Above the lowest device. Hanging hands, and a head, are higher than any leg or waist device.
 _HIGHEST_KNEE_M = 0.66
 _HIGHEST_WAIST_M = 1.25
+
+_HIGHEST_FOOT_DEVICE_M = 0.145
+_HIGHEST_ANKLE_DEVICE_M = 0.35  # the lowest device cannot really be this high: the floor is not at 0
+# The least, the usual and the greatest height of a device above the floor.
+_HEIGHTS_M = {"foot": (-0.01, 0.09, 0.2), "ankle": (0.03, 0.19, 0.5), "knee": (0.3, 0.6, 0.9)}
 
 _FEWEST_STEPS = 3
 _STEP_M = 0.12  # how far one foot must get ahead of the other
@@ -67,11 +73,13 @@ class _Walk(NamedTuple):
     mean_swings_rad: Floats  # of each leg device, about `sideways`
 
 
-def recognise_steps(stance: Stance, positions: Floats, rotations: Floats) -> TPose | NoTPose | None:
+def recognise_steps(stance: Stance, positions: Floats, rotations: Floats) -> HeldPose | NoPose | None:
     """Return the roles and the facing in a stance, given what its devices did after it, as (samples, devices, ...).
 
-    None means that there are not yet steps enough to tell, and NoTPose that this stance will never do.
+    None means that there are not yet steps enough to tell, and NoPose that this stance will never do.
     """
+    believed = tuple(replace(hint.device, role=hint.role) for hint in hints_for(stance.devices, {}))
+    stance = replace(stance, devices=believed)
     moved = np.linalg.norm(positions - stance.positions, axis=-1).max(axis=0) > _WORN_M
     worn = [index for index, device in enumerate(stance.devices) if moved[index] and device.role != PROP]
     rig = _standing_rig(stance, worn)
@@ -82,14 +90,26 @@ def recognise_steps(stance: Stance, positions: Floats, rotations: Floats) -> TPo
     if _step_count(walk) < _FEWEST_STEPS or not set(places) <= set(_LEG_PLACES):
         return None
     if not _stood_straight(stance, rig, walk, positions):
-        return NoTPose(Check.SHAPE, "the legs were not straight and side by side")
+        return NoPose(Check.SHAPE, "the legs were not straight and side by side")
     leftward = _leftward(walk, places)
     roles = {stance.devices[index].role or "waist": index for index in rig.trunk}
     for place, pair in zip(places, rig.pairs, strict=True):
         right, left = sorted(pair, key=lambda index: stance.positions[index] @ leftward)
         roles[f"right_{place}"] = right
         roles[f"left_{place}"] = left
-    return TPose(worn=roles, arm_place="", world_from_body=facing_with_left(leftward), cost=0.0)
+    return HeldPose(roles, facing_with_left(leftward), _floor_y(stance, rig.pairs[-1], places[-1]))
+
+
+def _floor_y(stance: Stance, lowest: _Pair, place: str) -> float:
+    """Return the floor's height: 0, unless the lowest devices cannot be that far above it at their place."""
+    height_m = float(stance.positions[list(lowest), 1].mean())
+    least_m, usual_m, most_m = _HEIGHTS_M[place]
+    return 0.0 if least_m < height_m < most_m else height_m - usual_m
+
+
+def _place_at_height(height_m: float) -> str:
+    """Return "ankle" or "foot": where the lowest device on a leg is worn, if it is this high above the floor."""
+    return "ankle" if _HIGHEST_FOOT_DEVICE_M < height_m < _HIGHEST_ANKLE_DEVICE_M else "foot"
 
 
 def _standing_rig(stance: Stance, worn: list[int]) -> _Rig | None:
@@ -130,7 +150,7 @@ def _places_at_heights(heights_m: list[float]) -> list[str]:
     """Return the likeliest places for one, two or three pairs of leg devices at these heights, from the top down."""
     if len(heights_m) == len(_LEG_PLACES):
         return list(_LEG_PLACES)
-    lowest = place_at_height(heights_m[-1])
+    lowest = _place_at_height(heights_m[-1])
     if len(heights_m) == 1:
         return [lowest]
     if heights_m[0] - heights_m[1] < _ANKLE_ABOVE_FOOT_M:

@@ -1,43 +1,70 @@
-"""Watching a stream for its calibration: a T-pose, or standing and stepping where the arms carry nothing."""
+"""Watching a stream for its calibration: an easy pose, or standing and stepping where the arms carry nothing."""
 
 import math
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 from livetrack.arrays import Bools
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.person import Person
-from livetrack.calibration.pose.body_and_mounts import calibrate_from_stance
+from livetrack.calibration.pose.body_and_mounts import calibrate_from_pose
 from livetrack.calibration.pose.gait import HOW_TO_WALK, GaitWatch, may_be_gait_rig
 from livetrack.calibration.pose.headset import HeadsetWatch
-from livetrack.calibration.pose.outcome import NO_ARMS, Check, NoTPose
-from livetrack.calibration.pose.recognition import recognise
+from livetrack.calibration.pose.hints import hints_for, overruled
+from livetrack.calibration.pose.holding import HoldWatch
+from livetrack.calibration.pose.outcome import NO_ARMS, Arms, HeldPose
+from livetrack.calibration.pose.recognition import facing_the_other_way
 from livetrack.calibration.pose.stance import Stance, StanceWindow
 from livetrack.tracking.frame import Frame
 
-HOW_TO_POSE = "stand upright, look ahead, and hold both arms straight out to the sides, palms down"
+HOW_TO_POSE = "stand or sit upright, look ahead, and hold both arms straight: out to the sides is best, or else down"
+SURE_OF_FACING = 7.0  # the logarithm of the odds
 _LOOK_INTERVAL_S = 0.03
-_HEAD_HEIGHT_S = 2.0  # how long the head's height is measured for, without a T-pose
+_HEAD_HEIGHT_S = 2.0  # how long the head's height is measured for, without a pose
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """A calibration, with what the user should know of it and what may yet overturn it."""
+
+    calibration: Calibration
+    remarks: tuple[str, ...] = ()
+    is_casual: bool = False  # the arms hung down, so the performer may only have been waiting
+    facing_odds: float = math.inf  # the logarithm of the odds that it faces the right way
+    turned_round: "Finding | None" = None  # the one that faces the other way, where the pose leaves that open
 
 
 class PoseWatch:
     """Finds a calibration in a stream of frames, and until then has words for what is wanted.
 
-    With `without_tpose`, a headset and controllers calibrate from their first seconds.
+    With `without_tpose`, a headset and controllers calibrate from their first seconds. `chosen_roles`, by serial
+    number, are the user's: the pose may change their side but not their place.
     """
 
-    def __init__(self, without_tpose: bool = False, person: Person | None = None) -> None:
+    def __init__(
+        self,
+        without_tpose: bool = False,
+        person: Person | None = None,
+        chosen_roles: Mapping[str, str] | None = None,
+        lowest_arms: Arms = Arms.DOWN,
+    ) -> None:
         self._person = person or Person()
-        self.headset = HeadsetWatch()
+        self._chosen_roles = chosen_roles or {}
+        self.headset = HeadsetWatch(self._person)
         self._without_tpose = without_tpose
         self._window = StanceWindow()
-        self._gait = GaitWatch()
+        self._hold = HoldWatch(self._chosen_roles, lowest_arms)
+        self._gait = GaitWatch() if lowest_arms == Arms.DOWN else None
         self._is_gait_rig = False
-        self._latest_miss = NoTPose(Check.TRACKED, "no device is tracked for long enough")
-        self._nearest_miss = self._latest_miss
         self._looked_at = -math.inf
         self._measuring_since = math.inf
 
-    def observe(self, frame: Frame, trusted: Bools) -> Calibration | None:
-        """Take in the next frame, and which of its samples can be trusted. Return a calibration if it completes one."""
+    def for_a_tpose(self) -> "PoseWatch":
+        """Return a fresh watch for the same person, which takes nothing but a T-pose."""
+        return PoseWatch(person=self._person, chosen_roles=self._chosen_roles, lowest_arms=Arms.T_POSE)
+
+    def observe(self, frame: Frame, trusted: Bools) -> Finding | None:
+        """Take in the next frame, and which of its samples can be trusted. Return what it completes, if anything."""
         self._window.add(frame, trusted)
         self.headset.observe(frame, trusted)
         if self._without_tpose:
@@ -48,11 +75,14 @@ class PoseWatch:
         if stance is None:
             return None
         self._looked_at = frame.time
-        could_walk = may_be_gait_rig(frame.devices)
-        calibration = self._look_for_tpose(stance, could_walk)
-        if calibration is None and could_walk:
-            return self._look_for_steps(stance, frame, trusted)
-        return calibration
+        if pose := self._hold.observe(stance, frame.time):
+            return self._finding(stance, pose, is_casual=pose.arms == Arms.DOWN)
+        if not self._gait or not may_be_gait_rig(frame.devices):
+            self._is_gait_rig = False
+            return None
+        self._is_gait_rig = self._hold.latest_miss is NO_ARMS
+        pose = self._gait.observe(stance, frame, trusted)
+        return self._finding(self._gait.standing, pose) if pose and self._gait.standing else None
 
     def instruction(self) -> str:
         """Return the sentence that tells the performer, once, how to calibrate."""
@@ -64,9 +94,9 @@ class PoseWatch:
         """Return a few words on what the performer should do now."""
         if self._without_tpose:
             return "Stand upright, with only the headset and controllers"
-        if self._is_gait_rig:
+        if self._gait and self._is_gait_rig:
             return "Walk a few steps forward" if self._gait.standing else "Stand still, with straight legs"
-        return f"Strike a T-pose: {self._latest_miss.reason}"
+        return f"Strike a T-pose: {self._hold.latest_miss.reason}"
 
     def explain_failure(self, recording: object) -> str:
         """Return the message for a recording that ended with no calibration: what was amiss, and what to do."""
@@ -81,35 +111,28 @@ class PoseWatch:
             )
         hint = "Or pass --no-tpose." if self.headset.calibration() else "Positions must be in metres, with Y up."
         return (
-            f"No T-pose was found in {recording}: at the closest, {self._nearest_miss.reason}. Pass --calibration with "
-            f"a calibration or take from the same session, or record again and, for a second, {HOW_TO_POSE}. " + hint
+            f"No T-pose or other calibration pose was found in {recording}: at the closest, "
+            f"{self._hold.nearest_miss.reason}. Pass --calibration with a calibration or take from the same session, "
+            f"or record again and, for a second, {HOW_TO_POSE}. {hint}"
         )
 
-    def _look_for_tpose(self, stance: Stance, could_walk: bool) -> Calibration | None:
-        """Return the calibration if the stance is a T-pose, and otherwise note why it is not."""
-        pose = recognise(stance)
-        if not isinstance(pose, NoTPose):
-            return calibrate_from_stance(stance, pose)
-        self._latest_miss = pose
-        if pose.failed > self._nearest_miss.failed:
-            self._nearest_miss = pose
-        self._is_gait_rig = could_walk and pose is NO_ARMS
-        return None
+    def _finding(self, stance: Stance, pose: HeldPose, is_casual: bool = False) -> Finding:
+        calibration, remarks = calibrate_from_pose(stance, pose, self._person)
+        hints = hints_for((*stance.devices, *stance.missing), self._chosen_roles)
+        remarks += overruled(hints, pose.worn)
+        if pose.is_seated:
+            remarks.append("The pose was taken to be seated. If you stood, give --height or calibrate again.")
+        turned_round = None
+        if 0.0 < pose.facing_odds < SURE_OF_FACING:
+            turned_round = self._finding(stance, facing_the_other_way(stance, pose), is_casual)
+        return Finding(calibration, tuple(remarks), is_casual, pose.facing_odds, turned_round)
 
-    def _look_for_steps(self, stance: Stance, frame: Frame, trusted: Bools) -> Calibration | None:
-        """Return the calibration from the latest quiet standing, once enough steps have followed it."""
-        pose = self._gait.observe(stance, frame, trusted)
-        if pose is None:
-            return None
-        assert self._gait.standing
-        return calibrate_from_stance(self._gait.standing, pose)
-
-    def _measure_head(self, time: float) -> Calibration | None:
+    def _measure_head(self, time: float) -> Finding | None:
         """Return the headset's calibration at the end of each spell of measuring, and begin another."""
         self._measuring_since = min(self._measuring_since, time)
         if time - self._measuring_since < _HEAD_HEIGHT_S:
             return None
         found = self.headset.calibration()
-        self.headset = HeadsetWatch()
+        self.headset = HeadsetWatch(self._person)
         self._measuring_since = time
-        return found
+        return Finding(found) if found else None

@@ -48,7 +48,7 @@ class Commentary:
                 case Calibrated():
                     self.devices.adopt(event.calibration)
                     self.devices.chosen = result.chosen_roles
-                    notices.append(describe_calibration(event.calibration))
+                    notices += [describe_calibration(event.calibration), *event.remarks]
                 case FaultBegan() if step.misfit and step.misfit.explains(event):
                     pass
                 case FaultBegan() if elapsed_s - self._mentioned_at_s.get(event.describe(), -math.inf) > _QUIET_S:

@@ -24,6 +24,7 @@ ARMS_DOWN = (79.0, 4.5)
 _LOWEST_ARMS_DEG = 87.0
 _SEATED = 0.18  # the share of people
 _ON_THE_LAP = 0.5  # of those who sit with their arms down
+_LEANING = 0.45  # the share whose weight is over the middle of their feet, with their hips ahead of their ankles
 _PALMS_FORWARD = 0.07
 _STILL_COLLARS = 0.5  # the share of people whose shoulders do not follow their arms, as in many a rig
 _SPINE = [BONE_INDEX[bone] for bone in ("Spine", "Chest", "UpperChest")]
@@ -86,7 +87,7 @@ def draw_holding(
         forearm_roll=limbs(0.0, 11.0, 7.0) - sometimes(_PALMS_FORWARD) * rng.uniform(40.0, 90.0, (count, 1)),
         wrist_lift=limbs(0.0, 8.0, 6.0),
         wrist_forward=limbs(-2.0, 7.0, 4.0),
-        thigh_forward=0.5 * knee + limbs(-1.2, 1.8, 1.2),
+        thigh_forward=0.5 * knee + limbs(-0.3, 1.5, 1.2) - sometimes(_LEANING) * rng.uniform(1.5, 6.5, (count, 1)),
         thigh_out=limbs(2.0, 2.8, 1.2),
         toe_out=limbs(6.0, 6.0, 3.5),
         knee=knee,

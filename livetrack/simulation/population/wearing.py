@@ -7,16 +7,26 @@ import numpy as np
 from livetrack.arrays import Bools, Floats
 from livetrack.body.limbs import END_OF_BONE, LEFT_ARM, LEFT_LEG
 from livetrack.body.shape import TOE_HEIGHT_M, offsets_of
-from livetrack.geometry.rotations import from_rotation_vector, multiply, quarter_turns, rotate, unit_length
+from livetrack.geometry.rotations import (
+    from_rotation_vector,
+    multiply,
+    quarter_turns,
+    rotate,
+    shortest_turn,
+    unit_length,
+)
 from livetrack.simulation.population.builds import Builds
 from livetrack.simulation.population.drawing import POINT_MIRROR, TURN_MIRROR, one_of, turns
-from livetrack.tracking.roles import BONE_OF_ROLE, WORN_ROLES
+from livetrack.tracking.roles import BONE_OF_ROLE, WORN_ROLES, place_of
 
 _HEADSETS = 0.7  # the share of people; the rest have a tracker on the head
 _CONTROLLERS = 0.8  # the rest have trackers on the backs of their hands
 _SIDES_ALIKE = 0.65  # the share of people who strap the right side as they did the left
 _SIDES_DIFFER_M = 0.008  # even so
-_SQUARELY = 0.5  # the share of trackers that are turned by quarter turns, near enough; the rest are turned any way
+# A Vive tracker's Z points through its base, into whatever it is strapped to. Other makes, and brackets, differ.
+_FLAT_ON_STRAPS = 0.4  # the share of people whose trackers lie so
+_ASKEW_ON_STRAP_RAD = 0.22
+_SQUARELY = 0.35  # of the other trackers, those that are turned by quarter turns; the rest are turned any way
 _ASKEW_RAD = 0.12
 _TRACKER_BASE_M = 0.012  # from the skin to a tracker's origin
 
@@ -32,7 +42,7 @@ class _Strap(NamedTuple):
 _ROUND_AN_ARM = ((0.55, 0.0, 22.0), (0.2, 80.0, 25.0), (0.1, -70.0, 25.0), (0.15, 0.0, 100.0))
 _STRAPS = {
     "elbow": _Strap(((1.0, 0.35, 0.95),), (0.05, 0.04), _ROUND_AN_ARM),
-    "wrist": _Strap(((0.6, 0.65, 0.97), (0.4, 0.12, 0.7)), (0.045, 0.027), _ROUND_AN_ARM),
+    "wrist": _Strap(((0.6, 0.65, 0.97), (0.4, 0.03, 0.7)), (0.045, 0.027), _ROUND_AN_ARM),
     "knee": _Strap(((1.0, 0.45, 0.95),), (0.095, 0.058), ((0.55, 5.0, 18.0), (0.3, 80.0, 20.0), (0.15, 50.0, 60.0))),
     "ankle": _Strap(
         ((0.6, 0.65, 0.93), (0.4, 0.2, 0.8)),
@@ -84,6 +94,11 @@ def draw_wearing(rng: np.random.Generator, builds: Builds) -> Wearing:
         is_tracker=np.ones((count, len(WORN_ROLES)), bool),
     )
 
+    is_flat = rng.random(count) < _FLAT_ON_STRAPS
+    for column, role in enumerate(WORN_ROLES):
+        if place_of(role) in (*_STRAPS, "waist", "chest"):
+            wearing.rotations[is_flat, column] = _flat_on_strap(rng, role, places[role][is_flat])
+
     def put_on(role: str, who: Bools, positions_m: Floats, rotations: Floats) -> None:
         at = who, WORN_ROLES.index(role)
         wearing.positions_m[at] = positions_m[who]
@@ -102,6 +117,15 @@ def _turned_on_straps(rng: np.random.Generator, count: int) -> Floats:
     askew = from_rotation_vector(rng.normal(0.0, _ASKEW_RAD, (count, 3)))
     squarely = multiply(askew, rng.choice(quarter_turns(), count))
     return one_of(rng, [(_SQUARELY, squarely), (1.0 - _SQUARELY, unit_length(rng.normal(size=(count, 4))))])
+
+
+def _flat_on_strap(rng: np.random.Generator, role: str, positions_m: Floats) -> Floats:
+    """Return the rotations of trackers whose Z points at their bone, near enough, and that are spun any way on it."""
+    count = len(positions_m)
+    across_bone = (0.0, 1.0, 1.0) if place_of(role) in ("elbow", "wrist") else (1.0, 0.0, 1.0)
+    inward = shortest_turn((0.0, 0.0, 1.0), -positions_m * across_bone)
+    askew = from_rotation_vector(rng.normal(0.0, _ASKEW_ON_STRAP_RAD, (count, 3)))
+    return multiply(multiply(askew, inward), turns(z=rng.uniform(0.0, 360.0, count)))
 
 
 def _angles_rad(rng: np.random.Generator, count: int, *rounds: tuple[float, float, float]) -> Floats:
@@ -147,7 +171,9 @@ def _belt(rng: np.random.Generator, builds: Builds) -> Floats:
     )
     hip_joints_m = offsets_of(builds.shapes)[:, LEFT_LEG.upper] * (0.0, 1.0, 1.0)
     middle_m = hip_joints_m + rng.normal((0.0, 0.0, -0.022), (0.004, 0.0, 0.018), (count, 3))
-    middle_m[:, 1] += builds.sizes * rng.triangular(0.02, 0.12, 0.29, count)
+    above_m = builds.sizes * rng.triangular(0.02, 0.12, 0.31, count)
+    middle_m[:, 1] += above_m
+    middle_m[:, 2] += above_m * rng.uniform(-0.1, 0.4, count).clip(0.0)  # the small of the back is hollow
     return middle_m + _round_the_trunk(builds, angles_rad, half_width_m=0.155, half_depth_m=0.112)
 
 
@@ -175,9 +201,8 @@ def _tracker_on_limb(rng: np.random.Generator, builds: Builds, offsets: Floats, 
         return bones_m * rng.uniform(0.5, 1.1, (count, 1)) + above_m
     strap = _STRAPS[place]
     alongs = one_of(rng, [(share, rng.uniform(low, high, count)) for share, low, high in strap.alongs])
-    radii_m = (
-        builds.girths * np.interp(alongs, (0.0, 1.0), strap.radii_m) + rng.uniform(0.5, 2, count) * _TRACKER_BASE_M
-    )
+    clothes_m = _TRACKER_BASE_M * rng.uniform(-0.5, 1.0, count)
+    radii_m = builds.girths * np.interp(alongs, (0.0, 1.0), strap.radii_m) + _TRACKER_BASE_M + clothes_m
     angles_rad = _angles_rad(rng, count, *strap.rounds)[:, None]
     first, second = np.array([(0, 1, 0), (0, 0, -1)] if bone in LEFT_ARM.bones else [(0, 0, 1), (1, 0, 0)])
     outward = np.cos(angles_rad) * first + np.sin(angles_rad) * second

@@ -1,0 +1,34 @@
+"""How a calibration from a pose errs: the covariance of its errors, over simulated rigs."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from livetrack.arrays import Floats
+from livetrack.body.shape import SHAPE_NAMES
+from livetrack.calibration.pose.learned import learned
+from livetrack.tracking.roles import GAIT_RIG, LAYOUTS, WORN_ROLES
+
+_ANKLES = (*LAYOUTS[3], "waist", "left_ankle", "right_ankle")
+MEASURED_RIGS = (LAYOUTS[3], LAYOUTS[6], _ANKLES, LAYOUTS[11], GAIT_RIG)  # those whose errors are stored
+_SHAPES = len(SHAPE_NAMES)
+_PER_MOUNT = 6
+
+
+def error_covariance(roles: Sequence[str]) -> Floats:
+    """Return the covariance of the errors in the shape's numbers, and then in each of these roles' mounts.
+
+    A mount's error is a shift in metres and then a rotation vector, both in its bone's frame. The figures are those of
+    the measured rig that is most like this one, standing, with no height or body given.
+    """
+    nearest = min(range(len(MEASURED_RIGS)), key=lambda rig: len(set(roles) ^ set(MEASURED_RIGS[rig])))
+    mounts = (_SHAPES + _PER_MOUNT * WORN_ROLES.index(role) + np.arange(_PER_MOUNT) for role in roles)
+    factor = learned()["error_factors"][nearest][np.concatenate([np.arange(_SHAPES), *mounts])].astype(float)
+    return factor @ factor.T
+
+
+def shape_covariance(roles: Sequence[str], spreads_m: Floats) -> Floats:
+    """Return the covariance of a shape whose numbers have these spreads, and err together as they usually do."""
+    usual = error_covariance(roles)[:_SHAPES, :_SHAPES]
+    scales = spreads_m / np.sqrt(np.diag(usual))
+    return usual * np.outer(scales, scales)
