@@ -111,7 +111,7 @@ def save(arrays: dict[str, Floats]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--rounds", type=int, default=120)
+    parser.add_argument("--rounds", type=int, default=100)
     parser.add_argument("--only", choices=("judge", "estimator"))
     arguments = parser.parse_args()
     torch.set_num_threads(1)

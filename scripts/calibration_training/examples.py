@@ -13,7 +13,7 @@ from livetrack.simulation.population.drawing import turns
 from livetrack.simulation.population.holding import Holding, draw_holding, spoil
 from livetrack.simulation.population.rigs import Rigs, rigs_of
 from livetrack.simulation.population.wearing import draw_wearing
-from livetrack.tracking.roles import GAIT_RIG, LAYOUTS, WORN_ROLES, place_of
+from livetrack.tracking.roles import GAIT_RIG, LAYOUTS, WORN_ROLES, place_of, role_sign
 
 _ANKLES = (*LAYOUTS[3], "waist", "left_ankle", "right_ankle")
 _LAYOUT_SHARES = {
@@ -41,7 +41,19 @@ _HEIGHT_GIVEN = 0.15
 _HEIGHT_ERROR_M = 0.018  # people round, and wear shoes
 _BODY_GIVEN = 0.15
 
-_NO_POSES = 0.36
+_NO_POSES = 0.32
+_MISTAKEN = 0.33  # of the other rigs, the share in which a device has a neighbour's role
+_NEIGHBOUR_M = 0.12
+_ON_BOTH_SIDES = 0.65
+_TWIN = np.array([WORN_ROLES.index(judge.OTHER_SIDE[role]) for role in WORN_ROLES])
+_CONFUSABLE = np.array(
+    [
+        [place_of(one) != place_of(other) and role_sign(one) * role_sign(other) >= 0.0 for other in WORN_ROLES]
+        for one in WORN_ROLES
+    ]
+)
+for _call in judge.CLOSE_CALLS:  # which have answers of their own
+    _CONFUSABLE[np.ix_(*[np.isin(list(map(place_of, WORN_ROLES)), _call)] * 2)] = False
 MISPLACED = 0.25  # the share of rigs in which each close call is shown the wrong way
 
 
@@ -59,12 +71,16 @@ def draw_rigs(rng: np.random.Generator, captured: Floats, holding: Holding) -> R
     return rigs_of(builds, draw_wearing(rng, builds), holding)
 
 
+def _has_arms(is_worn: Bools) -> Bools:
+    return np.any([is_worn[:, _columns(place)].all(axis=1) for place in ARM_ENDS], axis=0)
+
+
 def _draw_layouts(rng: np.random.Generator, count: int) -> Bools:
     """Return which roles are worn. Every rig has a device on each arm, and one on the head or trunk."""
     usual = rng.choice([mask_of(roles) for roles in _LAYOUT_SHARES], count, p=list(_LAYOUT_SHARES.values()))
     changes = (rng.random((count, len(_PLACES))) < _PLACE_CHANGED)[:, _PLACE_OF_COLUMN]
     altered = usual ^ changes ^ (rng.random(usual.shape) < _DEVICE_CHANGED)
-    has_arms = np.any([altered[:, _columns(place)].all(axis=1) for place in ARM_ENDS], axis=0)
+    has_arms = _has_arms(altered)
     has_trunk = (altered & mask_of(("head", "chest", "waist"))).any(axis=1)
     return np.where((has_arms & has_trunk & (rng.random(count) < _ALTERED))[:, None], altered, usual)
 
@@ -86,8 +102,7 @@ def estimator_view(rng: np.random.Generator, rigs: Rigs, is_worn: Bools) -> View
     count = len(is_worn)
     dressed = dressed_in(rng, rigs, is_worn)
     walked = turns(y=rng.normal(0.0, _WALKED_FACING_ERROR_DEG, count))
-    has_arms = is_worn[:, [column for place in ARM_ENDS for column in _columns(place)]].any(axis=1, keepdims=True)
-    facing = np.where(has_arms, facing_of_arms(dressed), walked)
+    facing = np.where(_has_arms(is_worn)[:, None], facing_of_arms(dressed), walked)
     return view_of(dressed, facing, rng.normal(0.0, _FLOOR_ERROR_M, count))
 
 
@@ -146,6 +161,26 @@ def _misread_legs(rng: np.random.Generator, dressed: Dressed, who: Bools) -> Non
     _exchange(dressed, who, _columns("knee"), _columns("hand"))
 
 
+def _mistake_roles(rng: np.random.Generator, dressed: Dressed, who: Bools) -> Bools:
+    """Exchange a worn role for one that is near it, often on both sides. Return the rigs in which that was done."""
+    rows = np.flatnonzero(who)
+    columns = (rng.random(dressed.is_worn.shape) * dressed.is_worn)[rows].argmax(axis=1)
+    positions_m = dressed.positions_m[rows]
+    apart_m = np.linalg.norm(positions_m - positions_m[np.arange(len(rows)), columns, None], axis=-1)
+    apart_m += rng.exponential(_NEIGHBOUR_M, apart_m.shape) + np.where(_CONFUSABLE[columns], 0.0, np.inf)
+    others = apart_m.argmin(axis=1)
+
+    order = np.tile(np.arange(len(WORN_ROLES)), (len(who), 1))
+    order[rows, columns], order[rows, others] = others, columns
+    has_twins = (_TWIN[columns] != columns) & (_TWIN[others] != others) & (rng.random(len(rows)) < _ON_BOTH_SIDES)
+    rows, columns, others = rows[has_twins], _TWIN[columns[has_twins]], _TWIN[others[has_twins]]
+    order[rows, columns], order[rows, others] = others, columns
+    is_done = who & _has_arms(np.take_along_axis(dressed.is_worn, order, axis=1))
+    for values in dressed:
+        values[is_done] = values[np.flatnonzero(is_done)[:, None], order[is_done]]
+    return is_done
+
+
 def judge_examples(rng: np.random.Generator, captured: Floats, count: int) -> tuple[Floats, Floats]:
     """Return the judge's inputs, and its answers up to the floor's spread. An answer that does not apply is NaN."""
     spoiled_count = round(0.7 * _NO_POSES * count)
@@ -163,6 +198,7 @@ def judge_examples(rng: np.random.Generator, captured: Floats, count: int) -> tu
     mishaps = np.where(is_no_pose & (np.arange(count) >= spoiled_count), rng.choice(3, count, p=(0.5, 0.3, 0.2)), -1)
     for mishap, cause in enumerate((_displace_one, _scatter, _misread_legs)):
         cause(rng, dressed, mishaps == mishap)
+    is_mistaken = _mistake_roles(rng, dressed, ~is_no_pose & (rng.random(count) < _MISTAKEN))
 
     for call, (one, other) in enumerate(judge.CLOSE_CALLS):
         at_one, at_other = (dressed.is_worn[:, _columns(place)].any(axis=1) for place in (one, other))
@@ -172,7 +208,7 @@ def judge_examples(rng: np.random.Generator, captured: Floats, count: int) -> tu
         answers[applies, judge.OTHER_PLACE.start + call] = is_wrong[applies]
     is_backwards = rng.random(count) < 0.5
     lefts = [column for column, role in enumerate(WORN_ROLES) if role.startswith("left_")]
-    _exchange(dressed, is_backwards, lefts, [WORN_ROLES.index(judge.OTHER_SIDE[WORN_ROLES[left]]) for left in lefts])
+    _exchange(dressed, is_backwards, lefts, _TWIN[lefts].tolist())
     answers[:, judge.BACKWARDS] = is_backwards
     answers[:, judge.TRACKERS] = np.where(dressed.is_worn, dressed.is_tracker, np.nan)[:, ORIENTED]
 
@@ -180,6 +216,7 @@ def judge_examples(rng: np.random.Generator, captured: Floats, count: int) -> tu
     floors_y = np.where(rng.random(count) < 0.55, rng.normal(0.0, _FLOOR_ERROR_M, count), np.nan)
     view = view_of(dressed, facing_of_arms(dressed), floors_y)
     answers[:, judge.FLOOR] = -view.origins_m[:, 1]
-    answers[is_no_pose] = np.nan
-    answers[:, judge.NO_POSE] = is_no_pose
+    answers[is_no_pose | is_mistaken] = np.nan
+    answers[~is_mistaken, judge.NO_POSE] = is_no_pose[~is_mistaken]
+    answers[~is_no_pose, judge.MISTAKEN] = is_mistaken[~is_no_pose]
     return view.numbers, answers

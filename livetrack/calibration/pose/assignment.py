@@ -24,6 +24,9 @@ _USUAL_SPREAD_M = 0.07  # σ₀
 _LEAST_SPREAD_M = 0.04  # a template knows nothing of how one person's devices go together
 _UNWORN_COST = 17.0  # of leaving out a device that has no role
 _MISPLACED_COST = 32.0  # of leaving out one that has
+_USUALLY_WITH = OTHER_SIDE | {"chest": "waist"}
+_ODD_COST = 9.0  # of supposing that a device has a role without the one that usually goes with it
+_MOST_RETRIES = 4
 
 _NARROWEST_ARMS_M = 0.22
 _MOST_ARM_SLOPE = 0.3
@@ -110,7 +113,7 @@ def _readings_with_arms_at(arm_place: str, pairs: Ints, positions_m: Floats, hin
     least_costs[tries, pairs[pair_of]] = costs[tries, pairs[pair_of], templates.ends]
     bounds = least_costs.sum(axis=1)
     promising = [at for at in np.argsort(bounds)[:_MOST_ASSIGNMENTS] if np.isfinite(bounds[at])]
-    return [_cheapest(costs[at], spare_costs, pairs[pair_of[at]], templates.ends) for at in promising]
+    return [_cheapest(costs[at], spare_costs, pairs[pair_of[at]], templates.ends, hints) for at in promising]
 
 
 def _spare_cost(hint: Hint) -> float:
@@ -120,13 +123,23 @@ def _spare_cost(hint: Hint) -> float:
     return _MISPLACED_COST if hint.role else _UNWORN_COST
 
 
-def _cheapest(role_costs: Floats, spare_costs: Floats, pair: Ints, ends: list[int]) -> Reading:
-    """Return the cheapest reading in which this pair of devices has these two roles."""
+def _cheapest(role_costs: Floats, spare_costs: Floats, pair: Ints, ends: list[int], hints: list[Hint]) -> Reading:
+    """Return the cheapest reading in which this pair of devices has these two roles.
+
+    An assignment cannot see that roles come in sets. So one that makes an odd rig is tried again without its odd role.
+    """
     # Each device has a further column of its own, which stands for being left out.
     costs = np.hstack([role_costs, np.where(np.eye(len(spare_costs), dtype=bool), spare_costs, np.inf)])
     costs[pair] = np.inf
     costs[:, ends] = np.inf
     costs[pair, ends] = role_costs[pair, ends]
-    rows, columns = linear_sum_assignment(costs)
-    worn = {WORN_ROLES[column]: int(row) for row, column in zip(rows, columns, strict=True) if column < len(WORN_ROLES)}
-    return Reading(float(costs[rows, columns].sum()), worn)
+    tried = []
+    for _ in range(_MOST_RETRIES):
+        rows, columns = linear_sum_assignment(costs)
+        worn = {WORN_ROLES[at]: int(row) for row, at in zip(rows, columns, strict=True) if at < len(WORN_ROLES)}
+        odd = [role for role, index in worn.items() if _USUALLY_WITH[role] not in worn and not hints[index].role]
+        tried.append(Reading(float(costs[rows, columns].sum()) + _ODD_COST * len(odd), worn))
+        if not odd:
+            break
+        costs[:, WORN_ROLES.index(odd[0])] = np.inf
+    return min(tried, key=lambda reading: reading.cost)

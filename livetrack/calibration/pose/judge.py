@@ -16,17 +16,18 @@ OTHER_SIDE = {role: _ROLE_OF_BONE[OPPOSITE[BONE_OF_ROLE[role]]] for role in WORN
 CLOSE_CALLS = (("foot", "ankle"), ("elbow", "wrist"))
 
 # The network's answer. Each of the first is the logarithm of the odds that something is so.
-NO_POSE, BACKWARDS, SEATED = range(3)
-OTHER_PLACE = slice(3, 5)  # for each of CLOSE_CALLS
-TRACKERS = slice(5, 8)  # for each of the view's ORIENTED
-ARM_DROOP, FLOOR, LOG_FLOOR_SPREAD = range(8, 11)
-ANSWERS = 11
+NO_POSE, MISTAKEN, BACKWARDS, SEATED = range(4)
+OTHER_PLACE = slice(4, 6)  # for each of CLOSE_CALLS
+TRACKERS = slice(6, 9)  # for each of the view's ORIENTED
+ARM_DROOP, FLOOR, LOG_FLOOR_SPREAD = range(9, 12)
+ANSWERS = 12
 
 
 class Judgement(NamedTuple):
     """What the judge makes of one rig. Odds are given as their natural logarithms."""
 
     odds_of_no_pose: float
+    odds_of_mistake: float  # that some device has a neighbour's role, other than by a close call
     odds_of_backwards: float  # that the performer faces the other way, with left and right exchanged
     odds_of_seated: float
     odds_of_other_place: Floats  # for each of CLOSE_CALLS, that the devices are at the other place
@@ -43,6 +44,7 @@ def judge(dressed: Dressed, floor_y: float | None) -> list[Judgement]:
     return [
         Judgement(
             odds_of_no_pose=answer[NO_POSE],
+            odds_of_mistake=answer[MISTAKEN],
             odds_of_backwards=answer[BACKWARDS],
             odds_of_seated=answer[SEATED],
             odds_of_other_place=answer[OTHER_PLACE],

@@ -1,15 +1,16 @@
 """Recognising a calibration pose, which device is where in it, which way the performer faces, and the floor.
 
 `assignment` proposes readings. The `judge` settles what a reading leaves open, with the `hints` added to its odds, and
-says whether it is a pose at all. The first reading that is one, and meets no `objections`, is taken.
+says whether it is a pose at all. The likeliest reading that is one is taken, unless it meets `objections`.
 """
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from livetrack.calibration.pose.assignment import readings, turned_round
+from livetrack.calibration.pose.assignment import Reading, readings, turned_round
 from livetrack.calibration.pose.hints import Hint, doubt_of, hints_for
 from livetrack.calibration.pose.judge import CLOSE_CALLS, Judgement, judge
 from livetrack.calibration.pose.objections import objection_to
@@ -19,8 +20,9 @@ from livetrack.calibration.pose.view import ARM_ENDS, ORIENTED, Dressed, facing_
 from livetrack.geometry.rotations import inverse, multiply, rotate
 from livetrack.tracking.roles import PROP, WORN_ROLES, place_of, role_sign
 
-_MOST_READINGS = 3
-_DEAREST_READING = 10.0  # by how much one may cost more than the cheapest
+_MOST_READINGS = 4
+_DEAREST_READING = 14.0  # by how much one may cost more than the cheapest
+_JUDGES_WEIGHT = 4.0  # what a reading costs more for each unit of -log(the judge's chance that it is right)
 # Logarithms of odds. The judge has seen only simulated people, so it gets the benefit of no doubt.
 _SURELY_NO_POSE = 3.0
 _JUDGES_SAY_ON_FACING = 10.0  # at most
@@ -35,6 +37,11 @@ _ARMS_UNLIKE = NoPose(Check.ARMS_ALIKE, "the two arms are not held alike, out to
 _MISSHAPEN = NoPose(Check.SHAPE, "the body is not upright and facing ahead, or the arms are not straight and alike")
 
 
+class _Weighed(NamedTuple):
+    cost: float
+    pose: HeldPose
+
+
 def recognise(stance: Stance, chosen_roles: Mapping[str, str]) -> HeldPose | NoPose:
     """Return the likeliest reading of a stance as a calibration pose, or why the one that came nearest is none."""
     every_hint = hints_for((*stance.devices, *stance.missing), chosen_roles)
@@ -45,19 +52,18 @@ def recognise(stance: Stance, chosen_roles: Mapping[str, str]) -> HeldPose | NoP
             device = hint.device
             return NoPose(Check.ALL_THERE, f"{device.label} is not tracked (--role {device.serial}=prop leaves it out)")
 
-    misses = [_ARMS_UNLIKE]
-    proposed = readings(stance.positions, hints)
-    for reading in proposed[:_MOST_READINGS]:
-        if reading.cost > proposed[0].cost + _DEAREST_READING:
-            break
-        pose = _weigh(stance, hints, reading.worn)
-        if isinstance(pose, NoPose):
-            misses.append(pose)
-        elif objection := objection_to(stance, hints, pose):
-            misses.append(objection)
-        elif not (has_bare_arms and pose.arms == Arms.DOWN):  # hanging arms are too like legs to overrule their roles
-            return pose
-    return NO_ARMS if has_bare_arms else max(misses, key=lambda miss: miss.failed)
+    proposed = readings(stance.positions, hints)[:_MOST_READINGS]
+    affordable = [reading for reading in proposed if reading.cost < proposed[0].cost + _DEAREST_READING]
+    weighed = [_weigh(stance, hints, reading) for reading in affordable]
+    poses = sorted((each for each in weighed if each), key=lambda each: each.cost)
+    if not poses:
+        return NO_ARMS if has_bare_arms else _MISSHAPEN if proposed else _ARMS_UNLIKE
+    pose = poses[0].pose
+    objection = objection_to(stance, hints, pose)
+    # Hanging arms are too like legs to overrule roles that say they are legs.
+    if has_bare_arms and (objection or pose.arms == Arms.DOWN):
+        return NO_ARMS
+    return objection or pose
 
 
 def dress(stance: Stance, ways: Sequence[Mapping[str, int]]) -> Dressed:
@@ -74,9 +80,9 @@ def facing_the_other_way(stance: Stance, pose: HeldPose) -> HeldPose:
     return replace(_pose_of(stance, worn, judgement, pose.floor_y), facing_odds=-pose.facing_odds)
 
 
-def _weigh(stance: Stance, hints: list[Hint], worn: dict[str, int]) -> HeldPose | NoPose:
-    """Return the pose that a reading comes to, once its floor, its facing and its close calls are settled."""
-    worn = _with_sides_alike(hints, worn)
+def _weigh(stance: Stance, hints: list[Hint], reading: Reading) -> _Weighed | None:
+    """Return the pose that a reading comes to, if any, once its floor, its facing and its close calls are settled."""
+    worn = _with_sides_alike(hints, reading.worn)
     ways = [worn, turned_round(worn)]
     floor_y = _floor_y(stance, hints, worn)
     judgements = judge(dress(stance, ways), floor_y)
@@ -85,8 +91,10 @@ def _weigh(stance: Stance, hints: list[Hint], worn: dict[str, int]) -> HeldPose 
     worn = _with_close_calls_settled(hints, ways[likelier], judgements[likelier])
     (judgement,) = judge(dress(stance, [worn]), floor_y)
     if judgement.odds_of_no_pose > _SURELY_NO_POSE:
-        return _MISSHAPEN
-    return replace(_pose_of(stance, worn, judgement, floor_y), facing_odds=abs(facing_odds))
+        return None
+    pose = replace(_pose_of(stance, worn, judgement, floor_y), facing_odds=abs(facing_odds))
+    surprise = np.logaddexp(0.0, judgement.odds_of_mistake) + np.logaddexp(0.0, judgement.odds_of_no_pose)
+    return _Weighed(reading.cost + _JUDGES_WEIGHT * float(surprise), pose)
 
 
 def _floor_y(stance: Stance, hints: list[Hint], worn: dict[str, int]) -> float:
