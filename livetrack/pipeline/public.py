@@ -4,6 +4,7 @@ from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.pose.watch import PoseWatch
 from livetrack.pipeline.pipeline import PerformerPipeline
 from livetrack.pipeline.solution import Solution
+from livetrack.pipeline.warm_up import compile_pipeline
 from livetrack.tracking.frame import Frame
 
 
@@ -11,7 +12,9 @@ class Pipeline:
     """Solves a stream of frames. It has no clock, file or socket: the same frames always give the same solutions."""
 
     def __init__(self, calibration: Calibration | None = None) -> None:
-        """Solve with this calibration, or watch for a T-pose if none is given."""
+        """Solve with this calibration, or watch for a calibration pose if none is given."""
+        if not calibration:
+            compile_pipeline()  # now, and not while the performer holds the pose
         self._pipeline = PerformerPipeline(calibration, watch=None if calibration else PoseWatch())
 
     @property

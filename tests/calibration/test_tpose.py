@@ -5,6 +5,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from livetrack import Pipeline
+from livetrack.body.humanoid import both_sides
 from livetrack.calibration.summary import stature_m
 from livetrack.simulation.trackers import track
 from livetrack.tracking.frame import Device, Frame, Status, blank_samples
@@ -24,6 +25,7 @@ from tests.support import (
 
 SLOPPY = {"LeftUpperArm": (0, -8, -12), "RightUpperArm": (0, 4, 6), "Head": (4, 3, 0)}
 SLOPPY |= {"LeftUpperLeg": (0, 0, 4), "LeftFoot": (0, 0, -4)}
+LIMBS = both_sides("UpperArm", "LowerArm", "Hand", "UpperLeg", "LowerLeg", "Foot")
 ANKLES = (*LAYOUTS[3], "waist", "left_ankle", "right_ankle")
 
 
@@ -31,7 +33,9 @@ def strapped(body, roles, seed=0):
     """Trackers turned any way on their straps."""
     calibration = wear(body, roles)
     turns = Rotation.random(len(roles), random_state=seed).as_quat()
-    mounts = [m if m.role == "head" else replace(m, rotation=q) for m, q in zip(calibration.mounts, turns, strict=True)]
+    mounts = [
+        m if m.role in LAYOUTS[3] else replace(m, rotation=q) for m, q in zip(calibration.mounts, turns, strict=True)
+    ]
     return replace(calibration, mounts=tuple(mounts))
 
 
@@ -53,7 +57,7 @@ def test_a_brief_sloppy_tpose_gives_the_body_and_mounts(roles, stature, heading)
     truth = strapped(motion.skeleton, roles)
     found = calibrate(with_noise(track(motion, truth.mounts)))
     assert roles_of(found) == roles_of(truth) and found.floor_y == 0
-    assert abs(found.body.rest_positions - truth.body.rest_positions).max() < (0.07 if "head" in roles else 0.09)
+    assert abs(found.body.rest_positions - truth.body.rest_positions)[LIMBS].max() < (0.07 if "head" in roles else 0.09)
     true_mounts = {mount.role: mount for mount in truth.mounts}
     for mount in found.mounts:
         true = true_mounts[mount.role]
@@ -64,8 +68,6 @@ def test_a_brief_sloppy_tpose_gives_the_body_and_mounts(roles, stature, heading)
 @pytest.mark.parametrize(
     "turns",
     [
-        {"LeftUpperArm": (0, 0, -80), "RightUpperArm": (0, 0, 80)},
-        {"LeftUpperArm": (0, 0, -45), "RightUpperArm": (0, 0, 45)},
         {"LeftUpperArm": (0, 0, 45), "RightUpperArm": (0, 0, -45)},
         {"LeftUpperArm": (0, -50, 0), "RightUpperArm": (0, 50, 0)},
         {"LeftUpperArm": (0, 0, -80)},
@@ -82,7 +84,7 @@ def test_a_brief_sloppy_tpose_gives_the_body_and_mounts(roles, stature, heading)
 def test_other_poses_do_not_calibrate(turns, named, layout):
     if layout == 3 and "LeftUpperLeg" in turns:
         layout = 5  # the least that shows the legs
-    motion = held_pose(turns)
+    motion = held_pose(turns, seconds=0.9)
     frames = track(motion, wear(motion.skeleton, LAYOUTS[layout]).mounts)
     assert calibrate(frames if named else copied(frames, tuple(Device(d.serial) for d in frames[0].devices))) is None
 

@@ -17,6 +17,7 @@ from livetrack.body.limbs import HIPS
 from livetrack.body.shape import SHAPE_NAMES, body_of, shape_of, statures_m
 from livetrack.body.skeleton import Skeleton
 from livetrack.calibration.calibration import Calibration
+from livetrack.calibration.measures import HEIGHT, measures
 from livetrack.calibration.person import KnownBody, Person
 from livetrack.calibration.pose.errors import shape_covariance
 from livetrack.calibration.pose.estimate import Estimate, Given, estimate
@@ -24,7 +25,8 @@ from livetrack.calibration.pose.outcome import HeldPose
 from livetrack.calibration.pose.recognition import dress
 from livetrack.calibration.pose.stance import Stance
 from livetrack.calibration.pose.view import View, view_of
-from livetrack.calibration.summary import stature_m
+from livetrack.calibration.same_person import could_be_one_person
+from livetrack.calibration.summary import stature_m, wrist_span_m
 from livetrack.geometry.rotations import inverse, multiply, rotate, to_swing_twist
 from livetrack.ik.model import apply_angles, make_goals
 from livetrack.ik.solver import solve
@@ -32,10 +34,9 @@ from livetrack.prior.anatomy import human_joints
 from livetrack.tracking.mount import Mount
 from livetrack.tracking.roles import BONE_OF_ROLE, WORN_ROLES
 
-# A height or a body is someone else's if the pose's is further from it than this, plus so many standard deviations.
+# A height is someone else's if the pose's is further from it than this, plus so many standard deviations.
 _HEIGHT_SLACK_M = 0.05
 _HEIGHT_DEVIATIONS = 2.5
-_NUDGE_M = 1e-4
 
 _HINGE_STIFFNESS = 500.0  # an angle that is stiffer than this stands for a hinge, and the others are left free
 _FREE_STIFFNESS = 1e-3
@@ -86,21 +87,22 @@ def _estimate(view: View, pose: HeldPose, person: Person) -> tuple[Estimate, Kno
 
 def _unless_belied(person: Person, seen: KnownBody) -> tuple[Person, list[str]]:
     """Return what can be believed of a person whose pose shows this body, and a remark on whatever cannot."""
-    shape = shape_of(seen.body.offsets)
-    seen_m = float(statures_m(shape))
-    slope = (statures_m(shape + _NUDGE_M * np.eye(len(shape))) - seen_m) / _NUDGE_M
-    slack_m = _HEIGHT_SLACK_M + _HEIGHT_DEVIATIONS * np.sqrt(slope @ seen.shape_covariance @ slope)
-    going_on = f"but the pose shows someone of {seen_m:.2f} m, so the body is taken from the pose"
+    seen_height = measures(seen)[HEIGHT]
+    going_on = f"but the pose shows {_size_of(seen.body)}, so the body is taken from the pose"
     remarks = []
     known = person.known
-    if known and abs(stature_m(known.body) - seen_m) > slack_m:
-        remarks.append(f"The profile is {stature_m(known.body):.2f} m tall, {going_on}. Check --profile and the floor.")
+    if known and not could_be_one_person(seen, known):
+        remarks.append(f"The profile is of {_size_of(known.body)}, {going_on}. Check --profile, and the floor.")
         known = None
     height_m = person.height_m
-    if height_m and abs(height_m - seen_m) > slack_m:
-        remarks.append(f"The height given is {height_m:.2f} m, {going_on}. Check --height and the floor.")
+    if height_m and abs(height_m - seen_height.length_m) > _HEIGHT_SLACK_M + _HEIGHT_DEVIATIONS * seen_height.spread_m:
+        remarks.append(f"The height given is {height_m:.2f} m, {going_on}. Check --height, and the floor.")
         height_m = None
     return Person(height_m, known), remarks
+
+
+def _size_of(body: Skeleton) -> str:
+    return f"someone {stature_m(body):.2f} m tall and {wrist_span_m(body):.2f} m from wrist to wrist"
 
 
 def _posed(body: Skeleton, found: Estimate) -> tuple[Floats, Floats]:

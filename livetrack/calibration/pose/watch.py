@@ -38,7 +38,8 @@ class PoseWatch:
     """Finds a calibration in a stream of frames, and until then has words for what is wanted.
 
     With `without_tpose`, a headset and controllers calibrate from their first seconds. `chosen_roles`, by serial
-    number, are the user's: the pose may change their side but not their place.
+    number, are the user's: the pose may change their side but not their place. A pose whose arms are lower than
+    `lowest_arms` is passed over.
     """
 
     def __init__(
@@ -48,6 +49,7 @@ class PoseWatch:
         chosen_roles: Mapping[str, str] | None = None,
         lowest_arms: Arms = Arms.DOWN,
     ) -> None:
+        self.lowest_arms = lowest_arms
         self._person = person or Person()
         self._chosen_roles = chosen_roles or {}
         self.headset = HeadsetWatch(self._person)

@@ -146,6 +146,9 @@ class Learner:
     def _keeper_of(self, calibration: Calibration, is_given: bool) -> ProfileKeeper:
         """Return the keeper of the profile that a new calibration's movement is to teach, which may be a new one."""
         name = self._settings.profile
+        if self._named and not (self._found or is_given) and self._is_second_look(calibration, self._named):
+            first_look = Profile.of(self._named.profile.name, calibration)
+            self._named.change(lambda _: first_look)
         if self._named:
             in_use = self._named.profile.in_use
             if is_same_body(calibration.body, in_use.body):
@@ -162,6 +165,13 @@ class Learner:
         elif name:
             self._say(f"This body is not of the height given, so it does not start the profile {name}.")
         return ProfileKeeper(Profile.of("", calibration), self._say)
+
+    @staticmethod
+    def _is_second_look(calibration: Calibration, named: ProfileKeeper) -> bool:
+        """Return whether a calibration is the same person's T-pose, after the casual pose that began their profile."""
+        in_use = named.profile.in_use
+        is_another_body = not is_same_body(calibration.body, in_use.body)
+        return is_another_body and could_be_one_person(known_body_of(calibration), in_use)
 
     def _use_best(self, wearing: Wearing) -> KnownBody:
         self._is_accepted = False

@@ -68,6 +68,7 @@ class Performer:
     def choose_role(self, serial: str, role: str) -> str:
         """Give a device a role, or with an empty one leave it to its source again. Return what comes of that."""
         self._roles.choose(serial, role)
+        self.routine.choose_roles(self._roles.roles)
         outcome = f"{serial} is {role}." if role else f"{serial} takes its role from its source, or from the T-pose."
         rivals = [each.serial for each in self.devices if each.role == role and each.serial != serial]
         if rivals and role not in ("", PROP):

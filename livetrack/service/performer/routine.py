@@ -1,10 +1,12 @@
 """A live performer's way to a calibration: the pose, the body fit, the last one used, and doing it again."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime
 
 from livetrack.calibration.calibration import Calibration
+from livetrack.calibration.pose.outcome import Arms
 from livetrack.calibration.pose.watch import PoseWatch
 from livetrack.calibration.same_person import on_own_body
 from livetrack.errors import LivetrackError
@@ -44,8 +46,10 @@ class CalibrationRoutine:
         self._look_up_at_s = math.inf
         self._give_up_at_s = PATIENCE_S if is_live else math.inf
         self._is_given = pipeline.calibration is not None  # by the user or the source, until a pose is asked for
+        self._chosen_roles = settings.roles
         if not pipeline.calibration:
-            pipeline.watch = PoseWatch(settings.no_tpose, learner.person)
+            # Someone who stands waiting is not calibrated before they have been offered their last calibration.
+            pipeline.watch = self._new_watch(Arms.A_POSE if self._remembered else Arms.DOWN)
 
     @property
     def is_fitting(self) -> bool:
@@ -55,22 +59,31 @@ class CalibrationRoutine:
     @property
     def is_provisional(self) -> bool:
         """Whether the calibration in force, if any, is only a step towards another."""
-        return not self._pipeline.calibration or (self.is_fitting and not self._pipeline.watch)
+        pipeline = self._pipeline
+        return not pipeline.calibration or pipeline.is_facing_open or (self.is_fitting and not pipeline.watch)
 
     @property
     def prompt(self) -> str:
         """What the performer should do, if anything."""
         if self._pipeline.watch:
             return self._pipeline.watch.prompt()
+        if self._pipeline.is_facing_open:
+            return "Bend your knees and elbows, to show which way you face"
         return self._fit.prompt if self._fit else ""
 
     def begin(self, elapsed_s: float) -> None:
         """Watch for a calibration pose again. Until it is seen, the calibration in force stays so."""
-        self._pipeline.watch = PoseWatch(self._settings.no_tpose, self._learner.person)
+        self._pipeline.watch = self._new_watch()
         self._fit = self._new_fit()
         self._is_given = False
         self._give_up_at_s = elapsed_s + PATIENCE_S
         self._voice.say(self._pipeline.watch.instruction())
+
+    def choose_roles(self, roles: Mapping[str, str]) -> None:
+        """Hold these devices, by serial number, to these roles in any pose from now on."""
+        self._chosen_roles = roles
+        if self._pipeline.watch:
+            self._pipeline.watch = self._new_watch()
 
     def cancel(self) -> bool:
         """Stop watching for a pose, if there is a calibration to go on with. Return whether anything was stopped."""
@@ -102,7 +115,7 @@ class CalibrationRoutine:
     def between_takes(self, is_take_near: bool) -> None:
         """Adopt what has been learned, unless another calibration is on its way."""
         in_force = self._pipeline.calibration
-        if not in_force or self._pipeline.watch or self._fit:
+        if not (in_force and self._pipeline.is_settled) or self._fit:
             return
         if better := self._learner.between_takes(is_take_near and not self._pipeline.misfit):
             self._adopt_instead_of(in_force, better)
@@ -121,6 +134,8 @@ class CalibrationRoutine:
             self._look_up_at_s = elapsed_s + _SETTLING_S
         if elapsed_s > self._look_up_at_s and not pipeline.calibration:
             self._look_up_at_s = math.inf
+            if pipeline.watch and pipeline.watch.lowest_arms != Arms.DOWN:
+                pipeline.watch = self._new_watch()
             self._offer_last()
         if pipeline.watch and elapsed_s > self._give_up_at_s:
             self._give_up()
@@ -154,6 +169,9 @@ class CalibrationRoutine:
             replace(each, calibration=new) if each.calibration is old else each for each in self._remembered
         ]
         self._pipeline.adopt(new)
+
+    def _new_watch(self, lowest_arms: Arms = Arms.DOWN) -> PoseWatch:
+        return PoseWatch(self._settings.no_tpose, self._learner.person, self._chosen_roles, lowest_arms)
 
     def _new_fit(self) -> LiveFit | None:
         return LiveFit(self._voice.say) if self._settings.fit_body else None
