@@ -42,10 +42,13 @@ class Profile:
         """Return the profile with another body in use, and the present one kept as the previous."""
         return replace(self, in_use=known, previous=self.in_use)
 
-    def accepted(self) -> Self:
-        """Return the profile with its best estimate in use."""
+    def require_a_better_body(self) -> None:
         if self.uses_best:
             raise LivetrackError("The body in use is the best estimate so far. More movement may give a better one.")
+
+    def accepted(self) -> Self:
+        """Return the profile with its best estimate in use."""
+        self.require_a_better_body()
         return self.using(self.best)
 
     def undone(self) -> Self:

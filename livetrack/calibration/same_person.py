@@ -56,14 +56,19 @@ def could_be_one_person(one: KnownBody, other: KnownBody) -> bool:
 
 
 def on_body(calibration: Calibration, known: KnownBody) -> Calibration:
-    """Return the calibration with another estimate of its body. Each device stays where it is in the rest pose."""
+    """Return the calibration with another estimate of its body.
+
+    A device was placed partly by where the pose showed it, and partly by where such devices sit on their bones. So it
+    goes halfway between keeping its place in the rest pose and keeping its place on the bone.
+    """
     if is_same_body(calibration.body, known.body):
         return calibration
     shifts_m = calibration.body.rest_positions - known.body.rest_positions
+    mounts = [replace(mount, position=mount.position + shifts_m[mount.bone] / 2) for mount in calibration.mounts]
     return replace(
         calibration,
         body=known.body,
-        mounts=tuple(replace(mount, position=mount.position + shifts_m[mount.bone]) for mount in calibration.mounts),
+        mounts=tuple(mounts),
         uncertainty_m=max(calibration.uncertainty_m, round(float(shifts_m.std()), 4)),
         shape_covariance=known.shape_covariance,
     )

@@ -29,7 +29,8 @@ _GROWTH_SHARE = 0.5
 class Learner:
     """Follows the performer's steps on the loop's thread, and offers better calibrations between takes.
 
-    Someone who has no profile gets one without a name, which lasts until the next calibration.
+    Someone who has no profile gets one without a name, which lasts until the next calibration. A new profile
+    starts afresh with each calibration, until it is established: by a take, or a fit, once the pose is settled.
     """
 
     def __init__(self, settings: RunSettings, voice: Voice, *, is_live: bool) -> None:
@@ -38,6 +39,7 @@ class Learner:
         self._found = open_profile(settings.profile, voice.say) if settings.profile else None  # when the run began
         self._first_person = person_of(self._found, settings.height_m, voice.say)
         self._named = ProfileKeeper(self._found, voice.say) if self._found else None
+        self._is_established = self._found is not None
         self._fit = BackgroundFit(voice.say)
         self._wearing: Wearing | None = None
         self._in_force: Calibration | None = None
@@ -51,31 +53,36 @@ class Learner:
     @property
     def person(self) -> Person:
         """What a calibration may take as given."""
-        return Person(known=self._named.profile.in_use) if self._named else self._first_person
+        if self._named and self._is_established:
+            return Person(known=self._named.profile.in_use)
+        return self._first_person
 
-    def see(self, tick: Tick, result: PerformerResult, is_given: bool) -> None:
-        """Take in a tick that has been sent. A calibration that `is_given` came from the user or the source."""
+    def see(self, tick: Tick, result: PerformerResult, *, is_given: bool, is_settled: bool) -> None:
+        """Take in a tick that has been sent.
+
+        A calibration that `is_given` came from the user or the source. Until it `is_settled`, a pose may replace it.
+        """
         self._follow_takes(tick)
         if self._playback:
             self._playback.see(tick.frame)
         calibration = result.step.calibration
-        if calibration and calibration is not self._in_force and (self._named or not result.is_provisional):
+        if calibration and calibration is not self._in_force and (self._is_established or not result.is_provisional):
             self._begin_wearing(calibration, is_given)
         wearing = self._wearing
-        if not (wearing and calibration is self._in_force and self._settings.background_fit):
+        if not (wearing and calibration is self._in_force):
             return
-        wearing.movement.see(result.step)
-        growth = wearing.movement.amount - wearing.amount_fitted
-        has_grown = growth > max(_WORTH_A_FIT, _GROWTH_SHARE * wearing.amount_fitted)
-        if (self._is_fit_due or has_grown) and not (self._take or self._fit.is_busy):
-            self._is_fit_due = False
-            self._fit.ask(wearing)
+        if self._settings.background_fit:
+            wearing.movement.see(result.step)
+        if is_settled:
+            self._fit_if_due(wearing)
+            if wearing.keeper is self._named and (self._take or wearing.amount_fitted):
+                self._is_established = True
 
     def accept(self) -> str:
         """Have the best estimate of the body put in use as soon as no take is being recorded."""
         if not self._wearing:
             raise LivetrackError("There is no calibration yet, so there is no body to improve on. Calibrate first.")
-        self._wearing.keeper.profile.accepted()  # which refuses if there is nothing to accept
+        self._wearing.keeper.profile.require_a_better_body()
         self._is_accepted = True
         return f"The better body is used {'once this take has ended' if self._take else 'from now on'}."
 
@@ -120,6 +127,14 @@ class Learner:
             self._say(offer)
         return is_saved
 
+    def _fit_if_due(self, wearing: Wearing) -> None:
+        """Ask for a fit if a take has ended or the movement has grown, but begin none during a take."""
+        growth = wearing.movement.amount - wearing.amount_fitted
+        has_grown = growth > max(_WORTH_A_FIT, _GROWTH_SHARE * wearing.amount_fitted)
+        if (self._is_fit_due or has_grown) and not (self._take or self._fit.is_busy):
+            self._is_fit_due = False
+            self._fit.ask(wearing)
+
     def _follow_takes(self, tick: Tick) -> None:
         take = tick.status.take
         if take.state == "off" or not take.duration_s:
@@ -135,7 +150,7 @@ class Learner:
         self._take = None
 
     def _begin_wearing(self, calibration: Calibration, is_given: bool) -> None:
-        if self._wearing and self._wearing.keeper is self._named:
+        if self._is_established and self._wearing and self._wearing.keeper is self._named:
             self._fit.ask(self._wearing)
         keeper = self._keeper_of(calibration, is_given)
         if self._wearing and self._wearing.keeper is not keeper:
@@ -146,10 +161,7 @@ class Learner:
     def _keeper_of(self, calibration: Calibration, is_given: bool) -> ProfileKeeper:
         """Return the keeper of the profile that a new calibration's movement is to teach, which may be a new one."""
         name = self._settings.profile
-        if self._named and not (self._found or is_given) and self._is_second_look(calibration, self._named):
-            first_look = Profile.of(self._named.profile.name, calibration)
-            self._named.change(lambda _: first_look)
-        if self._named:
+        if self._named and self._is_established:
             in_use = self._named.profile.in_use
             if is_same_body(calibration.body, in_use.body):
                 return self._named
@@ -158,20 +170,17 @@ class Learner:
                 return self._named
             self._say(f"This body is not that of {name}, so the profile is left as it is.")
         elif name and could_be_of_height(calibration.body, self._settings.height_m):
-            self._named = ProfileKeeper(Profile.of(name, calibration), self._say)
-            self._named.change(lambda profile: profile)
-            self._say(f"Started the profile {name}.")
-            return self._named
+            return self._start_profile(calibration)
         elif name:
             self._say(f"This body is not of the height given, so it does not start the profile {name}.")
         return ProfileKeeper(Profile.of("", calibration), self._say)
 
-    @staticmethod
-    def _is_second_look(calibration: Calibration, named: ProfileKeeper) -> bool:
-        """Return whether a calibration is the same person's T-pose, after the casual pose that began their profile."""
-        in_use = named.profile.in_use
-        is_another_body = not is_same_body(calibration.body, in_use.body)
-        return is_another_body and could_be_one_person(known_body_of(calibration), in_use)
+    def _start_profile(self, calibration: Calibration) -> ProfileKeeper:
+        profile = Profile.of(self._settings.profile, calibration)
+        self._say(f"Started the profile {profile.name}{' afresh' if self._named else ''}.")
+        self._named = self._named or ProfileKeeper(profile, self._say)
+        self._named.change(lambda _: profile)
+        return self._named
 
     def _use_best(self, wearing: Wearing) -> KnownBody:
         self._is_accepted = False

@@ -124,7 +124,7 @@ class CalibrationRoutine:
 
     def learn_from(self, tick: Tick, result: PerformerResult) -> None:
         """Pass on a tick that has been sent."""
-        self._learner.see(tick, result, self._is_given)
+        self._learner.see(tick, result, is_given=self._is_given, is_settled=self._pipeline.is_settled)
 
     def before_step(self, frame: Frame, elapsed_s: float) -> None:
         """Do what is due before the pipeline gets this frame."""
