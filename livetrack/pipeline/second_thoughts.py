@@ -10,7 +10,7 @@ from livetrack.tracking.gate import OK
 
 T_POSE_WELCOME_S = 20.0  # after a casual pose
 _TURNED_ROUND = "The first movement shows that you face the other way than the pose suggested."
-_CASUAL = f"The arms hung down. A T-pose is more exact, and would take this pose's place within {T_POSE_WELCOME_S:g} s."
+_CASUAL = f"A good T-pose within {T_POSE_WELCOME_S:g} s of this pose takes its place."
 
 
 class SecondThoughts:

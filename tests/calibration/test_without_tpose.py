@@ -46,7 +46,10 @@ def test_a_full_rig_that_walks_before_its_tpose_is_no_gait_rig(roles):
     rotations = motion.local_rotations[order].copy()
     rotations[:90, both_sides("UpperArm", "LowerArm")] = motion.local_rotations[780, both_sides("UpperArm", "LowerArm")]
     frames = worn_frames(Motion(motion.skeleton, motion.translations[order], rotations, 1 / 90), roles, 0)
-    assert not any(map(Pipeline().step, unnamed(frames)))
+    pipeline = Pipeline()
+    for frame in unnamed(frames):
+        pipeline.step(frame)
+    assert pipeline.calibration is None or {"left_hand", "right_hand"} <= set(pipeline.calibration.roles.values())
 
 
 @pytest.mark.parametrize("named", [True, False])

@@ -89,11 +89,9 @@ def test_only_a_casual_pose_gives_way_to_a_tpose_and_only_soon(first, held_s, co
 
 def test_a_profile_begins_with_the_tpose_that_follows_a_wait():
     write_csv(Path("in.csv"), one_after_another((DOWN, 2), ({}, 2)))
-    first = livetrack(
-        "run", "--source", "replay:in.csv", "--speed", 9, "--profile", "Ana", "--save-calibration", "a.json"
-    )
+    replay = "run", "--source", "replay:in.csv", "--speed", 9
+    first = livetrack(*replay, "--profile", "Ana", "--save-calibration", "a.json")
     assert "not that of" not in first.stderr + first.stdout
     livetrack("calibrate", "in.csv", "--no-fit", "--profile", "Ana", "-o", "b.json")
-    np.testing.assert_allclose(
-        load_calibration("b.json").body.offsets, load_calibration("a.json").body.offsets, atol=1e-6
-    )
+    in_run, next_day = (load_calibration(name).body.offsets for name in ("a.json", "b.json"))
+    np.testing.assert_allclose(next_day, in_run, atol=1e-6)

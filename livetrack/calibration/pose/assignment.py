@@ -137,7 +137,7 @@ def _cheapest(role_costs: Floats, spare_costs: Floats, pair: Ints, ends: list[in
     for _ in range(_MOST_RETRIES):
         rows, columns = linear_sum_assignment(costs)
         worn = {WORN_ROLES[at]: int(row) for row, at in zip(rows, columns, strict=True) if at < len(WORN_ROLES)}
-        odd = [role for role, index in worn.items() if _USUALLY_WITH[role] not in worn and not hints[index].role]
+        odd = [role for role, index in worn.items() if _USUALLY_WITH[role] not in worn and hints[index].role != role]
         tried.append(Reading(float(costs[rows, columns].sum()) + _ODD_COST * len(odd), worn))
         if not odd:
             break

@@ -32,6 +32,8 @@ class Hint:
 
     def doubt(self, role: str) -> float:
         """Return the logarithm of the odds against this device having that role, before the pose is seen."""
+        if self.device.kind == "headset" and role not in ("head", self.role):
+            return np.inf
         if not self.role:
             return _RARE_PLACES.get(place_of(role), 0.0)
         if role == self.role:

@@ -45,7 +45,8 @@ class HoldWatch:
             self._note(pose)
             return None
         self._held_since = min(self._held_since, time)
-        if pose.arms > self._lowest_arms or time - self._held_since < _FURTHER_HOLD_S[pose.arms]:
+        arms = max(pose.arms, Arms.A_POSE) if pose.is_doubtful else pose.arms
+        if arms > self._lowest_arms or time - self._held_since < _FURTHER_HOLD_S[arms]:
             self._note(_NOT_LONG_ENOUGH)
             return None
         return pose

@@ -20,16 +20,25 @@ def objection_to(stance: Stance, hints: list[Hint], pose: HeldPose) -> NoPose | 
     """Return the first check that a pose fails, if any."""
     if not _is_a_person(hints, pose):
         return NO_PERSON
-    return _stray_device(stance, hints, pose) or _moving_device(stance, pose)
+    return _uneven_limbs(hints, pose) or _stray_device(stance, hints, pose) or _moving_device(stance, pose)
+
+
+def _uneven_limbs(hints: list[Hint], pose: HeldPose) -> NoPose | None:
+    """Object to guessed roles that differ from side to side. More likely, one limb is not held as the other is."""
+    lone = [role for role in pose.worn if OTHER_SIDE[role] not in pose.worn]
+    guessed = [role for role in lone if place_of(hints[pose.worn[role]].role) != place_of(role)]
+    if guessed and len(lone) > 1:
+        return NoPose(Check.SHAPE, "the left and right limbs are not held alike, or need their roles from --role")
+    return None
 
 
 def _is_a_person(hints: list[Hint], pose: HeldPose) -> bool:
     """Return whether there is enough to tell a person from devices that lie about on furniture."""
     places = [place_of(role) for role in pose.worn]
     has_feet = places.count("foot") >= 2 or places.count("ankle") >= 2
-    if pose.arms == Arms.DOWN and not has_feet:
-        return "head" in pose.oriented and not pose.floor_y
     all_named = all(hints[index].role for index in pose.worn.values())
+    if pose.arms == Arms.DOWN and not has_feet and (pose.floor_y or not (all_named or pose.oriented)):
+        return False
     has_trunk = "waist" in places or "chest" in places
     return "head" in places or (has_trunk and has_feet) or (all_named and (has_trunk or has_feet))
 

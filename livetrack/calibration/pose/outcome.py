@@ -36,6 +36,12 @@ class HeldPose:
     is_seated: bool = False
     oriented: frozenset[str] = frozenset()  # the roles that have a headset or a controller, and no tracker
     facing_odds: float = math.inf  # the logarithm of the odds that they face this way, and not the other
+    is_doubtful: bool = False  # it may be some other pose, such as one with bent arms
+
+    @property
+    def is_casual(self) -> bool:
+        """Whether the performer may not have meant to calibrate."""
+        return self.is_doubtful or self.arms == Arms.DOWN
 
 
 class Check(IntEnum):

@@ -23,8 +23,9 @@ from livetrack.tracking.roles import PROP, WORN_ROLES, place_of, role_sign
 _MOST_READINGS = 4
 _DEAREST_READING = 14.0  # by how much one may cost more than the cheapest
 _JUDGES_WEIGHT = 4.0  # what a reading costs more for each unit of -log(the judge's chance that it is right)
-# Logarithms of odds. The judge has seen only simulated people, so it gets the benefit of no doubt.
-_SURELY_NO_POSE = 3.0
+# Logarithms of odds. A recording cannot be asked to pose again, so a doubtful pose is taken, with a warning.
+_PERHAPS_NO_POSE = -1.0
+_SURELY_NO_POSE = 2.5
 _JUDGES_SAY_ON_FACING = 10.0  # at most
 _HEADSETS_SAY_ON_FACING = 20.0  # of a device that its source calls a headset
 
@@ -76,8 +77,8 @@ def dress(stance: Stance, ways: Sequence[Mapping[str, int]]) -> Dressed:
 def facing_the_other_way(stance: Stance, pose: HeldPose) -> HeldPose:
     """Return the same pose as it would be read if the performer had their back to where they seem to face."""
     worn = turned_round(pose.worn)
-    (judgement,) = judge(dress(stance, [worn]), pose.floor_y)
-    return replace(_pose_of(stance, worn, judgement, pose.floor_y), facing_odds=-pose.facing_odds)
+    judgement, oriented = _judged(stance, worn, pose.floor_y)
+    return replace(_pose_of(stance, worn, judgement, oriented, pose.floor_y), facing_odds=-pose.facing_odds)
 
 
 def _weigh(stance: Stance, hints: list[Hint], reading: Reading) -> _Weighed | None:
@@ -89,10 +90,10 @@ def _weigh(stance: Stance, hints: list[Hint], reading: Reading) -> _Weighed | No
     facing_odds = _facing_odds(stance, hints, ways, judgements)
     likelier = 0 if facing_odds >= 0.0 else 1
     worn = _with_close_calls_settled(hints, ways[likelier], judgements[likelier])
-    (judgement,) = judge(dress(stance, [worn]), floor_y)
+    judgement, oriented = _judged(stance, worn, floor_y)
     if judgement.odds_of_no_pose > _SURELY_NO_POSE:
         return None
-    pose = replace(_pose_of(stance, worn, judgement, floor_y), facing_odds=abs(facing_odds))
+    pose = replace(_pose_of(stance, worn, judgement, oriented, floor_y), facing_odds=abs(facing_odds))
     surprise = np.logaddexp(0.0, judgement.odds_of_mistake) + np.logaddexp(0.0, judgement.odds_of_no_pose)
     return _Weighed(reading.cost + _JUDGES_WEIGHT * float(surprise), pose)
 
@@ -155,14 +156,26 @@ def _moved_to(place: str, roles: list[str], worn: dict[str, int]) -> dict[str, i
     return {role.replace(place_of(role), place) if role in roles else role: index for role, index in worn.items()}
 
 
-def _pose_of(stance: Stance, worn: dict[str, int], judgement: Judgement, floor_y: float) -> HeldPose:
+def _judged(stance: Stance, worn: dict[str, int], floor_y: float) -> tuple[Judgement, frozenset[str]]:
+    """Return the judgement of a reading whose facing is taken as settled, and the roles that have no tracker."""
     dressed = dress(stance, [worn])
-    may_be_oriented = (dressed.is_worn & ~dressed.is_tracker)[0, ORIENTED] & (judgement.odds_of_trackers < 0.0)
+    (judgement,) = judge(dressed, floor_y)
+    if judgement.odds_of_backwards > 0.0:  # then what looks like a headset that faces backwards is a tracker
+        dressed.is_tracker[:] = True
+        (judgement,) = judge(dressed, floor_y)
+    is_oriented = (dressed.is_worn & ~dressed.is_tracker)[0, ORIENTED] & (judgement.odds_of_trackers < 0.0)
+    return judgement, frozenset(WORN_ROLES[column] for column in np.compress(is_oriented, ORIENTED))
+
+
+def _pose_of(
+    stance: Stance, worn: dict[str, int], judgement: Judgement, oriented: frozenset[str], floor_y: float
+) -> HeldPose:
     return HeldPose(
         worn=worn,
-        world_from_body=facing_of_arms(dressed)[0],
+        world_from_body=facing_of_arms(dress(stance, [worn]))[0],
         floor_y=floor_y,
         arms=Arms.drooping(judgement.arm_droop_rad),
         is_seated=bool(judgement.odds_of_seated > 0.0),
-        oriented=frozenset(WORN_ROLES[column] for column in np.compress(may_be_oriented, ORIENTED)),
+        oriented=oriented,
+        is_doubtful=bool(judgement.odds_of_no_pose > _PERHAPS_NO_POSE),
     )

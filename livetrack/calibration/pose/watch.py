@@ -29,7 +29,7 @@ class Finding:
 
     calibration: Calibration
     remarks: tuple[str, ...] = ()
-    is_casual: bool = False  # the arms hung down, so the performer may only have been waiting
+    is_casual: bool = False  # the performer may not have meant to calibrate
     facing_odds: float = math.inf  # the logarithm of the odds that it faces the right way
     turned_round: "Finding | None" = None  # the one that faces the other way, where the pose leaves that open
 
@@ -78,7 +78,7 @@ class PoseWatch:
             return None
         self._looked_at = frame.time
         if pose := self._hold.observe(stance, frame.time):
-            return self._finding(stance, pose, is_casual=pose.arms == Arms.DOWN)
+            return self._finding(stance, pose, is_casual=pose.is_casual)
         if not self._gait or not may_be_gait_rig(frame.devices):
             self._is_gait_rig = False
             return None
@@ -122,6 +122,8 @@ class PoseWatch:
         calibration, remarks = calibrate_from_pose(stance, pose, self._person)
         hints = hints_for((*stance.devices, *stance.missing), self._chosen_roles)
         remarks += overruled(hints, pose.worn)
+        if pose.is_doubtful:
+            remarks.append("The pose looked unusual. If the arms were bent or held forward, the body is mismeasured.")
         if pose.is_seated:
             remarks.append("The pose was taken to be seated. If you stood, give --height or calibrate again.")
         turned_round = None
