@@ -8,6 +8,7 @@ Of the folder, only the skeletons of training/ and pack/ are read. The rigs are 
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -103,8 +104,9 @@ def learn_judge(rng: np.random.Generator, captured: Floats, rounds: int) -> dict
 
 def save(arrays: dict[str, Floats]) -> None:
     """Put these arrays in the weights' file, in place of any of the same names."""
-    kept = dict(np.load(WEIGHTS_PATH)) if WEIGHTS_PATH.exists() else {}
-    np.savez_compressed(WEIGHTS_PATH, **kept | arrays | {"version": WEIGHTS_VERSION})
+    stored: dict[str, Any] = dict(np.load(WEIGHTS_PATH)) if WEIGHTS_PATH.exists() else {}
+    stored |= arrays | {"version": WEIGHTS_VERSION}
+    np.savez_compressed(WEIGHTS_PATH, **stored)
     learned.cache_clear()
 
 

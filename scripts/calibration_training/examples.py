@@ -72,7 +72,7 @@ def draw_rigs(rng: np.random.Generator, captured: Floats, holding: Holding) -> R
 
 
 def _has_arms(is_worn: Bools) -> Bools:
-    return np.any([is_worn[:, _columns(place)].all(axis=1) for place in ARM_ENDS], axis=0)
+    return np.logical_or.reduce([is_worn[:, _columns(place)].all(axis=1) for place in ARM_ENDS])
 
 
 def _draw_layouts(rng: np.random.Generator, count: int) -> Bools:

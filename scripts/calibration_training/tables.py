@@ -4,7 +4,7 @@ from itertools import pairwise, product
 
 import numpy as np
 
-from livetrack.arrays import Floats
+from livetrack.arrays import Bools, Floats
 from livetrack.body.shape import SHAPE_NAMES, statures_m
 from livetrack.calibration.pose.errors import MEASURED_RIGS
 from livetrack.calibration.pose.estimate import Given, estimate
@@ -40,7 +40,7 @@ def pose_templates(rng: np.random.Generator, captured: Floats, count: int = 200_
     }
 
 
-def _between(values: Floats, low: float, high: float) -> Floats:
+def _between(values: Floats, low: float, high: float) -> Bools:
     return (low <= values) & (values < high)
 
 

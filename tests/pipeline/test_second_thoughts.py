@@ -47,7 +47,7 @@ def test_the_first_movement_settles_the_facing():
         worn, frames = without_clues(seed)
         found, pipeline = calibrations(frames)
         assert found[0][0] < HOLD_S, "a body is solved while the pose is still held"
-        assert pipeline.is_settled
+        assert not pipeline.is_facing_open
         assert {pipeline.calibration.roles[m.device] for m in worn.truth.mounts[1:2]} == {"left_hand"}, seed
         if len(found) > 1:
             turned_round += 1

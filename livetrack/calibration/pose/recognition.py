@@ -24,7 +24,8 @@ _MOST_READINGS = 4
 _DEAREST_READING = 14.0  # by how much one may cost more than the cheapest
 _JUDGES_WEIGHT = 4.0  # what a reading costs more for each unit of -log(the judge's chance that it is right)
 # Logarithms of odds. A recording cannot be asked to pose again, so a doubtful pose is taken, with a warning.
-_PERHAPS_NO_POSE = -1.0
+_SURELY_A_POSE = -3.0
+_PERHAPS_NO_POSE = -1.5
 _SURELY_NO_POSE = 2.5
 _JUDGES_SAY_ON_FACING = 10.0  # at most
 _HEADSETS_SAY_ON_FACING = 20.0  # of a device that its source calls a headset
@@ -33,6 +34,7 @@ _HEADSETS_SAY_ON_FACING = 20.0  # of a device that its source calls a headset
 # plus so many standard deviations.
 _FLOOR_SLACK_M = 0.03
 _FLOOR_DEVIATIONS = 3.0
+_ODD_LEGS_M = 0.25  # up to here it also stands if the pose is a sound one on it
 
 _ARMS_UNLIKE = NoPose(Check.ARMS_ALIKE, "the two arms are not held alike, out to the sides or down")
 _MISSHAPEN = NoPose(Check.SHAPE, "the body is not upright and facing ahead, or the arms are not straight and alike")
@@ -88,8 +90,7 @@ def _weigh(stance: Stance, hints: list[Hint], reading: Reading) -> _Weighed | No
     floor_y = _floor_y(stance, hints, worn)
     judgements = judge(dress(stance, ways), floor_y)
     facing_odds = _facing_odds(stance, hints, ways, judgements)
-    likelier = 0 if facing_odds >= 0.0 else 1
-    worn = _with_close_calls_settled(hints, ways[likelier], judgements[likelier])
+    worn = _with_close_calls_settled(stance, hints, ways[0 if facing_odds >= 0.0 else 1], floor_y)
     judgement, oriented = _judged(stance, worn, floor_y)
     if judgement.odds_of_no_pose > _SURELY_NO_POSE:
         return None
@@ -104,9 +105,11 @@ def _floor_y(stance: Stance, hints: list[Hint], worn: dict[str, int]) -> float:
     ways = [worn, *(_moved_to(place, _lone_roles(on_legs, worn), worn) for place in on_legs)]
     floors_y = []
     for way in sorted(ways, key=lambda way: doubt_of(hints, way)):
-        both_facings = judge(dress(stance, [way, turned_round(way)]), None)
-        blind = min(both_facings, key=lambda judgement: judgement.odds_of_backwards)
+        both_facings = dress(stance, [way, turned_round(way)])
+        blind = min(judge(both_facings, None), key=lambda judgement: judgement.odds_of_backwards)
         if abs(blind.floor_y) < _FLOOR_SLACK_M + _FLOOR_DEVIATIONS * blind.floor_spread_m:
+            return 0.0
+        if abs(blind.floor_y) < _ODD_LEGS_M and judge(both_facings, 0.0)[0].odds_of_no_pose < _SURELY_A_POSE:
             return 0.0
         floors_y.append(float(blind.floor_y))
     return floors_y[0]
@@ -139,13 +142,17 @@ def _with_sides_alike(hints: list[Hint], worn: dict[str, int]) -> dict[str, int]
     return worn
 
 
-def _with_close_calls_settled(hints: list[Hint], worn: dict[str, int], judgement: Judgement) -> dict[str, int]:
+def _with_close_calls_settled(
+    stance: Stance, hints: list[Hint], worn: dict[str, int], floor_y: float
+) -> dict[str, int]:
     """Return the roles with each close call made the other way, where the judge's odds outweigh one side's hint."""
-    for places, odds_of_other in zip(CLOSE_CALLS, judgement.odds_of_other_place, strict=True):
+    for call, places in enumerate(CLOSE_CALLS):
         roles = _lone_roles(places, worn)
         free_places = set(places) - {place_of(role) for role in roles}
         if len(free_places) == 1:
             other = _moved_to(free_places.pop(), roles, worn)
+            as_it_is, as_other = judge(dress(stance, [worn, other]), floor_y)
+            odds_of_other = 0.5 * (as_it_is.odds_of_other_place[call] - as_other.odds_of_other_place[call])
             if odds_of_other > (doubt_of(hints, other) - doubt_of(hints, worn)) / len(roles):
                 worn = other
     return worn

@@ -231,7 +231,7 @@ def _controllers(rng: np.random.Generator, builds: Builds) -> list[tuple[Floats,
 
     usual = one_of(rng, [(kind.share, habits(kind)) for kind in _KINDS_OF_CONTROLLER.values()])
     fists_m = builds.sizes[:, None] * rng.normal(_FIST_M, 0.009, (count, 3))
-    pair = []
+    pair: list[tuple[Floats, Floats]] = []
     for _ in range(2):
         tilt, lift, roll = rng.normal(usual[:, 3:], 5.0).T
         # Untilted, it points along the fingers, with its face to the thumb's side.
