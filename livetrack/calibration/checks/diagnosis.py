@@ -22,6 +22,7 @@ OF_THE_WHOLE_BODY = {Cause.TALLER: judge.TALLER, Cause.SHORTER: judge.SHORTER, C
 _OF_A_DEVICE = {Cause.SWAPPED: judge.SWAPPED, Cause.TURNED: judge.TURNED, Cause.SLIPPED: judge.SLID}
 
 _WORTH_TRYING = 0.02  # the chance of a swap
+_WORTH_TRYING_AGAIN = 0.8
 _SUSPECTS = 3  # of which any two may be swapped
 _TWINS_SUSPECTED = 0.15  # the chance from which a device is tried on the other side, along with all others that are
 _BLAMED = 0.5  # of the chance of the likeliest device, from which another is named with it
@@ -31,11 +32,14 @@ _MUCH_BETTER = 6.0  # and the first have fallen by this much: another strap has 
 _USUAL_WAY = 0.5  # the log-odds by which any other way of sitting must beat the likeliest
 
 
-def statements_of(calibration: Calibration, misfit: Misfit) -> Ints:
-    """Return the judge's statements of which one holds for as long as this misfit lasts."""
+def statements_of(misfit: Misfit) -> tuple[list[int], list[int]]:
+    """Return the judge's statements that this misfit makes, and all those that blame the same devices."""
     if not misfit.mounts:
-        return np.array([OF_THE_WHOLE_BODY[misfit.cause]])
-    return _device_statements(calibration)[:, [calibration.mounts.index(mount) for mount in misfit.mounts]].ravel()
+        own = [OF_THE_WHOLE_BODY[misfit.cause]]
+        return own, own
+    roles = [WORN_ROLES.index(mount.role) for mount in misfit.mounts]
+    own = [_OF_A_DEVICE[misfit.cause] + role for role in roles]
+    return own, [first + role for first in _OF_A_DEVICE.values() for role in roles]
 
 
 def _device_statements(calibration: Calibration) -> Ints:
@@ -45,7 +49,8 @@ def _device_statements(calibration: Calibration) -> Ints:
 
 
 class Diagnosis:
-    def __init__(self, calibration: Calibration, looks: Looks, start_s: float) -> None:
+    def __init__(self, calibration: Calibration, looks: Looks, start_s: float, is_second_opinion: bool) -> None:
+        """A second opinion is asked for again and again, so some pose would sooner or later fit a swap by chance."""
         self._calibration = calibration
         self._looks = looks
         self._latest = looks.latest()
@@ -54,7 +59,7 @@ class Diagnosis:
         log_odds = looks.judged(self._latest, calibration)
         self._log_odds_of_anything = float(log_odds[judge.ANYTHING])
         self._chances = _chances(log_odds)
-        self._untried = self._likely_swaps()
+        self._untried = self._likely_swaps(_WORTH_TRYING_AGAIN if is_second_opinion else _WORTH_TRYING)
         self._mended: Misfit | None = None
         self._least_doubt = math.inf
 
@@ -65,10 +70,10 @@ class Diagnosis:
             return None
         return self._mended or self._likeliest()
 
-    def _likely_swaps(self) -> list[Swap]:
+    def _likely_swaps(self, least_chance: float) -> list[Swap]:
         """Return the swaps to try: any two of the suspects, and suspects with their twins on the other side."""
         swapped, *_ = by_cause = self._chances[self._statements]
-        if swapped.max() < _WORTH_TRYING:
+        if swapped.max() < least_chance:
             return []
         suspects = sorted(np.argsort(-by_cause.sum(axis=0))[:_SUSPECTS].tolist())
         bones = [mount.bone for mount in self._calibration.mounts]

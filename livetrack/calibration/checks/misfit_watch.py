@@ -12,8 +12,6 @@ which merely hides the misfit does not end it.
 import math
 from dataclasses import replace
 
-import numpy as np
-
 from livetrack.arrays import Floats, Ints, Records
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.checks.diagnosis import OF_THE_WHOLE_BODY, Diagnosis, statements_of
@@ -29,8 +27,10 @@ _MOST_AGAINST = 2.0
 _QUIET_LEVEL = 0.0  # below this, every other look is saved
 _WRONG_LEVEL = 1.2
 _WRONG_SPAN = 1.2
-_MENDED_LEVEL = 3.5
+_MENDED_LEVEL = 3.0
+_IN_PLACE_LEVEL = 1.0  # for the same devices' being out of place in any other way
 _MENDED_SPAN = 1.0
+_RULED_OUT = -4.5
 _GONE = 0.2  # the evidence of its end in a look that lacks the devices to blame, as when they are switched off
 _LOOKS_TO_RECONSIDER = 10
 
@@ -66,8 +66,6 @@ class MisfitWatch:
         self._diagnosed_at_look = 0
         self._trusted: set[Mount] = set()  # in that look
         self._has_any_jumped = False
-        self._statements: Ints = np.zeros(0, int)  # that the misfit makes
-        self._blamed: list[int] = []  # its mounts
 
     @property
     def is_diagnosing(self) -> bool:
@@ -91,7 +89,7 @@ class MisfitWatch:
                 self._note_jumps(slots, health, tracks["health"])
                 self._begin_diagnosis(self._evidence.since_s)
             return []
-        if self._evidence.add(self._evidence_of_end(log_odds), frame.time):
+        if self._evidence.add(self._evidence_of_end(self.misfit, log_odds), frame.time):
             ended = MisfitEnded(self.misfit, self._evidence.since_s, is_mended=True)
             self.misfit = None
             self._diagnosis = None
@@ -121,26 +119,25 @@ class MisfitWatch:
             events.insert(0, MisfitEnded(self.misfit, found.start_s, is_mended=False))
         self.misfit = found
         self._evidence = _Evidence()
-        self._statements = statements_of(self._calibration, found)
-        self._blamed = [self._calibration.mounts.index(mount) for mount in found.mounts]
         return events
 
     def _note_what_is_ruled_out(self, log_odds: Floats, time: float) -> None:
         """Keep the time since which no look has ruled out each cause of the whole body, which may hide for long."""
         for cause, statement in OF_THE_WHOLE_BODY.items():
-            if log_odds[statement] < -_MENDED_LEVEL - _MENDED_SPAN:
+            if log_odds[statement] < _RULED_OUT:
                 self._possible_since_s.pop(cause, None)
             else:
                 self._possible_since_s.setdefault(cause, time)
 
     def _begin_diagnosis(self, start_s: float) -> None:
-        self._diagnosis = Diagnosis(self._calibration, self._looks, start_s)
+        self._diagnosis = Diagnosis(self._calibration, self._looks, start_s, is_second_opinion=bool(self.misfit))
         self._diagnosed_at_look = self._looks.count
 
-    def _evidence_of_end(self, log_odds: Floats) -> float:
-        if not all(map(self._looks.has_seen, self._blamed)):
+    def _evidence_of_end(self, misfit: Misfit, log_odds: Floats) -> float:
+        if not all(self._looks.has_seen(self._calibration.mounts.index(mount)) for mount in misfit.mounts):
             return _GONE
-        return (-float(log_odds[self._statements].max()) - _MENDED_LEVEL) / _MENDED_SPAN
+        of_its_cause, of_any_cause = (float(log_odds[statements].max()) for statements in statements_of(misfit))
+        return min(-of_its_cause - _MENDED_LEVEL, -of_any_cause - _IN_PLACE_LEVEL) / _MENDED_SPAN
 
     def _note_jumps(self, slots: Ints, health: Ints, gate_health: Ints) -> None:
         """Note the devices to which a diagnosis that begins with this look must give the benefit of the doubt."""
