@@ -3,165 +3,210 @@
     pip install -e ".[train]"
     python -m scripts.train_prior ../shared/data/motion
 
-The folder's index.tsv lists each clip's file and category; only those under training/ are read. With --hold-out,
-the subjects named are kept out and scored instead, which is how to compare designs.
+Only the folder's training/ and pack/ are read. With --hold-out, the subjects named are kept out and scored instead,
+which is how to compare designs.
 """
 
 import argparse
-import csv
-from collections import defaultdict
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from livetrack.arrays import Floats
 from livetrack.prior import features as layout
 from livetrack.prior.network import WEIGHTS_PATH, WEIGHTS_VERSION
-from livetrack.tracking.roles import BONE_OF_ROLE, LAYOUTS
-from scripts.training.examples import UP_AT, examples, poses_of, random_rigs
-from scripts.training.variation import Clip, Variant, standing_bias, vary
-from testkit.mocap_rigs import read_humanoid
+from livetrack.tracking.roles import LAYOUTS
+from scripts.training.examples import TARGETS, UP_AT, examples_of, random_rigs, random_uncertainties_m, worn_on
+from scripts.training.library import Library, make_library
+from scripts.training.miscalibration import USUAL_UNCERTAINTY_M
+from scripts.training.soap import Soap
+from scripts.training.sources import read_clips
+from scripts.training.variation import draw_pieces
 
-WIDTH, BLOCKS, DROPOUT = 320, 2, 0.1
-BATCH, LEARNING_RATE, WEIGHT_DECAY = 512, 2e-3, 0.1
-FRAMES_KEPT = 0.6  # of each variant, before weighting: neighbouring frames teach the same
-# Walking and running fill the data; the floor and the chair are scarce.
-CATEGORY_WEIGHTS = {"crawl/lie": 2.0, "sit": 1.5, "crouch": 1.5, "acrobatics": 3.0, "exercise/ROM": 2.0, "martial": 2.0}
-SMALLEST_SPREAD = 0.005
+WIDTH = 320
+BLOCKS = 2
+BATCH = 2048
+STEPS = 20_000
+LEARNING_RATE = 2e-3
+WEIGHT_DECAY = 0.05
+WARM_UP_STEPS = 60
+STEPS_A_REPORT = 500
+
+# Batches come from a pool, whose oldest examples give way to fresh ones. Each is used about three times.
+POOL = 600_000
+PIECES_A_DRAW = 200
+STEPS_A_DRAW = 16
+FRAMES_KEPT = 0.45  # neighbouring frames teach the same
+
+SMALLEST_SPREAD = 0.003
+USUAL_LOG_SPREAD = -2.5
+SPARSITY = 0.02  # the weight of few units being active, which is what makes the network quick to run
+
+Examples = tuple[Tensor, Tensor]  # inputs and targets
 
 
 class Network(nn.Module):
-    """The layers that livetrack.prior.network runs."""
+    """The layers that livetrack.prior.network runs. Each has a row an input, then the bias."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.first, self.last = nn.Linear(layout.INPUTS, WIDTH), nn.Linear(WIDTH, layout.OUTPUTS)
-        self.blocks = nn.ModuleList(nn.Linear(WIDTH, WIDTH) for _ in range(2 * BLOCKS))
+        sizes = [layout.INPUTS, *[WIDTH] * (2 * BLOCKS + 1), layout.OUTPUTS]
+        layers = [torch.randn(inputs + 1, outputs) * (0.5 / inputs) ** 0.5 for inputs, outputs in pairwise(sizes)]
+        layers[-1] *= 0.1
+        self.layers = nn.ParameterList(layers)
 
-    def forward(self, inputs: Tensor) -> Tensor:
-        state = self.first(inputs)
-        for inner, outer in zip(self.blocks[::2], self.blocks[1::2], strict=True):
-            hidden = inner(state.relu()).relu()
-            if self.training:  # one mask for each eighth of the batch, as drawing one for each row is slow
-                mask = (torch.rand(8, 1, WIDTH) > DROPOUT).to(hidden.dtype) / (1.0 - DROPOUT)
-                hidden = (hidden.view(8, -1, WIDTH) * mask).view(-1, WIDTH)
-            state = state + outer(hidden)
-        with torch.autocast("cpu", enabled=False):
-            return self.last(state.relu().float())
+    def forward(self, inputs: Tensor) -> tuple[Tensor, list[Tensor]]:
+        """Return the outputs, and each layer's rectified inputs."""
+        first, *blocks, last = self.layers
+        active = []
+        state = _affine(first, inputs)
+        for inner, outer in zip(blocks[::2], blocks[1::2], strict=True):
+            active.append(state.relu())
+            active.append(_affine(inner, active[-1]).relu_())
+            state = _affine(outer, active[-1]).add_(state)
+        active.append(state.relu())
+        return _affine(last, active[-1]), active
+
+    def save(self, path: Path) -> None:
+        first, *blocks, last = (layer.detach().numpy().copy() for layer in self.layers)
+        last[-1, layout.ANGLE_SPREADS_AT :] += USUAL_LOG_SPREAD
+        first, stacked, last = (array.astype(np.float16) for array in (first, np.stack(blocks), last))
+        np.savez_compressed(path, version=WEIGHTS_VERSION, first=first, blocks=stacked, last=last)
 
 
-def point_errors(answers: Tensor, targets: Tensor) -> Tensor:
-    return (answers - targets[:, : layout.PLANTED_AT])[:, layout.POINTS_AT :].view(len(targets), -1, 3)
+def _affine(layer: Tensor, inputs: Tensor) -> Tensor:
+    weights, bias = layer.split([len(layer) - 1, 1])
+    return torch.addmm(bias, inputs, weights)
 
 
 def loss_of(outputs: Tensor, targets: Tensor) -> Tensor:
-    """Absolute errors for the answers, and Laplace likelihood for their spreads."""
-    answers = outputs[:, : layout.PLANTED_AT]
-    errors = answers - targets[:, : layout.PLANTED_AT]
-    angles, hips = errors[:, : layout.HIPS_AXES_AT].abs(), errors[:, layout.HIPS_AXES_AT : layout.POINTS_AT].norm(dim=1)
-    points = point_errors(answers, targets)
-    distances = points.norm(dim=2)
+    """Return the sum of absolute errors for the answers, and of Laplace likelihood for their spreads."""
+    sections = [layout.HIPS_AXES_AT, layout.POINTS_AT, layout.PLANTED_AT, layout.ANGLE_SPREADS_AT]
+    angles, hips, points, planted, log_spreads = outputs.split(np.diff([0, *sections, layout.OUTPUTS]).tolist(), 1)
+    true_angles, true_hips, true_points, truly_planted, up = targets.tensor_split([*sections[:3], UP_AT], 1)
+    captured = (true_angles == true_angles).float()
+    angle_errors = (angles - true_angles.nan_to_num()).abs() * captured
+    hips_errors = (hips - true_hips).norm(dim=1, keepdim=True)
+    point_errors = (points - true_points).view(len(targets), -1, 3)
+    distances = (point_errors.square().sum(dim=2) + 1e-8).sqrt()
+
     with torch.no_grad():
-        upward = (points * targets[:, None, UP_AT:]).sum(dim=2).abs()
+        upward = (point_errors * up[:, None]).sum(dim=2).abs()
         across = ((distances**2 - upward**2).clamp(min=0.0) / 2.0).sqrt()
-        misses = torch.cat([angles, hips[:, None] / 2.0, torch.stack([across, upward], 2).flatten(1)], 1)
-    log_spreads = outputs[:, layout.ANGLE_SPREADS_AT :] - 2.0
-    honesty = ((misses + SMALLEST_SPREAD) * torch.exp(-log_spreads.clamp(min=-6.0)) + log_spreads).mean()
-    planted = nn.functional.binary_cross_entropy_with_logits(
-        outputs[:, layout.PLANTED_AT : layout.ANGLE_SPREADS_AT], targets[:, layout.PLANTED_AT : UP_AT]
+        misses = torch.cat([angle_errors, hips_errors / 2.0, torch.stack([across, upward], 2).flatten(1)], 1)
+        counted = nn.functional.pad(captured, (0, misses.shape[1] - captured.shape[1]), value=1.0)
+    log_spreads = log_spreads + USUAL_LOG_SPREAD
+    surprises = (misses + SMALLEST_SPREAD) * torch.exp(-log_spreads.clamp(min=-7.0)) + log_spreads
+    honesty = (surprises * counted).mean()
+    contact = nn.functional.binary_cross_entropy_with_logits(planted, truly_planted)
+    return (
+        6.0 * distances.mean() + 2.0 * angle_errors.mean() + 0.2 * hips_errors.mean() + 0.1 * honesty + 0.05 * contact
     )
-    return 4.0 * distances.mean() + 2.0 * angles.mean() + 0.2 * hips.mean() + 0.15 * honesty + 0.05 * planted
 
 
-def read_clips(folder: Path) -> list[Clip]:
-    with (folder / "index.tsv").open(encoding="utf-8") as index:
-        rows = [row for row in csv.DictReader(index, delimiter="\t") if row["file"].startswith("training/")]
-    return [
-        Clip(
-            read_humanoid(folder / row["file"]),
-            row["file"].removeprefix("training/").split("_")[0],
-            CATEGORY_WEIGHTS.get(row["category"], 1.0) * (0.8 if "daz" in row["file"] else 1.0),
-        )
-        for row in rows
-    ]
+def density_of(active: list[Tensor]) -> Tensor:
+    """Return a smooth stand-in for the share of units that are active (Hoyer's measure), from part of a batch."""
+    samples = torch.stack([layer[: BATCH // 8] for layer in active])
+    return (samples.mean(dim=2).square() / (samples.square().mean(dim=2) + 1e-8)).mean()
 
 
-def draw_round(rng: np.random.Generator, clips: list[Clip], biases: dict[str, Floats]) -> tuple[Tensor, Tensor]:
-    """One fresh variant of every clip, shuffled."""
-    poses, true_to_life = [], []
-    lengths = np.array([len(clip.motion) for clip in clips])
-    for clip in clips:
-        variant = vary(rng, clip, biases[clip.subject], clips[rng.choice(len(clips), p=lengths / lengths.sum())])
-        keep = rng.integers(len(variant.motion), size=round(FRAMES_KEPT * clip.weight * len(variant.motion)))
-        poses.append(poses_of(variant, keep))
-        true_to_life += [variant.true_to_life] * len(keep)
-    masks = np.split(random_rigs(rng, np.array(true_to_life)), np.cumsum([len(part) for part in poses])[:-1])
-    parts = [examples(rng, part, mask) for part, mask in zip(poses, masks, strict=True)]
-    order = rng.permutation(len(true_to_life))
-    inputs, targets = (torch.from_numpy(np.concatenate(column)[order]) for column in zip(*parts, strict=True))
-    return inputs, targets
+def draw_examples(rng: np.random.Generator, library: Library) -> Examples:
+    """Return fresh examples, on any rig and under any calibration."""
+    pieces = draw_pieces(rng, library, PIECES_A_DRAW)
+    chosen = np.flatnonzero(pieces.settled & (rng.uniform(size=len(pieces.piece)) < FRAMES_KEPT))
+    tracked = random_rigs(rng, pieces.true_to_life[pieces.piece[chosen]])
+    inputs, targets = examples_of(rng, pieces, random_uncertainties_m(rng, PIECES_A_DRAW), chosen, tracked)
+    return torch.from_numpy(inputs), torch.from_numpy(targets)
 
 
-def report(network: Network, clips: list[Clip]) -> str:
-    poses = np.concatenate([poses_of(Variant(clip.motion, True), np.arange(0, len(clip.motion), 6)) for clip in clips])
+class Pool:
+    """The latest examples."""
+
+    def __init__(self, rng: np.random.Generator, library: Library) -> None:
+        self._rng = rng
+        self._library = library
+        self._inputs = torch.empty(POOL, layout.INPUTS)
+        self._targets = torch.empty(POOL, TARGETS)
+        self._drawn = 0
+
+    def refresh(self) -> None:
+        """Put fresh examples in place of the oldest."""
+        inputs, targets = draw_examples(self._rng, self._library)
+        rows = (self._drawn + torch.arange(len(inputs))) % POOL
+        self._inputs.index_copy_(0, rows, inputs)
+        self._targets.index_copy_(0, rows, targets)
+        self._drawn += len(inputs)
+
+    def batch(self) -> Examples:
+        rows = torch.randint(min(self._drawn, POOL), (BATCH,))
+        return self._inputs.index_select(0, rows), self._targets.index_select(0, rows)
+
+
+def make_exams(library: Library) -> dict[str, Examples]:
+    """Return fixed examples for some layouts, with an exact calibration and with a usual one."""
+    rng = np.random.default_rng(0)
+    pieces = draw_pieces(rng, library, 600)
+    chosen = np.flatnonzero(pieces.settled & pieces.true_to_life[pieces.piece])[::15]
+    exams = {}
+    for size, uncertainty_m in ((3, 0.0), (5, 0.0), (6, 0.0), (10, 0.0), (6, USUAL_UNCERTAINTY_M)):
+        tracked = np.tile(worn_on(LAYOUTS[size]), (len(chosen), 1))
+        inputs, targets = examples_of(rng, pieces, np.full(len(pieces.rests), uncertainty_m), chosen, tracked)
+        exams[f"{size} {'worn' if uncertainty_m else 'exact'}"] = torch.from_numpy(inputs), torch.from_numpy(targets)
+    return exams
+
+
+@torch.no_grad()
+def report(network: Network, exams: dict[str, Examples]) -> str:
+    """Return the mean error of the network's points in each exam, and how many of its units are active."""
     scores = []
-    for size in (3, 5, 6):
-        mask = [bone in map(BONE_OF_ROLE.get, LAYOUTS[size]) for bone in layout.WATCHED]
-        inputs, targets = map(torch.from_numpy, examples(np.random.default_rng(0), poses, np.array(mask)))
-        with torch.no_grad():
-            errors = point_errors(network.eval()(inputs)[:, : layout.PLANTED_AT], targets)
-        scores.append(f"{size} trackers {100 * errors.norm(dim=2).mean():.2f} cm")
-    return ", ".join(scores)
+    for name, (inputs, targets) in exams.items():
+        outputs, active = network(inputs)
+        points = slice(layout.POINTS_AT, layout.PLANTED_AT)
+        errors = (outputs[:, points] - targets[:, points]).view(len(targets), -1, 3)
+        scores.append(f"{name} {100 * errors.norm(dim=2).mean():.2f} cm")
+    return f"{', '.join(scores)}; {(torch.stack(active) > 0.0).float().mean():.0%} active"
 
 
-def save(network: Network, path: Path) -> None:
-    def weights(layer: nn.Module) -> Floats:
-        """One row an input, then the bias."""
-        assert isinstance(layer, nn.Linear)
-        return torch.cat([layer.weight.T, layer.bias[None]]).detach().numpy()
-
-    last = weights(network.last)
-    last[-1, layout.ANGLE_SPREADS_AT :] -= 2.0
-    blocks = np.stack([weights(layer) for layer in network.blocks])
-    first, blocks, last = (array.astype(np.float16) for array in (weights(network.first), blocks, last))
-    np.savez_compressed(path, version=WEIGHTS_VERSION, first=first, blocks=blocks, last=last)
+def train(library: Library, exams: dict[str, Examples], steps: int, output: Path) -> None:
+    """Train a network from scratch, and save it at each report."""
+    torch.manual_seed(0)
+    network = Network()
+    optimizers = [Soap(layer, WEIGHT_DECAY) for layer in network.layers]
+    pool = Pool(np.random.default_rng(0), library)
+    for _ in range(10):
+        pool.refresh()
+    for step in range(1, steps + 1):
+        if step % STEPS_A_DRAW == 0:
+            pool.refresh()
+        inputs, targets = pool.batch()
+        outputs, active = network(inputs)
+        loss = loss_of(outputs, targets) + SPARSITY * density_of(active)
+        learning_rate = LEARNING_RATE * min(step / WARM_UP_STEPS, 1.0 - step / steps)
+        for optimizer, gradient in zip(optimizers, torch.autograd.grad(loss, list(network.layers)), strict=True):
+            optimizer.step(gradient, learning_rate)
+        if step % STEPS_A_REPORT == 0 or step == steps:
+            print(f"step {step}: {report(network, exams)}", flush=True)
+            network.save(output)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--rounds", type=int, default=260)
-    parser.add_argument("--hold-out", nargs="*", default=[], metavar="SUBJECT", help="such as cmu/14")
+    parser.add_argument("--steps", type=int, default=STEPS)
+    parser.add_argument("--hold-out", nargs="*", default=[], metavar="SUBJECT", help="such as cmu-14")
     parser.add_argument("--output", type=Path, default=WEIGHTS_PATH)
     arguments = parser.parse_args()
     torch.set_num_threads(1)
-    torch.manual_seed(0)
-    rng, everything = np.random.default_rng(0), read_clips(arguments.folder)
-    clips = [clip for clip in everything if clip.subject not in arguments.hold_out]
-    scored = [clip for clip in everything if clip.subject in arguments.hold_out] or clips[::10]
-    motions = defaultdict(list)
-    for clip in clips:
-        motions[clip.subject].append(clip.motion)
-    biases = {subject: standing_bias(theirs) for subject, theirs in motions.items()}
-    network = Network()
-    optimizer = torch.optim.AdamW(network.parameters(), weight_decay=WEIGHT_DECAY, betas=(0.9, 0.98), fused=True)
-    for done in range(arguments.rounds):
-        inputs, targets = draw_round(rng, clips, biases)
-        network.train()
-        for start in range(0, len(inputs) - BATCH, BATCH):
-            progress = (done + start / len(inputs)) / arguments.rounds
-            optimizer.param_groups[0]["lr"] = LEARNING_RATE * min(progress / 0.03, 1.0 - progress)
-            with torch.autocast("cpu", torch.bfloat16):
-                outputs = network(inputs[start : start + BATCH])
-            optimizer.zero_grad()
-            loss_of(outputs, targets[start : start + BATCH]).backward()
-            nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-            optimizer.step()
-        if (done + 1) % 10 == 0 or done + 1 == arguments.rounds:
-            print(f"round {done + 1}: {report(network, scored)}", flush=True)
-            save(network, arguments.output)
+    torch.set_flush_denormal(True)
+    clips = read_clips(arguments.folder)
+    if unknown := set(arguments.hold_out) - {clip.subject for clip in clips}:
+        parser.error(f"{arguments.folder} has no subject {', '.join(sorted(unknown))}")
+    library = make_library([clip for clip in clips if clip.subject not in arguments.hold_out])
+    held_out = [clip for clip in clips if clip.subject in arguments.hold_out]
+    del clips
+    train(library, make_exams(make_library(held_out) if held_out else library), arguments.steps, arguments.output)
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ from livetrack.body.rigs.hinges import twists_into_hinge_plane
 from livetrack.body.skeleton import Skeleton
 from livetrack.formats.bvh.reader import read_bvh
 from livetrack.geometry.quaternions import IDENTITY
-from livetrack.geometry.rotations import inverse, multiply
+from livetrack.geometry.rotations import inverse, multiply, rotate
 
 TOE_HEIGHT_M = 0.025
 
@@ -59,6 +59,12 @@ def _square_hinge(rotations: Floats, limb: Limb, along: Floats, bending: Floats)
 
 def read_humanoid(path: Path) -> Motion:
     """Read a clip in metres, at about 60 Hz or less, on the floor at y = 0, with a T-pose as its rest pose."""
+    motion = read_with_free_head(path)
+    return Motion.rigid(motion.skeleton, motion.translations[:, HIPS], motion.local_rotations, motion.frame_time_s)
+
+
+def read_with_free_head(path: Path) -> Motion:
+    """Read a clip as `read_humanoid` does, but let the head shift on the neck, as a second neck joint makes it."""
     clip = read_bvh(path).motion
     names = clip.skeleton.names
     rig = next(rig for rig in (_CMU, _ACCAD, _SFU, _DAZ) if set(rig.joints()) <= set(names))
@@ -96,4 +102,7 @@ def read_humanoid(path: Path) -> Motion:
         local /= np.linalg.norm(local, axis=-1, keepdims=True)
     toes = Motion.rigid(humanoid(rest), hips, local, 0.0).world_poses()[0][:, both_sides("Toes"), 1]
     hips[:, 1] += TOE_HEIGHT_M - np.percentile(toes.min(axis=1), 10)
-    return Motion.rigid(humanoid(rest), hips, local, clip.frame_time_s * stride)
+    motion = Motion.rigid(humanoid(rest), hips, local, clip.frame_time_s * stride)
+    neck = (positions[:, HEAD] - positions[:, NECK]) * rig.metres_per_unit
+    motion.translations[:, HEAD] = rotate(inverse(rotations[:, NECK]), neck)
+    return motion

@@ -19,7 +19,7 @@ from livetrack.pipeline.prior_goals import believed_goals
 from livetrack.prior.anatomy import allow_overstretch, human_joints
 from livetrack.prior.barriers import barrier_goals
 from livetrack.prior.belief import BELIEF
-from livetrack.prior.features import BUILD, SEEN, WATCHED, build_of
+from livetrack.prior.features import BUILD, SEEN, WATCHED, builds_of
 from livetrack.prior.network import Weights, load_weights, make_scratch
 
 _LOWEST_HIPS_M = 0.1  # heights are divided by the hips' own, which a calibration file may give as 0
@@ -111,7 +111,7 @@ def _first_state(calibration: Calibration, preset: Preset, joints: Records) -> R
     state: Records = np.zeros(1, STATE)
     state["floor_y"] = calibration.floor_y
     state["hips_height_m"] = max(calibration.body.offsets[HIPS, 1], _LOWEST_HIPS_M)
-    state["build"] = build_of(calibration.body, calibration.uncertainty_m)
+    state["build"] = builds_of(calibration.body.rest_positions[None], calibration.uncertainty_m)
     state["relaxed_angles"] = joints["preferred"]
     state["relaxed_stiffness"] = joints["stiffness"]
     state["prior_strength"] = preset.prior_strength

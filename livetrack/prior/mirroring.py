@@ -25,7 +25,8 @@ _JOINTS = tuple(range(1, len(BONES)))
 _FEET = layout.POINTS[-2:]
 _INPUTS = np.array(
     _swapped(0, (0,), _POINT + (1,) * (layout.GENERAL_INPUTS - 3))
-    + _swapped(layout.GENERAL_INPUTS, layout.WATCHED, (1, 1, *_POINT, *_TURN, *_POINT, *_POINT * 3, *_TURN))
+    + _swapped(layout.GENERAL_INPUTS, layout.WATCHED, (1, 1, *_POINT, *_TURN, *_POINT * 5))
+    + _swapped(layout.LEADING_AT, layout.LEADING, (*_POINT * 3, *_TURN, *_POINT))
 )
 _OUTPUTS = np.array(
     _swapped(layout.ANGLES_AT, _JOINTS, _TURN)

@@ -14,7 +14,7 @@ from livetrack.compiling import compiled
 from livetrack.prior.features import INPUTS, OUTPUTS
 
 WEIGHTS_PATH = Path(__file__).with_name("weights.npz")
-WEIGHTS_VERSION = 1
+WEIGHTS_VERSION = 2
 
 Weights = tuple[Floats, Floats, Floats]  # the first layer, the blocks' layers, the last; a row an input, then the bias
 

@@ -1,207 +1,241 @@
-"""Making each clip into many: other bodies, the other side, other arms, and the anatomy that the rigs lack."""
+"""Making the clips into many: other bodies, the other side, other arms, and the anatomy that the rigs lack.
+
+A few seconds of a clip, varied in one way, are a piece. Hundreds are varied at once, with their frames end to end.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.interpolate import CubicSpline
 
-from livetrack.arrays import Floats
-from livetrack.body.humanoid import (
-    BONE_INDEX,
-    BONES,
-    OPPOSITE,
-    PARENTS,
-    average_rest_positions,
-    both_sides,
-    humanoid,
-)
-from livetrack.body.kinematics import local_rotations_of
-from livetrack.body.limbs import ARMS
-from livetrack.body.motion import Motion
-from livetrack.body.skeleton import Skeleton
+from livetrack.arrays import Bools, Floats, Ints, Records, smoothstep
+from livetrack.body.humanoid import BONES, OPPOSITE, both_sides, part_of
+from livetrack.body.limbs import ARMS, HEAD, HIPS, LEFT_LEG
 from livetrack.geometry.rotations import (
     from_rotation_vector,
     from_swing_twist,
     inverse,
     multiply,
     rotate,
-    to_rotation_vector,
     to_swing_twist,
 )
-from livetrack.prior.anatomy import human_joints
-from livetrack.prior.features import build_of
-from testkit.mocap_rigs import TOE_HEIGHT_M
+from scripts.training.bodies import offsets_of, other_bodies
+from scripts.training.dice import Dice
+from scripts.training.library import AS_RIGGED, JOINTS, MIRRORED_ANGLES, TWIST_AXES, UPRIGHT, Library, about_x
+from scripts.training.postures import lay_down, seat
+from scripts.training.sources import FRAME_TIME_S
 
-AVERAGE = humanoid(average_rest_positions(1.7))
-JOINTS = human_joints(AVERAGE)
-_TWIST_AXES = JOINTS["twist_axis"]
-_TRUNK = list(range(6))
-_FEET = both_sides("Foot", "Toes")
+_PIECE_FRAMES = 150
+_SETTLING_FRAMES = 8  # the trails know nothing of what came before a piece
+_TPOSE_FRAMES = 12
+_LEAD_IN_FRAMES = 40  # the T-pose, and the way from it
+_STAYING_M = 0.3  # a piece that travels less can be played sitting or lying
+
 _OPPOSITE = list(OPPOSITE)
+_ARM_JOINTS = both_sides("UpperArm", "LowerArm", "Hand")
+_HANDS = both_sides("Hand")
+_BACK = slice(1, HEAD + 1)
+_SLOUCH = np.array([-1.0, 1.1, 0.7, 0.7, -1.5])  # of each joint from the spine to the head
+
+
+def _by_joint(**amounts: tuple[float, float, float]) -> Floats:
+    return np.array([amounts.get(part_of(bone), (0.0, 0.0, 0.0)) for bone in BONES], np.float32)
+
+
 # How far, in radians, joints wander from what was captured.
-_WANDER = {"Chest": (0.06, 0.08, 0.06), "Neck": (0.1, 0.12, 0.04), "Head": (0.15, 0.25, 0.06)}
-_ARM_WANDER = {"UpperArm": (0.12, 0.3, 0.3), "LowerArm": (0.0, 0.3, 0.0), "Hand": (0.35, 0.08, 0.12)}
-_COLLAR_WANDER = {"Shoulder": (0.03, 0.15, 0.15), "Spine": (0.1, 0.04, 0.04)}
-_LEG_WANDER = {"UpperLeg": (0.25, 0.15, 0.15), "LowerLeg": (0.25, 0.0, 0.0), "Foot": (0.15, 0.03, 0.05)}
+_UPPER_WANDER = _by_joint(
+    Chest=(0.05, 0.07, 0.05),
+    Neck=(0.08, 0.1, 0.04),
+    Head=(0.13, 0.22, 0.06),
+    UpperArm=(0.1, 0.25, 0.25),
+    LowerArm=(0.0, 0.25, 0.0),
+    Hand=(0.3, 0.08, 0.12),
+)
+_COLLAR_WANDER = _by_joint(Shoulder=(0.03, 0.12, 0.12), Spine=(0.08, 0.04, 0.04))
+_LEG_WANDER = _by_joint(UpperLeg=(0.25, 0.12, 0.15), LowerLeg=(0.25, 0.0, 0.0), Foot=(0.15, 0.03, 0.05))
+_HIPS_WANDER = _by_joint(Hips=(1.0, 0.0, 1.0))
 
 
 @dataclass(frozen=True)
-class Clip:
-    motion: Motion
-    subject: str
-    weight: float
+class Pieces:
+    # For each piece.
+    rests: Floats  # (pieces, joints, 3)
+    frame_times_s: Floats
+    true_to_life: Bools  # whether the arms and legs still belong together
+    frozen_wrists: Bools
+    frozen_toes: Bools
+    # For each frame.
+    piece: Ints
+    settled: Bools  # whether enough of its past is known to learn from it
+    angles: Floats  # (frames, joints, 3)
+    local_rotations: Floats  # (frames, joints, 4)
+    hips: Floats  # (frames, 3), at any height
+    lowest: Floats  # how far above the floor the body is to be
+    neck_stretch: Floats
+    planted: Floats  # (frames, 2)
 
 
-@dataclass(frozen=True)
-class Variant:
-    motion: Motion
-    true_to_life: bool  # whether the arms and legs still belong together, and the feet to the floor
+def _random_frames(rng: np.random.Generator, library: Library, count: int) -> Ints:
+    return np.searchsorted(library.cumulative_shares[:-1], rng.uniform(size=count))
 
 
-def standing_bias(motions: list[Motion]) -> Floats:
-    """The trunk's usual rotations when one subject stands upright. They come from the rig, not from the person."""
-    rotations = []
-    for motion in motions:
-        positions, world = motion.world_poses()
-        upright = positions[:, 5, 1] > 0.95 * motion.skeleton.rest_positions[5, 1]
-        heading = from_rotation_vector(to_swing_twist(world[upright, :1], np.eye(3)[1]) * (0.0, 1.0, 0.0))
-        rotations.append(to_rotation_vector(multiply(inverse(heading), world[upright][:, _TRUNK])))
-    pooled = np.concatenate(rotations)
-    return from_rotation_vector(np.median(pooled, axis=0) if len(pooled) else np.zeros((len(_TRUNK), 3)))
+def _there_and_back(steps: Ints, length: Ints | int) -> Ints:
+    """Return the frames reached by playing this many forwards, then backwards, and so on."""
+    return abs((steps + length - 1) % (2 * length - 2) - length + 1)
 
 
-def _wander(rng: np.random.Generator, count: int) -> Floats:
-    knots = count // 70 + 2
-    return CubicSpline(np.linspace(0, count, knots), rng.normal(size=(knots, 3)))(np.arange(count))
+def _borrow_arms(dice: Dice, library: Library, angles: Floats, clips: Records, wanted: Bools) -> None:
+    """Give the wanted frames the arms of another clip, and note in `clips` which of their joints are now frozen."""
+    starts = _random_frames(dice.rng, library, dice.count)
+    donors = library.clips[library.frames["clip"][starts]]
+    rows = np.flatnonzero(wanted & (donors["frozen_collars"] == clips["frozen_collars"])[dice.piece])
+    piece = dice.piece[rows]
+    first = donors["start"][piece]
+    frames = first + _there_and_back(starts[piece] - first + dice.age[rows], donors["stop"][piece] - first)
+    angles[np.ix_(rows, _ARM_JOINTS)] = library.frames["angles"][frames, AS_RIGGED][:, _ARM_JOINTS]
+    clips["frozen_wrists"][piece] = donors["frozen_wrists"][piece]
 
 
-def _rerigged(rng: np.random.Generator, rest: Floats) -> Floats:
-    """The same figure as another rigger might joint it."""
-    rest, (hips, spine, neck, head) = rest.copy(), (0, slice(1, 4), 4, 5)
-    rest[hips, 1:] = rest[BONE_INDEX["LeftUpperLeg"], 1:] + (rng.uniform(-0.02, 0.13), rng.uniform(-0.05, 0.02))
-    rest[head, 1] += rng.uniform(-0.06, 0.03)
-    rest[neck, 1] = rest[head, 1] - rng.uniform(0.05, 0.21)
-    lengths = rng.dirichlet([1.2, 2.0, 1.5, 3.0]) * (rng.uniform(size=4) > (0.2, 0.0, 0.25, 0.0))
-    rest[spine, 1] = rest[hips, 1] + (rest[neck, 1] - rest[hips, 1]) * np.cumsum(lengths / lengths.sum())[:3]
-    rest[1:6, 2] += np.cumsum(rng.normal(0.0, 0.015, 5) * (np.append(lengths, 1.0) > 0.0))
-    arms = both_sides("UpperArm", "LowerArm", "Hand")
-    rest[arms] += rng.uniform((-0.05, -0.05, -0.03), (0.04, 0.04, 0.03)) * np.where(rest[arms, :1] > 0, 1, (-1, 1, 1))
-    root = rng.uniform((0.0, -0.12, -0.03), (0.08, 0.05, 0.04))
-    rest[both_sides("Shoulder")] = rest[both_sides("UpperArm")] * (0, 1, 1) + root * ((1, 1, 1), (-1, 1, 1))
-    return rest
-
-
-def _other_body(rng: np.random.Generator, own: Skeleton, likeness: float, rerig: bool) -> Skeleton:
-    """Between the rig's proportions (0) and the average (1), with each pair of bones a little longer or shorter."""
-    offsets = (1.0 - likeness) * own.offsets / build_of(own, 0.0)["size"][0] + likeness * AVERAGE.offsets
-    offsets *= np.exp(rng.normal(0.0, 0.07, (len(BONES), 1)))[np.minimum(np.arange(len(BONES)), _OPPOSITE)]
-    nudges = rng.normal(0.0, 0.012, (len(BONES), 3)) * (0.0, 1.0, 1.0)
-    for bone in (*_TRUNK[2:], *both_sides("UpperArm", "UpperLeg", "Toes")):
-        offsets[bone] += nudges[min(bone, _OPPOSITE[bone])]
-    rest = Skeleton(BONES, PARENTS, offsets).rest_positions
-    rest = _rerigged(rng, rest) if rerig else rest
-    return humanoid(rest - (0.0, rest[both_sides("Toes"), 1].min() - TOE_HEIGHT_M, 0.0))
-
-
-def _share_bend(rng: np.random.Generator, local: Floats, body: Skeleton) -> None:
-    """Rigs put the trunk's bend into whichever joints they like. Spread it along the spine, and along the neck."""
-    lengths = np.linalg.norm(body.offsets, axis=1)
-    for joints, shares in (([1, 2, 3], lengths[1:4] + lengths[2:5] * (1.0, 1.0, 0.3)), ([4, 5], np.ones(2))):
-        angles, shares = to_rotation_vector(local[:, joints]), rng.dirichlet(8.0 * shares / shares.sum() + 0.1)
-        even = shares[:, None] * angles.sum(axis=1, keepdims=True)
-        local[:, joints] = from_rotation_vector(angles + rng.uniform(0.5, 1.0) * (even - angles))
-
-
-def _slouch(rng: np.random.Generator, local: Floats) -> None:
-    """A real back shortens by rounding, with the head poked forward. The rigs' backs are stiffer than that."""
-    amount = rng.uniform(0.0, 0.2) * abs(_wander(rng, len(local))[:, :1] + rng.normal())
-    bends = amount * rng.uniform(0.7, 1.3, 5) * (-1.0, 1.1, 0.7, 0.7, -1.5)
-    local[:, 1:6] = multiply(local[:, 1:6], from_rotation_vector(bends[..., None] * (1.0, 0.0, 0.0)))
-
-
-def _move_collars(local: Floats, rise: float, sag: float) -> None:
-    """The collar bone follows the arm up, and less so down and forward. The arm keeps its direction."""
+def _borrow_wrists(dice: Dice, library: Library, angles: Floats, frozen: Bools) -> None:
+    """Add to each thawed wrist what a real one once did that its arm did not suggest."""
+    total = len(library.wrist_surprises)
     for arm in ARMS:
-        collar = arm.shoulder
-        sign = arm.sign
-        if abs(local[:, collar, :3]).max() < 1e-3:
-            out, up, ahead = rotate(local[:, arm.upper], np.array([sign, 0.0, 0.0])).T
-            lift = rise * np.maximum(up, 0.0) + sag * np.minimum(up, 0.0)
-            reach = sag * (ahead + 0.5 * np.maximum(-sign * out, 0.0))
-            local[:, collar] = from_rotation_vector(sign * np.stack([0.0 * up, -reach, lift], axis=1))
-            local[:, arm.upper] = multiply(inverse(local[:, collar]), local[:, arm.upper])
+        frames = _there_and_back(dice.rng.integers(total, size=dice.count)[dice.piece] + dice.age, total)
+        bends = about_x(library.wrist_surprises[frames], angles[:, arm.end, 0])
+        angles[frozen, arm.end, 1:] += arm.sign * bends[frozen]
 
 
-def _share_forearm_twist(local: Floats, share: float) -> None:
-    """The hand's twist happens along the forearm, not at the wrist. The hand keeps its rotation."""
+def _share_bend(dice: Dice, angles: Floats, rests: Floats, wanted: Bools) -> None:
+    """Spread the trunk's bend along the spine, and along the neck. Rigs put it into whichever joints they like."""
+    lengths = np.linalg.norm(offsets_of(rests), axis=2)
+    spine = lengths[:, 1:4] + lengths[:, 2:5] * (1.0, 1.0, 0.3)
+    amounts = np.where(wanted, dice.uniform(0.5, 1.0), 0.0)[:, None, None]
+    for joints, usual in ((slice(1, 4), spine), (slice(4, 6), np.ones((dice.count, 2)))):
+        shares = dice.rng.gamma(8.0 * usual / usual.sum(axis=1, keepdims=True) + 0.1)
+        shares /= shares.sum(axis=1, keepdims=True)
+        even = shares[dice.piece, :, None] * angles[:, joints].sum(axis=1, keepdims=True)
+        angles[:, joints] += amounts * (even - angles[:, joints])
+
+
+def _slouch(dice: Dice, angles: Floats, wanted: Bools) -> None:
+    """Round the back and poke the head forward, as a real back shortens. The rigs' backs are stiffer than that."""
+    amounts = np.where(wanted, dice.uniform(0.0, 0.2), 0.0) * abs(dice.wander(1)[:, 0] + dice.uniform(-1.5, 1.5))
+    bends = _SLOUCH * dice.rng.uniform(0.7, 1.3, (dice.count, len(_SLOUCH)))
+    angles[:, _BACK, 0] += amounts[:, None] * bends[dice.piece]
+
+
+def _disturb(dice: Dice, angles: Floats, wanders: list[tuple[Floats, Floats]]) -> None:
+    """Let joints wander, within their limits. Each wander is radians by joint, and a strength for each frame."""
+    table = np.stack([by_joint.ravel() for by_joint, _ in wanders])
+    strengths = np.stack([strength for _, strength in wanders], axis=1).astype(np.float32)
+    moved = angles + ((strengths @ table) * dice.wander(table.shape[1])).reshape(angles.shape)
+    lower = np.minimum(angles, JOINTS["lower"].astype(np.float32))
+    upper = np.maximum(angles, JOINTS["upper"].astype(np.float32))
+    np.clip(moved, lower, upper, out=angles)
+
+
+def _move_collars(local: Floats, rise: Floats, sag: Floats) -> None:
+    """Make the collar bone follow the arm up, and less so down and forward. The arm keeps its direction."""
     for arm in ARMS:
-        angles = to_swing_twist(local[:, arm.end], _TWIST_AXES[arm.end])
-        twist = from_rotation_vector(share * angles * (1.0, 0.0, 0.0))
-        local[:, arm.lower] = multiply(local[:, arm.lower], twist)
-        local[:, arm.end] = multiply(inverse(twist), local[:, arm.end])
+        out, up, ahead = rotate(local[:, arm.upper], np.array([arm.sign, 0.0, 0.0])).T
+        lift = rise * np.maximum(up, 0.0) + sag * np.minimum(up, 0.0)
+        reach = sag * (ahead + 0.5 * np.maximum(-arm.sign * out, 0.0))
+        turn = from_rotation_vector(arm.sign * np.stack([np.zeros_like(up), -reach, lift], axis=1))
+        local[:, arm.shoulder] = multiply(local[:, arm.shoulder], turn)
+        local[:, arm.upper] = multiply(inverse(turn), local[:, arm.upper])
 
 
-def _disturb(rng: np.random.Generator, local: Floats, wanders: dict[str, tuple[float, float, float]]) -> None:
-    for index, bone in enumerate(BONES):
-        if amounts := wanders.get(bone.removeprefix("Left").removeprefix("Right")):
-            angles = to_swing_twist(local[:, index], _TWIST_AXES[index])
-            lower, upper = np.minimum(angles, JOINTS["lower"][index]), np.maximum(angles, JOINTS["upper"][index])
-            angles = np.clip(angles + rng.uniform(0.0, 1.2) * _wander(rng, len(local)) * amounts, lower, upper)
-            local[:, index] = from_swing_twist(angles, _TWIST_AXES[index])
+def _share_forearm_twist(angles: Floats, shares: Floats) -> None:
+    """Make some of the hand's twist happen along the forearm, and not at the wrist. The hand keeps its rotation."""
+    for arm in ARMS:
+        twists = shares * angles[:, arm.end, 0]
+        angles[:, arm.lower, 0] += twists
+        angles[:, arm.end, 0] -= twists
+        angles[:, arm.end, 1:] = about_x(angles[:, arm.end, 1:], -twists)
 
 
-def _from_tpose(local: Floats, hips: Floats) -> tuple[Floats, Floats]:
-    """Every take opens with a T-pose, which the clips lack."""
-    ramp = np.clip(np.arange(-30, 60) / 60, 0.0, 1.0)[:, None, None]
-    start = np.zeros((len(BONES), 3))
-    start[0, 1] = to_swing_twist(local[0, 0], np.eye(3)[1])[1]
-    to_first = to_rotation_vector(multiply(inverse(from_rotation_vector(start)), local[0]))
-    lead_in = multiply(from_rotation_vector(start), from_rotation_vector(ramp**2 * (3.0 - 2.0 * ramp) * to_first))
-    return np.concatenate([lead_in, local]), np.concatenate([np.tile(hips[0], (len(ramp), 1)), hips])
+def draw_pieces(rng: np.random.Generator, library: Library, count: int) -> Pieces:
+    """Return this many pieces, each from a random place in the library and varied in a way of its own."""
+    middles = _random_frames(rng, library, count)
+    clips = library.clips[library.frames["clip"][middles]]
+    starts = np.maximum(middles - _PIECE_FRAMES // 2, clips["start"])
+    stops = np.minimum(middles + _PIECE_FRAMES // 2, clips["stop"])
+    lead_ins = np.where(rng.uniform(size=count) < 0.15, _LEAD_IN_FRAMES, 0)  # every take opens with a held pose
+    dice = Dice(rng, stops - starts + lead_ins)
+    piece = dice.piece
+    played = np.maximum(dice.age - lead_ins[piece], 0)
+    is_low = library.frames["is_low"][middles]
+    backwards = dice.chance(np.where(is_low, 0.3, 0.0))  # getting up is like lying down
+    frames = library.frames[np.where(backwards, stops[piece] - 1 - played, starts[piece] + played)]
 
+    # A piece stays on the rig that it was captured on, or is made like a real person, on average or other joints.
+    kinds = rng.choice(["own", "average", "rerigged"], count, p=[0.45, 0.25, 0.3])
+    human = np.where(kinds == "own", 0.0, 1.0)
+    likeness = np.where(kinds == "rerigged", rng.uniform(0.5, 1.0, count), human)
+    rests = other_bodies(rng, clips["rest"], likeness, kinds == "rerigged")
+    angles = frames["angles"][np.arange(len(frames)), np.where(dice.chance(0.9 * human), UPRIGHT, AS_RIGGED)]
+    true_to_life = rng.uniform(size=count) < 0.75
+    invented = ~true_to_life[piece]
 
-def _lowest_foot(body: Skeleton, hips: Floats, local: Floats) -> Floats:
-    heights = Motion.rigid(body, hips, local, 0.0).world_poses()[0][:, _FEET, 1]
-    return (heights - body.rest_positions[_FEET, 1]).min(axis=1)
+    _borrow_arms(dice, library, angles, clips, dice.chance(np.where(true_to_life, np.where(is_low, 0.4, 0.0), 0.9)))
+    _borrow_wrists(dice, library, angles, clips["frozen_wrists"][piece])
+    angles[:, _HANDS, 1:] *= np.where(dice.chance(0.7 * human), dice.uniform(0.3, 1.0), 1.0)[:, None, None]
+    travel = np.linalg.norm(library.frames["hips"][stops - 1] - library.frames["hips"][starts], axis=1)
+    stays_put = (travel < _STAYING_M) & (lead_ins == 0) & ~is_low
+    postures = np.where(stays_put, rng.choice(["captured", "chair", "floor"], count, p=[0.86, 0.05, 0.09]), "captured")
+    on_chair = (postures == "chair")[piece]
+    on_floor = (postures == "floor")[piece]
+    seat(dice, angles, on_chair)
+    lay_down(dice, angles, on_floor)
+    _share_bend(dice, angles, rests, dice.chance(0.85 * human))
+    _slouch(dice, angles, dice.chance(0.1 + 0.5 * human))
+    wanders = [
+        (_UPPER_WANDER, np.where(dice.chance(0.6), dice.uniform(0.0, 1.2), 0.0)),
+        (_COLLAR_WANDER, np.where(dice.chance(0.6 * human), dice.uniform(0.0, 1.2), 0.0)),
+        (_LEG_WANDER, np.where(invented, dice.uniform(0.0, 1.2), dice.uniform(0.0, 0.12))),
+        (_HIPS_WANDER, np.where(invented, np.where(dice.chance(0.3), 0.5, 0.1), 0.0)),
+    ]
+    _disturb(dice, angles, wanders)
+    _share_forearm_twist(angles, dice.uniform(0.0, 0.7) * human[piece])
 
+    arrived = smoothstep((dice.age - _TPOSE_FRAMES) / (_LEAD_IN_FRAMES - _TPOSE_FRAMES))
+    arrived[lead_ins[piece] == 0] = 1.0
+    headings = angles[:, HIPS, 1].copy()
+    angles *= arrived[:, None, None]
+    angles[:, HIPS, 1] = headings
 
-def vary(rng: np.random.Generator, clip: Clip, bias: Floats, arms_donor: Clip) -> Variant:
-    motion, own = clip.motion, clip.motion.skeleton
-    local, hips = motion.local_rotations.copy(), motion.translations[:, 0] / build_of(own, 0.0)["size"][0]
-    kind = rng.choice(["own", "average", "rerigged"], p=[0.35, 0.3, 0.35])
-    likeness = float(kind != "own")  # to a real person, as against the rig that was captured on
-    body = _other_body(rng, own, rng.uniform(0.5, 1.0) if kind == "rerigged" else likeness, kind == "rerigged")
-    lowest = _lowest_foot(own, motion.translations[:, 0], local)
-    hips[:, 1] += body.offsets[0, 1] - own.offsets[0, 1] / build_of(own, 0.0)["size"][0]
-    if rng.uniform() < 0.9 * likeness:
-        world = motion.world_poses()[1]
-        world[:, _TRUNK] = multiply(world[:, _TRUNK], inverse(bias))
-        local = local_rotations_of(PARENTS, world)
-    if rng.uniform() < 0.85 * likeness:
-        _share_bend(rng, local, body)
-    if rng.uniform() < 0.2 + 0.5 * likeness:
-        _slouch(rng, local)
-    true_to_life = rng.uniform() < 0.65
-    if not true_to_life and rng.uniform() < 0.6:
-        donor, arms = arms_donor.motion.local_rotations, both_sides("Shoulder", "UpperArm", "LowerArm", "Hand")
-        there_and_back = abs((rng.integers(len(donor)) + np.arange(len(local))) % (2 * len(donor) - 2) - len(donor) + 1)
-        local[:, arms] = donor[there_and_back][:, arms]
-    if rng.uniform() < 0.6:
-        _disturb(rng, local, _WANDER | _ARM_WANDER)
-    _move_collars(local, rng.uniform(0.3, 0.7) * max(likeness, 0.3), rng.uniform(0.0, 0.35) * likeness)
-    if rng.uniform() < 0.7 * likeness:
-        _disturb(rng, local, _COLLAR_WANDER)
-    _share_forearm_twist(local, rng.uniform(0.0, 0.7) * likeness)
-    if rng.uniform() < 0.2:
-        local, hips = _from_tpose(local, hips)
-        lowest = np.concatenate([np.zeros(len(local) - len(lowest)), lowest])
-    hips[:, 1] += lowest - _lowest_foot(body, hips, local) + rng.normal(0.0, 0.01)
-    if not true_to_life:
-        _disturb(rng, local, _LEG_WANDER)
-        local[:, 0] = multiply(
-            local[:, 0], from_rotation_vector(rng.choice([0.1, 0.1, 0.6]) * _wander(rng, len(local)))
-        )
-    if rng.uniform() < 0.5:
-        body = humanoid(body.rest_positions[_OPPOSITE] * (-1.0, 1.0, 1.0))
-        local, hips = local[:, _OPPOSITE] * (1.0, -1.0, -1.0, 1.0), hips * (-1.0, 1.0, 1.0)
-    return Variant(Motion.rigid(body, hips, local, motion.frame_time_s * rng.uniform(0.8, 1.35)), true_to_life)
+    leg_lengths = [body[:, LEFT_LEG.upper, 1] - body[:, LEFT_LEG.end, 1] for body in (rests, clips["rest"])]
+    hips = frames["hips"] * (leg_lengths[0] / leg_lengths[1])[piece, None]
+    lowest = arrived * frames["lowest"]
+    planted = frames["planted"].copy()
+    hips[on_chair | on_floor] *= 0.1
+    lowest[on_chair | on_floor] = 0.0
+    planted[on_chair | on_floor | (dice.age < lead_ins[piece])] = 1.0
+    mirrored = rng.uniform(size=count) < 0.5
+    rests[mirrored] = rests[mirrored][:, _OPPOSITE] * (-1.0, 1.0, 1.0)
+    rows = mirrored[piece]
+    angles[rows] = angles[rows][:, _OPPOSITE] * MIRRORED_ANGLES.astype(np.float32)
+    hips[rows, 0] *= -1.0
+    planted[rows] = planted[rows, ::-1]
+
+    local = from_swing_twist(angles, TWIST_AXES)
+    thawed = dice.chance(np.where(clips["frozen_collars"], 0.1 + 0.9 * human, 0.0))
+    rise = np.where(thawed, dice.uniform(0.3, 0.7), 0.0)
+    _move_collars(local, rise, np.where(thawed, dice.uniform(0.0, 0.3), 0.0))
+    moved = both_sides("Shoulder", "UpperArm")
+    angles[:, moved] = to_swing_twist(local[:, moved], TWIST_AXES[moved])
+
+    return Pieces(
+        rests=rests,
+        frame_times_s=FRAME_TIME_S * rng.uniform(0.8, 1.3, count),
+        true_to_life=true_to_life,
+        frozen_wrists=clips["frozen_wrists"],
+        frozen_toes=clips["frozen_toes"],
+        piece=piece,
+        settled=dice.age >= _SETTLING_FRAMES,
+        angles=angles,
+        local_rotations=local,
+        hips=hips,
+        lowest=lowest + dice.uniform(-0.015, 0.015),
+        neck_stretch=1.0 + arrived * (1.0 - 0.5 * human[piece]) * (frames["neck_stretch"] - 1.0),
+        planted=planted,
+    )
