@@ -28,21 +28,23 @@ from scripts.training.variation import draw_pieces
 WIDTH = 320
 BLOCKS = 2
 BATCH = 2048
-STEPS = 20_000
+STEPS = 16_000
 LEARNING_RATE = 2e-3
-WEIGHT_DECAY = 0.05
+WEIGHT_DECAY = 0.2
+DROPOUT = 0.1
 WARM_UP_STEPS = 60
 STEPS_A_REPORT = 500
+STEPS_AVERAGED = 200  # what is saved is a running mean of the weights, so a run is of use before it ends
 
 # Batches come from a pool, whose oldest examples give way to fresh ones. Each is used about three times.
-POOL = 600_000
+POOL = 1_000_000
 PIECES_A_DRAW = 200
-STEPS_A_DRAW = 16
-FRAMES_KEPT = 0.45  # neighbouring frames teach the same
+STEPS_A_DRAW = 13
+FRAMES_KEPT = 0.35  # neighbouring frames teach the same
 
 SMALLEST_SPREAD = 0.003
 USUAL_LOG_SPREAD = -2.5
-SPARSITY = 0.02  # the weight of few units being active, which is what makes the network quick to run
+SPARSITY = 0.3  # the weight of few units being active, which is what makes the network quick to run
 
 Examples = tuple[Tensor, Tensor]  # inputs and targets
 
@@ -65,7 +67,7 @@ class Network(nn.Module):
         for inner, outer in zip(blocks[::2], blocks[1::2], strict=True):
             active.append(state.relu())
             active.append(_affine(inner, active[-1]).relu_())
-            state = _affine(outer, active[-1]).add_(state)
+            state = _affine(outer, _drop_out(active[-1]) if self.training else active[-1]).add_(state)
         active.append(state.relu())
         return _affine(last, active[-1]), active
 
@@ -79,6 +81,12 @@ class Network(nn.Module):
 def _affine(layer: Tensor, inputs: Tensor) -> Tensor:
     weights, bias = layer.split([len(layer) - 1, 1])
     return torch.addmm(bias, inputs, weights)
+
+
+def _drop_out(values: Tensor) -> Tensor:
+    """Silence some units at random. Examples share 32 masks, as drawing one for each is slow."""
+    masks = (torch.rand(32, WIDTH) > DROPOUT) / (1.0 - DROPOUT)
+    return (values.view(-1, *masks.shape) * masks).view(values.shape)
 
 
 def loss_of(outputs: Tensor, targets: Tensor) -> Tensor:
@@ -173,6 +181,7 @@ def train(library: Library, exams: dict[str, Examples], steps: int, output: Path
     """Train a network from scratch, and save it at each report."""
     torch.manual_seed(0)
     network = Network()
+    averaged = Network().eval().requires_grad_(False)
     optimizers = [Soap(layer, WEIGHT_DECAY) for layer in network.layers]
     pool = Pool(np.random.default_rng(0), library)
     for _ in range(10):
@@ -186,9 +195,11 @@ def train(library: Library, exams: dict[str, Examples], steps: int, output: Path
         learning_rate = LEARNING_RATE * min(step / WARM_UP_STEPS, 1.0 - step / steps)
         for optimizer, gradient in zip(optimizers, torch.autograd.grad(loss, list(network.layers)), strict=True):
             optimizer.step(gradient, learning_rate)
+        for mean, layer in zip(averaged.layers, network.layers, strict=True):
+            mean.lerp_(layer.detach(), max(1.0 / step, 1.0 / STEPS_AVERAGED))
         if step % STEPS_A_REPORT == 0 or step == steps:
-            print(f"step {step}: {report(network, exams)}", flush=True)
-            network.save(output)
+            print(f"step {step}: {report(averaged, exams)}", flush=True)
+            averaged.save(output)
 
 
 def main() -> None:

@@ -7,6 +7,7 @@ from livetrack.body.humanoid import BONES, PARENTS, both_sides
 from livetrack.body.limbs import HEAD, HIPS
 from livetrack.compiling import compiled
 from livetrack.geometry.quaternions import inverse, multiply, normalized, quaternion, rotate
+from livetrack.geometry.rotations import to_swing_twist
 from livetrack.geometry.vectors import add, scale, store, subtract, vector
 from livetrack.prior.features import (
     HIPS_AXES_AT,
@@ -22,7 +23,7 @@ from livetrack.prior.features import (
 )
 from livetrack.tracking.roles import BONE_OF_ROLE, LAYOUTS
 from scripts.training.bodies import offsets_of
-from scripts.training.library import lowest_gap
+from scripts.training.library import TWIST_AXES, lowest_gap
 from scripts.training.miscalibration import USUAL_UNCERTAINTY_M, miscalibrate
 from scripts.training.variation import Pieces
 
@@ -167,7 +168,7 @@ def examples_of(
     )
     positions[..., 1] += (pieces.lowest - lowest_gap(positions, pieces.rests[piece, :, 1]))[:, None]
 
-    angles = pieces.angles[chosen]
+    angles = to_swing_twist(pieces.local_rotations[chosen], TWIST_AXES)
     angles[np.ix_(pieces.frozen_wrists[piece[chosen]], both_sides("Hand"), [1, 2])] = np.nan
     angles[np.ix_(pieces.frozen_toes[piece[chosen]], both_sides("Toes"))] = np.nan
     inputs = np.empty((len(chosen), INPUTS), np.float32)

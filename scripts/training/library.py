@@ -58,6 +58,7 @@ CLIP = np.dtype(
     [
         ("start", "i8"),
         ("stop", "i8"),
+        ("rig", "i8"),  # the same for subjects whose skeletons are jointed alike
         ("rest", "f8", (len(BONES), 3)),  # in body sizes
         ("frozen_collars", "?"),
         ("frozen_wrists", "?"),
@@ -177,6 +178,7 @@ def make_library(clips: list[Clip]) -> Library:
     table: Records = np.zeros(len(clips), CLIP)
     table["stop"] = np.cumsum(lengths)
     table["start"] = table["stop"] - lengths
+    table["rig"] = np.unique([clip.subject.rpartition("-")[0] for clip in clips], return_inverse=True)[1]
     for row, part, motion in zip(table, parts, motions, strict=True):
         angles = part["angles"][:, AS_RIGGED]
         row["rest"] = motion.skeleton.rest_positions / size_of(motion.skeleton.rest_positions)

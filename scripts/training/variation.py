@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from livetrack.arrays import Bools, Floats, Ints, Records, smoothstep
-from livetrack.body.humanoid import BONES, OPPOSITE, both_sides, part_of
+from livetrack.body.humanoid import BONES, OPPOSITE, PARENTS, both_sides, part_of
 from livetrack.body.limbs import ARMS, HEAD, HIPS, LEFT_LEG
 from livetrack.geometry.rotations import (
     from_rotation_vector,
@@ -16,7 +16,6 @@ from livetrack.geometry.rotations import (
     inverse,
     multiply,
     rotate,
-    to_swing_twist,
 )
 from scripts.training.bodies import offsets_of, other_bodies
 from scripts.training.dice import Dice
@@ -28,6 +27,7 @@ _PIECE_FRAMES = 150
 _SETTLING_FRAMES = 8  # the trails know nothing of what came before a piece
 _TPOSE_FRAMES = 12
 _LEAD_IN_FRAMES = 40  # the T-pose, and the way from it
+_TRIES = 30  # to find another clip on the same rig
 _STAYING_M = 0.3  # a piece that travels less can be played sitting or lying
 
 _OPPOSITE = list(OPPOSITE)
@@ -53,6 +53,17 @@ _UPPER_WANDER = _by_joint(
 _COLLAR_WANDER = _by_joint(Shoulder=(0.03, 0.12, 0.12), Spine=(0.08, 0.04, 0.04))
 _LEG_WANDER = _by_joint(UpperLeg=(0.25, 0.12, 0.15), LowerLeg=(0.25, 0.0, 0.0), Foot=(0.15, 0.03, 0.05))
 _HIPS_WANDER = _by_joint(Hips=(1.0, 0.0, 1.0))
+# How far each bone's axes differ from one subject's markers to another's.
+_MARKER_ERRORS = _by_joint(
+    Hips=(0.07, 0.04, 0.04),
+    Chest=(0.04, 0.02, 0.02),
+    Neck=(0.08, 0.02, 0.04),
+    Head=(0.1, 0.06, 0.06),
+    Shoulder=(0.0, 0.1, 0.15),
+    Hand=(0.2, 0.12, 0.12),
+    Foot=(0.07, 0.08, 0.08),
+)
+_TWIN_SHARE = 0.45  # one hand places the markers of both sides
 
 
 @dataclass(frozen=True)
@@ -66,7 +77,6 @@ class Pieces:
     # For each frame.
     piece: Ints
     settled: Bools  # whether enough of its past is known to learn from it
-    angles: Floats  # (frames, joints, 3)
     local_rotations: Floats  # (frames, joints, 4)
     hips: Floats  # (frames, 3), at any height
     lowest: Floats  # how far above the floor the body is to be
@@ -81,6 +91,15 @@ def _random_frames(rng: np.random.Generator, library: Library, count: int) -> In
 def _there_and_back(steps: Ints, length: Ints | int) -> Ints:
     """Return the frames reached by playing this many forwards, then backwards, and so on."""
     return abs((steps + length - 1) % (2 * length - 2) - length + 1)
+
+
+def _kindred_rests(rng: np.random.Generator, library: Library, clips: Records) -> Floats:
+    """Return bodies between each clip's own and another subject's on that rig, so that none gives its owner away."""
+    others = library.clips[rng.integers(len(library.clips), size=(_TRIES, len(clips)))]
+    is_kindred = others["rig"] == clips["rig"]
+    kin = others["rest"][is_kindred.argmax(axis=0), np.arange(len(clips))]
+    shares = np.where(is_kindred.any(axis=0), rng.uniform(size=len(clips)) ** 0.5, 0.0)
+    return clips["rest"] + shares[:, None, None] * (kin - clips["rest"])
 
 
 def _borrow_arms(dice: Dice, library: Library, angles: Floats, clips: Records, wanted: Bools) -> None:
@@ -133,6 +152,21 @@ def _disturb(dice: Dice, angles: Floats, wanders: list[tuple[Floats, Floats]]) -
     np.clip(moved, lower, upper, out=angles)
 
 
+def _misplace_markers(dice: Dice, local: Floats, collars_move: Bools) -> None:
+    """Turn some bones by a constant, as another subject's markers would. The bones below keep their rotations."""
+    errors = dice.rng.normal(size=(dice.count, len(BONES), 3)) * _MARKER_ERRORS
+    errors[np.ix_(~collars_move, both_sides("Shoulder"))] = 0.0
+    errors = (
+        0.7 * (errors + errors[:, _OPPOSITE] * MIRRORED_ANGLES) * _SYMMETRIC_SHARE + (1.0 - _SYMMETRIC_SHARE) * errors
+    )
+    turns = from_rotation_vector(errors * dice.rng.uniform(0.0, 1.1, (dice.count, 1, 1)))
+    for bone in np.flatnonzero(_MARKER_ERRORS.any(axis=1)):
+        turn = turns[dice.piece, bone]
+        children = [child for child, parent in enumerate(PARENTS) if parent == bone and part_of(BONES[child]) != "Toes"]
+        local[:, bone] = multiply(local[:, bone], turn)
+        local[:, children] = multiply(inverse(turn)[:, None], local[:, children])
+
+
 def _move_collars(local: Floats, rise: Floats, sag: Floats) -> None:
     """Make the collar bone follow the arm up, and less so down and forward. The arm keeps its direction."""
     for arm in ARMS:
@@ -171,7 +205,7 @@ def draw_pieces(rng: np.random.Generator, library: Library, count: int) -> Piece
     kinds = rng.choice(["own", "average", "rerigged"], count, p=[0.45, 0.25, 0.3])
     human = np.where(kinds == "own", 0.0, 1.0)
     likeness = np.where(kinds == "rerigged", rng.uniform(0.5, 1.0, count), human)
-    rests = other_bodies(rng, clips["rest"], likeness, kinds == "rerigged")
+    rests = other_bodies(rng, _kindred_rests(rng, library, clips), likeness, kinds == "rerigged")
     angles = frames["angles"][np.arange(len(frames)), np.where(dice.chance(0.9 * human), UPRIGHT, AS_RIGGED)]
     true_to_life = rng.uniform(size=count) < 0.75
     invented = ~true_to_life[piece]
@@ -221,8 +255,7 @@ def draw_pieces(rng: np.random.Generator, library: Library, count: int) -> Piece
     thawed = dice.chance(np.where(clips["frozen_collars"], 0.1 + 0.9 * human, 0.0))
     rise = np.where(thawed, dice.uniform(0.3, 0.7), 0.0)
     _move_collars(local, rise, np.where(thawed, dice.uniform(0.0, 0.3), 0.0))
-    moved = both_sides("Shoulder", "UpperArm")
-    angles[:, moved] = to_swing_twist(local[:, moved], TWIST_AXES[moved])
+    _misplace_markers(dice, local, ~clips["frozen_collars"])
 
     return Pieces(
         rests=rests,
@@ -232,7 +265,6 @@ def draw_pieces(rng: np.random.Generator, library: Library, count: int) -> Piece
         frozen_toes=clips["frozen_toes"],
         piece=piece,
         settled=dice.age >= _SETTLING_FRAMES,
-        angles=angles,
         local_rotations=local,
         hips=hips,
         lowest=lowest + dice.uniform(-0.015, 0.015),
