@@ -65,6 +65,13 @@ def _middle_share(rests: Floats, limb: Limb) -> Floats:
     return upper / (upper + lower)
 
 
+def _expected_bodies(rng: np.random.Generator, rests: Floats) -> Floats:
+    """Return what a calibration expects of people of these sizes: something between the average and a few others."""
+    sizes = size_of(rests)[:, None, None]
+    others = (rests / sizes)[rng.integers(len(rests), size=(3, len(rests)))].mean(axis=0)
+    return sizes * (AVERAGE_REST + rng.uniform(size=sizes.shape) * (others - AVERAGE_REST))
+
+
 def _held_pose(rng: np.random.Generator, rests: Floats) -> tuple[Floats, Floats]:
     """Return the joints' true positions and rotations while the calibration is taken."""
     positions = rests.copy()
@@ -83,7 +90,7 @@ def miscalibrate(rng: np.random.Generator, rests: Floats, uncertainties_m: Float
     count = len(rests)
     severity = (uncertainties_m / USUAL_UNCERTAINTY_M * rng.uniform(0.5, 1.3, count))[:, None, None]
     pull = np.minimum(uncertainties_m / USUAL_UNCERTAINTY_M * rng.uniform(0.6, 1.4, count), 1.0)[:, None, None]
-    average = AVERAGE_REST * size_of(rests)[:, None, None]
+    average = _expected_bodies(rng, rests)
     positions, rotations = _held_pose(rng, rests)
     believed = positions + pull * _PULLS[:, None] * (average - rests)
     believed += severity * _SHIFTS_M * symmetric_noise(rng, count)
@@ -97,7 +104,7 @@ def miscalibrate(rng: np.random.Generator, rests: Floats, uncertainties_m: Float
         true_span = positions[:, limb.end] - positions[:, limb.upper]
         stretch = np.linalg.norm(span, axis=1, keepdims=True) / np.linalg.norm(true_span, axis=1, keepdims=True)
         true_share = _middle_share(rests, limb)
-        share = true_share + 0.8 * pull[:, 0] * (_middle_share(AVERAGE_REST, limb) - true_share)
+        share = true_share + 0.8 * pull[:, 0] * (_middle_share(average, limb) - true_share)
         share += share_errors[:, [int(limb in LEGS)]]
         offsets[:, limb.lower] = true_offsets[:, limb.lower] * stretch * share / true_share
         offsets[:, limb.end] = true_offsets[:, limb.end] * stretch * (1.0 - share) / (1.0 - true_share)

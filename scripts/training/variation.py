@@ -156,9 +156,7 @@ def _misplace_markers(dice: Dice, local: Floats, collars_move: Bools) -> None:
     """Turn some bones by a constant, as another subject's markers would. The bones below keep their rotations."""
     errors = dice.rng.normal(size=(dice.count, len(BONES), 3)) * _MARKER_ERRORS
     errors[np.ix_(~collars_move, both_sides("Shoulder"))] = 0.0
-    errors = (
-        0.7 * (errors + errors[:, _OPPOSITE] * MIRRORED_ANGLES) * _SYMMETRIC_SHARE + (1.0 - _SYMMETRIC_SHARE) * errors
-    )
+    errors += _TWIN_SHARE * errors[:, _OPPOSITE] * MIRRORED_ANGLES
     turns = from_rotation_vector(errors * dice.rng.uniform(0.0, 1.1, (dice.count, 1, 1)))
     for bone in np.flatnonzero(_MARKER_ERRORS.any(axis=1)):
         turn = turns[dice.piece, bone]
