@@ -9,12 +9,13 @@ import math
 import numpy as np
 
 from livetrack.animation.foot_lock import LOCK, carry_along, hold, lift_m
-from livetrack.animation.stepping import STEPPER, step, take_over
+from livetrack.animation.stepping import STEPPER, Wish, step, take_over
 from livetrack.arrays import Record, Records
 from livetrack.body.limbs import LEGS
 from livetrack.calibration.calibration import Calibration
 from livetrack.compiling import compiled
-from livetrack.geometry.quaternions import from_rotation_vector, heading_of, quaternion, rotate
+from livetrack.geometry.quaternions import from_rotation_vector, heading_of, multiply, quaternion, rotate
+from livetrack.geometry.swing_twist import from_swing_twist
 from livetrack.geometry.vectors import add, scale, store, vector
 from livetrack.ik.model import make_goals
 from livetrack.pipeline.device_goals import bone_pose
@@ -26,22 +27,27 @@ _LEAST_SLACK_M = 0.003
 _SLACK_PER_UNCERTAINTY = 1.2
 _LOCK_OVER_DEVICE = 3.0  # how much more a lock weighs than the device that it corrects
 _DEVICE_SHARE_LEFT = 0.3  # of the weight of a device on the foot, once heel and toe speak for it
-_STEP_WEIGHT_PER_M = 150.0  # of a stepping foot's position, while it stands flat
-_SWING_SHARE = 0.2  # of that weight, while it swings
-_FLAT_WEIGHT_PER_RAD = 12.0
-_TOE_OUT_RAD = 0.12
+# The weights of a stepping foot. Its toe holds harder than its heel, so a leg that is too short lifts the heel.
+_HEEL_WEIGHT_PER_M = 100.0
+_TOE_WEIGHT_PER_M = 250.0
+_FLAT_WEIGHT_PER_RAD = 8.0
+_SWING_SHARE = 0.6  # of those weights, while it is raised
+_FREE_HEIGHT_M = 0.15  # a foot this high need not be flat to clear the floor
+# How far up the top of the believed foot points when its sole starts to count as down, and how much more for it to be.
+_SOLE_TILTED = 0.35
+_SOLE_RANGE = 0.3
 _COASTING_S = 0.4  # a foot whose device has been gone for longer starts to step
 
 LEFT, RIGHT = range(2)  # the order of the feet, in every array
 _OTHER_SIDE = (RIGHT, LEFT)
 _HEEL, _TOE = range(2)  # the order of a foot's goals
+_HIP_KNEE_ANKLE = tuple((leg.upper, leg.lower, leg.end) for leg in LEGS)
 _NO_MOUNT = -1
 
 FOOT = np.dtype(
     [
         ("mounts", "i8", 2),  # the indices of the mounts on the foot and on the shin, or _NO_MOUNT
         ("believed", "i8"),  # the ankle's index among the prior's POINTS
-        ("toe_out_rad", "f8"),
         ("slack_m", "f8"),
         ("guide", "i8"),  # the mount that is in use, or _NO_MOUNT while the foot steps
         ("planted", "i8"),
@@ -65,7 +71,6 @@ def foot_records(calibration: Calibration, slack_m: float) -> Records:
     for foot, leg in zip(feet, LEGS, strict=True):
         foot["mounts"] = [worn_bones.index(bone) if bone in worn_bones else _NO_MOUNT for bone in (leg.end, leg.lower)]
         foot["believed"] = POINTS.index(leg.end)
-        foot["toe_out_rad"] = leg.sign * _TOE_OUT_RAD
     for end, joints in (("heel", [leg.end for leg in LEGS]), ("toe", [leg.toes for leg in LEGS])):
         feet[end]["rest_height"] = body.rest_positions[joints, 1]
         feet[end]["lowest"] = floor_clearances_m(body, joints)
@@ -112,16 +117,32 @@ def _lock(foot: Record, heel: Record, toe: Record, device_goal: Record, joints: 
 
 
 @compiled
-def _aim_at_stepper(foot: Record, heel: Record, toe: Record) -> None:
-    """Aim an untracked foot at its stepper: firmly and flat while it stands, loosely while it swings."""
+def _wish_for(side: int, foot: Record, joints: Records, belief: Record) -> Wish:
+    """Return what the prior wants of an untracked foot."""
+    world_from_foot = quaternion(belief.hips_rotation)
+    for joint in _HIP_KNEE_ANKLE[side]:
+        local = from_swing_twist(vector(belief.angles[joint]), vector(joints[joint].twist_axis))
+        world_from_foot = multiply(world_from_foot, local)
+    upness = rotate(world_from_foot, (0.0, 1.0, 0.0))[1]
+    sole_down = min(max((upness - _SOLE_TILTED) / _SOLE_RANGE, 0.0), 1.0)
+    return Wish(vector(belief.points[foot.believed]), heading_of(world_from_foot), belief.planted[side], sole_down)
+
+
+@compiled
+def _aim_at_stepper(foot: Record, heel: Record, toe: Record, joints: Records, sole_down: float) -> None:
+    """Aim an untracked foot at its stepper: firmly while it stands, loosely in a swing, and flat while it is low."""
     stepper = foot.stepper
-    weight = _STEP_WEIGHT_PER_M * (_SWING_SHARE + (1.0 - _SWING_SHARE) * stepper.flatness)
-    foot.planted = stepper.planted
+    foot.planted = stepper.planted and stepper.raised < 0.5
+    firmness = 1.0 - (1.0 - _SWING_SHARE) * stepper.raised
+    lowness = min(max(1.0 - (stepper.position[1] - stepper.rest_height) / _FREE_HEIGHT_M, 0.0), 1.0)
+    flatness = firmness * sole_down * lowness
+    world_from_foot = from_rotation_vector((0.0, stepper.heading, 0.0))
     store(heel.position, vector(stepper.position))
-    store(heel.position_weight, (weight, weight, weight))
-    store(heel.rotation, from_rotation_vector((0.0, stepper.heading + foot.toe_out_rad, 0.0)))
-    heel.rotation_weight = _FLAT_WEIGHT_PER_RAD * stepper.flatness
-    store(toe.position_weight, (0.0, 0.0, 0.0))
+    store(heel.position_weight, scale((1.0, 1.0, 1.0), firmness * _HEEL_WEIGHT_PER_M))
+    store(heel.rotation, world_from_foot)
+    heel.rotation_weight = flatness * _FLAT_WEIGHT_PER_RAD
+    store(toe.position, add(vector(stepper.position), rotate(world_from_foot, vector(joints[toe.joint].translation))))
+    store(toe.position_weight, scale((1.0, 1.0, 1.0), flatness * _TOE_WEIGHT_PER_M))
 
 
 @compiled
@@ -147,12 +168,11 @@ def aim_feet(feet: Records, goals: Goals, worn: Records, joints: Records, belief
             since_s = elapsed_s if guide == foot.guide else math.inf  # another device's past is of no use
             _lock(foot, heel, toe, goals.devices[guide], joints, since_s)
         else:
-            wanted = vector(belief.points[foot.believed])
+            wish = _wish_for(side, foot, joints, belief)
             if foot.guide != _NO_MOUNT:
                 solved = joints[heel.joint]
-                take_over(foot.stepper, vector(solved.position), heading_of(quaternion(solved.rotation)), wanted)
+                take_over(foot.stepper, vector(solved.position), heading_of(quaternion(solved.rotation)), wish)
             other_planted = feet[_OTHER_SIDE[side]].planted != 0
-            heading = heading_of(quaternion(belief.hips_rotation))
-            step(foot.stepper, other_planted, wanted, heading, belief.planted[side], elapsed_s)
-            _aim_at_stepper(foot, heel, toe)
+            step(foot.stepper, other_planted, wish, elapsed_s)
+            _aim_at_stepper(foot, heel, toe, joints, wish.sole_down)
         foot.guide = guide

@@ -24,7 +24,7 @@ from livetrack.prior.features import POINTS, WATCHED, observe
 _POINT_TRUST = 0.55
 _HIPS_TRUST = 0.7
 _ANGLE_TRUST = 0.25
-_ANATOMY_TRUST = 0.6  # in the relaxed pose of prior.anatomy
+_ANATOMY_TRUST = 0.3  # in the relaxed pose of prior.anatomy
 _LEAST_POINT_SPREAD_M = 0.005
 _LEAST_HIPS_SPREAD_RAD = 0.02
 _LEAST_ANGLE_SPREAD_RAD = 0.06
