@@ -20,7 +20,7 @@ from livetrack.geometry.vectors import Vector, add, at_most, length, level, scal
 # A planted foot steps once the prior wants it this far away:
 _EAGER_M = 0.05  # if the prior thinks that it is lifted
 _PATIENT_M = 0.12  # if the prior thinks that it is planted
-_FORCED_M = 0.14  # even while the other foot is in the air
+_FORCED_M = 0.19  # even while the other foot is in the air
 _TURN_RAD = 0.7  # or once the body has turned this far
 
 _LIFT_M = 0.06

@@ -28,7 +28,7 @@ from livetrack.prior.features import WATCHED
 from livetrack.tracking.roles import place_of
 
 _SENSOR_ERROR = np.array([0.003, 0.02])  # a device's own, in metres and radians
-_USUAL_ERROR_GROWTH = (0.25, 4.0)  # what each metre of the calibration's uncertainty adds to those
+_USUAL_ERROR_GROWTH = (0.25, 2.5)  # what each metre of the calibration's uncertainty adds to those
 _ERROR_GROWTH = {"ankle": (0.25, 0.25)}  # a strap on the bony shin keeps its angle
 
 _COAST_S = 0.15  # the time constant with which a lost device takes on the body's pace

@@ -5,11 +5,15 @@ from numpy.testing import assert_allclose
 from livetrack.body.humanoid import BONE_INDEX, OPPOSITE, both_sides
 from livetrack.body.motion import Motion
 from livetrack.geometry.rotations import to_swing_twist
+from livetrack.pipeline.presets import ANIMATION, Preset
 from livetrack.prior.features import INPUTS, OUTPUTS, SEEN, observe
 from livetrack.prior.network import INPUT, WEIGHTS_PATH, load_weights, make_scratch, run_network
 from livetrack.simulation.trackers import track
 from livetrack.tracking.roles import LAYOUTS
-from tests.support import copied, demo, demo_motion, held_pose, positions_of, solve_all, wear
+from testkit.legs import skating_m_s
+from testkit.mocap_rigs import read_humanoid
+from testkit.worn_rig import solve
+from tests.support import copied, demo, demo_motion, held_pose, positions_of, shared, solve_all, wear, with_noise
 
 
 def settled(motion, roles=LAYOUTS[6], change=None):
@@ -105,6 +109,21 @@ def test_with_three_trackers_left_the_legs_stand_and_step(layout):
     assert np.median(speeds[wave]) < 0.01 and abs(feet[wave, :, 1] - rest_height).max() < 0.06
     assert positions[:, both_sides("Toes"), 1].min() > -0.02
     assert np.linalg.norm((feet.mean(axis=1) - positions[:, 2])[wave][:, [0, 2]], axis=1).max() < 0.2  # balance
+
+
+@pytest.mark.parametrize("clip", ["02_01", "02_03", "05_02", "0005_SideSkip001"])
+def test_with_three_trackers_the_feet_do_not_slide(clip):
+    motion = read_humanoid(shared(f"data/motion/validation/{clip}.bvh"))
+    calibration = wear(motion.skeleton, LAYOUTS[3])
+    frames = with_noise(track(motion, calibration.mounts))
+    rest_heights = motion.skeleton.rest_positions[:, 1]
+    stepping, gliding = (
+        positions_of(solve(frames, calibration, preset)) for preset in (ANIMATION, Preset(guides_feet=False))
+    )
+    assert skating_m_s(gliding, rest_heights, motion.frame_time_s) > 0.04
+    assert skating_m_s(stepping, rest_heights, motion.frame_time_s) < 0.015
+    lower_toe_m = stepping[:, both_sides("Toes"), 1].min(axis=1)
+    assert np.percentile(lower_toe_m, 30) < rest_heights[BONE_INDEX["LeftToes"]] + 0.015  # nor do they hover
 
 
 @pytest.mark.parametrize("gone", [[5], [3, 4], [3, 4, 5], [1], [0]])
