@@ -75,9 +75,12 @@ class BackgroundFit:
             self._thread = threading.Thread(target=self._work, name="background fit", daemon=True)
             self._thread.start()
 
-    def close(self, waits: bool) -> None:
-        """Do no more than profiles need, and wait for that if it `waits`."""
+    def wind_down(self) -> None:
+        """Do no more from now on than profiles need."""
         self._is_closing = True
+
+    def close(self, waits: bool) -> None:
+        """End after the fits that were asked for, and wait for that if it `waits`."""
         self._jobs.put(None)
         if waits and self._thread:
             self._thread.join()

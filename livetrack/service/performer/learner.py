@@ -106,6 +106,7 @@ class Learner:
 
     def close(self) -> bool:
         """Let the profile learn from the last movement, and return whether it was saved."""
+        self._fit.wind_down()
         named = self._named
         if not named:
             self._fit.close(waits=False)
