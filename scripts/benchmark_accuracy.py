@@ -2,8 +2,8 @@
 
     python -m scripts.benchmark_accuracy ../shared/acceptance [--peers PYTHON] [--only accuracy real speed]
 
-PYTHON is an interpreter that has pymomentum-core and mink; speed.py says how to install them. It takes about a
-quarter of an hour on two cores.
+PYTHON is an interpreter that has pymomentum-core and mink; speed.py says how to install them. It takes about
+half an hour on two cores.
 """
 
 import argparse
@@ -17,9 +17,14 @@ from statistics import mean, median
 
 SEEDS = range(3)
 _CASES = [
-    *((layout, "exact", False) for layout in (3, 5, 6, 10)),
-    *((layout, "worn", refining) for layout in (6, 10) for refining in (False, True)),
-    *((6, "faults", refining) for refining in (False, True)),
+    (6, "anyhow", ""),
+    (6, "a-pose", ""),
+    (6, "anyhow", "--fitted"),
+    (10, "anyhow", ""),
+    (10, "anyhow", "--fitted"),
+    (6, "worn", ""),
+    (6, "faults", ""),
+    *((layout, "exact", "") for layout in (3, 5, 6, 10)),
 ]
 _MEASURES = ("joints_cm", "limbs_cm", "elbows_cm", "knees_cm", "pops_per_min")
 
@@ -43,16 +48,13 @@ def main() -> None:
     arguments = parser.parse_args()
     folder = arguments.folder
     if "accuracy" in arguments.only:
-        row("trackers", "condition", "solve", *_MEASURES)
-        for layout, condition, refining in _CASES:
-            flags = ["--layout", layout, "--condition", condition, *["--refine"] * refining]
+        row("trackers", "condition", "flag", *_MEASURES, "worst clip", "refused")
+        for layout, condition, flag in _CASES:
+            flags = ["--layout", layout, "--condition", condition, *flag.split()]
             runs = [measure(folder, "accuracy.py", *flags, "--seed", seed) for seed in SEEDS]
-            row(
-                layout,
-                condition,
-                "refined" if refining else "live",
-                *(mean(run[key] for run in runs) for key in _MEASURES),
-            )
+            means = [mean(run[key] for run in runs) for key in _MEASURES]
+            worst_cm = max(run["worst_clip_limbs_cm"] for run in runs)
+            row(layout, condition, flag, *means, worst_cm, sum(run["refused"] for run in runs))
     if "real" in arguments.only:
         row("solve", "hidden knees", "hidden forearms", "shown")
         row("live", *measure(folder, "real_vive.py").values())

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
-from scipy.spatial.transform import Rotation
 
 from livetrack import Pipeline, Solution
 from livetrack.arrays import Floats
 from livetrack.body.humanoid import BONES
 from livetrack.body.motion import Motion
 from livetrack.body.shape import shape_of
+from livetrack.body.skeleton import Skeleton
 from livetrack.calibration.calibration import Calibration
 from livetrack.geometry.rotations import from_rotation_vector, multiply, to_rotation_vector
 from livetrack.pipeline.pipeline import PerformerPipeline
@@ -24,9 +24,9 @@ from livetrack.simulation.population.builds import builds_of
 from livetrack.simulation.population.holding import T_POSE, draw_holding, local_rotations
 from livetrack.simulation.population.rigs import mount_of
 from livetrack.simulation.population.wearing import draw_wearing
-from livetrack.simulation.trackers import serial_of, track, usual_mounts
+from livetrack.simulation.trackers import serial_of, track
 from livetrack.tracking.frame import Device, Frame
-from livetrack.tracking.roles import place_of
+from livetrack.tracking.mount import Mount
 from testkit.mocap_rigs import read_humanoid
 
 SLOPPY_TPOSE = {"LeftUpperArm": (0, -5, -8), "RightUpperArm": (0, 2, 4), "Head": (3, 2, 0)}
@@ -42,17 +42,22 @@ def validation_clips(folder: Path, category: str | None = None) -> Iterator[tupl
                 yield Path(row["file"]).stem, read_humanoid(folder / row["file"])
 
 
+def _draw_mounts(rng: np.random.Generator, body: Skeleton, roles: Iterable[str]) -> tuple[Mount, ...]:
+    wearing = draw_wearing(rng, builds_of(rng, shape_of(body.offsets)[None]))
+    return tuple(mount_of(wearing, 0, serial_of(role), role) for role in roles)
+
+
+def _without_kinds(frames: list[Frame]) -> list[Frame]:
+    """Return the frames as a tracker CSV has them, in which nothing says which kind each device is."""
+    devices = tuple(Device(device.serial, device.role) for device in frames[0].devices)
+    return [replace(frame, devices=devices) for frame in frames]
+
+
 def worn_frames(motion: Motion, roles: Iterable[str], seed: int) -> list[Frame]:
+    """Return a motion that opens with its own pose, in devices that one of the simulated population might wear."""
     rng = np.random.default_rng(seed)
-    mounts = [
-        replace(
-            mount,
-            position=mount.position + rng.uniform(-0.015, 0.015, 3),
-            rotation=mount.rotation if place_of(mount.role) in ("head", "hand") else Rotation.random(rng=rng).as_quat(),
-        )
-        for mount in usual_mounts(motion.skeleton, roles)
-    ]
-    return _wobbling(track(motion, mounts), motion.frame_time_s, rng)
+    frames = track(motion, _draw_mounts(rng, motion.skeleton, roles))
+    return _wobbling(_without_kinds(frames), motion.frame_time_s, rng)
 
 
 class WornClip(NamedTuple):
@@ -66,15 +71,13 @@ def worn_anyhow(
 ) -> WornClip:
     """Return a clip after a careless pose, in devices that one of the simulated population might wear.
 
-    As in a tracker CSV, nothing says which kind each device is. The same seed and body give the same mounts and pose.
+    The same seed and body give the same mounts and pose.
     """
     rng = np.random.default_rng(seed)
-    wearing = draw_wearing(rng, builds_of(rng, shape_of(clip.skeleton.offsets)[None]))
+    mounts = _draw_mounts(rng, clip.skeleton, roles)
     (held,) = local_rotations(draw_holding(rng, 1, arms, is_seated))
     motion = after_pose(clip, dict(zip(BONES, np.degrees(to_rotation_vector(held)), strict=True)), HOLD_S)
-    mounts = tuple(mount_of(wearing, 0, serial_of(role), role) for role in roles)
-    devices = tuple(Device(mount.device, mount.role) for mount in mounts)
-    frames = [replace(frame, devices=devices) for frame in track(motion, mounts)]
+    frames = _without_kinds(track(motion, mounts))
     return WornClip(motion, _wobbling(frames, motion.frame_time_s, rng), Calibration(clip.skeleton, mounts))
 
 

@@ -2,8 +2,8 @@
 
 The network answers with a body and with where each bone was, but nothing makes the two agree. A few millimetres of
 disagreement along a leg would leave a standing knee bent by ten degrees. So the body is posed by IK, with its bones
-rigid and its hinges hinged, as near to each answer as the network is sure of it. A mount is then its device as seen
-from the posed bone, and the held pose meets every device exactly.
+rigid, its hinges hinged and standing legs straight, as near to each answer as the network is sure of it. A mount is
+then its device as seen from the posed bone, and the held pose meets every device exactly.
 """
 
 from typing import NamedTuple
@@ -41,6 +41,8 @@ _HEIGHT_DEVIATIONS = 2.5
 _HINGE_STIFFNESS = 500.0  # an angle that is stiffer than this stands for a hinge, and the others are left free
 _FREE_STIFFNESS = 1e-3
 _MOST_SOLVER_STEPS = 20
+_KNEES = both_sides("LowerLeg")
+_BEND = 0  # a knee's axis
 _LIMB_JOINTS = both_sides("UpperArm", "LowerArm", "Hand", "UpperLeg", "LowerLeg", "Foot")
 
 
@@ -59,7 +61,7 @@ def calibrate_from_pose(stance: Stance, pose: HeldPose, person: Person) -> Measu
     if believed.height_m or believed.known:
         found, known = _estimate(view, pose, believed)
 
-    positions_m, rotations = _posed(known.body, found)
+    positions_m, rotations = _posed(known.body, found, pose.is_seated)
     mounts = []
     for role, index in pose.worn.items():
         bone = BONE_OF_ROLE[role]
@@ -105,11 +107,13 @@ def _size_of(body: Skeleton) -> str:
     return f"someone {stature_m(body):.2f} m tall and {wrist_span_m(body):.2f} m from wrist to wrist"
 
 
-def _posed(body: Skeleton, found: Estimate) -> tuple[Floats, Floats]:
+def _posed(body: Skeleton, found: Estimate, is_seated: bool) -> tuple[Floats, Floats]:
     """Return the world positions and rotations of this body's joints, in the pose that is nearest to the estimate."""
     (local_rotations,) = local_rotations_of(PARENTS, found.rotations)
     joints = human_joints(body)
     joints["stiffness"] = np.where(joints["stiffness"] > _HINGE_STIFFNESS, joints["stiffness"], _FREE_STIFFNESS)
+    if not is_seated:
+        joints["upper"][_KNEES, _BEND] = joints["lower"][_KNEES, _BEND]
     joints["translation"][HIPS] = found.positions_m[0, HIPS]
     joints["local_rotation"][HIPS] = local_rotations[HIPS]
     angles = to_swing_twist(local_rotations[1:], joints["twist_axis"][1:])

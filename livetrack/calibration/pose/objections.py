@@ -6,6 +6,7 @@ from livetrack.calibration.pose.hints import Hint
 from livetrack.calibration.pose.judge import OTHER_SIDE
 from livetrack.calibration.pose.outcome import Arms, Check, HeldPose, NoPose
 from livetrack.calibration.pose.stance import HOLD_S, Stance
+from livetrack.calibration.pose.view import ARM_ENDS
 from livetrack.tracking.roles import PROP, place_of
 
 _OFF_THE_FLOOR_M = 0.2
@@ -13,13 +14,18 @@ _BODY_RADIUS_M = 0.5  # a device in the air, this near to the body's axis, is wo
 _REACH_RADIUS_M = 1.15  # a device farther away than this cannot be worn
 _HORIZONTAL = [0, 2]
 
-NO_PERSON = NoPose(Check.SHAPE, "no device is on the head, or on the waist and legs")
+_HIGHEST_WAIST_M = 1.3
+
+_NO_PERSON = NoPose(Check.SHAPE, "no device is on the head, or on the waist and legs")
+_MAY_BE_LEGS = NoPose(Check.SHAPE, "trackers without roles could be on knees as well as on hands: raise your arms")
 
 
 def objection_to(stance: Stance, hints: list[Hint], pose: HeldPose) -> NoPose | None:
     """Return the first check that a pose fails, if any."""
     if not _is_a_person(hints, pose):
-        return NO_PERSON
+        return _NO_PERSON
+    if pose.arms == Arms.DOWN and not _has_upper_body(stance, hints, pose):
+        return _MAY_BE_LEGS
     return _uneven_limbs(hints, pose) or _stray_device(stance, hints, pose) or _moving_device(stance, pose)
 
 
@@ -41,6 +47,13 @@ def _is_a_person(hints: list[Hint], pose: HeldPose) -> bool:
         return False
     has_trunk = "waist" in places or "chest" in places
     return "head" in places or (has_trunk and has_feet) or (all_named and (has_trunk or has_feet))
+
+
+def _has_upper_body(stance: Stance, hints: list[Hint], pose: HeldPose) -> bool:
+    """Return whether something is surely on the head or arms. A gait rig looks much like a child, or someone seated."""
+    is_named = any(place_of(hints[index].role) in ("head", *ARM_ENDS) for index in pose.worn.values())
+    highest_m = stance.positions[list(pose.worn.values()), 1].max() - pose.floor_y
+    return is_named or len(pose.oriented) > 1 or highest_m > _HIGHEST_WAIST_M
 
 
 def _stray_device(stance: Stance, hints: list[Hint], pose: HeldPose) -> NoPose | None:

@@ -30,14 +30,14 @@ _HORIZONTAL = [0, 2]
 
 _WORN_M = 0.02  # a spare does not move even this far
 _COLUMN_RADIUS_M = 0.3  # of a standing person
-_PAIR_HEIGHT_M = 0.09  # the most that the same place on the two legs differs
-_ANKLE_ABOVE_FOOT_M = 0.25  # at most; a pair that is higher is on the knees
+_PAIR_HEIGHT_M = 0.3  # the most that the same place on the two legs differs
+_ANKLE_ABOVE_FOOT_M = 0.35  # at most; a pair that is higher is on the knees
 # Above the lowest device. Hanging hands, and a head, are higher than any leg or waist device.
 _HIGHEST_KNEE_M = 0.66
 _HIGHEST_WAIST_M = 1.25
 
 _HIGHEST_FOOT_DEVICE_M = 0.145
-_HIGHEST_ANKLE_DEVICE_M = 0.35  # the lowest device cannot really be this high: the floor is not at 0
+_HIGHEST_ANKLE_DEVICE_M = 0.45  # the lowest device cannot really be this high: the floor is not at 0
 # The least, the usual and the greatest height of a device above the floor.
 _HEIGHTS_M = {"foot": (-0.01, 0.09, 0.2), "ankle": (0.03, 0.19, 0.5), "knee": (0.3, 0.6, 0.9)}
 
@@ -45,7 +45,8 @@ _FEWEST_STEPS = 3
 _STEP_M = 0.12  # how far one foot must get ahead of the other
 _LEAST_TRAVEL_M = 0.4  # less may be a treadmill
 
-_UNEVEN_M = 0.08  # one leg was this far ahead of the other in the stance
+# One leg was this far ahead of the other in the stance. One tracker may be in front of a shin and the other behind.
+_UNEVEN_M = {"foot": 0.1, "ankle": 0.17, "knee": 0.14}
 _CROUCH_M = 0.03  # the trunk was this much lower in the stance than in the walk
 _WALKING_HEIGHT_PERCENTILE = 75
 
@@ -89,7 +90,7 @@ def recognise_steps(stance: Stance, positions: Floats, rotations: Floats) -> Hel
     walk = _straightened_walk(stance, rig, positions, rotations)
     if _step_count(walk) < _FEWEST_STEPS or not set(places) <= set(_LEG_PLACES):
         return None
-    if not _stood_straight(stance, rig, walk, positions):
+    if not _stood_straight(stance, rig, places, walk, positions):
         return NoPose(Check.SHAPE, "the legs were not straight and side by side")
     leftward = _leftward(walk, places)
     roles = {stance.devices[index].role or "waist": index for index in rig.trunk}
@@ -153,7 +154,7 @@ def _places_at_heights(heights_m: list[float]) -> list[str]:
     lowest = _place_at_height(heights_m[-1])
     if len(heights_m) == 1:
         return [lowest]
-    if heights_m[0] - heights_m[1] < _ANKLE_ABOVE_FOOT_M:
+    if lowest == "foot" and heights_m[0] - heights_m[1] < _ANKLE_ABOVE_FOOT_M:
         return ["ankle", "foot"]
     return ["knee", lowest]
 
@@ -187,11 +188,11 @@ def _step_count(walk: _Walk) -> int:
     return int(np.count_nonzero(np.diff(leads, prepend=0.0)))
 
 
-def _stood_straight(stance: Stance, rig: _Rig, walk: _Walk, positions: Floats) -> bool:
+def _stood_straight(stance: Stance, rig: _Rig, places: list[str], walk: _Walk, positions: Floats) -> bool:
     """Return whether the stance had its legs side by side, and its trunk no lower than in the walk."""
-    parting_m = max(abs((stance.positions[one] - stance.positions[other]) @ walk.ahead) for one, other in rig.pairs)
-    if parting_m > _UNEVEN_M:
-        return False
+    for place, (one, other) in zip(places, rig.pairs, strict=True):
+        if abs((stance.positions[one] - stance.positions[other]) @ walk.ahead) > _UNEVEN_M[place]:
+            return False
     if not rig.trunk:
         return True
     top = rig.trunk[0]
