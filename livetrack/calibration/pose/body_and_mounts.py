@@ -43,7 +43,6 @@ _FREE_STIFFNESS = 1e-3
 _MOST_SOLVER_STEPS = 20
 _KNEES = both_sides("LowerLeg")
 _BEND = 0  # a knee's axis
-_LIMB_JOINTS = both_sides("UpperArm", "LowerArm", "Hand", "UpperLeg", "LowerLeg", "Foot")
 
 
 class Measured(NamedTuple):
@@ -69,7 +68,7 @@ def calibrate_from_pose(stance: Stance, pose: HeldPose, person: Person) -> Measu
         position_m = rotate(bone_from_world, stance.positions[index] - positions_m[bone])
         rotation = multiply(bone_from_world, stance.rotations[index])
         mounts.append(Mount(stance.devices[index].serial, role, position_m, rotation))
-    uncertainty_m = round(float(found.position_spreads_m[0, _LIMB_JOINTS].mean()), 4)
+    uncertainty_m = round(float(found.position_spreads_m[0, [mount.bone for mount in mounts]].mean()), 4)
     calibration = Calibration(known.body, tuple(mounts), pose.floor_y, uncertainty_m, known.shape_covariance)
     return Measured(calibration, remarks)
 

@@ -6,7 +6,7 @@ from livetrack.calibration.pose.hints import Hint
 from livetrack.calibration.pose.judge import OTHER_SIDE
 from livetrack.calibration.pose.outcome import Arms, Check, HeldPose, NoPose
 from livetrack.calibration.pose.stance import HOLD_S, Stance
-from livetrack.calibration.pose.view import ARM_ENDS
+from livetrack.calibration.pose.view import ARM_ENDS, ORIENTED
 from livetrack.tracking.roles import PROP, place_of
 
 _OFF_THE_FLOOR_M = 0.2
@@ -53,7 +53,7 @@ def _has_upper_body(stance: Stance, hints: list[Hint], pose: HeldPose) -> bool:
     """Return whether something is surely on the head or arms. A gait rig looks much like a child, or someone seated."""
     is_named = any(place_of(hints[index].role) in ("head", *ARM_ENDS) for index in pose.worn.values())
     highest_m = stance.positions[list(pose.worn.values()), 1].max() - pose.floor_y
-    return is_named or len(pose.oriented) > 1 or highest_m > _HIGHEST_WAIST_M
+    return is_named or len(pose.oriented) == len(ORIENTED) or highest_m > _HIGHEST_WAIST_M
 
 
 def _stray_device(stance: Stance, hints: list[Hint], pose: HeldPose) -> NoPose | None:
