@@ -1,7 +1,6 @@
 """Train the network that judges whether devices fit their calibration: python -m scripts.train_misfit FOLDER."""
 
 import argparse
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -9,12 +8,11 @@ import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from livetrack.arrays import Floats
-from livetrack.body.motion import Motion
 from livetrack.calibration.checks import judge
 from livetrack.calibration.checks.relations import RELATION_COUNT
 from scripts.misfit_training.poses import Captured, gather_poses
 from scripts.misfit_training.rigs import draw_examples
-from testkit.mocap_rigs import read_humanoid
+from scripts.training.sources import read_clips
 
 _EXAMPLES_A_ROUND = 32768
 _PASSES = 3  # over each round's examples, since drawing them costs as much as learning from them
@@ -74,17 +72,14 @@ def train(captured: Captured, rounds: int, path: Path) -> None:
     network.save(path)
 
 
-def _clips(folder: Path) -> Iterator[Motion]:
-    yield from map(read_humanoid, sorted((folder / "training").rglob("*.bvh")))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="the motion data, with training/ and pack/")
     parser.add_argument("--rounds", type=int, default=200)
     parser.add_argument("--output", type=Path, default=judge.WEIGHTS_FILE)
     arguments = parser.parse_args()
-    train(gather_poses(_clips(arguments.folder)), arguments.rounds, arguments.output)
+    captured = gather_poses(clip.motion for clip in read_clips(arguments.folder))
+    train(captured, arguments.rounds, arguments.output)
 
 
 if __name__ == "__main__":
