@@ -122,5 +122,6 @@ def test_faults_are_said_live_and_listed_from_the_take():
         "device": "SIM-left_foot",
         "role": "left_foot",
         "fault": "jumped",
+        "cause": "",
         "note": "",
     }
