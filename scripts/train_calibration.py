@@ -113,7 +113,7 @@ def save(arrays: dict[str, Floats]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--rounds", type=int, default=100)
+    parser.add_argument("--rounds", type=int, default=100, help="for the judge; the estimator has twice as many")
     parser.add_argument("--only", choices=("judge", "estimator"))
     arguments = parser.parse_args()
     torch.set_num_threads(1)
@@ -125,7 +125,7 @@ def main() -> None:
     if arguments.only != "judge":
         rng = np.random.default_rng(1)
         torch.manual_seed(1)
-        save(learn_estimator(rng, captured, arguments.rounds))
+        save(learn_estimator(rng, captured, 2 * arguments.rounds))
         save(error_factors(rng, captured))
 
 

@@ -64,7 +64,7 @@ def held_rigs(
     """Give people who wear devices in these roles. A spoiled pose is no calibration pose."""
     rng = np.random.default_rng(seed)
     builds = draw_builds(rng, count)
-    holding = draw_holding(rng, count, arms, is_seated)
+    holding = draw_holding(rng, count, arms, is_seated, builds.is_real)
     if is_spoiled:
         spoil(rng, holding)
     rigs = rigs_of(builds, draw_wearing(rng, builds), holding)

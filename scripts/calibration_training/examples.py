@@ -67,7 +67,7 @@ def _columns(place: str) -> list[int]:
 
 def draw_rigs(rng: np.random.Generator, captured: Floats, holding: Holding) -> Rigs:
     """Return people who hold these poses."""
-    builds = draw_builds(rng, len(holding.is_seated), captured)
+    builds = draw_builds(rng, len(holding.is_real), captured, holding.is_real)
     return rigs_of(builds, draw_wearing(rng, builds), holding)
 
 

@@ -1,6 +1,6 @@
 """What scripts/train_calibration.py learned from simulated rigs: two small networks and a few tables.
 
-Half of the simulated bodies take after skeletons from the CMU Graphics Lab (mocap.cs.cmu.edu, funded by NSF
+Many of the simulated bodies take after skeletons from the CMU Graphics Lab (mocap.cs.cmu.edu, funded by NSF
 EIA-0196217) and from ACCAD, The Ohio State University (CC BY 3.0).
 """
 

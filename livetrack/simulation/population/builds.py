@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from livetrack.arrays import Floats
+from livetrack.arrays import Bools, Floats
 from livetrack.body.humanoid import average_rest_positions, humanoid
 from livetrack.body.shape import SHAPE_NAMES, shape_of, statures_m
-from livetrack.simulation.population.drawing import one_of
+from livetrack.simulation.population.drawing import draw_realness, one_of, those_who
 
 SHORTEST_M = 1.15
 TALLEST_M = 2.15
@@ -16,13 +16,14 @@ _ADULT_SPREAD_M = 0.095
 _ADULTS = 0.75  # the share of people; the rest are of any height
 
 _AVERAGE = shape_of(humanoid(average_rest_positions(_ADULT_M)).offsets)
-_CAPTURED = 0.5  # the share of people who take after a captured skeleton, where there are any
+_CAPTURED = (0.0, 0.8)  # the shares of real people and of skeletons that take after a captured one, where there are any
+_THICKEST_SOLES_M = 0.03
 
 _TRUNK = ("Spine", "Chest", "UpperChest", "Neck", "Head")
 # Ways in which people of one height differ: the spread of each, and how much of it each length takes, as a share.
 _TRAITS = {
     "long limbs": (0.028, {"LowerLeg.y": 1.0, "Foot.y": 1.0, "LowerArm.x": 1.0, "Hand.x": 1.0}),
-    "long arms": (0.028, {"LowerArm.x": 1.0, "Hand.x": 1.0}),
+    "long arms": (0.035, {"LowerArm.x": 1.0, "Hand.x": 1.0}),
     "long shins": (0.03, {"LowerLeg.y": -1.0, "Foot.y": 1.0}),
     "long forearms": (0.035, {"LowerArm.x": -1.0, "Hand.x": 1.0}),
     "broad shoulders": (0.07, {"Shoulder.x": 1.0, "UpperArm.x": 1.0}),
@@ -42,26 +43,32 @@ class Builds(NamedTuple):
     shapes: Floats  # as in `body.shape`
     sizes: Floats  # each one's height, against an average adult's
     girths: Floats  # how thick their trunk and limbs are, against an average adult's
+    is_real: Bools
 
 
-def draw_builds(rng: np.random.Generator, count: int, captured: Floats | None = None) -> Builds:
+def draw_builds(
+    rng: np.random.Generator, count: int, captured: Floats | None = None, is_real: Bools | None = None
+) -> Builds:
     """Return people's builds. `captured` has shapes from motion capture, whose joints lie otherwise than a table's."""
+    is_real = draw_realness(rng, count) if is_real is None else is_real
     adults_m = np.clip(rng.normal(_ADULT_M, _ADULT_SPREAD_M, count), SHORTEST_M, TALLEST_M)
     heights_m = one_of(rng, [(_ADULTS, adults_m), (1.0 - _ADULTS, rng.uniform(SHORTEST_M, TALLEST_M, count))])
     shapes = np.tile(_AVERAGE, (count, 1))
     if captured is not None:
-        shapes = one_of(rng, [(_CAPTURED, rng.choice(captured, count)), (1.0 - _CAPTURED, shapes)])
+        shapes = np.where(those_who(rng, is_real, *_CAPTURED)[:, None], rng.choice(captured, count), shapes)
 
     for trait, (spread, shares) in _TRAITS.items():
         usual = _LIMBS_PER_M * (heights_m - _ADULT_M) if trait == "long limbs" else 0.0
         amounts = rng.normal(usual, spread, count)
         shapes *= np.exp(np.outer(amounts, [shares.get(name, 0.0) for name in SHAPE_NAMES]))
     shapes += rng.normal(0.0, _NUDGE_M, shapes.shape) * np.isin(SHAPE_NAMES, _NUDGED)
+    shapes[:, SHAPE_NAMES.index("Toes.y")] -= is_real * rng.uniform(0.0, _THICKEST_SOLES_M, count)
     shapes *= (heights_m / statures_m(shapes))[:, None]
-    return builds_of(rng, shapes)
+    return builds_of(rng, shapes, is_real)
 
 
-def builds_of(rng: np.random.Generator, shapes: Floats) -> Builds:
+def builds_of(rng: np.random.Generator, shapes: Floats, is_real: Bools | None = None) -> Builds:
     """Return people of these shapes, some slight and some stout."""
     sizes = statures_m(shapes) / _ADULT_M
-    return Builds(shapes, sizes, sizes * rng.lognormal(0.0, _GIRTH_SPREAD, len(shapes)))
+    girths = sizes * rng.lognormal(0.0, _GIRTH_SPREAD, len(shapes))
+    return Builds(shapes, sizes, girths, draw_realness(rng, len(shapes)) if is_real is None else is_real)

@@ -5,12 +5,23 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from livetrack.arrays import Floats
+from livetrack.arrays import Bools, Floats
 from livetrack.geometry.rotations import from_rotation_vector, multiply
 
 POINT_MIRROR = np.array([-1.0, 1.0, 1.0])  # takes a point on the left side to the right
 TURN_MIRROR = np.array([1.0, -1.0, -1.0, 1.0])  # and a quaternion
+_REAL = 0.5
 _AXES = dict(zip("xyz", np.eye(3), strict=True))
+
+
+def draw_realness(rng: np.random.Generator, count: int) -> Bools:
+    """Return which are real people, and not animation skeletons."""
+    return rng.random(count) < _REAL
+
+
+def those_who(rng: np.random.Generator, is_real: Bools, of_real: float, of_skeletons: float) -> Bools:
+    """Return who has a trait that these shares of real people and of animation skeletons have."""
+    return rng.random(len(is_real)) < np.where(is_real, of_real, of_skeletons)
 
 
 def one_of(rng: np.random.Generator, choices: Sequence[tuple[float, Floats]]) -> Floats:

@@ -15,7 +15,7 @@ from livetrack.body.limbs import ARMS, HEAD, HIPS, LEGS, NECK
 from livetrack.body.shape import TOE_HEIGHT_M
 from livetrack.geometry.quaternions import IDENTITY
 from livetrack.geometry.rotations import inverse, multiply
-from livetrack.simulation.population.drawing import TURN_MIRROR, one_of, turns
+from livetrack.simulation.population.drawing import TURN_MIRROR, draw_realness, one_of, those_who, turns
 
 # How far the arms hang below the horizontal, in degrees: the mean and the spread.
 T_POSE = (5.0, 8.0)
@@ -24,9 +24,10 @@ ARMS_DOWN = (79.0, 4.5)
 _LOWEST_ARMS_DEG = 87.0
 _SEATED = 0.18  # the share of people
 _ON_THE_LAP = 0.5  # of those who sit with their arms down
-_LEANING = 0.45  # the share whose weight is over the middle of their feet, with their hips ahead of their ankles
+# The shares of real people and of skeletons whose hips are ahead of their ankles, and whose shoulders move with arms.
+_LEANING = (0.75, 0.15)
+_MOVING_COLLARS = (0.9, 0.25)
 _PALMS_FORWARD = 0.07
-_STILL_COLLARS = 0.5  # the share of people whose shoulders do not follow their arms, as in many a rig
 _SPINE = [BONE_INDEX[bone] for bone in ("Spine", "Chest", "UpperChest")]
 
 
@@ -34,6 +35,7 @@ _SPINE = [BONE_INDEX[bone] for bone in ("Spine", "Chest", "UpperChest")]
 class Holding:
     """Trunk angles are (people, 3): turned to the left, bent forward, and leaning to the right."""
 
+    is_real: Bools
     is_seated: Bools
     pelvis: Floats
     back: Floats
@@ -54,9 +56,14 @@ class Holding:
 
 
 def draw_holding(
-    rng: np.random.Generator, count: int, arms: tuple[float, float] | None = None, is_seated: bool | None = None
+    rng: np.random.Generator,
+    count: int,
+    arms: tuple[float, float] | None = None,
+    is_seated: bool | None = None,
+    is_real: Bools | None = None,
 ) -> Holding:
     """Return calibration poses, held with more or less care. What is not given differs from person to person."""
+    is_real = draw_realness(rng, count) if is_real is None else is_real
     carelessness = rng.uniform(0.3, 1.5, (count, 1))
 
     def trunk(*spreads: float) -> Floats:
@@ -65,15 +72,15 @@ def draw_holding(
     def limbs(mean: float, together: float, apart: float) -> Floats:
         return carelessness * (rng.normal(mean, together, (count, 1)) + rng.normal(0.0, apart, (count, 2)))
 
-    def sometimes(share: float) -> Bools:
-        return rng.random((count, 1)) < share
-
     styles = [(1.0, arms)] if arms else [(0.42, T_POSE), (0.3, A_POSE), (0.28, ARMS_DOWN)]
     droop = one_of(rng, [(share, rng.normal(*style, (count, 1))) for share, style in styles])
     droop = np.minimum(droop + limbs(0.0, 0.0, 4.0) * np.where(droop > 65.0, 0.5, 1.0), _LOWEST_ARMS_DEG)
-    collars_follow = ~sometimes(_STILL_COLLARS) * rng.uniform(0.0, 1.0, (count, 1))
+    collars_follow = those_who(rng, is_real, *_MOVING_COLLARS)[:, None] * rng.uniform(0.0, 1.0, (count, 1))
+    lean = those_who(rng, is_real, *_LEANING)[:, None] * rng.uniform(1.5, 6.5, (count, 1))
+    palms_forward = (rng.random((count, 1)) < _PALMS_FORWARD) * rng.uniform(40.0, 90.0, (count, 1))
     knee = abs(limbs(0.0, 3.0, 1.5))
     holding = Holding(
+        is_real=is_real,
         is_seated=rng.random(count) < _SEATED if is_seated is None else np.full(count, is_seated),
         pelvis=trunk(3.0, 3.0, 1.2),
         back=trunk(3.0, 4.0, 1.5),
@@ -84,10 +91,10 @@ def draw_holding(
         arm_forward=limbs(4.0, 7.0, 4.5),
         arm_roll=limbs(0.0, 9.0, 6.0),
         elbow=abs(limbs(6.0, 9.0, 5.0)),
-        forearm_roll=limbs(0.0, 11.0, 7.0) - sometimes(_PALMS_FORWARD) * rng.uniform(40.0, 90.0, (count, 1)),
+        forearm_roll=limbs(0.0, 11.0, 7.0) - palms_forward,
         wrist_lift=limbs(0.0, 8.0, 6.0),
         wrist_forward=limbs(-2.0, 7.0, 4.0),
-        thigh_forward=0.5 * knee + limbs(-0.3, 1.5, 1.2) - sometimes(_LEANING) * rng.uniform(1.5, 6.5, (count, 1)),
+        thigh_forward=0.5 * knee + limbs(-0.3, 1.5, 1.2) - lean,
         thigh_out=limbs(2.0, 2.8, 1.2),
         toe_out=limbs(6.0, 6.0, 3.5),
         knee=knee,

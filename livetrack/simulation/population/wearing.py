@@ -16,7 +16,7 @@ from livetrack.geometry.rotations import (
     unit_length,
 )
 from livetrack.simulation.population.builds import Builds
-from livetrack.simulation.population.drawing import POINT_MIRROR, TURN_MIRROR, one_of, turns
+from livetrack.simulation.population.drawing import POINT_MIRROR, TURN_MIRROR, one_of, those_who, turns
 from livetrack.tracking.roles import BONE_OF_ROLE, WORN_ROLES, place_of
 
 _HEADSETS = 0.7  # the share of people; the rest have a tracker on the head
@@ -24,7 +24,8 @@ _CONTROLLERS = 0.8  # the rest have trackers on the backs of their hands
 _SIDES_ALIKE = 0.65  # the share of people who strap the right side as they did the left
 _SIDES_DIFFER_M = 0.008  # even so
 # A Vive tracker's Z points through its base, into whatever it is strapped to. Other makes, and brackets, differ.
-_FLAT_ON_STRAPS = 0.4  # the share of people whose trackers lie so
+_FLAT_ON_STRAPS = (0.75, 0.06)  # the shares of real people and of skeletons whose trackers lie so
+_HOLLOW_BACKS = (0.9, 0.15)  # and whose belt is further forward the higher it is
 _ASKEW_ON_STRAP_RAD = 0.22
 _SQUARELY = 0.35  # of the other trackers, those that are turned by quarter turns; the rest are turned any way
 _ASKEW_RAD = 0.12
@@ -94,7 +95,7 @@ def draw_wearing(rng: np.random.Generator, builds: Builds) -> Wearing:
         is_tracker=np.ones((count, len(WORN_ROLES)), bool),
     )
 
-    is_flat = rng.random(count) < _FLAT_ON_STRAPS
+    is_flat = those_who(rng, builds.is_real, *_FLAT_ON_STRAPS)
     for column, role in enumerate(WORN_ROLES):
         if place_of(role) in (*_STRAPS, "waist", "chest"):
             wearing.rotations[is_flat, column] = _flat_on_strap(rng, role, places[role][is_flat])
@@ -173,7 +174,7 @@ def _belt(rng: np.random.Generator, builds: Builds) -> Floats:
     middle_m = hip_joints_m + rng.normal((0.0, 0.0, -0.022), (0.004, 0.0, 0.018), (count, 3))
     above_m = builds.sizes * rng.triangular(0.02, 0.12, 0.31, count)
     middle_m[:, 1] += above_m
-    middle_m[:, 2] += above_m * rng.uniform(-0.1, 0.4, count).clip(0.0)  # the small of the back is hollow
+    middle_m[:, 2] += above_m * rng.uniform(0.0, 0.4, count) * those_who(rng, builds.is_real, *_HOLLOW_BACKS)
     return middle_m + _round_the_trunk(builds, angles_rad, half_width_m=0.155, half_depth_m=0.112)
 
 
