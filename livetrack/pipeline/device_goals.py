@@ -27,7 +27,7 @@ from livetrack.pipeline.device_health import is_trusted
 from livetrack.prior.features import WATCHED
 from livetrack.tracking.roles import place_of
 
-_SENSOR_ERROR = np.array([0.003, 0.02])  # a device's own, in metres and radians
+_SENSOR_ERROR = np.array([0.003, 0.012])  # a device's own, in metres and radians
 _USUAL_ERROR_GROWTH = (0.25, 2.5)  # what each metre of the calibration's uncertainty adds to those
 _ERROR_GROWTH = {"ankle": (0.25, 0.25)}  # a strap on the bony shin keeps its angle
 

@@ -3,7 +3,7 @@
 With each value, the network gives a spread σ: how far off it usually is. With s the preset's prior strength,
 
     a believed point, or the hips' rotation, has the weight  √s trust / (σ + least σ)
-    a believed angle has the stiffness                        s trust / (σ + least σ)²
+    a believed angle has the stiffness                        s trust / (σ + least σ)², and a little of its joint's own
 
 A weight is squared in the cost and a stiffness is not, hence the root. The network is surer than it should be about
 people it has not seen, so each trust is below 1, and no spread counts as less than a least one.
@@ -24,11 +24,11 @@ from livetrack.prior.features import POINTS, WATCHED, observe
 _POINT_TRUST = 0.55
 _HIPS_TRUST = 0.7
 _ANGLE_TRUST = 0.25
-_ANATOMY_TRUST = 0.3  # in the relaxed pose of prior.anatomy
+_ANATOMY_TRUST = 0.1  # in the stiffness of prior.anatomy, which keeps a knee a hinge where the network is unsure
 _LEAST_POINT_SPREAD_M = 0.005
 _LEAST_HIPS_SPREAD_RAD = 0.02
-_LEAST_ANGLE_SPREAD_RAD = 0.06
-_WANDER_RAD2_PER_S = 3.0  # how fast an angle's variance grows from its last value, as in a random walk
+_LEAST_ANGLE_SPREAD_RAD = 0.08
+_WANDER_RAD2_PER_S = 5.0  # how fast an angle's variance grows from its last value, as in a random walk
 _SHORTEST_FRAME_S = 1e-4  # keeps the pull to the last value finite
 
 WATCHED_HIPS = WATCHED.index(HIPS)
@@ -102,7 +102,7 @@ def aim_believed(goals: Records, belief: Record, seen: Records, prior_strength: 
 
 @compiled
 def prefer_angles(state: Record, joints: Records, elapsed_s: float) -> None:
-    """Pull each angle towards the belief, the relaxed pose and its last value, by one spring that acts as all three.
+    """Pull each angle towards the belief and towards its last value, by one spring that acts as both.
 
     Up to a constant, Σ kᵢ (θ - θᵢ)² = k (θ - θ*)², with k = Σ kᵢ and θ* = Σ kᵢ θᵢ / k. The spring to the last value has
     the stiffness 1 / (wander dt), so it smooths alike at any frame rate.
@@ -115,13 +115,9 @@ def prefer_angles(state: Record, joints: Records, elapsed_s: float) -> None:
         joint = joints[index]
         for axis in range(3):
             spread = belief.angle_spreads[index, axis] + _LEAST_ANGLE_SPREAD_RAD
-            learned = state.prior_strength * _ANGLE_TRUST / spread**2
-            anatomical = state.prior_strength * _ANATOMY_TRUST * state.relaxed_stiffness[index, axis]
-            stiffness = learned + anatomical + steadiness
-            pull = (
-                learned * belief.angles[index, axis]
-                + anatomical * state.relaxed_angles[index, axis]
-                + steadiness * joint.angles[axis]
-            )
+            anatomical = _ANATOMY_TRUST * state.anatomical_stiffness[index, axis]
+            believed = state.prior_strength * (_ANGLE_TRUST / spread**2 + anatomical)
+            stiffness = believed + steadiness
+            pull = believed * belief.angles[index, axis] + steadiness * joint.angles[axis]
             joint.stiffness[axis] = stiffness
             joint.preferred[axis] = pull / stiffness

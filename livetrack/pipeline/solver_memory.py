@@ -30,8 +30,7 @@ STATE = np.dtype(
         ("floor_y", "f8"),
         ("hips_height_m", "f8"),
         ("build", BUILD),
-        ("relaxed_angles", "f8", (len(BONES), 3)),
-        ("relaxed_stiffness", "f8", (len(BONES), 3)),
+        ("anatomical_stiffness", "f8", (len(BONES), 3)),
         # From the preset.
         ("prior_strength", "f8"),
         ("smooths", "i8"),
@@ -112,8 +111,7 @@ def _first_state(calibration: Calibration, preset: Preset, joints: Records) -> R
     state["floor_y"] = calibration.floor_y
     state["hips_height_m"] = max(calibration.body.offsets[HIPS, 1], _LOWEST_HIPS_M)
     state["build"] = builds_of(calibration.body.rest_positions[None], calibration.uncertainty_m)
-    state["relaxed_angles"] = joints["preferred"]
-    state["relaxed_stiffness"] = joints["stiffness"]
+    state["anatomical_stiffness"] = joints["stiffness"]
     state["prior_strength"] = preset.prior_strength
     state["smooths"] = preset.smooths
     state["guides_feet"] = preset.guides_feet
