@@ -32,7 +32,7 @@ CalibrationFile = Annotated[
     Path | None, typer.Option("--calibration", metavar="FILE", help="Use this calibration, or the one in this take.")
 ]
 Recalibrate = Annotated[
-    bool, typer.Option("--recalibrate", help="Ignore the take's own calibration and use its first T-pose.")
+    bool, typer.Option("--recalibrate", help="Ignore the take's own calibration and use its first pose.")
 ]
 Height = Annotated[
     str | None, typer.Option("--height", metavar="HEIGHT", help="The performer's height: 1.72, 172cm or 5ft8.")

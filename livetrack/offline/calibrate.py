@@ -1,7 +1,8 @@
 """Which calibration a recording is solved with, and fitting the body to recordings."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from livetrack.calibration.calibration import Calibration
@@ -16,12 +17,26 @@ from livetrack.offline.mending import with_chosen_roles
 from livetrack.pipeline.glimpses import collect_glimpses
 from livetrack.pipeline.pipeline import PerformerPipeline
 from livetrack.pipeline.result import Calibrated
+from livetrack.pipeline.second_thoughts import FACING_UNSURE
 from livetrack.progress import Say
 from livetrack.tracking.frame import Frame
 
 
 class NoCalibration(LivetrackError):
     """The recording has no calibration pose."""
+
+
+def _first_calibrated(frames: Iterator[Frame], watch: PoseWatch) -> Calibrated | None:
+    """Take frames until a pipeline with this watch has settled on a calibration, and return that."""
+    pipeline = PerformerPipeline(watch=watch)
+    found = None
+    for result in map(pipeline.step, frames):
+        found = next((event for event in result.events if isinstance(event, Calibrated)), found)
+        if pipeline.is_settled:
+            break
+    if found and pipeline.is_facing_open:
+        return replace(found, remarks=(*found.remarks, FACING_UNSURE))
+    return found
 
 
 def calibration_in(
@@ -31,20 +46,19 @@ def calibration_in(
     person: Person | None = None,
     chosen_roles: Mapping[str, str] | None = None,
 ) -> Calibration:
-    """Return the calibration that a live run would have settled on. A headset and controllers need no pose."""
+    """Return the calibration of the first pose. A casual one counts only if no T-pose follows, however late.
+
+    A headset and controllers need no pose.
+    """
+    rest = iter(frames)
     watch = PoseWatch(person=person, chosen_roles=chosen_roles)
-    pipeline = PerformerPipeline(watch=watch)
-    remarks: tuple[str, ...] = ()
-    for result in map(pipeline.step, frames):
-        remarks = next((event.remarks for event in result.events if isinstance(event, Calibrated)), remarks)
-        if pipeline.is_settled:
-            break
-    if pipeline.calibration:
-        for remark in remarks:
+    found = _first_calibrated(rest, watch)
+    if found and found.is_casual:
+        found = _first_calibrated(rest, watch.for_a_tpose()) or found
+    if found:
+        for remark in found.remarks:
             say(remark)
-        if pipeline.is_facing_open:
-            say(f"Neither the pose nor the movement in {name} shows for sure which way the performer faces.")
-        return pipeline.calibration
+        return found.calibration
     if calibration := watch.headset.calibration():
         say(f"No T-pose in {name}. Using the head's height and the usual mounts, which is less exact.")
         return calibration

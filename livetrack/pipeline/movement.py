@@ -38,8 +38,11 @@ class Movement:
         if result.frame.time - waiting[0].frame.time > _PROBATION_S:
             self._collector.see(waiting.popleft())
 
-    def glimpses(self) -> list[Glimpse]:
-        """Return the glimpses so far, with those of the latest steps."""
+    def end(self) -> None:
+        """Take the latest steps on trust, since no more will come to show trouble in them."""
         while self._on_probation:
             self._collector.see(self._on_probation.popleft())
+
+    def glimpses(self) -> list[Glimpse]:
+        """Return the glimpses so far. The latest steps are not yet among them."""
         return list(self._collector.glimpses)

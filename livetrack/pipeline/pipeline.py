@@ -23,7 +23,7 @@ from livetrack.tracking.gate import OK, Gate
 class _Body(NamedTuple):
     """All that belongs to one calibration, and starts afresh with the next."""
 
-    calibration: Calibration
+    calibrated: Calibrated
     solver: BodySolver
     filtering: Filtering
     checks: CalibrationWatch
@@ -51,7 +51,6 @@ class PerformerPipeline:
         self._devices: tuple[Device, ...] = ()
         self._body: _Body | None = None
         self._second_thoughts: SecondThoughts | None = None
-        self._remarks: tuple[str, ...] = ()  # on the calibration in force
         self._last_calibration = calibration  # that of the last step
         if calibration:
             self.adopt(calibration)
@@ -60,7 +59,7 @@ class PerformerPipeline:
     @property
     def calibration(self) -> Calibration | None:
         """The calibration in force."""
-        return self._body.calibration if self._body else None
+        return self._body.calibrated.calibration if self._body else None
 
     @property
     def misfit(self) -> Misfit | None:
@@ -73,6 +72,11 @@ class PerformerPipeline:
         return bool(self._second_thoughts and self._second_thoughts.is_facing_open)
 
     @property
+    def has_second_thoughts(self) -> bool:
+        """Whether the calibration in force has only just been found, and may yet give way to a better reading."""
+        return self._second_thoughts is not None
+
+    @property
     def is_settled(self) -> bool:
         """Whether there is a calibration that the pipeline will not replace by itself."""
         return bool(self._body) and not (self.watch or self._second_thoughts)
@@ -81,14 +85,14 @@ class PerformerPipeline:
         """Put a calibration in force from the next frame on, and stop watching for one."""
         self.watch = None
         self._second_thoughts = None
-        self._start(calibration, remarks=())
+        self._start(Calibrated(calibration))
 
-    def _start(self, calibration: Calibration, remarks: tuple[str, ...]) -> None:
-        self._remarks = remarks
+    def _start(self, calibrated: Calibrated) -> None:
+        calibration = calibrated.calibration
         solver = BodySolver(calibration, self._preset)
         solver.follow(self._devices)
         filtering = Filtering(calibration, solver, self._filters)
-        self._body = _Body(calibration, solver, filtering, CalibrationWatch(calibration))
+        self._body = _Body(calibrated, solver, filtering, CalibrationWatch(calibration))
 
     def use_filters(self, filters: Filters) -> None:
         """Put filters in force from the next frame on."""
@@ -129,18 +133,18 @@ class PerformerPipeline:
             if found := self.watch.observe(frame, tracks["health"] == OK):
                 self._second_thoughts = SecondThoughts(found, self.watch, frame)
                 self.watch = None
-                self._start(found.calibration, self._second_thoughts.remarks)
+                self._start(Calibrated(found.calibration, found.remarks, found.is_casual))
         elif self._second_thoughts and (found := self._second_thoughts.observe(frame, tracks)):
-            self._start(found.calibration, found.remarks)
+            self._start(Calibrated(found.calibration, found.remarks, found.is_casual))
         if self._second_thoughts and self._second_thoughts.are_over:
             self._second_thoughts = None
 
     def _solved(self, frame: Frame, body: _Body) -> StepResult:
-        calibration, solver, filtering, checks = body
+        calibrated, solver, filtering, checks = body
         filtered = filtering.filter_devices(frame, self._gate.tracks)
         solution, health, fit_errors_m = solver.step(filtered, self._gate.tracks)
         events = self._events(frame, health)
-        if checks.is_due(frame):
+        if checks.is_due(frame) and not self.is_facing_open:
             # Between the two kinds of filter the devices and the body agree, so one can be held against the other.
             events += checks.observe(filtered, solver.mount_slots, health, self._gate.tracks, solution.world_poses)
         return StepResult(
@@ -148,7 +152,7 @@ class PerformerPipeline:
             health=health,
             fit_errors_m=fit_errors_m,
             events=events,
-            calibration=calibration,
+            calibration=calibrated.calibration,
             solution=filtering.filter_pose(solution),
             mount_slots=solver.mount_slots,
             planted=solver.planted(),
@@ -159,9 +163,9 @@ class PerformerPipeline:
     def _events(self, frame: Frame, health: Ints) -> list[Event]:
         """Return the events that need no solution."""
         events: list[Event] = []
-        if self._body and self._body.calibration is not self._last_calibration:
-            self._last_calibration = self._body.calibration
-            events.append(Calibrated(self._body.calibration, self._remarks))
+        if self._body and self._body.calibrated.calibration is not self._last_calibration:
+            self._last_calibration = self._body.calibrated.calibration
+            events.append(self._body.calibrated)
         events += self._faults.observe(frame, health)
         return events
 

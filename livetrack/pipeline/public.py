@@ -22,6 +22,11 @@ class Pipeline:
         """The calibration in force."""
         return self._pipeline.calibration
 
+    @property
+    def is_settled(self) -> bool:
+        """Whether there is a calibration that will not be replaced, as a casual pose's or an unsure facing's may be."""
+        return self._pipeline.is_settled
+
     def step(self, frame: Frame) -> Solution | None:
         """Return the body at the frame's time, or None while there is no calibration."""
         return self._pipeline.step(frame).solution

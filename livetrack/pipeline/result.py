@@ -22,6 +22,7 @@ class Calibrated:
 
     calibration: Calibration
     remarks: tuple[str, ...] = ()  # what the user should know of how it was found
+    is_casual: bool = False  # from a pose in which the performer may only have been waiting
 
 
 Event = Calibrated | TrackingEvent | Finding

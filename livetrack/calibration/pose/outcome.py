@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import IntEnum, auto
 
 from livetrack.arrays import Floats
+from livetrack.tracking.roles import place_of
 
 _T_POSE_DROOP_RAD = math.radians(27)  # at most
 _A_POSE_DROOP_RAD = math.radians(66)
@@ -37,6 +38,10 @@ class HeldPose:
     oriented: frozenset[str] = frozenset()  # the roles that have a headset or a controller, and no tracker
     facing_odds: float = math.inf  # the logarithm of the odds that they face this way, and not the other
     is_doubtful: bool = False  # it may be some other pose, such as one with bent arms
+
+    @property
+    def shows_legs(self) -> bool:
+        return any(place_of(role) in ("knee", "ankle", "foot") for role in self.worn)
 
     @property
     def is_casual(self) -> bool:

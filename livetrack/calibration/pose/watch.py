@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from livetrack.arrays import Bools
 from livetrack.calibration.calibration import Calibration
@@ -17,7 +17,7 @@ from livetrack.calibration.pose.recognition import facing_the_other_way
 from livetrack.calibration.pose.stance import Stance, StanceWindow
 from livetrack.tracking.frame import Frame
 
-HOW_TO_POSE = "stand or sit upright, look ahead, and hold both arms straight: out to the sides is best, or else down"
+_HOW_TO_POSE = "stand or sit upright, look ahead, and hold both arms straight out to the sides"
 SURE_OF_FACING = 7.0  # the logarithm of the odds
 _LOOK_INTERVAL_S = 0.03
 _HEAD_HEIGHT_S = 2.0  # how long the head's height is measured for, without a pose
@@ -49,14 +49,14 @@ class PoseWatch:
         chosen_roles: Mapping[str, str] | None = None,
         lowest_arms: Arms = Arms.DOWN,
     ) -> None:
-        self.lowest_arms = lowest_arms
+        self._how_to_pose = _HOW_TO_POSE + (", or let them hang" if lowest_arms == Arms.DOWN else "")
         self._person = person or Person()
         self._chosen_roles = chosen_roles or {}
         self.headset = HeadsetWatch(self._person)
         self._without_tpose = without_tpose
         self._window = StanceWindow()
         self._hold = HoldWatch(self._chosen_roles, lowest_arms)
-        self._gait = GaitWatch() if lowest_arms == Arms.DOWN else None
+        self._gait = GaitWatch() if lowest_arms != Arms.T_POSE else None
         self._is_gait_rig = False
         self._looked_at = -math.inf
         self._measuring_since = math.inf
@@ -90,7 +90,7 @@ class PoseWatch:
         """Return the sentence that tells the performer, once, how to calibrate."""
         if self._without_tpose:
             return "To calibrate, stand upright for two seconds, wearing only the headset and controllers."
-        return f"To calibrate, {HOW_TO_POSE}."
+        return f"To calibrate, {self._how_to_pose}."
 
     def prompt(self) -> str:
         """Return a few words on what the performer should do now."""
@@ -115,17 +115,22 @@ class PoseWatch:
         return (
             f"No T-pose or other calibration pose was found in {recording}: at the closest, "
             f"{self._hold.nearest_miss.reason}. Pass --calibration with a calibration or take from the same session, "
-            f"or record again and, for a second, {HOW_TO_POSE}. {hint}"
+            f"or record again and, for a second, {self._how_to_pose}. {hint}"
         )
 
     def _finding(self, stance: Stance, pose: HeldPose, is_casual: bool = False) -> Finding:
         calibration, remarks = calibrate_from_pose(stance, pose, self._person)
+        if remarks and not pose.shows_legs:  # then only the person's size tells sitting from standing
+            other = replace(pose, is_seated=not pose.is_seated, floor_y=0.0)
+            measured = calibrate_from_pose(stance, other, self._person)
+            if not measured.remarks:
+                pose, (calibration, remarks) = other, measured
         hints = hints_for((*stance.devices, *stance.missing), self._chosen_roles)
         remarks += overruled(hints, pose.worn)
         if pose.is_doubtful:
             remarks.append("The pose looked unusual. If the arms were bent or held forward, the body is mismeasured.")
         if pose.is_seated:
-            remarks.append("The pose was taken to be seated. If you stood, give --height or calibrate again.")
+            remarks.append("The pose was taken to be seated. If you stood, give --height, or calibrate again.")
         turned_round = None
         if 0.0 < pose.facing_odds < SURE_OF_FACING:
             turned_round = self._finding(stance, facing_the_other_way(stance, pose), is_casual)

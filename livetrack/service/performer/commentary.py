@@ -9,6 +9,7 @@ from livetrack.calibration.checks.slips import Slip
 from livetrack.calibration.summary import describe_calibration
 from livetrack.outputs.tick import PerformerResult
 from livetrack.pipeline.result import Calibrated, StepResult
+from livetrack.pipeline.second_thoughts import T_POSE_WELCOME_S
 from livetrack.service.settings import RunSettings
 from livetrack.service.voice import Voice
 from livetrack.tracking.faults import FaultBegan
@@ -49,6 +50,8 @@ class Commentary:
                     self.devices.adopt(event.calibration)
                     self.devices.chosen = result.chosen_roles
                     notices += [describe_calibration(event.calibration), *event.remarks]
+                    if event.is_casual:
+                        notices.append(f"A good T-pose within {T_POSE_WELCOME_S:g} s of this pose takes its place.")
                 case FaultBegan() if step.misfit and step.misfit.explains(event):
                     pass
                 case FaultBegan() if elapsed_s - self._mentioned_at_s.get(event.describe(), -math.inf) > _QUIET_S:

@@ -42,7 +42,8 @@ class Learner:
         self._is_established = self._found is not None
         self._fit = BackgroundFit(voice.say)
         self._wearing: Wearing | None = None
-        self._in_force: Calibration | None = None
+        self._in_force: Calibration | None = None  # the latest that was settled
+        self._latest: Calibration | None = None
         self._take: Fingerprint | None = None  # of the one that is being recorded
         self._playback = None if is_live else Fingerprint()
         self._is_fit_due = False
@@ -66,7 +67,9 @@ class Learner:
         if self._playback:
             self._playback.see(tick.frame)
         calibration = result.step.calibration
-        if calibration and calibration is not self._in_force and (self._is_established or not result.is_provisional):
+        self._latest = calibration
+        is_new = calibration is not self._in_force
+        if calibration and is_new and is_settled and (self._is_established or not result.is_provisional):
             self._begin_wearing(calibration, is_given)
         wearing = self._wearing
         if not (wearing and calibration is self._in_force):
@@ -89,7 +92,7 @@ class Learner:
     def between_takes(self, is_take_near: bool) -> Calibration | None:
         """Return a calibration to adopt now, if any: with the body that was accepted, or better mounts for a take."""
         wearing = self._wearing
-        if not (wearing and self._in_force):
+        if not (wearing and self._in_force) or self._latest is not self._in_force:
             return None
         if self._is_accepted:
             body = self._use_best(wearing)
@@ -107,6 +110,8 @@ class Learner:
     def close(self) -> bool:
         """Let the profile learn from the last movement, and return whether it was saved."""
         self._fit.wind_down()
+        if self._settings.profile and self._latest and not (self._named or self._wearing):
+            self._keeper_of(self._latest, is_given=False)  # a short run still starts the profile
         named = self._named
         if not named:
             self._fit.close(waits=False)
@@ -116,6 +121,7 @@ class Learner:
         if wearing and wearing.keeper is named:
             if self._is_accepted:
                 self._use_best(wearing)
+            wearing.movement.end()
             self._fit.ask(wearing)
         if self._fit.is_busy:
             self._say("Learning from the last movement, which takes a moment.")

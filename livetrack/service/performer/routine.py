@@ -47,9 +47,10 @@ class CalibrationRoutine:
         self._give_up_at_s = PATIENCE_S if is_live else math.inf
         self._is_given = pipeline.calibration is not None  # by the user or the source, until a pose is asked for
         self._chosen_roles = settings.roles
+        self._is_last_wanted = bool(self._remembered)  # or perhaps so, until it has been offered
+        self._sounded: Calibration | None = None
         if not pipeline.calibration:
-            # Someone who stands waiting is not calibrated before they have been offered their last calibration.
-            pipeline.watch = self._new_watch(Arms.A_POSE if self._remembered else Arms.DOWN)
+            pipeline.watch = self._new_watch()
 
     @property
     def is_fitting(self) -> bool:
@@ -60,7 +61,7 @@ class CalibrationRoutine:
     def is_provisional(self) -> bool:
         """Whether the calibration in force, if any, is only a step towards another."""
         pipeline = self._pipeline
-        return not pipeline.calibration or pipeline.is_facing_open or (self.is_fitting and not pipeline.watch)
+        return not pipeline.calibration or pipeline.has_second_thoughts or (self.is_fitting and not pipeline.watch)
 
     @property
     def prompt(self) -> str:
@@ -73,6 +74,7 @@ class CalibrationRoutine:
 
     def begin(self, elapsed_s: float) -> None:
         """Watch for a calibration pose again. Until it is seen, the calibration in force stays so."""
+        self._is_last_wanted = False
         self._pipeline.watch = self._new_watch()
         self._fit = self._new_fit()
         self._is_given = False
@@ -115,12 +117,12 @@ class CalibrationRoutine:
     def between_takes(self, is_take_near: bool) -> None:
         """Adopt what has been learned, unless another calibration is on its way."""
         in_force = self._pipeline.calibration
-        if not (in_force and self._pipeline.is_settled) or self._fit:
+        if not (in_force and self._pipeline.is_settled) or self._fit or in_force is not self._kept:
             return
         if better := self._learner.between_takes(is_take_near and not self._pipeline.misfit):
             self._adopt_instead_of(in_force, better)
             self._keeper.keep(better, is_new=True)
-            self._kept = better
+            self._kept = self._sounded = better
 
     def learn_from(self, tick: Tick, result: PerformerResult) -> None:
         """Pass on a tick that has been sent."""
@@ -134,33 +136,41 @@ class CalibrationRoutine:
             self._look_up_at_s = elapsed_s + _SETTLING_S
         if elapsed_s > self._look_up_at_s and not pipeline.calibration:
             self._look_up_at_s = math.inf
-            if pipeline.watch and pipeline.watch.lowest_arms != Arms.DOWN:
+            if self._is_last_wanted and not self._settings.last_calibration:
+                self._is_last_wanted = False
                 pipeline.watch = self._new_watch()
             self._offer_last()
         if pipeline.watch and elapsed_s > self._give_up_at_s:
             self._give_up()
-        if self._fit and pipeline.calibration and not pipeline.watch:
+        if self._fit and pipeline.calibration and not (pipeline.watch or pipeline.is_facing_open):
             fitted = self._fit.observe(frame, pipeline.calibration, self._learner.person.known)
             if fitted:
                 self._fit = None
                 pipeline.adopt(fitted)
 
     def after_step(self) -> None:
-        """Keep the calibration in force if it is new, and let the performer hear that."""
+        """Let the performer hear of a new calibration, and keep it once there are no second thoughts."""
         calibration = self._pipeline.calibration
-        if not calibration or calibration is self._kept:
+        if calibration is self._kept or not calibration:
             return
         is_made_here = calibration is not self._borrowed
-        self._keeper.keep(calibration, is_made_here)
+        if calibration is not self._sounded:
+            came_with_the_run = not (is_made_here or self._sounded or self._offered)
+            if not came_with_the_run:
+                self._voice.play("calibrated")
+            self._sounded = calibration
+        if self._pipeline.has_second_thoughts:
+            return
+        is_a_return = self._kept is not None  # to an earlier one, which is to be the last again
+        self._keeper.keep(calibration, is_made_here or is_a_return)
         if not self.is_provisional and all(calibration is not each.calibration for each in self._remembered):
             self._remembered.insert(0, Remembered(calibration, datetime.now()))
-        came_with_the_run = not (is_made_here or self._kept or self._offered)
-        if not came_with_the_run:
-            self._voice.play("calibrated")
         self._kept = calibration
 
     def close(self) -> bool:
-        """Finish saving, and return whether that went well."""
+        """Finish saving, and return whether that went well. An unsettled calibration goes to the user's file alone."""
+        if self._pipeline.calibration and self._pipeline.has_second_thoughts:
+            self._keeper.keep(self._pipeline.calibration, is_new=False)
         return self._keeper.close()
 
     def _adopt_instead_of(self, old: Calibration, new: Calibration) -> None:
@@ -170,7 +180,9 @@ class CalibrationRoutine:
         ]
         self._pipeline.adopt(new)
 
-    def _new_watch(self, lowest_arms: Arms = Arms.DOWN) -> PoseWatch:
+    def _new_watch(self) -> PoseWatch:
+        """Return a watch. It passes over someone who stands waiting, if that would get ahead of what they asked for."""
+        lowest_arms = Arms.A_POSE if self._is_last_wanted or self._settings.fit_body else Arms.DOWN
         return PoseWatch(self._settings.no_tpose, self._learner.person, self._chosen_roles, lowest_arms)
 
     def _new_fit(self) -> LiveFit | None:
