@@ -145,7 +145,7 @@ def along_angles(joint: Record, by_twist: Record) -> Vector:
 
 
 @compiled
-def _multiply_factors(joints: Records, goals: Records, jacobian: Floats) -> None:
+def multiply_factors(joints: Records, goals: Records, jacobian: Floats) -> None:
     """Fill in the Jacobian (goals, 6, 1 + joints, 3): a block for the root's shift, then R S for each joint."""
     for index in range(len(goals)):
         goal = goals[index]
@@ -166,5 +166,5 @@ def dense_jacobian(joints: Records, goals: Records) -> Floats:
     evaluate(joints, goals)
     linearize(joints, goals)
     jacobian = np.zeros((len(goals), GOAL_ROWS, 1 + len(joints), 3))
-    _multiply_factors(joints, goals, jacobian)
+    multiply_factors(joints, goals, jacobian)
     return jacobian.reshape(GOAL_ROWS * len(goals), -1)

@@ -115,9 +115,8 @@ def fit_to_frames(
 ) -> tuple[list[Calibration], str]:
     """Return a calibration for each take's frames, all with one body, and a report for the user.
 
-    A `known` body takes the place of the starts' as what is believed beforehand. With `keep_body` the mounts alone are
-    fitted, and each start keeps its body and its `shape_covariance`. If a fit would not help, the starts themselves are
-    returned.
+    The body found is combined with any that is `known`. With `keep_body` the mounts alone are fitted, and each start
+    keeps its body and its `shape_covariance`. If a fit would not help, the starts themselves are returned.
     """
     glimpsed = [(start, collect_glimpses(frames, start)) for frames, start in zip(takes, starts, strict=True)]
     return fit_if_informative(glimpsed, known, keep_body)

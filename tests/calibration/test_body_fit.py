@@ -66,7 +66,7 @@ def test_it_is_less_sure_of_what_the_devices_cannot_show():
     frames, start = take()
     six = replace(start, mounts=tuple(mount for mount in start.mounts if mount.role in LAYOUTS[6]))
     ten_spread, six_spread = (
-        measurements(fit_body([(c, collect_glimpses(frames, c))]))["forearm"][1] for c in (start, six)
+        measurements(fit_body([(c, collect_glimpses(frames, c))]))["thigh"][1] for c in (start, six)
     )
     assert six_spread > 2 * ten_spread
 

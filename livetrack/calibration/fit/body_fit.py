@@ -1,23 +1,16 @@
-"""The body fit: the bone lengths and mounts that best explain many poses at once (a bundle adjustment).
+"""The body fit: the bone lengths and mounts under which many glimpses at once are likeliest (a bundle adjustment).
 
-The unknowns x are changes to the starting calibrations: the body's shape, the performer's habitual posture, and each
-take's mounts. `unknowns` lists them, with the spread σᵢ of each one's Gaussian prior. Every moment k of a take also has
-a pose qₖ that is not known, and a cost cₖ(x, qₖ), which `moment` defines. The fit minimises
+`unknowns` lists the unknowns x, with their Gaussian prior. Every glimpse k has a cost cₖ(x), which `evidence` defines,
+and a weight wₖ from `weighing`. The fit minimises
 
-    E(x) = Σₖ wₖ min cₖ(x, qₖ) + Σᵢ (xᵢ / σᵢ)²        with every |xᵢ| at most a few σᵢ
-                  qₖ
+    E(x) = Σₖ wₖ cₖ(x) - log prior(x)
 
-by a fixed number of Gauss-Newton iterations. Each of them:
+by a fixed number of Gauss-Newton iterations. Each of them moves every pose towards its best for the present x, adds the
+glimpses' normal equations to the prior's, and takes a bounded step. Early on, it decides which `straps` the takes
+share. The inverse of the last Hessian is the covariance of x (Laplace's approximation).
 
-1. solves every pose for the present x, by inverse kinematics (`Moment.settle`);
-2. finds the weights wₖ from the costs, so that outliers count for little (`_robust_weights`);
-3. eliminates each pose from its moment's normal equations, which leaves Hₖ and gₖ in x alone
-   (`Moment.normal_equations`);
-4. adds the moments to the prior, and steps by the solution of H Δx = -g within the bounds (`Unknowns.improve`), where
-
-    H = Σₖ wₖ Hₖ + diag(1 / σ²)        g = Σₖ wₖ gₖ + x / σ²
-
-Gradients and Hessians are those of half the cost throughout, so H⁻¹ is the covariance of x (Laplace's approximation).
+A body that was known before is no prior of this. The takes are fitted without it, and `combining` then weighs the two
+estimates, so that an error which every take repeats is not counted as more and more evidence.
 """
 
 from collections.abc import Sequence
@@ -26,27 +19,25 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from livetrack.arrays import Floats
-from livetrack.body.limbs import LIMBS
-from livetrack.body.shape import SHAPE_BASIS
+from livetrack.body.shape import shape_of
 from livetrack.calibration.calibration import Calibration
+from livetrack.calibration.fit.combining import combined
 from livetrack.calibration.fit.equations import NormalEquations
-from livetrack.calibration.fit.glimpse import Glimpse, calibration_pose
-from livetrack.calibration.fit.moment import Estimate, Moment
-from livetrack.calibration.fit.unknowns import Unknowns
+from livetrack.calibration.fit.evidence import Evidence
+from livetrack.calibration.fit.glimpse import Glimpse
+from livetrack.calibration.fit.unknowns import SHAPE, Unknowns, usual_covariance
+from livetrack.calibration.fit.weighing import novelty_weights, posture_trusts, robust_weights
 from livetrack.calibration.person import KnownBody
 
-_FULL_STEPS = 4
-_SHORT_STEPS = 4  # angles at their limits make full steps ring
-_SHORT_STEP_SHARE = 0.6
+Takes = Sequence[tuple[Calibration, Sequence[Glimpse]]]
 
-_GLIMPSE_WEIGHT = 0.3  # neighbouring poses share their errors, so each counts as less than one
-_OUTLYING_MEDIANS = 3.0  # a cost of this many times the median has half the weight
-_LEAST_OUTLYING_COST = 1.0  # where the fit is all but exact, nothing is an outlier
+_STEP_SHARES = (1.0, 1.0, 1.0, 0.6, 0.6, 0.4)  # the last are short, as straight limbs make full steps ring
+_RETHINKING_STEPS = (0, 2)  # in which each glimpse's kind of posture is chosen
+_JOINING_STEP = 1
+_SKIN_JUDGING_STEPS = (1, 2, 3)
 
 _LEAST_UNCERTAINTY_M = 0.008  # straps wobble
-_MOST_UNCERTAINTY_M = 0.02  # a fit is no worse than a T-pose
-# The joints whose offsets are the upper arms, forearms, thighs and shins.
-_ENDS_OF_LONG_BONES = [joint for limb in LIMBS for joint in (limb.lower, limb.end)]
+_UNCERTAINTY_PER_SPREAD = 0.8  # a mount's error and its bone's partly cancel
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,75 +51,96 @@ class BodyFit:
     miss_after_m: float  # the same in the last iteration, before its step
 
 
-def fit_body(
-    takes: Sequence[tuple[Calibration, Sequence[Glimpse]]], known: KnownBody | None = None, keep_body: bool = False
-) -> BodyFit:
-    """Fit one body to all the takes, and mounts to each, starting from their calibrations."""
-    unknowns = Unknowns([start for start, _ in takes], known, keep_body)
-    moments_by_take = [_moments_of(start, glimpses) for start, glimpses in takes]
+def fit_body(takes: Takes, known: KnownBody | None = None, keep_body: bool = False) -> BodyFit:
+    """Fit one body to all the takes, and mounts to each, starting from their calibrations.
+
+    The body found is combined with any that is `known`. With `keep_body`, the mounts alone are fitted.
+    """
+    starts = [start for start, _ in takes]
+    if keep_body:
+        known = None
+    assumed = _body_of_starts(starts, believes_them=known is None)
+    unknowns = Unknowns(starts, assumed, keep_body)
+    evidence = {take: Evidence(seen, start, unknowns.skin) for take, (start, seen) in enumerate(takes) if seen}
+    novelties = _novelties(evidence)
 
     misses_m = []
-    for share in [1.0] * _FULL_STEPS + [_SHORT_STEP_SHARE] * _SHORT_STEPS:
-        evidence = _evidence(unknowns, moments_by_take)
-        misses_m.append(float(np.mean([moment.miss_m() for moments in moments_by_take for moment in moments])))
-        unknowns.improve(unknowns.with_prior(evidence), share)
+    for step, share in enumerate(_STEP_SHARES):
+        equations = _equations(unknowns, evidence, novelties, rethinks=step in _RETHINKING_STEPS)
+        misses_m.append(_mean_miss_m(evidence))
+        if step == _JOINING_STEP:
+            unknowns.join_straps(equations)
+        unknowns.improve(equations, share)
+        if step in _SKIN_JUDGING_STEPS:
+            unknowns.judge_skin(equations)
 
-    covariance = unknowns.shape_covariance(evidence)
-    uncertainty_m = _uncertainty_m(covariance)
+    covariance = unknowns.covariance(equations)
+    shape_covariance = assumed.shape_covariance if keep_body else covariance[SHAPE, SHAPE]
+    if known:
+        found = shape_of(unknowns.calibration(0).body.offsets)
+        before = shape_of(known.body.offsets)
+        shape, shape_covariance = combined(before, known.shape_covariance, found, shape_covariance)
+        unknowns.change_shape(shape - found, covariance)
+
+    uncertainty_m = _uncertainty_m(unknowns.shift_variances_m2(covariance))
     calibrations = [replace(unknowns.calibration(take), uncertainty_m=uncertainty_m) for take in range(len(takes))]
     if not keep_body:
-        calibrations = [replace(calibration, shape_covariance=covariance) for calibration in calibrations]
+        calibrations = [replace(calibration, shape_covariance=shape_covariance) for calibration in calibrations]
     return BodyFit(
         calibrations=calibrations,
-        shape_covariance=covariance,
+        shape_covariance=shape_covariance,
         pose_count=sum(len(glimpses) for _, glimpses in takes),
         miss_before_m=misses_m[0],
         miss_after_m=misses_m[-1],
     )
 
 
-def _moments_of(start: Calibration, glimpses: Sequence[Glimpse]) -> list[Moment]:
-    """Return a take's moments: the pose that it was calibrated in, then each glimpse."""
-    held = Moment(calibration_pose(start), start, is_calibration_pose=True)
-    return [held, *(Moment(glimpse, start, is_calibration_pose=False) for glimpse in glimpses)]
+def _body_of_starts(starts: Sequence[Calibration], believes_them: bool) -> KnownBody:
+    """Return the mean of the starts' bodies. It is no better known than one of them, as they err alike.
+
+    It is taken to be known as from a pose, unless the starts say how well and it `believes_them`.
+    """
+    offsets = np.mean([start.body.offsets for start in starts], axis=0)
+    covariances = []
+    for start in starts:
+        stated = start.shape_covariance if believes_them else None
+        covariances.append(usual_covariance(start)[SHAPE, SHAPE] if stated is None else stated)
+    return KnownBody(replace(starts[0].body, offsets=offsets), np.mean(covariances, axis=0))
 
 
-def _evidence(unknowns: Unknowns, moments_by_take: list[list[Moment]]) -> NormalEquations:
-    """Solve every pose for the unknowns as they stand, and return Σₖ wₖ Hₖ and Σₖ wₖ gₖ over all the takes."""
+def _uncertainty_m(shift_variances_m2: Floats) -> float:
+    """Return how far a fitted calibration is to be trusted, which goes by how well its devices are placed."""
+    spread_m = float(np.sqrt(shift_variances_m2).mean())
+    return round(max(_UNCERTAINTY_PER_SPREAD * spread_m, _LEAST_UNCERTAINTY_M), 4)
+
+
+def _mean_miss_m(evidence: dict[int, Evidence]) -> float:
+    """Return how far the tracked devices are from the body, on average; 0 if there are no glimpses."""
+    misses_m = [of_take.posed.misses_m() for of_take in evidence.values()]
+    return float(np.concatenate(misses_m).mean()) if misses_m else 0.0
+
+
+def _novelties(evidence: dict[int, Evidence]) -> dict[int, Floats]:
+    """Return the weights of each take's glimpses, such that a pose counts once among all the takes."""
+    if not evidence:
+        return {}
+    figures_m = [of_take.posed.figures_m() for of_take in evidence.values()]
+    ends = np.cumsum([len(figures) for figures in figures_m])
+    return dict(zip(evidence, np.split(novelty_weights(np.vstack(figures_m)), ends[:-1]), strict=True))
+
+
+def _equations(
+    unknowns: Unknowns, evidence: dict[int, Evidence], novelties: dict[int, Floats], rethinks: bool
+) -> NormalEquations:
+    """Settle every pose for the unknowns as they stand, and return the weighted sum of all the glimpses' equations."""
     count = len(unknowns.values)
     hessian = np.zeros((count, count))
     gradient = np.zeros(count)
-    for take, moments in enumerate(moments_by_take):
-        estimate = Estimate.of(unknowns.calibration(take), unknowns.posture_angles())
-        of_take = _evidence_of_take(moments, estimate)
+    for take, of_take in evidence.items():
+        costs = of_take.settle(unknowns.calibration(take), unknowns.habits, unknowns.skin_proportions, rethinks)
+        trusts = posture_trusts(costs, of_take.posed.device_counts)
+        equations = of_take.normal_equations(novelties[take] * robust_weights(costs), trusts)
         seen = unknowns.seen_by(take)
-        hessian[np.ix_(seen, seen)] += of_take.hessian
-        gradient[seen] += of_take.gradient
+        hessian[np.ix_(seen, seen)] += equations.hessian
+        gradient[seen] += equations.gradient
     return NormalEquations(hessian, gradient)
-
-
-def _evidence_of_take(moments: list[Moment], estimate: Estimate) -> NormalEquations:
-    """Solve one take's poses, and return the weighted sum of their equations, in the unknowns that the take sees."""
-    costs = np.array([moment.settle(estimate) for moment in moments])
-    weights = _robust_weights(costs)
-    weights[[moment.is_calibration_pose for moment in moments]] = 1.0
-    hessians, gradients = zip(*(moment.normal_equations() for moment in moments), strict=True)
-    hessian = sum(map(np.multiply, weights, hessians))  # stacking them would hold up a live loop for milliseconds
-    return NormalEquations(hessian=np.asarray(hessian), gradient=weights @ gradients)
-
-
-def _robust_weights(costs: Floats) -> Floats:
-    """Return weights for one take's moments, such that a glitch or a slipped strap counts for little.
-
-    A cost c has a weight in proportion to 1 / (1 + (c / c₀)²), where c₀ is a few times the median cost. This is
-    iteratively reweighted least squares for the arctangent loss, c₀ arctan(c / c₀).
-    """
-    outlying_cost = _OUTLYING_MEDIANS * np.median(costs) + _LEAST_OUTLYING_COST
-    return _GLIMPSE_WEIGHT / (1.0 + (costs / outlying_cost) ** 2)
-
-
-def _uncertainty_m(shape_covariance: Floats) -> float:
-    """Return how far a fitted calibration is to be trusted: the RMS standard deviation of the limbs' long bones."""
-    variances = ((SHAPE_BASIS @ shape_covariance) * SHAPE_BASIS).sum(axis=(1, 2))
-    spread_m = np.sqrt(variances[_ENDS_OF_LONG_BONES].mean())
-    return round(float(np.clip(spread_m, _LEAST_UNCERTAINTY_M, _MOST_UNCERTAINTY_M)), 4)

@@ -19,8 +19,8 @@ class Glimpse:
     local_poses: Floats  # (joints, 7)
 
 
-def calibration_pose(calibration: Calibration) -> Glimpse:
-    """Return the devices as they were in the rest pose, by the calibration's own account."""
+def rest_glimpse(calibration: Calibration) -> Glimpse:
+    """Return the devices where a calibration has them in the rest pose."""
     body = calibration.body
     mounts = calibration.mounts
     return Glimpse(

@@ -1,7 +1,7 @@
 """A body fit in words."""
 
 from livetrack.calibration.fit.body_fit import BodyFit
-from livetrack.calibration.measures import HEIGHT, SPAN, Measure, measures
+from livetrack.calibration.measures import HEIGHT, SPAN, SPREADS_IN_90_PERCENT, Measure, measures
 from livetrack.calibration.person import KnownBody
 from livetrack.calibration.summary import stature_m
 
@@ -12,12 +12,16 @@ def measurements(fit: BodyFit) -> dict[str, Measure]:
     return {name: measure for name, measure in found.items() if name not in (HEIGHT, SPAN)}
 
 
-def describe_fit(fit: BodyFit) -> str:
-    """Return what the user is told of a fit: how much it helped, then a line for each length."""
-    lines = [
-        f"Fitted the body to {fit.pose_count} poses: {stature_m(fit.calibrations[0].body):.2f} m tall. The devices are "
-        f"{1000 * fit.miss_after_m:.1f} mm from it on average, and were {1000 * fit.miss_before_m:.1f} mm."
-    ]
+def describe_fit(fit: BodyFit, kept_body: bool) -> str:
+    """Return what the user is told of a fit: how much it helped, then each length if the body was fitted."""
+    misses = (
+        f"The devices are {1000 * fit.miss_after_m:.1f} mm from the body on average, "
+        f"and were {1000 * fit.miss_before_m:.1f} mm."
+    )
+    if kept_body:
+        return f"Fitted the mounts to {fit.pose_count} poses, and kept the body. {misses}"
+    lines = [f"Fitted the body to {fit.pose_count} poses: {stature_m(fit.calibrations[0].body):.2f} m tall. {misses}"]
     for name, (length_m, spread_m) in measurements(fit).items():
-        lines.append(f"  {name:15}{100 * length_m:5.1f} cm +/- {100 * spread_m:.1f}")
+        margin_m = SPREADS_IN_90_PERCENT * spread_m
+        lines.append(f"  {name:15}{100 * length_m:5.1f} cm +/- {100 * margin_m:.1f} (90% interval)")
     return "\n".join(lines)

@@ -1,13 +1,15 @@
-"""What the body fit may change, and how far each thing is likely to be off.
+"""What the body fit may change, and what is believed of it beforehand.
 
-The unknowns are one vector x of changes to the starting calibrations. Each xᵢ has a Gaussian prior about 0, with the
-spread σᵢ that this file gives it. In order, they are:
+The unknowns are one vector x. In order, they are:
 
-    shape     metres, along the axes on which a joint's offset from its parent may vary; both sides are alike
-    posture   radians added to each joint's relaxed angles: the performer's habits
+    shape     changes to the numbers of `body.shape`, in metres
+    habits    what the performer adds to every posture, as `mixture` describes
+    skin      how the straps move with the joints, as `skin` describes
     mounts    for each device of each take, a shift in metres and then a rotation vector, in its bone's frame
 
-Without the posture, a habit such as a stoop would be counted as evidence in every frame, and bend the skeleton.
+The pose that a take was calibrated in is not fitted again. It speaks through the covariance of a pose calibration's
+errors, in which a longer leg goes with a lower belt. That is split in two: the shape has one prior, however many takes
+there are, and each take's mounts have a prior given the shape.
 """
 
 from collections.abc import Sequence
@@ -17,105 +19,75 @@ from itertools import pairwise
 import numpy as np
 
 from livetrack.arrays import Floats, Ints
-from livetrack.body.humanoid import BONES, PARENTS
-from livetrack.body.limbs import HIPS, LEFT_LEG
-from livetrack.body.shape import SHAPE_BASIS, SHAPE_NAMES
+from livetrack.body.shape import SHAPE_NAMES, offsets_of, shape_of
 from livetrack.body.skeleton import Skeleton
 from livetrack.calibration.calibration import Calibration
-from livetrack.calibration.fit.equations import NormalEquations, bounded_step, with_lasting_error
+from livetrack.calibration.fit.equations import NormalEquations, bounded_step
+from livetrack.calibration.fit.mixture import POSTURE_SIZE, habit_covariance
+from livetrack.calibration.fit.posed import PER_MOUNT
+from livetrack.calibration.fit.skin import Skin
+from livetrack.calibration.fit.straps import CREEP, Pair, successive_pairs, unmoved
 from livetrack.calibration.person import KnownBody
-from livetrack.geometry.rotations import turned
-from livetrack.prior.anatomy import human_joints
-from livetrack.tracking.mount import Mount
-from livetrack.tracking.roles import place_of
+from livetrack.calibration.pose.errors import error_covariance
+from livetrack.geometry.rotations import difference, turned
+from livetrack.tracking.roles import GAIT_RIG, place_of
 
-# The spread of each joint's offset from its parent, along X, Y and Z, about what a T-pose suggests.
-_OFFSET_SPREADS_M = {
-    "Spine": (0.0, 0.015, 0.01),
-    "Chest": (0.0, 0.02, 0.01),
-    "UpperChest": (0.0, 0.02, 0.01),
-    "Neck": (0.0, 0.025, 0.012),
-    "Head": (0.0, 0.025, 0.012),
-    "Shoulder": (0.003, 0.025, 0.012),
-    "UpperArm": (0.025, 0.02, 0.018),
-    "LowerArm": (0.035, 0.0, 0.0),
-    "Hand": (0.04, 0.0, 0.0),
-    "UpperLeg": (0.015, 0.03, 0.025),
-    "LowerLeg": (0.0, 0.03, 0.0),
-    "Foot": (0.0, 0.03, 0.0),
-    "Toes": (0.0, 0.015, 0.01),
-}
-# Without these devices, what seems to be evidence about the hip, the knee or the ankle is mostly skin moving.
-_MEASURED_BY = {"UpperLeg": "knee", "Foot": "knee", "Toes": "foot"}
-_UNMEASURED_SHARE = 0.15  # of its usual spread, that such an offset is then allowed
+SHAPE = slice(0, len(SHAPE_NAMES))
+HABITS = slice(SHAPE.stop, SHAPE.stop + POSTURE_SIZE)
 
-_HABIT_SHARE = 0.7  # of each angle's spread
+# Added to a pose calibration's usual errors, which are those of simulated people who stood.
+_SHAPE_SLACK_M = 0.002
+_MOUNT_SLACK = np.repeat([0.003, 0.01], 3)
+_TINY_VARIANCE = 1e-12  # a length may be known exactly
 
-_MOUNT_SPREADS_M = {"head": 0.018, "hand": 0.025, "foot": 0.02}
-_STRAP_SPREAD_M = 0.035  # anywhere else
-_MOUNT_SPREAD_RAD = 0.12
+_FLESHINESS_DEGREES = 3.0  # the usual skin counts as much as this many measured proportions
+_FLESHINESS_RANGE = (0.1, 6.0)
 
-_MOST_SPREADS = 2.5  # whatever the recording says, the body stays human
+_MOST_SPREADS = 4.0  # whatever the recording says, the body stays human
 _SHORTEST_SHARE = 0.3  # of its first length, that a bone may shrink to
-_TINY = 1e-9  # a bone may have no length
+_LENGTHS = np.isin(SHAPE_NAMES, [f"{part}.y" for part in ("Spine", "Chest", "UpperChest", "Neck", "Head")])
+_LENGTHS |= np.isin(SHAPE_NAMES, ["LowerArm.x", "Hand.x", "UpperLeg.x", "LowerLeg.y", "Foot.y", "Toes.z"])
+_THIGH = SHAPE_NAMES.index("LowerLeg.y")
+_KNEECAP_IN_THIGHS = 0.14  # a strap on the thigh is at least this far above the knee
+_KNEECAP_SPREAD_M = 0.004
+_TILTS = [3, 5]  # a mount's turns about X and Z
 
-# The part and the axis that each shape unknown changes.
-_SHAPES = [(name.partition(".")[0], "xyz".index(name[-1])) for name in SHAPE_NAMES]
-_USUAL_SHAPE_SPREADS_M = np.array([_OFFSET_SPREADS_M[part][axis] for part, axis in _SHAPES])
 
-POSTURE_COUNT = 3 * (len(BONES) - 1)  # the root has no angles
-UNKNOWNS_PER_MOUNT = 6
-SHAPE = slice(0, len(_SHAPES))
-POSTURE = slice(SHAPE.stop, SHAPE.stop + POSTURE_COUNT)
+def usual_covariance(start: Calibration) -> Floats:
+    """Return the covariance of the errors in a pose calibration's shape and mounts, for this one's devices."""
+    slack = np.concatenate([np.full(SHAPE.stop, _SHAPE_SLACK_M), np.tile(_MOUNT_SLACK, len(start.mounts))])
+    return error_covariance([mount.role for mount in start.mounts]) + np.diag(slack**2)
 
 
 class Unknowns:
     """The body fit's vector of unknowns, its prior, and the calibrations that it stands for."""
 
-    def __init__(self, starts: Sequence[Calibration], known: KnownBody | None = None, keep_body: bool = False) -> None:
+    def __init__(self, starts: Sequence[Calibration], known: KnownBody, keep_body: bool) -> None:
+        """`known` is the shape's prior. With `keep_body`, each take keeps the body of its start."""
         self._starts = starts
         self._known = known
         self._keeps_body = keep_body
-        self._start_offsets = np.mean([start.body.offsets for start in starts], axis=0)
-        if known and not keep_body:
-            self._start_offsets = known.body.offsets
-        mounts = [mount for start in starts for mount in start.mounts]
-        self._spreads = np.concatenate(
-            [_shape_spreads_m(mounts), _posture_spreads_rad(starts[0].body), *map(_mount_spreads, mounts)]
-        )
-        self._precision = np.diag(self._spreads**-2)
-        self._bounds = _MOST_SPREADS * self._spreads
-        if keep_body:
-            self._bounds[SHAPE] = 0.0
-        elif known:
-            self._precision[SHAPE, SHAPE] = np.linalg.inv(known.shape_covariance + _TINY * np.eye(len(SHAPE_NAMES)))
-        edges = POSTURE.stop + UNKNOWNS_PER_MOUNT * np.cumsum([0, *(len(start.mounts) for start in starts)])
+        self.skin = Skin([mount.role for start in starts for mount in start.mounts])
+        self._skin = slice(HABITS.stop, HABITS.stop + self.skin.size)
+        edges = self._skin.stop + PER_MOUNT * np.cumsum([0, *(len(start.mounts) for start in starts)])
         self._mounts_of_take = [slice(first, stop) for first, stop in pairwise(edges)]
-        self.values = np.zeros(len(self._spreads))
+        self._usual = [usual_covariance(start) for start in starts]
+        self._fleshiness = 1.0  # scales the variances of the skin's prior
+        self._unmoved: list[Pair] = []
+        self.values = np.zeros(edges[-1])
+        self._lowest, self._highest = self._bounds()
+
+    @property
+    def habits(self) -> Floats:
+        return self.values[HABITS]
+
+    @property
+    def skin_proportions(self) -> Floats:
+        return self.values[self._skin]
 
     def seen_by(self, take: int) -> Ints:
-        """Return the indices of the unknowns that one take depends on: shape, posture and its own mounts."""
-        return np.r_[SHAPE, POSTURE, self._mounts_of_take[take]]
-
-    def with_prior(self, evidence: NormalEquations) -> NormalEquations:
-        """Return the posterior's equations: the evidence's, plus those of the prior's cost xᵀ P x."""
-        return NormalEquations(evidence.hessian + self._precision, evidence.gradient + self._precision @ self.values)
-
-    def improve(self, posterior: NormalEquations, share: float) -> None:
-        """Take a share of the Gauss-Newton step, bounded so that no unknown is more than a few spreads from 0."""
-        self.values += share * bounded_step(posterior, self.values, self._bounds)
-
-    def shape_covariance(self, evidence: NormalEquations) -> Floats:
-        """Return the covariance of the body's shape, which allows for the posture and the mounts being unknown too.
-
-        Offsets that no device measures were held in place, but are no better known for it, so they get their variance
-        back. Much of a fit's error comes again in every take, so a known body gains only up to a floor.
-        """
-        fitted = np.linalg.inv(evidence.hessian + np.diag(self._spreads**-2))[SHAPE, SHAPE]
-        alone = fitted + np.diag(_USUAL_SHAPE_SPREADS_M**2 - self._spreads[SHAPE] ** 2)
-        if self._known is None:
-            return alone
-        return with_lasting_error(self._known.shape_covariance, alone)
+        """Return the indices of the unknowns that one take depends on: shape, habits, skin and its own mounts."""
+        return np.r_[: self._skin.stop, self._mounts_of_take[take]]
 
     def calibration(self, take: int) -> Calibration:
         """Return one take's starting calibration with the changes made to its body and mounts."""
@@ -125,43 +97,155 @@ class Unknowns:
             replace(mount, position=mount.position + shift, rotation=turned(mount.rotation, turn))
             for mount, (shift, turn) in zip(start.mounts, changes, strict=True)
         )
-        return replace(start, body=start.body if self._keeps_body else self._body(), mounts=mounts)
+        return replace(start, body=self._body(take), mounts=mounts)
 
-    def posture_angles(self) -> Floats:
-        """Return what the performer's habits add to each joint's relaxed angles, (joints, 3)."""
-        return np.vstack([np.zeros(3), self.values[POSTURE].reshape(-1, 3)])
+    def improve(self, evidence: NormalEquations, share: float) -> None:
+        """Take a share of the Gauss-Newton step, bounded so that no unknown is more than a few spreads from 0."""
+        posterior = self._with_prior(evidence)
+        self._keep_knees_below_straps(posterior)
+        self.values += share * bounded_step(posterior, self._lowest - self.values, self._highest - self.values)
 
-    def _body(self) -> Skeleton:
-        """Return the body of the present shape, with its hips at the height that keeps its toes on the floor."""
-        change = SHAPE_BASIS @ self.values[SHAPE]
-        offsets = self._start_offsets + _without_collapsing(self._start_offsets, change)
-        down_to_toes = self._starts[0].body.chain_to(LEFT_LEG.toes)
-        toes_rise_m = (offsets - self._start_offsets)[down_to_toes, 1].sum()
-        offsets[HIPS, 1] -= toes_rise_m
-        return Skeleton(BONES, PARENTS, offsets)
+    def covariance(self, evidence: NormalEquations) -> Floats:
+        """Return the covariance that the evidence leaves to the unknowns. It takes no account of the bounds."""
+        return np.linalg.inv(self._with_prior(evidence).hessian)
 
+    def shift_variances_m2(self, covariance: Floats) -> Floats:
+        """Return the variance of each coordinate of every mount's position."""
+        return np.diag(covariance)[self._skin.stop :].reshape(-1, PER_MOUNT)[:, :3].ravel()
 
-def _shape_spreads_m(mounts: Sequence[Mount]) -> Floats:
-    """Return the spreads of the shape's prior, narrowed for the offsets that these devices cannot measure."""
-    worn = {place_of(mount.role) for mount in mounts}
-    unmeasured = [part in _MEASURED_BY and _MEASURED_BY[part] not in worn for part, _ in _SHAPES]
-    return _USUAL_SHAPE_SPREADS_M * np.where(unmeasured, _UNMEASURED_SHARE, 1.0)
+    def change_shape(self, change: Floats, covariance: Floats) -> None:
+        """Change the shape, and the other unknowns by their regression on it."""
+        self.values += covariance[:, SHAPE] @ np.linalg.solve(covariance[SHAPE, SHAPE], change)
+        others = slice(SHAPE.stop, None)
+        self.values[others] = np.clip(self.values, self._lowest, self._highest)[others]
 
+    def judge_skin(self, evidence: NormalEquations) -> None:
+        """Scale the skin's prior to the movement that can be seen, which tells of that which cannot (empirical Bayes).
 
-def _posture_spreads_rad(body: Skeleton) -> Floats:
-    angle_spreads_rad = human_joints(body)["stiffness"][1:].ravel() ** -0.5
-    return _HABIT_SHARE * angle_spreads_rad
+        The proportions p have the prior precision P and the covariance C. The data decide γ = n - tr(P C) of them, and
+        the variances are scaled by pᵀ P p / γ (MacKay's update).
+        """
+        precision = np.linalg.inv(self.skin.covariance())
+        covariance = self.covariance(evidence)[self._skin, self._skin]
+        decided = self.skin.size - np.trace(precision @ covariance) / self._fleshiness
+        found = self.skin_proportions @ precision @ self.skin_proportions
+        fleshiness = (_FLESHINESS_DEGREES + found) / (_FLESHINESS_DEGREES + decided)
+        self._fleshiness = float(np.clip(fleshiness, *_FLESHINESS_RANGE))
 
+    def join_straps(self, evidence: NormalEquations) -> None:
+        """From now on, let takes share the mount of each strap that the evidence does not show to have moved."""
+        pairs = successive_pairs(self._starts)
+        if not pairs:
+            return
+        posterior = self._with_prior(evidence)
+        covariance = np.linalg.inv(posterior.hessian)
+        earlier, later = self._indices_of(pairs)
+        step = -covariance @ posterior.gradient
+        across = covariance[later] - covariance[earlier]
+        differences = self._differences(pairs) + step[later] - step[earlier]
+        self._unmoved = unmoved(pairs, differences, across[:, later] - across[:, earlier])
 
-def _mount_spreads(mount: Mount) -> Floats:
-    """Return the spreads of the prior on a mount's shift, in metres, and on its turn, in radians."""
-    spread_m = _MOUNT_SPREADS_M.get(place_of(mount.role), _STRAP_SPREAD_M)
-    return np.repeat([spread_m, _MOUNT_SPREAD_RAD], 3)
+    def _body(self, take: int) -> Skeleton:
+        """Return the body of the present shape, whose toes are as high as they were."""
+        if self._keeps_body:
+            return self._starts[take].body
+        change = offsets_of(self.values[SHAPE]) - offsets_of(np.zeros(SHAPE.stop))
+        return replace(self._known.body, offsets=self._known.body.offsets + change)
 
+    def _with_prior(self, evidence: NormalEquations) -> NormalEquations:
+        """Return the posterior's equations."""
+        hessian = evidence.hessian.copy()
+        gradient = evidence.gradient.copy()
+        for part, covariance in (
+            (SHAPE, self._known.shape_covariance + _TINY_VARIANCE * np.eye(SHAPE.stop)),
+            (HABITS, habit_covariance()),
+            (self._skin, self._fleshiness * self.skin.covariance()),
+        ):
+            precision = np.linalg.inv(covariance)
+            hessian[part, part] += precision
+            gradient[part] += precision @ self.values[part]
 
-def _without_collapsing(offsets: Floats, changes: Floats) -> Floats:
-    """Return the changes to these offsets (joints, 3), scaled down where one would leave too little of its bone."""
-    lengths = np.linalg.norm(offsets, axis=1, keepdims=True)
-    share_lost = -(changes * offsets).sum(axis=1, keepdims=True) / (lengths**2 + _TINY)
-    share_allowed = (1.0 - _SHORTEST_SHARE) / np.maximum(share_lost, _TINY)
-    return changes * np.minimum(share_allowed, 1.0)
+        shares = self._shares_of_prior()
+        for take, mounts in enumerate(self._mounts_of_take):
+            seen = np.r_[SHAPE, mounts]
+            of_mounts = self._mount_prior(take, shares[mounts])
+            hessian[np.ix_(seen, seen)] += of_mounts.hessian
+            gradient[seen] += of_mounts.gradient
+
+        if self._unmoved:
+            stiffness = np.tile(CREEP, len(self._unmoved)) ** -2
+            pulls = stiffness * self._differences(self._unmoved)
+            earlier, later = self._indices_of(self._unmoved)
+            for own, other, sign in ((later, earlier, 1.0), (earlier, later, -1.0)):
+                hessian[own, own] += stiffness
+                hessian[own, other] -= stiffness
+                gradient[own] += sign * pulls
+        return NormalEquations(hessian, gradient)
+
+    def _keep_knees_below_straps(self, posterior: NormalEquations) -> None:
+        """Add a spring wherever a knee has come up to a thigh's strap. It is as firm as the skin is seen to move."""
+        stiffness = (min(self._fleshiness, 1.0) / _KNEECAP_SPREAD_M) ** 2
+        slopes = np.array([_KNEECAP_IN_THIGHS - 1.0, 1.0])  # of the clearance, by the thigh and by the mount's height
+        for take, mounts in enumerate(self._mounts_of_take):
+            calibration = self.calibration(take)
+            thigh_m = shape_of(calibration.body.offsets)[_THIGH]
+            for index, mount in enumerate(calibration.mounts):
+                clearance_m = slopes @ (thigh_m, mount.position[1])
+                if place_of(mount.role) == "knee" and clearance_m < 0.0:
+                    at = [_THIGH, mounts.start + PER_MOUNT * index + 1]
+                    posterior.hessian[np.ix_(at, at)] += stiffness * np.outer(slopes, slopes)
+                    posterior.gradient[at] += stiffness * clearance_m * slopes
+
+    def _mount_prior(self, take: int, shares: Floats) -> NormalEquations:
+        """Return the equations, in the shape and one take's mounts, of those mounts' prior given the shape.
+
+        With the errors s and m of the take's shape and mounts, m - Σₘₛ Σₛₛ⁻¹ s has the covariance Σₘₘ - Σₘₛ Σₛₛ⁻¹ Σₛₘ.
+        """
+        usual = self._usual[take]
+        mounts = slice(SHAPE.stop, None)
+        by_shape = np.linalg.solve(usual[SHAPE, SHAPE], usual[SHAPE, mounts]).T
+        precision = np.linalg.inv(usual[mounts, mounts] - by_shape @ usual[SHAPE, mounts])
+        precision *= np.sqrt(np.outer(shares, shares))
+        shape_errors = shape_of(self._body(take).offsets - self._starts[take].body.offsets)
+        surprises = self.values[self._mounts_of_take[take]] - by_shape @ shape_errors
+        jacobian = np.hstack([-by_shape, np.eye(len(by_shape))])
+        return NormalEquations(jacobian.T @ precision @ jacobian, jacobian.T @ precision @ surprises)
+
+    def _shares_of_prior(self) -> Floats:
+        """Return how much each unknown's prior counts. Takes that share a mount also share its error in their poses."""
+        firsts = np.arange(len(self.values))
+        for earlier, later in zip(*self._indices_of(self._unmoved), strict=True):
+            firsts[later] = firsts[earlier]
+        return 1.0 / np.bincount(firsts)[firsts]
+
+    def _indices_of(self, pairs: list[Pair]) -> Ints:
+        """Return where the earlier mounts' unknowns are, and where the later ones' are: (2, 6 * pairs)."""
+        mounts = np.array(pairs, int).reshape(-1, 2).T
+        return (self._skin.stop + PER_MOUNT * mounts[..., None] + np.arange(PER_MOUNT)).reshape(2, -1)
+
+    def _differences(self, pairs: list[Pair]) -> Floats:
+        """Return the shift and the turn from each pair's earlier mount to its later one, end to end."""
+        mounts = [mount for take in range(len(self._starts)) for mount in self.calibration(take).mounts]
+        earlier, later = np.transpose(pairs)
+        positions_m = np.array([mount.position for mount in mounts])
+        rotations = np.array([mount.rotation for mount in mounts])
+        turns_rad = difference(rotations[later], rotations[earlier])
+        return np.hstack([positions_m[later] - positions_m[earlier], turns_rad]).ravel()
+
+    def _bounds(self) -> tuple[Floats, Floats]:
+        """Return the least and the most that each unknown may be."""
+        reach = np.full(len(self.values), np.inf)
+        for start, usual, mounts in zip(self._starts, self._usual, self._mounts_of_take, strict=True):
+            spreads = np.sqrt(np.diag(usual))
+            reach[SHAPE] = 0.0 if self._keeps_body else _MOST_SPREADS * spreads[SHAPE]
+            reach[mounts] = _MOST_SPREADS * spreads[SHAPE.stop :]
+            if set(start.roles.values()) <= {*GAIT_RIG, "chest"}:
+                # Quiet standing is the zero of a gait rig's angles, and a patient's gait must not be made more usual.
+                reach[mounts].reshape(-1, PER_MOUNT)[:, _TILTS] = 0.0
+        lowest = -reach
+        highest = reach.copy()
+        shape = shape_of(self._known.body.offsets)
+        shrunk = (_SHORTEST_SHARE - 1.0) * shape
+        lowest[SHAPE] = np.where(_LENGTHS & (shape >= 0.0), np.maximum(lowest[SHAPE], shrunk), lowest[SHAPE])
+        highest[SHAPE] = np.where(_LENGTHS & (shape < 0.0), np.minimum(highest[SHAPE], shrunk), highest[SHAPE])
+        return lowest, highest

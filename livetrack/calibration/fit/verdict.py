@@ -1,11 +1,9 @@
 """Deciding whether a body fit is worth having."""
 
-from collections.abc import Sequence
-
 from livetrack.body.humanoid import average_rest_positions, humanoid
 from livetrack.calibration.calibration import Calibration
-from livetrack.calibration.fit.body_fit import fit_body
-from livetrack.calibration.fit.glimpse import Glimpse, calibration_pose
+from livetrack.calibration.fit.body_fit import Takes, fit_body
+from livetrack.calibration.fit.glimpse import rest_glimpse
 from livetrack.calibration.fit.report import describe_fit
 from livetrack.calibration.person import KnownBody
 from livetrack.tracking.placement import usual_mount
@@ -17,7 +15,7 @@ _CLEARLY_BETTER = 0.7  # the share of that miss that the fit must get below
 
 
 def fit_if_informative(
-    takes: Sequence[tuple[Calibration, Sequence[Glimpse]]], known: KnownBody | None = None, keep_body: bool = False
+    takes: Takes, known: KnownBody | None = None, keep_body: bool = False
 ) -> tuple[list[Calibration], str]:
     """Return a calibration for each take, all with one body and fitted if that helps, and a report for the user."""
     starts = [start for start, _ in takes]
@@ -30,11 +28,11 @@ def fit_if_informative(
     improved = fit.miss_before_m > _DOUBTFUL_MISS_M and fit.miss_after_m < _CLEARLY_BETTER * fit.miss_before_m
     if one_body and claims_to_be_exact and not improved:
         return starts, f"The calibration already fits to {1000 * fit.miss_before_m:.1f} mm, so it stays as it is."
-    return fit.calibrations, describe_fit(fit)
+    return fit.calibrations, describe_fit(fit, keep_body)
 
 
 def compile_fit() -> None:
     """Load or compile everything that a fit runs: the compiler would hold up the live loop."""
     body = humanoid(average_rest_positions(1.7))
     start = Calibration(body, (usual_mount("warm-up", "waist", body),))
-    fit_body([(start, [calibration_pose(start)])])
+    fit_body([(start, [rest_glimpse(start)])])
