@@ -32,12 +32,12 @@ _USUAL_ERROR_GROWTH = (0.25, 2.5)  # what each metre of the calibration's uncert
 _ERROR_GROWTH = {"ankle": (0.25, 0.25)}  # a strap on the bony shin keeps its angle
 
 _COAST_S = 0.15  # the time constant with which a lost device takes on the body's pace
-_VAGUER_M_S = 0.5  # how fast the error of its position grows
+_VAGUER_M_S = 0.3  # how fast the error of its position grows
 _VAGUER_RAD_S = 2.0  # and that of its rotation
 _FORGOTTEN_S = 1.5  # by then its goal has no weight left
 _BRIEFEST_LOSS_S = 1e-6  # a device can be lost in a frame that took no time, and `lost_s` must still show it
-_RETURN_HALF_LIFE_S = 0.06
-_FASTEST_RETURN_M_S = 3.0
+_RETURN_HALF_LIFE_S = 0.07
+_FASTEST_RETURN_M_S = 2.2
 _LIMB_PACE_WEIGHT = 0.05  # against 1 for the trunk and the head: a swinging limb says little about the body's pace
 
 WORN = np.dtype(

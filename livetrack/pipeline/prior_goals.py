@@ -28,7 +28,7 @@ _ANATOMY_TRUST = 0.1  # in the stiffness of prior.anatomy, which keeps a knee a 
 _LEAST_POINT_SPREAD_M = 0.005
 _LEAST_HIPS_SPREAD_RAD = 0.02
 _LEAST_ANGLE_SPREAD_RAD = 0.08
-_WANDER_RAD2_PER_S = 5.0  # how fast an angle's variance grows from its last value, as in a random walk
+_WANDER_RAD2_PER_S = 3.0  # how fast an angle's variance grows from its last value, as in a random walk
 _SHORTEST_FRAME_S = 1e-4  # keeps the pull to the last value finite
 
 WATCHED_HIPS = WATCHED.index(HIPS)
