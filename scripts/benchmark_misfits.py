@@ -3,7 +3,8 @@
     python -m scripts.benchmark_misfits ../shared/data/motion
 
 Rigs are worn anyhow. Each mishap is there from the clip's first frame, under a calibration whose mounts are all 2 to
-4 cm and 5 to 15 degrees off as well. Exits 1 if a target is missed.
+4 cm and 5 to 15 degrees off as well. With --standing, the performer first stands for 1.5 s, as at the start of most
+sessions. Exits 1 if a target is missed.
 """
 
 import argparse
@@ -21,6 +22,7 @@ from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.checks.misfit import Cause, Misfit
 from livetrack.geometry.rotations import difference
 from livetrack.pipeline.pipeline import PerformerPipeline
+from livetrack.simulation.population.holding import A_POSE, ARMS_DOWN, T_POSE
 from livetrack.simulation.trackers import track
 from livetrack.tracking.roles import LAYOUTS
 from testkit.mishaps import Mounts, backwards, inexact, misfits_in, resized, shifted, swapped
@@ -34,6 +36,7 @@ MENDED_WITHIN_DEG = 30.0
 MOST_FALSE_ALARMS = 0.02  # of the sound runs
 LEAST_SWAPS_SOON = 0.8
 WITH_ANKLES = (*LAYOUTS[3], "waist", "left_ankle", "right_ankle")
+_ARMS = (T_POSE, A_POSE, ARMS_DOWN)
 _STRAP = (Cause.TURNED, Cause.SLIPPED)
 
 
@@ -71,7 +74,8 @@ def _mishaps() -> Iterator[tuple[str, Mishap]]:
         worn = partial(shifted, role=role, slide_m=(0.0, -0.2, 0.0))
         yield f"{role} slid by 20 cm", Mishap(roles, _STRAP, (role,), worn)
     for layout in (6, 10):
-        for ratio, cause in ((1.15, Cause.SHORTER), (0.85, Cause.TALLER)):
+        for ratio in ((1.2, 1.15, 1.1, 0.9, 0.85) if layout == 6 else (1.15, 0.85)):
+            cause = Cause.SHORTER if ratio > 1.0 else Cause.TALLER
             mishap = Mishap(LAYOUTS[layout], (cause,), calibrated=partial(resized, ratio=ratio))
             yield f"a body {ratio} times as large, {layout} devices", mishap
     yield "facing backwards", Mishap(LAYOUTS[6], (Cause.BACKWARDS,), calibrated=backwards)
@@ -79,18 +83,20 @@ def _mishaps() -> Iterator[tuple[str, Mishap]]:
 
 def false_alarms(clips: Sequence[Motion], seeds: int) -> bool:
     """Print how many sound calibrations are called misfits, and return whether that is few enough."""
-    alarms: dict[str, list[bool]] = {"inexact": [], "from the pose": []}
+    alarms: dict[str, list[bool]] = {"inexact": [], "inexact, with no pose first": [], "from the pose": []}
     minutes = 0.0
     for seed, clip in enumerate(list(clips) * seeds):
         for roles in (LAYOUTS[3], LAYOUTS[6], WITH_ANKLES, LAYOUTS[10]):
             motion, frames, truth = worn_anyhow(clip, roles, seed)
             minutes += motion.duration_s / 60.0
-            alarms["inexact"].append(bool(misfits_in(frames, inexact(truth, np.random.default_rng(seed)))))
+            saved = inexact(truth, np.random.default_rng(seed))
+            alarms["inexact"].append(bool(misfits_in(frames, saved)))
+            alarms["inexact, with no pose first"].append(bool(misfits_in(frames[-len(clip) :], saved)))
             pipeline = Pipeline()
             if any(map(pipeline.step, frames)) and pipeline.calibration:
                 alarms["from the pose"].append(bool(misfits_in(frames, pipeline.calibration)))
     for name, raised in alarms.items():
-        print(f"false alarms, calibrations {name}: {sum(raised)} in {len(raised)} runs, of {minutes:.0f} minutes")
+        print(f"false alarms, calibrations {name}: {sum(raised)} in {len(raised)} runs, of up to {minutes:.0f} minutes")
     return all(np.mean(raised) <= MOST_FALSE_ALARMS for raised in alarms.values())
 
 
@@ -141,6 +147,11 @@ def _are_alike(mended: Mounts, worn: Mounts) -> bool:
     return bool(np.degrees(np.linalg.norm(turns, axis=1)).max() < MENDED_WITHIN_DEG)
 
 
+def _after_standing(seed: int, clip: Motion) -> Motion:
+    """Return the clip after a careless T-pose, A-pose or stand with the arms down."""
+    return worn_anyhow(clip, LAYOUTS[3], seed, arms=_ARMS[seed % len(_ARMS)]).motion
+
+
 def _thinned(clip: Motion) -> Motion:
     stride = max(1, round(1.0 / (RATE_HZ * clip.frame_time_s)))
     return Motion(
@@ -152,10 +163,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--seeds", type=int, default=1)
+    parser.add_argument("--standing", action="store_true")
     arguments = parser.parse_args()
     clips = [_thinned(read_humanoid(path)) for path in sorted(arguments.folder.glob("validation*/*.bvh"))]
     long_enough = [clip for clip in clips if clip.duration_s >= SOON_S]
     print(f"{len(clips)} clips, of which {len(long_enough)} last long enough for a mishap")
+    if arguments.standing:
+        long_enough = [_after_standing(*run) for run in enumerate(long_enough)]
     are_met = [false_alarms(clips, arguments.seeds), detections(long_enough, arguments.seeds)]
     sys.exit(0 if all(are_met) else 1)
 

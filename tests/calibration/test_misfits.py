@@ -8,6 +8,7 @@ import pytest
 from livetrack.body.motion import Motion
 from livetrack.calibration.checks.misfit import Cause
 from livetrack.offline.faults import list_faults
+from livetrack.simulation.population.holding import A_POSE, ARMS_DOWN, T_POSE
 from livetrack.simulation.trackers import track
 from livetrack.tracking.frame import Status
 from livetrack.tracking.roles import LAYOUTS, place_of
@@ -37,8 +38,9 @@ def real(name):
     return real_recording(name)[::2]
 
 
-def six_of(frames):
-    slots = [at for at, device in enumerate(frames[0].devices) if place_of(device.role) not in ("knee", "wrist")]
+def six_of(frames, lacking=()):
+    unworn = ("knee", "wrist", *lacking)
+    slots = [at for at, device in enumerate(frames[0].devices) if place_of(device.role) not in unworn]
     devices = tuple(frames[0].devices[slot] for slot in slots)
     return [frame.with_samples(frame.samples[slots], devices) for frame in frames]
 
@@ -146,6 +148,26 @@ def test_a_strap_that_is_then_put_on_the_other_leg_is_offered_the_exchange():
 def test_someone_elses_calibration(ratio, cause, layout, doing):
     motion, calibration = rig(LAYOUTS[layout], doing)
     assert only_misfit(track(motion, calibration.mounts), resized(calibration, ratio)).cause == cause
+
+
+@pytest.mark.parametrize(("ratio", "cause"), [(0.88, Cause.TALLER), (1.15, Cause.SHORTER)])
+def test_someone_elses_calibration_shows_in_most_who_stand_and_then_walk(ratio, cause):
+    clip = at_30_hz(demo_motion().part(slice(240, 270)))
+    named = []
+    for seed in range(30):
+        _, frames, truth = worn_anyhow(clip, LAYOUTS[6], seed, arms=(T_POSE, A_POSE, ARMS_DOWN)[seed % 3])
+        found = misfits_in(frames[:90], resized(inexact(truth, np.random.default_rng(seed)), ratio))
+        named.append([misfit.cause for _, misfit in found] == [cause])
+    assert np.mean(named) >= 0.85
+
+
+@pytest.mark.parametrize("lacking", [(), ("waist",)])
+@pytest.mark.parametrize("name", ["sitting", "squats"])
+def test_a_session_may_begin_with_the_performer_at_their_lowest(name, lacking):
+    frames = six_of(real(name), lacking)
+    head = [device.role for device in frames[0].devices].index("head")
+    start = int(np.argmin([frame.positions[head, 1] for frame in frames]))
+    assert misfits_in(frames[max(start - 45, 0) :], calibrate(frames)) == []
 
 
 @pytest.mark.parametrize("chosen", [six_of, list])

@@ -26,7 +26,8 @@ _WORTH_TRYING_AGAIN = 0.8
 _SUSPECTS = 3  # of which any two may be swapped
 _TWINS_SUSPECTED = 0.15  # the chance from which a device is tried on the other side, along with all others that are
 _BLAMED = 0.5  # of the chance of the likeliest device, from which another is named with it
-_FITS = 1.0  # the log-odds that anything is wrong, below which a swap is the cause
+_FITS = 1.0  # the log-odds that anything is wrong, below which a swap is the cause,
+_BETTER = 1.0  # if they have fallen by this much
 _CLEARED = -1.0  # it also is if those of its own devices' being out of place are below this,
 _MUCH_BETTER = 6.0  # and the first have fallen by this much: another strap has moved as well
 _USUAL_WAY = 0.5  # the log-odds by which any other way of sitting must beat the likeliest
@@ -90,9 +91,10 @@ class Diagnosis:
             log_odds = self._looks.judged(self._latest, mended)
             of_anything = log_odds[judge.ANYTHING]
             of_the_moved = np.logaddexp.reduce(log_odds[_device_statements(mended)[:, moved].ravel()])
+            fits = of_anything < min(_FITS, self._log_odds_of_anything - _BETTER)
             leaves_only_others = of_the_moved < _CLEARED and of_anything < self._log_odds_of_anything - _MUCH_BETTER
             doubt = of_anything + of_the_moved + (_USUAL_WAY if rank else 0.0)
-            if (of_anything < _FITS or leaves_only_others) and doubt < self._least_doubt:
+            if (fits or leaves_only_others) and doubt < self._least_doubt:
                 self._least_doubt = doubt
                 mounts = tuple(self._calibration.mounts[mount] for mount in moved)
                 self._mended = Misfit(Cause.SWAPPED, mounts, self._start_s, mended)

@@ -1,12 +1,8 @@
 """Deciding when a misfit begins and ends, from a run of looks that are each unsure.
 
-Both are Page's cumulative sum test. With z the judge's log-odds for a look, each look adds to the evidence:
-
-    S ← max(0, S + clip((z - level) / span, -2, 1))
-
-and the change is accepted once S is _ENOUGH. It is dated to the look at which S last left zero. For a beginning, z is
-that anything is wrong. For an end, it is minus that of the misfit's own cause, and the level is so strict that a pose
-which merely hides the misfit does not end it.
+Each takes enough `evidence`. For a beginning, it is that anything is wrong, or that one of the `suspicions` is right.
+For an end, it is against the misfit's own cause, and the level is so strict that a pose which merely hides the misfit
+does not end it.
 """
 
 import math
@@ -15,41 +11,23 @@ from dataclasses import replace
 from livetrack.arrays import Floats, Ints, Records
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.checks.diagnosis import OF_THE_WHOLE_BODY, Diagnosis, statements_of
+from livetrack.calibration.checks.evidence import Evidence
 from livetrack.calibration.checks.judge import ANYTHING
 from livetrack.calibration.checks.misfit import Cause, Misfit, MisfitEnded
-from livetrack.calibration.checks.misfit_looks import LOOKS_KEPT, Looks
+from livetrack.calibration.checks.misfit_looks import Looks
+from livetrack.calibration.checks.suspicions import RULED_OUT, Suspicions
 from livetrack.tracking.frame import Frame
 from livetrack.tracking.gate import JUMPED
 from livetrack.tracking.mount import Mount
 
-_ENOUGH = LOOKS_KEPT  # so that no look from before the misfit is diagnosed
-_MOST_AGAINST = 2.0
 _QUIET_LEVEL = 0.0  # below this, every other look is saved
 _WRONG_LEVEL = 1.2
 _WRONG_SPAN = 1.2
 _MENDED_LEVEL = 3.0
 _IN_PLACE_LEVEL = 1.0  # for the same devices' being out of place in any other way
 _MENDED_SPAN = 1.0
-_RULED_OUT = -4.5
 _GONE = 0.2  # the evidence of its end in a look that lacks the devices to blame, as when they are switched off
 _LOOKS_TO_RECONSIDER = 10
-
-
-class _Evidence:
-    def __init__(self) -> None:
-        self.since_s = 0.0
-        self._sum = 0.0
-
-    @property
-    def is_none(self) -> bool:
-        return self._sum == 0.0
-
-    def add(self, amount: float, time: float) -> bool:
-        """Add a look's evidence, and return whether there is enough."""
-        if self.is_none:
-            self.since_s = time
-        self._sum = min(max(self._sum + min(max(amount, -_MOST_AGAINST), 1.0), 0.0), _ENOUGH)
-        return self._sum == _ENOUGH
 
 
 class MisfitWatch:
@@ -59,7 +37,8 @@ class MisfitWatch:
         self.misfit: Misfit | None = None
         self._calibration = calibration
         self._looks = Looks(calibration)
-        self._evidence = _Evidence()  # for a beginning, or while there is a misfit for its end
+        self._evidence = Evidence()  # for a beginning, or while there is a misfit for its end
+        self._suspicions = Suspicions(calibration)
         self._diagnosis: Diagnosis | None = None
         self._may_skip = False
         self._possible_since_s: dict[Cause, float] = {}
@@ -83,17 +62,18 @@ class MisfitWatch:
         log_odds = self._looks.take(frame, slots, health)
         self._note_what_is_ruled_out(log_odds, frame.time)
         if not self.misfit:
-            self._may_skip = self._evidence.is_none and float(log_odds[ANYTHING]) < _QUIET_LEVEL
-            is_wrong = self._evidence.add((float(log_odds[ANYTHING]) - _WRONG_LEVEL) / _WRONG_SPAN, frame.time)
-            if is_wrong and not self._diagnosis:
+            beginning = self._weigh_beginning(log_odds, frame.time)
+            if beginning and not self._diagnosis:
                 self._note_jumps(slots, health, tracks["health"])
-                self._begin_diagnosis(self._evidence.since_s)
+                self._begin_diagnosis(beginning.since_s)
             return []
-        if self._evidence.add(self._evidence_of_end(self.misfit, log_odds), frame.time):
+        self._evidence.add(self._evidence_of_end(self.misfit, log_odds), frame.time)
+        if self._evidence.is_enough:
             ended = MisfitEnded(self.misfit, self._evidence.since_s, is_mended=True)
             self.misfit = None
             self._diagnosis = None
-            self._evidence = _Evidence()
+            self._evidence = Evidence()
+            self._suspicions = Suspicions(self._calibration)  # the straps may only now have been put on
             self._possible_since_s.clear()
             return [ended]
         # Trackers that are taken off to be put on the other way round first look as if they had slipped.
@@ -118,13 +98,21 @@ class MisfitWatch:
         if self.misfit:
             events.insert(0, MisfitEnded(self.misfit, found.start_s, is_mended=False))
         self.misfit = found
-        self._evidence = _Evidence()
+        self._evidence = Evidence()
         return events
+
+    def _weigh_beginning(self, log_odds: Floats, time: float) -> Evidence | None:
+        """Take in a look while there is no misfit, and return any evidence that is enough for one."""
+        of_anything = float(log_odds[ANYTHING])
+        self._evidence.add((of_anything - _WRONG_LEVEL) / _WRONG_SPAN, time)
+        weighed = [self._evidence, *self._suspicions.weigh(log_odds, self._looks, time)]
+        self._may_skip = of_anything < _QUIET_LEVEL and all(evidence.is_none for evidence in weighed)
+        return next((evidence for evidence in weighed if evidence.is_enough), None)
 
     def _note_what_is_ruled_out(self, log_odds: Floats, time: float) -> None:
         """Keep the time since which no look has ruled out each cause of the whole body, which may hide for long."""
         for cause, statement in OF_THE_WHOLE_BODY.items():
-            if log_odds[statement] < _RULED_OUT:
+            if log_odds[statement] < RULED_OUT:
                 self._possible_since_s.pop(cause, None)
             else:
                 self._possible_since_s.setdefault(cause, time)
