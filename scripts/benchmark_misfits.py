@@ -74,7 +74,7 @@ def _mishaps() -> Iterator[tuple[str, Mishap]]:
         worn = partial(shifted, role=role, slide_m=(0.0, -0.2, 0.0))
         yield f"{role} slid by 20 cm", Mishap(roles, _STRAP, (role,), worn)
     for layout in (6, 10):
-        for ratio in ((1.2, 1.15, 1.1, 0.9, 0.85) if layout == 6 else (1.15, 0.85)):
+        for ratio in (1.2, 1.15, 1.1, 0.9, 0.85) if layout == 6 else (1.15, 0.85):
             cause = Cause.SHORTER if ratio > 1.0 else Cause.TALLER
             mishap = Mishap(LAYOUTS[layout], (cause,), calibrated=partial(resized, ratio=ratio))
             yield f"a body {ratio} times as large, {layout} devices", mishap

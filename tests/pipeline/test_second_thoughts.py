@@ -3,12 +3,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from livetrack import load_calibration
+from livetrack import Pipeline, load_calibration
 from livetrack.body.humanoid import both_sides
 from livetrack.body.motion import Motion
 from livetrack.calibration.pose.watch import PoseWatch
 from livetrack.formats.logs.tracker_csv import write_csv
 from livetrack.geometry.rotations import from_rotation_vector, multiply
+from livetrack.offline.calibrate import calibration_in
 from livetrack.pipeline.pipeline import PerformerPipeline
 from livetrack.pipeline.result import Calibrated
 from livetrack.pipeline.second_thoughts import T_POSE_WELCOME_S
@@ -20,6 +21,7 @@ from testkit.worn_rig import HOLD_S, worn_anyhow
 from tests.support import bvh_positions, copied, held_pose, livetrack, walk, wear
 
 DOWN = {"LeftUpperArm": (0, 0, -80), "RightUpperArm": (0, 0, 80)}
+ONE_ARM_UP = {"LeftUpperArm": (0, 0, 60), "RightUpperArm": (0, 0, 80)}
 A_POSE = {"LeftUpperArm": (0, 0, -45), "RightUpperArm": (0, 0, 45)}
 
 
@@ -79,12 +81,53 @@ def one_after_another(*poses):
 
 
 @pytest.mark.parametrize(
-    ("first", "held_s", "count"), [(DOWN, 2, 2), (DOWN, T_POSE_WELCOME_S + 3, 1), (A_POSE, 2, 1), ({}, 2, 1)]
+    ("before", "count"),
+    [
+        ([(DOWN, 2)], 2),
+        ([(DOWN, T_POSE_WELCOME_S + 3)], 2),
+        ([(DOWN, 2), (ONE_ARM_UP, T_POSE_WELCOME_S + 3)], 1),
+        ([(A_POSE, 2)], 1),
+        ([({}, 2)], 1),
+    ],
 )
-def test_only_a_casual_pose_gives_way_to_a_tpose_and_only_soon(first, held_s, count):
-    found, pipeline = calibrations(one_after_another((first, held_s), ({}, 2), (DOWN, 2), ({}, 2)))
+def test_only_a_casual_pose_gives_way_to_a_tpose_and_only_soon_after_it_is_left(before, count):
+    found, pipeline = calibrations(one_after_another(*before, ({}, 2), (DOWN, 2), ({}, 2)))
     assert len(found) == count and found[0][0] < 1 and pipeline.is_settled
-    assert any("T-pose" in remark for remark in found[0][1].remarks) == (first is DOWN)
+    assert found[0][1].is_casual == (before[0][0] is DOWN)
+
+
+def test_a_recording_is_calibrated_from_its_tpose_however_late():
+    late = one_after_another((DOWN, 2), (ONE_ARM_UP, T_POSE_WELCOME_S + 3), ({}, 2))
+    casual = calibrations(late)[0][0][1].calibration
+    proper = calibrations(one_after_another(({}, 2)))[0][0][1].calibration
+    found = calibration_in(late, "the take", print)
+    assert (
+        abs(found.body.offsets - proper.body.offsets).max() < 0.5 * abs(casual.body.offsets - proper.body.offsets).max()
+    )
+
+
+@pytest.mark.parametrize("then", [({}, 2), (ONE_ARM_UP, 2)])
+def test_a_run_that_begins_with_a_wait_is_one_take_with_the_calibration_that_it_ends_with(then):
+    frames = one_after_another((DOWN, 2), then)
+    write_csv(Path("in.csv"), frames)
+    run = livetrack(
+        "run", "--source", "replay:in.csv", "--speed", 9, "--record", "take", "--save-calibration", "a.json"
+    )
+    assert "takes its place" in run.stdout + run.stderr
+    assert sorted(path.name for path in Path().glob("take*")) == ["take.bvh", "take.mcap"]
+    last = calibrations(frames)[0][-1][1].calibration
+    for name in ("a.json", "take.mcap"):
+        np.testing.assert_allclose(load_calibration(name).body.offsets, last.body.offsets, atol=0.002)
+    if then[0]:
+        assert len(bvh_positions("take.bvh")) > 3 * 60, "what was solved while a T-pose was welcome is kept"
+
+
+def test_a_program_can_tell_when_the_calibration_will_stay():
+    pipeline = Pipeline()
+    states = [
+        (pipeline.step(frame) is not None, pipeline.is_settled) for frame in one_after_another((DOWN, 2), ({}, 2))
+    ]
+    assert list(dict.fromkeys(states)) == [(False, False), (True, False), (True, True)]
 
 
 def test_a_profile_begins_with_the_tpose_that_follows_a_wait():
