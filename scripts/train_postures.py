@@ -8,7 +8,7 @@ Of the folder, only training/ and pack/ are read. It takes about a minute, and n
 import argparse
 from collections import defaultdict
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.cluster.vq import kmeans2
@@ -171,7 +171,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     rng = np.random.default_rng(0)
     mixture = fit_mixture(rng, draw_postures(rng, read_poses(parser.parse_args().folder)))
-    halves = {name: values.astype(np.float16) for name, values in mixture.items()}
+    halves: dict[str, Any] = {name: values.astype(np.float16) for name, values in mixture.items()}
     np.savez_compressed(MIXTURE_PATH, version=MIXTURE_VERSION, **halves)
 
 

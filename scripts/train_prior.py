@@ -165,7 +165,7 @@ def make_exams(library: Library) -> dict[str, Examples]:
     return exams
 
 
-@torch.no_grad()
+@torch.no_grad()  # type: ignore[untyped-decorator]
 def report(network: Network, exams: dict[str, Examples]) -> str:
     """Return the mean error of the network's points in each exam, and how many of its units are active."""
     scores = []

@@ -88,8 +88,8 @@ def _draw_layouts(rng: np.random.Generator, count: int) -> Bools:
 def _draw_gait_layouts(rng: np.random.Generator, count: int) -> Bools:
     chances = np.where(mask_of(GAIT_RIG), 0.7, 0.15 * mask_of(("chest",)))
     layouts = rng.random((count, len(_PLACES)))[:, _PLACE_OF_COLUMN] < chances
-    has_legs = (layouts & mask_of(GAIT_RIG[1:])).any(axis=1)
-    return np.where(has_legs[:, None], layouts, mask_of(GAIT_RIG))
+    has_legs = (layouts & mask_of(GAIT_RIG[1:])).any(axis=1, keepdims=True)
+    return np.where(has_legs, layouts, mask_of(GAIT_RIG))
 
 
 def dressed_in(rng: np.random.Generator, rigs: Rigs, is_worn: Bools) -> Dressed:

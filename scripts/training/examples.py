@@ -169,8 +169,8 @@ def examples_of(
     positions[..., 1] += (pieces.lowest - lowest_gap(positions, pieces.rests[piece, :, 1]))[:, None]
 
     angles = to_swing_twist(pieces.local_rotations[chosen], TWIST_AXES)
-    angles[np.ix_(pieces.frozen_wrists[piece[chosen]], both_sides("Hand"), [1, 2])] = np.nan
-    angles[np.ix_(pieces.frozen_toes[piece[chosen]], both_sides("Toes"))] = np.nan
+    angles[np.argwhere(pieces.frozen_wrists[piece[chosen]]), both_sides("Hand"), 1:] = np.nan
+    angles[np.argwhere(pieces.frozen_toes[piece[chosen]]), both_sides("Toes")] = np.nan
     inputs = np.empty((len(chosen), INPUTS), np.float32)
     targets = np.empty((len(chosen), TARGETS), np.float32)
     targets[:, :HIPS_AXES_AT] = angles[:, 1:].reshape(len(chosen), 3 * (len(BONES) - 1))

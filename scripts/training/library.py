@@ -157,7 +157,7 @@ def _thaw_wrists(frames: Records, frozen: Bools, exemplary: Bools) -> Floats:
     twists = arms[:, :, 2, 0]
     bends = about_x(arms[:, :, 2, 1:], -twists)
     clues = np.dstack([np.ones_like(twists), twists, arms[:, :, 0], arms[:, :, 1, 1]])
-    slopes = np.linalg.lstsq(np.vstack(clues[exemplary]), np.vstack(bends[exemplary]))[0]
+    slopes = np.linalg.lstsq(np.concatenate(clues[exemplary]), np.concatenate(bends[exemplary]))[0]
     suggested = clues @ slopes
     thawed = about_x(suggested, twists) * signs[:, 1:]
     for side, hand in enumerate(_HANDS):

@@ -18,7 +18,7 @@ def _bend_legs(dice: Dice, angles: Floats, wanted: Bools, hips_rad: Floats, knee
     spread_rad = dice.uniform(-0.05, 0.35)
     for leg in LEGS:
         lift_rad = dice.uniform(-0.1, 0.1)
-        angles[np.ix_(wanted, leg.bones)] *= _LEG_MOTION_KEPT
+        angles[np.argwhere(wanted), list(leg.bones)] *= _LEG_MOTION_KEPT
         angles[wanted, leg.upper, 0] -= (hips_rad + lift_rad)[wanted]
         angles[wanted, leg.upper, 1] += leg.sign * (spread_rad + dice.uniform(-0.2, 0.2))[wanted]
         angles[wanted, leg.upper, 2] += leg.sign * spread_rad[wanted]

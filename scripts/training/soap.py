@@ -26,7 +26,7 @@ class Soap:
         self._covariances = [torch.zeros(size, size) for size in matrix.shape]
         self._bases = [torch.eye(size) for size in matrix.shape]
 
-    @torch.no_grad()
+    @torch.no_grad()  # type: ignore[untyped-decorator]
     def step(self, gradient: Tensor, learning_rate: float) -> None:
         """Move the matrix against its gradient."""
         if self._steps % _STEPS_A_SAMPLE == 0:

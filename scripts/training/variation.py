@@ -90,7 +90,7 @@ def _random_frames(rng: np.random.Generator, library: Library, count: int) -> In
 
 def _there_and_back(steps: Ints, length: Ints | int) -> Ints:
     """Return the frames reached by playing this many forwards, then backwards, and so on."""
-    return abs((steps + length - 1) % (2 * length - 2) - length + 1)
+    return np.abs((steps + length - 1) % (2 * length - 2) - length + 1)
 
 
 def _kindred_rests(rng: np.random.Generator, library: Library, clips: Records) -> Floats:
@@ -110,7 +110,7 @@ def _borrow_arms(dice: Dice, library: Library, angles: Floats, clips: Records, w
     piece = dice.piece[rows]
     first = donors["start"][piece]
     frames = first + _there_and_back(starts[piece] - first + dice.age[rows], donors["stop"][piece] - first)
-    angles[np.ix_(rows, _ARM_JOINTS)] = library.frames["angles"][frames, AS_RIGGED][:, _ARM_JOINTS]
+    angles[rows[:, None], _ARM_JOINTS] = library.frames["angles"][frames, AS_RIGGED][:, _ARM_JOINTS]
     clips["frozen_wrists"][piece] = donors["frozen_wrists"][piece]
 
 
@@ -155,7 +155,7 @@ def _disturb(dice: Dice, angles: Floats, wanders: list[tuple[Floats, Floats]]) -
 def _misplace_markers(dice: Dice, local: Floats, collars_move: Bools) -> None:
     """Turn some bones by a constant, as another subject's markers would. The bones below keep their rotations."""
     errors = dice.rng.normal(size=(dice.count, len(BONES), 3)) * _MARKER_ERRORS
-    errors[np.ix_(~collars_move, both_sides("Shoulder"))] = 0.0
+    errors[np.argwhere(~collars_move), both_sides("Shoulder")] = 0.0
     errors += _TWIN_SHARE * errors[:, _OPPOSITE] * MIRRORED_ANGLES
     turns = from_rotation_vector(errors * dice.rng.uniform(0.0, 1.1, (dice.count, 1, 1)))
     for bone in np.flatnonzero(_MARKER_ERRORS.any(axis=1)):

@@ -68,7 +68,7 @@ class Evidence:
         self.posed = Posed(glimpses, start)
         self._skin_movements = skin.movements([mount.role for mount in start.mounts], self.posed.angles)
         self._kinds = np.zeros(len(glimpses), int)
-        self._habits = np.zeros(POSTURE_SIZE)
+        self._habits: Floats = np.zeros(POSTURE_SIZE)
         self._widenings = np.ones((len(glimpses), len(PARTS)))
         self._rng = np.random.default_rng(0)
 

@@ -17,7 +17,7 @@ import numpy as np
 
 from livetrack.arrays import Floats, Ints
 from livetrack.body.humanoid import BONES, OPPOSITE
-from livetrack.body.limbs import ARMS, LEGS
+from livetrack.body.limbs import ARMS, LEGS, Arm, Leg
 
 MIXTURE_PATH = Path(__file__).with_name("mixture.npz")
 MIXTURE_VERSION = 1
@@ -27,6 +27,7 @@ UP = slice(ANGLES.stop, ANGLES.stop + 3)
 TOE_HEIGHTS = slice(UP.stop, UP.stop + 2)
 POSTURE_SIZE = TOE_HEIGHTS.stop
 _Z = 2
+_LIMBS: tuple[Leg | Arm, ...] = (*LEGS, *ARMS)
 
 
 def _parts() -> Floats:
@@ -35,13 +36,13 @@ def _parts() -> Floats:
     The sideways angle of a knee or an elbow belongs to none, as a hinge stays one however oddly its owner moves.
     """
     part_of_joint = np.zeros(len(BONES), int)
-    for part, limb in enumerate((*LEGS, *ARMS), start=1):
+    for part, limb in enumerate(_LIMBS, start=1):
         part_of_joint[list(limb.bones)] = part
     parts = np.zeros(POSTURE_SIZE, int)
     parts[ANGLES] = np.repeat(part_of_joint[1:], 3)
     parts[TOE_HEIGHTS] = part_of_joint[[leg.toes for leg in LEGS]]
     memberships = np.eye(parts.max() + 1)[parts].T
-    memberships[:, [3 * (limb.lower - 1) + _Z for limb in (*LEGS, *ARMS)]] = 0.0
+    memberships[:, [3 * (limb.lower - 1) + _Z for limb in _LIMBS]] = 0.0
     return memberships
 
 
