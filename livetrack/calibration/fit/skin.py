@@ -2,8 +2,9 @@
 
 Each strap's shift and turn, in its bone's frame, are taken to be in proportion to a few joint angles. A strap on the
 thigh is also drawn along with the kneecap, so that the shin seems to swing about a point nearer to it than the knee.
-How far it is drawn is one more proportion. No movement can tell that from a higher knee, so it bounds how well the knee
-can be placed. The proportions are unknowns of the fit.
+How far it is drawn is one more proportion. The last is for the knee itself, which rolls and glides, so that a strap on
+the shin swings about a point that is not quite the joint. No movement can tell these two from a higher knee, so they
+bound how well the knee can be placed. The proportions are unknowns of the fit.
 """
 
 from collections.abc import Sequence
@@ -21,6 +22,8 @@ _SIDES_ALIKE = 0.7  # the correlation between a proportion and the other side's
 _ANGLE_MIRROR = np.array([1.0, -1.0, -1.0])
 _MOUNT_MIRROR = np.array([-1.0, 1.0, 1.0, *_ANGLE_MIRROR])  # of a shift and a turn
 _DRAWN_M = 0.05  # the spread of how far up the thigh the knee seems to be
+_ROLLED_M = 0.05  # and of how far along the leg the shin's pivot is from the knee
+_DRAWN, _ROLLED = -2, -1  # among the proportions
 
 
 class _Cause(NamedTuple):
@@ -33,21 +36,22 @@ class _Cause(NamedTuple):
 
 
 _KNEE_BEND = _Cause("LowerLeg", X, 0.008, 0.05)
+_SHIN_SWING = _Cause("LowerLeg", X, 0.008, 0.1)  # the calf swells and slackens under the strap
 _CAUSES = {
     "waist": (_Cause("UpperLeg", X, 0.008, 0.06),),
     "knee": (_Cause("UpperLeg", X, 0.008, 0.05), _KNEE_BEND, _Cause("UpperLeg", Y, 0.008, 0.1)),
-    "ankle": (_Cause("LowerLeg", X, 0.004, 0.03),),
+    "ankle": (_SHIN_SWING,),
     "elbow": (_Cause("LowerArm", Y, 0.005, 0.04), _Cause("UpperArm", X, 0.005, 0.1)),
     "wrist": (_Cause("LowerArm", Y, 0.005, 0.04), _Cause("LowerArm", X, 0.005, 0.05)),
 }
 
 
 class Skin:
-    """The soft tissue under the straps of some roles: six proportions for each cause of each, and one for the knees."""
+    """The soft tissue under the straps of some roles: six proportions for each cause of each, and two for the knees."""
 
     def __init__(self, roles: Sequence[str]) -> None:
         self._terms = [(role, cause) for role in dict.fromkeys(roles) for cause in _CAUSES.get(place_of(role), ())]
-        self.size = len(_MOUNT_MIRROR) * len(self._terms) + 1
+        self.size = len(_MOUNT_MIRROR) * len(self._terms) + 2
 
     def covariance(self) -> Floats:
         """Return the prior covariance of the proportions."""
@@ -56,7 +60,7 @@ class Skin:
         correlations = _SIDES_ALIKE * are_alike + (1.0 - _SIDES_ALIKE) * np.eye(len(kinds))
         spreads = np.repeat([(cause.shift_m, cause.turn_rad) for _, cause in kinds], 3)
         of_causes = np.kron(correlations, np.eye(len(_MOUNT_MIRROR))) * np.outer(spreads, spreads)
-        return block_diag(of_causes, _DRAWN_M**2)
+        return block_diag(of_causes, _DRAWN_M**2, _ROLLED_M**2)
 
     def movements(self, roles: Sequence[str], angles: Floats) -> Floats:
         """Return the shift and turn that each proportion gives each role's device: (poses, roles, 6, proportions).
@@ -72,8 +76,11 @@ class Skin:
             for device in np.flatnonzero(np.equal(roles, role)):
                 movements[:, device, :, width * term : width * (term + 1)] = bends[:, None, None] * signs
                 if cause is _KNEE_BEND:  # (R - I) y, for the knee's rotation R
-                    movements[:, device, Y, -1] = np.cos(bends) - 1.0
-                    movements[:, device, Z, -1] = np.sin(bends)
+                    movements[:, device, Y, _DRAWN] = np.cos(bends) - 1.0
+                    movements[:, device, Z, _DRAWN] = np.sin(bends)
+                if cause is _SHIN_SWING:  # (Rᵀ - I) y
+                    movements[:, device, Y, _ROLLED] = np.cos(bends) - 1.0
+                    movements[:, device, Z, _ROLLED] = -np.sin(bends)
         return movements
 
 

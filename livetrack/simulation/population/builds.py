@@ -16,6 +16,8 @@ _ADULT_SPREAD_M = 0.095
 _ADULTS = 0.75  # the share of people; the rest are of any height
 
 _AVERAGE = shape_of(humanoid(average_rest_positions(_ADULT_M)).offsets)
+# Between real joints' centres, as shares of height: the means for women and men of de Leva (1996), J. Biomech. 29.
+_REAL_ARM = {"LowerArm.x": 0.160, "Hand.x": 0.153}
 _CAPTURED = (0.0, 0.8)  # the shares of real people and of skeletons that take after a captured one, where there are any
 _THICKEST_SOLES_M = 0.03
 
@@ -54,6 +56,8 @@ def draw_builds(
     adults_m = np.clip(rng.normal(_ADULT_M, _ADULT_SPREAD_M, count), SHORTEST_M, TALLEST_M)
     heights_m = one_of(rng, [(_ADULTS, adults_m), (1.0 - _ADULTS, rng.uniform(SHORTEST_M, TALLEST_M, count))])
     shapes = np.tile(_AVERAGE, (count, 1))
+    for name, share in _REAL_ARM.items():
+        shapes[is_real, SHAPE_NAMES.index(name)] = share * _ADULT_M
     if captured is not None:
         shapes = np.where(those_who(rng, is_real, *_CAPTURED)[:, None], rng.choice(captured, count), shapes)
 
