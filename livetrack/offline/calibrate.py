@@ -3,14 +3,15 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.fit.verdict import fit_if_informative
 from livetrack.calibration.person import KnownBody, Person
 from livetrack.calibration.pose.watch import PoseWatch
-from livetrack.calibration.same_person import is_same_body, on_own_body
-from livetrack.calibration.summary import describe_calibration
+from livetrack.calibration.same_person import could_be_one_person, is_same_body, known_body_of, on_own_body
+from livetrack.calibration.summary import describe_calibration, stature_m
 from livetrack.errors import LivetrackError
 from livetrack.formats.recordings import Recording, load_calibration
 from livetrack.offline.mending import with_chosen_roles
@@ -118,8 +119,20 @@ def fit_to_frames(
     The body found is combined with any that is `known`. With `keep_body` the mounts alone are fitted, and each start
     keeps its body and its `shape_covariance`. If a fit would not help, the starts themselves are returned.
     """
-    glimpsed = [(start, collect_glimpses(frames, start)) for frames, start in zip(takes, starts, strict=True)]
-    return fit_if_informative(glimpsed, known, keep_body)
+    remarks: list[str] = []
+    pairs = zip(takes, starts, strict=True)
+    glimpsed = [(start, collect_glimpses(frames, start, remarks.append)) for frames, start in pairs]
+    calibrations, report = fit_if_informative(glimpsed, known, keep_body)
+    return calibrations, "\n".join([*dict.fromkeys(remarks), report])
+
+
+def two_people_in(recordings: Sequence[Recording], starts: Sequence[Calibration]) -> str:
+    """Return a sentence that names two of the recordings if they cannot be of one person, or nothing."""
+    for (one, ours), (other, theirs) in combinations(zip(recordings, starts, strict=True), 2):
+        if not could_be_one_person(known_body_of(ours), known_body_of(theirs)):
+            heights = f"{stature_m(ours.body):.2f} and {stature_m(theirs.body):.2f} m tall"
+            return f"{one.path} and {other.path} seem to be of two people, who are {heights}."
+    return ""
 
 
 def fit_to_recordings(
@@ -130,6 +143,8 @@ def fit_to_recordings(
     keep_body: bool = False,
 ) -> list[Calibration]:
     """Return a calibration for each recording, all with one body, and say how well it fits."""
+    if not keep_body and (two_people := two_people_in(recordings, starts)):
+        say(f"{two_people} One body will fit neither, so give each person's recordings apart.")
     calibrations, report = fit_to_frames((recording.frames() for recording in recordings), starts, known, keep_body)
     say(report)
     return calibrations

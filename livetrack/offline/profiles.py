@@ -20,6 +20,7 @@ from livetrack.formats.documents.profile_folder import (
 )
 from livetrack.formats.files import check_folder
 from livetrack.formats.recordings import Recording
+from livetrack.offline.calibrate import two_people_in
 from livetrack.pipeline.movement import Movement
 from livetrack.pipeline.pipeline import PerformerPipeline
 from livetrack.pipeline.presets import UNLOCKED
@@ -95,6 +96,8 @@ def _own_takes(
             remedy = "For someone else, give another name" if person.known else "Mend --height, or leave it out"
             raise LivetrackError(f"{cause}, so no profile was changed. {remedy}.")
         say(f"{cause}, so the profile does not learn from that.")
+    if not person.known and (two_people := two_people_in(*zip(*own, strict=True))):
+        raise LivetrackError(f"{two_people} No profile was made. Give the recordings of {name} alone.")
     return own
 
 
@@ -127,7 +130,8 @@ def teach_profile(
         (*_, calibration), report = fit_if_informative(glimpsed, profile.best if profile else None)
         say(report)
         if calibration is not lessons[-1].start:
-            learned_from = [lesson.fingerprint for lesson in lessons]
+            learned_from = [lesson.fingerprint for lesson in lessons if lesson.glimpses]
+    profile = find_profile(name)  # another command may have changed it during the fit
     if not profile:
         profile = Profile.of(name, calibration, learned_from)
     elif learned_from:

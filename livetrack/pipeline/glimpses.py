@@ -7,16 +7,19 @@ import numpy as np
 from livetrack.arrays import Floats
 from livetrack.body.limbs import HIPS
 from livetrack.calibration.calibration import Calibration
+from livetrack.calibration.checks.misfit import Misfit
 from livetrack.calibration.fit.glimpse import Glimpse
 from livetrack.geometry.quaternions import IDENTITY
 from livetrack.geometry.rotations import inverse, rotate, unit_length
 from livetrack.pipeline.pipeline import PerformerPipeline
 from livetrack.pipeline.presets import UNLOCKED
 from livetrack.pipeline.result import StepResult
+from livetrack.progress import Say
 from livetrack.tracking.frame import Frame
 
 MOST_GLIMPSES = 240
-LOOK_INTERVAL_S = 0.08
+_LOOK_INTERVAL_S = 0.08
+_UNNOTICED_S = 6.0  # trouble may have begun this long before it is noticed
 _NOVEL_M = 0.05  # a pose is novel once some joint has moved this far, about the hips, since the last novel one
 _FEWEST_DEVICES = 2  # one alone says nothing about the body that carries it
 
@@ -25,30 +28,45 @@ class GlimpseCollector:
     """Keeps poses that differ from each other, spread over all the steps that it is shown.
 
     Whenever there are too many, every other one is dropped and the rest are taken half as often, which bounds memory.
+    Steps in a misfit, and just before it, are left out.
     """
 
     def __init__(self) -> None:
-        self.glimpses: list[Glimpse] = []
+        self.misfits: list[Misfit] = []
+        self._kept: list[tuple[float, Glimpse]] = []  # each with its time
         self.novel_count = 0  # of the poses that could have been kept
         self._stride = 1
         self._last_shape: Floats = np.array(np.inf)
         self._looked_at = -np.inf
 
+    @property
+    def glimpses(self) -> list[Glimpse]:
+        return [glimpse for _, glimpse in self._kept]
+
     def see(self, result: StepResult) -> None:
         """Take in the next step."""
-        if not (result.calibration and self._is_novel(result)):
+        if result.misfit and result.misfit not in self.misfits[-1:]:
+            self.misfits.append(result.misfit)
+            self.take_back(result.frame.time, result.misfit.start_s)
+        if result.misfit or not (result.calibration and self._is_novel(result)):
             return
         self.novel_count += 1
         if self.novel_count % self._stride == 0 and result.trusted_mounts().sum() >= _FEWEST_DEVICES:
-            self.glimpses.append(_glimpse_of(result, result.calibration.floor_y))
-            if len(self.glimpses) > MOST_GLIMPSES:
-                self.glimpses = self.glimpses[::2]
+            self._kept.append((result.frame.time, _glimpse_of(result, result.calibration.floor_y)))
+            if len(self._kept) > MOST_GLIMPSES:
+                self._kept = self._kept[::2]
                 self._stride *= 2
+
+    def take_back(self, noticed_s: float, began_s: float = np.inf) -> None:
+        """Drop the glimpses that trouble may have spoiled. That counts as a novelty, as any fit of them is outdated."""
+        since_s = min(noticed_s - _UNNOTICED_S, began_s)
+        self._kept = [(time, glimpse) for time, glimpse in self._kept if time < since_s]
+        self.novel_count += 1
 
     def _is_novel(self, result: StepResult) -> bool:
         """Return whether the body has a new shape in this step, and remember it if so."""
         solution = result.solution
-        if not solution or result.frame.time - self._looked_at < LOOK_INTERVAL_S:
+        if not solution or result.frame.time - self._looked_at < _LOOK_INTERVAL_S:
             return False
         self._looked_at = result.frame.time
         shape = rotate(inverse(solution.rotations[HIPS]), solution.positions - solution.positions[HIPS])
@@ -58,12 +76,14 @@ class GlimpseCollector:
         return True
 
 
-def collect_glimpses(frames: Iterable[Frame], calibration: Calibration) -> list[Glimpse]:
-    """Solve every frame, and return poses that differ from each other, spread over the whole recording."""
+def collect_glimpses(frames: Iterable[Frame], calibration: Calibration, say: Say | None = None) -> list[Glimpse]:
+    """Solve every frame, and return poses that differ from each other, spread over all that the calibration fits."""
     pipeline = PerformerPipeline(calibration, preset=UNLOCKED)
     collector = GlimpseCollector()
     for frame in frames:
         collector.see(pipeline.step(frame))
+    if say and collector.misfits:
+        say(f"{collector.misfits[0].describe()} The fit leaves that movement out. livetrack faults gives the mend.")
     return collector.glimpses
 
 

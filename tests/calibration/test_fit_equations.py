@@ -60,14 +60,15 @@ def test_the_derivative_by_the_mounts(start, posed):
     assert_allclose(expected, (posed.linearize().residuals - residuals)[:, posed.device_rows] / NUDGE, atol=0.02)
 
 
-def test_mirrored_poses_move_the_skin_in_mirrored_ways():
-    roles = ["left_knee", "right_knee"]
+@pytest.mark.parametrize("place", ["knee", "ankle"])
+def test_mirrored_poses_move_the_skin_in_mirrored_ways(place):
+    roles = [f"left_{place}", f"right_{place}"]
     skin = Skin(roles)
     rng = np.random.default_rng(0)
     angles = rng.normal(size=(22, 3))
     mirrored = np.vstack([np.zeros(3), (mirror_matrix()[:63, :63] @ angles[1:].ravel()).reshape(-1, 3)])
     moved = skin.movements(roles, np.array([angles, mirrored])) @ np.append(
-        np.tile(rng.normal(size=skin.size // 2), 2), 1.0
+        np.tile(rng.normal(size=skin.size // 2 - 1), 2), [1.0, 1.0]
     )
     assert_allclose(moved[0, 0], moved[1, 1] * (-1, 1, 1, 1, -1, -1))
 

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +10,11 @@ from numpy.testing import assert_allclose
 from livetrack import load_calibration, save_calibration
 from livetrack.body.humanoid import BONES
 from livetrack.calibration.calibration import Calibration
+from livetrack.calibration.same_person import is_same_body
 from livetrack.calibration.summary import stature_m
 from livetrack.formats.documents.profile_folder import load_profile, profile_names, profile_path
 from livetrack.formats.logs.tracker_csv import write_csv
+from livetrack.simulation.trackers import track
 from testkit.mishaps import swapped
 from testkit.worn_rig import calibrate
 from tests.performers import bone_error_m, day, lively, start_mistaken_profile
@@ -82,6 +85,36 @@ def test_a_profile_does_not_learn_from_swapped_devices():
     save_calibration(Calibration(body, mounts, uncertainty_m=0.02), "swapped.json")
     said = livetrack("calibrate", recorded(1), "--calibration", "swapped.json", "--profile", "Anna").stderr
     assert "left out" in said and load_profile("Anna").uses_best and not load_profile("Anna").takes
+
+
+def test_a_take_that_taught_nothing_is_not_counted_beside_one_that_did():
+    sound = calibrate(day(1))
+    save_calibration(sound, "me.json")
+    exchanged = swapped(sound.mounts, "left_foot", "right_foot", keeps_rotation=True)
+    write_csv(Path("swapped.csv"), track(lively(), exchanged))
+    livetrack("calibrate", "swapped.csv", recorded(1), "--calibration", "me.json", "--profile", "Anna")
+    assert len(load_profile("Anna").takes) == 1
+
+
+def test_a_fit_leaves_out_a_misfit_and_says_so():
+    sound = calibrate(day(1))
+    mounts = swapped(sound.mounts, "left_foot", "right_foot", keeps_rotation=False)
+    save_calibration(replace(sound, mounts=mounts), "swapped.json")
+    said = livetrack("calibrate", recorded(1), "--calibration", "swapped.json", "-o", "new.json").stderr
+    assert "seem to be swapped" in said and is_same_body(load_calibration("new.json").body, sound.body)
+
+
+def test_two_people_are_not_made_one_in_silence():
+    takes = recorded(1, frame_count=300), recorded(2, size=0.75, frame_count=300)
+    assert "two people" in livetrack("calibrate", *takes, "--profile", "Two", code=2).stderr
+    assert profile_names() == []
+    assert "two people" in livetrack("calibrate", *takes, "-o", "two.json").stderr
+
+
+def test_a_take_of_a_few_seconds_teaches_a_profile():
+    start_mistaken_profile("Anna")
+    livetrack("calibrate", recorded(1, frame_count=450), "--profile", "Anna")
+    assert len(load_profile("Anna").takes) == 1
 
 
 def test_a_released_calibration_starts_a_profile(demo_csv):

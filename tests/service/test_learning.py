@@ -19,10 +19,11 @@ from livetrack.service.performer import background_fit
 from livetrack.service.service import Service
 from livetrack.service.settings import RunSettings
 from livetrack.service.voice import Voice
+from livetrack.tracking.roles import LAYOUTS
 from testkit.worn_rig import calibrate
 from tests.performers import bone_error_m, day, lively, start_mistaken_profile
 from tests.standin import runtime
-from tests.support import livetrack, positions_of, solve_all
+from tests.support import copied, livetrack, positions_of, solve_all
 
 WAIT = "wait for the fit"
 TWO_TAKES = (1, "start", "a"), (8, "stop"), (8.1, WAIT), (8.2, "start", "b")
@@ -167,6 +168,22 @@ def test_a_profile_that_is_damaged_during_a_run_is_not_overwritten():
     assert "not valid JSON" in said and profile_path("Anna").read_text() == "{"
 
 
+def test_a_profile_that_another_command_makes_before_the_pose_is_not_overwritten():
+    said = perform(day(1), (0, lambda: start_mistaken_profile("Anna")), profile="Anna", is_whole=False)
+    assert "Another command has made the profile" in said and "Check the disk" not in said
+    assert is_same_body(load_profile("Anna").best.body, start_mistaken_profile("Ben").best.body)
+
+
+def test_what_was_learned_before_a_misfit_was_noticed_is_taken_back():
+    before = start_mistaken_profile("Anna").best.body
+    frames = copied(day(1))
+    feet = [LAYOUTS[10].index(role) for role in ("left_foot", "right_foot")]
+    for frame in frames[450:]:
+        frame.samples[feet] = frame.samples[feet[::-1]]
+    said = perform(frames, (1, "start", "a"), (4.8, "stop"), (4.9, WAIT), profile="Anna")
+    assert "swapped" in said and is_same_body(load_profile("Anna").best.body, before)
+
+
 def damage(name):
     while not profile_path(name).exists():
         time.sleep(0.01)
@@ -183,7 +200,14 @@ def test_a_fit_that_hangs_or_fails_holds_up_no_take(monkeypatch):
         raise ArithmeticError
 
     monkeypatch.setattr(background_fit, "fit_if_informative", hang)
-    script = (1, "start", "a"), (8, "stop"), (8.1, begun.wait), (8.2, "start", "b"), (9, released.set), (9, WAIT)
+    script = (
+        (1, "start", "a"),
+        (8, "stop"),
+        (8.1, lambda: begun.wait(60)),
+        (8.2, "start", "b"),
+        (9, released.set),
+        (9, WAIT),
+    )
     assert "background fit failed" in perform(day(1), *script)
     times = [frame.time for frame in read_frames("b.mcap")]
     assert times[0] < 8.23 and times == [frame.time for frame in day(1)[-len(times) :]]

@@ -63,9 +63,13 @@ class BackgroundFit:
         return self._asked is not self._done
 
     def ask(self, wearing: Wearing) -> None:
-        """Have a wearing fitted, if it has enough movement and some of that is new."""
+        """Have a wearing fitted, if it has enough movement and some of that is new.
+
+        If movement that was fitted has been taken back, so is what was learned from it.
+        """
         glimpses = wearing.movement.glimpses()
-        if len(glimpses) < _FEWEST_GLIMPSES or wearing.movement.amount == wearing.amount_fitted:
+        is_worth_it = wearing.amount_fitted or len(glimpses) >= _FEWEST_GLIMPSES
+        if not is_worth_it or wearing.movement.amount == wearing.amount_fitted:
             return
         wearing.amount_fitted = wearing.movement.amount
         chosen = np.linspace(0, len(glimpses) - 1, min(len(glimpses), _MOST_GLIMPSES)).round().astype(int)
@@ -100,8 +104,7 @@ class BackgroundFit:
             return
         start = on_body(wearing.origin, wearing.keeper.profile.in_use)
         (fitted,), _ = fit_if_informative([(start, job.glimpses)], keep_body=True)
-        if fitted is not start:
-            wearing.with_better_mounts = fitted
+        wearing.with_better_mounts = None if fitted is start else fitted
 
     def _fit_body(self, job: _Job) -> None:
         wearing = job.wearing
@@ -111,11 +114,12 @@ class BackgroundFit:
             return
         wearing.known_before = wearing.known_before or keeper.profile.best
         (fitted,), _ = fit_if_informative([(wearing.origin, job.glimpses)], wearing.known_before)
-        if fitted is wearing.origin:
+        is_learned = fitted is not wearing.origin
+        if not (is_learned or wearing.with_best_body):
             return
-        best = known_body_of(fitted)
-        wearing.with_best_body = fitted
-        keeper.change(lambda profile: profile.taught(best, job.takes))
+        wearing.with_best_body = fitted if is_learned else None
+        best = known_body_of(fitted) if is_learned else wearing.known_before
+        keeper.change(lambda profile: profile.taught(best, job.takes if is_learned else ()))
         gains = keeper.profile.clear_gains()
         if gains and not self._is_closing and self._offered_over is not keeper.profile.in_use:
             self._offered_over = keeper.profile.in_use

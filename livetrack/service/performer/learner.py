@@ -46,6 +46,7 @@ class Learner:
         self._latest: Calibration | None = None
         self._take: Fingerprint | None = None  # of the one that is being recorded
         self._playback = None if is_live else Fingerprint()
+        self._is_misfit = False
         self._is_fit_due = False
         self._is_accepted = False
         if self._found and (offer := offer_of_better_body(self._found)):
@@ -68,6 +69,7 @@ class Learner:
             self._playback.see(tick.frame)
         calibration = result.step.calibration
         self._latest = calibration
+        self._is_misfit = result.step.misfit is not None
         is_new = calibration is not self._in_force
         if calibration and is_new and is_settled and (self._is_established or not result.is_provisional):
             self._begin_wearing(calibration, is_given)
@@ -121,7 +123,6 @@ class Learner:
         if wearing and wearing.keeper is named:
             if self._is_accepted:
                 self._use_best(wearing)
-            wearing.movement.end()
             self._fit.ask(wearing)
         if self._fit.is_busy:
             self._say("Learning from the last movement, which takes a moment.")
@@ -152,7 +153,8 @@ class Learner:
 
     def _end_take(self) -> None:
         if self._take and self._wearing:
-            self._wearing.takes.append(self._take.text())
+            if not self._is_misfit:  # or it could not be learned from once it is mended
+                self._wearing.takes.append(self._take.text())
             self._is_fit_due = True
         self._take = None
 
@@ -185,7 +187,7 @@ class Learner:
     def _start_profile(self, calibration: Calibration) -> ProfileKeeper:
         profile = Profile.of(self._settings.profile, calibration)
         self._say(f"Started the profile {profile.name}{' afresh' if self._named else ''}.")
-        self._named = self._named or ProfileKeeper(profile, self._say)
+        self._named = self._named or ProfileKeeper(profile, self._say, is_new=True)
         self._named.change(lambda _: profile)
         return self._named
 

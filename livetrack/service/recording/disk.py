@@ -7,6 +7,7 @@ from collections import deque
 from pathlib import Path
 from typing import Generic, Protocol, TypeVar
 
+from livetrack.errors import LivetrackError
 from livetrack.progress import Say
 
 Item = TypeVar("Item", contravariant=True)
@@ -72,12 +73,12 @@ class DiskThread(Generic[Item]):
             finally:
                 self._writer.close()
         except Exception as error:
-            self._fail(getattr(error, "strerror", None) or str(error) or repr(error))
+            cause = getattr(error, "strerror", None) or str(error) or repr(error)
+            self._fail(cause, has_remedy=isinstance(error, LivetrackError))
             self._waiting.clear()
 
-    def _fail(self, cause: str) -> None:
+    def _fail(self, cause: str, has_remedy: bool = False) -> None:
         if not self.failed:
             self.failed = True
-            self._say(
-                f"Writing {self._path} FAILED: {cause.rstrip('.')}. What it holds so far is kept. Check the disk."
-            )
+            remedy = "" if has_remedy else " Check the disk."
+            self._say(f"Writing {self._path} FAILED: {cause.rstrip('.')}. What it holds so far is kept.{remedy}")
