@@ -17,7 +17,7 @@ _SAME_M = 1e-6  # what storing a body may change
 _UNSTATED_SPREAD_M = 0.02
 _SEEN_SPREADS_M = {HEIGHT: 0.015, SPAN: 0.04}
 
-_MOST_SPREADS = 3.0
+_MOST_SPREADS = 2.7
 _DAILY_CHANGE_M = 0.05  # shoes, a stoop, and a headset that sits otherwise
 
 

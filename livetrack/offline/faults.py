@@ -1,5 +1,6 @@
 """Every fault in a recording, read from the events of its steps."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,12 +13,15 @@ from livetrack.tracking.faults import FaultBegan, FaultEnded, Gap
 from livetrack.tracking.frame import Frame
 
 _DATING_S = 0.5  # how closely a misfit's start and end are known
+_WORTH_KEEPING_S = 3.0  # of a recording, outside a misfit
 
 
-def _remedy(misfit: Misfit) -> str:
+def _remedy(misfit: Misfit, is_throughout: bool) -> str:
     """Return what can be done about a misfit once it has been recorded."""
     if misfit.mended:
         flags = " ".join(f"--role {serial}={role}" for serial, role in misfit.true_roles.items())
+        if not is_throughout:
+            return f"Take that part from a second solve, which exchanges them all through the recording: pass {flags}"
         return f"To exchange them all through the recording, pass {flags}"
     return (
         "If that was so in the recording's own calibration pose, pass --recalibrate, and no --calibration. "
@@ -34,9 +38,11 @@ class FaultList:
         self._ends_s: dict[FaultBegan, float | None] = {}  # None while a fault lasts
         self._slips: list[Slip] = []
         self._misfit_ends_s: dict[Misfit, float | None] = {}
+        self._first_time = math.inf
         self._last_time = 0.0
 
     def add(self, result: StepResult) -> None:
+        self._first_time = min(self._first_time, result.frame.time)
         self._last_time = result.frame.time
         self.anything_tracked = self.anything_tracked or not result.health.all()
         for event in result.events:
@@ -62,7 +68,7 @@ class FaultList:
         bridged = [f"Tracking faults bridged: {count}. livetrack faults lists them."] if count else []
         slips = [f"Before {slip.noticed_s:.1f} s: {slip.describe()}" for slip in self._slips if slip.is_news]
         misfits = [
-            f"MISFIT from {misfit.start_s:.1f} to {end_s:.1f} s: {misfit.describe()} {_remedy(misfit)}"
+            f"MISFIT from {misfit.start_s:.1f} to {end_s:.1f} s: {self._account(misfit, end_s)}"
             for misfit, end_s in self._misfits().items()
         ]
         return bridged + slips + misfits
@@ -82,7 +88,7 @@ class FaultList:
         for misfit, end_s in self._misfits().items():
             serials = " ".join(mount.device for mount in misfit.mounts)
             worn_as = " ".join(mount.role for mount in misfit.mounts)
-            note = f"{misfit.describe()} {_remedy(misfit)}"
+            note = self._account(misfit, end_s)
             rows.append(row(misfit.start_s, end_s, serials, worn_as, "misfit", note, misfit.cause.value))
         for fault, end_s in self._tracking_faults().items():
             rows.append(row(fault.start_s, end_s, fault.device.serial, fault.device.role, fault.status.label))
@@ -92,6 +98,11 @@ class FaultList:
             note = f"by {slip.amount}, {'before this time' if slip.is_news else 'which measures the misfit above'}"
             rows.append(row(slip.noticed_s, None, slip.serial, slip.role, "slipped", note))
         return sorted(rows, key=lambda found: found["start_s"])
+
+    def _account(self, misfit: Misfit, end_s: float) -> str:
+        """Return a misfit's cause and remedy."""
+        sound_s = (misfit.start_s - self._first_time) + (self._last_time - end_s)
+        return f"{misfit.describe()} {_remedy(misfit, is_throughout=sound_s < _WORTH_KEEPING_S)}"
 
     def _misfits(self) -> dict[Misfit, float]:
         """Return each misfit's end, which is the last frame for one that lasts."""

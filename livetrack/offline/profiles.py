@@ -72,8 +72,8 @@ def _lesson_of(recording: Recording, start: Calibration, say: Say) -> _Lesson:
     for frame in recording.frames():
         movement.see(pipeline.step(frame))
         fingerprint.see(frame)
-    if movement.has_had_trouble:
-        say(f"Where {recording.path} does not fit its calibration, it is left out. livetrack faults says where.")
+    if trouble := movement.trouble:
+        say(f"{recording.path}: {trouble.describe()} That movement is left out. livetrack faults says more.")
     return _Lesson(start, movement.glimpses(), fingerprint.text())
 
 

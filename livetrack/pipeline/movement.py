@@ -1,5 +1,6 @@
 """The part of a performer's ordinary movement that can be learned from."""
 
+from livetrack.calibration.checks.misfit import Misfit
 from livetrack.calibration.checks.slips import Slip
 from livetrack.calibration.fit.glimpse import Glimpse
 from livetrack.pipeline.glimpses import GlimpseCollector
@@ -11,7 +12,7 @@ class Movement:
 
     def __init__(self) -> None:
         self._collector = GlimpseCollector()
-        self._has_slipped = False
+        self._slip: Slip | None = None
 
     @property
     def amount(self) -> int:
@@ -19,17 +20,17 @@ class Movement:
         return self._collector.novel_count
 
     @property
-    def has_had_trouble(self) -> bool:
-        """Whether some of the steps were left out."""
-        return self._has_slipped or bool(self._collector.misfits)
+    def trouble(self) -> Misfit | Slip | None:
+        """The first thing for which steps were left out."""
+        return next(iter(self._collector.misfits), self._slip)
 
     def see(self, result: StepResult) -> None:
         """Take in the next step."""
-        if self._has_slipped:
+        if self._slip:
             return
         self._collector.see(result)
-        if any(isinstance(event, Slip) for event in result.events):
-            self._has_slipped = True
+        self._slip = next((event for event in result.events if isinstance(event, Slip)), None)
+        if self._slip:
             self._collector.take_back(result.frame.time)
 
     def glimpses(self) -> list[Glimpse]:

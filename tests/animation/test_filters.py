@@ -49,7 +49,7 @@ def test_a_limb_with_a_faulty_device_is_smoothed_and_the_others_are_not():
     frames = copied(demo()[1][:600])
     for index in range(300, 420):
         frames[index].samples["status"][1] = index % 20 < 10
-        frames[index].positions[1] += 0.02 * (-1) ** index
+        frames[index].positions[1] += 0.005 * (-1) ** index  # more would tug at the trunk, which is not smoothed
     plain, weak = (positions_of(solved(frames, filters)) for filters in (Filters(), only("weak_limbs")))
     shake = [
         np.linalg.norm(np.diff(each[310:420, BONE_INDEX["LeftHand"]], 2, axis=0), axis=1).mean()

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from livetrack import load_calibration, save_calibration
 from livetrack.body.humanoid import BONES
 from livetrack.calibration.calibration import Calibration
-from livetrack.calibration.same_person import is_same_body
+from livetrack.calibration.same_person import could_be_one_person, is_same_body, known_body_of
 from livetrack.calibration.summary import stature_m
 from livetrack.formats.documents.profile_folder import load_profile, profile_names, profile_path
 from livetrack.formats.logs.tracker_csv import write_csv
@@ -18,7 +18,7 @@ from livetrack.simulation.trackers import track
 from testkit.mishaps import swapped
 from testkit.worn_rig import calibrate
 from tests.performers import bone_error_m, day, lively, start_mistaken_profile
-from tests.support import ROOT, bvh_positions, livetrack
+from tests.support import ROOT, bvh_positions, copied, livetrack, real_recording
 
 
 def recorded(seed, size=1.0, frame_count=None):
@@ -109,6 +109,16 @@ def test_two_people_are_not_made_one_in_silence():
     assert "two people" in livetrack("calibrate", *takes, "--profile", "Two", code=2).stderr
     assert profile_names() == []
     assert "two people" in livetrack("calibrate", *takes, "-o", "two.json").stderr
+
+
+def test_a_real_performer_is_told_from_someone_a_head_shorter():
+    frames = real_recording("squats")[:200]
+    shorter = copied(frames)
+    for frame in shorter:
+        frame.positions[:] *= 0.9
+    other_day = real_recording("kicking")[:200]
+    own, again, stranger = (known_body_of(calibrate(each)) for each in (frames, other_day, shorter))
+    assert could_be_one_person(own, again) and not could_be_one_person(own, stranger)
 
 
 def test_a_take_of_a_few_seconds_teaches_a_profile():

@@ -15,6 +15,7 @@ from livetrack.formats.logs.tracker_csv import write_csv
 from livetrack.geometry.rotations import from_rotation_vector
 from livetrack.monitor.headlines import Headline, main_headline
 from livetrack.monitor.scene import Scene
+from livetrack.offline.faults import list_faults
 from livetrack.outputs.native import status_message
 from livetrack.simulation.trackers import track
 from livetrack.tracking.frame import Device, Status
@@ -118,6 +119,16 @@ def test_offline_the_flags_that_are_offered_mend_a_swap():
         error_m(bvh_positions("right.bvh"), slice(630)) < 0.02 < 0.05 < error_m(bvh_positions("wrong.bvh"), slice(630))
     )
     assert livetrack("faults", *given, *flags.split()).stdout.endswith("No faults.\n")
+
+
+def test_offline_a_swap_in_part_of_a_recording_needs_a_second_solve():
+    calibration, frames = demo()
+    frames = copied(frames[:900])
+    feet = [LAYOUTS[6].index(role) for role in ("left_foot", "right_foot")]
+    for frame in frames[450:]:
+        frame.samples[feet] = frame.samples[feet[::-1]]
+    (row,) = [row for row in list_faults(frames, calibration) if row["fault"] == "misfit"]
+    assert "a second solve" in row["note"] and "--role SIM-left_foot=right_foot" in row["note"]
 
 
 def test_offline_roles_that_the_movement_contradicts_leave_a_sound_calibration_alone(demo_csv):

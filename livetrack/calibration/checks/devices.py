@@ -7,6 +7,8 @@ from livetrack.errors import LivetrackError
 from livetrack.tracking.frame import Device, Frame, Status
 from livetrack.tracking.roles import PROP, place_of
 
+_IF_SWAPPED = "If the movement shows it to be swapped, livetrack says so and offers the mend."
+
 
 class DeviceCheck:
     """Holds the devices seen so far against a calibration and the roles that the user chose, by serial number."""
@@ -65,7 +67,7 @@ class DeviceCheck:
                 lack = "tracked" if serial in self._seen else "seen"
                 found.append(f"{serial} ({role}) is in the calibration but has not been {lack}. Solving without it.")
             elif self.chosen.get(serial, role) != role:
-                found.append(f"{serial} was on the other side when it was calibrated, so it is {role} despite --role.")
+                found.append(f"{serial} was calibrated as {role}, and stays so despite --role. {_IF_SWAPPED}")
         for serial, device in self._seen.items():
             if self._calibrated and device.role != PROP and serial not in self._calibrated:
                 found.append(

@@ -83,7 +83,8 @@ def _estimate(view: View, pose: HeldPose, person: Person) -> tuple[Estimate, Kno
     shape = found.shapes[0]
     if person.height_m:
         shape = shape * person.height_m / statures_m(shape)
-    return found, KnownBody(body_of(shape), shape_covariance(list(pose.worn), found.shape_spreads_m[0]))
+    body = body_of(shape)
+    return found, KnownBody(body, shape_covariance(list(pose.worn), body, found.shape_spreads_m[0], pose.is_seated))
 
 
 def _unless_belied(person: Person, seen: KnownBody) -> tuple[Person, list[str]]:

@@ -6,6 +6,8 @@ import numpy as np
 
 from livetrack.arrays import Floats
 from livetrack.body.shape import SHAPE_NAMES
+from livetrack.body.skeleton import Skeleton
+from livetrack.calibration.measures import HEIGHT, MEASURES, SPAN, length_slopes
 from livetrack.calibration.pose.learned import learned
 from livetrack.tracking.roles import GAIT_RIG, LAYOUTS, WORN_ROLES
 
@@ -13,6 +15,7 @@ _ANKLES = (*LAYOUTS[3], "waist", "left_ankle", "right_ankle")
 MEASURED_RIGS = (LAYOUTS[3], LAYOUTS[6], _ANKLES, LAYOUTS[11], GAIT_RIG)  # those whose errors are stored
 _SHAPES = len(SHAPE_NAMES)
 _PER_MOUNT = 6
+_SEATED_HEIGHT_ERROR = 1.9  # times that of someone who stands
 
 
 def error_covariance(roles: Sequence[str]) -> Floats:
@@ -27,8 +30,19 @@ def error_covariance(roles: Sequence[str]) -> Floats:
     return factor @ factor.T
 
 
-def shape_covariance(roles: Sequence[str], spreads_m: Floats) -> Floats:
-    """Return the covariance of a shape whose numbers have these spreads, and err together as they usually do."""
+def shape_covariance(roles: Sequence[str], body: Skeleton, spreads_m: Floats, is_seated: bool) -> Floats:
+    """Return the covariance of a body's shape whose numbers have about these spreads, and err together as is usual.
+
+    The errors along the spine and the arms mostly cancel, and scaling them unevenly would undo that. So the height and
+    the span, whose slopes are S, get their usual covariance U back:
+
+        C ← C + K (U - S C Sᵀ) Kᵀ, with K = C Sᵀ (S C Sᵀ)⁻¹
+    """
     usual = error_covariance(roles)[:_SHAPES, :_SHAPES]
     scales = spreads_m / np.sqrt(np.diag(usual))
-    return usual * np.outer(scales, scales)
+    scaled = usual * np.outer(scales, scales)
+    slopes = length_slopes(body)[[MEASURES.index(HEIGHT), MEASURES.index(SPAN)]]
+    widened = slopes * [[_SEATED_HEIGHT_ERROR if is_seated else 1.0], [1.0]]
+    of_sizes = slopes @ scaled @ slopes.T
+    gain = np.linalg.solve(of_sizes, slopes @ scaled).T
+    return scaled + gain @ (widened @ usual @ widened.T - of_sizes) @ gain.T

@@ -15,8 +15,10 @@ _REACH_RADIUS_M = 1.15  # a device farther away than this cannot be worn
 _HORIZONTAL = [0, 2]
 
 _HIGHEST_WAIST_M = 1.3
+_DEEPEST_TRUNK_M = 0.52  # from behind a stout waist to the front of the chest, with a lean
 
 _NO_PERSON = NoPose(Check.SHAPE, "no device is on the head, or on the waist and legs")
+_STOOPING = NoPose(Check.SHAPE, "the body is not upright")
 _MAY_BE_LEGS = NoPose(Check.SHAPE, "trackers without roles could be on knees as well as on hands: raise your arms")
 
 
@@ -26,7 +28,17 @@ def objection_to(stance: Stance, hints: list[Hint], pose: HeldPose) -> NoPose | 
         return _NO_PERSON
     if pose.arms == Arms.DOWN and not _has_upper_body(stance, hints, pose):
         return _MAY_BE_LEGS
+    if _is_stooping(stance, pose):
+        return _STOOPING
     return _uneven_limbs(hints, pose) or _stray_device(stance, hints, pose) or _moving_device(stance, pose)
+
+
+def _is_stooping(stance: Stance, pose: HeldPose) -> bool:
+    """Return whether the chest is far from above the waist. The head of someone who stoops is at a chest's height."""
+    if not {"waist", "chest"} <= pose.worn.keys():
+        return False
+    apart_m = stance.positions[pose.worn["chest"]] - stance.positions[pose.worn["waist"]]
+    return bool(np.linalg.norm(apart_m[_HORIZONTAL]) > _DEEPEST_TRUNK_M)
 
 
 def _uneven_limbs(hints: list[Hint], pose: HeldPose) -> NoPose | None:
