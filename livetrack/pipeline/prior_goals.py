@@ -7,12 +7,15 @@ With each value, the network gives a spread σ: how far off it usually is. With 
 
 A weight is squared in the cost and a stiffness is not, hence the root. The network is surer than it should be about
 people it has not seen, so each trust is below 1, and no spread counts as less than a least one.
+
+The less sure a calibration is, the more of what the devices seem to say of a joint is its error. So each angle is also
+drawn to the relaxed pose of `prior.anatomy`, in proportion to the calibration's uncertainty.
 """
 
 import math
 
 from livetrack.arrays import Record, Records
-from livetrack.body.humanoid import PARENTS
+from livetrack.body.humanoid import BONES, PARENTS, part_of
 from livetrack.body.limbs import HIPS
 from livetrack.compiling import compiled
 from livetrack.geometry.quaternions import quaternion
@@ -25,6 +28,8 @@ _POINT_TRUST = 0.55
 _HIPS_TRUST = 0.7
 _ANGLE_TRUST = 0.25
 _ANATOMY_TRUST = 0.1  # in the stiffness of prior.anatomy, which keeps a knee a hinge where the network is unsure
+_RELAXED_TRUSTS_PER_M = {"Shoulder": 100.0, "UpperArm": 60.0, "LowerArm": 60.0}  # a pose shows these bones least
+_USUAL_RELAXED_TRUST_PER_M = 25.0
 _LEAST_POINT_SPREAD_M = 0.005
 _LEAST_HIPS_SPREAD_RAD = 0.02
 _LEAST_ANGLE_SPREAD_RAD = 0.08
@@ -42,6 +47,11 @@ def _watched_at(joint: int) -> tuple[int, int]:
 
 
 _WATCHED_AT_POINT = tuple(_watched_at(joint) for joint in POINTS)
+
+
+def relaxed_trusts(uncertainty_m: float) -> list[float]:
+    """Return the share of each joint's anatomical stiffness that draws it to the relaxed pose."""
+    return [uncertainty_m * _RELAXED_TRUSTS_PER_M.get(part_of(bone), _USUAL_RELAXED_TRUST_PER_M) for bone in BONES]
 
 
 def believed_goals() -> Records:
@@ -102,7 +112,7 @@ def aim_believed(goals: Records, belief: Record, seen: Records, prior_strength: 
 
 @compiled
 def prefer_angles(state: Record, joints: Records, elapsed_s: float) -> None:
-    """Pull each angle towards the belief and towards its last value, by one spring that acts as both.
+    """Pull each angle towards the belief, the relaxed pose and its last value, by one spring that acts as all three.
 
     Up to a constant, Σ kᵢ (θ - θᵢ)² = k (θ - θ*)², with k = Σ kᵢ and θ* = Σ kᵢ θᵢ / k. The spring to the last value has
     the stiffness 1 / (wander dt), so it smooths alike at any frame rate.
@@ -115,9 +125,11 @@ def prefer_angles(state: Record, joints: Records, elapsed_s: float) -> None:
         joint = joints[index]
         for axis in range(3):
             spread = belief.angle_spreads[index, axis] + _LEAST_ANGLE_SPREAD_RAD
-            anatomical = _ANATOMY_TRUST * state.anatomical_stiffness[index, axis]
-            believed = state.prior_strength * (_ANGLE_TRUST / spread**2 + anatomical)
-            stiffness = believed + steadiness
+            anatomical = state.anatomical_stiffness[index, axis]
+            believed = state.prior_strength * (_ANGLE_TRUST / spread**2 + _ANATOMY_TRUST * anatomical)
+            relaxed = state.prior_strength * state.relaxed_trusts[index] * anatomical
+            stiffness = believed + relaxed + steadiness
             pull = believed * belief.angles[index, axis] + steadiness * joint.angles[axis]
+            pull += relaxed * state.relaxed_angles[index, axis]
             joint.stiffness[axis] = stiffness
             joint.preferred[axis] = pull / stiffness

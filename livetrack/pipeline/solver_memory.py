@@ -15,7 +15,7 @@ from livetrack.pipeline.device_health import reaches_m
 from livetrack.pipeline.foot_goals import foot_goals, foot_records, lock_slack_m
 from livetrack.pipeline.goals import Goals, join_goals
 from livetrack.pipeline.presets import Preset
-from livetrack.pipeline.prior_goals import believed_goals
+from livetrack.pipeline.prior_goals import believed_goals, relaxed_trusts
 from livetrack.prior.anatomy import allow_overstretch, human_joints
 from livetrack.prior.barriers import barrier_goals
 from livetrack.prior.belief import BELIEF
@@ -31,6 +31,8 @@ STATE = np.dtype(
         ("hips_height_m", "f8"),
         ("build", BUILD),
         ("anatomical_stiffness", "f8", (len(BONES), 3)),
+        ("relaxed_angles", "f8", (len(BONES), 3)),
+        ("relaxed_trusts", "f8", len(BONES)),
         # From the preset.
         ("prior_strength", "f8"),
         ("smooths", "i8"),
@@ -112,6 +114,8 @@ def _first_state(calibration: Calibration, preset: Preset, joints: Records) -> R
     state["hips_height_m"] = max(calibration.body.offsets[HIPS, 1], _LOWEST_HIPS_M)
     state["build"] = builds_of(calibration.body.rest_positions[None], calibration.uncertainty_m)
     state["anatomical_stiffness"] = joints["stiffness"]
+    state["relaxed_angles"] = joints["preferred"]
+    state["relaxed_trusts"] = relaxed_trusts(calibration.uncertainty_m)
     state["prior_strength"] = preset.prior_strength
     state["smooths"] = preset.smooths
     state["guides_feet"] = preset.guides_feet
