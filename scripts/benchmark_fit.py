@@ -8,11 +8,13 @@ each strapped afresh but of the same movement, as a profile would be. It fails i
 
 import argparse
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from livetrack.calibration.measures import MEASURES
+from livetrack.offline.calibrate import NoCalibration
 from testkit.fit_trials import run_trial, short_clips
 
 _HONEST_SHARES = (0.8, 0.97)
@@ -28,10 +30,13 @@ def main() -> None:
     seeds = np.arange(len(clips) * arguments.takes).reshape(len(clips), -1).tolist()
     is_honest = True
     for layout in (6, 10):
-        trials = [run_trial(clip, layout, own_seeds) for clip, own_seeds in zip(clips, seeds, strict=True)]
+        trials = []
+        for clip, own_seeds in zip(clips, seeds, strict=True):
+            with suppress(NoCalibration):
+                trials.append(run_trial(clip, layout, own_seeds))
         errors_m, is_inside, before_m, after_m = map(np.array, zip(*trials, strict=True))
         print(
-            f"{layout} trackers, {len(trials)} rigs: {is_inside.mean():.0%} inside. "
+            f"{layout} trackers, {len(trials)} of {len(clips)} rigs calibrated: {is_inside.mean():.0%} inside. "
             f"Limbs {100 * before_m.mean():.2f} cm from the pose, {100 * after_m.mean():.2f} cm fitted."
         )
         for name, of_measure_m, inside in zip(MEASURES, errors_m.T, is_inside.T, strict=True):

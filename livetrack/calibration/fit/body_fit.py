@@ -25,7 +25,7 @@ from livetrack.calibration.fit.combining import combined
 from livetrack.calibration.fit.equations import NormalEquations
 from livetrack.calibration.fit.evidence import Evidence
 from livetrack.calibration.fit.glimpse import Glimpse
-from livetrack.calibration.fit.unknowns import SHAPE, Unknowns, usual_covariance
+from livetrack.calibration.fit.unknowns import SHAPE, TINY_VARIANCE, Unknowns, usual_covariance
 from livetrack.calibration.fit.weighing import novelty_weights, posture_trusts, robust_weights
 from livetrack.calibration.person import KnownBody
 
@@ -75,7 +75,9 @@ def fit_body(takes: Takes, known: KnownBody | None = None, keep_body: bool = Fal
             unknowns.judge_skin(equations)
 
     covariance = unknowns.covariance(equations)
-    shape_covariance = assumed.shape_covariance if keep_body else covariance[SHAPE, SHAPE]
+    shape_covariance = assumed.shape_covariance
+    if not keep_body:
+        shape_covariance = _cautious(covariance[SHAPE, SHAPE], assumed.shape_covariance)
     if known:
         found = shape_of(unknowns.calibration(0).body.offsets)
         before = shape_of(known.body.offsets)
@@ -106,6 +108,15 @@ def _body_of_starts(starts: Sequence[Calibration], believes_them: bool) -> Known
         stated = start.shape_covariance if believes_them else None
         covariances.append(usual_covariance(start)[SHAPE, SHAPE] if stated is None else stated)
     return KnownBody(replace(starts[0].body, offsets=offsets), np.mean(covariances, axis=0))
+
+
+def _cautious(posterior: Floats, prior: Floats) -> Floats:
+    """Return the covariance of an estimate whose glimpses err twice as much, in variance, as their weights say.
+
+    A strap wobbles slowly, and a joint is no perfect pivot. Of the posterior covariance C, the part C P⁻¹ C is what is
+    left of the prior's P, and the rest is from the glimpses. Doubling the rest gives 2 C - C P⁻¹ C, which is at most P.
+    """
+    return 2.0 * posterior - posterior @ np.linalg.solve(prior + TINY_VARIANCE * np.eye(len(prior)), posterior)
 
 
 def _uncertainty_m(shift_variances_m2: Floats) -> float:

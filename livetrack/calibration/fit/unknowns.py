@@ -38,7 +38,7 @@ HABITS = slice(SHAPE.stop, SHAPE.stop + POSTURE_SIZE)
 # Added to a pose calibration's usual errors, which are those of simulated people who stood.
 _SHAPE_SLACK_M = 0.002
 _MOUNT_SLACK = np.repeat([0.003, 0.01], 3)
-_TINY_VARIANCE = 1e-12  # a length may be known exactly
+TINY_VARIANCE = 1e-12  # a length may be known exactly
 
 _FLESHINESS_DEGREES = 3.0  # the usual skin counts as much as this many measured proportions
 _FLESHINESS_RANGE = (0.1, 6.0)
@@ -157,7 +157,7 @@ class Unknowns:
         hessian = evidence.hessian.copy()
         gradient = evidence.gradient.copy()
         for part, covariance in (
-            (SHAPE, self._known.shape_covariance + _TINY_VARIANCE * np.eye(SHAPE.stop)),
+            (SHAPE, self._known.shape_covariance + TINY_VARIANCE * np.eye(SHAPE.stop)),
             (HABITS, habit_covariance()),
             (self._skin, self._fleshiness * self.skin.covariance()),
         ):

@@ -31,7 +31,7 @@ def error_covariance(roles: Sequence[str]) -> Floats:
 
 
 def shape_covariance(roles: Sequence[str], body: Skeleton, spreads_m: Floats, is_seated: bool) -> Floats:
-    """Return the covariance of a body's shape whose numbers have about these spreads, and err together as is usual.
+    """Return the covariance of a body's shape whose numbers have at least these spreads, and err together as is usual.
 
     The errors along the spine and the arms mostly cancel, and scaling them unevenly would undo that. So the height and
     the span, whose slopes are S, get their usual covariance U back:
@@ -39,7 +39,7 @@ def shape_covariance(roles: Sequence[str], body: Skeleton, spreads_m: Floats, is
         C ← C + K (U - S C Sᵀ) Kᵀ, with K = C Sᵀ (S C Sᵀ)⁻¹
     """
     usual = error_covariance(roles)[:_SHAPES, :_SHAPES]
-    scales = spreads_m / np.sqrt(np.diag(usual))
+    scales = np.maximum(spreads_m / np.sqrt(np.diag(usual)), 1.0)  # simulated people may be too alike
     scaled = usual * np.outer(scales, scales)
     slopes = length_slopes(body)[[MEASURES.index(HEIGHT), MEASURES.index(SPAN)]]
     widened = slopes * [[_SEATED_HEIGHT_ERROR if is_seated else 1.0], [1.0]]
