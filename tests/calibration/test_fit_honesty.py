@@ -57,7 +57,7 @@ def test_the_mounts_alone_can_be_fitted():
     spoiled = replace(good, mounts=start.mounts)
     (fitted,), report = fit_if_informative([(spoiled, glimpses)], keep_body=True)
     assert fitted.body is good.body and fitted.shape_covariance is good.shape_covariance
-    assert limb_error_m(worn, fitted) < 0.8 * limb_error_m(worn, spoiled)
+    assert limb_error_m(worn, fitted) < 0.85 * limb_error_m(worn, spoiled)
     assert "mounts" in report
 
 

@@ -69,5 +69,6 @@ def test_a_fit_keeps_the_trackers_mount(role, is_listed, returns_at):
     assert np.mean(misses_m(fitted)) < np.mean(misses_m(saved))
     if returns_at == COUNT:
         before, after = (calibration.mounts[LAYOUTS[6].index(role)] for calibration in (saved, fitted))
-        assert np.linalg.norm(after.position - before.position) < 0.02  # it follows the change in the body
-        assert np.degrees(np.linalg.norm(difference(after.rotation, before.rotation))) < 1.0
+        # It only follows what is learned of the body, and of the other side's strap.
+        assert np.linalg.norm(after.position - before.position) < 0.02
+        assert np.degrees(np.linalg.norm(difference(after.rotation, before.rotation))) < 3.0

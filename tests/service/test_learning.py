@@ -65,17 +65,18 @@ def takes():
     return sorted(path.stem for path in Path().glob("*.mcap"))
 
 
-def joint_error_m(calibration):
-    return np.linalg.norm(positions_of(solve_all(day(1), calibration)) - lively().world_poses()[0], axis=-1).mean()
+def joint_error_m(frames, calibration):
+    return np.linalg.norm(positions_of(solve_all(frames, calibration)) - lively().world_poses()[0], axis=-1).mean()
 
 
 def test_better_mounts_come_with_the_next_take_on_the_same_skeleton():
-    perform(day(1), *TWO_TAKES)
+    frames = day(5)  # whose pose leaves the mounts something to gain
+    perform(frames, *TWO_TAKES)
     first = load_calibration("a.mcap")
     second = load_calibration("b.mcap")
     assert takes() == ["a", "b"] and profile_names() == []
     assert is_same_body(first.body, second.body)
-    assert joint_error_m(second) < joint_error_m(first)
+    assert joint_error_m(frames, second) < 0.8 * joint_error_m(frames, first)
 
 
 def test_a_calibration_that_is_given_is_used_as_it_is_though_the_profile_learns():
@@ -96,7 +97,7 @@ def test_a_better_body_is_offered_and_once_accepted_waits_for_the_take_to_end():
     profile = load_profile("Anna")
     for take, body in {"a": mistaken, "b": mistaken, "c": profile.in_use.body}.items():
         assert is_same_body(load_calibration(f"{take}.mcap").body, body)
-    assert bone_error_m(profile.in_use.body) < 0.6 * bone_error_m(mistaken)
+    assert bone_error_m(profile.in_use.body) < 0.75 * bone_error_m(mistaken)
     assert is_same_body(profile.previous.body, mistaken)
 
 

@@ -90,6 +90,8 @@ class MisfitWatch:
         self._diagnosis = None
         if not found.mended and (self.misfit or self._may_be_a_tracking_fault(found)):
             return []
+        if found.cause is Cause.SHORTER and "waist" not in self._calibration.roles.values():
+            return []  # it may as well be someone who sits
         if not found.mounts:
             found = replace(found, start_s=min(found.start_s, self._possible_since_s.get(found.cause, math.inf)))
         if self.misfit and self.misfit.mounts == found.mounts:  # it was this swap all along

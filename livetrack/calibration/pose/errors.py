@@ -15,6 +15,7 @@ _ANKLES = (*LAYOUTS[3], "waist", "left_ankle", "right_ankle")
 MEASURED_RIGS = (LAYOUTS[3], LAYOUTS[6], _ANKLES, LAYOUTS[11], GAIT_RIG)  # those whose errors are stored
 _SHAPES = len(SHAPE_NAMES)
 _PER_MOUNT = 6
+_LEAST_SCALE = 0.9  # of the usual errors: the network is surer than it should be, as simulated people are too alike
 _SEATED_HEIGHT_ERROR = 1.9  # times that of someone who stands
 
 
@@ -39,7 +40,7 @@ def shape_covariance(roles: Sequence[str], body: Skeleton, spreads_m: Floats, is
         C ← C + K (U - S C Sᵀ) Kᵀ, with K = C Sᵀ (S C Sᵀ)⁻¹
     """
     usual = error_covariance(roles)[:_SHAPES, :_SHAPES]
-    scales = np.maximum(spreads_m / np.sqrt(np.diag(usual)), 1.0)  # simulated people may be too alike
+    scales = np.maximum(spreads_m / np.sqrt(np.diag(usual)), _LEAST_SCALE)
     scaled = usual * np.outer(scales, scales)
     slopes = length_slopes(body)[[MEASURES.index(HEIGHT), MEASURES.index(SPAN)]]
     widened = slopes * [[_SEATED_HEIGHT_ERROR if is_seated else 1.0], [1.0]]
