@@ -19,6 +19,7 @@ SEEDS = range(3)
 _CASES = [
     (6, "anyhow", ""),
     (6, "a-pose", ""),
+    (6, "anyhow", "--refine"),
     (6, "anyhow", "--fitted"),
     (10, "anyhow", ""),
     (10, "anyhow", "--fitted"),
