@@ -51,6 +51,7 @@ def test_small_and_tall_people_are_measured():
 def test_the_stated_uncertainty_is_honest():
     shapes, mounts = [], []
     spreads = np.sqrt(np.diag(error_covariance(LAYOUTS[6])))[len(SHAPE_NAMES) :]
+    may_err = spreads > 0.0  # a standing foot is flat
     for rig in held_rigs(2, 120, LAYOUTS[6]):
         if found := right_way(rig, finding_in(rig.frames())):
             errors_m = shape_of(found.body.offsets - rig.truth.body.offsets)
@@ -58,7 +59,7 @@ def test_the_stated_uncertainty_is_honest():
             own = {mount.role: mount for mount in found.mounts}
             pairs = [(true, own[true.role]) for true in rig.truth.mounts]
             errors = [[true.position - m.position, difference(true.rotation, m.rotation)] for true, m in pairs]
-            mounts.append(np.ravel(errors) / spreads)
+            mounts.append(np.ravel(errors)[may_err] / spreads[may_err])
     for scores in (shapes, mounts):
         assert 0.8 < np.mean(abs(np.array(scores)) < 1.645) < 0.97
 
