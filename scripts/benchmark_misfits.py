@@ -24,7 +24,7 @@ from livetrack.geometry.rotations import difference
 from livetrack.pipeline.pipeline import PerformerPipeline
 from livetrack.simulation.population.holding import A_POSE, ARMS_DOWN, T_POSE
 from livetrack.simulation.trackers import track
-from livetrack.tracking.roles import LAYOUTS
+from livetrack.tracking.roles import LAYOUTS, WITH_ANKLES
 from testkit.mishaps import Mounts, backwards, inexact, misfits_in, resized, shifted, swapped
 from testkit.mocap_rigs import read_humanoid
 from testkit.worn_rig import worn_anyhow
@@ -35,7 +35,6 @@ RATE_HZ = 30
 MENDED_WITHIN_DEG = 30.0
 MOST_FALSE_ALARMS = 0.02  # of the sound runs
 LEAST_SWAPS_SOON = 0.8
-WITH_ANKLES = (*LAYOUTS[3], "waist", "left_ankle", "right_ankle")
 _ARMS = (T_POSE, A_POSE, ARMS_DOWN)
 _STRAP = (Cause.TURNED, Cause.SLIPPED)
 

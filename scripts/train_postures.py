@@ -15,10 +15,10 @@ from scipy.cluster.vq import kmeans2
 from scipy.special import softmax
 
 from livetrack.arrays import Floats
-from livetrack.body.humanoid import BONES, PARENTS, average_rest_positions, both_sides, humanoid
+from livetrack.body.humanoid import average_rest_positions, both_sides, humanoid
 from livetrack.body.limbs import ARMS, HIPS
 from livetrack.body.motion import Motion
-from livetrack.body.skeleton import Skeleton
+from livetrack.calibration.fit.glimpse import figure_m
 from livetrack.calibration.fit.mixture import MIXTURE_PATH, MIXTURE_VERSION, mirror_matrix, spreads_of
 from livetrack.geometry.rotations import (
     from_rotation_vector,
@@ -29,6 +29,7 @@ from livetrack.geometry.rotations import (
     to_swing_twist,
 )
 from livetrack.prior.anatomy import human_joints
+from scripts.training.sources import packed_motion
 from testkit.mocap_rigs import read_humanoid
 
 KINDS = 64  # and as many mirror images
@@ -42,8 +43,6 @@ _LOOK_INTERVAL_S = 0.1
 _NOVEL_M = 0.05
 _LONGEST_WAIT_S = 1.0
 _PACK_STRIDE = 9
-_PACK_RATE_HZ = 30.0
-_PACK_STEPS_PER_RAD = 4096
 
 _POOLED_POSES = 30.0  # a kind's covariance is drawn towards the common one as if by so many poses
 _NOISE = spreads_of(0.015, 0.004)
@@ -60,7 +59,7 @@ class Poses(NamedTuple):
 def _novel_poses(motion: Motion) -> Poses:
     """Return the poses that differ from the one before, as the fit's glimpses do."""
     positions_m, rotations = motion.world_poses()
-    figures_m = rotate(inverse(rotations[:, HIPS, None]), positions_m - positions_m[:, HIPS, None])
+    figures_m = figure_m(positions_m, rotations)
     kept = [0]
     for frame in range(0, len(motion), max(round(_LOOK_INTERVAL_S / motion.frame_time_s), 1)):
         has_waited = (frame - kept[-1]) * motion.frame_time_s > _LONGEST_WAIT_S
@@ -80,10 +79,7 @@ def read_poses(folder: Path) -> dict[str, Poses]:
         parts[path.parent.name].append(_novel_poses(read_humanoid(path)))
     for path in sorted(folder.glob("pack/*.npz")):
         with np.load(path) as stored:
-            steps = np.cumsum(stored["rotation_steps"], axis=0, dtype=np.int16)[::_PACK_STRIDE]
-            skeleton = Skeleton(BONES, PARENTS, stored["offsets"])
-            rotations = from_rotation_vector(steps / _PACK_STEPS_PER_RAD)
-            motion = Motion.rigid(skeleton, stored["root"][::_PACK_STRIDE], rotations, _PACK_STRIDE / _PACK_RATE_HZ)
+            motion = packed_motion(stored, _PACK_STRIDE)
         parts["accad" if path.stem.startswith("accad") else "pack"].append(_novel_poses(motion))
     return {source: _joined(poses) for source, poses in parts.items()}
 

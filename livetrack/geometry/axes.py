@@ -6,9 +6,14 @@ from livetrack.arrays import Floats
 from livetrack.geometry.euler import follow_euler_angles
 from livetrack.geometry.quaternions import from_matrix
 
+# Factors that exchange left and right, which is a mirror in X.
+POINT_MIRROR = np.array([-1.0, 1.0, 1.0])
+ANGLE_MIRROR = np.array([1.0, -1.0, -1.0])  # of a rotation vector, or of angles about X, Y and Z
+TURN_MIRROR = np.array([*ANGLE_MIRROR, 1.0])  # of a quaternion
+
 # Unity is left-handed. Its world is ours mirrored in Z. Its characters face +Z, as ours do, so a bone's own frame is
 # ours mirrored in X. A bone's world rotation G therefore becomes Mz G Mx, and a local one Mx L Mx.
-_MIRROR_X = np.array([-1.0, 1.0, 1.0, 1.0, -1.0, -1.0, 1.0])
+_MIRROR_X = np.concatenate([POINT_MIRROR, TURN_MIRROR])
 _DEVICE_SIGNS = np.array([1.0, 1.0, -1.0, -1.0, -1.0, 1.0, 1.0])
 _WORLD_ORDER, _WORLD_SIGNS = (0, 1, 2, 5, 6, 3, 4), (1.0, 1.0, -1.0, -1.0, 1.0, -1.0, 1.0)
 
@@ -26,7 +31,7 @@ def mirrored_poses(poses: Floats) -> Floats:
 
 
 def mirrored_rotations(rotations: Floats) -> Floats:
-    return rotations * _MIRROR_X[3:]
+    return rotations * TURN_MIRROR
 
 
 def unity_world_poses(poses: Floats) -> Floats:

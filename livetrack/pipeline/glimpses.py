@@ -5,12 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 
 from livetrack.arrays import Floats
-from livetrack.body.limbs import HIPS
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.checks.misfit import Misfit
-from livetrack.calibration.fit.glimpse import Glimpse
+from livetrack.calibration.fit.glimpse import Glimpse, figure_m
 from livetrack.geometry.quaternions import IDENTITY
-from livetrack.geometry.rotations import inverse, rotate, unit_length
+from livetrack.geometry.rotations import unit_length
 from livetrack.pipeline.pipeline import PerformerPipeline
 from livetrack.pipeline.presets import UNLOCKED
 from livetrack.pipeline.result import StepResult
@@ -69,7 +68,7 @@ class GlimpseCollector:
         if not solution or result.frame.time - self._looked_at < _LOOK_INTERVAL_S:
             return False
         self._looked_at = result.frame.time
-        shape = rotate(inverse(solution.rotations[HIPS]), solution.positions - solution.positions[HIPS])
+        shape = figure_m(solution.positions, solution.rotations)
         if abs(shape - self._last_shape).max() < _NOVEL_M:
             return False
         self._last_shape = shape

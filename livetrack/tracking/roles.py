@@ -46,6 +46,7 @@ _THREE = ("head", "left_hand", "right_hand")
 _SIX = (*_THREE, "left_foot", "right_foot", "waist")
 _TEN = (*_SIX, "left_knee", "right_knee", "left_elbow", "right_elbow")
 LAYOUTS = {3: _THREE, 5: _SIX[:5], 6: _SIX, 10: _TEN, 11: (*_TEN, "chest")}
+WITH_ANKLES = (*_THREE, "waist", "left_ankle", "right_ankle")  # six devices, with none on the feet
 GAIT_RIG = ("waist", *(f"{side}_{place}" for place in ("knee", "ankle", "foot") for side in ("left", "right")))
 
 

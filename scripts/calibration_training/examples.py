@@ -13,17 +13,16 @@ from livetrack.simulation.population.drawing import turns
 from livetrack.simulation.population.holding import Holding, draw_holding, spoil
 from livetrack.simulation.population.rigs import Rigs, rigs_of
 from livetrack.simulation.population.wearing import draw_wearing
-from livetrack.tracking.roles import GAIT_RIG, LAYOUTS, WORN_ROLES, place_of, role_sign
+from livetrack.tracking.roles import GAIT_RIG, LAYOUTS, WITH_ANKLES, WORN_ROLES, place_of, role_sign
 
-_ANKLES = (*LAYOUTS[3], "waist", "left_ankle", "right_ankle")
 _LAYOUT_SHARES = {
     LAYOUTS[3]: 0.13,
     LAYOUTS[5]: 0.1,
     LAYOUTS[6]: 0.3,
-    _ANKLES: 0.14,
+    WITH_ANKLES: 0.14,
     LAYOUTS[10]: 0.14,
     LAYOUTS[11]: 0.06,
-    (*_ANKLES, "left_knee", "right_knee", "left_wrist", "right_wrist"): 0.05,
+    (*WITH_ANKLES, "left_knee", "right_knee", "left_wrist", "right_wrist"): 0.05,
     LAYOUTS[6][1:]: 0.04,
     (*LAYOUTS[3], "waist"): 0.04,
 }

@@ -11,8 +11,9 @@ from livetrack.body.kinematics import world_poses
 from livetrack.body.limbs import ARMS, HEAD, HIPS, LEGS
 from livetrack.body.motion import Motion
 from livetrack.body.shape import TOE_HEIGHT_M, shape_of
+from livetrack.geometry.axes import TURN_MIRROR
 from livetrack.geometry.rotations import from_rotation_vector, multiply
-from livetrack.simulation.population.drawing import TURN_MIRROR, turns
+from livetrack.simulation.population.drawing import turns
 
 _POSES_A_SECOND = 8
 _LOW_SHARE = 0.68  # of the hips' standing height; poses below it are scarce, and so are drawn more often

@@ -14,7 +14,7 @@ from livetrack.geometry.rotations import directions, from_rotation_vector, inver
 from livetrack.simulation.population.builds import draw_builds
 from livetrack.simulation.population.drawing import one_of, turns
 from livetrack.simulation.population.wearing import draw_wearing
-from livetrack.tracking.roles import BONE_OF_ROLE, GAIT_RIG, LAYOUTS, WORN_ROLES, place_of
+from livetrack.tracking.roles import BONE_OF_ROLE, GAIT_RIG, LAYOUTS, WITH_ANKLES, WORN_ROLES, place_of
 from scripts.misfit_training.poses import Captured, draw_poses
 
 _BONES = np.array(list(BONE_OF_ROLE.values()))
@@ -25,16 +25,15 @@ _IS_ON_LEG = np.isin(_PLACES, ("knee", "ankle", "foot"))
 _LONG_AXES = np.eye(3)[np.where(_IS_ON_ARM, 0, np.where(_PLACES == "foot", 2, 1))]  # that each strap goes round
 _WAIST = WORN_ROLES.index("waist")
 
-_WITH_ANKLES = (*LAYOUTS[3], "waist", "left_ankle", "right_ankle")
 _KNEES = ("left_knee", "right_knee")
 _USUAL_RIGS = (  # each with its share; the rest wear any devices
     (0.06, LAYOUTS[3]),
     (0.08, LAYOUTS[5]),
     (0.2, LAYOUTS[6]),
-    (0.12, _WITH_ANKLES),
+    (0.12, WITH_ANKLES),
     (0.04, (*LAYOUTS[6], *_KNEES)),
     (0.14, LAYOUTS[10]),
-    (0.08, (*_WITH_ANKLES, *_KNEES, "left_wrist", "right_wrist")),
+    (0.08, (*WITH_ANKLES, *_KNEES, "left_wrist", "right_wrist")),
     (0.07, LAYOUTS[11]),
     (0.04, GAIT_RIG),
 )

@@ -10,6 +10,7 @@ from livetrack.body.humanoid import BONES, PARENTS, average_rest_positions, both
 from livetrack.body.kinematics import local_rotations_of
 from livetrack.body.limbs import ARMS, HEAD, HIPS, NECK
 from livetrack.body.motion import Motion
+from livetrack.geometry.axes import ANGLE_MIRROR
 from livetrack.geometry.rotations import (
     from_rotation_vector,
     inverse,
@@ -26,7 +27,6 @@ from scripts.training.sources import FRAME_TIME_S, Clip
 AVERAGE_REST = average_rest_positions(1.7)
 JOINTS = human_joints(humanoid(AVERAGE_REST))
 TWIST_AXES = np.array([(0.0, 1.0, 0.0), *JOINTS["twist_axis"][1:]])  # the hips' twist is their heading
-MIRRORED_ANGLES = np.array([1.0, -1.0, -1.0])
 AS_RIGGED, UPRIGHT = range(2)  # a frame's angles as they were captured, and without the rig's own posture
 
 _TRUNK = list(range(HEAD + 1))
@@ -152,7 +152,7 @@ def _thaw_wrists(frames: Records, frozen: Bools, exemplary: Bools) -> Floats:
     on the arm's angles, with both arms taken as left ones and the bend in the twisted hand's frame.
     """
     angles = frames["angles"]
-    signs = np.array([np.ones(3), MIRRORED_ANGLES])
+    signs = np.array([np.ones(3), ANGLE_MIRROR])
     arms = angles[:, AS_RIGGED, [[arm.upper, arm.lower, arm.end] for arm in ARMS]] * signs[:, None]
     twists = arms[:, :, 2, 0]
     bends = about_x(arms[:, :, 2, 1:], -twists)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from numpy.lib.npyio import NpzFile
 
 from livetrack.body.humanoid import BONES, PARENTS
 from livetrack.body.limbs import HEAD
@@ -72,13 +73,19 @@ def _pack_source(row: dict[str, str]) -> str:
     return "rebuilt slowly" if row["source_hz"] == "12" else "rebuilt"
 
 
+def packed_motion(stored: NpzFile, stride: int = 1) -> Motion:
+    """Return every so many frames of one of the pack's files, with its clips end to end and a rigid neck."""
+    steps = np.cumsum(stored["rotation_steps"], axis=0, dtype=np.int16)[::stride]
+    local = from_rotation_vector(steps / _ROTATION_STEPS_PER_RAD)
+    skeleton = Skeleton(BONES, PARENTS, stored["offsets"])
+    return Motion.rigid(skeleton, stored["root"][::stride], local, stride * FRAME_TIME_S)
+
+
 def _read_pack(folder: Path) -> Iterator[Clip]:
     rows = {(row["file"], row["clip"]): row for row in _read_index(folder)}
     for path in sorted(folder.glob("*.npz")):
         with np.load(path) as stored:
-            steps = np.cumsum(stored["rotation_steps"], axis=0, dtype=np.int16)
-            local = from_rotation_vector(steps / _ROTATION_STEPS_PER_RAD)
-            motion = Motion.rigid(Skeleton(BONES, PARENTS, stored["offsets"]), stored["root"], local, FRAME_TIME_S)
+            motion = packed_motion(stored)
             motion.translations[:, HEAD] += stored["head_shift"] / _HEAD_SHIFTS_PER_M
             for name, start, stop in zip(stored["clips"], stored["starts"], stored["starts"][1:], strict=False):
                 row = rows[path.name, name]

@@ -10,6 +10,7 @@ import numpy as np
 from livetrack.arrays import Bools, Floats, Ints, Records, smoothstep
 from livetrack.body.humanoid import BONES, OPPOSITE, PARENTS, both_sides, part_of
 from livetrack.body.limbs import ARMS, HEAD, HIPS, LEFT_LEG
+from livetrack.geometry.axes import ANGLE_MIRROR, POINT_MIRROR
 from livetrack.geometry.rotations import (
     from_rotation_vector,
     from_swing_twist,
@@ -19,7 +20,7 @@ from livetrack.geometry.rotations import (
 )
 from scripts.training.bodies import offsets_of, other_bodies
 from scripts.training.dice import Dice
-from scripts.training.library import AS_RIGGED, JOINTS, MIRRORED_ANGLES, TWIST_AXES, UPRIGHT, Library, about_x
+from scripts.training.library import AS_RIGGED, JOINTS, TWIST_AXES, UPRIGHT, Library, about_x
 from scripts.training.postures import lay_down, seat
 from scripts.training.sources import FRAME_TIME_S
 
@@ -156,7 +157,7 @@ def _misplace_markers(dice: Dice, local: Floats, collars_move: Bools) -> None:
     """Turn some bones by a constant, as another subject's markers would. The bones below keep their rotations."""
     errors = dice.rng.normal(size=(dice.count, len(BONES), 3)) * _MARKER_ERRORS
     errors[np.argwhere(~collars_move), both_sides("Shoulder")] = 0.0
-    errors += _TWIN_SHARE * errors[:, _OPPOSITE] * MIRRORED_ANGLES
+    errors += _TWIN_SHARE * errors[:, _OPPOSITE] * ANGLE_MIRROR
     turns = from_rotation_vector(errors * dice.rng.uniform(0.0, 1.1, (dice.count, 1, 1)))
     for bone in np.flatnonzero(_MARKER_ERRORS.any(axis=1)):
         turn = turns[dice.piece, bone]
@@ -243,9 +244,9 @@ def draw_pieces(rng: np.random.Generator, library: Library, count: int) -> Piece
     lowest[on_chair | on_floor] = 0.0
     planted[on_chair | on_floor | (dice.age < lead_ins[piece])] = 1.0
     mirrored = rng.uniform(size=count) < 0.5
-    rests[mirrored] = rests[mirrored][:, _OPPOSITE] * (-1.0, 1.0, 1.0)
+    rests[mirrored] = rests[mirrored][:, _OPPOSITE] * POINT_MIRROR
     rows = mirrored[piece]
-    angles[rows] = angles[rows][:, _OPPOSITE] * MIRRORED_ANGLES.astype(np.float32)
+    angles[rows] = angles[rows][:, _OPPOSITE] * ANGLE_MIRROR.astype(np.float32)
     hips[rows, 0] *= -1.0
     planted[rows] = planted[rows, ::-1]
 

@@ -11,13 +11,12 @@ from livetrack.offline.faults import list_faults
 from livetrack.simulation.population.holding import A_POSE, ARMS_DOWN, T_POSE
 from livetrack.simulation.trackers import track
 from livetrack.tracking.frame import Status
-from livetrack.tracking.roles import LAYOUTS, place_of
+from livetrack.tracking.roles import LAYOUTS, WITH_ANKLES, place_of
 from testkit.mishaps import backwards, inexact, misfits_in, resized, shifted, swapped
 from testkit.mocap_rigs import read_humanoid
 from testkit.worn_rig import STANDING, calibrate, worn_anyhow
 from tests.support import REAL_RECORDINGS, demo_motion, held_pose, real_recording, shared, with_noise
 
-WITH_ANKLES = (*LAYOUTS[3], "waist", "left_ankle", "right_ankle")
 MOTIONS = {"still": lambda: held_pose(STANDING, seconds=12), "moving": lambda: demo_motion().part(slice(240, 1320))}
 
 

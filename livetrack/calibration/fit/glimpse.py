@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from livetrack.arrays import Bools, Floats
+from livetrack.body.limbs import HIPS
 from livetrack.calibration.calibration import Calibration
 from livetrack.geometry.quaternions import IDENTITY
+from livetrack.geometry.rotations import inverse, rotate
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,3 +31,8 @@ def rest_glimpse(calibration: Calibration) -> Glimpse:
         tracked=np.ones(len(mounts), bool),
         local_poses=np.hstack([body.offsets, np.tile(IDENTITY, (len(body.offsets), 1))]),
     )
+
+
+def figure_m(positions_m: Floats, rotations: Floats) -> Floats:
+    """Return where joints are in the hips' frame (..., joints, 3), given their world poses. Poses are compared so."""
+    return rotate(inverse(rotations[..., HIPS, None, :]), positions_m - positions_m[..., HIPS, None, :])

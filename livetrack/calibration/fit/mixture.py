@@ -18,6 +18,7 @@ import numpy as np
 from livetrack.arrays import Floats, Ints
 from livetrack.body.humanoid import BONES, OPPOSITE
 from livetrack.body.limbs import ARMS, LEGS, Arm, Leg
+from livetrack.geometry.axes import ANGLE_MIRROR, POINT_MIRROR
 
 MIXTURE_PATH = Path(__file__).with_name("mixture.npz")
 MIXTURE_VERSION = 1
@@ -78,8 +79,8 @@ def spreads_of(angle_rad: float, height_m: float) -> Floats:
 def mirror_matrix() -> Floats:
     """Return the symmetric matrix that turns a posture into its mirror image."""
     mirror = np.zeros((POSTURE_SIZE, POSTURE_SIZE))
-    mirror[ANGLES, ANGLES] = np.kron(np.eye(len(BONES))[list(OPPOSITE)][1:, 1:], np.diag([1.0, -1.0, -1.0]))
-    mirror[UP, UP] = np.diag([-1.0, 1.0, 1.0])
+    mirror[ANGLES, ANGLES] = np.kron(np.eye(len(BONES))[list(OPPOSITE)][1:, 1:], np.diag(ANGLE_MIRROR))
+    mirror[UP, UP] = np.diag(POINT_MIRROR)
     mirror[TOE_HEIGHTS, TOE_HEIGHTS] = np.eye(2)[::-1]
     return mirror
 

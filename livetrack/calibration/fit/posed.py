@@ -20,11 +20,11 @@ from livetrack.body.humanoid import BONES, PARENTS, both_sides
 from livetrack.body.limbs import HIPS
 from livetrack.body.shape import SHAPE_BASIS
 from livetrack.calibration.calibration import Calibration
-from livetrack.calibration.fit.glimpse import Glimpse
+from livetrack.calibration.fit.glimpse import Glimpse, figure_m
 from livetrack.calibration.fit.mixture import ANGLES, POSTURE_SIZE, UP
 from livetrack.calibration.mount_goals import mount_goals
 from livetrack.compiling import compiled
-from livetrack.geometry.rotations import inverse, multiply, rotate, to_matrix, to_swing_twist, turned
+from livetrack.geometry.rotations import inverse, multiply, to_matrix, to_swing_twist, turned
 from livetrack.ik.jacobian import ROOT_COLUMNS, evaluate, linearize, multiply_factors
 from livetrack.ik.model import GOAL_ROWS, POSITION_ROWS, SHIFT, TURN, apply_angles, make_goals
 from livetrack.prior.anatomy import human_joints
@@ -88,8 +88,7 @@ class Posed:
 
     def figures_m(self) -> Floats:
         """Return where each joint is in the hips' frame, (glimpses, joints, 3)."""
-        positions_m = self._joints["position"]
-        return rotate(inverse(self._joints["rotation"][:, HIPS, None]), positions_m - positions_m[:, HIPS, None])
+        return figure_m(self._joints["position"], self._joints["rotation"])
 
     def misses_m(self) -> Floats:
         """Return each tracked device's distance from where the body put it when it was last linearized."""

@@ -15,12 +15,12 @@ from scipy.linalg import block_diag
 
 from livetrack.arrays import Floats
 from livetrack.body.humanoid import BONE_INDEX, SIDES
+from livetrack.geometry.axes import ANGLE_MIRROR, POINT_MIRROR
 from livetrack.tracking.roles import place_of
 
 X, Y, Z = range(3)
 _SIDES_ALIKE = 0.7  # the correlation between a proportion and the other side's
-_ANGLE_MIRROR = np.array([1.0, -1.0, -1.0])
-_MOUNT_MIRROR = np.array([-1.0, 1.0, 1.0, *_ANGLE_MIRROR])  # of a shift and a turn
+_MOUNT_MIRROR = np.concatenate([POINT_MIRROR, ANGLE_MIRROR])  # of a shift and a turn
 _DRAWN_M = 0.05  # the spread of how far up the thigh the knee seems to be
 _ROLLED_M = 0.05  # and of how far along the leg the shin's pivot is from the knee
 _DRAWN, _ROLLED = -2, -1  # among the proportions
@@ -85,5 +85,5 @@ class Skin:
 
 
 def _as_on_the_left(angles: Floats, side: str, cause: _Cause) -> Floats:
-    sign = _ANGLE_MIRROR[cause.axis] if side == "Right" else 1.0
+    sign = ANGLE_MIRROR[cause.axis] if side == "Right" else 1.0
     return sign * angles[:, BONE_INDEX[side + cause.part], cause.axis]

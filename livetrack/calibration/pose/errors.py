@@ -9,10 +9,9 @@ from livetrack.body.shape import SHAPE_NAMES
 from livetrack.body.skeleton import Skeleton
 from livetrack.calibration.measures import HEIGHT, MEASURES, SPAN, length_slopes
 from livetrack.calibration.pose.learned import learned
-from livetrack.tracking.roles import GAIT_RIG, LAYOUTS, WORN_ROLES
+from livetrack.tracking.roles import GAIT_RIG, LAYOUTS, WITH_ANKLES, WORN_ROLES
 
-_ANKLES = (*LAYOUTS[3], "waist", "left_ankle", "right_ankle")
-MEASURED_RIGS = (LAYOUTS[3], LAYOUTS[6], _ANKLES, LAYOUTS[11], GAIT_RIG)  # those whose errors are stored
+MEASURED_RIGS = (LAYOUTS[3], LAYOUTS[6], WITH_ANKLES, LAYOUTS[11], GAIT_RIG)  # those whose errors are stored
 _SHAPES = len(SHAPE_NAMES)
 _PER_MOUNT = 6
 _LEAST_SCALE = 0.9  # of the usual errors: the network is surer than it should be, as simulated people are too alike

@@ -114,12 +114,15 @@ class BackgroundFit:
             return
         wearing.known_before = wearing.known_before or keeper.profile.best
         (fitted,), _ = fit_if_informative([(wearing.origin, job.glimpses)], wearing.known_before)
-        is_learned = fitted is not wearing.origin
-        if not (is_learned or wearing.with_best_body):
+        if fitted is not wearing.origin:
+            wearing.with_best_body = fitted
+            best, takes = known_body_of(fitted), job.takes
+        elif wearing.with_best_body:  # the movement that it came from has been taken back
+            wearing.with_best_body = None
+            best, takes = wearing.known_before, ()
+        else:
             return
-        wearing.with_best_body = fitted if is_learned else None
-        best = known_body_of(fitted) if is_learned else wearing.known_before
-        keeper.change(lambda profile: profile.taught(best, job.takes if is_learned else ()))
+        keeper.change(lambda profile: profile.taught(best, takes))
         gains = keeper.profile.clear_gains()
         if gains and not self._is_closing and self._offered_over is not keeper.profile.in_use:
             self._offered_over = keeper.profile.in_use

@@ -8,8 +8,6 @@ from numpy.typing import ArrayLike
 from livetrack.arrays import Bools, Floats
 from livetrack.geometry.rotations import from_rotation_vector, multiply
 
-POINT_MIRROR = np.array([-1.0, 1.0, 1.0])  # takes a point on the left side to the right
-TURN_MIRROR = np.array([1.0, -1.0, -1.0, 1.0])  # and a quaternion
 _REAL = 0.5
 _AXES = dict(zip("xyz", np.eye(3), strict=True))
 

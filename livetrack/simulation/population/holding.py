@@ -13,9 +13,10 @@ from livetrack.body.humanoid import BONE_INDEX, BONES, PARENTS, both_sides
 from livetrack.body.kinematics import world_poses
 from livetrack.body.limbs import ARMS, HEAD, HIPS, LEGS, NECK
 from livetrack.body.shape import TOE_HEIGHT_M
+from livetrack.geometry.axes import TURN_MIRROR
 from livetrack.geometry.quaternions import IDENTITY
 from livetrack.geometry.rotations import inverse, multiply
-from livetrack.simulation.population.drawing import TURN_MIRROR, draw_realness, one_of, those_who, turns
+from livetrack.simulation.population.drawing import draw_realness, one_of, those_who, turns
 
 # How far the arms hang below the horizontal, in degrees: the mean and the spread.
 T_POSE = (5.0, 8.0)

@@ -7,6 +7,7 @@ import numpy as np
 from livetrack.arrays import Bools, Floats
 from livetrack.body.limbs import END_OF_BONE, LEFT_ARM, LEFT_LEG
 from livetrack.body.shape import TOE_HEIGHT_M, offsets_of
+from livetrack.geometry.axes import POINT_MIRROR, TURN_MIRROR
 from livetrack.geometry.rotations import (
     from_rotation_vector,
     multiply,
@@ -16,7 +17,7 @@ from livetrack.geometry.rotations import (
     unit_length,
 )
 from livetrack.simulation.population.builds import Builds
-from livetrack.simulation.population.drawing import POINT_MIRROR, TURN_MIRROR, one_of, those_who, turns
+from livetrack.simulation.population.drawing import one_of, those_who, turns
 from livetrack.tracking.roles import BONE_OF_ROLE, WORN_ROLES, place_of
 
 _HEADSETS = 0.7  # the share of people; the rest have a tracker on the head
