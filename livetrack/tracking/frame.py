@@ -45,6 +45,7 @@ class Device:
     role: str = ""  # empty where nobody has said
     kind: str = ""  # "headset", "controller" or "tracker", where the source knows
     model: str = ""
+    controller_type: str = ""  # as SteamVR names it, such as "knuckles"; it tells how a controller lies in the hand
 
     @property
     def label(self) -> str:
