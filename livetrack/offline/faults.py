@@ -30,7 +30,7 @@ def _remedy(misfit: Misfit, is_throughout: bool) -> str:
 
 
 class FaultList:
-    """What went wrong in the steps that it has been shown."""
+    """What went wrong in the steps that it has been shown. Its times count from the first of them."""
 
     def __init__(self) -> None:
         self._gaps: list[Gap] = []
@@ -66,9 +66,10 @@ class FaultList:
         """Return the list in brief, for the end of a solve."""
         count = len(self._tracking_faults()) + len(self._gaps)
         bridged = [f"Tracking faults bridged: {count}. livetrack faults lists them."] if count else []
-        slips = [f"Before {slip.noticed_s:.1f} s: {slip.describe()}" for slip in self._slips if slip.is_news]
+        own = self._own_time_s
+        slips = [f"Before {own(slip.noticed_s):.1f} s: {slip.describe()}" for slip in self._slips if slip.is_news]
         misfits = [
-            f"MISFIT from {misfit.start_s:.1f} to {end_s:.1f} s: {self._account(misfit, end_s)}"
+            f"MISFIT from {own(misfit.start_s):.1f} to {own(end_s):.1f} s: {self._account(misfit, end_s)}"
             for misfit, end_s in self._misfits().items()
         ]
         return bridged + slips + misfits
@@ -80,7 +81,7 @@ class FaultList:
         def row(
             start_s: float, end_s: float | None, serial: str, role: str, fault: str, note: str = "", cause: str = ""
         ) -> dict[str, Any]:
-            times = {"start_s": round(start_s, 3), "end_s": end_s and round(end_s, 3)}
+            times = {"start_s": self._own_time_s(start_s), "end_s": None if end_s is None else self._own_time_s(end_s)}
             device = {"device": serial, "role": roles.get(serial, role)}
             return times | device | {"fault": fault, "cause": cause, "note": note}
 
@@ -98,6 +99,10 @@ class FaultList:
             note = f"by {slip.amount}, {'before this time' if slip.is_news else 'which measures the misfit above'}"
             rows.append(row(slip.noticed_s, None, slip.serial, slip.role, "slipped", note))
         return sorted(rows, key=lambda found: found["start_s"])
+
+    def _own_time_s(self, time: float) -> float:
+        """Return a time on the frames' clock as the seconds since the first frame, which is how a BVH counts."""
+        return round(time - self._first_time, 3)
 
     def _account(self, misfit: Misfit, end_s: float) -> str:
         """Return a misfit's cause and remedy."""

@@ -1,11 +1,12 @@
 """The eight filters' parameters, and which filters are on."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Annotated, Any, Self
 
-from livetrack.errors import unknown_name
-from livetrack.plugins import Parameter, with_parameters
+from livetrack.errors import LivetrackError, unknown_name
+from livetrack.plugins import Parameter, parse_values, with_parameters
 
 Smoothing = Annotated[float, Parameter("time constant of the value", "ms", 0, 2000)]
 Trend = Annotated[float, Parameter("time constant of its velocity", "ms", 1, 10000)]
@@ -104,6 +105,7 @@ FILTERS: dict[str, Any] = {
 }
 # Name: the time constants in ms, then the jitter radii in mm and in degrees.
 SMOOTHINGS = {"light": (10.0, 40.0, 1.0, 0.15), "medium": (25.0, 80.0, 2.0, 0.3), "heavy": (60.0, 250.0, 4.0, 0.8)}
+_SWITCHES = {"on": True, "1": True, "true": True, "off": False, "0": False, "false": False}
 
 
 @dataclass(frozen=True)
@@ -124,6 +126,20 @@ class Filters:
         return replace(
             self, on=self.on | {name} if is_on else self.on - {name}, parameters={**self.parameters, name: own}
         )
+
+    def read_command(self, words: Sequence[str]) -> tuple[str, bool, Mapping[str, object]]:
+        """Return the arguments of `changed` that the words of a `filter` command mean.
+
+        NAME alone toggles a filter. Otherwise NAME may be followed by on or off, and then by KEY VALUE pairs.
+        """
+        name, *rest = re.split("[,= ]+", " ".join(words))  # so that the form of --filter works too
+        is_on = bool(rest) or name not in self.on
+        if len(rest) % 2:
+            switch = rest.pop(0).lower()
+            if switch not in _SWITCHES:
+                raise LivetrackError("Give a filter's name, then on or off, then any parameters, each with its value.")
+            is_on = _SWITCHES[switch]
+        return name, is_on, parse_values(f"{key}={value}" for key, value in zip(rest[::2], rest[1::2], strict=True))
 
     def smoothed(self, preset: str) -> Self:
         if (preset := preset.lower()) == "off":

@@ -7,9 +7,10 @@ from livetrack.calibration.checks.devices import DeviceCheck
 from livetrack.calibration.checks.misfit import Misfit, MisfitEnded
 from livetrack.calibration.checks.slips import Slip
 from livetrack.calibration.summary import describe_calibration
-from livetrack.outputs.tick import PerformerResult
+from livetrack.outputs.tick import PerformerResult, TakeStatus
 from livetrack.pipeline.result import Calibrated, StepResult
 from livetrack.pipeline.second_thoughts import T_POSE_WELCOME_S
+from livetrack.service.clock import moment
 from livetrack.service.settings import RunSettings
 from livetrack.service.voice import Voice
 from livetrack.tracking.faults import FaultBegan
@@ -39,7 +40,7 @@ class Commentary:
         self._warned: set[str] = set()
         self._missed: dict[str, str] = {}  # the roles of the devices that the run has been going on without
 
-    def on(self, result: PerformerResult, elapsed_s: float) -> list[str]:
+    def on(self, result: PerformerResult, elapsed_s: float, take: TakeStatus) -> list[str]:
         """Return what to say of a step, and play the sounds that go with it."""
         step = result.step
         self.devices.see(step.frame)
@@ -56,7 +57,7 @@ class Commentary:
                     pass
                 case FaultBegan() if elapsed_s - self._mentioned_at_s.get(event.describe(), -math.inf) > _QUIET_S:
                     self._mentioned_at_s[event.describe()] = elapsed_s
-                    notices.append(f"{event.describe()} at {elapsed_s:.1f} s.")
+                    notices.append(f"{event.describe()} at {moment(elapsed_s, take)}.")
                 case Slip() if event.is_news:
                     notices.append(event.describe())
                 case Misfit():

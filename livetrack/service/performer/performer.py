@@ -4,10 +4,11 @@ from livetrack.animation.filters.settings import Filters
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.checks.misfit import Misfit
 from livetrack.calibration.same_person import on_own_body
-from livetrack.outputs.tick import PerformerResult
+from livetrack.outputs.tick import PerformerResult, TakeStatus
 from livetrack.pipeline.pipeline import PerformerPipeline
 from livetrack.pipeline.presets import preset_named
 from livetrack.pipeline.result import StepResult
+from livetrack.service.clock import NO_TAKE
 from livetrack.service.performer.commentary import Commentary
 from livetrack.service.performer.learner import Learner
 from livetrack.service.performer.routine import CalibrationRoutine
@@ -59,9 +60,9 @@ class Performer:
         self.routine.after_step()
         return PerformerResult(self.name, result, self.routine.prompt, self.routine.is_provisional, self._roles.roles)
 
-    def notices(self, result: PerformerResult, elapsed_s: float) -> list[str]:
+    def notices(self, result: PerformerResult, elapsed_s: float, take: TakeStatus = NO_TAKE) -> list[str]:
         """Return what the user should hear of a step. It is asked for after the step is sent, so as not to delay it."""
-        notices = self._untold + self._commentary.on(result, elapsed_s)
+        notices = self._untold + self._commentary.on(result, elapsed_s, take)
         self._untold = []
         return notices
 
