@@ -10,6 +10,7 @@ import typer
 from livetrack.animation.filters.settings import Filters
 from livetrack.calibration import height
 from livetrack.errors import LivetrackError
+from livetrack.formats.bvh.orders import parse_rotation_order
 from livetrack.plugins import parse_values
 from livetrack.service.settings import FRAME_RATES
 
@@ -68,6 +69,15 @@ PresetName = Annotated[
 FilterTexts = Annotated[
     list[str] | None,
     typer.Option("--filter", metavar="NAME[,KEY=VALUE]", help="Switch a filter on, or off with NAME=off. Repeatable."),
+]
+RotationOrder = Annotated[
+    str | None,
+    typer.Option(
+        "--rotation-order",
+        metavar="ORDER",
+        callback=parse_rotation_order,
+        help="One order for all of a BVH's joints, such as ZYX, which simple readers need.",
+    ),
 ]
 Smoothing = Annotated[str | None, typer.Option(metavar="NAME", help="off, light, medium or heavy.")]
 Recentre = Annotated[bool, typer.Option("--recentre", help="Start the motion at the origin, facing +Z.")]

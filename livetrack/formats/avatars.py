@@ -1,5 +1,6 @@
 """Opening an avatar, whichever format it is in."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,9 +12,10 @@ from livetrack.body.motion import Motion, Pose
 from livetrack.body.rigs.rig import Hints
 from livetrack.body.skeleton import Skeleton
 from livetrack.errors import LivetrackError
-from livetrack.formats.bvh.channels import channel_axes
+from livetrack.formats.bvh.channels import channel_axes, in_one_order, save_motion
 from livetrack.formats.bvh.humanoid_clip import humanoid_clip
 from livetrack.formats.bvh.reader import BvhFile, read_bvh
+from livetrack.formats.bvh.skeletons import save_skeleton_bvh
 from livetrack.formats.gltf.avatar import GltfAvatar, gltf_avatar
 from livetrack.formats.gltf.glb import read_glb
 from livetrack.formats.kinds import require_kind
@@ -25,6 +27,24 @@ class AvatarFile:
     avatar: Avatar
     bvh: BvhFile | None = None  # whose End Sites are the avatar's last joints
     gltf: GltfAvatar | None = None
+    guesses: Sequence[str] = ()
+    warnings: Sequence[str] = ()
+
+    @property
+    def notices(self) -> list[str]:
+        """All that a command tells the user of the file."""
+        return [*self.guesses, *self.warnings]
+
+    def save_bvh(self, path: Path, motion: Motion, rotation_order: str | None = None) -> None:
+        """Write a motion of the avatar's skeleton: in a BVH's own hierarchy, and otherwise in centimetres."""
+        if self.bvh:
+            bvh = in_one_order(self.bvh, rotation_order) if rotation_order else self.bvh
+            save_motion(bvh.hierarchy, bvh.channels, motion, path)
+            return
+        unit_m = self.avatar.metres_per_unit
+        skeleton = replace(motion.skeleton, offsets=unit_m * motion.skeleton.offsets)
+        in_metres = replace(motion, skeleton=skeleton, translations=unit_m * motion.translations)
+        save_skeleton_bvh(path, in_metres, self.avatar.joints, rotation_order)
 
     def puppet(self) -> Puppet:
         channels = self.bvh.channels if self.bvh else []
@@ -56,7 +76,7 @@ def _bvh_avatar(path: Path, hints: Hints) -> AvatarFile:
     clip = humanoid_clip(bvh, path, hints)
     avatar = avatar_of_rig(clip.source, clip.rig)
     _check_channels(avatar, bvh.channels, path)
-    return AvatarFile(avatar, bvh=bvh)
+    return AvatarFile(avatar, bvh=bvh, warnings=clip.warnings)
 
 
 def _gltf_avatar(path: Path, hints: Hints) -> AvatarFile:
@@ -68,7 +88,7 @@ def _gltf_avatar(path: Path, hints: Hints) -> AvatarFile:
     return AvatarFile(gltf.avatar, gltf=gltf)
 
 
-def load_avatar(path: Path, hints: Hints | None = None) -> AvatarFile:
+def load_avatar(path: Path, hints: Hints | None = None, mapping_option: str = "--avatar-mapping") -> AvatarFile:
     """Open a VRM, binary glTF or BVH avatar. What the hints leave unsaid is guessed."""
     hints = hints or Hints()
     if require_kind(path, "avatar", "bvh") == "bvh":

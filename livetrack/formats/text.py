@@ -11,7 +11,7 @@ from typing import BinaryIO
 import chardet
 
 from livetrack.errors import LivetrackError, explain_file_errors
-from livetrack.limits import DEEPEST_NESTING, LARGEST_BYTES
+from livetrack.limits import DEEPEST_NESTING, LARGEST_BYTES, LONGEST_LINE
 
 _START_BYTES = 128  # UTF-16 and UTF-32 show within these, by their NULs
 _BLOCK_BYTES = 1 << 16
@@ -19,6 +19,9 @@ _SAMPLE_BYTES = 16  # a few characters, so that damage further on cannot sway th
 _ASCII = bytes(range(128))
 _PADDING = "\0\x1a"  # a power cut leaves NULs at the end of a file, and old programs write Ctrl-Z there
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be", "cp1252")
+# What older Windows programs write in Western Europe, Japan, China, Korea, Taiwan and Russia.
+_CODE_PAGES = ("cp1252", "cp932", "gb18030", "cp949", "big5hkscs", "cp1251")
+_WORDS_BYTES = 1 << 20  # the start of a file, whose words tell its code page
 _DOTTED_KEY = re.compile(rf"(?m)^(?:[^.=,\n]*+\.){{{DEEPEST_NESTING}}}")
 
 
@@ -36,11 +39,24 @@ def _sample(file: BinaryIO) -> bytes:
     return block.rstrip(_PADDING.encode())
 
 
-def _as_text(file: BinaryIO) -> io.TextIOWrapper:
+def _encoding(file: BinaryIO) -> str:
     sample = _sample(file)
     # A byte beyond max_bytes tells chardet that the sample may end in the middle of a character.
     found = chardet.detect(sample and sample + b"\0", max_bytes=max(len(sample), 1), include_encodings=_ENCODINGS)
-    return io.TextIOWrapper(file, found["encoding"] or "cp1252", errors="replace")
+    return found["encoding"] or "cp1252"
+
+
+def _as_text(file: BinaryIO) -> io.TextIOWrapper:
+    return io.TextIOWrapper(file, _encoding(file), errors="replace")
+
+
+def _code_page(file: BinaryIO) -> str | None:
+    """Return the likeliest code page of a file that is neither ASCII nor Unicode, and otherwise None."""
+    if _encoding(file).lower().startswith("utf"):
+        return None
+    words = b" ".join(word for word in file.read(_WORDS_BYTES).split() if not word.isascii())
+    file.seek(0)
+    return chardet.detect(words, include_encodings=_CODE_PAGES)["encoding"] if words else None
 
 
 def decoded(data: bytes) -> str:
@@ -72,6 +88,28 @@ def read_text(path: Path, kind: str) -> str:
     with explain_file_errors(path, "read"):
         text = decoded(path.read_bytes())
     return text.lstrip("\ufeff").rstrip(_PADDING)
+
+
+def read_names_and_numbers(path: Path, kind: str) -> tuple[str, str | None]:
+    """Return the whole text of a file whose names may be in any language, and its code page if it is not Unicode.
+
+    The code page is a guess, which the user should be told. A line that is too long is refused as soon as it is met.
+    """
+    check_size(path, kind)
+    blocks = []
+    with explain_file_errors(path, "read"), path.open("rb") as file:
+        code_page = _code_page(file)
+        text = io.TextIOWrapper(file, code_page or _encoding(file), errors="replace")
+        while block := text.read(_BLOCK_BYTES):
+            rest_of_line = text.readline(LONGEST_LINE)
+            blocks.append(block + rest_of_line)
+            if len(rest_of_line.rstrip(_PADDING)) == LONGEST_LINE:
+                line = sum(each.count("\n") for each in blocks[:-1]) + block.count("\n") + 1
+                raise LivetrackError(
+                    f"Line {line} of {path} is longer than {LONGEST_LINE >> 20} MB, which no {kind} needs. "
+                    "Mend that line, or export the file again."
+                )
+    return "".join(blocks).lstrip("\ufeff").rstrip(_PADDING), code_page
 
 
 def check_nesting(text: str) -> None:

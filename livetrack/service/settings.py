@@ -24,6 +24,7 @@ class RunSettings:
     monitor: bool = False
     rate_hz: float | None = None  # None: the source's own pace, or DEFAULT_RATE_HZ if it has none
     fps: float = DEFAULT_FPS
+    rotation_order: str | None = None  # of all the BVH's joints; None leaves each its own
     duration_s: float | None = None
     calibration: Path | None = None
     recalibrate: bool = False  # ignore a calibration that comes with the source

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, Field, field_validator
 from livetrack.animation.filters.settings import Filters
 from livetrack.calibration.height import parse_height
 from livetrack.errors import LivetrackError
+from livetrack.formats.bvh.orders import parse_rotation_order
 from livetrack.formats.documents.model_toml import BUILT_IN
 from livetrack.formats.documents.sections import (
     Document,
@@ -76,6 +77,7 @@ class _SettingsFile(Document):
     fps: Annotated[float, *_within(FRAME_RATES)] = _DEFAULTS.fps
     countdown: Annotated[float, *_within(COUNTDOWNS_S)] = _DEFAULTS.countdown_s
     seed: Annotated[int, *_within(_SEEDS, "a whole number")] = _DEFAULTS.seed
+    rotation_order: Text | None = _DEFAULTS.rotation_order
     source: Text = _DEFAULTS.source
     preset: Text = _DEFAULTS.preset
     model: Text = _DEFAULTS.model
@@ -142,6 +144,7 @@ def load_settings(path: Path) -> RunSettings:
             monitor=file.monitor,
             rate_hz=file.rate,
             fps=file.fps,
+            rotation_order=parse_rotation_order(file.rotation_order),
             calibration=None if file.calibration is None else _beside(folder, file.calibration),
             last_calibration=file.last_calibration,
             no_tpose=file.no_tpose,

@@ -1,11 +1,14 @@
 """Saving a motion in the very hierarchy and channels of another BVH."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from livetrack.arrays import Floats
 from livetrack.body.motion import Motion
+from livetrack.formats.bvh.hierarchy import hierarchy_text
+from livetrack.formats.bvh.orders import rotation_channels
 from livetrack.formats.bvh.reader import BvhFile
 from livetrack.formats.files import whole_file
 from livetrack.geometry.euler import follow_euler_angles
@@ -17,6 +20,23 @@ _ROWS_AT_ONCE = 1000
 def channel_axes(channels: list[str], kind: str) -> list[int]:
     """Return the axes of a joint's "position" or "rotation" channels, in their order."""
     return ["xyz".index(channel[0]) for channel in channels if channel.endswith(kind)]
+
+
+def with_channels(bvh: BvhFile, channels: list[list[str]]) -> BvhFile:
+    """Return a file's skeleton and motion with other channels, ready for `save_motion`. It has no values."""
+    if channels == bvh.channels:
+        return bvh
+    joints = [replace(joint, channels=own) for joint, own in zip(bvh.joints, channels, strict=True)]
+    return replace(bvh, hierarchy=hierarchy_text(joints), joints=joints, values=np.zeros((0, sum(map(len, channels)))))
+
+
+def in_one_order(bvh: BvhFile, rotation_order: str) -> BvhFile:
+    """Return a file in which every joint that turns does so in this order, after any position channels."""
+    channels = []
+    for own in bvh.channels:
+        turns = rotation_channels(rotation_order) if channel_axes(own, "rotation") else []
+        channels.append([*sorted(channel for channel in own if channel.endswith("position")), *turns])
+    return with_channels(bvh, channels)
 
 
 def _euler_order(axes: list[int]) -> list[int]:

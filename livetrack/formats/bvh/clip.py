@@ -1,6 +1,5 @@
 """Any BVH, human or not, in metres with Y up; and the way back to the file's own hierarchy, units and axes."""
 
-from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -13,7 +12,6 @@ from livetrack.body import guessing
 from livetrack.body.motion import Motion
 from livetrack.body.rigs.rig import Hints
 from livetrack.body.rigs.tree import with_tips, without_tips
-from livetrack.body.skeleton import Skeleton
 from livetrack.errors import LivetrackError, unknown_name
 from livetrack.formats.bvh.channels import channel_axes, save_edited
 from livetrack.formats.bvh.reader import BvhFile
@@ -34,15 +32,6 @@ def _in_world(motion: Motion, scale: float, rotation: Floats) -> Motion:
     return Motion(skeleton, translations, rotations, motion.frame_time_s)
 
 
-def _with_unique_names(motion: Motion) -> Motion:
-    seen = Counter[str]()
-    names = []
-    for name in motion.skeleton.names:
-        seen[name] += 1
-        names.append(name if seen[name] == 1 else f"{name} #{seen[name]}")
-    return replace(motion, skeleton=Skeleton(tuple(names), motion.skeleton.parents, motion.skeleton.offsets))
-
-
 @dataclass(frozen=True, eq=False)
 class BvhClip:
     path: Path
@@ -61,7 +50,7 @@ class BvhClip:
         unit_m = hints.metres_per_unit or guessing.metres_per_unit(bvh.motion)
         some = bvh.motion.sampled()
         up_axis = hints.up_axis or guessing.up_axis(some.skeleton.names, unit_m * some.world_poses()[0])
-        motion = _in_world(with_tips(_with_unique_names(bvh.motion), bvh.tips), unit_m, y_up_rotation(up_axis))
+        motion = _in_world(with_tips(bvh.motion, bvh.tips), unit_m, y_up_rotation(up_axis))
         actor = Actor(motion, {_FILE_ROW: np.arange(len(motion), dtype=float)})
         return cls(path, bvh, unit_m, up_axis, Performance((actor,)))
 

@@ -1,5 +1,6 @@
 """Any humanoid BVH, as the humanoid's motion."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -58,6 +59,12 @@ class HumanoidClip:
     source: Motion  # as the file has it, with its End Sites
     rig: Rig
     warnings: list[str]
+    guesses: Sequence[str] = ()
+
+    @property
+    def notices(self) -> list[str]:
+        """All that a command tells the user of the file."""
+        return [*self.guesses, *self.warnings]
 
     def motion(self, rig: Rig | None = None) -> Motion:
         """Return the humanoid's motion, where the file has it. `rig` may be that of another clip of this skeleton."""

@@ -1,7 +1,9 @@
 """Reading BVH, in the file's own units and axes."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -9,42 +11,58 @@ import numpy as np
 from livetrack import limits
 from livetrack.arrays import Floats
 from livetrack.body.motion import Motion
+from livetrack.body.rigs.wording import listed
 from livetrack.body.skeleton import Skeleton
 from livetrack.errors import LivetrackError
 from livetrack.formats.bvh.hierarchy import LARGEST_NUMBER, Joint, parse_hierarchy
+from livetrack.formats.joint_names import distinct, renaming_warnings
 from livetrack.formats.kinds import require_kind
-from livetrack.formats.text import read_text
+from livetrack.formats.text import read_names_and_numbers
 from livetrack.geometry.quaternions import IDENTITY
 from livetrack.geometry.rotations import from_euler
 from livetrack.progress import Progress, counted, ignore_progress, part_of_work
 
-_MOTION = re.compile(r"\bMOTION\s+Frames\s*:?\s*(\d{1,20})\s+Frame\s*Time\s*:?\s*(\S+)", re.IGNORECASE)
-_COMMENT = re.compile(r"^[ \t]*(#|//).*\n?", re.MULTILINE)
+_MOTION = re.compile(r"\bMOTION\s++(?=Frames)", re.IGNORECASE)
+_COUNT_AND_TIME = re.compile(r"Frames\s*+:?\s*+(\d{1,20})\s++Frame\s*+Time\s*+:?\s*+(\S++)", re.IGNORECASE)
+_LONGEST_HEAD = 1000  # characters, from Frames to the end of the Frame Time
+_ROW = re.compile(r"\S.*")
+_TWO_ROWS = re.compile(r"\s*+\S.*+\s*+[-+\d.]")
+_OFFSET = re.compile(r"\bOFFSET(?:[ \t]++[-+\d.,e]++){3}", re.IGNORECASE)
+_COMMENT = re.compile(r"^[ \t]*+(#|//).*\n?", re.MULTILINE)
 _ROWS_AT_ONCE = 2000
 _ROWS_SHARE_OF_WORK = 0.6  # the rest is making rotations of them
 _POSE_FRAME_TIME_S = 1 / 30  # files of one pose often say 0
-_TOO_LONG = f"its frames times its joints pass {limits.MOST_JOINT_FRAMES:,}"
+_LONGEST_POSE_S = 60.0  # the Frame Time of such a file, beyond which it is taken for damage
 
 
 @dataclass(frozen=True)
 class BvhFile:
     motion: Motion
     hierarchy: str  # as the file has it
-    channels: list[list[str]]  # of each joint, in lower case
+    joints: list[Joint]  # as the hierarchy has them; in the motion, names that are alike have been numbered
     values: Floats  # (frames, channels)
-    tips: dict[int, Floats]  # the End Sites' offsets, by joint
     warnings: list[str]
+
+    @property
+    def channels(self) -> list[list[str]]:
+        """Each joint's, in lower case."""
+        return [joint.channels for joint in self.joints]
+
+    @property
+    def tips(self) -> dict[int, Floats]:
+        """The End Sites' offsets, by joint."""
+        return {index: np.array(joint.tip) for index, joint in enumerate(self.joints) if joint.tip}
 
 
 def _bare_hierarchy(text: str) -> str:
     """Return what comes before the MOTION section, without its comments or anything before the word HIERARCHY."""
     text = _COMMENT.sub("", text)
-    start = re.search("(?i)HIERARCHY", text)
+    start = re.search(r"(?i)HIERARCHY(?=\s)", text)
     return text[start.start() :] if start else text.lstrip()
 
 
 def _with_decimal_points(hierarchy: str) -> str:
-    return re.sub(r"(?i)OFFSET.*", lambda line: line[0].replace(",", "."), hierarchy)
+    return _OFFSET.sub(lambda offset: offset[0].replace(",", "."), hierarchy)
 
 
 def _numbers(rows: list[str], width: int) -> Floats | None:
@@ -57,50 +75,71 @@ def _numbers(rows: list[str], width: int) -> Floats | None:
     return values if is_sound else None
 
 
-def _whole_rows(text: str, width: int) -> list[str]:
-    """Return the rows of the MOTION section, but for blank ones, comments, and a last one that was cut off."""
-    rows = [
-        row for row in text.replace(",", ".").split("\n") if row.strip() and not row.lstrip().startswith(("#", "//"))
-    ]
-    if rows and len(rows[-1].split()) < width:
-        rows.pop()
-    return rows
+def _whole_rows(text: str, start: int, width: int) -> Iterator[str]:
+    """Yield the rows from `start` on, but for blank ones, comments, and a last one that was cut off."""
+    previous = None
+    for found in _ROW.finditer(text, start):
+        if not found[0].startswith(("#", "//")):
+            if previous:
+                yield previous
+            previous = found[0].replace(",", ".")
+    if previous and len(previous.split()) >= width:
+        yield previous
 
 
-def _parse_rows(text: str, joints: list[Joint], progress: Progress) -> Floats:
-    """Return the values (frames, channels) of the MOTION section."""
+def _bad_row(rows: list[str], first_frame: int, width: int) -> ValueError:
+    at = next((at for at, row in enumerate(rows) if _numbers([row], width) is None), 0)
+    words = rows[at].split()
+    if len(words) != width:
+        return ValueError(f"frame {first_frame + at} has {len(words)} values, and its hierarchy has {width} channels")
+    word = next((word for word in words if _numbers([word], 1) is None), rows[at])
+    return ValueError(f"frame {first_frame + at} must have finite numbers, unlike {word[:40]!r}")
+
+
+def _check_length(frame_count: int, joint_count: int, frame_time_s: float) -> None:
+    if frame_count * joint_count > limits.MOST_JOINT_FRAMES:
+        raise ValueError(f"its frames times its joints pass {limits.MOST_JOINT_FRAMES:,}")
+    if frame_count * frame_time_s > limits.LONGEST_S:
+        raise ValueError(f"it lasts more than {limits.LONGEST_S / 3600:g} hours")
+
+
+def _parse_rows(text: str, start: int, joints: list[Joint], frame_time_s: float, progress: Progress) -> Floats:
+    """Return the values (frames, channels) of the rows from `start` on."""
     width = sum(len(joint.channels) for joint in joints)
+    line_count = text.count("\n", start) + 1
     # This rough check, which allows for a blank line after each row, comes before any memory is spent on them.
-    if text.count("\n") * len(joints) > 2 * limits.MOST_JOINT_FRAMES:
-        raise ValueError(_TOO_LONG)
-    rows = _whole_rows(text, width)
-    if len(rows) * len(joints) > limits.MOST_JOINT_FRAMES:
-        raise ValueError(_TOO_LONG)
+    try:
+        _check_length(line_count // 2 - 1, len(joints), frame_time_s)
+    except ValueError as error:
+        raise ValueError(f"it has {line_count:,} lines of motion, and with those {error}") from None
+    rows = _whole_rows(text, start, width)
     parts: list[Floats] = [np.zeros((0, width))]
-    for start in counted(range(0, len(rows), _ROWS_AT_ONCE), progress):
-        some = rows[start : start + _ROWS_AT_ONCE]
-        part = _numbers(some, width)
-        if part is None:
-            frame = start + next((at for at, row in enumerate(some) if _numbers([row], width) is None), 0)
-            raise ValueError(
-                f"frame {frame} must have {width} finite numbers, one a channel, unlike {rows[frame][:40]!r}"
-            )
-        parts.append(part)
+    for first_frame in counted(range(0, line_count, _ROWS_AT_ONCE), progress):
+        if some := list(islice(rows, _ROWS_AT_ONCE)):
+            _check_length(first_frame + len(some), len(joints), frame_time_s)
+            part = _numbers(some, width)
+            if part is None:
+                raise _bad_row(some, first_frame, width)
+            parts.append(part)
     return np.concatenate(parts)
 
 
-def _frame_time_s(text: str, frame_count: int) -> float:
-    seconds = float(text.replace(",", "."))
+def _frame_time_s(text: str, is_one_pose: bool) -> float:
+    try:
+        seconds = float(text.replace(",", "."))
+    except ValueError:
+        raise ValueError(f"its Frame Time is {text[:20]!r}, which is no number") from None
     slowest_hz, fastest_hz = limits.FRAME_RATES_HZ
     shortest_s = 1.0 / fastest_hz
     longest_s = 1.0 / slowest_hz
-    if not shortest_s <= seconds <= longest_s:
-        if frame_count > 1:
-            raise ValueError(f"its Frame Time is {text[:20]}, and must be from {shortest_s:g} to {longest_s:g} seconds")
+    if shortest_s <= seconds <= longest_s:
+        return seconds
+    if is_one_pose and not seconds > _LONGEST_POSE_S:
         return _POSE_FRAME_TIME_S
-    if frame_count * seconds > limits.LONGEST_S:
-        raise ValueError(f"it lasts more than {limits.LONGEST_S / 3600:g} hours")
-    return seconds
+    raise ValueError(
+        f"its Frame Time is {text[:20]}, and must be from {shortest_s:g} to {longest_s:g} seconds, "
+        "such as 0.033333 for 30 frames a second"
+    )
 
 
 def _to_motion(joints: list[Joint], values: Floats, frame_time_s: float, progress: Progress) -> Motion:
@@ -109,7 +148,8 @@ def _to_motion(joints: list[Joint], values: Floats, frame_time_s: float, progres
     A position channel replaces the offset along its axis. Rotation channels are intrinsic Euler angles, in their order.
     """
     offsets = np.array([joint.offset for joint in joints])
-    skeleton = Skeleton(tuple(joint.name for joint in joints), tuple(joint.parent for joint in joints), offsets)
+    names = distinct([joint.name for joint in joints], " #")
+    skeleton = Skeleton(names, tuple(joint.parent for joint in joints), offsets)
     translations = np.tile(offsets, (len(values), 1, 1))
     rotations = np.tile(IDENTITY, (len(values), len(joints), 1))
     columns = iter(values.T)
@@ -130,39 +170,58 @@ def _to_motion(joints: list[Joint], values: Floats, frame_time_s: float, progres
 
 def read_bvh_text(path: Path) -> str:
     require_kind(path, "bvh")
-    return read_text(path, "BVH")
+    return read_names_and_numbers(path, "BVH")[0]
+
+
+def _encoding_warnings(path: Path, code_page: str | None, joints: list[Joint]) -> list[str]:
+    names = [joint.name for joint in joints if not joint.name.isascii()]
+    if names and code_page:
+        return [
+            f"{path} is not in UTF-8, so its encoding was taken to be {code_page}, which gives names such as "
+            f"{listed(names[:3])}. They are written in UTF-8. If they are garbled, save the file as UTF-8 first."
+        ]
+    if spoiled := [name for name in names if "\N{REPLACEMENT CHARACTER}" in name]:
+        return [f"{path} has letters that are not in its encoding, in {listed(spoiled)}. Type those names again."]
+    return []
 
 
 def read_bvh(path: Path, progress: Progress = ignore_progress) -> BvhFile:
-    return parse_bvh(read_bvh_text(path), path, progress)
+    require_kind(path, "bvh")
+    text, code_page = read_names_and_numbers(path, "BVH")
+    bvh = parse_bvh(text, path, progress)
+    return replace(bvh, warnings=[*_encoding_warnings(path, code_page, bvh.joints), *bvh.warnings])
 
 
-def parse_bvh(text: str, path: Path, progress: Progress = ignore_progress) -> BvhFile:
-    """Parse the text of a BVH, whose path serves only to name it in messages."""
-    try:
-        head = _MOTION.search(text)
-        if not head:
-            raise ValueError("it has no MOTION section with Frames and Frame Time")
-        if head.start() > limits.LARGEST_HIERARCHY:
-            raise ValueError(f"its hierarchy is over {limits.LARGEST_HIERARCHY >> 20} MB")
-        stated_frames, stated_frame_time = head.groups()
-        hierarchy = _bare_hierarchy(text[: head.start()])
-        joints = parse_hierarchy(hierarchy)
-        values = _parse_rows(text[head.end() :], joints, part_of_work(progress, 0.0, _ROWS_SHARE_OF_WORK))
-        frame_time_s = _frame_time_s(stated_frame_time, len(values))
-        motion = _to_motion(joints, values, frame_time_s, part_of_work(progress, _ROWS_SHARE_OF_WORK, 1.0))
-    except ValueError as error:
-        raise LivetrackError(f"Cannot read {path} as BVH: {error}. Mend it, or export it again.") from None
+def _parse(text: str, path: Path, progress: Progress) -> BvhFile:
+    section = _MOTION.search(text, 0, limits.LARGEST_HIERARCHY)
+    if not section:
+        where = f" in its first {limits.LARGEST_HIERARCHY >> 20} MB" if len(text) > limits.LARGEST_HIERARCHY else ""
+        raise ValueError(f"it has no MOTION section with Frames and Frame Time{where}")
+    head = _COUNT_AND_TIME.match(text, section.end())
+    if not head or len(head[0]) > _LONGEST_HEAD:
+        raise ValueError(
+            f"the {_LONGEST_HEAD} characters from Frames on must hold a count and a Frame Time, "
+            f"and they begin {text[section.end() : section.end() + 40]!r}"
+        )
+    stated_frames, stated_frame_time = head.groups()
+    start = head.end()
+    hierarchy = _bare_hierarchy(text[: section.start()])
+    joints = parse_hierarchy(hierarchy)
+    frame_time_s = _frame_time_s(stated_frame_time, is_one_pose=not _TWO_ROWS.match(text, start))
+    values = _parse_rows(text, start, joints, frame_time_s, part_of_work(progress, 0.0, _ROWS_SHARE_OF_WORK))
+    motion = _to_motion(joints, values, frame_time_s, part_of_work(progress, _ROWS_SHARE_OF_WORK, 1.0))
     warnings = []
     if int(stated_frames) != len(motion):
         warnings.append(
             f"{path} says that it has {stated_frames} frames but holds {len(motion)}. All of those were read."
         )
-    return BvhFile(
-        motion=motion,
-        hierarchy=_with_decimal_points(hierarchy),
-        channels=[joint.channels for joint in joints],
-        values=values,
-        tips={index: np.array(joint.tip) for index, joint in enumerate(joints) if joint.tip},
-        warnings=warnings,
-    )
+    warnings += renaming_warnings(path, [joint.name for joint in joints], motion.skeleton.names)
+    return BvhFile(motion, _with_decimal_points(hierarchy), joints, values, warnings)
+
+
+def parse_bvh(text: str, path: Path, progress: Progress = ignore_progress) -> BvhFile:
+    """Parse the text of a BVH, whose path serves only to name it in messages."""
+    try:
+        return _parse(text, path, progress)
+    except ValueError as error:
+        raise LivetrackError(f"Cannot read {path} as BVH: {error}. Mend it, or export it again.") from None

@@ -13,26 +13,34 @@ from livetrack.body.humanoid import BONE_INDEX
 from livetrack.body.motion import Motion
 from livetrack.body.skeleton import Skeleton
 from livetrack.formats.bvh.channels import save_motion
+from livetrack.formats.bvh.orders import rotation_channels
 from livetrack.formats.bvh.writer import CM_PER_M, ORDERS, hierarchy_of
+from livetrack.formats.joint_names import distinct
 from livetrack.geometry.rotations import inverse, multiply, rotate
 
 _TIP_M = 0.03
+_LONGEST_NAME = 200
 
 
-def save_skeleton_bvh(path: Path, motion: Motion, bones: Mapping[str, int]) -> None:
+def _fit_for_bvh(name: str) -> str:
+    """Return a name without the spaces and braces at which many readers end it, and without control characters."""
+    return re.sub(r"[\s{}\x00-\x1f\x7f-\x9f\ud800-\udfff]+", "_", name[:_LONGEST_NAME]) or "_"
+
+
+def save_skeleton_bvh(path: Path, motion: Motion, bones: Mapping[str, int], rotation_order: str | None = None) -> None:
     """Write a motion in metres, whose joints are depth first. `bones` says which of them are the humanoid's."""
     old = motion.skeleton
-    orders = ["YZX"] * len(old.names)
+    orders = [rotation_order or "YZX"] * len(old.names)
     for bone, joint in bones.items():
-        orders[joint] = ORDERS[BONE_INDEX[bone]]
-    names = tuple(re.sub(r"[\s{}]+", "_", name) for name in old.names)  # many readers end a name at a space
+        orders[joint] = rotation_order or ORDERS[BONE_INDEX[bone]]
+    names = distinct([_fit_for_bvh(name) for name in old.names], "_")
     tips = {
         joint: _TIP_M * offset / np.linalg.norm(offset) if joint and offset.any() else np.array([0.0, 0.0, -_TIP_M])
         for joint, offset in enumerate(old.offsets)
         if joint not in old.parents
     }
     hierarchy, _ = hierarchy_of(Skeleton(names, old.parents, old.offsets), orders, tips)
-    channels = [[f"{axis.lower()}rotation" for axis in order] for order in orders]
+    channels = [rotation_channels(order) for order in orders]
     channels[0][:0] = ["xposition", "yposition", "zposition"]
     save_motion(hierarchy, channels, replace(motion, translations=CM_PER_M * motion.translations), path)
 
@@ -42,7 +50,9 @@ def prop_paths(path: Path, performance: Performance) -> dict[str, Path]:
     return {serial: path.with_suffix(f".{re.sub(r'[^0-9A-Za-z_-]', '_', serial)}.bvh") for serial in performance.props}
 
 
-def save_props(paths: Mapping[str, Path], performance: Performance, beside: Avatar | None) -> None:
+def save_props(
+    paths: Mapping[str, Path], performance: Performance, beside: Avatar | None, rotation_order: str | None = None
+) -> None:
     """Write each prop as a skeleton of one joint: in centimetres with Y up, or in the unit and axes of a BVH avatar."""
     for serial, path in paths.items():
         positions, rotations = np.split(performance.props[serial], [3], axis=1)
@@ -51,4 +61,5 @@ def save_props(paths: Mapping[str, Path], performance: Performance, beside: Avat
             positions = rotate(own_from_ours, positions) / (CM_PER_M * beside.metres_per_unit)  # writing scales it back
             rotations = multiply(own_from_ours, rotations)
         skeleton = Skeleton((serial,), (-1,), np.zeros((1, 3)))
-        save_skeleton_bvh(path, Motion.rigid(skeleton, positions, rotations[:, None], performance.frame_time_s), {})
+        motion = Motion.rigid(skeleton, positions, rotations[:, None], performance.frame_time_s)
+        save_skeleton_bvh(path, motion, {}, rotation_order)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from livetrack.animation.performance import Performance
-from livetrack.arrays import Floats
+from livetrack.arrays import Floats, Ints
 from livetrack.body.humanoid import BONES, part_of, tip_offsets
 from livetrack.body.skeleton import Skeleton
 from livetrack.formats.files import GrowingFile, whole_file
@@ -23,16 +23,19 @@ _LIMB_ORDERS = {"Shoulder": "ZXY", "UpperArm": "ZXY", "Hand": "ZYX"} | dict.from
     ("UpperLeg", "LowerLeg", "Foot", "Toes"), "XZY"
 )
 ORDERS = [_LIMB_ORDERS.get(part_of(bone), "YZX") for bone in BONES]
-_AXES = np.array([["XYZ".index(axis) for axis in order] for order in ORDERS])
 _ROW = " ".join(["%.4f"] * (3 + 3 * len(BONES))) + "\n"
 _COUNT_WIDTH = 10  # room to patch the frame count in place
 _MOST_PENDING_ROWS = 2000
 
 
+def _axes_of(orders: Sequence[str]) -> Ints:
+    return np.array([["XYZ".index(axis) for axis in order] for order in orders])
+
+
 def compile_bvh_writer() -> None:
     """Load or compile what writing runs: the compiler would hold up the live loop."""
     poses_between(np.ones((1, 7)), np.ones((1, 7)), 0.5)
-    follow_euler_angles(np.tile(IDENTITY, (len(BONES), 1)), _AXES, np.zeros((len(BONES), 3)))
+    follow_euler_angles(np.tile(IDENTITY, (len(BONES), 1)), _axes_of(ORDERS), np.zeros((len(BONES), 3)))
 
 
 def hierarchy_of(body: Skeleton, orders: Sequence[str], tips: Mapping[int, Floats]) -> tuple[str, list[int]]:
@@ -65,12 +68,24 @@ def hierarchy_of(body: Skeleton, orders: Sequence[str], tips: Mapping[int, Float
 class BvhWriter:
     """After every `flush` the file is a whole BVH. It is created by the first flush that has a row for it."""
 
-    def __init__(self, target: Path | GrowingFile, body: Skeleton, fps: float, origin_time: float) -> None:
-        """Rows fall at `origin_time` + k / fps, from the one nearest to the first poses."""
+    def __init__(
+        self,
+        target: Path | GrowingFile,
+        body: Skeleton,
+        fps: float,
+        origin_time: float,
+        rotation_order: str | None = None,
+    ) -> None:
+        """Rows fall at `origin_time` + k / fps, from the one nearest to the first poses.
+
+        `rotation_order`, such as "ZYX", is for all joints. Without it, each has the order that suits it.
+        """
+        orders = [rotation_order or own for own in ORDERS]
+        self._axes = _axes_of(orders)
         self.frame_count = 0
         self._fps = fps
         self._resampler = Resampler(fps, origin_time)
-        hierarchy, self._order = hierarchy_of(body, ORDERS, tip_offsets(body))
+        hierarchy, self._order = hierarchy_of(body, orders, tip_offsets(body))
         self._head = f"{hierarchy}\nMOTION\nFrames: ".encode()
         self._file = GrowingFile(target) if isinstance(target, Path) else target
         self._rows: list[str] = []
@@ -104,7 +119,7 @@ class BvhWriter:
             self._file.close()
 
     def _add_row(self, local_poses: Floats) -> None:
-        follow_euler_angles(np.ascontiguousarray(local_poses[:, 3:]), _AXES, self._angles)
+        follow_euler_angles(np.ascontiguousarray(local_poses[:, 3:]), self._axes, self._angles)
         position_cm = CM_PER_M * local_poses[0, :3]
         degrees = np.degrees(self._angles[self._order])
         self._rows.append(_ROW % (*position_cm.tolist(), *degrees.ravel().tolist()))
@@ -112,12 +127,12 @@ class BvhWriter:
             self.flush()
 
 
-def write_bvh(path: Path, performance: Performance) -> None:
+def write_bvh(path: Path, performance: Performance, rotation_order: str | None = None) -> None:
     """Write the only actor, who is the humanoid, at the performance's own frame rate."""
-    write_bvh_in_parts(path, [performance])
+    write_bvh_in_parts(path, [performance], rotation_order)
 
 
-def write_bvh_in_parts(path: Path, parts: Iterable[Performance]) -> int:
+def write_bvh_in_parts(path: Path, parts: Iterable[Performance], rotation_order: str | None = None) -> int:
     """Write a performance's parts as they come, and return the number of frames. If any raises, nothing is written."""
     writer = None
     frame_numbers = itertools.count()
@@ -125,7 +140,7 @@ def write_bvh_in_parts(path: Path, parts: Iterable[Performance]) -> int:
         for part in parts:
             if writer is None:
                 writer = stack.enter_context(
-                    closing(BvhWriter(draft, part.motion.skeleton, 1.0 / part.frame_time_s, 0.0))
+                    closing(BvhWriter(draft, part.motion.skeleton, 1.0 / part.frame_time_s, 0.0, rotation_order))
                 )
             for local_poses in part.motion.local_poses():
                 writer.add(next(frame_numbers) * part.frame_time_s, local_poses)
