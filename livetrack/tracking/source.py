@@ -35,7 +35,7 @@ class Source(Protocol):
         return ()
 
     def is_button_held(self, serials: Sequence[str]) -> bool:
-        """Whether the menu button of one of these controllers, or of any if none is named, is down."""
+        """Whether the button for takes on one of these controllers, or of any if none is named, is down."""
         return False
 
     def close(self) -> None:

@@ -23,7 +23,9 @@ POSE = np.dtype(
     [("matrix", "f4", (3, 4)), ("velocities", "f4", 6), ("result", "i4"), ("valid", "u1"), ("connected", "u1")],
     align=True,
 )
-STEP = np.dtype([("event", "i4"), ("buttons", "u4"), ("device_at", "i4", 16), ("poses", POSE, 16)])
+STEP = np.dtype([("event", "i4"), ("buttons", "u4", 16), ("device_at", "i4", 16), ("poses", POSE, 16)])
+# A step's `buttons` has these bits for the device at each index. They are named as in SteamVR's input paths.
+BUTTONS = {name: 1 << bit for bit, name in enumerate(("system", "application_menu", "grip", "a", "b", "x", "y"))}
 
 
 @dataclass(frozen=True)
@@ -37,10 +39,12 @@ class Hardware:
     driver: str = "lighthouse"
     setting_key: str = ""
     setting: str = ""
+    never_tracked: int = -1  # 0 or 1 for a device that has the property
 
     def pack(self) -> bytes:
         texts = self.serial, self.model, self.driver, self.controller_type, self.setting_key, self.setting
-        return struct.pack("64s" * 6 + "iif", *map(str.encode, texts), self.device_class, self.hand, self.battery)
+        numbers = self.device_class, self.hand, self.never_tracked, self.battery
+        return struct.pack("64s" * 6 + "iiif", *map(str.encode, texts), *numbers)
 
 
 def hardware_for(serial: str, role: str) -> Hardware:
@@ -97,4 +101,10 @@ def write_script(
         "VR_PATHREG_OVERRIDE": str(registry),
         "STANDIN_SCRIPT": str(folder / "script.bin"),
         "STANDIN_LOG": str(folder / "standin.log"),
+        "STANDIN_CALLS": str(folder / "standin.calls"),
     }
+
+
+def first_calls(folder: Path = Path()) -> list[list[str]]:
+    """Return, for each connection, the functions for events and input that it used, in the order of their first use."""
+    return [calls.split() for calls in (folder / "standin.calls").read_text().split("Init\n")[1:]]

@@ -1,20 +1,20 @@
 /* A stand-in for SteamVR's vrclient.so, loaded by Valve's own loader. It plays a script, one step a pose poll, and
  * sends Quit after the last, unless STANDIN_LOOP is set.
- * runtime.py writes the script and defines the SLOT_* numbers from the bindings. */
+ * runtime.py writes the script and defines the SLOT_* numbers from the bindings. input.h has IVRInput. */
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { INDICES = 16, TEXT = 64, UNKNOWN_PROPERTY = 4, BUFFER_TOO_SMALL = 3, QUIT = 700 };
+enum { INDICES = 16, TEXT = 64, UNKNOWN_PROPERTY = 4, BUFFER_TOO_SMALL = 3, QUIT = 700, INTERFACE_NOT_FOUND = 105 };
 
 typedef struct {
     char serial[TEXT], model[TEXT], driver[TEXT], controller_type[TEXT], setting_key[TEXT], setting[TEXT];
-    int32_t device_class, hand;
+    int32_t device_class, hand, never_tracked;
     float battery;
 } Device;
 typedef struct { char bytes[80]; } Pose;
-typedef struct { int32_t event, buttons, device_at[INDICES]; Pose poses[INDICES]; } Step;
+typedef struct { int32_t event, buttons[INDICES], device_at[INDICES]; Pose poses[INDICES]; } Step;
 
 static struct { int32_t init_error, version_error, device_count, step_count; } head;
 static Device *devices;
@@ -27,11 +27,26 @@ static void note(const char *text, int number) {
     fclose(log);
 }
 
+static char called[1024]; /* in this connection */
+
+/* Note a function's first use in this connection, by its name in openvr.h. */
+static void note_call(const char *name) {
+    char line[TEXT];
+    snprintf(line, sizeof line, "%s\n", name);
+    if (strstr(called, line)) return;
+    strcat(called, line);
+    FILE *calls = fopen(getenv("STANDIN_CALLS"), "a");
+    fputs(line, calls);
+    fclose(calls);
+}
+
 static Step *current(void) { return &steps[polls < 1 ? 0 : polls > head.step_count ? head.step_count - 1 : polls - 1]; }
 
 static Device *at(uint32_t index) {
     return index < INDICES && current()->device_at[index] >= 0 ? &devices[current()->device_at[index]] : NULL;
 }
+
+#include "input.h"
 
 static void get_poses(int universe, float seconds, Pose *out, uint32_t count) {
     if (polls++ == 0) note("universe", universe);
@@ -45,8 +60,10 @@ static int get_class(uint32_t index) { return at(index) ? at(index)->device_clas
 static int get_hand(uint32_t index) { return at(index) ? at(index)->hand : 0; }
 
 static char get_bool(uint32_t index, int key, int *error) {
-    *error = at(index) && key == 1026 ? 0 : UNKNOWN_PROPERTY;
-    return !*error && at(index)->battery >= 0;
+    Device *d = at(index);
+    int value = !d ? -1 : key == 1026 ? d->battery >= 0 : key == 1038 ? d->never_tracked : -1;
+    *error = value < 0 ? UNKNOWN_PROPERTY : 0;
+    return value > 0;
 }
 
 static float get_float(uint32_t index, int key, int *error) {
@@ -63,14 +80,12 @@ static uint32_t get_string(uint32_t index, int key, char *out, uint32_t size, in
     return *text ? strlen(text) + 1 : 0;
 }
 
-/* Every device has the step's buttons down. Linux packs this record to 4 bytes, so they start at its second word. */
-static char get_controller_state(uint32_t index, int32_t *state, uint32_t size) {
-    memset(state, 0, size);
-    state[1] = current()->buttons;
-    return at(index) != NULL;
-}
+/* The legacy calls give nothing, and are only noted. */
+static char get_controller_state(void) { return note_call("GetControllerState"), 0; }
+static char get_controller_state_with_pose(void) { return note_call("GetControllerStateWithPose"), 0; }
 
 static char poll_event(uint32_t *event, uint32_t size) {
+    note_call("PollNextEvent");
     memset(event, 0, size);
     *event = pending_event;
     pending_event = 0;
@@ -100,7 +115,7 @@ static void *system_table[128] = {
     [SLOT_getControllerRoleForTrackedDeviceIndex] = get_hand, [SLOT_getBoolTrackedDeviceProperty] = get_bool,
     [SLOT_getFloatTrackedDeviceProperty] = get_float,    [SLOT_getStringTrackedDeviceProperty] = get_string,
     [SLOT_pollNextEvent] = poll_event,                   [SLOT_acknowledgeQuit_Exiting] = acknowledge_quit,
-    [SLOT_getControllerState] = get_controller_state,
+    [SLOT_getControllerState] = get_controller_state,    [SLOT_getControllerStateWithPose] = get_controller_state_with_pose,
 };
 static void *settings_table[32] = {[SLOT_getString] = get_setting};
 
@@ -114,16 +129,25 @@ static int init(void *self, int application, const char *info) {
     fclose(script);
     polls = pending_event = 0;
     note("init", application);
+    *called = 0;
+    note_call("Init");
+    forget_input();
     return head.init_error;
 }
 
 static void cleanup(void *self) { note("cleanup", 0); }
-static int check_version(void *self, const char *name) { return head.version_error; }
+
+static int check_version(void *self, const char *name) {
+    if (strncmp(name, "IVRInput_", 9)) return head.version_error;
+    return strcmp(name, INPUT_VERSION) || injected_error("IVRInput") ? INTERFACE_NOT_FOUND : 0;
+}
+
 static char is_headset_present(void *self) { return 1; }
 static const char *describe_error(void *self, int error) { return "stand-in"; }
 
 static void *get_interface(void *self, const char *name, int *error) {
     *error = 0;
+    if (strstr(name, INPUT_VERSION)) return &input_table;
     return strstr(name, "IVRSettings") ? settings_table : system_table;
 }
 

@@ -31,6 +31,16 @@ def _explain(code: int | None, name: str) -> LivetrackError:
     )
 
 
+def interface(openvr: Any, name: str) -> Any:
+    """Return an interface such as "VRInput", or raise OpenVRError if this SteamVR does not have our version of it.
+
+    The bindings would then shut the whole connection down, and the next call for poses would crash the process.
+    """
+    if not openvr.isInterfaceVersionValid(getattr(openvr, f"I{name}_Version")):
+        raise openvr.error_code.InitError_Init_InterfaceNotFound(openvr.VRInitError_Init_InterfaceNotFound)
+    return getattr(openvr, name)()
+
+
 def connect() -> tuple[Any, Any]:
     """The `openvr` module and its IVRSystem. As a background application we neither start SteamVR nor keep it alive."""
     try:

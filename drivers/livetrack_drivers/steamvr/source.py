@@ -10,8 +10,10 @@ import numpy as np
 from livetrack.plugins import Parameter
 from livetrack.tracking.frame import Device, Frame, blank_samples, copy_of
 from livetrack.tracking.source import Source, SourceEnded
+from livetrack_drivers.steamvr.actions import Actions
+from livetrack_drivers.steamvr.class_changes import ClassChanges
 from livetrack_drivers.steamvr.connection import connect
-from livetrack_drivers.steamvr.inventory import BASE_STATION, NULL_HEADSET, Inventory
+from livetrack_drivers.steamvr.inventory import UNUSED_KINDS, Inventory
 from livetrack_drivers.steamvr.poses import TRACKED_POSE, read_poses
 from livetrack_drivers.steamvr.reconnection import Reconnection
 
@@ -19,11 +21,14 @@ _SLOTS = 64
 _QUIT = 700
 _TIME_TO_QUIT_S = 2.0
 _SILENCE_S = 5.0
-_MENU_BUTTON = 1 << 1
 _DEVICE_EVENTS = {100, 101, 102, 108, 866}  # activated, deactivated, updated, and the two kinds of role change
 _ORIGIN_MOVED = "SteamVR's origin may have moved. If the floor is now wrong, calibrate again."
 _NOTICES = {106: "SteamVR went into standby, which can halt tracking.", 107: "SteamVR left standby."} | dict.fromkeys(
     (801, 808), _ORIGIN_MOVED
+)
+_CLASS_CHANGED = (
+    "That can turn its axes. livetrack undoes a turn that it sees; if the body looks wrong, calibrate again. "
+    'To prevent it, give the device any role but "Held in hand" under Manage Trackers.'
 )
 _CHECK_INTERVAL_S = 0.25  # one device is looked at this often, so that no tick pays for them all
 
@@ -34,13 +39,13 @@ class SteamVrSource(Source):
     def __init__(
         self, *, reconnect: Annotated[bool, Parameter("wait for SteamVR if it quits; otherwise end")] = True
     ) -> None:
-        self._openvr, self._system = connect()
+        self._openvr, system = connect()
+        self._attach(system)
         self._reconnects = reconnect
         self._reconnection: Reconnection | None = None
         self._pose_bytes = b""
         self._changed_at = math.inf
         self._is_missed = False
-        self._inventory = Inventory(self._openvr, self._system)
         self._pose_array = (self._openvr.TrackedDevicePose_t * _SLOTS)()
         self._poses = np.frombuffer(self._pose_array, TRACKED_POSE)
         self._connected_flags = self._poses["connected"]
@@ -49,6 +54,9 @@ class SteamVrSource(Source):
         self._indices = np.zeros(0, np.int64)
         self._samples = blank_samples(0)
         self._serial_at: dict[int, str] = {}
+        self._kind_at: dict[int, str] = {}  # of the devices in use
+        self._class_changes = ClassChanges()
+        self._have_changed_class: set[str] = set()
         self._connected: bytes | None = None
         self._notices: list[str] = []
         self._checked_at = 0.0
@@ -63,7 +71,7 @@ class SteamVrSource(Source):
         if self._system:
             self._poll_connected(elapsed_s)
         read_poses(self._poses, self._indices, elapsed_s, self._samples)
-        return Frame(elapsed_s, self._devices, copy_of(self._samples))
+        return self._class_changes.undo(Frame(elapsed_s, self._devices, copy_of(self._samples)))
 
     def drain_notices(self) -> Sequence[str]:
         notices = self._notices
@@ -71,29 +79,34 @@ class SteamVrSource(Source):
         return notices
 
     def is_button_held(self, serials: Sequence[str]) -> bool:
-        for device, index in zip(self._devices, self._indices.tolist(), strict=True):
-            if device.kind == "controller" and index >= 0 and (not serials or device.serial in serials):
-                is_known, state = self._system.getControllerState(index)
-                if is_known and state.ulButtonPressed & _MENU_BUTTON:
-                    return True
-        return False
+        indices = [index for index, serial in self._serial_at.items() if serial in serials] if serials else None
+        return bool(self._system) and self._actions.is_record_held(indices)
 
     def close(self) -> None:
         if self._reconnection:
             self._reconnection.give_up()
         self._disconnect()
 
+    def _attach(self, system: Any) -> None:
+        """Take up a new connection, of which no event has been polled yet."""
+        self._system = system
+        self._inventory = Inventory(self._openvr, system)
+        self._actions = Actions(self._openvr, self._say)
+
+    def _say(self, notice: str) -> None:
+        self._notices.append(notice)
+
     def _poll_connected(self, elapsed_s: float) -> None:
         self._system.getDeviceToAbsoluteTrackingPose(self._openvr.TrackingUniverseStanding, 0.0, self._pose_array)
         connected = self._connected_flags.tobytes()
-        have_changed = self._drain_events()
+        have_changed = self._drain_events() or self._has_a_class_changed()
         if self._quitting and not self._reconnects:
             raise SourceEnded("SteamVR is quitting.")
         if is_check_due := elapsed_s - self._checked_at >= _CHECK_INTERVAL_S:
             self._checked_at = elapsed_s
         if self._quitting or (is_check_due and self._has_fallen_silent(elapsed_s)):
             if self._quitting:
-                self._notices.append("SteamVR is quitting. The run goes on, and will reconnect when SteamVR is back.")
+                self._say("SteamVR is quitting. The run goes on, and will reconnect when SteamVR is back.")
             self._is_missed = self._quitting
             self._indices = np.full_like(self._indices, -1)
             self._changed_at = math.inf
@@ -117,8 +130,7 @@ class SteamVrSource(Source):
         self._openvr.shutdown()
 
     def _resume(self, system: Any) -> None:
-        self._system = system
-        self._inventory = Inventory(self._openvr, system)
+        self._attach(system)
         self._reconnection = None
         self._connected = b""
         self._pose_bytes = b""
@@ -133,8 +145,12 @@ class SteamVrSource(Source):
                 self._quitting = True
             changed |= kind in _DEVICE_EVENTS
             if kind in _NOTICES:
-                self._notices.append(_NOTICES[kind])
+                self._say(_NOTICES[kind])
         return changed
+
+    def _has_a_class_changed(self) -> bool:
+        """Return whether a device is of another class than at the last scan. No event need tell of that."""
+        return any(self._inventory.kind(index) != kind for index, kind in self._kind_at.items())
 
     def _check_one_device(self) -> bool:
         """Refresh the next device's battery, and return whether it is still the device we take it for."""
@@ -149,13 +165,14 @@ class SteamVrSource(Source):
         """A device keeps its place in the frame for the whole run, even while it is gone."""
         found = {index: device for index in range(_SLOTS) if (device := self._inventory.device(index))}
         self._serial_at = {i: self._inventory.serial(i) for i in self._poses["connected"].nonzero()[0].tolist()}
-        self.ignored = [device for device in found.values() if device.kind in (BASE_STATION, NULL_HEADSET)]
+        self.ignored = [device for device in found.values() if device.kind in UNUSED_KINDS]
         known = {device.serial: device for device in self._devices}
         index_of = {}
         for index, device in found.items():
             if self._poses["connected"][index] and device not in self.ignored:
                 index_of[device.serial] = index
                 known[device.serial] = self._compare(known.get(device.serial), device)
+        self._kind_at = {index: found[index].kind for index in index_of.values()}
         if tuple(known.values()) != self._devices:
             self._devices = tuple(known.values())
             self._samples = np.concatenate([self._samples, blank_samples(len(known) - len(self._samples))])
@@ -165,11 +182,19 @@ class SteamVrSource(Source):
                 self._samples["battery"][slot] = self._inventory.battery(index)
 
     def _compare(self, before: Device | None, device: Device) -> Device:
+        """Tell of what has changed about a device, and return it with the role that it is to have."""
         if before is None:
             if self._connected is not None:
-                self._notices.append(f"{device.label} has connected.")
-        elif device.kind == "controller" and not device.role:
-            return replace(device, role=before.role)  # an idle controller loses its hand
-        elif before.role != device.role and "tracker" in (before.kind, device.kind):
-            self._notices.append(f"{device.serial} changed role in SteamVR, which can turn its axes. Calibrate again.")
+                self._say(f"{device.label} has connected.")
+            return device
+        has_changed_class = device.serial in self._have_changed_class
+        if device.kind != before.kind and not has_changed_class:
+            has_changed_class = True
+            self._have_changed_class.add(device.serial)
+            self._say(f"{device.serial} changed from a {before.kind} to a {device.kind} in SteamVR. {_CLASS_CHANGED}")
+        # An idle controller loses its hand, and a tracker that has become a controller has only borrowed one.
+        if device.kind == "controller" and (has_changed_class or not device.role):
+            return replace(device, role=before.role)
+        if device.kind == before.kind == "tracker" and before.role != device.role:
+            self._say(f"{device.serial} changed role in SteamVR, which can turn its axes. Calibrate again.")
         return device
