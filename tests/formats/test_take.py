@@ -118,8 +118,10 @@ def test_a_chunk_that_inflates_past_its_stated_size_is_damage(compression, has_c
 
     take = TakeReader(copy)
     read = contents(take.frames())
-    start_s = (chunk.message_start_time - chunks[0].message_start_time) / 1e9
-    assert read == contents(frame for frame in frames if frame.time - frames[0].time < start_s - 1e-6)
+    with PATH.open("rb") as file:
+        stamps = [message.log_time for _, _, message in make_reader(file).iter_messages(["/frames"])]
+    is_hit = [chunk.message_start_time <= stamp <= chunk.message_end_time for stamp in stamps]
+    assert any(is_hit) and read == contents(frame for frame, hit in zip(frames, is_hit, strict=True) if not hit)
     assert read and not take.finished and "damaged" in take.warnings[0]
 
 

@@ -1,7 +1,6 @@
-"""Reading a take in file order, so that one cut short by a crash gives every whole frame."""
+"""Reading a take in file order, so that one that is cut short or damaged gives every whole frame."""
 
 import json
-import struct
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
@@ -9,25 +8,18 @@ from io import BufferedReader
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from mcap.records import Channel, Message, Metadata
-
 from livetrack.calibration.calibration import Calibration
 from livetrack.errors import LivetrackError, explain_file_errors
 from livetrack.formats.documents.calibration_json import calibration_from_json
 from livetrack.formats.files import with_progress
-from livetrack.formats.take import schema
-from livetrack.formats.take.records import Damage, intact_records
-from livetrack.limits import MOST_DEVICES, Span
+from livetrack.formats.take import lost_devices, schema
+from livetrack.formats.take.damage import Damage, DamageTally
+from livetrack.formats.take.entries import About, EndOfData, Message, Totals, checked_metadata, entries
+from livetrack.formats.take.messages import MALFORMED, decode_devices, decode_frame
+from livetrack.formats.take.records import Skipped, TooInflated
+from livetrack.limits import Span
 from livetrack.progress import Progress, ignore_progress
-from livetrack.tracking.frame import SAMPLE, Device, Frame
-
-_FRAME_HEAD = struct.Struct(schema.FRAME_HEAD)
-_NOTABLE_UNREAD_SHARE = 0.05  # of the file; less than this is only the end that a crash cut off
-
-
-def _device(entry: dict[str, Any]) -> Device:
-    return Device(str(entry["serial"]), role=str(entry["role"]), kind=str(entry["kind"]), model=str(entry["model"]))
+from livetrack.tracking.frame import Device, Frame
 
 
 def _starts_as_mcap(file: BufferedReader) -> bool:
@@ -41,108 +33,157 @@ class TakeReader:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.about: dict[str, str] = {}  # the metadata, which is known from the first frame on
+        self._forget()
+
+    def _forget(self) -> None:
+        self.about: dict[str, str] = {}  # the metadata, which is known from the first frame on unless it is lost
         self.calibration: Calibration | None = None  # the latest
         self.events: list[tuple[float, str]] = []  # on the frames' clock
         self.markers: list[tuple[float, str]] = []  # in seconds from the first frame
-        self.finished = False  # whether the file has its proper end
+        self.commands: list[tuple[str, list[Any]]] = []  # each one's name and arguments
+        self.finished = False  # whether the file was read to its proper end, and is whole
+        self.damage: Damage | None = None  # known at the end
+        self._calibration_json: Any = None
         self._devices: tuple[Device, ...] = ()
+        self._device_lists: list[tuple[Device, ...]] | None = None  # looked for only if a list is lost
+        self._stand_ins: dict[str, None] = {}  # the serial numbers that were made up, in order
         self._span = Span()
-        self._unread_share = 0.0
+        self._tally = DamageTally()
 
     @property
     def warnings(self) -> list[str]:
-        if self.finished:
+        if not self.damage:
             return []
-        warning = f"{self.path} was cut short or damaged. Every whole frame before the damage was read."
-        if self._unread_share > _NOTABLE_UNREAD_SHARE:
-            warning += f" Another {self._unread_share:.0%} of the file lies beyond it."
-        return [warning]
+        warnings = [self.damage.describe(self.path)]
+        if self._stand_ins:
+            warnings.append(
+                f"The damage took the serial numbers of the devices that are now {', '.join(self._stand_ins)}. A "
+                "T-pose in the take gives them roles. For another calibration, export the take and put them in the CSV."
+            )
+        return warnings
 
     @property
     def started(self) -> datetime | None:
-        """The wall-clock time of the first frame, once that has been read."""
-        with suppress(KeyError, ValueError):
-            return datetime.fromisoformat(self.about["started"]).astimezone()
-        return None
+        """The wall-clock time of the first frame that is left, once that has been read."""
+        first_wall_ns = self._tally.first_wall_ns
+        if self._tally.has_lost_its_start and first_wall_ns is not None:
+            return datetime.fromtimestamp(first_wall_ns / 1e9).astimezone()
+        return self._noted_start()
 
     def frames(self, progress: Progress = ignore_progress) -> Iterator[Frame]:
-        """Yield the frames up to the file's end, or up to any damage, of which `warnings` then tells."""
+        """Yield every whole frame, from the start. After the last, `damage` and `warnings` tell what is missing."""
+        self._forget()
         with explain_file_errors(self.path, "read"), self.path.open("rb") as file:
+            starts_as_mcap = _starts_as_mcap(file)
             try:
                 yield from self._frames_in(file, progress)
-            except Damage:
-                self._unread_share = 1.0 - (file.tell() + 1) / (self.path.stat().st_size + 1)
+            except TooInflated as error:
+                raise LivetrackError(f"Cannot read {self.path}. {error}") from None
+        if not self.about:
+            if self._tally.first_wall_ns is None and not (starts_as_mcap and self._tally.is_damaged):
+                raise self._not_a_take()
+            self._tally.is_damaged = True
+        self._check_version()
+        start = self._noted_start()
+        self.damage = self._tally.damage(round(start.timestamp() * 1e9) if start else None)
+        self.finished = self.damage is None
 
     def _frames_in(self, file: BufferedReader, progress: Progress) -> Iterator[Frame]:
-        if not _starts_as_mcap(file):
+        for entry in with_progress(entries(file), file, progress):
+            match entry:
+                case Message():
+                    if frame := self._take_in(entry):
+                        yield frame
+                case About():
+                    self.about = entry.metadata
+                case Totals():
+                    self._tally.totals = entry
+                case EndOfData():
+                    self._tally.end_data()
+                case Skipped():
+                    self._tally.skip(entry.size)
+
+    def _take_in(self, message: Message) -> Frame | None:
+        """Return the frame that a message holds, or keep what else it says. One of an unknown topic is passed over."""
+        if message.topic != schema.RECAP:  # which has a checksum, and so overrules the metadata's own record
+            self._check_version()
+        if message.topic not in schema.TOPICS and not (self.about or self._tally.is_damaged):
             raise self._not_a_take()
-        topics: dict[int, str] = {}
-        about: dict[str, str] = {}
-        self._span = Span()
-        for record in with_progress(intact_records(file), file, progress):
-            if isinstance(record, Message):
-                topic = topics.get(record.channel_id)
-                if topic == schema.FRAMES:
-                    yield self._frame(record.data)
-                else:
-                    self._note(topic, record.data)
-            elif isinstance(record, Metadata) and record.name == schema.METADATA_NAME:
-                about = record.metadata
-            elif isinstance(record, Channel):  # which shows that the metadata before it is whole
-                topics[record.id] = record.topic
-                self._accept(about)
-        self._accept(about)
-        self.finished = True
+        try:
+            if message.topic == schema.FRAMES:
+                return self._frame(message)
+            if not self._tally.is_of_another_take(message):
+                self._note(message)
+        except MALFORMED:
+            self._tally.skip(len(message.data))
+        return None
 
     def _not_a_take(self) -> LivetrackError:
         return LivetrackError(f"{self.path} is not a livetrack take. Record one with livetrack run --record.")
 
-    def _accept(self, about: dict[str, str]) -> None:
-        """Keep the take's metadata, if it is that of a take of our version."""
-        if not about:
-            raise self._not_a_take()
-        if about.get("version") != str(schema.VERSION):
-            raise LivetrackError(f"{self.path} is a take of version {about.get('version')}. Upgrade livetrack.")
-        self.about = about
+    def _check_version(self) -> None:
+        if self.about and self.about["version"] != str(schema.VERSION):
+            raise LivetrackError(f"{self.path} is a take of version {self.about['version']}. Upgrade livetrack.")
 
-    def _frame(self, data: bytes) -> Frame:
+    def _noted_start(self) -> datetime | None:
+        with suppress(KeyError, ValueError, OverflowError):
+            return datetime.fromisoformat(self.about["started"]).astimezone()
+        return None
+
+    def _frame(self, message: Message) -> Frame:
+        time, samples = decode_frame(message.data)
+        if self._tally.is_astray(message, time):
+            self._tally.drop_frame()
+            raise ValueError("the frame is out of its place")
+        if len(samples) != len(self._devices):
+            self._recover_devices(len(samples))
+        self._tally.add_frame(message, time)
         try:
-            time, count = _FRAME_HEAD.unpack_from(data)
-            if count != len(self._devices) or count > MOST_DEVICES or self._span.goes_back_to(time):
-                raise Damage
-            frame = Frame(time, self._devices, np.frombuffer(bytearray(data), SAMPLE, count, _FRAME_HEAD.size))
-        except (ValueError, struct.error):
-            raise Damage from None
-        try:
-            self._span.extend(time)
+            self._span.extend(time - self._tally.excused_s)
         except LivetrackError as error:
             raise LivetrackError(f"Cannot read {self.path}. {error}") from None
-        return frame
+        return Frame(time, self._devices, samples)
 
-    def _note(self, topic: str | None, data: bytes) -> None:
-        """Keep what a message other than a frame says. One of an unknown topic is passed over."""
-        try:
-            if topic == schema.DEVICES:
-                self._devices = tuple(map(_device, json.loads(data)["devices"]))
-            elif topic == schema.CALIBRATION:
-                self.calibration = calibration_from_json(json.loads(data), self.path)
-            elif topic == schema.EVENTS:
-                event = json.loads(data)
+    def _recover_devices(self, count: int) -> None:
+        if not self._tally.is_damaged:
+            raise ValueError("the frame is not of the listed devices")
+        if self._device_lists is None:
+            self._device_lists = lost_devices.surviving_lists(self.path)
+        self._devices = lost_devices.completed(self._devices, count, self._device_lists)
+        for slot, device in enumerate(self._devices):
+            if device == lost_devices.stand_in(slot):
+                self._stand_ins[device.serial] = None
+
+    def _note(self, message: Message) -> None:
+        match message.topic:
+            case schema.DEVICES:
+                self._devices = decode_devices(message.data)
+            case schema.CALIBRATION:
+                self._note_calibration(json.loads(message.data))
+            case schema.RECAP:
+                recap = json.loads(message.data)
+                self.about = checked_metadata(recap["about"])
+                if recap["calibration"] not in (None, self._calibration_json):  # its own message is lost
+                    self._note_calibration(recap["calibration"])
+            case schema.EVENTS:
+                event = json.loads(message.data)
                 self.events.append((float(event["time"]), str(event["text"])))
-            elif topic == schema.COMMANDS:
-                self._note_command(json.loads(data))
-        except (ValueError, KeyError, TypeError, RecursionError):
-            raise Damage from None
+            case schema.COMMANDS:
+                self._note_command(json.loads(message.data))
+
+    def _note_calibration(self, document: Any) -> None:
+        self.calibration = calibration_from_json(document, self.path)
+        self._calibration_json = document
 
     def _note_command(self, command: dict[str, Any]) -> None:
+        self.commands.append((str(command["command"]), list(command["arguments"])))
         if command["command"] == "marker":
             text = " ".join(map(str, command["arguments"]))
             self.markers.append((self._span.since_start_s(command["time"]), text))
 
 
 def read_opening(path: Path) -> TakeReader:
-    """Read a take only as far as its first frame, which is enough for `about` and `started`."""
+    """Read a take only as far as is needed for `about` and `started`: to its first frame, unless that is lost."""
     take = TakeReader(path)
-    next(take.frames(), None)
+    next((frame for frame in take.frames() if take.about), None)
     return take

@@ -1,87 +1,187 @@
-"""The records of an MCAP file, in file order, up to the first that is damaged.
+"""The whole records of an MCAP file, in file order, however much of it is damaged.
 
-MCAP's own reader believes the sizes that a file claims, and takes a tail of zeros for endless empty records.
+MCAP's own reader stops at damage, believes the sizes that a file claims, and takes zeros for endless empty records.
+After damage, this one searches for the next chunk, and believes that only if its sizes and its checksum agree.
 """
 
+import os
+import re
 import struct
+import zlib
 from collections.abc import Iterator
-from dataclasses import replace
-from io import BytesIO
-from typing import BinaryIO
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
 
 from lz4.frame import LZ4FrameDecompressor
-from mcap.data_stream import ReadDataStream
 from mcap.opcode import Opcode
-from mcap.records import Channel, Chunk, McapRecord, Message, Metadata
-from mcap.stream_reader import breakup_chunk
-from zstandard import ZstdDecompressor
+from zstandard import ZstdDecompressor, ZstdError
 
-from livetrack.formats.take.schema import MAGIC
+from livetrack.errors import LivetrackError, explain_file_errors
+from livetrack.formats.take.schema import FILLER_OPCODE, MAGIC, RECORD_HEAD
 from livetrack.limits import LARGEST_RECORD_BYTES
 
-_RECORD_HEAD = struct.Struct("<BQ")  # the opcode, and the size of the body
+_RECORD_HEAD = struct.Struct(RECORD_HEAD)
+_CHUNK_HEAD = struct.Struct("<16xQII")  # after its two times: the inflated size, the CRC, the compression's name's size
+_DATA_SIZE = struct.Struct("<Q")
+# Where reading can begin again: a chunk, with its sizes and compression; or the end of the data, and then a schema.
+_LANDMARK = re.compile(
+    rb"\x06.{4}\0{4}.{20}\0{4}.{4}(?:\x04\0\0\0zstd|\x03\0\0\0lz4|\0{4}).{4}\0{4}|\x0f\x04\0{7}.{4}\x03", re.DOTALL
+)
+_LONGEST_LANDMARK_BYTES = 64
+_SEARCH_BYTES = 64 << 10  # at a time
+_RECOGNITION_BYTES = 256 << 10  # of a file's start, in which a chunk shows that it is a take
+_MOST_REREADINGS = 8  # of the file's size; only a file that is made of false landmarks needs more
+_MOST_INFLATION = 300  # a take of 64 devices that lie still inflates about a hundredfold
+_INFLATION_ALLOWANCE_BYTES = 1 << 20  # beyond that, for all of a file's chunks together
 
 
-class Damage(Exception):
-    """The file is cut short or corrupt from here on."""
+class Record(NamedTuple):
+    opcode: int
+    body: bytes
+    is_checked: bool  # by its chunk's checksum
 
 
-def _inflated(chunk: Chunk) -> Chunk:
-    """Return a chunk uncompressed. One that is not of its stated size is damage, and is not inflated much past it."""
-    if chunk.uncompressed_size > LARGEST_RECORD_BYTES:
-        raise Damage
-    most = chunk.uncompressed_size + 1  # one byte more shows that there is too much
-    data = chunk.data
-    if chunk.compression == "zstd":
-        data = ZstdDecompressor().stream_reader(data).read(most)
-    elif chunk.compression == "lz4":
-        data = LZ4FrameDecompressor().decompress(data, most)
-    if len(data) != chunk.uncompressed_size:
-        raise Damage
-    return replace(chunk, compression="", data=data)
+class Skipped(NamedTuple):
+    """Bytes that were passed over as damaged. There are none where the file just ends too soon."""
+
+    size: int
 
 
-def _expect_magic(file: BinaryIO) -> None:
-    if file.read(len(MAGIC)) != MAGIC:
-        raise Damage
+class TooInflated(LivetrackError):
+    """The file is sound, and would take far more time and memory than its size lets anyone expect."""
 
 
-def _next_record(file: BinaryIO) -> tuple[int, bytes]:
-    """Read one record's opcode and body."""
-    opcode, size = _RECORD_HEAD.unpack(file.read(_RECORD_HEAD.size))
-    if not opcode or size > LARGEST_RECORD_BYTES:
-        raise Damage
-    body = file.read(size)
-    if len(body) < size:
-        raise Damage
-    return opcode, body
+class _Broken(Exception):
+    """The record that was being read is not whole."""
 
 
-def _parsed(opcode: int, body: bytes) -> list[McapRecord]:
-    """Return what a record holds. Indexes and summaries are of no use in file order, and give nothing."""
-    stream = ReadDataStream(BytesIO(body))
-    match opcode:
-        case Opcode.CHUNK:
-            return breakup_chunk(_inflated(Chunk.read(stream)), validate_crc=True)
-        case Opcode.MESSAGE:
-            return [Message.read(stream, len(body))]
-        case Opcode.CHANNEL:
-            return [Channel.read(stream)]
-        case Opcode.METADATA:
-            return [Metadata.read(stream)]
-    return []
+def looks_like_a_take(path: Path) -> bool:
+    """Return whether a file is MCAP, even if its first blocks are lost."""
+    with explain_file_errors(path, "read"), path.open("rb") as file:
+        start = file.read(_RECOGNITION_BYTES)
+    return start.startswith(MAGIC) or any(b"zstd" in found for found in _LANDMARK.findall(start))
 
 
-def intact_records(file: BinaryIO) -> Iterator[McapRecord]:
-    """Yield a file's metadata, channels and messages. Raise `Damage` if it does not reach its proper end."""
+def _is_record_head(head: bytes) -> bool:
+    if len(head) < _RECORD_HEAD.size:
+        return False
+    opcode, size = _RECORD_HEAD.unpack(head)
+    is_known = Opcode.HEADER <= opcode <= Opcode.DATA_END or opcode >= FILLER_OPCODE
+    return is_known and size <= LARGEST_RECORD_BYTES
+
+
+def _decompressed(compression: bytes, data: bytes, most_bytes: int) -> bytes:
     try:
-        _expect_magic(file)
+        if compression == b"zstd":
+            return ZstdDecompressor().stream_reader(data).read(most_bytes)
+        if compression == b"lz4":
+            return bytes(LZ4FrameDecompressor().decompress(data, most_bytes))
+    except (ZstdError, RuntimeError):  # the second is lz4's
+        raise _Broken from None
+    return data
+
+
+def _records_in(chunk: bytes) -> Iterator[Record]:
+    """Yield the records of an inflated chunk."""
+    at = 0
+    while at < len(chunk):
+        start = at + _RECORD_HEAD.size
+        if not _is_record_head(chunk[at:start]):
+            raise _Broken
+        opcode, size = _RECORD_HEAD.unpack_from(chunk, at)
+        at = start + size
+        if at > len(chunk):
+            raise _Broken
+        yield Record(opcode, chunk[start:at], is_checked=True)
+
+
+class _Scan:
+    """One reading of a file from its start."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self._size = os.fstat(file.fileno()).st_size
+        self._sound_to = 0  # the end of the last chunk; a record after it may have a false size, and hide the next
+        self._allowance_bytes = _INFLATION_ALLOWANCE_BYTES
+
+    def __iter__(self) -> Iterator[Record | Skipped]:
+        reread_bytes = 0
+        at = len(MAGIC)
+        if self._file.read(len(MAGIC)) != MAGIC:
+            yield Skipped(len(MAGIC))
+        while at < self._size and reread_bytes <= _MOST_REREADINGS * self._size:
+            self._file.seek(at)
+            self._sound_to = at
+            try:
+                yield from self._up_to_the_end()
+                return
+            except _Broken:
+                reread_bytes += self._file.tell() - self._sound_to
+            at = self._next_landmark(max(self._sound_to, at + 1))
+            yield Skipped(at - self._sound_to)
+        yield Skipped(0)
+
+    def _up_to_the_end(self) -> Iterator[Record]:
         opcode = None
         while opcode != Opcode.FOOTER:
-            opcode, body = _next_record(file)
-            yield from _parsed(opcode, body)
-        _expect_magic(file)
-    except OSError:
-        raise
-    except Exception:  # damage surfaces as errors of mcap, struct, zstd, lz4 or text decoding
-        raise Damage from None
+            opcode, body = self._next_record()
+            if opcode == Opcode.CHUNK:
+                yield from _records_in(self._inflated(body))
+            elif opcode in (Opcode.MESSAGE, Opcode.FOOTER) or self._is_record_next():
+                yield Record(opcode, body, is_checked=False)
+            else:  # the damage that follows may well have begun in this record
+                raise _Broken
+            if opcode in (Opcode.CHUNK, Opcode.DATA_END):
+                self._sound_to = self._file.tell()
+        if self._file.read(len(MAGIC)) != MAGIC:
+            raise _Broken
+
+    def _next_record(self) -> tuple[int, bytes]:
+        head = self._file.read(_RECORD_HEAD.size)
+        if not _is_record_head(head):
+            raise _Broken
+        opcode, size = _RECORD_HEAD.unpack(head)
+        if self._file.tell() + size > self._size:
+            raise _Broken
+        return opcode, self._file.read(size)
+
+    def _is_record_next(self) -> bool:
+        head = self._file.read(_RECORD_HEAD.size)
+        self._file.seek(-len(head), os.SEEK_CUR)
+        return _is_record_head(head)
+
+    def _inflated(self, body: bytes) -> bytes:
+        """Return a chunk's records. It is inflated no further than its stated size, or than any true take would be."""
+        try:
+            size, crc, name_size = _CHUNK_HEAD.unpack_from(body)
+            name_end = _CHUNK_HEAD.size + name_size
+            (data_size,) = _DATA_SIZE.unpack_from(body, name_end)
+        except struct.error:
+            raise _Broken from None
+        data = body[name_end + _DATA_SIZE.size :][:data_size]
+        usual_bytes = _MOST_INFLATION * len(data)
+        most_bytes = min(usual_bytes + self._allowance_bytes, LARGEST_RECORD_BYTES)
+        # One byte more shows that there is too much.
+        records = _decompressed(body[_CHUNK_HEAD.size : name_end], data, min(size, most_bytes) + 1)
+        self._allowance_bytes -= max(len(records) - usual_bytes, 0)
+        if len(records) > most_bytes:
+            raise TooInflated(
+                f"Its chunks inflate more than {_MOST_INFLATION}-fold or past {LARGEST_RECORD_BYTES >> 20} MB, which "
+                "those of no recorded take do. Give the take as livetrack wrote it."
+            )
+        if len(records) != size or crc not in (0, zlib.crc32(records)):  # 0 stands for no checksum
+            raise _Broken
+        return records
+
+    def _next_landmark(self, start: int) -> int:
+        """Return where the first landmark from `start` on is, or the size of the file."""
+        for at in range(start, self._size, _SEARCH_BYTES):
+            self._file.seek(at)
+            if found := _LANDMARK.search(self._file.read(_SEARCH_BYTES + _LONGEST_LANDMARK_BYTES)):
+                return at + found.start()
+        return self._size
+
+
+def whole_records(file: BinaryIO) -> Iterator[Record | Skipped]:
+    """Yield a file's records, with those of each chunk in its place, and a `Skipped` wherever there is damage."""
+    return iter(_Scan(file))

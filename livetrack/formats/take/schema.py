@@ -11,6 +11,12 @@ DEVICES = "/devices"
 CALIBRATION = "/calibration"
 EVENTS = "/events"
 COMMANDS = "/commands"
+RECAP = "/recap"  # the metadata and the calibration in force once more, for a reader that has lost them
+# Their channels are numbered from 1 in this order, which is how a reader knows them when their records are lost.
+TOPICS = (FRAMES, DEVICES, CALIBRATION, EVENTS, COMMANDS, RECAP)
+
+RECORD_HEAD = "<BQ"  # of any MCAP record: the opcode, and the size of the body
+FILLER_OPCODE = 0x80  # the first that MCAP leaves to applications, and that other readers pass over
 
 FRAME_HEAD = "<dI"  # the tick's time and the number of samples, which follow as tracking.frame.SAMPLE
 

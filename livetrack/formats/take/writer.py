@@ -1,6 +1,11 @@
-"""Writing a take that survives a crash."""
+"""Writing a take that survives a crash, and the loss of any one block of the disk.
+
+Each chunk is short and names its own devices. All else that a reader needs is repeated every few seconds. A take that
+would be tiny, of few or still devices or at a low rate, is spread out, so that no block holds much of its time.
+"""
 
 import json
+import math
 import struct
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -9,6 +14,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
+from mcap.data_stream import RecordBuilder
+from mcap.records import Channel, Schema
 from mcap.writer import Writer
 
 from livetrack.calibration.calibration import Calibration
@@ -16,6 +23,12 @@ from livetrack.formats.documents.calibration_json import calibration_to_json
 from livetrack.formats.files import GrowingFile
 from livetrack.formats.take import schema
 from livetrack.tracking.frame import Device, Frame
+
+_LONGEST_CHUNK_S = 0.25
+_LARGEST_CHUNK_BYTES = 64 << 10  # of frames; a larger chunk of still devices could inflate past the reader's limit
+_RECAP_INTERVAL_S = 2.0
+_LEAST_BYTES_A_SECOND = 6000  # so a block of 4 kB touches 0.7 s, and a chunk at each end
+_RECORD_HEAD = struct.Struct(schema.RECORD_HEAD)
 
 
 class _Stream:
@@ -47,14 +60,25 @@ def _metadata(source: str, started: datetime, notes: Mapping[str, str]) -> dict[
     return {key: text.encode(errors="replace").decode() for key, text in about.items()}  # a path may not be UTF-8
 
 
-def _register_channels(mcap: Writer) -> dict[str, int]:
-    """Declare the take's topics, and return the number of each one's channel."""
-    frame_schema = mcap.register_schema(schema.FRAME_SCHEMA_NAME, "ros1msg", schema.FRAME_SCHEMA.encode())
-    any_object = mcap.register_schema("livetrack/Object", "jsonschema", b'{"type": "object"}')
-    channels = {schema.FRAMES: mcap.register_channel(schema.FRAMES, "ros1", frame_schema)}
-    for topic in (schema.DEVICES, schema.CALIBRATION, schema.EVENTS, schema.COMMANDS):
-        channels[topic] = mcap.register_channel(topic, "json", any_object)
-    return channels
+def _declare_topics(mcap: Writer) -> tuple[dict[str, int], bytes]:
+    """Declare the take's topics. Return the number of each one's channel, and records that declare them again."""
+    again = RecordBuilder()
+
+    def declare_schema(name: str, encoding: str, data: bytes) -> int:
+        number: int = mcap.register_schema(name, encoding, data)
+        Schema(id=number, name=name, encoding=encoding, data=data).write(again)
+        return number
+
+    of_frames = declare_schema(schema.FRAME_SCHEMA_NAME, "ros1msg", schema.FRAME_SCHEMA.encode())
+    of_objects = declare_schema("livetrack/Object", "jsonschema", b'{"type": "object"}')
+    channels = {}
+    for topic in schema.TOPICS:
+        encoding, schema_id = ("ros1", of_frames) if topic == schema.FRAMES else ("json", of_objects)
+        channels[topic] = mcap.register_channel(topic, encoding, schema_id)
+        Channel(id=channels[topic], topic=topic, message_encoding=encoding, schema_id=schema_id, metadata={}).write(
+            again
+        )
+    return channels, again.end()
 
 
 class TakeWriter:
@@ -71,27 +95,47 @@ class TakeWriter:
         self._now_ns = self._started_ns
         self._first_time = 0.0
         self._time = 0.0
+        self._about = _metadata(source, started, notes or {})
+        self._calibration: dict[str, Any] | None = None
         self._devices: tuple[Device, ...] | None = None
+        self._devices_json = b""
+        self._recap_time = -math.inf
+        # Of the latest chunk of frames: when and where it begins, and its size until it is flushed.
+        self._chunk_time = 0.0
+        self._chunk_offset = 0
+        self._chunk_bytes = 0
         self._mcap = Writer(cast(BinaryIO, self._stream))
         self._mcap.start(library=f"livetrack {version('livetrack')}")
-        self._mcap.add_metadata(schema.METADATA_NAME, _metadata(source, started, notes or {}))
-        self._channels = _register_channels(self._mcap)
-        self.flush()
+        self._mcap.add_metadata(schema.METADATA_NAME, self._about)
+        self._channels, self._declarations = _declare_topics(self._mcap)
+        self._add_recap()
 
     def add_frame(self, frame: Frame) -> None:
         if not self.frame_count:
             self._first_time = frame.time
+            self._chunk_time = frame.time
+            self._recap_time = frame.time
+        is_full = frame.time - self._chunk_time >= _LONGEST_CHUNK_S or self._chunk_bytes >= _LARGEST_CHUNK_BYTES
+        if self._chunk_bytes and is_full:
+            self.flush()
+        if not self._chunk_bytes:
+            self._begin_chunk(frame.time)
         self._time = frame.time
         self._now_ns = self._started_ns + round((frame.time - self._first_time) * 1e9)
-        if frame.devices is not self._devices and frame.devices != self._devices:
-            self._add_json(schema.DEVICES, {"devices": [asdict(device) for device in frame.devices]})
+        are_devices_new = frame.devices is not self._devices and frame.devices != self._devices
         self._devices = frame.devices
-        head = struct.pack(schema.FRAME_HEAD, frame.time, len(frame.samples))
-        self._add(schema.FRAMES, head + frame.samples.tobytes())
+        if are_devices_new:
+            self._devices_json = json.dumps({"devices": [asdict(device) for device in frame.devices]}).encode()
+        if are_devices_new or not self._chunk_bytes:
+            self._add(schema.DEVICES, self._devices_json)
+        data = struct.pack(schema.FRAME_HEAD, frame.time, len(frame.samples)) + frame.samples.tobytes()
         self.frame_count += 1
+        self._chunk_bytes += len(data)
+        self._add(schema.FRAMES, data, sequence=self.frame_count)
 
     def add_calibration(self, calibration: Calibration) -> None:
-        self._add_json(schema.CALIBRATION, calibration_to_json(calibration))
+        self._calibration = calibration_to_json(calibration)
+        self._add_json(schema.CALIBRATION, self._calibration)
 
     def add_event(self, text: str) -> None:
         self._add_json(schema.EVENTS, {"time": self._time, "text": text})
@@ -101,16 +145,43 @@ class TakeWriter:
 
     def flush(self) -> None:
         self._mcap.flush()
+        self._chunk_bytes = 0
 
     def close(self) -> None:
         try:
+            self.flush()
+            self._fill_to(self._stream.tell() + _LEAST_BYTES_A_SECOND)  # no block holds both a calibration and its copy
+            self._add_recap()
             self._mcap.finish()
             self._stream.flush()
         finally:
             self._stream.file.close()
 
+    def _begin_chunk(self, time: float) -> None:
+        """Write what is due between the last chunk of frames and one that begins at this time."""
+        if time - self._recap_time >= _RECAP_INTERVAL_S:
+            self._recap_time = time
+            self._stream.write(self._declarations)
+            self._add_recap()
+        apart_s = min(time - self._chunk_time, 1.0)  # a second's worth is more than a block already
+        self._fill_to(self._chunk_offset + round(apart_s * _LEAST_BYTES_A_SECOND))
+        self._chunk_time = time
+        self._chunk_offset = self._stream.tell()
+
+    def _add_recap(self) -> None:
+        self._add_json(schema.RECAP, {"about": self._about, "calibration": self._calibration})
+        self.flush()
+
+    def _fill_to(self, offset: int) -> None:
+        size = offset - self._stream.tell()
+        if size > 0:
+            self._stream.write(_RECORD_HEAD.pack(schema.FILLER_OPCODE, size) + bytes(size))
+
     def _add_json(self, topic: str, document: dict[str, Any]) -> None:
         self._add(topic, json.dumps(document).encode())
 
-    def _add(self, topic: str, data: bytes) -> None:
-        self._mcap.add_message(self._channels[topic], log_time=self._now_ns, data=data, publish_time=self._now_ns)
+    def _add(self, topic: str, data: bytes, sequence: int = 0) -> None:
+        now_ns = self._now_ns
+        self._mcap.add_message(
+            self._channels[topic], log_time=now_ns, data=data, publish_time=now_ns, sequence=sequence
+        )

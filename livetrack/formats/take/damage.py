@@ -1,0 +1,172 @@
+"""What a damaged take lacks, and when."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from livetrack.formats.take.entries import Message, Totals
+from livetrack.limits import LONGEST_S
+
+_SAME_TIME_S = 1e-4  # the metadata's clock is rounded to microseconds, and no two frames are this close
+_LONGEST_USUAL_STEP = 1.5  # of the mean step between frames
+_LEAST_BYTES_A_SECOND = 500  # of any take; damage accounts for no more time than its size could have held
+_MOST_LOSSES_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Loss:
+    """A spell whose frames are lost, in seconds from the first frame that is left. An end that is not known is None."""
+
+    start_s: float | None
+    end_s: float | None
+
+    def as_row(self) -> dict[str, float | None]:
+        return {"start_s": self.start_s and round(self.start_s, 3), "end_s": self.end_s and round(self.end_s, 3)}
+
+    def describe(self) -> str:
+        if self.start_s is None:
+            return "its beginning"
+        if self.start_s < 0.0:
+            return f"its first {-self.start_s:.2f} s"
+        if self.end_s is None:
+            return f"whatever came after {self.start_s:.2f} s"
+        return f"{self.start_s:.2f} to {self.end_s:.2f} s"
+
+
+@dataclass(frozen=True)
+class Damage:
+    losses: tuple[Loss, ...]  # in order of time; none if only indexes or copies were hit
+    duration_s: float  # from the first frame that is left to the last
+
+    @property
+    def bridged_s(self) -> float:
+        """The time that is lost between the first frame and the last."""
+        spells = ((loss.start_s or 0.0, loss.end_s or 0.0) for loss in self.losses)
+        return sum(
+            end_s - start_s for start_s, end_s in spells if start_s >= 0.0 and start_s < end_s <= self.duration_s
+        )
+
+    def missing(self) -> str:
+        """Return the losses in words."""
+        named = [loss.describe() for loss in self.losses[:_MOST_LOSSES_NAMED]]
+        if unnamed := len(self.losses) - len(named):
+            named.append(f"{unnamed} more spells, which livetrack info lists")
+        return "; ".join(named)
+
+    def describe(self, path: Path) -> str:
+        if not self.losses:
+            return f"{path} was cut short or damaged, but no frame is missing."
+        text = f"{path} was cut short or damaged. MISSING: {self.missing()}."
+        text += " Every whole frame before the damage and after it was read."
+        if self.losses[0].end_s == 0.0:
+            text += " Times count from the first of them."
+        return text
+
+
+class DamageTally:
+    """Works out what is lost, from the frames of a take and the damage between them, as they are read."""
+
+    def __init__(self) -> None:
+        self.is_damaged = False
+        self.has_lost_its_start = False
+        self.first_wall_ns: int | None = None  # of the first frame that is left
+        self.first_time = 0.0
+        self.excused_s = 0.0  # how much of the time since then the size of the damage accounts for
+        self.totals: Totals | None = None
+        self._losses: list[Loss] = []
+        self._lost_s = 0.0
+        self._count = 0
+        self._last = Message("", 0, 0, b"")
+        self._last_time = 0.0
+        self._skipped_bytes: int | None = None  # since the last frame, if there has been damage
+        self._has_dropped_a_frame = False  # since the last that was kept
+        self._has_data_ended = False
+        self._do_clocks_agree = True
+
+    def skip(self, size: int) -> None:
+        self.is_damaged = True
+        if not self._has_data_ended:
+            self._skipped_bytes = (self._skipped_bytes or 0) + size
+
+    def end_data(self) -> None:
+        self._has_data_ended = True
+
+    def is_of_another_take(self, message: Message) -> bool:
+        """Return whether a message after damage is from before the last frame, or from too long after it."""
+        if self._skipped_bytes is None or self._count < 2 or not self._do_clocks_agree:
+            return False
+        return not 0.0 <= (message.wall_ns - self._last.wall_ns) / 1e9 <= LONGEST_S
+
+    def drop_frame(self) -> None:
+        """Note a frame that is whole, and cannot be used."""
+        self._has_dropped_a_frame = True
+
+    def is_astray(self, message: Message, time: float) -> bool:
+        """Return whether a frame cannot be the next: a copy of an earlier block, or a block of another take."""
+        if not self._count:
+            return False
+        is_after_damage = self._skipped_bytes is not None
+        if is_after_damage and self._count > 1 and self._do_clocks_agree and not self._keeps_time(message, time):
+            return True
+        return time < self._last_time or (is_after_damage and 0 < message.sequence <= self._last.sequence)
+
+    def add_frame(self, message: Message, time: float) -> None:
+        if not self._count:
+            self.first_wall_ns = message.wall_ns
+            self.first_time = time
+            self.has_lost_its_start = self.is_damaged and message.sequence != 1
+        else:
+            self._do_clocks_agree = self._do_clocks_agree and self._keeps_time(message, time)
+            if self._are_frames_lost_before(message, time):
+                self.is_damaged = True
+                self._losses.append(Loss(self._last_time - self.first_time, time - self.first_time))
+                self._lost_s += time - self._last_time
+                self.excused_s += min(time - self._last_time, (self._skipped_bytes or 0) / _LEAST_BYTES_A_SECOND)
+        self._count += 1
+        self._last = message
+        self._last_time = time
+        self._skipped_bytes = None
+        self._has_dropped_a_frame = False
+        self._has_data_ended = False
+
+    def damage(self, started_ns: int | None) -> Damage | None:
+        """Return the account of a take that has been read to its end. `started_ns` is from its metadata."""
+        if not self.is_damaged:
+            return None
+        if self.first_wall_ns is None:
+            return Damage((Loss(0.0, None),), 0.0)
+        duration_s = self._last_time - self.first_time
+        totals = self._believable_totals()
+        losses = list(self._losses)
+        if self.has_lost_its_start:
+            started_ns = totals.first_wall_ns if totals else started_ns
+            before_s = None if started_ns is None else (self.first_wall_ns - started_ns) / 1e9
+            if before_s is None or before_s > _SAME_TIME_S:
+                losses.insert(0, Loss(before_s and -before_s, 0.0))
+        if self._skipped_bytes is not None:
+            after_s = None
+            if totals and not self._has_dropped_a_frame:
+                after_s = (totals.last_wall_ns - self._last.wall_ns) / 1e9
+            if after_s is None or after_s > _SAME_TIME_S:
+                losses.append(Loss(duration_s, after_s and duration_s + after_s))
+        return Damage(tuple(losses), duration_s)
+
+    def _keeps_time(self, message: Message, time: float) -> bool:
+        """Return whether the wall clock and the frames' own have gone on alike since the last frame, as in one take."""
+        return abs((message.wall_ns - self._last.wall_ns) / 1e9 - (time - self._last_time)) < _SAME_TIME_S
+
+    def _are_frames_lost_before(self, message: Message, time: float) -> bool:
+        if message.sequence and self._last.sequence:
+            return message.sequence > self._last.sequence + 1
+        if self._skipped_bytes is None:
+            return False
+        # Older takes do not number their frames.
+        mean_step_s = (self._last_time - self.first_time - self._lost_s) / max(self._count - 1 - len(self._losses), 1)
+        return time - self._last_time > _LONGEST_USUAL_STEP * mean_step_s
+
+    def _believable_totals(self) -> Totals | None:
+        """Return the summary's totals if they enclose the frames that were read."""
+        totals = self.totals
+        if totals is None or self.first_wall_ns is None:
+            return None
+        is_around = totals.first_wall_ns <= self.first_wall_ns and self._last.wall_ns <= totals.last_wall_ns
+        return totals if is_around and (totals.last_wall_ns - totals.first_wall_ns) / 1e9 <= LONGEST_S else None

@@ -1,0 +1,94 @@
+"""What the records of a take say: its messages by topic, its metadata and its totals."""
+
+import json
+import struct
+from collections.abc import Iterator, Mapping
+from io import BytesIO
+from typing import Any, BinaryIO, NamedTuple
+
+from mcap.data_stream import ReadDataStream
+from mcap.exceptions import McapError
+from mcap.opcode import Opcode
+from mcap.records import Channel, Metadata, Statistics
+
+from livetrack.formats.take import schema
+from livetrack.formats.take.records import Record, Skipped, whole_records
+
+_MESSAGE_HEAD = struct.Struct("<HIQ8x")  # the channel, the sequence number, the log time and the publish time
+_USUAL_TOPICS = dict(enumerate(schema.TOPICS, start=1))
+_JSON_KEYS = ("filters", "model_json")  # of the metadata
+
+
+class Message(NamedTuple):
+    topic: str
+    sequence: int  # a frame's number, from 1; in older takes, 0
+    wall_ns: int
+    data: bytes
+
+
+class About(NamedTuple):
+    metadata: dict[str, str]
+
+
+class Totals(NamedTuple):
+    """What the summary of a take that was finished says of all of it."""
+
+    first_wall_ns: int
+    last_wall_ns: int
+
+
+class EndOfData:
+    """Only the summary follows."""
+
+
+Entry = Message | About | Totals | EndOfData | Skipped
+
+
+def checked_metadata(metadata: Mapping[str, Any]) -> dict[str, str]:
+    """Return a take's metadata, or raise ValueError if it shows damage, for its record has no checksum."""
+    about = {key: str(text) for key, text in metadata.items()}
+    for key in _JSON_KEYS:
+        json.loads(about.get(key, "{}"))
+    int(about.get("version", ""))
+    if "model" in about:
+        int(about.get("seed", ""))
+    if any("\0" in key + text for key, text in about.items()):
+        raise ValueError("the metadata is partly zeroed")
+    return about
+
+
+def _entry(record: Record, topics: dict[int, str]) -> Entry | None:
+    """Return what a record says, if that is of use in file order. A channel is noted in `topics`."""
+    if record.opcode == Opcode.MESSAGE:
+        channel_id, sequence, wall_ns = _MESSAGE_HEAD.unpack_from(record.body)
+        topic = topics.get(channel_id) or _USUAL_TOPICS.get(channel_id, "")
+        return Message(topic, sequence, wall_ns, record.body[_MESSAGE_HEAD.size :])
+    stream = ReadDataStream(BytesIO(record.body))
+    match record.opcode:
+        case Opcode.CHANNEL:
+            channel = Channel.read(stream)
+            is_a_repeat = channel.id in topics or channel.topic in topics.values()
+            if record.is_checked or (channel.topic in schema.TOPICS and not is_a_repeat):
+                topics[channel.id] = channel.topic
+        case Opcode.METADATA:
+            metadata = Metadata.read(stream)
+            if metadata.name == schema.METADATA_NAME:
+                return About(checked_metadata(metadata.metadata))
+        case Opcode.STATISTICS:
+            totals = Statistics.read(stream)
+            return Totals(totals.message_start_time, totals.message_end_time)
+        case Opcode.DATA_END:
+            return EndOfData()
+    return None
+
+
+def entries(file: BinaryIO) -> Iterator[Entry]:
+    """Yield all that a take says, in file order, with a `Skipped` wherever there is damage."""
+    topics: dict[int, str] = {}
+    for record in whole_records(file):
+        try:
+            entry = _entry(record, topics) if isinstance(record, Record) else record
+        except (McapError, struct.error, ValueError, RecursionError):
+            entry = Skipped(0)
+        if entry is not None:
+            yield entry

@@ -1,0 +1,41 @@
+"""Decoding a take's frames and its lists of devices."""
+
+import json
+import struct
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from livetrack.arrays import Records
+from livetrack.formats.take import schema
+from livetrack.limits import MOST_DEVICES
+from livetrack.tracking.frame import SAMPLE, Device
+
+# What decoding a message raises when it is not what its topic promises.
+MALFORMED = (ValueError, KeyError, TypeError, AttributeError, RecursionError, struct.error)
+_FRAME_HEAD = struct.Struct(schema.FRAME_HEAD)
+
+
+def decode_frame(data: bytes) -> tuple[float, Records]:
+    """Return a frame's time and samples."""
+    time, count = _FRAME_HEAD.unpack_from(data)
+    if count > MOST_DEVICES or len(data) != _FRAME_HEAD.size + count * SAMPLE.itemsize:
+        raise ValueError("this is not a frame")
+    return time, np.frombuffer(bytearray(data), SAMPLE, count, _FRAME_HEAD.size)
+
+
+def _device(entry: dict[str, Any]) -> Device:
+    return Device(
+        str(entry["serial"]),
+        role=str(entry["role"]),
+        kind=str(entry["kind"]),
+        model=str(entry["model"]),
+        controller_type=str(entry.get("controller_type", "")),
+    )
+
+
+@lru_cache(maxsize=4)
+def decode_devices(data: bytes) -> tuple[Device, ...]:
+    """Return a list of devices. One that is repeated gives the same tuple again, as a source does."""
+    return tuple(map(_device, json.loads(data)["devices"]))
