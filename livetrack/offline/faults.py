@@ -11,6 +11,7 @@ from livetrack.pipeline.pipeline import PerformerPipeline
 from livetrack.pipeline.result import StepResult
 from livetrack.tracking.faults import FaultBegan, FaultEnded, Gap
 from livetrack.tracking.frame import Frame
+from livetrack.tracking.handover import HandedOver
 
 _DATING_S = 0.5  # how closely a misfit's start and end are known
 _WORTH_KEEPING_S = 3.0  # of a recording, outside a misfit
@@ -37,6 +38,7 @@ class FaultList:
         self.anything_tracked = False
         self._ends_s: dict[FaultBegan, float | None] = {}  # None while a fault lasts
         self._slips: list[Slip] = []
+        self._handovers: dict[HandedOver, float] = {}  # when each first happened
         self._misfit_ends_s: dict[Misfit, float | None] = {}
         self._first_time = math.inf
         self._last_time = 0.0
@@ -53,6 +55,8 @@ class FaultList:
                     self._ends_s[event.fault] = event.end_s
                 case Gap():
                     self._gaps.append(event)
+                case HandedOver():
+                    self._handovers.setdefault(event, result.frame.time)
                 case Slip():
                     self._slips.append(event)
                 case Misfit():
@@ -72,7 +76,8 @@ class FaultList:
             f"MISFIT from {own(misfit.start_s):.1f} to {own(end_s):.1f} s: {self._account(misfit, end_s)}"
             for misfit, end_s in self._misfits().items()
         ]
-        return bridged + slips + misfits
+        handovers = [f"At {own(time):.1f} s: {handover.describe()}" for handover, time in self._handovers.items()]
+        return bridged + handovers + slips + misfits
 
     def rows(self, calibration: Calibration | None) -> list[dict[str, Any]]:
         """Return the whole list in order of time. A slip has no end, and is listed where it was noticed."""

@@ -18,6 +18,7 @@ from livetrack.pipeline.second_thoughts import SecondThoughts
 from livetrack.tracking.faults import FaultWatch
 from livetrack.tracking.frame import Device, Frame
 from livetrack.tracking.gate import OK, Gate
+from livetrack.tracking.handover import HandedOver, Handovers
 
 
 class _Body(NamedTuple):
@@ -50,6 +51,9 @@ class PerformerPipeline:
         self._faults = FaultWatch()
         self._devices: tuple[Device, ...] = ()
         self._body: _Body | None = None
+        self._handovers: Handovers | None = None
+        self._handed_over: list[HandedOver] = []  # in the last step
+        self._merged: Frame | None = None  # the last step's frame, as the gate saw it
         self._second_thoughts: SecondThoughts | None = None
         self._last_calibration = calibration  # that of the last step
         if calibration:
@@ -93,6 +97,7 @@ class PerformerPipeline:
         solver.follow(self._devices)
         filtering = Filtering(calibration, solver, self._filters)
         self._body = _Body(calibrated, solver, filtering, CalibrationWatch(calibration))
+        self._handovers = Handovers(calibration.mounts, calibration.body)
 
     def use_filters(self, filters: Filters) -> None:
         """Put filters in force from the next frame on."""
@@ -102,6 +107,7 @@ class PerformerPipeline:
 
     def step(self, frame: Frame) -> StepResult:
         """Judge the frame's samples, solve the body if there is a calibration, and return all that was found."""
+        frame = self._merged = self._with_hands_merged(frame)
         if frame.devices is not self._devices:
             self._follow(frame.devices)
         has_space_moved = self._gate.judge(frame)
@@ -116,6 +122,7 @@ class PerformerPipeline:
 
     def unsolved(self, frame: Frame) -> StepResult:
         """Return what the last step found without a body. A caller whose step has raised can still have this."""
+        frame = self._merged or frame
         health = self._gate.tracks["health"].copy()
         return StepResult(
             frame=frame,
@@ -124,6 +131,19 @@ class PerformerPipeline:
             events=self._events(frame, health),
             calibration=self.calibration,
         )
+
+    def _with_hands_merged(self, frame: Frame) -> Frame:
+        """Return the frame with each hand under its calibrated serial number. A watch must see the real devices."""
+        self._handed_over = []
+        if self.watch or not (self._handovers and self.calibration):
+            return frame
+        frame, self._handed_over = self._handovers.merge(frame)
+        if frame.devices is not self._devices:
+            self._faults.leave_out(self._handovers.hidden_serials())
+        for handover in self._handed_over:  # the gate must not hold one device's past against the next
+            roles = self.calibration.roles
+            self._follow(tuple(each for each in frame.devices if roles.get(each.serial) != handover.role))
+        return frame
 
     def _calibrate(self, frame: Frame) -> None:
         """Show the frame to the watch, or else to the second thoughts on what it found, and act on the outcome."""
@@ -162,7 +182,7 @@ class PerformerPipeline:
 
     def _events(self, frame: Frame, health: Ints) -> list[Event]:
         """Return the events that need no solution."""
-        events: list[Event] = []
+        events: list[Event] = [*self._handed_over]
         if self._body and self._body.calibrated.calibration is not self._last_calibration:
             self._last_calibration = self._body.calibrated.calibration
             events.append(self._body.calibrated)

@@ -14,6 +14,7 @@ from livetrack.calibration.checks.watch import Finding
 from livetrack.pipeline.solution import Solution
 from livetrack.tracking.faults import TrackingEvent
 from livetrack.tracking.frame import Frame, Status
+from livetrack.tracking.handover import HandedOver
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +26,7 @@ class Calibrated:
     is_casual: bool = False  # from a pose in which the performer may only have been waiting
 
 
-Event = Calibrated | TrackingEvent | Finding
+Event = Calibrated | HandedOver | TrackingEvent | Finding
 
 
 class StepResult(NamedTuple):

@@ -59,6 +59,10 @@ class FaultWatch:
         self._last_time = frame.time
         return events
 
+    def leave_out(self, serials: set[str]) -> None:
+        """Take it for no fault that the frames no longer list these devices."""
+        self._devices = tuple(device for device in self._devices if device.serial not in serials)
+
     def _follow(self, devices: tuple[Device, ...]) -> None:
         self._gone |= {device.serial: device for device in self._devices}
         for device in devices:

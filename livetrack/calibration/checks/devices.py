@@ -68,8 +68,8 @@ class DeviceCheck:
                 found.append(f"{serial} ({role}) is in the calibration but has not been {lack}. Solving without it.")
             elif self.chosen.get(serial, role) != role:
                 found.append(f"{serial} was calibrated as {role}, and stays so despite --role. {_IF_SWAPPED}")
-        for serial, device in self._seen.items():
-            if self._calibrated and device.role != PROP and serial not in self._calibrated:
+        for device in self._devices:
+            if self._calibrated and device.role != PROP and device.serial not in self._calibrated:
                 found.append(
                     f"{device.label} is not in the calibration, so it is unused. If it is worn, calibrate again."
                 )

@@ -10,7 +10,8 @@ from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.person import Person
 from livetrack.geometry.rotations import inverse, rotate
 from livetrack.tracking.frame import Device, Frame
-from livetrack.tracking.placement import usual_height_line, usual_mount
+from livetrack.tracking.grips import usual_mount_of
+from livetrack.tracking.placement import usual_height_line
 from livetrack.tracking.roles import PROP
 
 _HANDS = ("left_hand", "right_hand")
@@ -60,7 +61,10 @@ class HeadsetWatch:
         """Return the person's body, or an average one, with the usual mounts, if just a head and hands are worn."""
         tracks = self._worn_tracks()
         roles = {serial: self._devices[serial].role for serial in tracks}
-        if len(roles) > len(_ROLES) or not set(roles.values()) <= {"", *_ROLES}:
+        # A hand may have several controllers in turn, as when hand tracking takes over.
+        held = {serial for serial, role in roles.items() if role in _HANDS and self._devices[serial].kind != "tracker"}
+        places = {role if serial in held else serial for serial, role in roles.items()}
+        if len(places) > len(_ROLES) or not set(roles.values()) <= {"", *_ROLES}:
             return None
         head = self._find_head(tracks)
         if head is None:
@@ -75,7 +79,7 @@ class HeadsetWatch:
         known = self._person.known
         average = humanoid(average_rest_positions(self._person.height_m or _stature_m(eye_height_m)))
         body = known.body if known else average
-        mounts = tuple(usual_mount(serial, role, body) for serial, role in roles.items())
+        mounts = tuple(usual_mount_of(self._devices[serial], role, body) for serial, role in roles.items())
         return Calibration(body, mounts, 0.0, _UNCERTAINTY_M, known.shape_covariance if known else None)
 
     def _worn_tracks(self) -> dict[str, Floats]:

@@ -15,6 +15,7 @@ from livetrack.service.settings import RunSettings
 from livetrack.service.voice import Voice
 from livetrack.tracking.faults import FaultBegan
 from livetrack.tracking.frame import LOW_BATTERY, Frame
+from livetrack.tracking.handover import HandedOver
 
 _QUIET_S = 2.0  # a device that flickers is mentioned no more often than this
 _AUDIBLE_LOSS_S = 0.5
@@ -58,6 +59,8 @@ class Commentary:
                 case FaultBegan() if elapsed_s - self._mentioned_at_s.get(event.describe(), -math.inf) > _QUIET_S:
                     self._mentioned_at_s[event.describe()] = elapsed_s
                     notices.append(f"{event.describe()} at {moment(elapsed_s, take)}.")
+                case HandedOver():
+                    notices.append(event.describe())
                 case Slip() if event.is_news:
                     notices.append(event.describe())
                 case Misfit():
