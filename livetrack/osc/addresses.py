@@ -19,6 +19,7 @@ COMMANDS = {
     "toggle": "/livetrack/take/toggle",
     "marker": "/livetrack/take/marker",
     "calibrate": "/livetrack/calibration/new",
+    "cancel": "/livetrack/calibration/cancel",
     "last-calibration": "/livetrack/calibration/last",
     "accept-body": "/livetrack/calibration/accept",
     "swap": "/livetrack/calibration/swap",
