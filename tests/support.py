@@ -229,9 +229,9 @@ def unity_positions(messages):
     """World positions of each whole pose in a VMC stream, by forward kinematics as a receiver does it."""
     parents = dict(zip(BONES, humanoid(average_rest_positions(1)).parents, strict=True))
     poses, bones = [], {}
-    for address, (name, *numbers) in messages:
+    for address, values in messages:
         if address == "/VMC/Ext/Bone/Pos":
-            bones[name] = numbers
+            bones[values[0]] = values[1:]
         elif address == "/VMC/Ext/T" and len(bones) == len(BONES):
             poses.append([bones[bone] for bone in BONES])
             bones = {}

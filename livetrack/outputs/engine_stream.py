@@ -1,4 +1,4 @@
-"""What the streams to engines share: their options, and following the run's mirror filter and re-centrings."""
+"""The options of streams to engines, and following the run's mirror filter and re-centrings."""
 
 import math
 from typing import Annotated
@@ -26,11 +26,9 @@ def names_in(text: str, kind: str, choices: list[str]) -> list[str]:
 
 
 class EngineStream:
-    def __init__(self, *, mirror: bool, recentre: bool, in_place: bool, heeds_recentring: bool) -> None:
-        """`heeds_recentring` is whether the run's command to re-centre moves this stream."""
+    def __init__(self, *, mirror: bool, recentre: bool, in_place: bool) -> None:
         staging = Staging(mirror=mirror, recentre=recentre, in_place=in_place, forward_rad=_UNITY_FORWARD_RAD)
         self.stager = Stager(staging)
-        self._heeds_recentring = heeds_recentring
         self._recentrings = 0
 
     def show(self, tick: Tick, things: Floats = NO_THINGS) -> tuple[Floats, Floats]:
@@ -39,7 +37,7 @@ class EngineStream:
         assert solution
         desk = tick.status.desk
         self.stager.follow(desk.filters)
-        if desk.recentrings != self._recentrings and self._heeds_recentring:
+        if desk.recentrings != self._recentrings:
             self.stager.recentre()
         self._recentrings = desk.recentrings
         return self.stager.show(solution.time, solution.local_poses, things)

@@ -1,6 +1,7 @@
 """A tick as livetrack's own messages, which docs/streaming.md describes."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -48,6 +49,8 @@ def status_message(tick: Tick) -> bytes:
 
 class NativeEncoder:
     """livetrack's own messages."""
+
+    notices: Sequence[str] = ()
 
     def __init__(self) -> None:
         self._pose = Bundles([(addresses.POSE, (), 1 + 7 * len(BONES)), (addresses.FEET, (), 2)])

@@ -2,7 +2,7 @@
 
 import math
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Protocol
 from urllib.parse import unquote, urlsplit
 
@@ -17,6 +17,8 @@ from livetrack.plugins import Declared, Parameter, parse_values, with_parameters
 
 class Encoder(Protocol):
     """The keyword arguments that an encoder is made with are the options of its URL."""
+
+    notices: Sequence[str]  # what the user should know of how those were taken
 
     def encode(self, tick: Tick) -> list[bytes]:
         """Return the datagrams for one tick."""
@@ -65,6 +67,7 @@ class Sender:
         self._period_s = 1.0 / _RATE.checked(url.options.pop("rate")) if "rate" in url.options else 0.0
         self._due_s = -math.inf
         self._encoder = with_parameters(ENCODERS[url.scheme], url.options, f"output {self.name}")()
+        self.notices = self._encoder.notices
         family, self._address = _resolve(url, self.name)
         self._socket = socket.socket(family, socket.SOCK_DGRAM)
         self._socket.setblocking(False)

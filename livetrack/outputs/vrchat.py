@@ -1,16 +1,25 @@
-"""VRChat's OSC trackers, from the solved body."""
+"""VRChat's OSC trackers, from the solved body.
 
+VRChat has the headset and controllers from SteamVR, and the trackers must agree with those. So they are always sent in
+SteamVR's standing space: whatever was done to the devices before solving is undone, and nothing is staged.
+"""
+
+from collections.abc import Sequence
 from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from livetrack.arrays import Floats
 from livetrack.body.humanoid import BONE_INDEX
 from livetrack.body.limbs import HEAD, HIPS, LEFT_ARM, LEFT_LEG, RIGHT_ARM, RIGHT_LEG
 from livetrack.geometry.axes import unity_euler_degrees, unity_world_poses
+from livetrack.geometry.quaternions import IDENTITY
+from livetrack.geometry.rigid import composed
+from livetrack.geometry.rotations import inverse
 from livetrack.osc.packing import Bundles
-from livetrack.outputs.engine_stream import EngineStream, InPlace, Mirror, Recentre, names_in
+from livetrack.outputs.engine_stream import names_in
 from livetrack.outputs.tick import Tick
-from livetrack.pipeline.solution import Solution
+from livetrack.pipeline.result import StepResult
 from livetrack.plugins import Parameter
 
 
@@ -30,15 +39,28 @@ _TRACKERS = {
 }
 
 
+_Ignored = Annotated[bool, Parameter("has no effect")]
+
+
+def _in_standing_space(poses: Floats, step: StepResult) -> Floats:
+    """Return poses (n, 7) of the solved body in the space in which SteamVR has the headset."""
+    space = step.space
+    if not space.is_neutral:
+        devices_from_level = np.array([0.0, space.pivot_y, 0.0, *inverse(space.levelling)])
+        level_from_body = np.array([0.0, space.drop_m, 0.0, *IDENTITY])
+        poses = composed(composed(devices_from_level, level_from_body), poses)
+    return poses
+
+
 class VrchatEncoder:
     def __init__(
         self,
         *,
         trackers: Annotated[str, Parameter("which to send")] = ",".join(_TRACKERS),
         head: Annotated[bool, Parameter("let VRChat align our space with its own by the head")] = False,
-        mirror: Mirror = False,
-        recentre: Recentre = False,
-        in_place: InPlace = False,
+        mirror: _Ignored = False,
+        recentre: _Ignored = False,
+        in_place: _Ignored = False,
     ) -> None:
         wanted = names_in(trackers, "VRChat tracker", list(_TRACKERS))
         sent = [tracker for group in _TRACKERS if group in wanted for tracker in _TRACKERS[group]]
@@ -49,16 +71,16 @@ class VrchatEncoder:
         self._bundles = Bundles(
             [(f"/tracking/trackers/{each.name}/{part}", (), 3) for each in sent for part in ("position", "rotation")]
         )
-        # Trackers must stay with the player's real headset, so they move only if this output asks for it.
-        self._stream = EngineStream(mirror=mirror, recentre=recentre, in_place=in_place, heeds_recentring=recentre)
+        self.notices: Sequence[str] = [
+            f"vrchat:// ignores {option}: the trackers must stay where the headset is. Leave it out."
+            for option, is_given in (("mirror", mirror), ("recentre", recentre), ("in_place", in_place))
+            if is_given
+        ]
 
     def encode(self, tick: Tick) -> list[bytes]:
         solution = tick.lead.step.solution
         if solution is None:
             return []
-        local_poses, _ = self._stream.show(tick)
-        if self._stream.stager.moves_anything:
-            solution = Solution.from_local(solution.time, local_poses)
-        poses = unity_world_poses(solution.world_poses)
+        poses = unity_world_poses(_in_standing_space(solution.world_poses, tick.lead.step))
         degrees = unity_euler_degrees(poses[self._bones, 3:])
         return self._bundles.pack(np.hstack([poses[self._joints, :3], degrees]).ravel())

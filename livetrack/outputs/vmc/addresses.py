@@ -2,6 +2,7 @@
 
 ROOT = "/VMC/Ext/Root/Pos"
 BONE = "/VMC/Ext/Bone/Pos"
+APPLY = "/VMC/Ext/Blend/Apply"
 STATUS = "/VMC/Ext/OK"
 TIME = "/VMC/Ext/T"
 DEVICE_ADDRESSES = {"headset": "/VMC/Ext/Hmd/Pos", "controller": "/VMC/Ext/Con/Pos", "tracker": "/VMC/Ext/Tra/Pos"}

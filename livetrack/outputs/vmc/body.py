@@ -3,15 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from livetrack.animation.retargeting.retargeter import Retargeter
 from livetrack.arrays import Floats
 from livetrack.body.humanoid import BONES, average_rest_positions, humanoid
+from livetrack.body.limbs import HIPS
 from livetrack.body.skeleton import Skeleton
 from livetrack.formats.avatars import AvatarFile
-from livetrack.geometry.axes import unity_bone_poses
+from livetrack.geometry.axes import POINT_MIRROR, unity_bone_poses
+from livetrack.geometry.quaternions import IDENTITY
 from livetrack.outputs.engine_stream import EngineStream
 from livetrack.outputs.tick import Tick
-from livetrack.outputs.vmc.bones import NormalisedBones, bones_for
+from livetrack.outputs.vmc.bones import NormalisedBones, RestingHips, bones_for
 
 
 @dataclass(frozen=True)
@@ -46,8 +50,16 @@ class ShownBody:
         local_poses, devices = self._stream.show(tick, devices)
         return self._bones.unity_poses(local_poses) if self._bones else unity_bone_poses(local_poses), devices
 
+    def move_travel_to_root(self, bones: Floats) -> Floats:
+        """Put the hips among these bones at their rest position. Return the root's pose that makes up for it."""
+        rest = self._bones.resting_hips if self._bones else self._own_resting_hips
+        travel = rest.model_from_parent @ (bones[0, :3] - rest.position)
+        bones[0, :3] = rest.position
+        return np.concatenate([travel, IDENTITY])
+
     def _adopt(self, body: Skeleton) -> None:
         self._body = body
+        self._own_resting_hips = RestingHips(POINT_MIRROR * body.rest_positions[HIPS], np.eye(3))
         receiver = self._receiver
         if receiver.avatar or receiver.lacking:
             self._bones = bones_for(body, receiver.avatar, receiver.lacking, receiver.normalised)

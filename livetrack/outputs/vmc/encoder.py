@@ -1,5 +1,6 @@
 """A tick as VMC messages."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +12,7 @@ from livetrack.errors import LivetrackError, unknown_name
 from livetrack.formats.avatars import load_avatar
 from livetrack.formats.documents.mapping_toml import load_mapping
 from livetrack.geometry.axes import unity_device_poses
+from livetrack.geometry.quaternions import IDENTITY
 from livetrack.osc.packing import Bundles, Shape
 from livetrack.outputs.engine_stream import EngineStream, InPlace, Mirror, Recentre, names_in
 from livetrack.outputs.tick import PerformerResult, Tick
@@ -21,10 +23,11 @@ from livetrack.plugins import Parameter
 from livetrack.tracking.frame import Device, Status
 from livetrack.tracking.roles import PROP, place_of
 
-# Some receivers ignore the root, so it stays at the identity and the hips travel.
-_ROOT: Shape = (addresses.ROOT, ("root", 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0), 0)
-_TIME: Shape = (addresses.TIME, (), 1)
 _POSE_FLOATS = 7
+_ROOT: Shape = (addresses.ROOT, ("root",), _POSE_FLOATS)
+_APPLY: Shape = (addresses.APPLY, (), 0)
+_TIME: Shape = (addresses.TIME, (), 1)
+_AT_ORIGIN = np.array([0.0, 0.0, 0.0, *IDENTITY])
 # The protocol's states of calibration.
 _AWAITED = 1
 _CALIBRATING = 2
@@ -37,7 +40,9 @@ _GROUPS = {
 }
 _OPTIONAL = [bone for bone in BONES if part_of(bone) in ("Chest", "UpperChest", "Neck", "Shoulder", "Toes")]
 _NO_POSES: Floats = np.zeros((0, _POSE_FLOATS))
+_MAPPING_OPTION = "the stream's option mapping="
 _DEVICE_CHOICES = ("all", "props", "none")
+_TRAVEL_CHOICES = ("hips", "root")  # some receivers ignore the root, and others the position of the hips
 
 
 def _address_of(device: Device, role: str) -> str:
@@ -70,22 +75,27 @@ class VmcEncoder:
         without: Annotated[str, Parameter("bones that something else drives")] = "",
         lacks: Annotated[str, Parameter("bones that the receiver's avatar does not have")] = "",
         devices: Annotated[str, Parameter("all, props or none")] = "all",
+        travel: Annotated[str, Parameter("what carries it: hips or root")] = "hips",
         mirror: Mirror = False,
         recentre: Recentre = False,
         in_place: InPlace = False,
     ) -> None:
         if devices not in _DEVICE_CHOICES:
             raise unknown_name("choice of devices", devices, _DEVICE_CHOICES)
+        if travel.lower() not in _TRAVEL_CHOICES:
+            raise unknown_name("carrier of travel", travel, _TRAVEL_CHOICES)
         self._device_choice = devices
+        self._does_root_travel = travel.lower() == "root"
         self._unsent_bones = _bones_named(without)
         hints = load_mapping(Path(mapping).expanduser() if mapping else None)
-        target = load_avatar(Path(avatar).expanduser(), hints) if avatar else None
+        target = load_avatar(Path(avatar).expanduser(), hints, mapping_option=_MAPPING_OPTION) if avatar else None
+        self.notices: Sequence[str] = target.notices if target else []
         if not avatar and (mapping or hands or normalised):
             raise LivetrackError(
                 "The options mapping, hands and normalised are for an avatar. Give one, or leave them out."
             )
         receiver = Receiver(target, names_in(lacks, "optional bone", _OPTIONAL), hands, normalised)
-        self._stream = EngineStream(mirror=mirror, recentre=recentre, in_place=in_place, heeds_recentring=True)
+        self._stream = EngineStream(mirror=mirror, recentre=recentre, in_place=in_place)
         self._body = ShownBody(self._stream, receiver)
         self._laid_out_for: object = None
         self._bundles = Bundles([])
@@ -94,10 +104,11 @@ class VmcEncoder:
     def encode(self, tick: Tick) -> list[bytes]:
         step = tick.lead.step
         frame = step.frame
-        bones = _NO_POSES
+        root = bones = _NO_POSES
         devices = frame.poses if step.space.is_neutral else step.space.poses_of(frame)
         if step.solution:
             bones, devices = self._body.poses(tick, devices)
+            root = self._body.move_travel_to_root(bones) if self._does_root_travel else _AT_ORIGIN
         # A receiver that does its own solving needs the devices as they really are, too.
         are_moved = self._stream.stager.moves_anything or not step.space.is_neutral
         if are_moved:
@@ -107,19 +118,20 @@ class VmcEncoder:
         if layout != self._laid_out_for:
             self._laid_out_for = layout
             self._lay_out(step, are_moved, state)
-        floats = np.concatenate((bones, unity_device_poses(devices), (tick.status.elapsed_s,)), axis=None)
+        floats = np.concatenate((root, bones, unity_device_poses(devices), (tick.status.elapsed_s,)), axis=None)
         return self._bundles.pack(floats[self._sent_floats])
 
     def _lay_out(self, step: StepResult, are_moved: bool, state: int) -> None:
         """Choose the messages, and the floats that they carry."""
-        messages = self._bone_messages() if step.solution else []  # one for each pose; None if it is not sent
+        messages = [_ROOT, *self._bone_messages()] if step.solution else []  # one for each pose; None if it is not sent
         messages += self._device_messages(step, "")
         if are_moved:
             messages += self._device_messages(step, addresses.UNSCALED)
         is_tracking = not step.health.all()
         status: Shape = (addresses.STATUS, (1, state, 0, int(is_tracking)), 0)  # loaded, state, mode, tracking
-        root = [_ROOT] if step.solution else []
-        self._bundles = Bundles([*root, *filter(None, messages), status, _TIME])
+        # VRM4U shows what it has at any of the last three, so none of them may come before a bone.
+        apply = [_APPLY] if step.solution else []
+        self._bundles = Bundles([*filter(None, messages), *apply, status, _TIME])
         is_sent = np.repeat([message is not None for message in messages], _POSE_FLOATS)
         self._sent_floats = np.flatnonzero(np.append(is_sent, True))  # the last is the time
 
