@@ -1,6 +1,7 @@
 """Receiving OSC from a port to which anything may be sent."""
 
 import errno
+import math
 import re
 import socket
 import struct
@@ -17,8 +18,10 @@ _WORD_BYTES = 4  # everything in OSC is padded to a multiple of this
 _BUNDLE = b"#bundle\0"
 _BUNDLE_HEAD_BYTES = 16  # that name and a time tag
 _ELEMENT_SIZE = struct.Struct(">I")  # unsigned, so that a negative size is merely too large
-_KNOWN_TAGS = re.compile(",[ifhdsTF]{0,2048}")
-_RUN_OF_TAGS = re.compile("[ifhd]+|[sTF]")
+_KNOWN_TAGS = re.compile(r",[ifhdsSbcrmtTFNI\[\]]{0,2048}")  # all those of OSC 1.0
+_RUN_OF_TAGS = re.compile("[ifhd]+|[sSbcrmtTFNI]")  # an array's brackets are passed over, which flattens it
+_CONSTANTS = {"T": True, "F": False, "N": None, "I": math.inf}
+_OPAQUE_BYTES = {"c": 4, "r": 4, "m": 4, "t": 8}  # a character, a colour, MIDI and a time tag, which stay bytes
 
 Message = tuple[str, list[Any]]  # an address and its arguments
 
@@ -73,6 +76,13 @@ def _read_string(packet: bytes, at: int) -> tuple[str, int]:
     return packet[at:text_end].decode(), padding_end
 
 
+def _read_bytes(packet: bytes, at: int, size: int) -> tuple[bytes, int]:
+    """Return so many bytes from this one on, and where their padding ends."""
+    if at + size > len(packet):
+        raise ValueError("an argument is cut short")
+    return packet[at : at + size], at + size + -size % _WORD_BYTES
+
+
 @lru_cache(maxsize=256)
 def _runs_of(tags: str) -> list[struct.Struct | str]:
     """Split type tags into runs of numbers, each read by one Struct, and the single tags between those."""
@@ -80,7 +90,7 @@ def _runs_of(tags: str) -> list[struct.Struct | str]:
         raise ValueError(f"unknown type tags: {tags}")
     runs = _RUN_OF_TAGS.findall(tags)
     # OSC's "h", an integer of 64 bits, is struct's "q". The other numbers have the same letters.
-    return [run if run in ("s", "T", "F") else struct.Struct(">" + run.replace("h", "q")) for run in runs]
+    return [struct.Struct(">" + run.replace("h", "q")) if run[0] in "ifhd" else run for run in runs]
 
 
 def _read_message(packet: bytes) -> Message:
@@ -97,11 +107,18 @@ def _read_message(packet: bytes) -> Message:
         if isinstance(run, struct.Struct):
             values += run.unpack_from(packet, at)
             at += run.size
-        elif run == "s":
+        elif run in ("s", "S"):
             text, at = _read_string(packet, at)
             values.append(text)
+        elif run == "b":
+            (size,) = _ELEMENT_SIZE.unpack_from(packet, at)
+            blob, at = _read_bytes(packet, at + _WORD_BYTES, size)
+            values.append(blob)
+        elif run in _OPAQUE_BYTES:
+            opaque, at = _read_bytes(packet, at, _OPAQUE_BYTES[run])
+            values.append(opaque)
         else:
-            values.append(run == "T")
+            values.append(_CONSTANTS[run])
     return address, values
 
 

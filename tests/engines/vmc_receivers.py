@@ -24,22 +24,25 @@ class Model:
             listed = {each["node"]: name for name, each in extensions["VRMC_vrm"]["humanoid"]["humanBones"].items()}
         self._bones = {node: name[0].upper() + name[1:] for node, name in listed.items()}
 
-    def posed(self, root, positions, rotations):
+    def posed(self, root, positions, rotations, are_normalised=False):
         """Return each bone's place in the world. A bone that is in neither table keeps its own."""
         found = {}
 
-        def visit(index, place, turn):
+        def visit(index, place, turn, turn_at_rest):
             node, bone = self._nodes[index], self._bones.get(index)
             place = place + turn @ positions.get(bone, self._mirror @ node.get("translation", [0, 0, 0]))
             own = self._mirror @ Rotation.from_quat(node.get("rotation", [0, 0, 0, 1])).as_matrix() @ self._mirror
-            own = Rotation.from_quat(rotations[bone]).as_matrix() if bone in rotations else own
+            turn_at_rest = turn_at_rest @ own
+            if bone in rotations:
+                given = Rotation.from_quat(rotations[bone]).as_matrix()
+                own = own @ turn_at_rest.T @ given @ turn_at_rest if are_normalised else given
             if bone:
                 found[bone] = place
             for child in node.get("children", ()):
-                visit(child, place, turn @ (own * node.get("scale", [1, 1, 1])))
+                visit(child, place, turn @ own, turn_at_rest)
 
         for index in self._roots:
-            visit(index, np.array(root[:3]), Rotation.from_quat(root[3:]).as_matrix())
+            visit(index, np.array(root[:3]), Rotation.from_quat(root[3:]).as_matrix(), np.eye(3))
         return found
 
 
@@ -55,7 +58,7 @@ def evmc4u(model, datagrams, bone_position_synchronize=True, lacking=()):
     return model.posed(poses["root"], positions, {bone: pose[3:] for bone, pose in poses.items()})
 
 
-def vrm4u(model, datagrams):
+def vrm4u(model, datagrams, ignore_local_rotation=False):
     """Return the pose at each message that publishes one. Only the root and the hips are given their positions."""
     messages = decode(datagrams)
     published = []
@@ -63,5 +66,5 @@ def vrm4u(model, datagrams):
         if address in ("/VMC/Ext/Blend/Apply", "/VMC/Ext/OK", "/VMC/Ext/T"):
             poses = _poses(messages[:count])
             rotations = {bone: pose[3:] for bone, pose in poses.items()}
-            published.append(model.posed(poses["root"], {"Hips": poses["Hips"][:3]}, rotations))
+            published.append(model.posed(poses["root"], {"Hips": poses["Hips"][:3]}, rotations, ignore_local_rotation))
     return published

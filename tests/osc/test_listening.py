@@ -34,12 +34,24 @@ def take_string(stream):
     return words.partition(b"\0")[0].decode()
 
 
+def take_blob(stream):
+    blob = take(stream, int.from_bytes(take(stream, 4), "big", signed=True))
+    take(stream, -len(blob) % 4)
+    return blob
+
+
 ARGUMENT_READERS = {
     "i": lambda stream: int.from_bytes(take(stream, 4), "big", signed=True),
     "h": lambda stream: int.from_bytes(take(stream, 8), "big", signed=True),
     "f": lambda stream: struct.unpack("!f", take(stream, 4))[0],
     "d": lambda stream: struct.unpack("!d", take(stream, 8))[0],
     "s": take_string,
+    "S": take_string,
+    "b": take_blob,
+    **dict.fromkeys("crm", lambda stream: take(stream, 4)),
+    "t": lambda stream: take(stream, 8),
+    "N": lambda stream: None,
+    "I": lambda stream: float("inf"),
     "T": lambda stream: True,
     "F": lambda stream: False,
 }
@@ -58,6 +70,7 @@ def read_packet(packet):
             messages += read_packet(take(stream, size))
         return messages
     tags = take_string(stream) if stream.tell() < len(packet) else ","  # the specification lets old senders omit them
+    tags = tags[:1] + tags[1:].replace("[", "").replace("]", "")
     if head[:1] != "/" or tags[:1] != "," or not set(tags[1:]) <= set(ARGUMENT_READERS):
         raise Malformed
     values = [ARGUMENT_READERS[tag](stream) for tag in tags[1:]]
@@ -105,7 +118,8 @@ ARGUMENTS = st.one_of(
     st.tuples(st.just("f"), st.floats(width=32)),
     st.tuples(st.just("d"), st.floats()),
     st.tuples(st.just("s"), st.text(st.characters(codec="utf-8", min_codepoint=1), max_size=9)),
-    st.sampled_from([("T", True), ("F", False)]),
+    st.tuples(st.just("b"), st.binary(min_size=1, max_size=9)),
+    st.sampled_from([("T", True), ("F", False), ("N", None)]),
 )
 MESSAGES = st.tuples(st.text("abc/", max_size=8).map("/{}".format), st.lists(ARGUMENTS, max_size=6))
 CONTENTS = st.recursive(MESSAGES, lambda elements: st.lists(elements, max_size=4), max_leaves=6)
@@ -131,6 +145,16 @@ def test_a_message_may_lack_type_tags_or_be_padded_carelessly():
 def test_unwanted_messages_are_passed_over_whatever_their_types():
     datagram = built([("/picture", [("b", b"blob")]), BONE]).dgram
     assert messages_in(datagram, (b"/VMC/",)) == messages_of(BONE)
+
+
+def test_no_type_of_argument_costs_the_rest_of_its_datagram():
+    rare = b"/rare\0\0\0,crmtI[iS]\0\0" + b"\0\0\0c" + b"rgba" + b"midi" + b"time tag" + b"\0\0\0\7" + b"sym\0"
+    datagram = built([("/picture", [("b", b"12345"), ("i", 6)]), BONE]).dgram + struct.pack(">i", len(rare)) + rare
+    assert messages_in(datagram) == [
+        ("/picture", [b"12345", 6]),
+        *messages_of(BONE),
+        ("/rare", [b"\0\0\0c", b"rgba", b"midi", b"time tag", float("inf"), 7, "sym"]),
+    ]
 
 
 # ---- Damage

@@ -209,7 +209,7 @@ def test_each_output_has_its_own_rate():
 @pytest.mark.parametrize(
     ("query", "message"),
     [
-        ("rat=3", "Unknown parameter"),
+        ("rat=3", "Unknown parameter 'rat'. Did you mean 'rate'"),
         ("rate=0", "from 1"),
         ("without=Haed", "'Head'"),
         ("lacks=Hips", "optional bone"),

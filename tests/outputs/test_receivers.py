@@ -49,6 +49,13 @@ def test_travel_in_the_root_reaches_evmc4u_whether_or_not_it_takes_positions_and
         assert_same_places(got, wanted)
 
 
+@pytest.mark.parametrize("name", ["cryptovoxels", "sphere_cc0", "vrm1_rig"])
+def test_the_unreal_recipe_shows_the_avatar_as_unity_does_however_its_bones_rest(name):
+    model = saved(name)
+    for got in vrm4u(model, sent(avatar="me.vrm", normalised=True), ignore_local_rotation=True):
+        assert_same_places(got, evmc4u(model, sent(avatar="me.vrm")))
+
+
 def test_normalised_bones_have_their_travel_in_the_root_from_the_avatars_own_rest():
     model = saved("sphere_cc0")
     in_root = sent(avatar="me.vrm", normalised=True, travel="root")
@@ -83,7 +90,7 @@ def test_a_lacking_bone_stretches_no_receivers_body(name, change, lacks):
     model = saved(name, change)
     datagrams = sent(avatar="me.vrm", normalised=True, lacks=lacks)
     own_offsets = vrm4u(model, datagrams)[-1]
-    within_m = 0.01 if name == "cryptovoxels" else 1e-5  # its rest pose is not quite the T-pose that is sent
+    within_m = 0.01 if name == "cryptovoxels" else 1e-5  # its bones are turned a little at rest
     assert_same_places(evmc4u(model, datagrams), own_offsets, within_m)
     assert_same_places(evmc4u(model, datagrams, lacking=lacks.split(",")), own_offsets, within_m)
     from_messages = {bone: place for bone, (place, _) in posed(bones_in(datagrams)).items() if bone in own_offsets}
