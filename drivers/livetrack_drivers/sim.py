@@ -31,7 +31,7 @@ def open_clip(
     return Playback(
         lambda: frames,
         Calibration(motion.skeleton, worn.true_mounts(motion.skeleton)),
-        read.warnings,
+        read.notices,
         speed,
         loop,
         worn.models,

@@ -16,6 +16,7 @@ from livetrack.errors import LivetrackError
 from livetrack.formats.files import check_output
 from livetrack.formats.logs.options import LogOptions
 from livetrack.plugins import parse_values
+from livetrack.printable import printable
 from livetrack.service.settings import DEFAULT_FPS, FRAME_RATES
 
 
@@ -88,11 +89,11 @@ def compare(
         print(json.dumps(comparison.as_json(), indent=2))
         return
     for line in tables.twin_summary(comparison):
-        print(line)
+        print(printable(line))
     for heading, rows in tables.tables(comparison).items():
         print(f"{heading}:")
         print_table(rows, "  ")
-    print(*comparison.notes, sep="\n")
+    print(*map(printable, comparison.notes), sep="\n")
 
 
 def evaluate(
@@ -183,7 +184,7 @@ def curves(
                 height=height,
             )
             clip = read_humanoid_clip(path, load_mapping(mapping))
-            for line in (*clip.warnings, "A BVH does not say what was tracked, so each state is unknown. A take does."):
+            for line in (*clip.notices, "A BVH does not say what was tracked, so each state is unknown. A take does."):
                 reporter.say(line)
             measured = Measured.of_unknown_origin(clip.standing())
         else:
@@ -244,7 +245,7 @@ def study(
             raise typer.Exit(1) from None
     print_table(results.overview())
     for threshold in asked.thresholds:
-        print(f"Threshold: the {threshold.label} is at most {threshold.at_most:g} {threshold.unit}.")
+        print(f"Threshold: the {printable(threshold.label)} is at most {threshold.at_most:g} {threshold.unit}.")
     print(CALIBRATIONS[asked.calibration])
     print_table(results.answers())
-    print(*results.chosen_layouts(), f"Wrote {folder / RESULTS} and {folder / REPORT}.", sep="\n")
+    print(*map(printable, results.chosen_layouts()), f"Wrote {folder / RESULTS} and {folder / REPORT}.", sep="\n")

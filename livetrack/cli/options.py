@@ -12,6 +12,7 @@ from livetrack.calibration import height
 from livetrack.errors import LivetrackError
 from livetrack.formats.bvh.orders import parse_rotation_order
 from livetrack.plugins import parse_values
+from livetrack.printable import printable
 from livetrack.service.settings import FRAME_RATES
 
 
@@ -126,4 +127,4 @@ def check_one_calibration(calibration: Path | None, recalibrate: bool) -> None:
 
 
 def warn(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
+    print(printable(text, keep="\n"), file=sys.stderr, flush=True)

@@ -12,6 +12,7 @@ from livetrack.cli.profiles import person_from_flags
 from livetrack.errors import LivetrackError, unknown_name
 from livetrack.formats.files import batch_outputs, check_output
 from livetrack.formats.logs.options import LogOptions
+from livetrack.printable import printable
 from livetrack.service.settings import DEFAULT_FPS, FRAME_RATES
 
 
@@ -93,6 +94,8 @@ def retarget(
     failures: list[str] = []
     with reporting() as reporter, announce_compilation(reporter.say):
         target = load_avatar(avatar, load_mapping(avatar_mapping)) if avatar else None
+        for notice in target.notices if target else ():
+            reporter.say(notice)
 
         def performance_of(path: Path) -> Performance:
             if kind_of(path) == "bvh":
@@ -109,6 +112,6 @@ def retarget(
                 except LivetrackError as error:  # one bad input does not stop a batch
                     failures.append(str(error))
 
-        save_performances(results(), target, program, overwrite, lambda path: print(f"Wrote {path}."))
+        save_performances(results(), target, program, overwrite, lambda path: print(printable(f"Wrote {path}.")))
     if failures:
         raise LivetrackError("\n".join(failures))

@@ -11,8 +11,10 @@ from livetrack.cli import options
 from livetrack.cli.log_flags import NO_FLAGS, with_log_flags
 from livetrack.cli.options import warn, within
 from livetrack.cli.tables import print_table
+from livetrack.errors import LivetrackError
 from livetrack.formats.files import check_output
 from livetrack.formats.logs.options import LogOptions
+from livetrack.printable import printable
 
 
 @with_log_flags
@@ -36,6 +38,7 @@ def simulate(
     truth: Annotated[
         Path | None, typer.Option(metavar="OUT.bvh", help="Also write the true motion, with its opening T-pose.")
     ] = None,
+    rotation_order: options.RotationOrder = None,
     overwrite: options.Overwrite = False,
     log: LogOptions = NO_FLAGS,
 ) -> None:
@@ -59,13 +62,15 @@ def simulate(
         check_output(calibration_beside(output), ".json", overwrite)
     if truth:
         check_output(truth, ".bvh", overwrite, path)
+    else:
+        options.refuse("there is no --truth", rotation_order=rotation_order)
     hardware = load_model(model)
     with reporting() as reporter, announce_compilation(reporter.say):
         if kind_of(path) == "bvh":
             worn = load_layout(layout or "6")
             clip = read_humanoid_clip(path, load_mapping(mapping))
-            for warning in clip.warnings:
-                reporter.say(warning)
+            for notice in clip.notices:
+                reporter.say(notice)
             simulation = simulate_clip(clip.standing(), worn, hardware, seed)
         else:
             options.refuse("a recording has its devices already", layout=layout, mapping=mapping, truth=truth)
@@ -74,47 +79,56 @@ def simulate(
             )
         overridden = simulation.model.overridden(stages_of_flags(latency_ms, rate, drift_mm_s, noise_mm))
         written = write_simulation(
-            replace(simulation, model=overridden), output, truth, f"simulate:{path}", reporter.say
+            replace(simulation, model=overridden), output, truth, f"simulate:{path}", reporter.say, rotation_order
         )
-    print(*written, sep="\n")
+    print(*map(printable, written), sep="\n")
 
 
 def rig(
-    path: Annotated[Path, typer.Argument(metavar="IN.bvh", help="A humanoid BVH.")],
+    path: Annotated[Path, typer.Argument(metavar="IN", help="A humanoid BVH, or a VRM or binary glTF avatar.")],
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", metavar="OUT", help="Save the mapping (.toml), or the clip on our rig (.bvh)."),
     ] = None,
     mapping: options.MappingFile = None,
+    rotation_order: options.RotationOrder = None,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Show how a BVH's rig maps to livetrack's bones.
+    """Show how a clip's or an avatar's rig maps to livetrack's bones.
 
     Example: livetrack rig dance.bvh -o mapping.toml
     """
     from livetrack.animation.performance import Performance
-    from livetrack.calibration.summary import stature_m
-    from livetrack.formats.bvh.humanoid_clip import read_humanoid_clip
     from livetrack.formats.bvh.writer import write_bvh
     from livetrack.formats.documents.mapping_toml import load_mapping, save_mapping
+    from livetrack.offline.describe_rigs import read_rig
 
+    is_for_a_clip = output is not None and output.suffix.lower() == ".bvh"
     if output:
         check_output(output, (".toml", ".bvh"), overwrite, path)
-    clip = read_humanoid_clip(path, load_mapping(mapping))
-    for warning in clip.warnings:
+    if not is_for_a_clip:
+        options.refuse("no BVH is written", rotation_order=rotation_order)
+    found = read_rig(path, load_mapping(mapping))
+    if is_for_a_clip and not found.clip:
+        raise LivetrackError(
+            f"{path} is a rig without motion, so it makes no clip. Save its mapping, with -o OUT.toml."
+        )
+    for warning in found.warnings:
         warn(warning)
-    found = clip.rig
+    tpose_source = "rest pose" if found.rig.rests_as_a_body else "motion"
     print(
-        f"One unit is {found.metres_per_unit:.4g} m, which makes it {stature_m(found.body):.2f} m tall. "
-        f"{found.up_axis} is up. The T-pose comes from its {'rest pose' if found.rests_as_a_body else 'motion'}."
+        f"One unit is {found.rig.metres_per_unit:.4g} m, which makes it {found.rig.stature_m:.2f} m tall. "
+        f"{found.rig.up_axis} is up. The T-pose comes from its {tpose_source}."
     )
-    print_table([{"bone": bone, "joint": joint} for bone, joint in clip.hints().joints.items()])
-    if output and output.suffix.lower() == ".toml":
-        save_mapping(output, clip.hints())
-        print(f"Wrote {output}. Edit it, then pass it as --mapping.")
-    elif output:
-        write_bvh(output, Performance.of(clip.standing()))
+    print_table([{"bone": bone, "joint": joint} for bone, joint in found.hints.joints.items()])
+    if output and found.clip and is_for_a_clip:
+        write_bvh(output, Performance.of(found.clip.standing()), rotation_order)
         print(f"Wrote {output}: the clip on livetrack's rig, standing on the floor.")
+    elif output:
+        save_mapping(output, found.hints)
+        print(f"Wrote {output}. Edit it, then pass it as --mapping, or for an avatar as --avatar-mapping.")
+    else:
+        print("To overrule any of this, save it with -o mapping.toml, edit that, and pass it as --mapping.")
 
 
 @with_log_flags

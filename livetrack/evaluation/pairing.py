@@ -36,9 +36,9 @@ def read_pair(
         other_mapping = other_mapping or mapping
     clips = (
         humanoid_clip(first, reference, load_mapping(mapping)),
-        humanoid_clip(second, estimate, load_mapping(other_mapping)),
+        humanoid_clip(second, estimate, load_mapping(other_mapping), "--other-mapping"),
     )
-    for warning in (*clips[0].warnings, *clips[1].warnings):
+    for warning in (*clips[0].notices, *clips[1].notices):
         warn(warning)
     return clips
 

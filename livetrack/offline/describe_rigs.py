@@ -1,17 +1,60 @@
-"""What is in a BVH or an avatar."""
+"""What is in a BVH or an avatar, and how its rig is understood."""
 
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from livetrack.body.humanoid import BONES
+from livetrack.body.rigs.rig import Hints, Rig
+from livetrack.errors import LivetrackError
 from livetrack.formats.avatars import load_avatar
-from livetrack.formats.bvh.reader import read_bvh
+from livetrack.formats.bvh.humanoid_clip import HumanoidClip, humanoid_clip
+from livetrack.formats.bvh.reader import BvhFile, read_bvh
+from livetrack.formats.kinds import require_kind
+
+Description = dict[str, Any]
+_HOW_TO_OVERRULE = "livetrack rig FILE -o mapping.toml drafts a mapping file, for --mapping or --avatar-mapping"
+_OPTION_ELSEWHERE = "--mapping or --avatar-mapping, in a command that uses the rig"
 
 
-def describe_bvh(path: Path) -> dict[str, Any]:
+@dataclass(frozen=True, eq=False)
+class FoundRig:
+    rig: Rig
+    hints: Hints  # all that was given or guessed
+    warnings: list[str]
+    clip: HumanoidClip | None  # None for a file that has no motion
+
+
+def _rig_of_bvh(bvh: BvhFile, path: Path, hints: Hints, mapping_option: str) -> FoundRig:
+    clip = humanoid_clip(bvh.posed(), path, hints, mapping_option)
+    return FoundRig(clip.rig, clip.hints(), clip.warnings, clip if len(bvh.motion) else None)
+
+
+def read_rig(path: Path, hints: Hints) -> FoundRig:
+    """Return the rig of a clip or of an avatar."""
+    if require_kind(path, "bvh", "avatar") == "bvh":
+        return _rig_of_bvh(read_bvh(path), path, hints, "--mapping")
+    own = load_avatar(path, hints, "--mapping")
+    assert own.gltf
+    return FoundRig(own.gltf.rig, own.gltf.rig.as_hints(own.avatar.skeleton.names), list(own.warnings), None)
+
+
+def _describe_rig(rig: Rig, hints: Hints) -> Description:
+    return {
+        "unit_m": float(f"{rig.metres_per_unit:.6g}"),
+        "up": rig.up_axis,
+        "stature_m": round(rig.stature_m, 3),
+        "bones": {bone: hints.joints[bone] or None for bone in BONES},
+        "to_overrule": _HOW_TO_OVERRULE,
+    }
+
+
+def describe_bvh(path: Path) -> Description:
+    """Describe a BVH, and its rig if that is a person's and had to be guessed."""
     bvh = read_bvh(path)
     motion = bvh.motion
-    return {
+    description = {
         "format": "bvh",
         "frames": len(motion),
         "duration_s": round(motion.duration_s, 6),
@@ -19,21 +62,27 @@ def describe_bvh(path: Path) -> dict[str, Any]:
         "joints": len(motion.skeleton.names),
         "warnings": bvh.warnings,
     }
+    with suppress(LivetrackError):  # any skeleton is described, and only a person's has a rig
+        found = _rig_of_bvh(bvh, path, Hints(), _OPTION_ELSEWHERE)
+        description["warnings"] = found.warnings
+        if not found.clip or found.clip.guesses:
+            description |= _describe_rig(found.rig, found.hints)
+    return description
 
 
-def describe_avatar(path: Path) -> dict[str, Any]:
+def describe_avatar(path: Path) -> Description:
     own = load_avatar(path)
+    assert own.gltf
     names = own.avatar.skeleton.names
     joints = own.avatar.joints
-    vrm_version = own.gltf.vrm_version if own.gltf else None
     positions, _ = own.avatar.standing
     head = joints.get("Head", joints.get("Neck", 0))
     return {
-        "format": "gltf" if vrm_version is None else f"vrm{vrm_version}",
+        "format": "gltf" if own.gltf.vrm_version is None else f"vrm{own.gltf.vrm_version}",
         "frames": 0,
         "duration_s": 0.0,
         "joints": len(names),
         "head_height_m": round(float(positions[head, 1]), 3),
-        "bones": {bone: names[joints[bone]] if bone in joints else None for bone in BONES},
-        "warnings": [],
+        **_describe_rig(own.gltf.rig, own.gltf.rig.as_hints(names)),
+        "warnings": list(own.warnings),
     }

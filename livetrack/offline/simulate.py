@@ -81,7 +81,14 @@ def _write_take(simulation: Simulation, path: Path, source: str, warn: Say) -> s
     return f"Wrote {path}: {writer.frame_count} frames."
 
 
-def write_simulation(simulation: Simulation, path: Path, truth_path: Path | None, source: str, warn: Say) -> list[str]:
+def write_simulation(
+    simulation: Simulation,
+    path: Path,
+    truth_path: Path | None,
+    source: str,
+    warn: Say,
+    rotation_order: str | None = None,
+) -> list[str]:
     """Write a take or a tracker CSV, by the suffix, and return a sentence for each file."""
     if path.suffix.lower() == ".mcap":
         written = [_write_take(simulation, path, source, warn)]
@@ -93,6 +100,6 @@ def write_simulation(simulation: Simulation, path: Path, truth_path: Path | None
         elif calibration_beside(path).exists():
             warn(f"{calibration_beside(path)} is from an earlier recording. Do not use it with this one.")
     if truth_path and simulation.truth:
-        write_bvh(truth_path, Performance.of(simulation.truth))
+        write_bvh(truth_path, Performance.of(simulation.truth), rotation_order)
         written.append(f"Wrote {truth_path}: the true motion.")
     return written

@@ -13,6 +13,7 @@ from livetrack.body.rigs.rig import Hints, Rig, find_rig
 from livetrack.body.rigs.tree import with_tips
 from livetrack.errors import LivetrackError
 from livetrack.formats.bvh.clip import BvhClip
+from livetrack.formats.bvh.humanoid_clip import humanoid_clip
 from livetrack.formats.bvh.reader import read_bvh
 from livetrack.formats.bvh.writer import CM_PER_M, write_bvh
 from livetrack.formats.kinds import require_kind
@@ -54,12 +55,26 @@ class Opened:
             return None
 
 
+def _told(clip: BvhClip, hints: Hints) -> list[str]:
+    """Return what was guessed about a BVH and what is in doubt, whether or not it is of a person."""
+    try:
+        return humanoid_clip(clip.bvh, clip.path, hints).notices
+    except LivetrackError as error:
+        guesses = (
+            f"{clip.path} is not seen as a person. Taking one unit as {clip.metres_per_unit:.4g} m and {clip.up_axis} "
+            "as up; unit_m and up in a mapping file, for --mapping, overrule them."
+        )
+        return [guesses, *clip.bvh.warnings, *([str(error)] if hints.joints else [])]
+
+
 def open_motion(path: Path, hints: Hints, log: LogOptions, progress: Progress) -> Opened:
     """Open a BVH as it is, or a recording as the BVH that `livetrack solve` makes of it."""
     if require_kind(path, "bvh", "take", "tracker-csv") == "bvh":
         bvh = read_bvh(path, progress)
         clip = BvhClip.of(bvh, path, hints)
-        return Opened(clip, Hints(clip.metres_per_unit, clip.up_axis, hints.joints), list(bvh.warnings))
+        return Opened(
+            clip, replace(hints, metres_per_unit=clip.metres_per_unit, up_axis=clip.up_axis), _told(clip, hints)
+        )
     warnings: list[str] = []
     recording = Recording(path, {}, in_passes(part_of_work(progress, 0.0, 0.8), 2), log)
     solved = Route(SolveOptions(_TAKE_FPS), warnings.append).performance(recording)

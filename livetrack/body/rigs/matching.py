@@ -1,40 +1,29 @@
 """Which of a rig's joints is each of the humanoid's bones."""
 
 from collections.abc import Mapping
-from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from livetrack.body.humanoid import BONE_INDEX, BONES, OPPOSITE, SIDES
+from livetrack.body.humanoid import BONE_INDEX, BONES, OPPOSITE, SIDES, part_of
 from livetrack.body.rigs import names
-from livetrack.body.rigs.shape import ends_by_shape
+from livetrack.body.rigs.limb_joints import limb_bones
+from livetrack.body.rigs.shape import ends_by_shape, head_by_shape
+from livetrack.body.rigs.sides import are_arms_crossed, facing_of
 from livetrack.body.rigs.tree import Tree
+from livetrack.body.rigs.wording import mapping_line
 
-_LIMBS = (("Hand", "LowerArm", "UpperArm", "Shoulder"), ("Foot", "LowerLeg", "UpperLeg"))
-_NEEDED = ("Hips", "Head", *(side + part for limb in _LIMBS for side in SIDES for part in limb[2::-1]))
-_CLEARLY_BACKWARDS_M = 0.02
+# The parts of each pair of limbs, by the one at which it ends.
+_PARTS = {"Hand": ("UpperArm", "LowerArm", "Hand", "Shoulder"), "Foot": ("UpperLeg", "LowerLeg", "Foot", "Toes")}
+_NEEDED = ("Hips", "Head", *(side + part for parts in _PARTS.values() for side in SIDES for part in parts[:3]))
 _SHORTEST_FOREARM = 0.72  # of the upper arm
 
 
-def _limbs(tree: Tree, ends: Mapping[str, int]) -> dict[str, int]:
-    """Counting back from each hand and foot. Of joints in one place, the last has all of their turning."""
-    bones: dict[str, int] = {}
-    for end, *parts in _LIMBS:
-        present = {side: ends[side + end] for side in SIDES if side + end in ends}
-        fork = tree.fork(*present.values()) if len(present) == 2 else 0
-        for side, last in present.items():
-            path = tree.path(fork, last)
-            main = [
-                joint
-                for joint, following in pairwise(path)
-                if not (
-                    names.is_helper(tree.names[joint])
-                    or names.is_second_half(tree, joint)
-                    or tree.is_on_its_parent(following)
-                )
-            ]
-            bones |= {side + part: joint for part, joint in zip(parts, reversed(main), strict=False)}
-    return bones
+class Match(NamedTuple):
+    joints: dict[str, int]  # of the bones that the rig has
+    is_by_shape: bool
+    is_reversed: bool  # all its limbs were taken for the opposite of what they are named
+    notes: list[str]  # for the user, each with the mapping that overrules it
 
 
 def _only_twists_forearm(tree: Tree, joint: int, child: int) -> bool:
@@ -85,47 +74,114 @@ def _trunk(tree: Tree, ends: Mapping[str, int]) -> dict[str, int]:
     return bones
 
 
-def _faces_backwards(tree: Tree, bones: Mapping[str, int]) -> bool:
-    """Knees and toes are in front, and elbows behind, if the left really is on the left."""
-    at = {bone: tree.positions[:, joint] for bone, joint in bones.items()}
-    up = at["LeftUpperArm"] + at["RightUpperArm"] - at["LeftUpperLeg"] - at["RightUpperLeg"]
-    ahead = np.cross(at["LeftUpperLeg"] - at["RightUpperLeg"], up)
-    ahead /= np.linalg.norm(ahead, axis=1, keepdims=True) + 1e-12
-    signs = sum(
-        at[f"{side}LowerLeg"]
-        - (at[f"{side}UpperLeg"] + at[f"{side}Foot"]) / 2.0
-        + (at.get(f"{side}Toes", at[f"{side}Foot"]) - at[f"{side}Foot"])
-        + ((at[f"{side}UpperArm"] + at[f"{side}Hand"]) / 2.0 - at[f"{side}LowerArm"]) / 4.0
-        for side in SIDES
-    )
-    return bool(np.median(np.sum(signs * ahead, axis=1)) < -_CLEARLY_BACKWARDS_M)
-
-
 def missing_bones(bones: Mapping[str, int]) -> list[str]:
     """A neck can stand in for a head."""
     return [bone for bone in _NEEDED if bone not in bones and not (bone == "Head" and "Neck" in bones)]
 
 
-def _complete(tree: Tree, ends: Mapping[str, int]) -> dict[str, int]:
-    bones = _limbs(tree, ends) | _trunk(tree, ends) | dict(ends)
+def _with_head(tree: Tree, ends: Mapping[str, int]) -> dict[str, int]:
+    """Return the ends with a head, if no joint is called that and one lies beyond the neck."""
+    if "Head" in ends or not all(side + end in ends for side in SIDES for end in _PARTS):
+        return dict(ends)
+    hands, feet = ([ends[side + end] for side in SIDES] for end in _PARTS)
+    if not all(tree.path(a, b) and tree.path(b, a) for a, b in (hands, feet)):
+        return dict(ends)
+    head = head_by_shape(tree, hands, feet, ends.get("Neck"))
+    return dict(ends) if head is None or head == ends.get("Neck") else {**ends, "Head": head}
+
+
+def _complete(tree: Tree, ends: Mapping[str, int], told: Mapping[str, int]) -> dict[str, int]:
+    """Return all the bones that follow from the hands, feet and head, and from those that the user told."""
+    ends = _with_head(tree, {**ends, **told})
+    bones = limb_bones(tree, ends, told) | _trunk(tree, ends) | ends
     for side in SIDES:
         if f"{side}Hand" in bones:
             bones[f"{side}Hand"] = _wrist(tree, bones[f"{side}Hand"])
         if f"{side}Foot" in bones and (toes := _toes(tree, side, bones[f"{side}Foot"])) is not None:
             bones[f"{side}Toes"] = toes
-    return bones
+    return bones | dict(told)
 
 
-def match_bones(tree: Tree, given: Mapping[str, int | None]) -> tuple[dict[str, int], list[str]]:
-    """The joint of each bone that the rig has, and what to tell the user. `given` wins; None there means no joint."""
+def _exchanged(bones: Mapping[str, int], end: str) -> dict[str, int]:
+    """Return the bones with the sides exchanged in the pair of limbs that has this end."""
+    return {
+        BONES[OPPOSITE[BONE_INDEX[bone]]] if part_of(bone) in _PARTS[end] else bone: joint
+        for bone, joint in bones.items()
+    }
+
+
+def _on_the_told_sides(tree: Tree, ends: Mapping[str, int], told: Mapping[str, int]) -> dict[str, int]:
+    """Return the ends with a pair exchanged where the user gives a joint of one limb to the other side."""
+    ends = dict(ends)
+    for end, parts in _PARTS.items():
+        if all(side + end in ends for side in SIDES):
+            agreement = sum(
+                sign * np.sign(tree.fork(joint, ends[f"Left{end}"]) - tree.fork(joint, ends[f"Right{end}"]))
+                for side, sign in SIDES.items()
+                for part in parts
+                if (joint := told.get(side + part)) is not None
+            )
+            if agreement < 0:
+                ends = _exchanged(ends, end)
+    return ends
+
+
+def _is_back_to_front(tree: Tree, bones: Mapping[str, int], is_by_shape: bool) -> bool:
+    """Return whether the legs' sides are exchanged. Names give way only to signs that nothing contradicts."""
+    knees, feet = facing_of(tree, bones)
+    if not is_by_shape:
+        return knees + feet < 0
+    signs: list[float] = [feet, knees] if len(tree.positions) == 1 else [knees, feet]  # a figure may have a bird's legs
+    signs.append(sum(names.side_of(tree.names[joint]) for joint in tree.path(bones["Hips"], bones["LeftFoot"])))
+    signs.append(tree.positions[0, bones["LeftUpperLeg"], 0] - tree.positions[0, bones["RightUpperLeg"], 0])
+    return next((bool(sign < 0) for sign in signs if sign), False)
+
+
+def _pairs_to_exchange(tree: Tree, bones: Mapping[str, int], told: Mapping[str, int], is_by_shape: bool) -> list[str]:
+    """Return the ends of the pairs of limbs whose sides are wrong. A pair of which the user told a joint is right."""
+    are_arms_told, are_legs_told = (any(part_of(bone) in parts for bone in told) for parts in _PARTS.values())
+    are_crossed = are_arms_crossed(tree, bones)
+    if are_legs_told:
+        return ["Hand"] if are_crossed and not are_arms_told else []
+    if are_arms_told:
+        return ["Foot"] if are_crossed else []
+    if _is_back_to_front(tree, bones, is_by_shape):
+        return ["Foot"] if are_crossed else ["Hand", "Foot"]
+    return ["Hand"] if are_crossed else []
+
+
+def _note_of_exchange(tree: Tree, bones: Mapping[str, int], ends: list[str]) -> str:
+    """Return what to tell of limbs that were exchanged against their names. `bones` are those that the names gave."""
+    as_named = mapping_line(f"Left{ends[0]}", tree.names[bones[f"Left{ends[0]}"]])
+    if len(ends) == 1:
+        return (
+            f"its {'arms' if ends == ['Hand'] else 'legs'} are named left for right, unlike its other limbs, so they "
+            "were swapped. To keep them, name both an arm's joint and a leg's under [bones]"
+        )
+    return (
+        "its left and right are named the wrong way round, or it is mirrored, so they were swapped. "
+        f"To keep them as they are named, give {as_named}"
+    )
+
+
+def match_bones(tree: Tree, given: Mapping[str, int | None]) -> Match:
+    """Find the joint of each bone that the rig has. `given` wins; None there means no joint."""
     told = {bone: joint for bone, joint in given.items() if joint is not None}
-    bones = _complete(tree, names.ends_by_name(tree) | told) | told
-    notes: list[str] = []
-    if missing_bones(bones) and not missing_bones(shaped := _complete(tree, ends_by_shape(tree))):
-        bones = shaped
-        notes = ["its names are unfamiliar, so its bones were found by their shape"]
-    if not missing_bones(bones) and (notes or not told) and _faces_backwards(tree, bones):
-        bones = {BONES[OPPOSITE[BONE_INDEX[bone]]]: joint for bone, joint in bones.items()}
-        notes = notes or ["its left and right are named the wrong way round, so they were swapped"]
+    bones = _complete(tree, _on_the_told_sides(tree, names.ends_by_name(tree), told), told)
+    is_by_shape = False
+    notes = []
+    if missing_bones(bones):
+        shaped = _complete(tree, _on_the_told_sides(tree, ends_by_shape(tree), told), told)
+        if is_by_shape := not missing_bones(shaped):
+            bones = shaped
+            notes.append(
+                "its names are unfamiliar, so its bones were found by their shape. Name any wrong ones under [bones]"
+            )
+    exchanged = [] if missing_bones(bones) else _pairs_to_exchange(tree, bones, told, is_by_shape)
+    is_side_told = any(part_of(bone) != bone for bone in told)  # and then the other limbs follow that one
+    if exchanged and not (is_by_shape or is_side_told):
+        notes.append(_note_of_exchange(tree, bones, exchanged))
+    for end in exchanged:
+        bones = _exchanged(bones, end)
     guessed = {bone: joint for bone, joint in bones.items() if bone not in given and joint not in told.values()}
-    return guessed | told, notes
+    return Match(guessed | told, is_by_shape, len(exchanged) == 2 and not is_by_shape, notes)

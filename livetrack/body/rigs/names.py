@@ -1,12 +1,15 @@
-"""The hands, feet and head of a rig, by their names. Other names mean different bones in different tools."""
+"""The names that mean one bone in every tool. Others, such as leg, arm and shoulder, do not."""
 
 import re
+import unicodedata
+from functools import lru_cache
 
 from livetrack.body.humanoid import SIDES
 from livetrack.body.rigs.tree import Tree
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _FILLERS = ("jnt", "joint", "bone", "bind", "def", "m", "c")
+_SIDE_WORDS = ("left", "right", "l", "r")
 _HELPER = re.compile(r"twist|roll|dummy|share|ribbon")
 _MARKERS = {"ik", "pole", "target", "ctrl", "end", "nub", "tip", "site"}
 _NAMES = {
@@ -18,11 +21,42 @@ _NAMES = {
     "Head": "head",
     "Neck": "neck",
 }
+# For the joints along a limb. A bone's own name comes before that of its joint, which may be a helper's.
+_CLEAR_NAMES = {
+    "Shoulder": ("clavicle|collar(bone)?",),
+    "UpperArm": ("up(per)?arm|armup(per)?|humerus",),
+    "LowerArm": ("forearm|low(er)?arm|armlow(er)?|radius", "elbow"),
+    "UpperLeg": ("thigh|up(per)?leg|legup(per)?|femur",),
+    "LowerLeg": ("shin|calf|low(er)?leg|leglow(er)?|tibia", "knee"),
+}
+_DETAIL = re.compile(
+    r"finger|thumb|index|(^|hand)(mid(dle)?|ring|little)$|pinky|digit|palm|carpal|toe|eye|jaw|face|hair"
+)
+# The standard names of MikuMikuDance. A word comes before any that is a part of it.
+_JAPANESE = {
+    "左": "left",
+    "右": "right",
+    "手首": "wrist",
+    "足首": "ankle",
+    "つま先": "toe",
+    "ひじ": "elbow",
+    "ひざ": "knee",
+    "頭": "head",
+    "首": "neck",
+    "捩": "twist",
+    "指": "finger",
+    "目": "eye",
+    "先": "tip",
+}
 _LIMB_WORDS = "hip|femur|tibia|foot|toe|clavicle|humerus|radius|wrist|hand|finger|thumb|collar|shoulder|elbow|knee"
 
 
-def _words(name: str) -> list[str]:
-    return [word.lower() for word in _WORD.findall(re.split("[:|]", name)[-1])]
+@lru_cache(maxsize=8192)
+def _words(name: str) -> tuple[str, ...]:
+    name = unicodedata.normalize("NFKC", re.split("[:|]", name)[-1])
+    for japanese, english in _JAPANESE.items():
+        name = name.replace(japanese, f" {english} ")
+    return tuple(word.lower() for word in _WORD.findall(name))
 
 
 def _means(name: str, side: str, part: str) -> bool:
@@ -47,6 +81,21 @@ def is_helper(name: str) -> bool:
     return bool(_HELPER.search("".join(_words(name))))
 
 
+def is_detail(name: str) -> bool:
+    """A joint of the fingers, the toes or the face."""
+    return bool(_DETAIL.search("".join(word for word in _words(name) if word not in _SIDE_WORDS)))
+
+
+def clearly_named(tree: Tree, part: str, path: list[int]) -> int | None:
+    """Return the first joint along a limb whose name can only mean this part, on either side."""
+    for pattern in _CLEAR_NAMES[part]:
+        for joint in path:
+            stem = "".join(word for word in _words(tree.names[joint]) if word not in (*_FILLERS, *_SIDE_WORDS))
+            if re.search(f"({pattern})(bend)?$", stem):
+                return joint
+    return None
+
+
 def is_second_half(tree: Tree, joint: int) -> bool:
     """Rigify cuts a limb's bones in two, as thigh.L and thigh.L.001."""
     return tree.names[joint] == f"{tree.names[tree.parents[joint]]}.001" and len(_words(tree.names[joint])) > 1
@@ -65,7 +114,7 @@ def ends_by_name(tree: Tree) -> dict[str, int]:
         for part, before in (("Hand", "LowerArm"), ("Foot", "LowerLeg")):
             found[side + part] = named(tree, side, part)
             if found[side + part] is None and (lower := named(tree, side, before)) is not None:
-                found[side + part] = max(tree.children(lower), key=lambda c: tree.distance_m(lower, c), default=None)
+                found[side + part] = tree.farthest_child(lower)
     return {bone: joint for bone, joint in found.items() if joint is not None}
 
 

@@ -2,27 +2,35 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from functools import reduce
 
 import numpy as np
 
 from livetrack.arrays import Floats
 from livetrack.body import guessing
-from livetrack.body.humanoid import BONES, PARENTS, SIDES, average_rest_positions, both_sides, humanoid
+from livetrack.body.humanoid import BONES, PARENTS, SIDES, average_rest_positions, both_sides, humanoid, tip_offsets
 from livetrack.body.kinematics import local_rotations_of
-from livetrack.body.limbs import END_OF_BONE, HEAD, HIPS, LEFT_LEG, NECK
+from livetrack.body.limbs import END_OF_BONE, HEAD, HIPS, LEFT_LEG, LEGS, NECK
 from livetrack.body.motion import Motion
+from livetrack.body.rigs import checks
 from livetrack.body.rigs.hinges import HINGED_LIMBS, is_tpose, twists_into_hinge_plane
-from livetrack.body.rigs.matching import match_bones, missing_bones
+from livetrack.body.rigs.matching import Match, match_bones, missing_bones
 from livetrack.body.rigs.tpose import Axes, find_axes, swung
-from livetrack.body.rigs.tree import Tree, without_tips
+from livetrack.body.rigs.tree import TIP, Tree
+from livetrack.body.rigs.wording import listed
 from livetrack.body.skeleton import Skeleton
-from livetrack.errors import LivetrackError, unknown_name
+from livetrack.errors import LivetrackError
 from livetrack.geometry.axes import y_up_points, y_up_rotation
 from livetrack.geometry.quaternions import IDENTITY
-from livetrack.geometry.rotations import from_rotation_vector, inverse, multiply, rotate, unit_length
+from livetrack.geometry.rotations import directions, from_rotation_vector, inverse, multiply, rotate, unit_length
 
 _AVERAGE = humanoid(average_rest_positions(1.0))
 _OWN_UNIT_M = 0.01
+_OWN_HEIGHTS_M = (0.8, 2.6)  # from the toes to the head's joint; an adult in inches would be less
+_ADULT_M = 1.75
+_LIKELY_STATURES_M = (1.35, 2.15)  # outside of which a guessed unit is guessed again
+_USABLE_STATURES_M = (0.1, 20.0)
 _SHORTEST_AIMED_M = 0.03
 _FARTHEST_HIPS = 0.2  # statures from the hip joints; a root that is farther lies on the floor
 _COLLAR_SHARE = 0.85  # of the way from a shoulder to the midline, where a collar bone starts
@@ -36,6 +44,7 @@ class Hints:
     metres_per_unit: float | None = None
     up_axis: str | None = None
     joints: Mapping[str, str] = field(default_factory=dict)  # by bone; empty for a bone that the rig lacks
+    is_mirrored: bool = False  # its axes are left-handed
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,12 +57,26 @@ class Rig:
     body: Skeleton  # standing on y = 0
     hips_offset: Floats  # from the hips' joint, in their frame
     is_own: bool  # it is the humanoid already
-    notes: list[str]
+    is_mirrored: bool
+    notes: list[str]  # what is in doubt about it, whatever it is used for
+    notes_as_a_clip: list[str]  # the further doubts, if its motion is taken for a person's
+    unmapped_motion: list[str]  # the joints that move and carry no bone
+    is_by_shape: bool  # its bones were not found by their names
+
+    @property
+    def stature_m(self) -> float:
+        return _stature_m(self.body)
+
+    def as_hints(self, names: tuple[str, ...]) -> Hints:
+        """Return all that was given or guessed, as a mapping file would say it. `names` are the joints'."""
+        by_bone = {bone: names[self.joints[bone]] if bone in self.joints else "" for bone in BONES}
+        return Hints(self.metres_per_unit, self.up_axis, by_bone, self.is_mirrored)
 
     def convert(self, motion: Motion) -> Motion:
         """Return the rig's motion, whose End Sites are joints, on the humanoid. It is turned Y up, and not moved."""
-        positions, rotations = replace(motion, translations=motion.translations * self.metres_per_unit).world_poses()
-        upright = y_up_rotation(self.up_axis)
+        scale = -self.metres_per_unit if self.is_mirrored else self.metres_per_unit
+        positions, rotations = replace(motion, translations=motion.translations * scale).world_poses()
+        upright = y_up_rotation(_reflected(self.up_axis, self.is_mirrored))
         at = {bone: rotate(upright, positions[:, joint]) for bone, joint in self.joints.items()}
         world = {
             bone: multiply(multiply(upright, unit_length(rotations[:, joint])), self.axes[bone])
@@ -75,6 +98,18 @@ class Rig:
             is_chain = PARENTS.count(parent) == 1 and {bone, BONES[child]} <= at.keys()
             if is_chain and np.linalg.norm(offset) > _SHORTEST_AIMED_M:
                 world[bone] = swung(world[bone], offset, at[BONES[child]] - at[bone])
+
+
+def _reflected(axis: str, is_mirrored: bool) -> str:
+    """Return what becomes of an axis if its rig is mirrored.
+
+    That is done by negating every position, which leaves rotations as they are, and turns the rig upside down.
+    """
+    return f"-{axis}".removeprefix("--") if is_mirrored else axis
+
+
+def _stature_m(body: Skeleton) -> float:
+    return float(body.rest_positions[HEAD, 1] + tip_offsets(body)[HEAD][1])
 
 
 def _square_loose_hinges(world: Axes) -> None:
@@ -142,61 +177,136 @@ def _is_own(motion: Motion) -> bool:
     return (
         [skeleton.parents[joint] for joint in order] == [-1, *(order[parent] for parent in PARENTS[1:])]
         and is_tpose(at)
-        and 0.3 < np.ptp(rest[:, 1]) < 5.0
+        and all(rest[leg.toes, 2] >= rest[leg.end, 2] for leg in LEGS)
+        and _OWN_HEIGHTS_M[0] < np.ptp(rest[:, 1]) < _OWN_HEIGHTS_M[1]
     )
 
 
-def _check_limbs(tree: Tree, joints: Mapping[str, int]) -> None:
-    if missing := missing_bones(joints):
-        raise LivetrackError(f"It is not a whole humanoid: nothing was found for {', '.join(missing)}.")
-    for upper, lower, end, *_ in HINGED_LIMBS:
-        lengths = [tree.distance_m(joints[a], joints[b]) for a, b in ((upper, lower), (lower, end))]
-        if min(lengths) <= 0.25 * max(lengths):
-            named = ", ".join(f"{tree.names[joints[bone]]} as {bone}" for bone in (upper, lower, end))
-            raise LivetrackError(f"These do not make a human limb: {named}.")
-    for side in SIDES:
-        for a, b in ((f"{side}UpperLeg", "LeftUpperArm"), ("LeftUpperArm", "RightUpperArm")):
-            if not tree.distance_m(joints[a], joints[b]):
-                raise LivetrackError(f"It has no trunk: {a} and {b} are in one place.")
-
-
-def find_rig(motion: Motion, hints: Hints) -> Rig:
-    """Work out the rig of a motion, which has at least one frame and its End Sites as joints."""
-    names = motion.skeleton.names
-    is_own = _is_own(motion) and not hints.joints
+def _given_joints(hints: Hints, names: tuple[str, ...]) -> dict[str, int | None]:
     for name in hints.joints.values():
         if name and name not in names:
-            raise unknown_name("joint", name, names)
-    metres_per_unit = hints.metres_per_unit or (
-        _OWN_UNIT_M if is_own else guessing.metres_per_unit(without_tips(motion))
-    )
-    tree = Tree(motion, metres_per_unit)
-    up_axis = hints.up_axis or ("y" if is_own else guessing.up_axis(names, tree.positions))
+            nearest = listed(get_close_matches(name, names, cutoff=0.0))
+            encoding = "" if name.isascii() else " If its letters are garbled, save that file as UTF-8."
+            raise LivetrackError(
+                f"Unknown joint {name!r} in its mapping file. The nearest that it has are {nearest}.{encoding}"
+            )
+    return {bone: names.index(name) if name else None for bone, name in hints.joints.items()}
+
+
+def _unit_of_body(motion: Motion, tree: Tree, joints: Mapping[str, int]) -> float:
+    """Return the unit that the body's own bones suggest, without what carries it, or hangs on its trunk."""
+    carrier = reduce(tree.fork, joints.values())
+    ends = [joints[bone] for bone in joints if bone.endswith(("Hand", "Foot", "Head"))]
+    body = {each for joint in joints.values() for each in tree.path(carrier, joint)}
+    body |= {each for end in ends for each in tree.below(end) if not tree.is_tip(each)}
+    return guessing.metres_per_unit(motion, body)
+
+
+def _matched(motion: Motion, hints: Hints) -> tuple[Tree, float, Match]:
+    """Return a rig at about an adult's size, the metres per unit that give it that, and its bones.
+
+    Its true size plays no part, so that a giant or a doll is understood as a person is.
+    """
+    names = motion.skeleton.names
+    given = _given_joints(hints, names)
+    sign = -1.0 if hints.is_mirrored else 1.0
+    scale = guessing.metres_per_unit(motion, {joint for joint, name in enumerate(names) if not name.endswith(TIP)})
+    tree = Tree(motion, sign * scale)
+    match = match_bones(tree, given)
+    if not missing_bones(match.joints) and (better := _unit_of_body(motion, tree, match.joints)) != scale:
+        scale = better
+        tree = Tree(motion, sign * scale)
+        match = match_bones(tree, given)
+    checks.require_limbs(tree, match.joints, given)
+    return tree, scale, match
+
+
+def _guess_up_axis(tree: Tree, joints: Mapping[str, int], is_own: bool) -> str:
+    """Return the tree's up axis. A rig that is like livetrack's own has y, unless it stands on another floor."""
+    positions = tree.positions[:, list(joints.values())]
+    feet = [at for at, bone in enumerate(joints) if bone.endswith(("Foot", "Toes"))]
+    rest = tree.skeleton.rest_positions
+    rest_up = sum(rest[joints[f"{side}UpperArm"]] - rest[joints[f"{side}Foot"]] for side in SIDES)
+    axis = guessing.up_axis(positions, feet, directions(np.asarray(rest_up)))
+    if is_own and guessing.has_floor(positions, "y") and positions[..., 1].mean() > guessing.LYING_HEIGHT_M:
+        return "y"
+    return "y" if is_own and not guessing.has_floor(positions, axis) else axis
+
+
+def _body_at_rest(tree: Tree, joints: Mapping[str, int], axes: Axes) -> tuple[Floats, Floats]:
+    """Return where all the bones are in the T-pose, standing on y = 0, and the hips' offset from their joint."""
+    rest = _rest_positions(tree, joints, axes)
+    stature_m = _leg_length(rest) / _leg_length(_AVERAGE.rest_positions)
+    _fill_in(rest, stature_m)
+    floor_y = rest[both_sides("Toes"), 1].min() - stature_m * _AVERAGE.rest_positions[LEFT_LEG.toes, 1]
+    return rest - (rest[HIPS, 0], floor_y, rest[HIPS, 2]), rest[HIPS].copy()
+
+
+def _unit_m(hints: Hints, stated_unit_m: float | None, guessed_unit_m: float, stature_units: float) -> float:
+    """Return the user's unit; else the format's, if it gives a usable size; else the guess."""
+    least_m, most_m = _USABLE_STATURES_M
+    if hints.metres_per_unit:
+        if not least_m < (stature_m := hints.metres_per_unit * stature_units) < most_m:
+            raise LivetrackError(
+                f"It is {stature_m:.3g} m tall if a unit is {hints.metres_per_unit:g} m, and must be from "
+                f"{least_m:g} to {most_m:g} m. Give unit_m = {guessed_unit_m:.4g} in its mapping file, or no unit_m."
+            )
+        return hints.metres_per_unit
+    if stated_unit_m and least_m < stated_unit_m * stature_units < most_m:
+        return stated_unit_m
+    return guessed_unit_m
+
+
+def find_rig(motion: Motion, hints: Hints, stated_unit_m: float | None = None) -> Rig:
+    """Work out the rig of a motion, which has at least one frame and its End Sites as joints.
+
+    `stated_unit_m` is the unit of the file's format, if that has one.
+    """
+    names = motion.skeleton.names
+    is_own = _is_own(motion) and not (hints.joints or hints.is_mirrored or stated_unit_m)
     if is_own:
-        joints = {bone: names.index(bone) for bone in BONES}
-        notes = list[str]()
+        scale = stated_unit_m = _OWN_UNIT_M
+        tree = Tree(motion, scale)
+        match = Match({bone: names.index(bone) for bone in BONES}, is_by_shape=False, is_reversed=False, notes=[])
+    else:
+        tree, scale, match = _matched(motion, hints)
+    joints = match.joints
+    up_axis = hints.up_axis or _reflected(_guess_up_axis(tree, joints, is_own), hints.is_mirrored)
+    if is_own:
         axes: Axes = dict.fromkeys(BONES, np.array(IDENTITY))
         rests_as_a_body = True
     else:
-        joints, notes = match_bones(tree, {b: names.index(name) if name else None for b, name in hints.joints.items()})
-        _check_limbs(tree, joints)
-        axes, rests_as_a_body = find_axes(tree, joints, y_up_points(np.eye(3), up_axis)[:, 1])
-    rest = _rest_positions(tree, joints, axes)
-    stature_m = _leg_length(rest) / _leg_length(_AVERAGE.rest_positions)
-    if not 0.3 < stature_m < 5.0:
-        raise LivetrackError(f"It is {stature_m:.3g} m tall if a unit is {metres_per_unit:g} m.")
-    _fill_in(rest, stature_m)
-    hips_offset = rest[HIPS].copy()
-    floor_y = rest[both_sides("Toes"), 1].min() - stature_m * _AVERAGE.rest_positions[LEFT_LEG.toes, 1]
-    rest -= (rest[HIPS, 0], floor_y, rest[HIPS, 2])
+        up = y_up_points(np.eye(3), _reflected(up_axis, hints.is_mirrored))[:, 1]
+        axes, rests_as_a_body = find_axes(tree, joints, up)
+    rest, hips_offset = _body_at_rest(tree, joints, axes)
+    stature_units = _stature_m(humanoid(rest)) / scale
+    if not stature_units > 0.0:
+        raise LivetrackError("Its head is below its feet. Name the right joints under [bones] in a mapping file.")
+    is_likely = _LIKELY_STATURES_M[0] < scale * stature_units < _LIKELY_STATURES_M[1]
+    guessed_unit_m = scale if is_likely else guessing.unit_near(_ADULT_M / stature_units)
+    unit_m = _unit_m(hints, stated_unit_m, guessed_unit_m, stature_units)
+    extras = checks.moving_extras(tree, joints)
+    if hints.is_mirrored or not match.is_reversed:
+        mirror_notes = []
+    else:
+        mirror_notes = ["if it comes from a left-handed program and its names are right, give mirrored = true"]
     return Rig(
-        metres_per_unit=metres_per_unit,
+        metres_per_unit=unit_m,
         up_axis=up_axis,
         joints=joints,
         axes=axes,
         rests_as_a_body=rests_as_a_body,
-        body=humanoid(rest),
-        hips_offset=hips_offset,
+        body=humanoid(rest * (unit_m / scale)),
+        hips_offset=hips_offset * (unit_m / scale),
         is_own=is_own,
-        notes=notes,
+        is_mirrored=hints.is_mirrored,
+        notes=[*match.notes, *checks.doubts_of_sides(tree, joints)],
+        notes_as_a_clip=[
+            *mirror_notes,
+            *checks.doubts_of_a_person(tree, joints, unit_m * stature_units, guessed_unit_m),
+            *checks.doubts_of_speed(tree, joints["Hips"]),
+            *checks.doubts_of_lost_motion(tree, joints, extras),
+        ],
+        unmapped_motion=[names[joint] for joint in extras],
+        is_by_shape=match.is_by_shape,
     )

@@ -90,14 +90,19 @@ class _Finder:
         own = self.direction(bone, child, bone).mean(axis=0)
         self.axes[bone] = swung(self.axes[bone], along, own)
 
-    def hinge_twist(self, limb: HingedLimb) -> Floats:
-        """Return the one twist of a limb's upper bone that best puts all of its bending in its hinge's plane."""
+    def hinge_twist(self, limb: HingedLimb, keeps_front: bool = False) -> Floats:
+        """Return the one twist of a limb's upper bone that best puts all of its bending in its hinge's plane.
+
+        With `keeps_front`, a limb that bends backwards, as a bird's leg does, is not turned round.
+        """
         lower = rotate(inverse(self.axes[limb.upper]), self.direction(limb.lower, limb.end, limb.upper))
         ahead = lower @ limb.bending
         aside = lower @ np.cross(limb.along, limb.bending)
         weights = np.hypot(ahead, aside) ** 2
         habit = _ELBOW_HABIT if limb.is_arm else _KNEE_HABIT
         angle = np.arctan2(np.mean(weights * aside), np.mean(weights * ahead) + habit)
+        if keeps_front and abs(angle) > np.pi / 2.0:
+            angle -= np.copysign(np.pi, angle)
         return from_rotation_vector(limb.along * angle)
 
     def from_rest(self, rest: Mapping[str, Floats]) -> None:
@@ -116,7 +121,7 @@ class _Finder:
             else:
                 seen_from_ahead = rotate(inverse(facing), rest[limb.end] - rest[limb.upper]) * (1.0, 1.0, 0.0)
                 self.axes[limb.end] = self.axes[limb.toes] = multiply(facing, shortest_turn(-Y, seen_from_ahead))
-            twist = self.hinge_twist(limb)
+            twist = self.hinge_twist(limb, keeps_front=not limb.is_arm)
             for bone in (limb.upper, limb.lower):
                 self.axes[bone] = multiply(self.axes[bone], twist)
 

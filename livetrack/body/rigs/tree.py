@@ -8,6 +8,7 @@ from livetrack.arrays import Floats
 from livetrack.body.motion import Motion
 from livetrack.body.skeleton import Skeleton
 from livetrack.geometry.quaternions import IDENTITY
+from livetrack.geometry.rotations import directions
 
 TIP = " (End Site)"
 _COINCIDENT_M = 0.002
@@ -37,16 +38,31 @@ class Tree:
     """A rig's joints, with their world poses in frames from all through its motion."""
 
     def __init__(self, motion: Motion, metres_per_unit: float) -> None:
+        frame_count = len(motion)
         motion = motion.sampled()
+        self.step_s = motion.frame_time_s * round(frame_count / len(motion))  # from one of its frames to the next
         translations = motion.translations * metres_per_unit
         self.names = motion.skeleton.names
         self.parents = motion.skeleton.parents
         # Position channels replace the offsets, and some exporters leave the offsets empty.
         self.skeleton = Skeleton(self.names, self.parents, np.median(translations, axis=0))
         self.positions, self.rotations = Motion(self.skeleton, translations, motion.local_rotations, 0.0).world_poses()
+        self._children: list[list[int]] = [[] for _ in self.parents]
+        for child in range(1, len(self.parents)):
+            self._children[self.parents[child]].append(child)
 
     def children(self, joint: int) -> list[int]:
-        return [child for child, parent in enumerate(self.parents) if parent == joint]
+        return self._children[joint]
+
+    def farthest_child(self, joint: int) -> int | None:
+        return max(self.children(joint), key=lambda child: self.distance_m(joint, child), default=None)
+
+    def below(self, joint: int) -> list[int]:
+        """Return a joint and all that it carries."""
+        found = [joint]
+        for each in found:
+            found.extend(self.children(each))
+        return found
 
     def is_tip(self, joint: int) -> bool:
         return self.names[joint].endswith(TIP)
@@ -64,7 +80,13 @@ class Tree:
 
     def path(self, start: int, end: int) -> list[int]:
         """The joints that carry `end` but not `start`, and `end` itself."""
-        return [joint for joint in self.lineage(end) if joint > self.fork(start, end)]
+        fork = self.fork(start, end)
+        return [joint for joint in self.lineage(end) if joint > fork]
 
     def distance_m(self, a: int, b: int) -> float:
         return float(np.median(np.linalg.norm(self.positions[:, a] - self.positions[:, b], axis=-1)))
+
+    def cosine(self, first: tuple[int, int], second: tuple[int, int]) -> float:
+        """Return the usual cosine between two lines, each from one joint to another."""
+        a, b = (directions(self.positions[:, end] - self.positions[:, start]) for start, end in (first, second))
+        return float(np.median(np.sum(a * b, axis=-1)))

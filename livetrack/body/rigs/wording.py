@@ -1,5 +1,6 @@
 """Joints' names in messages."""
 
+import json
 from collections.abc import Sequence
 
 from livetrack.printable import printable
@@ -14,3 +15,8 @@ def listed(names: Sequence[str]) -> str:
     if len(names) > _MOST_LISTED:
         shown.append(f"{len(names) - _MOST_LISTED} more")
     return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
+
+
+def mapping_line(bone: str, joint: str) -> str:
+    """Return what a mapping file says to give a joint to a bone."""
+    return printable(f"[bones] {bone} = {json.dumps(joint, ensure_ascii=False)}")

@@ -63,9 +63,9 @@ def _outcome(trial: Trial) -> Outcome:
     if trial.livetrack_version != VERSION:
         raise LivetrackError(f"A worker has livetrack {VERSION}. Install {trial.livetrack_version} there.")
     name = Path(trial.clip_name)
-    read = humanoid_clip(parse_bvh(trial.clip_text, name), name, trial.hints)
+    read = humanoid_clip(parse_bvh(trial.clip_text, name), name, trial.hints, "the clips' mapping in the study file")
     clip = read.standing()
-    warnings = list(read.warnings)
+    warnings = read.notices
     rig = VirtualRig(trial.layout, trial.model, trial.solver, trial.simulation_seed, trial.calibration)
     scores = score(clip, rig.capture(clip, warnings.append), trial.metrics)
     return {"scores": summaries(scores), "warnings": warnings}

@@ -1,5 +1,6 @@
 """Any BVH, human or not, in metres with Y up; and the way back to the file's own hierarchy, units and axes."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -10,7 +11,7 @@ from livetrack.animation.performance import Actor, Performance
 from livetrack.arrays import Floats
 from livetrack.body import guessing
 from livetrack.body.motion import Motion
-from livetrack.body.rigs.rig import Hints
+from livetrack.body.rigs.rig import Hints, find_rig
 from livetrack.body.rigs.tree import with_tips, without_tips
 from livetrack.errors import LivetrackError, unknown_name
 from livetrack.formats.bvh.channels import channel_axes, save_edited
@@ -32,6 +33,18 @@ def _in_world(motion: Motion, scale: float, rotation: Floats) -> Motion:
     return Motion(skeleton, translations, rotations, motion.frame_time_s)
 
 
+def _unit_and_up_axis(bvh: BvhFile, source: Motion, hints: Hints) -> tuple[float, str]:
+    """Return those of a person's rig, as every command has them, or else a guess that suits any skeleton."""
+    if not (hints.metres_per_unit and hints.up_axis):
+        with suppress(LivetrackError):
+            rig = find_rig(source, hints)
+            return rig.metres_per_unit, rig.up_axis
+    unit_m = hints.metres_per_unit or guessing.metres_per_unit(bvh.motion)
+    names = bvh.motion.skeleton.names
+    feet = [names.index(name) for name in guessing.foot_joints(names)]
+    return unit_m, hints.up_axis or guessing.up_axis(unit_m * bvh.motion.sampled().world_poses()[0], feet)
+
+
 @dataclass(frozen=True, eq=False)
 class BvhClip:
     path: Path
@@ -47,10 +60,9 @@ class BvhClip:
             raise LivetrackError(f"{path} has no frames. Give a clip with some motion in it.")
         if hints.up_axis not in (None, *UP_AXES):
             raise unknown_name("up axis", hints.up_axis, UP_AXES)
-        unit_m = hints.metres_per_unit or guessing.metres_per_unit(bvh.motion)
-        some = bvh.motion.sampled()
-        up_axis = hints.up_axis or guessing.up_axis(some.skeleton.names, unit_m * some.world_poses()[0])
-        motion = _in_world(with_tips(bvh.motion, bvh.tips), unit_m, y_up_rotation(up_axis))
+        source = with_tips(bvh.motion, bvh.tips)
+        unit_m, up_axis = _unit_and_up_axis(bvh, source, hints)
+        motion = _in_world(source, unit_m, y_up_rotation(up_axis))
         actor = Actor(motion, {_FILE_ROW: np.arange(len(motion), dtype=float)})
         return cls(path, bvh, unit_m, up_axis, Performance((actor,)))
 

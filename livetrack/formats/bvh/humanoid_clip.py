@@ -1,15 +1,15 @@
 """Any humanoid BVH, as the humanoid's motion."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from livetrack.body.humanoid import BONES, both_sides
+from livetrack.body.humanoid import both_sides
 from livetrack.body.limbs import HIPS
 from livetrack.body.motion import Motion
 from livetrack.body.rigs.rig import Hints, Rig, find_rig
+from livetrack.body.rigs.telling import as_warnings, how_it_was_read, refusal
 from livetrack.body.rigs.tree import with_tips
 from livetrack.errors import LivetrackError
 from livetrack.formats.bvh.reader import BvhFile, read_bvh
@@ -59,7 +59,7 @@ class HumanoidClip:
     source: Motion  # as the file has it, with its End Sites
     rig: Rig
     warnings: list[str]
-    guesses: Sequence[str] = ()
+    guesses: list[str]
 
     @property
     def notices(self) -> list[str]:
@@ -79,27 +79,28 @@ class HumanoidClip:
 
     def hints(self) -> Hints:
         """Return all that was given or guessed about the rig, as a mapping file would say it."""
-        names = self.source.skeleton.names
-        joints = self.rig.joints
-        by_bone = {bone: names[joints[bone]] if bone in joints else "" for bone in BONES}
-        return Hints(self.rig.metres_per_unit, self.rig.up_axis, by_bone)
+        return self.rig.as_hints(self.source.skeleton.names)
 
 
-def humanoid_clip(bvh: BvhFile, path: Path, hints: Hints) -> HumanoidClip:
+def humanoid_clip(bvh: BvhFile, path: Path, hints: Hints, mapping_option: str = "--mapping") -> HumanoidClip:
+    """Return a BVH as a person's motion. Messages name `mapping_option` as the way to give a mapping file."""
     if not len(bvh.motion):
         raise LivetrackError(f"{path} has no frames. Give a clip with some motion in it.")
     source = with_tips(bvh.motion, bvh.tips)
     try:
         rig = find_rig(source, hints)
     except LivetrackError as error:
-        raise LivetrackError(
-            f"Cannot use the rig of {path}. {error} If it is a person, give its bones and unit in a mapping file "
-            "(docs/simulation.md)."
-        ) from None
+        raise refusal(f"the rig of {path}", error, mapping_option) from None
     if not rig.is_own:
         source = _without_added_pose(source, rig.metres_per_unit)
-    notes = [f"{path}: {note}. livetrack rig shows the result." for note in rig.notes]
-    return HumanoidClip(source, rig, [*bvh.warnings, *notes])
+    notes = [*rig.notes, *rig.notes_as_a_clip]
+    is_as_we_write = rig.is_own and rig.up_axis == "y" and not rig.unmapped_motion
+    return HumanoidClip(
+        source,
+        rig,
+        warnings=[*bvh.warnings, *as_warnings(path, notes, mapping_option)],
+        guesses=[] if is_as_we_write else [how_it_was_read(path, rig, hints, mapping_option)],
+    )
 
 
 def read_humanoid_clip(path: Path, hints: Hints | None = None) -> HumanoidClip:

@@ -10,7 +10,7 @@ import numpy as np
 
 from livetrack import limits
 from livetrack.arrays import Floats
-from livetrack.body.motion import Motion
+from livetrack.body.motion import Motion, Pose
 from livetrack.body.rigs.wording import listed
 from livetrack.body.skeleton import Skeleton
 from livetrack.errors import LivetrackError
@@ -32,6 +32,8 @@ _COMMENT = re.compile(r"^[ \t]*+(#|//).*\n?", re.MULTILINE)
 _ROWS_AT_ONCE = 2000
 _ROWS_SHARE_OF_WORK = 0.6  # the rest is making rotations of them
 _POSE_FRAME_TIME_S = 1 / 30  # files of one pose often say 0
+_FEWEST_SHIFTING_JOINTS = 8
+_COLLAPSED_SHARE = 0.005  # of its offset; a position in metres beside an offset in centimetres is more
 _LONGEST_POSE_S = 60.0  # the Frame Time of such a file, beyond which it is taken for damage
 
 
@@ -52,6 +54,14 @@ class BvhFile:
     def tips(self) -> dict[int, Floats]:
         """The End Sites' offsets, by joint."""
         return {index: np.array(joint.tip) for index, joint in enumerate(self.joints) if joint.tip}
+
+    def posed(self) -> "BvhFile":
+        """Return this file, with its rest pose as its one frame if it is a rig alone."""
+        if len(self.motion):
+            return self
+        skeleton = self.motion.skeleton
+        at_rest = Pose(skeleton, skeleton.offsets, np.tile(IDENTITY, (len(skeleton.names), 1)))
+        return replace(self, motion=Motion.still(at_rest))
 
 
 def _bare_hierarchy(text: str) -> str:
@@ -168,6 +178,25 @@ def _to_motion(joints: list[Joint], values: Floats, frame_time_s: float, progres
     return Motion(skeleton, translations, rotations, frame_time_s)
 
 
+def _are_positions_shifts(joints: list[Joint], motion: Motion) -> bool:
+    """Return whether position channels are measured from the offsets, as three.js and some exporters have them."""
+    lengths = np.linalg.norm(motion.skeleton.offsets, axis=1)
+    shifting = [
+        index
+        for index, joint in enumerate(joints)
+        if index and lengths[index] and any(channel.endswith("position") for channel in joint.channels)
+    ]
+    if len(shifting) < _FEWEST_SHIFTING_JOINTS or not len(motion):
+        return False
+    shares = np.linalg.norm(motion.translations[0, shifting], axis=1) / lengths[shifting]
+    return bool(np.median(shares) < _COLLAPSED_SHARE)
+
+
+def _with_offsets_added(joints: list[Joint], motion: Motion) -> Motion:
+    has_channel = [[f"{axis}position" in joint.channels for axis in "xyz"] for joint in joints]
+    return replace(motion, translations=motion.translations + np.where(has_channel, motion.skeleton.offsets, 0.0))
+
+
 def read_bvh_text(path: Path) -> str:
     require_kind(path, "bvh")
     return read_names_and_numbers(path, "BVH")[0]
@@ -214,6 +243,12 @@ def _parse(text: str, path: Path, progress: Progress) -> BvhFile:
     if int(stated_frames) != len(motion):
         warnings.append(
             f"{path} says that it has {stated_frames} frames but holds {len(motion)}. All of those were read."
+        )
+    if _are_positions_shifts(joints, motion):
+        motion = _with_offsets_added(joints, motion)
+        warnings.append(
+            f"{path} has position channels that are about 0 where its OFFSETs are not, so the two were added. "
+            "Most programs would show it collapsed; livetrack export saves it as they expect."
         )
     warnings += renaming_warnings(path, [joint.name for joint in joints], motion.skeleton.names)
     return BvhFile(motion, _with_decimal_points(hierarchy), joints, values, warnings)

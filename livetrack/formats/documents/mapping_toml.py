@@ -9,7 +9,7 @@ from pathlib import Path
 from livetrack.body.humanoid import BONES
 from livetrack.body.rigs.rig import Hints
 from livetrack.errors import LivetrackError, unknown_name
-from livetrack.formats.documents.sections import Document, Number, Text, reading_toml
+from livetrack.formats.documents.sections import Document, Number, Switch, Text, reading_toml
 from livetrack.formats.documents.toml_files import write_toml
 from livetrack.geometry.axes import UP_AXES
 
@@ -17,6 +17,7 @@ from livetrack.geometry.axes import UP_AXES
 class _MappingFile(Document):
     unit_m: Number | None = None
     up: Text | None = None
+    mirrored: Switch = False
     bones: dict[str, Text] = {}  # each bone's joint, or "" if the rig has none
 
 
@@ -26,7 +27,7 @@ def _check_joints(joint_of_bone: Mapping[str, str]) -> None:
         if bone not in BONES:
             raise unknown_name("bone", bone, BONES)
         if joint and uses[joint] > 1:
-            raise LivetrackError(f'{joint} is given to two bones. Give one of them another joint, or "".')
+            raise LivetrackError(f'{joint!r} is given to two bones. Give one of them another joint, or "".')
 
 
 def load_mapping(path: Path | None) -> Hints:
@@ -39,8 +40,11 @@ def load_mapping(path: Path | None) -> Hints:
         if up_axis is not None and up_axis not in UP_AXES:
             raise unknown_name("up axis", file.up, UP_AXES)
         _check_joints(file.bones)
-        return Hints(metres_per_unit=file.unit_m, up_axis=up_axis, joints=file.bones)
+        return Hints(metres_per_unit=file.unit_m, up_axis=up_axis, joints=file.bones, is_mirrored=file.mirrored)
 
 
 def save_mapping(path: Path, hints: Hints) -> None:
-    write_toml(path, "mapping", {"unit_m": hints.metres_per_unit, "up": hints.up_axis, "bones": dict(hints.joints)})
+    mirrored = {"mirrored": True} if hints.is_mirrored else {}
+    write_toml(
+        path, "mapping", {"unit_m": hints.metres_per_unit, "up": hints.up_axis, **mirrored, "bones": dict(hints.joints)}
+    )

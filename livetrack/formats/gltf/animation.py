@@ -13,7 +13,8 @@ from livetrack.errors import LivetrackError
 from livetrack.formats.gltf.avatar import GltfAvatar, rotations_in
 from livetrack.formats.gltf.glb import Glb
 from livetrack.formats.gltf.mannequin import mannequin
-from livetrack.geometry.rotations import continuous, multiply, rotate, unit_length
+from livetrack.formats.joint_names import distinct
+from livetrack.geometry.rotations import continuous, inverse, multiply, rotate, unit_length
 
 
 class _Animation:
@@ -34,9 +35,11 @@ class _Animation:
 
     def add_props(self, props: Mapping[str, Floats]) -> None:
         document = self._glb.document
-        for name, poses in props.items():
+        names = distinct(list(props), "_", taken=[str(node.get("name")) for node in document["nodes"]])
+        for name, poses in zip(names, props.values(), strict=True):
             node = self._glb.append("nodes", {"name": name})
-            document["scenes"][document.get("scene", 0)]["nodes"].append(node)
+            if document.get("scenes"):
+                document["scenes"][document.get("scene", 0)].setdefault("nodes", []).append(node)
             self.add(node, poses[:, :3])
             self.add(node, poses[:, 3:])
 
@@ -68,11 +71,22 @@ def _tidy(glb: Glb) -> None:
     for node in document["nodes"]:
         if node.get("children") == []:
             del node["children"]
-    for primitive in (primitive for mesh in document.get("meshes", ()) for primitive in mesh["primitives"]):
+    for view in document.get("bufferViews", ()):
+        if view.get("byteStride") == 0:
+            del view["byteStride"]
+    primitives = [primitive for mesh in document.get("meshes", ()) for primitive in mesh["primitives"]]
+    for primitive in primitives:
         if primitive.get("targets") == []:
             del primitive["targets"]
-        if "NORMAL" in primitive["attributes"]:
-            _normalise(glb, primitive["attributes"]["NORMAL"])
+    for accessor in {each["attributes"]["NORMAL"] for each in primitives if "NORMAL" in each["attributes"]}:
+        _normalise(glb, accessor)
+
+
+def _in_file(poses: Floats, avatar: Avatar) -> Floats:
+    """Return world poses (frames, 7) in the unit and axes of an avatar's own file."""
+    file_from_ours = inverse(avatar.upright)
+    positions = rotate(file_from_ours, poses[:, :3]) / avatar.metres_per_unit
+    return np.hstack([positions, multiply(file_from_ours, poses[:, 3:])])
 
 
 def animated_avatar(own: GltfAvatar, performance: Performance, driven: list[int], name: str) -> Glb:
@@ -81,7 +95,7 @@ def animated_avatar(own: GltfAvatar, performance: Performance, driven: list[int]
     glb = copy.deepcopy(own.glb)
     try:
         _tidy(glb)
-    except (KeyError, IndexError, TypeError, ValueError) as error:
+    except (KeyError, IndexError, TypeError, ValueError, AttributeError) as error:
         raise LivetrackError(f"The avatar's meshes are broken ({error!r}). Export it again.") from None
     animation = _Animation(glb, name, len(motion), motion.frame_time_s)
     parent_from_world = own.root_parent_from_world
@@ -90,7 +104,7 @@ def animated_avatar(own: GltfAvatar, performance: Performance, driven: list[int]
     for column, joint in enumerate(driven):
         _in_parts(glb.document["nodes"][own.nodes[joint]], own.local_matrices[joint])
         animation.add(own.nodes[joint], rotations[:, column])
-    animation.add_props(performance.props)
+    animation.add_props({name: _in_file(poses, own.avatar) for name, poses in performance.props.items()})
     return glb
 
 

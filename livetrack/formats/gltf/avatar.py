@@ -1,23 +1,31 @@
 """The humanoid in a VRM 0.x, VRM 1.0 or plain binary glTF file."""
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from livetrack.animation.retargeting.avatar import Avatar, avatar_of_rig, carrier_of
 from livetrack.arrays import Floats
-from livetrack.body.humanoid import BONES
+from livetrack.body.humanoid import BONES, OPPOSITE
 from livetrack.body.motion import Motion, Pose
 from livetrack.body.rigs.hinges import is_tpose
 from livetrack.body.rigs.rig import Hints, Rig, find_rig
 from livetrack.body.skeleton import Skeleton
 from livetrack.errors import LivetrackError
 from livetrack.formats.gltf.glb import Glb
+from livetrack.formats.joint_names import distinct, renaming_warnings
 from livetrack.geometry.quaternions import IDENTITY
 from livetrack.geometry.rotations import from_matrix, inverse, multiply, rotate, to_matrix
-from livetrack.limits import DEEPEST_NESTING, MOST_JOINTS
+from livetrack.limits import MOST_JOINTS
+
+_LONGEST_NAME = 1000
+_FARTHEST = 1e30
+_UNIT_M = 1.0  # as the standard says
+_MOST_TREES = 4  # that are searched for a body
 
 
 def local_matrix(node: dict[str, Any]) -> Floats:
@@ -49,6 +57,9 @@ class GltfAvatar:
     local_matrices: Floats  # of those, at rest
     world_matrices: Floats
     vrm_version: int | None
+    rig: Rig
+    hints: Hints  # the user's, with what the file says where they are silent
+    warnings: list[str]
 
     @property
     def root_parent_from_world(self) -> Floats:
@@ -79,22 +90,25 @@ def _human_bones(document: dict[str, Any]) -> tuple[int | None, dict[str, int]]:
     return version, {bone: node for bone, node in nodes.items() if node >= 0}
 
 
+class UnfitAvatar(LivetrackError):
+    """A fault of the file itself, which no mapping can mend."""
+
+
 class _Nodes:
-    """A document's nodes as a tree, with a name of its own for each."""
+    """The nodes of a sound document as trees, with a name of its own for each."""
 
     def __init__(self, document: dict[str, Any]) -> None:
-        self.all = document["nodes"]
+        self.all = document.get("nodes", [])
         self.parents = {child: index for index, node in enumerate(self.all) for child in node.get("children", ())}
-        names = [str(node.get("name", "")).strip() for node in self.all]
-        counts = Counter(names)
-        self.names = [name if name and counts[name] == 1 else f"{name}_{index}" for index, name in enumerate(names)]
+        self.given_names = [str(node.get("name") or "").strip()[:_LONGEST_NAME] for node in self.all]
+        counts = Counter(self.given_names)
+        numbered = [name if name and counts[name] == 1 else f"{name}_{at}" for at, name in enumerate(self.given_names)]
+        self.names = distinct(numbered, "_")
 
     def lineage(self, node: int) -> list[int]:
         """Return the nodes from the top of the tree down to this one."""
         chain = [node]
         while chain[-1] in self.parents:
-            if len(chain) > DEEPEST_NESTING:
-                raise ValueError(f"they form a loop, or nest more than {DEEPEST_NESTING} deep")
             chain.append(self.parents[chain[-1]])
         return chain[::-1]
 
@@ -105,9 +119,7 @@ class _Nodes:
         while waiting:
             node = waiting.pop()
             found.append(node)
-            if len(found) > MOST_JOINTS:
-                raise LivetrackError(f"It has more than {MOST_JOINTS} joints.")
-            children = [child for child in self.all[node].get("children", ()) if self.parents[child] == node]
+            children = self.all[node].get("children", ())
             waiting += [child for child in reversed(children) if not self._is_only_a_mesh(child)]
         return found
 
@@ -115,11 +127,15 @@ class _Nodes:
         return "mesh" in self.all[node] and not self.all[node].get("children")
 
     def world_matrices(self, nodes: list[int]) -> Floats:
-        local = [local_matrix(node) for node in self.all]
-        world = np.array([np.linalg.multi_dot([np.eye(4), *(local[n] for n in self.lineage(node))]) for node in nodes])
-        if not np.isfinite(world).all():
-            raise ValueError("a node's transform is not made of numbers")
-        return world
+        """Return the matrices of a branch that `below` gave."""
+        world: dict[int | None, Floats] = {None: np.eye(4)}
+        with np.errstate(all="ignore"):
+            for node in (*self.lineage(nodes[0])[:-1], *nodes):
+                world[node] = world[self.parents.get(node)] @ local_matrix(self.all[node])
+        matrices = np.array([world[node] for node in nodes])
+        if not (abs(matrices) < _FARTHEST).all():
+            raise UnfitAvatar("Its nodes' transforms multiply up to no finite size. Apply their scale, and export it.")
+        return matrices
 
     def at_rest(self, nodes: list[int]) -> Motion:
         """Return one frame of a skeleton whose joints are at these nodes, and have the world's axes."""
@@ -131,11 +147,16 @@ class _Nodes:
 
 
 def _with_what_gltf_says(hints: Hints, nodes: _Nodes, human: dict[str, int]) -> Hints:
-    """Return the hints with their blanks filled: glTF is in metres with Y up, and a VRM file lists its bones."""
+    """Return the hints with their blanks filled: glTF has Y up, and a VRM file lists its bones."""
     listed = {}
     if human:
         listed = {bone: nodes.names[human[bone]] if bone in human else "" for bone in BONES}
-    return Hints(hints.metres_per_unit or 1.0, hints.up_axis or "y", listed | dict(hints.joints))
+    opposite = {bone: listed.get(BONES[other], "") for bone, other in zip(BONES, OPPOSITE, strict=True)}
+    if any(name and name == opposite[bone] != listed[bone] for bone, name in hints.joints.items()):
+        listed = opposite  # the user takes one of its right joints for a left one, and the others follow
+    taken = set(hints.joints.values()) - {""}
+    listed = {bone: name for bone, name in listed.items() if name not in taken}
+    return replace(hints, up_axis=hints.up_axis or "y", joints=listed | dict(hints.joints))
 
 
 def _with_rest_as_tpose(rig: Rig, skeleton: Skeleton) -> Rig:
@@ -153,22 +174,53 @@ def _with_rest_as_tpose(rig: Rig, skeleton: Skeleton) -> Rig:
 def _find_body(nodes: _Nodes, top: int, hints: Hints) -> tuple[list[int], Rig]:
     """Find the rig under a node. Return the least branch that has all of its bones, and the rig of that branch."""
     whole = nodes.below(top)
+    if len(whole) > MOST_JOINTS:
+        raise UnfitAvatar(f"It has more than {MOST_JOINTS} joints. Export it with its deforming bones alone.")
     rest = nodes.at_rest(whole)
-    rig = find_rig(rest, hints)
+    rig = find_rig(rest, hints, _UNIT_M)
     body = nodes.below(whole[carrier_of(rest.skeleton, rig.joints.values())])
     return body, replace(rig, joints={bone: body.index(whole[joint]) for bone, joint in rig.joints.items()})
 
 
-def _gltf_avatar(glb: Glb, hints: Hints) -> GltfAvatar:
+def _tops(document: dict[str, Any], nodes: _Nodes, human: dict[str, int]) -> list[int]:
+    """Return the tops of the trees that may hold the body: those of a VRM's bones or of skins, the largest first."""
+    skinned = [skin["joints"][0] for skin in document.get("skins", ())]
+    starts = list(human.values()) or skinned or [node for node in range(len(nodes.all)) if node not in nodes.parents]
+    if unknown := [node for node in starts if not 0 <= node < len(nodes.all)]:
+        raise UnfitAvatar(f"Its list of bones is broken: it has no node {unknown[0]}. Export it again.")
+    if not starts:
+        raise UnfitAvatar("It has no nodes, and so no skeleton. Export it with its armature.")
+    tops = dict.fromkeys(nodes.lineage(node)[0] for node in set(starts))
+    return sorted(tops, key=lambda top: -len(nodes.below(top)))[:_MOST_TREES]
+
+
+def _first_body(nodes: _Nodes, tops: list[int], hints: Hints) -> tuple[list[int], Rig]:
+    """Return the body in the first tree that has one, or raise the error of the first tree."""
+    try:
+        return _find_body(nodes, tops[0], hints)
+    except LivetrackError:
+        for top in tops[1:]:
+            with suppress(LivetrackError):
+                return _find_body(nodes, top, hints)
+        raise
+
+
+def _gltf_avatar(glb: Glb, path: Path, hints: Hints) -> GltfAvatar:
     nodes = _Nodes(glb.document)
     version, human = _human_bones(glb.document)
-    first_skinned = next((skin["joints"][0] for skin in glb.document.get("skins", ())), 0)
+    tops = _tops(glb.document, nodes, human)
+    if len(nodes.below(tops[0])) == 1:
+        raise UnfitAvatar("It has no skeleton. Rig it, and export it with its armature.")
     hints = _with_what_gltf_says(hints, nodes, human)
-    top = nodes.lineage(human.get("Hips", first_skinned))[0]
-    body, rig = _find_body(nodes, top, hints)
+    body, rig = _first_body(nodes, tops, hints)
     world_matrices = nodes.world_matrices(body)
-    if not (np.linalg.det(world_matrices) > 0.0).all():
-        raise LivetrackError("A bone has a negative or zero scale. Apply its scale, and export it again.")
+    carrying = {node for joint in rig.joints.values() for node in nodes.lineage(body[joint])}
+    for node, determinant in zip(body, np.linalg.det(world_matrices), strict=True):
+        if node in carrying and not determinant > 0.0:
+            raise UnfitAvatar(
+                f"The bone {nodes.names[node]!r} has a negative or zero scale, of its own or from above. "
+                "Apply the scale, and export it again."
+            )
     rest = nodes.at_rest(body)
     if human:
         rig = _with_rest_as_tpose(rig, rest.skeleton)
@@ -179,12 +231,15 @@ def _gltf_avatar(glb: Glb, hints: Hints) -> GltfAvatar:
         local_matrices=np.array([local_matrix(nodes.all[node]) for node in body]),
         world_matrices=world_matrices,
         vrm_version=version,
+        rig=rig,
+        hints=hints,
+        warnings=renaming_warnings(path, [nodes.given_names[node] for node in body], rest.skeleton.names),
     )
 
 
-def gltf_avatar(glb: Glb, hints: Hints) -> GltfAvatar:
-    """Find the humanoid in a glTF document, which may hold anything."""
+def gltf_avatar(glb: Glb, path: Path, hints: Hints) -> GltfAvatar:
+    """Find the humanoid in a file that `read_glb` gave, whose skins and extensions may hold anything."""
     try:
-        return _gltf_avatar(glb, hints)
-    except (KeyError, IndexError, TypeError, ValueError, AttributeError, OverflowError) as error:
-        raise LivetrackError(f"Its nodes or its list of bones are broken ({error!r}). Export it again.") from None
+        return _gltf_avatar(glb, path, hints)
+    except (KeyError, IndexError, TypeError, ValueError, AttributeError) as error:
+        raise UnfitAvatar(f"Its skins or its list of bones are broken ({error!r}). Export it again.") from None

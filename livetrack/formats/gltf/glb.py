@@ -1,17 +1,20 @@
 """The binary glTF container, which VRM files use too."""
 
 import json
+import os
 import struct
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
 from livetrack.errors import LivetrackError, explain_file_errors
 from livetrack.formats.files import whole_file
+from livetrack.formats.gltf.soundness import check_document
 from livetrack.formats.text import check_size
+from livetrack.limits import DEEPEST_NESTING, LARGEST_BYTES
 
 MAGIC = b"glTF"
 _VERSION = 2
@@ -20,10 +23,17 @@ _CHUNK_HEAD = struct.Struct("<I4s")  # the size of its data, and its kind
 _JSON = b"JSON"
 _BINARY = b"BIN\0"
 _MOST_CHUNKS = 8  # the standard has two
+_MOST_CONTAINERS = 1_000_000  # in the JSON; each costs a hundred times the two bytes that it may take
 _ALIGNMENT = 4  # bytes, of every chunk and array
 _COMPONENTS = {"float32": 5126, "uint16": 5123}
 _TYPES = {(): "SCALAR", (3,): "VEC3", (4,): "VEC4", (4, 4): "MAT4"}
 _FLOAT_BYTES = 4
+_OTHER_FORMATS = {  # in which avatars come, with the way to a file that can be read
+    ".gltf": "Import it into Blender, and export it as glTF Binary (.glb)",
+    ".fbx": "Import it into Blender, and export it as glTF Binary (.glb)",
+    ".blend": "Export it from Blender as glTF Binary (.glb)",
+    ".pmx": "Convert it to VRM",
+}
 
 
 def _padding(size: int) -> int:
@@ -73,7 +83,7 @@ class Glb:
             return None
         view = self.document["bufferViews"][accessor["bufferView"]]
         start = view.get("byteOffset", 0) + accessor.get("byteOffset", 0)
-        strides = (view.get("byteStride", 3 * _FLOAT_BYTES), _FLOAT_BYTES)
+        strides = (view.get("byteStride") or 3 * _FLOAT_BYTES, _FLOAT_BYTES)
         return np.ndarray((accessor["count"], 3), np.float32, buffer=self.binary, offset=start, strides=strides)
 
     def save(self, path: Path) -> None:
@@ -84,32 +94,68 @@ class Glb:
             draft.write_bytes(_FILE_HEAD.pack(MAGIC, _VERSION, _FILE_HEAD.size + len(body)) + body)
 
 
-def _chunks(data: bytes) -> dict[bytes, bytes]:
-    """Return a file's chunks by their kind. They must fill it, whatever size its head states."""
-    chunks: dict[bytes, bytes] = {}
+def _chunk_spans(file: BinaryIO) -> dict[bytes, tuple[int, int]]:
+    """Return the start and the size of a file's chunks by their kind. They must fill it, whatever its head states."""
+    head = file.read(_FILE_HEAD.size)
+    if not head.startswith(MAGIC):
+        raise ValueError("it is not binary glTF")
+    if len(head) == _FILE_HEAD.size and (version := _FILE_HEAD.unpack(head)[1]) != _VERSION:
+        raise ValueError(f"it is glTF {version}, and not glTF {_VERSION}")
+    file_size = file.seek(0, os.SEEK_END)
+    spans: dict[bytes, tuple[int, int]] = {}
     at = _FILE_HEAD.size
-    while at + _CHUNK_HEAD.size <= len(data) and len(chunks) < _MOST_CHUNKS:
-        size, kind = _CHUNK_HEAD.unpack_from(data, at)
+    for _ in range(_MOST_CHUNKS):
+        if at + _CHUNK_HEAD.size > file_size:
+            break
+        file.seek(at)
+        size, kind = _CHUNK_HEAD.unpack(file.read(_CHUNK_HEAD.size))
         if not size and not any(kind):  # a tail of zeros, as a crash leaves
             break
-        start = at + _CHUNK_HEAD.size
-        at = start + size
-        chunks[kind] = data[start:at]
-    if at != len(data) or _FILE_HEAD.unpack_from(data)[:2] != (MAGIC, _VERSION):
-        raise ValueError("it is cut short, or is not glTF 2")
-    return chunks
+        spans[kind] = (at + _CHUNK_HEAD.size, size)
+        at += _CHUNK_HEAD.size + size
+    if at != file_size or _JSON not in spans:
+        raise ValueError("it is cut short, or its chunks are damaged")
+    return spans
+
+
+def _parse_json(text: bytes) -> Any:
+    try:
+        return json.loads(text)
+    except RecursionError:
+        raise ValueError(f"its JSON is nested more than {DEEPEST_NESTING} deep") from None
+    except ValueError as error:
+        raise ValueError(f"its JSON is damaged ({error})") from None
+
+
+def _read(file: BinaryIO) -> Glb:
+    """Read the document and check it, and only then the binary chunk."""
+    spans = _chunk_spans(file)
+    json_start, json_size = spans[_JSON]
+    binary_start, binary_size = spans.get(_BINARY, (0, 0))
+    if json_size > (most := LARGEST_BYTES["settings"]):
+        raise ValueError(f"its JSON has {json_size >> 20} MB, and the limit is {most >> 20}")
+    file.seek(json_start)
+    text = file.read(json_size)
+    if text.count(b"[") + text.count(b"{") > _MOST_CONTAINERS:
+        raise ValueError(f"its JSON has more than {_MOST_CONTAINERS:,} lists and objects")
+    document = _parse_json(text)
+    check_document(document, binary_size)
+    file.seek(binary_start)
+    return Glb(document, bytearray(file.read(binary_size)))
+
+
+def refuse_other_formats(path: Path) -> None:
+    """Say how to convert an avatar that is in a format which cannot be read."""
+    if remedy := _OTHER_FORMATS.get(path.suffix.lower()):
+        with explain_file_errors(path, "read"), path.open("rb") as file:
+            if file.read(len(MAGIC)) != MAGIC:
+                raise LivetrackError(f"Cannot read {path}: an avatar must be a .vrm, .glb or .bvh file. {remedy}.")
 
 
 def read_glb(path: Path) -> Glb:
     check_size(path, "avatar")
-    with explain_file_errors(path, "read"):
-        data = path.read_bytes()
     try:
-        chunks = _chunks(data)
-        document = json.loads(chunks.get(_JSON, b""))
-        buffers = document.get("buffers", [])
-        if len(buffers) > 1 or any("uri" in buffer for buffer in buffers):
-            raise ValueError("it keeps its data in other files")
-    except (ValueError, AttributeError, TypeError, RecursionError) as error:
-        raise LivetrackError(f"Cannot read {path}: {error}. Export it again, as one .vrm or .glb file.") from None
-    return Glb(document, bytearray(chunks.get(_BINARY, b"")))
+        with explain_file_errors(path, "read"), path.open("rb") as file:
+            return _read(file)
+    except ValueError as error:
+        raise LivetrackError(f"Cannot read {path}: {error}. Export it again, as one plain .vrm or .glb file.") from None

@@ -8,6 +8,7 @@ from livetrack.animation.retargeting.avatar import Avatar
 from livetrack.arrays import Floats
 from livetrack.body.humanoid import part_of, side_sign
 from livetrack.formats.gltf.glb import Glb
+from livetrack.formats.joint_names import distinct
 from livetrack.geometry.rotations import rotate, shortest_turn, to_matrix
 
 # glTF's targets of a buffer view.
@@ -81,7 +82,8 @@ def mannequin(avatar: Avatar) -> Glb:
             node["children"] = children
         glb.append("nodes", node)
     skin = {"joints": joints, "inverseBindMatrices": glb.add_array(_inverse_bind_matrices(positions, rotations))}
-    body = {"name": "Body", "mesh": _add_mesh(glb, avatar, positions), "skin": glb.append("skins", skin)}
-    roots = [glb.append("nodes", {"name": "Armature", "children": [0]}), glb.append("nodes", body)]
+    body_name, armature_name = distinct(["Body", "Armature"], "_", taken=skeleton.names)
+    body = {"name": body_name, "mesh": _add_mesh(glb, avatar, positions), "skin": glb.append("skins", skin)}
+    roots = [glb.append("nodes", {"name": armature_name, "children": [0]}), glb.append("nodes", body)]
     glb.document["scene"] = glb.append("scenes", {"nodes": roots})
     return glb

@@ -1,0 +1,153 @@
+"""Comparing a rig and its motion with what a person can be and do. Each doubt names the mapping that settles it."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from livetrack.body.humanoid import SIDES
+from livetrack.body.rigs import names
+from livetrack.body.rigs.hinges import HINGED_LIMBS
+from livetrack.body.rigs.limb_joints import LEAST_BONE_RATIO
+from livetrack.body.rigs.matching import missing_bones
+from livetrack.body.rigs.sides import are_arms_crossed, facing_of
+from livetrack.body.rigs.tree import Tree
+from livetrack.body.rigs.wording import listed, mapping_line
+from livetrack.errors import LivetrackError
+from livetrack.geometry.rotations import inverse, multiply, to_rotation_vector
+
+_PERSONS_STATURE_M = (0.9, 2.3)
+_ARM_PER_LEG = (0.42, 1.0)  # people have about 0.63
+_FASTEST_M_S = 13.0  # a sprinter's best is 12.4
+_LEAST_TURN_RAD = np.radians(3.0)  # of a joint that counts as moving
+_MOST_STRETCH_M = 0.04  # of one bone of a limb
+
+
+def require_limbs(tree: Tree, joints: Mapping[str, int], given: Mapping[str, int | None]) -> None:
+    """Refuse bones that make no body. A limb whose joints were all `given` may have any proportions."""
+    if missing := missing_bones(joints):
+        raise LivetrackError(
+            f"It is not a whole humanoid: nothing was found for {', '.join(missing)}. If it has such joints, name them "
+            f'in a mapping file, as in [bones] {missing[-1]} = "its joint". A rig without them cannot be used.'
+        )
+    for limb in HINGED_LIMBS:
+        bones = (limb.upper, limb.lower, limb.end)
+        upper, lower, end = (joints[bone] for bone in bones)
+        lengths = (tree.distance_m(upper, lower), tree.distance_m(lower, end))
+        least_ratio = 0.01 if all(bone in given for bone in bones) else LEAST_BONE_RATIO
+        if min(lengths) <= least_ratio * max(lengths):
+            named = listed([f"{tree.names[joints[bone]]} as {bone}" for bone in bones])
+            raise LivetrackError(
+                f"These do not make a human limb, since one of its bones is too short: {named}. "
+                "Name the right joints for all three under [bones] in a mapping file."
+            )
+    pairs = [(f"{side}UpperLeg", "LeftUpperArm") for side in SIDES] + [("LeftUpperArm", "RightUpperArm")]
+    for a, b in pairs:
+        if not tree.distance_m(joints[a], joints[b]):
+            raise LivetrackError(
+                f"It has no trunk: {a} and {b} are in one place. Name the right joints under [bones] in a mapping file."
+            )
+
+
+def doubts_of_sides(tree: Tree, joints: Mapping[str, int]) -> list[str]:
+    """Return the signs that left and right, and with them front and back, are mistaken."""
+    exchange = mapping_line("LeftFoot", tree.names[joints["RightFoot"]])
+    if are_arms_crossed(tree, joints):
+        return ["its left arm is on the side of its right leg. Exchange one pair's sides under [bones]"]
+    facing = facing_of(tree, joints)
+    if facing.knees < 0 and facing.feet > 0:
+        return ["its knees bend backwards, as no person's do. If they are other joints, name those under [bones]"]
+    if facing.knees < 0 or (facing.feet < 0 and not facing.knees):
+        return [
+            "its knees or feet point backwards, so left and right seem to be exchanged. "
+            f"If so, exchange all of them under [bones], or give only {exchange}"
+        ]
+    return []
+
+
+def moving_extras(tree: Tree, joints: Mapping[str, int]) -> list[int]:
+    """Return the joints that turn and carry no bone, but for those that only mark a place or share out a twist."""
+    carrying = {each for joint in joints.values() for each in tree.lineage(joint)}
+    moving = []
+    for joint, name in enumerate(tree.names):
+        if joint in carrying or tree.is_tip(joint) or names.is_marker(name) or names.is_helper(name):
+            continue
+        local = multiply(inverse(tree.rotations[:, tree.parents[joint]]), tree.rotations[:, joint])
+        turns = np.linalg.norm(to_rotation_vector(multiply(inverse(local[len(local) // 2]), local)), axis=-1)
+        if np.count_nonzero(turns > _LEAST_TURN_RAD) > 2:  # two frames may be a pose that a converter added
+            moving.append(joint)
+    return moving
+
+
+def _is_detail(tree: Tree, joints: Mapping[str, int], joint: int) -> bool:
+    """Return whether a joint is of the fingers, the toes or the face, which the humanoid is known to lack."""
+    ends = [joints[bone] for bone in joints if bone.endswith(("Hand", "Toes", "Head"))]
+    lineage = tree.lineage(joint)
+    end = next((end for end in ends if end in lineage), None)
+    if end is None:  # a thumb may start before the hand's joint, but toes should have had a bone
+        return names.is_detail(tree.names[joint]) and not _bone_that_may_be(tree, joints, joint)
+    is_only_child = [child for child in tree.children(end) if not tree.is_tip(child)] == [joint]
+    return not is_only_child or names.is_detail(tree.names[joint])
+
+
+def _bone_that_may_be(tree: Tree, joints: Mapping[str, int], joint: int) -> str | None:
+    """Return the bone that a joint beyond the neck, the head, a hand or a foot could stand for."""
+    bone_of = {own: bone for bone, own in joints.items()}
+    above = next((bone_of[each] for each in reversed(tree.lineage(joint)) if each in bone_of), "")
+    bone = above.replace("Neck", "Head").replace("Foot", "Toes")
+    return bone if bone.endswith(("Head", "Hand", "Toes")) else None
+
+
+def doubts_of_lost_motion(tree: Tree, joints: Mapping[str, int], extras: list[int]) -> list[str]:
+    """Return the motion that the humanoid cannot show, given the rig's `moving_extras`."""
+    doubts = []
+    if lost := [joint for joint in extras if not _is_detail(tree, joints, joint)]:
+        likely = [(bone, tree.names[joint]) for joint in lost if (bone := _bone_that_may_be(tree, joints, joint))]
+        example = f", as in {mapping_line(*likely[0])}" if likely else " under [bones]"
+        doubts.append(
+            f"the motion of {listed([tree.names[joint] for joint in lost])} is left out, since no bone stands for it. "
+            f"If it is a bone's, say so{example}"
+        )
+    stretching = []
+    for limb in HINGED_LIMBS:
+        for start, end in ((limb.upper, limb.lower), (limb.lower, limb.end)):
+            lengths = np.linalg.norm(tree.positions[:, joints[end]] - tree.positions[:, joints[start]], axis=-1)
+            if np.ptp(np.percentile(lengths, (5, 95))) > _MOST_STRETCH_M:
+                stretching.append(start)
+    if stretching:
+        doubts.append(
+            f"it bends or stretches within {listed(stretching)}, and that is left out, since a bone is rigid. "
+            "If the knees or elbows are other joints, name those under [bones]"
+        )
+    return doubts
+
+
+def doubts_of_a_person(tree: Tree, joints: Mapping[str, int], stature_m: float, adult_unit_m: float) -> list[str]:
+    """Return the ways in which a clip's performer is unlike a person. `adult_unit_m` would make them an adult."""
+    doubts = []
+    shortest_m, tallest_m = _PERSONS_STATURE_M
+    if not shortest_m < stature_m < tallest_m:
+        doubts.append(
+            f"it is {stature_m:.2f} m tall, which no performer is, so all its distances are in doubt. "
+            f"It is an adult with unit_m = {adult_unit_m:.4g}"
+        )
+    arm_m, _, leg_m, _ = (
+        tree.distance_m(joints[limb.upper], joints[limb.lower]) + tree.distance_m(joints[limb.lower], joints[limb.end])
+        for limb in HINGED_LIMBS
+    )
+    least, most = _ARM_PER_LEG
+    if not least < arm_m / leg_m < most:
+        doubts.append(
+            f"its arms are {arm_m / leg_m:.0%} as long as its legs, as no person's are. "
+            "If their joints are mistaken, name the right ones under [bones]"
+        )
+    return doubts
+
+
+def doubts_of_speed(tree: Tree, hips: int) -> list[str]:
+    steps_m = np.linalg.norm(np.diff(tree.positions[:, hips], axis=0), axis=-1)
+    if len(steps_m) < 5 or (speed_m_s := np.median(steps_m) / tree.step_s) < _FASTEST_M_S:
+        return []
+    return [
+        f"it travels at {speed_m_s:.0f} m/s, which nobody can. Check its Frame Time, and that its root's positions "
+        "are in the unit of its offsets"
+    ]

@@ -1,0 +1,40 @@
+"""What every command tells the user of a rig that it has read."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from livetrack.body.guessing import is_usual_unit
+from livetrack.body.rigs.rig import Hints, Rig
+from livetrack.body.rigs.wording import listed
+from livetrack.errors import LivetrackError
+
+
+def how_it_was_read(path: Path, rig: Rig, hints: Hints, mapping_option: str) -> str:
+    """Return one line with the unit, the axes and the source of the bones, and the way to overrule them."""
+    unit = f"one unit as {rig.metres_per_unit:.4g} m, which makes it {rig.stature_m:.2f} m tall"
+    if not (hints.metres_per_unit or is_usual_unit(rig.metres_per_unit)):
+        unit += " (no usual unit gives it a person's size)"
+    axes = f"{rig.up_axis} as up{', mirrored' if rig.is_mirrored else ''}"
+    if rig.joints.keys() <= hints.joints.keys():
+        bones = "its bones as they are listed"
+    else:
+        bones = f"its bones by their {'shape' if rig.is_by_shape else 'names'}"
+    unused = f" The motion of {listed(rig.unmapped_motion)} is not used." if rig.unmapped_motion else ""
+    return (
+        f"{path}: taking {unit}, {axes}, and {bones}.{unused} livetrack rig shows them, and drafts a mapping file "
+        f"for {mapping_option}, whose unit_m, up and [bones] overrule them."
+    )
+
+
+def as_warnings(path: Path, notes: Sequence[str], mapping_option: str) -> list[str]:
+    return [f"{path}: {note}.{_where(note, mapping_option)}" for note in notes]
+
+
+def refusal(subject: str, error: LivetrackError, mapping_option: str) -> LivetrackError:
+    """Return an error of `find_rig` with the file that it is about, and with where its remedy goes."""
+    return LivetrackError(f"Cannot use {subject}. {error} Pass the mapping file as {mapping_option}.")
+
+
+def _where(note: str, mapping_option: str) -> str:
+    is_about_a_mapping = any(key in note for key in ("[bones]", "unit_m =", "mirrored ="))
+    return f" That goes in a mapping file, for {mapping_option}." if is_about_a_mapping else ""
