@@ -35,6 +35,7 @@ _PUT_DOWN_S = 1.0  # and one that has not moved for this long may have been put 
 _SAME_SPOT_M = 0.15
 _SAME_HAND_M = 0.35  # between two devices' origins
 _REACH_M = 1.3  # from a hand to the nearest other device on the same person
+_UNKNOWN_MOUNT = np.full(7, np.nan)  # until a device is first used
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,8 @@ class _Carrier:
     def __init__(self, device: Device, mount: Mount | None = None) -> None:
         self.device = device
         self.is_calibrated = mount is not None
-        self.hand_from_device = _pose_of(mount) if mount else None  # None until it is first used
+        self.hand_from_device = _pose_of(mount) if mount else _UNKNOWN_MOUNT
+        self.has_been_used = False
         self.is_guessed = mount is None
         self.is_foreign = False  # it has been seen in another hand
         self.slot = -1
@@ -113,8 +115,8 @@ class _Hand:
         self.role = mounts[0].role
         self.calibrated = [_Carrier(Device(mount.device, mount.role, "controller"), mount) for mount in mounts]
         self.carriers = {carrier.device.serial: carrier for carrier in self.calibrated}
-        self.used = self.calibrated[0]
         self._body = body
+        self._use(self.calibrated[0])
 
     def successor(self, time: float) -> _Carrier | None:
         """Return the device that the hand has gone over to, if the one in use is lost or has been put down."""
@@ -123,7 +125,8 @@ class _Hand:
             if other is used or not other.is_tracked:
                 continue
             is_apart = used.is_tracked and used.distance_m(other) > _SAME_HAND_M
-            if is_apart and other.hand_from_device is None and used.is_moving(time) and other.is_moving(time):
+            is_a_stranger = not (other.is_calibrated or other.has_been_used)
+            if is_apart and is_a_stranger and used.is_moving(time) and other.is_moving(time):
                 other.is_foreign = True
             if used.is_tracked:
                 has_taken_over = used.lies_still(time) and other.is_moving(time)
@@ -138,7 +141,7 @@ class _Hand:
             measured = self._measured_mount(new)
             new.hand_from_device = self._guessed_mount(new) if measured is None else measured
             new.is_guessed = measured is None or self.used.is_guessed
-        self.used = new
+        self._use(new)
         return HandedOver(self.role, new.device.serial, new.is_guessed)
 
     def idle(self) -> list[_Carrier]:
@@ -149,10 +152,16 @@ class _Hand:
             return others
         return [each for each in others if not each.is_tracked or each.lies_still(used.moved_at)]
 
+    def _use(self, carrier: _Carrier) -> None:
+        used_from_hand = inverted(carrier.hand_from_device)
+        carrier.has_been_used = True
+        self.used = carrier
+        self.used_from = {each: composed(used_from_hand, each.hand_from_device) for each in self.calibrated}
+
     def _measured_mount(self, new: _Carrier) -> Floats | None:
         """Return the mount with which the hand goes on smoothly, if the old device was in it until the new one came."""
         old = self.used
-        if not old.sightings or old.hand_from_device is None:
+        if not old.sightings:
             return None
         last = old.sightings[-1]
         first = min(new.sightings, key=lambda sighting: abs(sighting.time - last.time))
@@ -163,7 +172,7 @@ class _Hand:
             return None
         return composed(old.hand_from_device, inverted(new_from_old(old.sightings, first)))
 
-    def _guessed_mount(self, new: _Carrier) -> Floats | None:
+    def _guessed_mount(self, new: _Carrier) -> Floats:
         """Return the usual mount for a device's type, or the calibrated one if the type is the same or unknown."""
         like = self.calibrated[0]
         if grip_of(new.device) in ("", grip_of(like.device)):
@@ -250,9 +259,7 @@ class Handovers:
                     devices.append(carrier.device)
                 samples[slot] = samples[used.slot]
                 if samples["status"][slot] == Status.OK and samples["position"][slot].any():
-                    assert used.hand_from_device is not None and carrier.hand_from_device is not None
-                    used_from_own = composed(inverted(used.hand_from_device), carrier.hand_from_device)
-                    pose = composed(frame.poses[used.slot].astype(float), used_from_own)
+                    pose = composed(frame.poses[used.slot].astype(float), hand.used_from[carrier])
                     samples["position"][slot] = pose[:3]
                     samples["rotation"][slot] = pose[3:]
         hidden = self.hidden_serials()

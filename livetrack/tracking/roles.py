@@ -76,7 +76,8 @@ def parse_roles(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
     roles: dict[str, str] = {}
     for serial, text in pairs:
         role = parse_role(text)
-        if serial in roles or (role != PROP and role in roles.values()):
+        may_repeat = role == PROP or place_of(role) == "hand"  # hand tracking has serial numbers of its own
+        if serial in roles or (role in roles.values() and not may_repeat):
             raise LivetrackError(f"{serial}={text} repeats a device or a role. Give each once.")
         roles[serial] = role
     return roles

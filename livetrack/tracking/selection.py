@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from livetrack.tracking.frame import Device, Frame
+from livetrack.tracking.grips import BARE_HAND, grip_of
 from livetrack.tracking.roles import PROP
 
 
@@ -55,5 +56,6 @@ class RoleOverride:
     def _with_role(self, device: Device) -> Device:
         if device.serial in self.roles:
             return replace(device, role=self.roles[device.serial])
-        is_taken = device.role != PROP and device.role in self.roles.values()
+        may_share = device.role == PROP or grip_of(device) == BARE_HAND  # which takes turns with a controller
+        is_taken = device.role in self.roles.values() and not may_share
         return replace(device, role="") if is_taken else device

@@ -18,6 +18,8 @@ from livetrack.tracking.frame import Status
 from livetrack.tracking.grips import usual_mount_of
 from livetrack.tracking.handover import HandedOver
 from livetrack.tracking.mount import Mount
+from livetrack.tracking.roles import parse_roles
+from livetrack.tracking.selection import RoleOverride
 from tests.standin import runtime
 from tests.support import bvh_positions, demo, livetrack, walk
 
@@ -144,6 +146,14 @@ def test_a_log_in_which_one_serials_rows_end_and_anothers_begin_solves_as_if_the
     run = livetrack("solve", "two.csv", "-o", "two.bvh", "--calibration", "me.json")
     assert "GLOVE has taken over as left_hand" in run.stdout + run.stderr and "unused" not in run.stdout + run.stderr
     assert_allclose(bvh_positions("two.bvh")[100:], bvh_positions("one.bvh")[100:], atol=0.01)
+
+
+def test_the_user_may_give_one_hand_two_serials_and_takes_no_role_from_hand_tracking():
+    calibration, _, frames = with_second(replace(UNKNOWN, role=""), ODD_MOUNT, range(100, 400), range(100, 400))
+    both = RoleOverride(parse_roles([("SIM-left_hand", "left_hand"), ("GLOVE", "left hand")]))
+    assert [event.serial for event in events_of(solve(calibration, map(both, frames)), HandedOver)] == ["GLOVE"]
+    frame = frames[-1].with_samples(frames[-1].samples, (*frames[0].devices, BARE_HAND))
+    assert RoleOverride({"SIM-left_hand": "left_hand"})(frame).devices[-1].role == "left_hand"
 
 
 @pytest.mark.slow
