@@ -21,6 +21,9 @@ def open_replay(
     input_time_unit: AsTheFlag = "",
     input_axes: AsTheFlag = "",
     input_quaternions: AsTheFlag = "",
+    input_euler: AsTheFlag = "",
+    input_floor: Annotated[float, Parameter("its height in a log", "m")] = 0.0,
+    input_mapping: AsTheFlag = "",
 ) -> Playback:
     """A take or tracker CSV, at its own pace."""
     log = LogOptions(
@@ -29,6 +32,9 @@ def open_replay(
         time_unit=input_time_unit or None,
         axes=input_axes or None,
         quaternions=input_quaternions or None,
+        euler=input_euler or None,
+        floor=input_floor or None,
+        mapping=input_mapping or None,
     )
     recording = Recording(Path(file).expanduser(), log=log)  # no shell expands a ~ that follows "replay:"
     return Playback(recording.frames, recording.provenance.calibration, recording.provenance.warnings, speed, loop)

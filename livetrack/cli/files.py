@@ -13,6 +13,7 @@ from livetrack.cli.tables import print_table
 from livetrack.errors import LivetrackError
 from livetrack.formats.files import check_output
 from livetrack.formats.logs.options import LogOptions
+from livetrack.printable import printable
 
 
 def footplants(
@@ -112,6 +113,10 @@ def export(
 def info(
     path: Annotated[Path, typer.Argument(metavar="FILE", help="Any file that livetrack reads.")],
     as_json: options.AsJson = False,
+    draft: Annotated[
+        Path | None, typer.Option(metavar="OUT.toml", help="Write how a log is read, to edit for --input-mapping.")
+    ] = None,
+    overwrite: options.Overwrite = False,
     log: LogOptions = NO_FLAGS,
 ) -> None:
     """Describe a file.
@@ -120,17 +125,33 @@ def info(
     """
     from livetrack.offline.describe import describe_file
 
+    if draft:
+        options.refuse("--draft writes a file instead", json=as_json)
+        _draft_mapping(path, log, draft, overwrite)
+        return
     description = describe_file(path, log)
     if as_json:
         print(json.dumps(description, indent=2))
         return
-    for warning in description.pop("warnings"):
+    for warning in filter(None, [description.pop("reading", ""), *description.pop("warnings")]):
         warn(warning)
     _print_fields(description, "")
 
 
+def _draft_mapping(path: Path, log: LogOptions, output: Path, overwrite: bool) -> None:
+    from livetrack.formats.kinds import require_kind
+    from livetrack.formats.logs.draft import write_draft
+
+    require_kind(path, "tracker-csv")
+    check_output(output, ".toml", overwrite, path)
+    if refusal := write_draft(path, log, output):
+        warn(refusal)
+    print(f"Wrote {output}. {'Complete' if refusal else 'Check'} it, then pass it as --input-mapping.")
+
+
 def _print_fields(fields: dict[str, object], indent: str) -> None:
     for name, value in fields.items():
+        name = printable(name)
         if value and isinstance(value, dict):
             print(f"{indent}{name}:")
             _print_fields(value, indent + "  ")
@@ -138,4 +159,4 @@ def _print_fields(fields: dict[str, object], indent: str) -> None:
             print(f"{indent}{name}:")
             print_table(value, indent + "  ")
         else:
-            print(f"{indent}{name}: {'none' if value is None or value == [] else value}")
+            print(f"{indent}{name}: {'none' if value is None or value == [] else printable(str(value))}")

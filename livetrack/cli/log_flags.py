@@ -7,15 +7,19 @@ from typing import Annotated, Any
 
 import typer
 
-from livetrack.formats.logs.options import AXES, QUATERNION_ORDERS, TIME_UNITS_S, UNITS_M, LogOptions
+from livetrack.formats.logs.options import QUATERNION_ORDERS, TIME_UNITS_S, UNITS_M, LogOptions
+from livetrack.geometry.axes import ENGINE_AXES
 
 NO_FLAGS = LogOptions()
 _FLAGS: dict[str, tuple[Any, str, str]] = {
     "rate": (float, "HZ", "The frames a second of a log without times."),
     "unit": (str, "NAME", f"A log's unit of length: {', '.join(UNITS_M)}."),
     "time_unit": (str, "NAME", f"A log's unit of time: {', '.join(TIME_UNITS_S)}."),
-    "axes": (str, "NAME", f"A log's axes: {', '.join(AXES)}."),
+    "axes": (str, "NAME", f"A log's axes: {', '.join(ENGINE_AXES)}, or such as 'forward left up'."),
     "quaternions": (str, "NAME", f"The order of a log's quaternion columns: {', '.join(QUATERNION_ORDERS)}."),
+    "euler": (str, "ORDER", "The order of a log's Euler angles, such as yxz."),
+    "floor": (float, "M", "The height of the floor in a log, such as -1.6."),
+    "mapping": (str, "FILE", "What each of a log's columns is; info --draft writes one."),
 }
 
 
@@ -25,7 +29,9 @@ def with_log_flags(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def run(**arguments: Any) -> None:
         given: dict[str, Any] = {name: arguments.pop(f"input_{name}") for name in _FLAGS}
-        given |= {name: value.lower() for name, value in given.items() if isinstance(value, str)}
+        given |= {
+            name: value.lower() for name, value in given.items() if _FLAGS[name][1] in ("NAME", "ORDER") and value
+        }
         command(**arguments, log=LogOptions(**given))
 
     kept = [each for each in inspect.signature(command).parameters.values() if each.name != "log"]

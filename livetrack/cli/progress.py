@@ -8,6 +8,8 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
+from livetrack.printable import printable
+
 
 class Reporter:
     def __init__(self, progress: Progress) -> None:
@@ -20,7 +22,7 @@ class Reporter:
         self._doing = doing
 
     def say(self, text: str) -> None:
-        self._progress.console.print(text, soft_wrap=True)
+        self._progress.console.print(printable(text, keep="\n"), soft_wrap=True)
 
     def counting(self, description: str, total: int) -> Callable[[], None]:
         """Return what to call as each item is done. Where there is no bar, every tenth of the way gets a line."""
@@ -36,7 +38,7 @@ class Reporter:
 
     def reading(self, path: Path) -> Callable[[float], None]:
         return lambda share: self._progress.update(
-            self._task, description=f"{self._doing} {path.name}", total=1.0001, completed=share
+            self._task, description=f"{self._doing} {printable(path.name)}", total=1.0001, completed=share
         )
 
 

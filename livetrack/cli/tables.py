@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 
+from livetrack.printable import printable
+
 
 def format_table(rows: Sequence[Mapping[str, object]]) -> list[str]:
     if not rows:
         return []
-    cells = [[key.replace("_", " ") for key in rows[0]]]
+    cells = [[printable(key.replace("_", " ")) for key in rows[0]]]
     cells += [
-        ["-" if value is None or value is False or value == "" else str(value) for value in row.values()]
+        ["-" if value is None or value is False or value == "" else printable(str(value)) for value in row.values()]
         for row in rows
     ]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Literal
 
 from livetrack.errors import LivetrackError, explain_file_errors
-from livetrack.formats.take.schema import MAGIC
+from livetrack.formats.take.records import looks_like_a_take
 from livetrack.formats.text import decoded
 
 Kind = Literal["take", "tracker-csv", "bvh", "avatar", "calibration", "footplants", "toml"]
@@ -16,15 +16,14 @@ _ADVICE: dict[Kind, str] = {
     "avatar": "an avatar. Give it to livetrack retarget as --avatar",
     "calibration": "JSON. If it is a calibration, pass it to run or solve with --calibration",
     "footplants": "footplants. Open their BVH, and load them on the Footplants tab or pass them to footplants --apply",
-    "toml": "a layout, model, mapping, study or settings. Pass it with the flag of that name",
+    "toml": "a layout, model, mapping, study or settings. Pass it with the flag of that name, or as --input-mapping",
 }
 _BY_SUFFIX: dict[str, Kind] = {
     ".mcap": "take",
     ".bvh": "bvh",
     ".json": "calibration",
     ".toml": "toml",
-    ".vrm": "avatar",
-    ".glb": "avatar",
+    **dict.fromkeys((".vrm", ".glb", ".gltf", ".vrma", ".fbx", ".pmx", ".blend"), "avatar"),
 }
 _HEAD_BYTES = 4096  # enough of a file to tell what it is
 _GLB_START = b"glTF"
@@ -35,7 +34,7 @@ def kind_of(path: Path) -> Kind:
     """Return which of livetrack's kinds a file is, by how it starts or else by its name."""
     with explain_file_errors(path, "read"), path.open("rb") as file:
         start = file.read(_HEAD_BYTES)
-    if start.startswith(MAGIC):
+    if looks_like_a_take(path):
         return "take"
     if start.startswith(_GLB_START):
         return "avatar"
@@ -44,9 +43,9 @@ def kind_of(path: Path) -> Kind:
     text = decoded(start).lstrip("\ufeff \t\r\n").upper()
     if text.startswith("HIERARCHY"):
         return "bvh"
-    if text.startswith("{"):
-        return "footplants" if "LIVETRACK-FOOTPLANTS" in text else "calibration"
     suffix = path.suffix.lower()
+    if text.startswith("{") and suffix != ".gltf":
+        return "footplants" if "LIVETRACK-FOOTPLANTS" in text else "calibration"
     if suffix not in (*_BY_SUFFIX, ".csv") and "\0" in text:
         raise LivetrackError(f"{path} is no file that livetrack reads. Give a take, tracker CSV, BVH or calibration.")
     return _BY_SUFFIX.get(suffix, "tracker-csv")

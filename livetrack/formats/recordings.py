@@ -16,7 +16,9 @@ from livetrack.formats.kinds import require_kind
 from livetrack.formats.logs.frames import read_log_frames
 from livetrack.formats.logs.options import LogOptions
 from livetrack.formats.logs.survey import survey
+from livetrack.formats.take.damage import Damage
 from livetrack.formats.take.reader import TakeReader, read_opening
+from livetrack.printable import printable
 from livetrack.progress import Progress, ignore_progress
 from livetrack.tracking.frame import Frame
 from livetrack.tracking.selection import RoleOverride
@@ -27,12 +29,13 @@ class Provenance:
     """What a recording says besides its frames."""
 
     calibration: Calibration | None = None
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)  # for every command to show; a log's start with how it is read
     about: Mapping[str, str] = field(default_factory=dict)  # a take's metadata
     markers: list[tuple[float, str]] = field(default_factory=list)  # in seconds from the first frame
     started: datetime | None = None  # by the wall clock
     events: list[tuple[float, str]] = field(default_factory=list)  # on the frames' clock
     finished: bool = True  # False for a take that was cut short or damaged
+    damage: Damage | None = None  # what a take lacks, if it is not whole
 
 
 def _provenance_of(take: TakeReader) -> Provenance:
@@ -45,6 +48,7 @@ def _provenance_of(take: TakeReader) -> Provenance:
         started=take.started,
         events=take.events,
         finished=take.finished,
+        damage=take.damage,
     )
 
 
@@ -74,7 +78,8 @@ class Recording:
         A take's last calibration and its damage show only at its end, so this reads all of it, unless `frames` has.
         """
         if not self.is_take:
-            return Provenance(warnings=survey(self.path, self.log).warnings)
+            found = survey(self.path, self.log)
+            return Provenance(warnings=[*filter(None, [found.summary]), *found.warnings])
         take = TakeReader(self.path)
         for _ in take.frames(self.progress):
             pass
@@ -88,7 +93,7 @@ class Recording:
             is_empty = False
             yield frame
         if is_empty and not may_be_empty:
-            damage = "" if self.provenance.finished else " It was cut short before its first frame."
+            damage = "" if self.provenance.finished else " It was cut short or damaged, and no frame is left."
             raise LivetrackError(
                 f"{self.path} holds no samples.{damage} Give a recording made while devices were tracked."
             )
@@ -102,23 +107,23 @@ class Recording:
 def read_frames(path: str | os.PathLike[str], **log_options: Any) -> Iterator[Frame]:
     """Return the frames of a take or a log, one at a time, with their times as recorded.
 
-    What was guessed about a log is a warning at once. Damage to a take is a warning when the frames reach it.
+    What is doubtful about a log is a warning at once. Damage to a take is a warning when the frames reach it.
     """
     recording = Recording(Path(path), log=LogOptions(**log_options))
     if recording.is_take:
         return _frames_and_then_warnings(recording)
-    _warn_about(recording)
+    _warn(survey(recording.path, recording.log).warnings)
     return recording.frames(may_be_empty=True)
 
 
 def _frames_and_then_warnings(recording: Recording) -> Iterator[Frame]:
     yield from recording.frames(may_be_empty=True)
-    _warn_about(recording)
+    _warn(recording.provenance.warnings)
 
 
-def _warn_about(recording: Recording) -> None:
-    for warning in recording.provenance.warnings:
-        warnings.warn(warning, stacklevel=3)  # at the line that is reading the frames
+def _warn(texts: list[str]) -> None:
+    for text in texts:
+        warnings.warn(printable(text), stacklevel=3)  # at the line that is reading the frames
 
 
 def load_calibration(path: str | os.PathLike[str]) -> Calibration:

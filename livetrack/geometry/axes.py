@@ -89,10 +89,36 @@ def y_up_rotation(up_axis: str) -> Floats:
     return np.array(from_matrix(y_up_points(np.eye(3), up_axis).T.copy()))
 
 
-# Devices' poses (7) from an engine's axes to ours: the order of the numbers, and then their signs.
-ENGINE_AXES: dict[str, tuple[tuple[int, ...], Floats]] = {
-    "openvr": ((0, 1, 2, 3, 4, 5, 6), np.ones(7)),
-    "unity": ((0, 1, 2, 3, 4, 5, 6), _DEVICE_SIGNS),
-    "unreal": ((1, 2, 0, 4, 5, 3, 6), np.array([1.0, 1.0, -1.0, -1.0, -1.0, 1.0, 1.0])),
-    "blender": ((0, 2, 1, 3, 5, 4, 6), np.array([1.0, 1.0, -1.0, 1.0, 1.0, -1.0, 1.0])),
+# Where x, y and z point, for a device that is level and looks forward.
+ENGINE_AXES = {
+    "openvr": "right up back",
+    "unity": "right up forward",
+    "unreal": "forward right up",
+    "blender": "right forward up",
+    "ros": "forward left up",
 }
+_DIRECTIONS = {  # each is one of our axes, and a sign
+    "right": (0, 1.0),
+    "left": (0, -1.0),
+    "up": (1, 1.0),
+    "down": (1, -1.0),
+    "back": (2, 1.0),
+    "forward": (2, -1.0),
+}
+
+
+def pose_conversion(axes: str) -> tuple[tuple[int, ...], Floats]:
+    """Return the order and then the signs that bring a device's pose (7) from these axes to ours.
+
+    They are one of ENGINE_AXES, or three directions as those have; anything else is a ValueError. With M the change of
+    axes, a position p becomes M p, and a quaternion's vector part v becomes det(M) M v.
+    """
+    words = ENGINE_AXES.get(axes, axes).replace(",", " ").split()
+    directions = [_DIRECTIONS.get(word, (-1, 0.0)) for word in words]
+    if sorted(axis for axis, _ in directions) != [0, 1, 2]:
+        raise ValueError(axes)
+    ours_from_theirs = np.column_stack([sign * np.eye(3)[axis] for axis, sign in directions])
+    order = abs(ours_from_theirs).argmax(axis=1)
+    signs = ours_from_theirs.sum(axis=1)
+    handedness = round(np.linalg.det(ours_from_theirs))
+    return (*order.tolist(), *(order + 3).tolist(), 6), np.array([*signs, *handedness * signs, 1.0])

@@ -22,6 +22,8 @@ from livetrack.pipeline.second_thoughts import FACING_UNSURE
 from livetrack.progress import Say
 from livetrack.tracking.frame import Frame
 
+_USUAL_STATURES_M = (1.4, 2.1)
+
 
 class NoCalibration(LivetrackError):
     """The recording has no calibration pose."""
@@ -62,6 +64,12 @@ def calibration_in(
         return found.calibration
     if calibration := watch.headset.calibration():
         say(f"No T-pose in {name}. Using the head's height and the usual mounts, which is less exact.")
+        is_size_known = person and (person.height_m or person.known)
+        if not is_size_known and not _USUAL_STATURES_M[0] < stature_m(calibration.body) < _USUAL_STATURES_M[1]:
+            say(
+                f"That makes the performer {stature_m(calibration.body):.2f} m tall. If they sat, give --height. If a "
+                "log's floor is not at y = 0, give --input-floor."
+            )
         return calibration
     raise NoCalibration(watch.explain_failure(name))
 

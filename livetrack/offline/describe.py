@@ -5,24 +5,23 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from livetrack.body.humanoid import BONES
+import numpy as np
+
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.summary import stature_m, wrist_span_m
-from livetrack.formats.avatars import load_avatar
-from livetrack.formats.bvh.reader import read_bvh
 from livetrack.formats.documents.calibration_json import read_calibration_json
 from livetrack.formats.documents.footplants_json import load_plants
 from livetrack.formats.documents.toml_files import parse_toml
 from livetrack.formats.kinds import kind_of
-from livetrack.formats.logs.options import LogOptions
-from livetrack.formats.logs.survey import NoRate
+from livetrack.formats.logs.options import LogOptions, Undecided
+from livetrack.formats.logs.survey import survey
 from livetrack.formats.recordings import Provenance, Recording
 from livetrack.formats.take.schema import VERSION
 from livetrack.limits import SHORTEST_GAP_S
+from livetrack.offline.describe_rigs import describe_avatar, describe_bvh
 from livetrack.tracking.frame import Device, Frame, Status
 
 Description = dict[str, Any]
-_STAND_IN_RATE_HZ = 100.0  # any rate will do to count the frames of a log that has no times
 
 
 def _describe_calibration(calibration: Calibration) -> Description:
@@ -31,37 +30,6 @@ def _describe_calibration(calibration: Calibration) -> Description:
         "wrist_span_m": round(wrist_span_m(calibration.body), 3),
         "floor_y": round(calibration.floor_y, 3),
         "roles": calibration.roles,
-    }
-
-
-def _describe_bvh(path: Path) -> Description:
-    bvh = read_bvh(path)
-    motion = bvh.motion
-    return {
-        "format": "bvh",
-        "frames": len(motion),
-        "duration_s": round(motion.duration_s, 6),
-        "rate_hz": round(1.0 / motion.frame_time_s, 3),
-        "joints": len(motion.skeleton.names),
-        "warnings": bvh.warnings,
-    }
-
-
-def _describe_avatar(path: Path) -> Description:
-    own = load_avatar(path)
-    names = own.avatar.skeleton.names
-    joints = own.avatar.joints
-    vrm_version = own.gltf.vrm_version if own.gltf else None
-    positions, _ = own.avatar.standing
-    head = joints.get("Head", joints.get("Neck", 0))
-    return {
-        "format": "gltf" if vrm_version is None else f"vrm{vrm_version}",
-        "frames": 0,
-        "duration_s": 0.0,
-        "joints": len(names),
-        "head_height_m": round(float(positions[head, 1]), 3),
-        "bones": {bone: names[joints[bone]] if bone in joints else None for bone in BONES},
-        "warnings": [],
     }
 
 
@@ -75,6 +43,8 @@ class _Tally:
         self._gaps: list[Description] = []
         self._devices: dict[str, Device] = {}
         self._tracked: Counter[str] = Counter()
+        self._fresh: Counter[str] = Counter()  # the frames that brought a new sample
+        self._sampled_s: dict[str, list[float]] = {}  # when the first and the last of those were
 
     def add(self, frame: Frame) -> None:
         if not self._count:
@@ -89,6 +59,18 @@ class _Tally:
             self._devices[device.serial] = device
             if status == Status.OK:
                 self._tracked[device.serial] += 1
+        for slot in np.flatnonzero(frame.samples["time"] == frame.time):
+            serial = frame.devices[slot].serial
+            self._fresh[serial] += 1
+            self._sampled_s.setdefault(serial, [frame.time, frame.time])[1] = frame.time
+
+    def sample_rate_hz(self) -> float:
+        """Return the rate of the device that has the most samples."""
+        for serial, count in self._fresh.most_common(1):
+            first, last = self._sampled_s[serial]
+            if last > first:
+                return round((count - 1) / (last - first), 3)
+        return 0.0
 
     def description(self) -> Description:
         duration_s = self._last_time - self.first_time
@@ -113,6 +95,7 @@ def _describe_take(take: Provenance, first_time: float) -> Description:
         "started": about.get("started"),
         "source": about.get("source"),
         "finished": take.finished,
+        "missing": [loss.as_row() for loss in take.damage.losses] if take.damage else [],
         "calibration": _describe_calibration(take.calibration) if take.calibration else None,
         "markers": [{"time_s": round(time, 3), "text": text} for time, text in take.markers],
         "events": [{"time_s": round(max(time - first_time, 0.0), 3), "text": text} for time, text in take.events],
@@ -127,17 +110,26 @@ def _describe_recording(recording: Recording) -> Description:
     tally = _Tally()
     for frame in recording.frames(may_be_empty=True):
         tally.add(frame)
-    description = {"format": kind_of(recording.path), **tally.description(), "warnings": recording.provenance.warnings}
+    description = {"format": kind_of(recording.path), **tally.description()}
     if recording.is_take:
-        description |= _describe_take(recording.provenance, tally.first_time)
-    return description
+        take = recording.provenance
+        return description | {"warnings": take.warnings} | _describe_take(take, tally.first_time)
+    found = survey(recording.path, recording.log)
+    # A log whose rows each have a time of their own has more frames than any device has samples.
+    return description | {"rate_hz": tally.sample_rate_hz(), "warnings": found.warnings, "reading": found.summary}
 
 
-def _describe_untimed_log(path: Path, log: LogOptions, error: NoRate) -> Description:
-    """Describe all of a log but its times."""
-    counted = _describe_recording(Recording(path, log=replace(log, rate=_STAND_IN_RATE_HZ)))
-    untimed = str(error).replace("Cannot read", "No duration is known for")
-    return counted | {"duration_s": None, "rate_hz": None, "warnings": [untimed, *counted["warnings"]]}
+def _describe_log_or_take(path: Path, log: LogOptions) -> Description:
+    """Describe a recording. Of a log that leaves its rate or its rotations open, describe the rest."""
+    try:
+        return _describe_recording(Recording(path, log=log))
+    except Undecided as error:
+        rest = _describe_log_or_take(path, replace(log, **error.stand_in))
+        unknown = {"duration_s": None, "rate_hz": None} if "rate" in error.stand_in else {}
+        refusal = str(error).replace("Cannot read", "No duration is known for" if unknown else "Cannot yet solve")
+        # What was found with the stand-in may be untrue of the log.
+        others = [each for each in rest["warnings"] if unknown or "--input-axes" not in each or "--input-rate" in each]
+        return rest | unknown | {"warnings": [refusal, *others], "reading": ""}
 
 
 def _describe_calibration_file(path: Path) -> Description:
@@ -165,17 +157,13 @@ def describe_file(path: Path, log: LogOptions | None = None) -> Description:
     """Describe a file of any kind. Every description has its format, frames, duration_s and warnings."""
     match kind_of(path):
         case "bvh":
-            return _describe_bvh(path)
+            return describe_bvh(path)
         case "avatar":
-            return _describe_avatar(path)
+            return describe_avatar(path)
         case "calibration":
             return _describe_calibration_file(path)
         case "footplants":
             return _describe_footplants(path)
         case "toml":
             return _describe_toml(path)
-    log = log or LogOptions()
-    try:
-        return _describe_recording(Recording(path, log=log))
-    except NoRate as error:
-        return _describe_untimed_log(path, log, error)
+    return _describe_log_or_take(path, log or LogOptions())

@@ -19,8 +19,7 @@ _ROLES = ("head", *_HANDS)
 _UNCERTAINTY_M = 0.03
 _WORN_M = 0.01  # a spare does not move even this far
 
-_LOWEST_EYES_M = 0.8
-_HIGHEST_EYES_M = 2.2
+EYE_HEIGHTS_M = (0.8, 2.2)  # the least and the most
 _UPRIGHT_PERCENTILE = 85  # of the head's height: above the crouches, below the jumps
 _HIGHEST_WAIST_M = 1.25
 _LEVEL_HEAD = 0.6  # the least cosine of a headset's median tilt
@@ -69,8 +68,8 @@ class HeadsetWatch:
         head = self._find_head(tracks)
         if head is None:
             return None
-        eye_height_m = _upright_height_m(tracks[head])
-        if not _LOWEST_EYES_M < eye_height_m < _HIGHEST_EYES_M:
+        eye_height_m = upright_height_m(tracks[head])
+        if not EYE_HEIGHTS_M[0] < eye_height_m < EYE_HEIGHTS_M[1]:
             return None
         if any(_median_height_m(track) < _LOWEST_HANDS * eye_height_m for track in tracks.values()):
             return None
@@ -81,6 +80,11 @@ class HeadsetWatch:
         body = known.body if known else average
         mounts = tuple(usual_mount_of(self._devices[serial], role, body) for serial, role in roles.items())
         return Calibration(body, mounts, 0.0, _UNCERTAINTY_M, known.shape_covariance if known else None)
+
+    def tracks(self) -> dict[Device, Floats]:
+        """Return the track of each device that is worn. If none has a role or has moved, any may be."""
+        tracks = self._worn_tracks() or {serial: pose[None] for look in self._looks for serial, pose in look.items()}
+        return {self._devices[serial]: track for serial, track in tracks.items() if serial in self._devices}
 
     def _worn_tracks(self) -> dict[str, Floats]:
         """Return, by serial number, the track of each device that was seen and that has a role or has moved."""
@@ -118,7 +122,8 @@ class HeadsetWatch:
         return float(np.median(seen_from_head[:, 0]))
 
 
-def _upright_height_m(track: Floats) -> float:
+def upright_height_m(track: Floats) -> float:
+    """Return how high a device is while its wearer is upright."""
     return float(np.percentile(track[:, _HEIGHT], _UPRIGHT_PERCENTILE))
 
 
@@ -131,7 +136,7 @@ def _looks_like_a_head(device: Device, track: Floats) -> bool:
     if device.role or device.kind not in ("", "headset"):
         return False
     is_level = np.median(rotate(track[:, _ROTATION], _UP)[:, 1]) > _LEVEL_HEAD
-    return bool(is_level and _upright_height_m(track) > _HIGHEST_WAIST_M)
+    return bool(is_level and upright_height_m(track) > _HIGHEST_WAIST_M)
 
 
 def _stature_m(eye_height_m: float) -> float:

@@ -8,6 +8,7 @@ from livetrack.arrays import Bools
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.person import Person
 from livetrack.calibration.pose.body_and_mounts import calibrate_from_pose
+from livetrack.calibration.pose.diagnosis import Tracks, is_legs_alone, lacking_devices, misplaced_floor
 from livetrack.calibration.pose.gait import HOW_TO_WALK, GaitWatch, may_be_gait_rig
 from livetrack.calibration.pose.headset import HeadsetWatch
 from livetrack.calibration.pose.hints import hints_for, overruled
@@ -60,6 +61,7 @@ class PoseWatch:
         self._is_gait_rig = False
         self._looked_at = -math.inf
         self._measuring_since = math.inf
+        self._last_tracks: Tracks = {}  # of the last spell of measuring
 
     def for_a_tpose(self) -> "PoseWatch":
         """Return a fresh watch for the same person, which takes nothing but a T-pose."""
@@ -102,20 +104,24 @@ class PoseWatch:
 
     def explain_failure(self, recording: object) -> str:
         """Return the message for a recording that ended with no calibration: what was amiss, and what to do."""
+        tracks = self.headset.tracks() or self._last_tracks
         if self._without_tpose:
-            return (
-                "--no-tpose found no headset at standing height with only controllers besides. Strike a T-pose instead."
-            )
-        if self._is_gait_rig:
+            cause = "no headset at standing height with only controllers besides. Strike a T-pose instead."
+            floor = misplaced_floor(tracks)
+            return f"--no-tpose cannot calibrate: {floor}" if floor else f"--no-tpose found {cause}"
+        is_gait_rig = may_be_gait_rig(tuple(tracks)) and len(tracks) > 1
+        if is_gait_rig and (self._is_gait_rig or is_legs_alone(tracks)):
             return (
                 f"No T-pose, and no steps after quiet standing, were found in {recording}. Pass --calibration, or "
                 f"record again and, with the same devices on both legs, {HOW_TO_WALK}."
             )
-        hint = "Or pass --no-tpose." if self.headset.calibration() else "Positions must be in metres, with Y up."
+        hint = " Or pass --no-tpose." if self.headset.calibration() else ""
+        if not hint and (cause := misplaced_floor(tracks) or lacking_devices(tracks)):
+            return f"No T-pose or other calibration pose was found in {recording}: {cause}"
         return (
             f"No T-pose or other calibration pose was found in {recording}: at the closest, "
             f"{self._hold.nearest_miss.reason}. Pass --calibration with a calibration or take from the same session, "
-            f"or record again and, for a second, {self._how_to_pose}. {hint}"
+            f"or record again and, for a second, {self._how_to_pose}.{hint}"
         )
 
     def _finding(self, stance: Stance, pose: HeldPose, is_casual: bool = False) -> Finding:
@@ -142,6 +148,7 @@ class PoseWatch:
         if time - self._measuring_since < _HEAD_HEIGHT_S:
             return None
         found = self.headset.calibration()
+        self._last_tracks = self.headset.tracks()
         self.headset = HeadsetWatch(self._person)
         self._measuring_since = time
         return Finding(found) if found else None

@@ -1,159 +1,185 @@
-"""What a log's columns hold, by their names."""
+"""Guessing which of a log's columns hold its poses, by their names."""
 
 import re
-from collections import defaultdict
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict
+from contextlib import suppress
+
+import numpy as np
 
 from livetrack.errors import LivetrackError
-from livetrack.formats.logs.options import TIME_UNITS_S, UNITS_M
+from livetrack.formats.logs.mapping import LogMapping, PoseColumns
+from livetrack.formats.logs.names import pose_part, words_and_unit
+from livetrack.formats.logs.table import Table
+from livetrack.progress import Say
+from livetrack.tracking.roles import role_named
 
-_NAMES = {
-    "time": "t|time|timestamp|times|seconds|secs?|elapsed(time)?|(sample|unix|epoch|rel|relative)time|datetime",
-    "frame": "frame(number|no|nr|num|index|id|count)?|sample(number|index)?",
-    "device": "(device|tracker|sensor)(serial(number)?|name|id|index)?|serial(number|no)?|sn|tag|name|id|label",
+Parts = dict[str, dict[str, int]]  # one device's columns, by their kind and then their part
+Key = tuple[str, int]  # the name that a device's columns share, and how many before it have had the same
+
+_VALID = "(is|pose|poseis|bposeis)?valid|(is)?tracked|tracking(ok)?|ok"
+_LABELS = {
+    "device": r"(device|tracker|sensor)(serial(number)?|name|id|index)?|serial(number|no)?|sn|tag|name|id|label"
+    r"|.*childframeid",
     "role": "(device|tracker)?role|bodypart|bone|joint|segment|placement",
-    "valid": "(is|pose|poseis|bposeis)?valid|(is)?tracked|tracking(ok)?|ok",
+    "valid": _VALID,
 }
-_UNIT_WORDS = {"sec": "s", "secs": "s", "seconds": "s", "µs": "us", "millis": "ms", "milliseconds": "ms"} | {
-    word + ending: unit
-    for stem, unit in (("", "m"), ("centi", "cm"), ("milli", "mm"))
-    for word in (f"{stem}metre", f"{stem}meter")
-    for ending in ("", "s")
-}
-_QUATERNION = "(?:(?:^|_)[qr]|quaternion|quat|rotation|rot|orientation|orient|(?:^|_)ori)"
-_LONGEST_NAME = 100  # characters of a header's cell that are read
-_POSE_PARTS = {  # of a matrix, a quaternion and a position
-    "m": re.compile(r"(.*?)(?:(?:^|_)m|matrix|mat)_?(\d_?\d?)"),
-    "q": re.compile(rf"(.*?){_QUATERNION}_?([xyzw0-3])"),
-    "p": re.compile(r"(.*?)(?:(?:^|_)[pt]?|position|pos|location|loc|translation)_?([xyz])"),
-}
-_MATRIX_CELLS = [f"{row}{column}" for row in range(3) for column in range(4)]
+_VAGUE = ("id", "name", "label")
+_ROWS_TO_TELL_A_COUNTER = 40
 
 
-@dataclass(frozen=True)
-class PoseColumns:
-    """Of one device in a wide row, or of whichever the row names."""
-
-    name: str
-    position: tuple[int, ...] = ()
-    rotation: tuple[int, ...] = ()  # x, y, z, w; or as they come, if they are only numbered
-    is_numbered: bool = False
-    matrix: tuple[int, ...] = ()  # 3x4, row by row
-    valid: int | None = None
-
-
-@dataclass(frozen=True)
-class Columns:
-    poses: list[PoseColumns]
-    named: dict[str, int] = field(default_factory=dict)  # where each of _NAMES is, if it is there
-    unit: str | None = None
-    time_unit: str | None = None
-    incomplete: tuple[str, ...] = ()  # devices of a wide row that have more of a pose than a velocity has
-
-    @property
-    def least_width(self) -> int:
-        return 1 + max([*(max(*pose.position, *pose.rotation, *pose.matrix) for pose in self.poses), *self.needed])
-
-    @property
-    def needed(self) -> list[int]:
-        return [at for name, at in self.named.items() if name != "valid"]
+def _parts_by_device(names: list[str]) -> dict[Key, Parts]:
+    all_words = [words_and_unit(name)[0] for name in names]
+    known_words = set(all_words)
+    devices: dict[Key, Parts] = defaultdict(lambda: defaultdict(dict))
+    seen = Counter[tuple[str, str, str]]()
+    for at, (name, words) in enumerate(zip(names, all_words, strict=True)):
+        is_right_side = bool(re.search("(^|_)r_[xyz]$", words)) and f"{words[:-1]}w" not in known_words
+        if is_right_side and {f"{words[:-3]}{axis}" for axis in "xyz"} <= known_words:  # x, y, z, r_x, r_y, r_z
+            is_right_side = False
+        if found := pose_part(name, is_right_side):
+            devices[found.device, seen[found]][found.kind][found.part] = at
+            seen[found] += 1
+    return devices
 
 
-def _words(cell: str) -> tuple[str, str]:
-    """Return a column's name in lower case with underscores, and the unit that follows it, if one does."""
-    words = re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", "_", cell).lower())
-    unit = _UNIT_WORDS.get(words[-1], words[-1]) if words else ""
-    if unit in (*UNITS_M, *TIME_UNITS_S) and (len(words) > 1 or unit in TIME_UNITS_S):
-        return "_".join(words[:-1]) or "time", unit
-    return "_".join(words), ""
+def _first_of(parts: dict[str, int], *spellings: list[str] | str) -> list[int]:
+    """Return the columns of the first spelling whose parts are all there."""
+    return next(([parts[part] for part in each] for each in spellings if parts.keys() >= set(each)), [])
 
 
-def _matrix_order(cells: dict[str, int]) -> tuple[int, ...]:
-    """Return the columns of a 3x4 matrix, whose cells are named by row and column or counted, from 0 or 1."""
-    from_one = [f"{int(cell[0]) + 1}{int(cell[1]) + 1}" for cell in _MATRIX_CELLS]
-    for names in (_MATRIX_CELLS, from_one, *([str(at + start) for at in range(12)] for start in (0, 1))):
-        if cells.keys() >= set(names):
-            return tuple(cells[name] for name in names)
-    return ()
+def _matrix(parts: dict[str, int], width: int) -> list[int]:
+    """Return the columns of a matrix of three rows, whose cells are named by row and column or counted, from 0 or 1."""
+    named = ([f"{row + start}{at + start}" for row in range(3) for at in range(width)] for start in (0, 1))
+    counted = ([str(at + start) for at in range(3 * width)] for start in (0, 1))
+    return _first_of(parts, *named, *counted)
 
 
-def _pose_columns(name: str, parts: dict[str, dict[str, int]], valid: int | None) -> PoseColumns | None:
-    if matrix := _matrix_order(parts["m"]):
-        return PoseColumns(name, matrix=matrix, valid=valid)
-    order = next((order for order in ("xyzw", "0123") if parts["q"].keys() >= set(order)), "")
-    if not (order and len(parts["p"]) == 3):
-        return None
-    position = tuple(parts["p"][axis] for axis in "xyz")
-    rotation = tuple(parts["q"][axis] for axis in order)
-    return PoseColumns(name, position, rotation, is_numbered=order == "0123", valid=valid)
-
-
-def _vagueness(words: str, name: str) -> tuple[bool, ...]:
-    """Rank columns that might be `name`, so that a row's "id" or a "tracker" model gives way to "serial"."""
-    return words != name, "serial" not in words, words in ("id", "name", "label")
-
-
-def _pose_part(words: str, all_words: set[str]) -> tuple[str, str, str] | None:
-    """Return the device's prefix, the key of _POSE_PARTS and the component, if a column is part of a pose."""
-    is_right_side = re.search("(^|_)r_[xyz]$", words) and f"{words[:-1]}w" not in all_words  # as foot_r_x is
-    for kind in ["p"] if is_right_side else _POSE_PARTS:
-        if found := _POSE_PARTS[kind].fullmatch(words):
-            return found[1].strip("_"), kind, found[2].replace("_", "")
-    return ("", "q", "w") if words == "w" else None
-
-
-def _named_columns(header_words: list[str]) -> dict[str, int]:
-    """Return where each of _NAMES is, if it is there."""
-    named = {}
-    for name, pattern in _NAMES.items():
-        matches = [at for at, words in enumerate(header_words) if re.fullmatch(pattern, words.replace("_", ""))]
-        if matches:
-            named[name] = min(matches, key=lambda at: _vagueness(header_words[at], name))
-    return named
-
-
-def columns_of(header: list[str]) -> Columns | None:
-    """Return what a header's columns hold, or None for a row that names no pose."""
-    spelt = [_words(cell[:_LONGEST_NAME]) for cell in header]
-    all_words = {words for words, _ in spelt}
-    parts: dict[str, dict[str, dict[str, int]]] = defaultdict(lambda: defaultdict(dict))
-    validity = {}
-    units = set()
-    for at, (words, unit) in enumerate(spelt):
-        if pose_part := _pose_part(words, all_words):
-            prefix, kind, component = pose_part
-            if component in parts[prefix][kind]:
-                raise LivetrackError(f"Two columns are called {header[at].strip()}. Remove or rename one.")
-            parts[prefix][kind][component] = at
-            if kind == "p" and unit in UNITS_M:
-                units.add(unit)
-        elif found := re.fullmatch(f"(.+?)_({_NAMES['valid']})", words):
-            validity[found[1].removesuffix("_is")] = at
-    if len(units) > 1:
-        raise LivetrackError(f"Its positions are in both {' and '.join(sorted(units))}. Give them one unit.")
-    poses = [pose for name, own in parts.items() if (pose := _pose_columns(name, own, validity.get(name)))]
-    if not poses:
-        return None
-    named = _named_columns([words for words, _ in spelt])
-    if len(poses) > 1:
-        named = {name: at for name, at in named.items() if name not in ("device", "role")}
-    time_unit = spelt[named["time"]][1] if "time" in named else ""
-    whole = {pose.name for pose in poses}
-    return Columns(
-        poses=poses,
-        named=named,
-        unit=next(iter(units), None),
-        time_unit=time_unit if time_unit in TIME_UNITS_S else None,
-        incomplete=tuple(name for name, own in parts.items() if name not in whole and sum(map(len, own.values())) > 3),
+def _pose(parts: Parts) -> dict[str, list[int]]:
+    """Return a device's columns under a mapping's keys, or nothing if they are no whole pose."""
+    if matrix := _matrix(parts["matrix"], 4):
+        return {"matrix": matrix}
+    rotations = {
+        "quaternion": _first_of(parts["rotation"], "xyzw", "0123", "1234"),
+        "matrix": _matrix(parts["matrix"], 3),
+        "angles": _first_of(parts["angles"], "xyz") or _first_of(parts["rotation"], "xyz"),
+        "yaw_pitch_roll": _first_of(parts["turns"], ["yaw", "pitch", "roll"]),
+    }
+    position = _first_of(parts["position"], "xyz")
+    return next(
+        ({"position": position, key: columns} for key, columns in rotations.items() if position and columns), {}
     )
 
 
-def what_is_lacking(header: list[str]) -> str:
-    """Return the names of a pose's columns that a would-be header lacks."""
-    names = {_words(cell[:_LONGEST_NAME])[0] for cell in header}
-    return ", ".join(name for name in ("x", "y", "z", "qx", "qy", "qz", "qw") if name not in names)
+def names_a_pose(header: list[str]) -> bool:
+    return any(map(_pose, _parts_by_device(header).values()))
 
 
-def is_unit(cell: str) -> bool:
-    name, unit = _words(f"x {cell[:_LONGEST_NAME]}")
-    return name == "x" and bool(unit)
+def _is_cut_quaternion(table: Table, columns: list[int]) -> bool:
+    """Return whether what are named like angles may be three of a quaternion's numbers, beside a misnamed fourth."""
+    for fourth in (min(columns) - 1, max(columns) + 1):
+        with suppress(ValueError, IndexError):
+            rows = [table.numbers([cells[at] for at in (*columns, fourth)]) for cells in table.opening]
+            if rows and np.mean(abs(np.linalg.norm(rows, axis=1) - 1.0) < 0.02) > 0.5:
+                return True
+    return False
+
+
+def _label_columns(table: Table, key: str) -> list[int]:
+    """Return the columns that may be a pose's `key`, in the order of the header: only those with the likeliest name."""
+    by_letters = defaultdict(list)
+    for at, name in enumerate(table.names):
+        letters = re.sub(r"[_\d]", "", words_and_unit(name)[0])
+        if re.fullmatch(_LABELS[key], letters) and not (letters in _VAGUE and _counts_rows(table.first_cells(at))):
+            by_letters[letters].append(at)
+    # A row's "id" or a "tracker" model gives way to "serial".
+    best = min(by_letters, key=lambda each: (each != key, "serial" not in each, each in _VAGUE), default="")
+    return by_letters[best]
+
+
+def _counts_rows(cells: list[str]) -> bool:
+    return len(set(cells)) == len(cells) > _ROWS_TO_TELL_A_COUNTER
+
+
+def _labels(table: Table, prefixes: list[str]) -> list[dict[str, int]]:
+    """Return, for each pose of a row, the columns of its device, role and validity."""
+    labels: list[dict[str, int]] = [{} for _ in prefixes]
+    for key in _LABELS:
+        columns = _label_columns(table, key)
+        if len(prefixes) > 1 and len(columns) != len(prefixes):
+            columns = columns[:1] * len(prefixes) if key == "valid" else []
+        for own, at in zip(labels, columns, strict=False):
+            own[key] = at
+    for at, name in enumerate(table.names):
+        found = re.fullmatch(f"(.+?)(?:_is)?_(?:{_VALID})", words_and_unit(name)[0])
+        if found and found[1] in prefixes:
+            labels[prefixes.index(found[1])]["valid"] = at
+    return labels
+
+
+def _bare_matrix(table: Table) -> list[PoseColumns]:
+    """Recognise a log that has no header, if its rows are 3x4 or 4x4 matrices, perhaps after a time."""
+    start = table.width % 4
+    with suppress(ValueError):
+        if table.width in (12, 13, 16, 17):
+            matrix = np.reshape(table.numbers(table.opening[0][start : start + 12]), (3, 4))
+            if all(abs((matrix[:, :3] ** 2).sum(axis=1) - 1.0) < 0.1):
+                return [PoseColumns(matrix=list(range(start + 1, start + 13)), time=start or None)]
+    return []
+
+
+def _no_pose(table: Table, devices: dict[Key, Parts]) -> LivetrackError:
+    if table.opening and not table.names:
+        return LivetrackError(f"It has no header, so nothing says what its {table.width} columns hold.")
+    positions = next(filter(None, (_first_of(parts["position"], "xyz") for parts in devices.values())), None)
+    if not positions:
+        return LivetrackError("It lacks x, y and z: no three columns are named like a position.")
+    named = ", ".join(table.names[at] for at in positions)
+    return LivetrackError(
+        f"It has a position ({named}) but lacks qx, qy, qz and qw: no columns are named like the whole of a "
+        "quaternion, of Euler angles or of a matrix, and a device without its rotation is of no use."
+    )
+
+
+def guess_poses(table: Table, say: Say) -> list[PoseColumns]:
+    """Return the columns of each pose in a row. Columns that come again, or have a prefix, are another device's."""
+    if poses := [] if table.names else _bare_matrix(table):
+        return poses
+    devices = _parts_by_device(table.names)
+    whole = {}
+    for (prefix, repeats), parts in devices.items():
+        pose = _pose(parts)
+        if pose and not ("angles" in pose and _is_cut_quaternion(table, pose["angles"])):
+            whole[prefix, repeats] = pose
+        elif repeats and (prefix, 0) in whole:
+            name = table.names[min(at for columns in parts.values() for at in columns.values())]
+            raise LivetrackError(f"Two columns are called {name}, and the second is not part of a whole pose.")
+        elif role_named(prefix) or sum(map(len, parts.values())) > 3:  # more than a velocity has
+            say(f"{prefix or 'a device'} lacks a column of its pose, and was left out. --input-mapping can name it")
+    if not whole:
+        raise _no_pose(table, devices)
+    is_repeated = any(repeats for _, repeats in whole)
+    for (prefix, repeats), labels in zip(whole, _labels(table, [prefix for prefix, _ in whole]), strict=True):
+        name = f"{prefix or 'tracker'}_{repeats + 1}" if is_repeated else prefix or "tracker"
+        is_named_by_prefix = role_named(prefix) or len(whole) > 1
+        names = [name] if is_named_by_prefix and not labels.keys() & {"device", "role"} else []
+        columns = {key: list(map(table.column, own)) for key, own in whole[prefix, repeats].items()}
+        label_columns = {key: table.column(at) for key, at in labels.items()}
+        poses.append(PoseColumns.model_validate({"name": names, **columns, **label_columns}))
+    return poses
+
+
+def is_sparse(table: Table, mapping: LogMapping) -> bool:
+    """Return whether the devices of a wide log take turns, so that the cells of the others are left empty."""
+    places = [table.index(pose.place[0]) for pose in mapping.poses]
+    filled = [[at < len(cells) and bool(cells[at].strip()) for at in places] for cells in table.opening]
+    return (
+        len(places) > 1 and bool(filled) and all(sum(row) == 1 for row in filled) and len(set(map(tuple, filled))) > 1
+    )
+
+
+def unit_in_names(table: Table, columns: list[int | str], units: dict[str, float]) -> str | None:
+    """Return the one of these units that the columns' names end in, if any."""
+    found = sorted({words_and_unit(table.name(column))[1] for column in columns} & units.keys())
+    if len(found) > 1:
+        raise LivetrackError(f"Its columns are in both {' and '.join(found)}. Give them one unit.")
+    return next(iter(found), None)

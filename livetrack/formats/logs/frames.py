@@ -12,8 +12,9 @@ import numpy as np
 
 from livetrack.errors import LivetrackError
 from livetrack.formats.logs.options import LogOptions
-from livetrack.formats.logs.samples import Samples, blaming
+from livetrack.formats.logs.samples import Samples
 from livetrack.formats.logs.survey import Survey, survey
+from livetrack.formats.logs.table import blaming
 from livetrack.limits import Span
 from livetrack.progress import Progress
 from livetrack.tracking.frame import SAMPLE, Device, Frame
@@ -27,7 +28,9 @@ _NO_BATTERY = math.nan
 
 def _packed(found: Survey, progress: Progress) -> Iterator[Packed]:
     """Yield a log's samples in file order, in seconds, metres and our axes."""
-    samples = Samples(found.table, found.options)
+    samples = Samples(found.table, found.mapping)
+    is_timed = found.mapping.is_timed
+    floor_m = found.mapping.floor
     conversion = list(zip(found.pose_order, found.pose_factors, strict=True))
     is_ours = conversion == [(at, 1.0) for at in range(7)]
     # Rows without times are counted instead.
@@ -36,7 +39,7 @@ def _packed(found: Survey, progress: Progress) -> Iterator[Packed]:
     in_frame: set[str] = set()
     for row in samples.rows(progress):
         serial = row.device.serial
-        if samples.time_column is not None:
+        if is_timed:
             steps = row.time
         elif found.order == "by device":
             steps = rows_of_device[serial]
@@ -51,6 +54,8 @@ def _packed(found: Survey, progress: Progress) -> Iterator[Packed]:
         pose = samples.pose(row)
         if not is_ours:
             pose = [factor * pose[at] for at, factor in conversion]
+        if floor_m:
+            pose[1] -= floor_m
         status = samples.status(row)
         try:
             sample = _pack_sample(time, *pose, _NO_BATTERY, status)
@@ -111,7 +116,7 @@ def read_log_frames(path: Path, options: LogOptions, progress: Progress) -> Iter
             try:
                 span.extend(time)
             except LivetrackError:
-                with blaming(found.table, line):
+                with blaming(path, line):
                     raise
             if not math.isnan(now):
                 yield Frame(now, devices, np.frombuffer(bytearray().join(latest), SAMPLE))

@@ -1,20 +1,23 @@
-"""A log's rows as samples, still in the log's own units and axes."""
+"""The one reader of logs: it applies a mapping to a table's rows, and guesses nothing."""
 
 import math
 import re
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from itertools import cycle
 from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from livetrack.errors import LivetrackError
-from livetrack.formats.logs.columns import PoseColumns
-from livetrack.formats.logs.options import LogOptions
-from livetrack.formats.logs.table import Table
-from livetrack.geometry.quaternions import from_matrix
+from livetrack.formats.cells import marked_text
+from livetrack.formats.logs.mapping import Column, LogMapping, PoseColumns
+from livetrack.formats.logs.names import are_only_numbered
+from livetrack.formats.logs.options import ANGLE_UNITS_RAD, ENGINE_EULER_ORDERS, TRIAD
+from livetrack.formats.logs.table import Table, blaming
+from livetrack.geometry.quaternions import from_matrix, from_rotation_vector, multiply
 from livetrack.limits import MOST_DEVICES
 from livetrack.progress import Progress
 from livetrack.tracking.frame import Device, Status
@@ -28,140 +31,218 @@ _MOST_SPELLINGS = 4 * MOST_DEVICES  # of a serial number together with a role
 _NO_ROLE = ("", "-", "none", "unknown", "n/a", "na", "null", "invalid", "unassigned")
 
 
+class Group(NamedTuple):
+    """Where one pose is in a row, counted from 0."""
+
+    names: list[str]
+    device: int | None
+    role: int | None
+    time: int | None
+    valid: int | None
+    x: int
+    pose_cells: Callable[[list[str]], tuple[str, ...]]
+    as_pose: Callable[[list[float]], list[float]] | None  # for numbers that are not a position and a quaternion
+
+
 class Row(NamedTuple):
     """One device's part of a line. Its pose is parsed only when it is wanted."""
 
     line: int
-    time: float  # as written; or the frame's number; or NaN
+    time: float  # in the log's unit; or the frame's number; or NaN
     device: Device
     cells: list[str]
-    columns: PoseColumns
-
-
-@contextmanager
-def blaming(table: Table, line: int | None = None) -> Iterator[None]:
-    """Start the message of an error raised within by naming the log, and the line if there is one."""
-    try:
-        yield
-    except LivetrackError as error:
-        raise LivetrackError(f"Cannot read {table.path}{f', line {line}' if line else ''}. {error}") from None
+    group: Group
 
 
 class Samples:
-    def __init__(self, table: Table, options: LogOptions) -> None:
+    """A log's rows as samples, still in the log's own units and axes."""
+
+    def __init__(self, table: Table, mapping: LogMapping) -> None:
         self.table = table
+        self.mapping = mapping
         self.cut_line = 0  # the number of a last line that was cut short
-        named = table.columns.named
-        self.time_column = named.get("frame") if options.rate or "time" not in named else named["time"]
-        self._devices: dict[tuple[str, str], Device] = {}
-        self._pose_cells = {
-            pose.name: itemgetter(*_pose_cells(pose, options.quaternions)) for pose in table.columns.poses
-        }
+        self._devices: dict[tuple[str, str, bool], Device] = {}
+        self._groups = [self._group(pose, number) for number, pose in enumerate(mapping.poses, 1)]
+        optional = [pose.valid for pose in mapping.poses]
+        self._width = 1 + max(table.index(column) for column in mapping.columns if column not in optional)
+        self._nanoseconds = self._index(mapping.nanoseconds)
+        self._only = [(table.index(column), text) for column, text in mapping.only.items()]
 
     def rows(self, progress: Progress) -> Iterator[Row]:
         """Yield each device's part of each line, but for a last line that is cut short, as by a crash."""
         table = self.table
-        width = table.columns.least_width
-        widest = len(table.header) or sys.maxsize
-        poses = table.columns.poses
-        device_at = table.columns.named.get("device")
-        role_at = table.columns.named.get("role")
-        time_at = self.time_column
+        is_step = self.mapping.time_is_step
+        is_sparse = self.mapping.sparse
+        is_wide = len(self._groups) > 1
+        widest = len(table.names) or sys.maxsize
+        turns = [(group, cycle(group.names)) for group in self._groups]
+        elapsed: dict[str, float] = defaultdict(float)
         time_text = None  # the rows of a frame share theirs, so it is parsed once
-        time = math.nan
-        for line, cells in table.rows(progress):
+        written = math.nan
+        for line, cells in table.rows(self._width, progress):
             try:
-                if self.cut_line and line > self.cut_line:
-                    line = self.cut_line
-                    raise LivetrackError(f"It has fewer than {width} columns. Complete or remove it.")
-                if len(cells) < width:
-                    self.cut_line = line
+                if self._only and not self._is_wanted(cells):
                     continue
-                if len(cells) > widest and any(map(str.strip, cells[widest:])):
-                    raise LivetrackError(
-                        f"It has more columns than the header. Put quotes around a cell with a {table.separator!r}."
+                is_plain = self._width <= len(cells) <= widest and not self.cut_line
+                if not (is_plain or self._is_whole(line, cells, widest)):
+                    continue
+                for group, names in turns:
+                    name = next(names) if group.device is None else cells[group.device]
+                    if is_wide and (is_sparse or not name.strip()) and not cells[group.x].strip():
+                        continue
+                    key = name, "" if group.role is None else cells[group.role], group.role is not None
+                    device = self._devices.get(key) or self._admit(*key)
+                    if group.time is not None and cells[group.time] != time_text:
+                        time_text = cells[group.time]
+                        written = self._time(time_text)
+                    time = (
+                        written if self._nanoseconds is None else written + 1e-9 * self._time(cells[self._nanoseconds])
                     )
-                if time_at is not None and cells[time_at] != time_text:
-                    time_text = cells[time_at]
-                    time = self._time(time_text)
-                for pose in poses:
-                    key = (
-                        pose.name if device_at is None else cells[device_at],
-                        "" if role_at is None else cells[role_at],
-                    )
-                    yield Row(line, time, self._devices.get(key) or self._admit(*key), cells, pose)
+                    if is_step:
+                        time = elapsed[device.serial] = elapsed[device.serial] + time
+                    yield Row(line, time, device, cells, group)
             except LivetrackError:
-                with blaming(table, line):
+                with blaming(table.path, line):
                     raise
 
-    def pose(self, row: Row) -> list[float]:
-        """Return a row's position and rotation, as seven numbers."""
-        cells = self._pose_cells[row.columns.name](row.cells)
+    def numbers(self, row: Row) -> list[float]:
+        """Return the numbers of a row's position and then of its rotation, as they are written."""
+        cells = row.group.pose_cells(row.cells)
         try:
-            numbers = self.table.numbers(cells)
+            return self.table.numbers(cells)
         except ValueError:
-            with blaming(self.table, row.line):
+            with blaming(self.table.path, row.line):
                 raise LivetrackError(
                     f"A pose must be numbers such as 1.25, not {' '.join(cells)[:200]}. Mend it."
                 ) from None
-        return [*numbers[3::4], *from_matrix(np.reshape(numbers, (3, 4)))] if row.columns.matrix else numbers
+
+    def pose(self, row: Row) -> list[float]:
+        """Return a row's position and quaternion, as seven numbers."""
+        numbers = self.numbers(row)
+        return row.group.as_pose(numbers) if row.group.as_pose else numbers
 
     def status(self, row: Row) -> int:
-        at = self.table.columns.named.get("valid") if row.columns.valid is None else row.columns.valid
+        at = row.group.valid
         cell = "" if at is None or at >= len(row.cells) else row.cells[at]
+        if self.mapping.valid_values and at is not None:
+            return int(Status.OK if cell.strip() in self.mapping.valid_values else Status.LOST)
         if (status := _STATUSES.get(cell)) is None:
             whole, _, fraction = cell.strip(" \t\xa0'").lower().replace(",", ".").partition(".")
             if (status := _STATUSES.get(whole)) is None or fraction.strip("0"):
-                with blaming(self.table, row.line):
-                    raise LivetrackError(f"valid is {cell[:40]!r}. Make it 1 or 0.")
+                with blaming(self.table.path, row.line):
+                    raise LivetrackError(
+                        f"valid is {cell[:40]!r}. Make it 1 or 0, or put what means 1 in a mapping's valid_values."
+                    )
         return status
+
+    def _index(self, column: Column | None) -> int | None:
+        return None if column is None else self.table.index(column)
+
+    def _group(self, pose: PoseColumns, number: int) -> Group:
+        index = self.table.index
+        rotation = [index(column) for column in pose.quaternion or pose.euler or pose.matrix]
+        if len(rotation) == 12:
+            del rotation[3::4]
+        if pose.quaternion and (order := self.mapping.quaternions):
+            if not are_only_numbered(list(map(self.table.name, pose.quaternion))):
+                rotation.sort()
+            rotation = [rotation[order.index(axis)] for axis in "xyzw"]
+        as_pose = (
+            _matrix_pose if pose.matrix else _euler_reader(self.mapping, bool(pose.angles)) if pose.euler else None
+        )
+        device = self._index(pose.role if pose.device is None and not pose.name else pose.device)
+        return Group(
+            names=pose.name or ["tracker" if len(self.mapping.poses) == 1 else f"tracker_{number}"],
+            device=device,
+            role=self._index(pose.role),
+            time=self._index(self.mapping.time if pose.time is None else pose.time),
+            valid=self._index(pose.valid),
+            x=index(pose.place[0]),
+            pose_cells=itemgetter(*map(index, pose.place), *rotation),
+            as_pose=as_pose,
+        )
+
+    def _is_wanted(self, cells: list[str]) -> bool:
+        return not cells or all(at < len(cells) and cells[at].strip() == text for at, text in self._only)
+
+    def _is_whole(self, line: int, cells: list[str], widest: int) -> bool:
+        """Return whether a line has its columns. One that has too few is noted, and must be the last."""
+        if self.cut_line and line > self.cut_line:
+            with blaming(self.table.path, self.cut_line):
+                raise LivetrackError(f"It has fewer than {self._width} columns. Complete or remove it.")
+        if any(map(str.strip, cells[widest:])):
+            raise LivetrackError(
+                f"It has more columns than the header. Put quotes around a cell with a {self.table.separator!r}."
+            )
+        if len(cells) < self._width:
+            self.cut_line = line
+        return len(cells) >= self._width
 
     def _time(self, cell: str) -> float:
         try:
-            if math.isfinite(time := self.table.time(cell)):
+            if math.isfinite(time := self.table.time(cell, self.mapping.time_format)):
                 return time
-        except (ValueError, OverflowError):
+        except (ValueError, OverflowError, re.error):
             pass
-        raise LivetrackError(f"The time is {cell[:40]!r}. Give a number of seconds, or remove the line.")
+        raise LivetrackError(
+            f"The time is {cell[:40]!r}. Give a number of seconds, or remove the line. If all are written like that, "
+            'give a mapping a time_format to match, such as "%d/%m/%Y %H:%M:%S.%f".'
+        )
 
-    def _admit(self, serial_text: str, role_text: str) -> Device:
+    def _admit(self, serial_text: str, role_text: str, has_role: bool) -> Device:
         """Return the device that these cells name, and remember it by their spelling."""
-        serial = self._serial(serial_text, role_text.strip())
-        role = self._role(serial, role_text.strip())
-        known = (device for device in self._devices.values() if (device.serial, device.role) == (serial, role))
-        device = next(known, None) or Device(serial, role)
-        self._devices[serial_text, role_text] = device
-        serials = {each.serial for each in self._devices.values()}
-        if len(serials) > MOST_DEVICES or len(self._devices) > _MOST_SPELLINGS:
-            raise LivetrackError(f"There are more than {MOST_DEVICES} devices. Check that the device column is right.")
-        return device
-
-    def _serial(self, text: str, role_text: str) -> str:
-        """Return a device's serial number: from its own column, or else its role, or the prefix of its columns."""
-        named = self.table.columns.named
-        serial = re.sub(r"[\0-\x1f]", "", text).strip()[:_LONGEST_SERIAL]
-        if "device" not in named:
-            if "role" in named:
-                serial = role_text
-            elif len(self._pose_cells) == 1 and not role_named(serial):
-                serial = "tracker"
+        serial = (marked_text(serial_text) or re.sub(r"[\0-\t\v-\x1f]", "", serial_text).strip())[:_LONGEST_SERIAL]
         if not serial:
             raise LivetrackError("The device is empty. Give each device a serial number or a name.")
-        return serial
+        role = self._role(serial, role_text.strip()) if has_role else self.mapping.roles.get(serial, role_named(serial))
+        known = (device for device in self._devices.values() if (device.serial, device.role) == (serial, role))
+        device = next(known, None) or Device(serial, role)
+        self._devices[serial_text, role_text, has_role] = device
+        serials = {each.serial for each in self._devices.values()}
+        if len(serials) > MOST_DEVICES or len(self._devices) > _MOST_SPELLINGS:
+            raise LivetrackError(
+                f"There are more than {MOST_DEVICES} devices. If the wrong column was taken for the device, name the "
+                "right one in a mapping."
+            )
+        return device
 
     def _role(self, serial: str, text: str) -> str:
-        if "role" not in self.table.columns.named:
-            return role_named(serial)
-        return "" if text.lower() in _NO_ROLE else parse_role(text)
+        for word in (serial, text):
+            if word in self.mapping.roles:
+                return self.mapping.roles[word]
+        try:
+            return "" if text.lower() in _NO_ROLE else parse_role(text)
+        except LivetrackError as error:
+            raise LivetrackError(f"{error} Or say which it means in a mapping's [roles].") from None
 
 
-def _pose_cells(pose: PoseColumns, order: str | None) -> tuple[int, ...]:
-    """Return the columns of a matrix, or of x, y, z, qx, qy, qz and qw. `order` is that of --input-quaternions."""
-    if pose.matrix:
-        return pose.matrix
-    if order:
-        columns = pose.rotation if pose.is_numbered else sorted(pose.rotation)
-        return (*pose.position, *(columns[order.index(axis)] for axis in "xyzw"))
-    if pose.is_numbered:
-        raise LivetrackError("Its quaternions are only numbered. Say their order: --input-quaternions wxyz, or xyzw.")
-    return (*pose.position, *pose.rotation)
+def _matrix_pose(numbers: list[float]) -> list[float]:
+    """Return the pose of a position and then a 3x3 matrix."""
+    return [*numbers[:3], *from_matrix(np.reshape(numbers[3:], (3, 3)))]
+
+
+def euler_order(mapping: LogMapping) -> str | None:
+    """Return the order of a log's Euler angles: as it is given, or else that of the engine whose axes it has."""
+    given = mapping.euler or ""
+    return ENGINE_EULER_ORDERS.get(given or mapping.axes or "", given) or None
+
+
+def _euler_reader(mapping: LogMapping, are_by_axis: bool) -> Callable[[list[float]], list[float]]:
+    """Return what makes a pose of a position and three angles, about x, y and z or else in order of turning."""
+    order = euler_order(mapping) or "xyz"  # a log that leaves it open is refused, once all else is known of it
+    radians = ANGLE_UNITS_RAD[mapping.angle_unit or "deg"]
+    turns = re.findall("(-?)([xyz])", "zyx" if order == TRIAD else order)
+    axes = [[(-1.0 if minus else 1.0) * (axis == each) for each in "xyz"] for minus, axis in turns]
+    places = [3 + ("xyz".index(axis) if are_by_axis else at) for at, (_, axis) in enumerate(turns)]
+
+    def as_pose(numbers: list[float]) -> list[float]:
+        angles = [radians * numbers[at] for at in places]
+        if order == TRIAD and math.isfinite(sum(angles)):
+            # Its second angle is atan2(m20, m00), where m20 = -sin(pitch) and m00 = cos(yaw) cos(pitch).
+            angles[1] = -math.atan(math.tan(angles[1]) * math.cos(angles[0]))
+        rotation = (0.0, 0.0, 0.0, 1.0)
+        for angle, (x, y, z) in zip(angles, axes, strict=True):
+            rotation = multiply(rotation, from_rotation_vector((angle * x, angle * y, angle * z)))
+        return [*numbers[:3], *rotation]
+
+    return as_pose

@@ -3,8 +3,8 @@
 import csv
 import re
 from collections import deque
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
@@ -12,15 +12,19 @@ from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, cast
 
-from livetrack.errors import LivetrackError
+from livetrack.errors import LivetrackError, unknown_name
 from livetrack.formats.files import with_progress
-from livetrack.formats.logs.columns import Columns, PoseColumns, columns_of, is_unit, what_is_lacking
+from livetrack.formats.logs.mapping import Column, LogMapping
+from livetrack.formats.logs.names import is_unit, pose_part
+from livetrack.formats.logs.vectors import flattened, widened
 from livetrack.formats.text import open_text
 from livetrack.limits import LOG_RATES_HZ, LONGEST_LINE
 from livetrack.progress import Progress, ignore_progress
 
 _SEPARATORS = (",", ";", "\t", "|", " ")
-_LEAST_COLUMNS = 7  # a position and a quaternion
+_LEAST_COLUMNS = 6  # a position and three angles
+_MOST_COLUMNS = 20_000
+_MOST_LINES_IN_A_ROW = 20  # which line breaks between quotes make
 _MOST_TITLE_LINES = 200
 _LONGEST_TITLE_LINE = 1000  # characters; the rest is not searched for a rate
 _LINES_TO_LOOK_AT = 400  # for the header and the decimal mark
@@ -32,11 +36,23 @@ _STATED_RATE = re.compile(
     r"[^\w\n]{1,9}(?:hz[^\w\n]{1,9})?(\d+(?:[.,]\d+)?) ?(khz)?"
 )
 _GROUPED = {".": re.compile(r"[-+]?\d{1,3}(,\d{3})+(\.\d*)?"), ",": re.compile(r"[-+]?\d{1,3}(\.\d{3})+(,\d*)?")}
+_NUMBER = re.compile(r"\s*+[-+]?[\d.,]++(e[-+]?\d+)?\s*", re.IGNORECASE)
 _DECIMAL_COMMA = re.compile(r"\s*-?\d,\d+\s*")
 _DECIMAL_POINT = re.compile(r"\s*-?\d*\.\d+\s*")
 _TIDYING = str.maketrans({"\u2212": "-", "\u2013": "-"} | dict.fromkeys(" \xa0\u202f'\u2019=\""))
 _NOTHING = ("", "-", "na", "n/a", "#n/a", "null", "none")
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d+(?:[.,]\d*)?)")
+
+
+@contextmanager
+def blaming(path: Path, line: int | None = None) -> Iterator[None]:
+    """Start the message of an error raised within by naming the log, and the line if there is one."""
+    try:
+        yield
+    except LivetrackError as error:
+        if not str(error).startswith("Cannot read"):
+            error.args = (f"Cannot read {path}{f', line {line}' if line else ''}. {error}",)
+        raise
 
 
 def _lines(path: Path, progress: Progress) -> Iterator[str]:
@@ -58,8 +74,8 @@ def _cells(line: str, separator: str) -> list[str]:
     return line.split() if separator == " " else line.rstrip("\n").split(separator)
 
 
-def _is_number(cell: str) -> bool:
-    return bool(re.fullmatch(r"\s*[-+]?[\d.,]+(e[-+]?\d+)?\s*", cell, re.IGNORECASE))
+def _count_numbers(cells: list[str]) -> int:
+    return sum(bool(_NUMBER.fullmatch(cell)) for cell in cells[:_MOST_COLUMNS])
 
 
 def _decimals(cell: str) -> int:
@@ -88,28 +104,64 @@ class Table:
     path: Path
     separator: str
     first_line: int  # of its data, counted from 1
-    header: list[str]
-    columns: Columns
+    header: list[str]  # as it is written; empty if there is none
+    names: list[str]  # of the columns, with a vector's parts and any row of units
+    opening: list[list[str]]  # the cells of its first rows
+    has_vectors: bool
     decimal_mark: str
     stated_rate_hz: float | None
 
-    def rows(self, progress: Progress = ignore_progress) -> Iterator[tuple[int, list[str]]]:
-        """Yield the number and the cells of each line of data.
+    @property
+    def width(self) -> int:
+        return len(self.names) or max(map(len, self.opening), default=0)
+
+    def index(self, column: Column) -> int:
+        """Return the place in a row of the column that a mapping names or numbers."""
+        if isinstance(column, int) or (column.isdecimal() and column not in self.names):
+            if not 1 <= int(column) <= self.width:
+                raise LivetrackError(f"It has no column {column}. Count its {self.width} columns from 1.")
+            return int(column) - 1
+        if not self.names:
+            raise LivetrackError(f"It has no header, and so no column {column!r}. Give the columns' numbers.")
+        if column not in self.names:
+            raise unknown_name("column", column, self.names)
+        if self.names.count(column) > 1:
+            raise LivetrackError(f"Several columns are called {column}. Give the number of the one that you mean.")
+        return self.names.index(column)
+
+    def column(self, index: int) -> Column:
+        """Return what a mapping calls the column at this place: its name, unless it has none of its own."""
+        name = self.names[index] if index < len(self.names) else ""
+        return name if name and self.names.count(name) == 1 else index + 1
+
+    def name(self, column: Column) -> str:
+        return self.names[self.index(column)] if self.names else ""
+
+    def first_cells(self, index: int) -> list[str]:
+        return [cells[index] for cells in self.opening if index < len(cells)]
+
+    def rows(self, width: int, progress: Progress = ignore_progress) -> Iterator[tuple[int, list[str]]]:
+        """Yield the number and the cells of each line of data, which should have at least `width`.
 
         Blank rows, comments and repeats of the header are passed over. A last line that is cut short has no cells.
         """
         separator = self.separator
         header = self.header
         blank = f' \t\n\xa0\0\x1a"{self.separator}'
-        width = self.columns.least_width
         before = deque[list[str]](maxlen=_ROWS_TO_COMPARE)
-        for number, line in islice(enumerate(_lines(self.path, progress), 1), self.first_line - 1, None):
+        lines = islice(enumerate(_lines(self.path, progress), 1), self.first_line - 1, None)
+        for number, line in lines:
+            if self.has_vectors:
+                line = flattened(line, separator)
             if (text := line.lstrip(blank)) and (cells := _cells(line.lstrip("\ufeff"), separator)) != header:
                 # A device may be called #1, and a spreadsheet's errors start that way too.
-                is_comment = text.startswith(_COMMENT) and (text.lstrip("#/")[:1].isspace() or len(cells) < width)
-                if not is_comment:
-                    yield number, cells if line[-1] == "\n" or not _looks_cut(cells, before) else []
-                    before.append(cells)
+                if text.startswith(_COMMENT) and (text.lstrip("#/")[:1].isspace() or len(cells) < width):
+                    continue
+                if len(cells) < width and line.count('"') % 2:
+                    line = _with_rest_of_quote(line, lines)
+                    cells = _cells(line, separator)
+                yield number, cells if line[-1] == "\n" or not _looks_cut(cells, before) else []
+                before.append(cells)
 
     def numbers(self, cells: Sequence[str]) -> list[float]:
         """Return the cells' numbers, with NaN for an empty cell. Anything else is a ValueError."""
@@ -130,8 +182,11 @@ class Table:
             )
         return float(text.replace(",", "") if _GROUPED["."].fullmatch(text) else text)
 
-    def time(self, cell: str) -> float:
-        """Return the time in a cell: a number, a clock's reading such as 1:02.5, or a date and time in ISO 8601."""
+    def time(self, cell: str, pattern: str | None = None) -> float:
+        """Return the time in a cell: a number, a clock's 1:02.5, an ISO 8601 date, or as strptime's `pattern`."""
+        if pattern:
+            moment = datetime.strptime(cell.strip(), pattern)
+            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
         try:
             return self.numbers([cell])[0]
         except ValueError:
@@ -141,67 +196,84 @@ class Table:
             return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
-def _bare_matrix(cells: list[str]) -> Columns | None:
-    """Recognise a row of a log that has no header, which must be a 3x4 or 4x4 matrix, perhaps after a time."""
-    if len(cells) not in (12, 13, 16, 17) or not all(map(_is_number, cells)):
-        return None
-    start = len(cells) % 4
-    with suppress(ValueError):
-        rows = [[float(cell.replace(",", ".")) for cell in cells[at : at + 3]] for at in range(start, start + 12, 4)]
-        if all(abs(sum(value * value for value in row) - 1.0) < 0.1 for row in rows):
-            return Columns([PoseColumns("", matrix=tuple(range(start, start + 12)))], {"time": 0} if start else {})
-    return None
+def _with_rest_of_quote(line: str, following: Iterator[tuple[int, str]]) -> str:
+    """Return a line that ends between quotes, with the lines up to the closing one."""
+    for _, rest in islice(following, _MOST_LINES_IN_A_ROW):
+        line += rest
+        if line.count('"') % 2 == 0:
+            break
+    return line
+
+
+def _decimal_mark(rows: list[list[str]]) -> str:
+    commas = sum(bool(_DECIMAL_COMMA.fullmatch(cell)) for cells in rows for cell in cells)
+    points = sum(bool(_DECIMAL_POINT.fullmatch(cell)) for cells in rows for cell in cells)
+    return "," if commas > points else "."
+
+
+def _header_cells(line: str, separator: str) -> list[str]:
+    return _cells(line.lstrip("\ufeff#/ "), separator)[:_MOST_COLUMNS]
 
 
 def _is_row_of_units(cells: list[str], header: list[str]) -> bool:
     return len(cells) == len(header) and any(map(str.strip, cells)) and not re.search(r"\d", "".join(cells))
 
 
-def _decimal_mark(lines: list[str], separator: str) -> str:
-    cells = [cell for line in lines for cell in _cells(line, separator)]
-    commas = sum(bool(_DECIMAL_COMMA.fullmatch(cell)) for cell in cells)
-    points = sum(bool(_DECIMAL_POINT.fullmatch(cell)) for cell in cells)
-    return "," if commas > points else "."
-
-
-def _table_from(path: Path, lines: list[str], at: int, separator: str) -> Table | None:
-    """Return the table that starts at this one of a log's first lines, if that is a header or a bare matrix."""
-    header = _cells(lines[at].lstrip("\ufeff#/ "), separator)
-    columns = columns_of(header) if len(header) >= _LEAST_COLUMNS else None
-    if columns:
-        data_at = at + 1
-        below = _cells(lines[data_at], separator) if data_at < len(lines) else []
-        if _is_row_of_units(below, header):
-            units = [cell if is_unit(cell) else "" for cell in below]
-            columns = columns_of([f"{name} {unit}" for name, unit in zip(header, units, strict=True)]) or columns
-            data_at += 1
-    elif not lines[at].startswith(_COMMENT) and (columns := _bare_matrix(header)):
-        header = []
-        data_at = at
-    else:
-        return None
-    title = "".join(line[:_LONGEST_TITLE_LINE] for line in lines[:at])
+def _table_at(path: Path, lines: list[str], separator: str, header_at: int | None, data_at: int) -> Table:
+    """Return the table whose header, if it has one, and whose data start at these of a log's first lines."""
+    header = [] if header_at is None else _header_cells(lines[header_at], separator)
+    names = [name.strip() for name in header]
+    below = _cells(lines[header_at + 1], separator) if header_at is not None and header_at + 1 < len(lines) else []
+    if header_at is not None and _is_row_of_units(below, header):
+        names = [f"{name} {unit.strip()}" if is_unit(unit) else name for name, unit in zip(names, below, strict=True)]
+        data_at = max(data_at, header_at + 2)
+    data = [line for line in lines[data_at:] if line.strip(f" \n{separator}") and not line.startswith(("# ", "//"))]
+    has_vectors = bool(data) and flattened(data[0], separator) != data[0]
+    if has_vectors and len(names) == len(_cells(data[0], separator)) and any(map(pose_part, names)):
+        has_vectors = False  # the poses have columns of their own, and the vector is something else, in quotes
+    if has_vectors:
+        names = widened(names, data[0], separator)
+        data = [flattened(line, separator) for line in data]
+    opening = [cells for line in data if (cells := _cells(line, separator)[:_MOST_COLUMNS]) != header]
+    title = "".join(line[:_LONGEST_TITLE_LINE] for line in lines[: data_at if header_at is None else header_at])
     return Table(
         path=path,
         separator=separator,
         first_line=data_at + 1,
         header=header,
-        columns=columns,
-        decimal_mark=_decimal_mark(lines[data_at:], separator),
+        names=names,
+        opening=opening,
+        has_vectors=has_vectors,
+        decimal_mark=_decimal_mark(opening),
         stated_rate_hz=_stated_rate_hz(title),
     )
 
 
-def open_table(path: Path) -> Table:
-    """Find a log's header and its separator, by trying each separator on each of its first lines."""
-    lines = list(islice(_lines(path, ignore_progress), _LINES_TO_LOOK_AT))
-    for at in range(min(len(lines), _MOST_TITLE_LINES)):
-        for separator in _SEPARATORS:
-            if table := _table_from(path, lines, at, separator):
-                return table
-    rows = [_cells(line, separator) for line in lines[:_MOST_TITLE_LINES] for separator in _SEPARATORS]
-    lacking = min(map(what_is_lacking, rows or [[]]), key=len)
-    raise LivetrackError(
-        f"No header names a position and a quaternion: it lacks {lacking}. Start with "
-        "time,device,role,x,y,z,qx,qy,qz,qw. docs/formats.md lists the other names that are understood."
-    )
+def _table_by_shape(path: Path, lines: list[str], separators: Sequence[str], first_line: int | None) -> Table:
+    """Return the table of the rows that are rich in numbers. Its header is the nearest row of as many words above."""
+    counts = {each: [_count_numbers(_cells(flattened(line, each), each)) for line in lines] for each in separators}
+    separator = max(separators, key=lambda each: (sum(counts[each]), len(_cells("".join(lines[:1]), each))))
+    numbers = counts[separator]
+    rich = (at for at, count in enumerate(numbers) if count > max(numbers) / 2 and not lines[at].startswith(_COMMENT))
+    data_at = first_line - 1 if first_line else next(rich, len(lines))
+    row = "".join(lines[data_at : data_at + 1])
+    width = len(_cells(flattened(row, separator).rstrip(f"\n{separator}"), separator))
+    for at in reversed(range(min(data_at, len(lines)))):
+        header = _header_cells(lines[at], separator)
+        words = [cell for cell in header if cell.strip()]
+        fits = not row or 0 <= len(widened(header, row, separator)) - width <= 1
+        if fits and len(words) > 1 and not numbers[at] and not (at and sum(map(is_unit, words)) > 2):
+            return _table_at(path, lines, separator, at, data_at if first_line else at + 1)
+    return _table_at(path, lines, separator, None, data_at)
+
+
+def open_table(path: Path, stated: LogMapping, is_header: Callable[[list[str]], bool]) -> Table:
+    """Find a log's header and separator, by trying each separator on each of its first lines, or else by its shape."""
+    lines = list(islice(_lines(path, ignore_progress), _LINES_TO_LOOK_AT + (stated.first_line or 0)))
+    separators = [stated.separator] if stated.separator else _SEPARATORS
+    for at, line in enumerate(lines[: stated.first_line - 1 if stated.first_line else _MOST_TITLE_LINES]):
+        for separator in separators:
+            header = _header_cells(line, separator)
+            if len(header) >= _LEAST_COLUMNS and _count_numbers(header) < _LEAST_COLUMNS and is_header(header):
+                return _table_at(path, lines, separator, at, (stated.first_line or at + 2) - 1)
+    return _table_by_shape(path, lines, separators, stated.first_line)

@@ -3,8 +3,10 @@
 import csv
 import math
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
+from livetrack.formats.cells import text_cell
 from livetrack.formats.files import whole_file
 from livetrack.tracking.frame import Frame, Status
 
@@ -14,6 +16,7 @@ COLUMNS = ("time", "device", "role", "x", "y", "z", "qx", "qy", "qz", "qw", "val
 def write_csv(path: Path, frames: Iterable[Frame]) -> int:
     """Write each sample once, however many frames held it. Return the number of rows."""
     written_until: dict[str, float] = {}
+    as_cell = cache(text_cell)
     count = 0
     last_time = -math.inf
     with whole_file(path) as draft, draft.open("w", newline="", encoding="utf-8") as file:
@@ -30,6 +33,6 @@ def write_csv(path: Path, frames: Iterable[Frame]) -> int:
                     last_time = max(last_time, times[slot])  # a sample that arrived late must not unsort the file
                     numbers = (f"{value:.7f}" for value in poses[slot])
                     valid = int(statuses[slot] == Status.OK)
-                    writer.writerow((f"{last_time:.6f}", device.serial, device.role, *numbers, valid))
+                    writer.writerow((f"{last_time:.6f}", as_cell(device.serial), device.role, *numbers, valid))
                     count += 1
     return count

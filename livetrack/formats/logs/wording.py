@@ -1,0 +1,130 @@
+"""A log's mapping for people: in one sentence, and as a file to edit."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from livetrack.formats.documents.toml_files import VERSION
+from livetrack.formats.logs.clock import time_columns
+from livetrack.formats.logs.mapping import KIND, LogMapping, PoseColumns
+from livetrack.formats.logs.samples import euler_order
+from livetrack.formats.logs.table import Table
+from livetrack.formats.logs.tracker_csv import COLUMNS
+from livetrack.geometry.axes import ENGINE_AXES
+from livetrack.printable import printable
+from livetrack.tracking.frame import Device
+
+_MOST_LISTED = 12
+# Each key of a mapping, with an example and what it means.
+_KEYS = {
+    "separator": (",", "between cells"),
+    "first_line": (2, "of the data, counted from 1"),
+    "only": ({"player": "1"}, "read only the rows that have these cells"),
+    "time": ("time", "its column; with rate, a column that counts frames"),
+    "nanoseconds": ("stamp.nanosec", "a column to add to whole seconds"),
+    "time_format": ("%d/%m/%Y %H:%M:%S.%f", "for dates that are not in ISO 8601"),
+    "time_is_step": (True, "each time is counted from the frame before"),
+    "time_unit": ("s", "s, ms, us, ns, ticks, days, or the seconds in one"),
+    "rate": (90, "frames a second, in place of times and time_unit"),
+    "unit": ("m", "m, cm, mm, in, ft, or the metres in one"),
+    "axes": ("openvr", f'{", ".join(ENGINE_AXES)}, or where x, y and z point: "forward left up"'),
+    "floor": (0.0, "its height in metres"),
+    "quaternions": ("wxyz", "xyzw or wxyz: the order of the four columns, whatever their names"),
+    "euler": ("yxz", "the order of the turns; or unity, unreal, blender, ros or triad"),
+    "angle_unit": ("deg", "deg or rad"),
+    "valid_values": (["Running_OK"], "what the valid column has while a device is tracked"),
+    "sparse": (True, "a pose whose cells are empty is no sample, rather than a lost one"),
+    "roles": ({"tracker_1": "waist"}, "by a device's name, or by a word of the role column"),
+}
+_POSE_TEMPLATE = """
+# One [[poses]] for each pose in a row. Remove the # from the lines that you need, and give your own columns.
+# [[poses]]
+# device = 2  # the column that names it; or its own name, as name = "head"
+# role = 3
+# position = [4, 5, 6]  # x, y, z
+# quaternion = [7, 8, 9, 10]  # x, y, z, w; or angles (about x, y, z), yaw_pitch_roll or matrix (row by row)
+# valid = 11"""
+
+
+def how_to_map(path: Path) -> str:
+    return f'For a mapping to edit and pass as --input-mapping, run: livetrack info "{path}" --draft mapping.toml'
+
+
+def _listed(items: Sequence[object]) -> str:
+    more = f" and {len(items) - _MOST_LISTED} more" if len(items) > _MOST_LISTED else ""
+    return ", ".join(map(str, items[:_MOST_LISTED])) + more
+
+
+def _timing(mapping: LogMapping) -> str:
+    named = _listed([repr(column) for column in time_columns(mapping)])
+    if mapping.rate:
+        return f"{mapping.rate:g} frames a second" + (f", counted by column {named}" if named else "")
+    return f"{'time steps' if mapping.time_is_step else 'times'} from column {named}, in {mapping.time_unit}"
+
+
+def _rotation(table: Table, mapping: LogMapping) -> str:
+    pose = mapping.poses[0]
+    if pose.euler:
+        return f"Euler angles in {mapping.angle_unit}, order {euler_order(mapping)}"
+    if pose.matrix:
+        return "matrices row by row"
+    by_place = sorted(zip(map(table.index, pose.quaternion), "xyzw", strict=True))
+    return f"quaternions as {mapping.quaternions or ''.join(axis for _, axis in by_place)}"
+
+
+def summary(table: Table, stated: LogMapping, mapping: LogMapping, devices: list[Device]) -> str:
+    """Return how a log is read, unless nothing was guessed: it is livetrack's own CSV, or its mapping is whole."""
+    is_ours = tuple(table.names) in (COLUMNS, COLUMNS[:-1]) and (mapping.unit, mapping.time_unit) == ("m", "s")
+    if is_ours or (mapping == stated and stated.axes):
+        return ""
+    labels = [each.serial + (f" ({each.role})" if each.role not in ("", each.serial) else "") for each in devices]
+    device_columns = [repr(pose.device) for pose in mapping.poses if pose.device is not None]
+    axes = mapping.axes or "openvr"
+    parts = [
+        f"devices {_listed(labels) or 'none'}" + (f" from column {_listed(device_columns)}" if device_columns else ""),
+        _timing(mapping),
+        f"positions in {mapping.unit}",
+        _rotation(table, mapping),
+        f"x, y, z pointing {ENGINE_AXES.get(axes, axes).replace(' ', ', ')}",
+        f"the floor at {mapping.floor or 0.0:g}",
+    ]
+    read = set(map(table.index, mapping.columns))
+    if unread := [repr(table.column(at)) for at in range(table.width) if at not in read and any(table.first_cells(at))]:
+        parts.append(f"without column {_listed(unread)}")
+    remedy = "The mapping can say otherwise." if stated.poses else how_to_map(table.path)
+    return f"Reading {table.path} as: {'; '.join(parts)}. {remedy}"
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_toml(key)} = {_toml(each)}" for key, each in value.items()) + "}"
+    # JSON's numbers, lists and strings are TOML's too, but that TOML wants DEL escaped.
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+def _pose_lines(pose: PoseColumns) -> list[str]:
+    keys = {key: value[0] if key == "name" and len(value) == 1 else value for key, value in pose if value}
+    return ["", "[[poses]]", *(f"{key} = {_toml(value)}" for key, value in keys.items())]
+
+
+def draft_text(table: Table, mapping: LogMapping, remarks: Sequence[str]) -> str:
+    """Return a mapping as TOML, below the remarks and a list of the log's columns. Unused keys are comments."""
+    columns = [
+        f"{at + 1:4}  {table.name(at + 1)[:60]:24} {' '.join(cell.strip()[:24] for cell in table.first_cells(at)[:3])}"
+        for at in range(table.width)
+    ]
+    heading = [
+        f"How livetrack reads {table.path.name}. Correct it, and pass it as --input-mapping.",
+        *remarks,
+        "",
+        "Give a column by its name in quotes, or by its number. These are the columns and their first cells:",
+        *columns,
+    ]
+    lines = [f"# {printable(line)}".rstrip() for line in heading]
+    lines += ["", f'format = "livetrack-{KIND}"', f"version = {VERSION}", ""]
+    for key, (example, meaning) in _KEYS.items():
+        value = getattr(mapping, key)
+        lines.append(f"{key} = {_toml(value)}  # {meaning}" if value else f"# {key} = {_toml(example)}  # {meaning}")
+    for pose in mapping.poses:
+        lines += _pose_lines(pose)
+    return "\n".join([*lines, *([] if mapping.poses else [_POSE_TEMPLATE]), ""])
