@@ -1,4 +1,4 @@
-"""Compiling with Numba, with a cache that cannot go stale.
+"""Compiling with Numba, with a cache that cannot go stale, and that mends itself.
 
 Compiled code has the functions that it calls and the constants that it reads built in, but Numba notices edits to a
 function's own file only. So each module's cache is in a folder named after the source of everything that it imports,
@@ -6,7 +6,9 @@ however indirectly.
 """
 
 import hashlib
+import pickle
 import re
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -14,7 +16,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import caching, event, serialize
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -57,12 +59,41 @@ def _cache_folder(path: Path) -> str:
     return str(Path(numba.config.CACHE_DIR or _PACKAGE / "__pycache__", digest.hexdigest()[:12]))
 
 
+class _WithChecksum(caching.CompileResultCacheImpl):
+    """Stores compiled code with its checksum. Numba would run code that is partly zeroed, and crash."""
+
+    def reduce(self, result: Any) -> tuple[int, bytes]:
+        data = serialize.dumps(super().reduce(result))
+        return zlib.crc32(data), data
+
+    def rebuild(self, context: Any, stored: tuple[int, bytes]) -> Any:
+        checksum, data = stored
+        if checksum != zlib.crc32(data):
+            raise ValueError("the compiled code is damaged")
+        return super().rebuild(context, pickle.loads(data))
+
+
+class _Cache(caching.FunctionCache):
+    """One function's cache, in which a file that is empty, cut or zeroed, as a power cut leaves it, is a miss."""
+
+    _impl_class = _WithChecksum
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # unpickling damaged data can raise anything
+            self.flush()  # an empty index, since saving reads the index too
+            return None
+
+
 def compiled(function: Function) -> Function:
     """Compile a function on first use, and cache it on disk."""
     usual_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = _cache_folder(Path(function.__code__.co_filename))
     try:
-        return cast(Function, numba.njit(function, cache=True, error_model="numpy", fastmath=_FAST_MATH))
+        dispatcher: Any = numba.njit(function, error_model="numpy", fastmath=_FAST_MATH)
+        dispatcher._cache = _Cache(function)  # as cache=True does with Numba's own
+        return cast(Function, dispatcher)
     finally:
         numba.config.CACHE_DIR = usual_folder
 

@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from livetrack.compiling import imported_files
 from tests.support import ROOT
 
@@ -22,6 +24,30 @@ def test_imports_are_found_as_python_parses_them():
                 names |= {each.name for each in node.names}
         files = {ROOT / (name.replace(".", "/") + end) for name in names for end in (".py", "/__init__.py")}
         assert imported_files(path) == {file for file in files if file.is_file()}, path
+
+
+@pytest.mark.slow
+def test_a_cache_file_that_a_power_cut_damaged_is_compiled_and_saved_again():
+    shutil.copy(ROOT / "livetrack/compiling.py", ".")
+    Path("kernel.py").write_text("from compiling import compiled\n@compiled\ndef answer(x):\n    return 2 * x\n")
+    program = """
+from importlib import reload
+from pathlib import Path
+import kernel
+kernel.answer(21)
+for suffix in ("nbc", "nbi"):
+    (path,) = Path("cache").rglob(f"*.{suffix}")
+    whole = path.read_bytes()
+    half = len(whole) // 2
+    zeroed = whole[:half] + bytes(half // 2) + whole[half + half // 2 :]
+    for left in (b"", whole[:5], whole[:half], whole[:-1], bytes(len(whole)), zeroed):
+        path.write_bytes(left)
+        for _ in range(2):
+            print(reload(kernel).answer(21), len(kernel.answer.stats.cache_hits))
+"""
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(Path("cache").absolute())}
+    said = subprocess.check_output([sys.executable, "-B", "-c", program], env=environment, text=True)
+    assert said.splitlines() == ["42 0", "42 1"] * 12
 
 
 def test_a_constant_edited_in_a_file_without_compiled_code_takes_effect():
