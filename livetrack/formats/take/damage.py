@@ -1,5 +1,6 @@
 """What a damaged take lacks, and when."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -107,7 +108,9 @@ class DamageTally:
         is_after_damage = self._skipped_bytes is not None
         if is_after_damage and self._count > 1 and self._do_clocks_agree and not self._keeps_time(message, time):
             return True
-        return time < self._last_time or (is_after_damage and 0 < message.sequence <= self._last.sequence)
+        return not self._last_time <= time < math.inf or (
+            is_after_damage and 0 < message.sequence <= self._last.sequence
+        )
 
     def add_frame(self, message: Message, time: float) -> None:
         if not self._count:
@@ -119,8 +122,10 @@ class DamageTally:
             if self._are_frames_lost_before(message, time):
                 self.is_damaged = True
                 self._losses.append(Loss(self._last_time - self.first_time, time - self.first_time))
-                self._lost_s += time - self._last_time
-                self.excused_s += min(time - self._last_time, (self._skipped_bytes or 0) / _LEAST_BYTES_A_SECOND)
+                gap_s = time - self._last_time
+                self._lost_s += gap_s
+                # In whole seconds and less than all, so that rounding cannot make the time that is left go back.
+                self.excused_s += max(min(int(gap_s) - 1, (self._skipped_bytes or 0) // _LEAST_BYTES_A_SECOND), 0)
         self._count += 1
         self._last = message
         self._last_time = time
