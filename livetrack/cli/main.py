@@ -1,6 +1,7 @@
 """The `livetrack` command. Commands import what they need when they run, which keeps `--help` quick."""
 
 import gc
+import os
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -8,7 +9,9 @@ from typing import Annotated
 import typer
 
 from livetrack.cli import evaluating, files, live, profiles, retargeting, simulating, solving, windows
+from livetrack.cli.signals import leaving_no_drafts
 from livetrack.errors import LivetrackError
+from livetrack.printable import printable
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -42,13 +45,17 @@ def _livetrack(
 
 
 def main() -> None:
+    # Python has None for a stream that was closed before it began, whose number the next file opened would get.
+    sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: SIM115, PTH123
+    sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115, PTH123
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")  # a name that the console cannot show must not end a run
     try:
-        app(prog_name="livetrack")
+        with leaving_no_drafts():
+            app(prog_name="livetrack")
     except LivetrackError as error:
-        print(f"livetrack: {error}", file=sys.stderr)
+        print("livetrack:", printable(str(error), keep="\n"), file=sys.stderr)
         sys.exit(2)
     except MemoryError:
         print(

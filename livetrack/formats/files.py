@@ -3,7 +3,9 @@
 import errno
 import os
 import re
+import secrets
 import time
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from io import FileIO
@@ -17,6 +19,16 @@ Item = TypeVar("Item")
 # The names that no file can have on Windows.
 WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)[0-9\u00b9\u00b2\u00b3]) *(\..*)?", re.IGNORECASE)
 _WINDOWS_WAITS_S = (0.02, 0.05, 0.1, 0.3, 0.5)
+_JOINERS = "\u200b\u200c\u200d"  # invisible, but part of the spelling in Thai, Persian and the scripts of India
+_DRAFT_NAME_LENGTH = 40  # of the file's own name, so that a long one leaves room for the rest
+# Both are of the whole process, as its files and its signals are.
+_must_be_new: set[Path] = set()  # outputs that the user did not allow to replace anything
+_drafts: set[Path] = set()
+
+
+def is_part_of_a_word(character: str) -> bool:
+    """Return whether a character is a letter, digit, accent, vowel sign or joiner, of any script."""
+    return unicodedata.category(character)[0] in "LMN" or character in _JOINERS
 
 
 def with_progress(items: Iterable[Item], file: BinaryIO, progress: Progress) -> Iterator[Item]:
@@ -28,20 +40,39 @@ def with_progress(items: Iterable[Item], file: BinaryIO, progress: Progress) -> 
         yield item
 
 
-def _draft_of(path: Path) -> Path:
+@contextmanager
+def _draft_of(path: Path) -> Iterator[Path]:
+    """Give an unused name beside `path`, and remove whatever has that name afterwards."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    return path.with_name(f".{path.name}.{os.getpid()}.part")
+    draft = path.with_name(f".{path.name[:_DRAFT_NAME_LENGTH]}.{secrets.token_hex(4)}.part")
+    _drafts.add(draft)
+    try:
+        yield draft
+    finally:
+        _when_free(lambda: draft.unlink(missing_ok=True))
+        _drafts.discard(draft)
+
+
+def remove_drafts() -> None:
+    """Remove every unfinished file, for a process that is about to end without unwinding."""
+    for draft in tuple(_drafts):
+        with suppress(OSError):
+            draft.unlink()
 
 
 def _publish(draft: Path, path: Path) -> None:
-    """Give the draft its name, unless something has that name by now."""
+    """Give the draft its name, or raise FileExistsError if something has that name by now."""
     try:
         os.link(draft, path)
     except FileExistsError:
         raise
     except OSError:  # FAT and many network drives have no hard links
         path.touch(exist_ok=False)
-        draft.replace(path)
+        try:
+            _when_free(lambda: draft.replace(path))
+        except OSError:
+            path.unlink()
+            raise
 
 
 def sync(file: FileIO) -> None:
@@ -72,12 +103,9 @@ class GrowingFile:
 
     def append(self, piece: bytes) -> None:
         if self._file is None:
-            draft = _draft_of(self.path)
-            try:
+            with _draft_of(self.path) as draft:
                 draft.write_bytes(piece)
                 _publish(draft, self.path)
-            finally:
-                _when_free(lambda: draft.unlink(missing_ok=True))
             _when_free(self._reopen)
         else:
             try:
@@ -113,17 +141,23 @@ def check_folder(folder: Path) -> None:
 
 
 def check_output(path: Path, suffixes: str | tuple[str, ...], overwrite: bool, *inputs: Path) -> None:
-    """Refuse, before any work is done, an output that would be misnamed or would destroy something."""
+    """Refuse, before any work is done, an output that would be misnamed or would destroy something.
+
+    Without `overwrite`, `whole_file` will also refuse to replace a file that appears there in the meantime.
+    """
     allowed = (suffixes,) if isinstance(suffixes, str) else suffixes
     if path.suffix.lower() not in allowed:
         suffix = " or ".join(allowed)
         raise LivetrackError(f"Cannot write {path}: this output is {suffix}. Give it a name that ends in {suffix}.")
     check_folder(path.parent)
-    if path.exists():
-        if any(source.exists() and path.samefile(source) for source in inputs):
-            raise LivetrackError(f"{path} is the input as well as the output. Choose another name.")
-        if not overwrite:
-            raise LivetrackError(f"{path} already exists. Choose another name, or pass --overwrite.")
+    if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
+        raise LivetrackError(f"{path} is the input as well as the output. Choose another name.")
+    if overwrite:
+        _must_be_new.discard(path.absolute())
+    elif os.path.lexists(path):
+        raise LivetrackError(f"{path} already exists. Choose another name, or pass --overwrite.")
+    else:
+        _must_be_new.add(path.absolute())
 
 
 def batch_outputs(paths: list[Path], output: Path, suffix: str, is_folder: bool = False) -> list[Path]:
@@ -139,13 +173,22 @@ def batch_outputs(paths: list[Path], output: Path, suffix: str, is_folder: bool 
 
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
-    """A scratch path that replaces `path` only if the block succeeds."""
-    with explain_file_errors(path, "write"):
-        draft = _draft_of(path)
-        try:
-            yield draft
-            with FileIO(draft, "r+") as file:
-                sync(file)  # or a power cut could leave an empty file in the old one's place
+    """Give a scratch path, which becomes `path` only if the block succeeds.
+
+    It replaces any file of that name, unless `check_output` has passed the name as one that must be new.
+    """
+    with explain_file_errors(path, "write"), _draft_of(path) as draft:
+        yield draft
+        with FileIO(draft, "r+") as file:
+            sync(file)  # or a power cut could leave an empty file in the old one's place
+        if path.absolute() not in _must_be_new:
             _when_free(lambda: draft.replace(path))
-        finally:
-            draft.unlink(missing_ok=True)
+            return
+        try:
+            _publish(draft, path)
+        except FileExistsError:
+            raise LivetrackError(
+                f"{path} already exists: it appeared while livetrack was working, and was left as it is. "
+                "Choose another name."
+            ) from None
+        _must_be_new.discard(path.absolute())  # it is ours, to save again

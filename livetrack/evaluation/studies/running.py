@@ -14,7 +14,7 @@ from livetrack.evaluation.scores import Choice
 from livetrack.evaluation.studies.study import Study, StudyClip
 from livetrack.evaluation.studies.trial import Outcome, Trial, run_trial
 from livetrack.formats.bvh.reader import read_bvh_text
-from livetrack.formats.files import whole_file
+from livetrack.formats.files import check_output, whole_file
 from livetrack.simulation.layouts import Layout
 from livetrack.simulation.models import Model
 
@@ -72,6 +72,8 @@ class Runner:
                 raise LivetrackError(
                     f"{folder} holds other results. Choose another folder with -o, or pass --overwrite."
                 )
+            for output in (folder / name for name in OUTPUTS):
+                check_output(output, output.suffix, overwrite or (is_own and output.exists()))
             owner.parent.mkdir(parents=True, exist_ok=True)
             owner.write_text(study.identity, "utf-8")
         self._study = study

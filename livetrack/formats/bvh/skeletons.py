@@ -7,8 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from livetrack.animation.performance import Performance
-from livetrack.animation.retargeting.avatar import Avatar
 from livetrack.body.humanoid import BONE_INDEX
 from livetrack.body.motion import Motion
 from livetrack.body.skeleton import Skeleton
@@ -16,7 +14,6 @@ from livetrack.formats.bvh.channels import save_motion
 from livetrack.formats.bvh.orders import rotation_channels
 from livetrack.formats.bvh.writer import CM_PER_M, ORDERS, hierarchy_of
 from livetrack.formats.joint_names import distinct
-from livetrack.geometry.rotations import inverse, multiply, rotate
 
 _TIP_M = 0.03
 _LONGEST_NAME = 200
@@ -43,23 +40,3 @@ def save_skeleton_bvh(path: Path, motion: Motion, bones: Mapping[str, int], rota
     channels = [rotation_channels(order) for order in orders]
     channels[0][:0] = ["xposition", "yposition", "zposition"]
     save_motion(hierarchy, channels, replace(motion, translations=CM_PER_M * motion.translations), path)
-
-
-def prop_paths(path: Path, performance: Performance) -> dict[str, Path]:
-    """Return the file that each prop gets beside the actor's, by serial number."""
-    return {serial: path.with_suffix(f".{re.sub(r'[^0-9A-Za-z_-]', '_', serial)}.bvh") for serial in performance.props}
-
-
-def save_props(
-    paths: Mapping[str, Path], performance: Performance, beside: Avatar | None, rotation_order: str | None = None
-) -> None:
-    """Write each prop as a skeleton of one joint: in centimetres with Y up, or in the unit and axes of a BVH avatar."""
-    for serial, path in paths.items():
-        positions, rotations = np.split(performance.props[serial], [3], axis=1)
-        if beside:
-            own_from_ours = inverse(beside.upright)
-            positions = rotate(own_from_ours, positions) / (CM_PER_M * beside.metres_per_unit)  # writing scales it back
-            rotations = multiply(own_from_ours, rotations)
-        skeleton = Skeleton((serial,), (-1,), np.zeros((1, 3)))
-        motion = Motion.rigid(skeleton, positions, rotations[:, None], performance.frame_time_s)
-        save_skeleton_bvh(path, motion, {}, rotation_order)

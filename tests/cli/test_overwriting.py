@@ -1,0 +1,114 @@
+"""No command replaces a file unasked, and none leaves a part of one behind."""
+
+import errno
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from livetrack import LivetrackError
+from livetrack.formats import files
+from livetrack.formats.bvh.props import prop_paths
+from livetrack.formats.files import check_output, whole_file
+from tests.support import ROOT, livetrack
+
+VERSION_1 = ROOT / "tests/formats/version-1"
+
+
+@pytest.fixture(params=["hard links", "none"])
+def file_system(request, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.EPERM, "Operation not permitted")
+
+    if request.param == "none":
+        monkeypatch.setattr(os, "link", refuse)
+
+
+def save(path, text):
+    with whole_file(path) as draft:
+        draft.write_text(text)
+
+
+def test_of_two_that_share_an_output_the_first_to_finish_keeps_it(file_system):
+    path = Path("out.bvh")
+    check_output(path, ".bvh", overwrite=False)
+    with pytest.raises(LivetrackError, match="appeared"), whole_file(path) as draft:
+        draft.write_text("ours")
+        path.write_text("theirs")
+    assert path.read_text() == "theirs" and list(Path().iterdir()) == [path]
+    check_output(path, ".bvh", overwrite=True)
+    save(path, "ours")
+    assert path.read_text() == "ours"
+
+
+def test_a_file_of_our_own_may_be_saved_again_under_the_longest_name(file_system):
+    path = Path("a" * (60 if os.name == "nt" else 250) + ".json")
+    check_output(path, ".json", overwrite=False)
+    save(path, "first")
+    save(path, "better")
+    assert path.read_text() == "better" and list(Path().iterdir()) == [path]
+
+
+@pytest.mark.parametrize(
+    ("command", "rival"),
+    [
+        ("solve take.mcap -o out.bvh", "out.bvh"),
+        ("export take.mcap -o out.csv", "out.csv"),
+        ("export motion.bvh -o out.bvh", "out.bvh"),
+        ("calibrate take.mcap --no-fit -o out.json", "out.json"),
+        ("simulate take.mcap -o out.mcap", "out.mcap"),
+        ("simulate take.mcap -o out.csv", "out.csv.calibration.json"),
+        ("retarget take.mcap -o out.glb", "out.glb"),
+    ],
+)
+def test_a_file_that_appears_while_a_command_works_is_left_alone(command, rival, monkeypatch):
+    for name in ("take.mcap", "motion.bvh"):
+        shutil.copy(VERSION_1 / name, name)
+    monkeypatch.setattr(files, "sync", lambda _: Path(rival).write_text("theirs"))
+    assert f"{rival} already exists" in livetrack(*command.split(), code=2).stderr
+    assert Path(rival).read_text() == "theirs" and not list(Path().glob(".*"))
+    monkeypatch.setattr(files, "sync", lambda _: None)
+    livetrack(*command.split(), "--overwrite")
+    assert Path(rival).read_bytes() != b"theirs"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows ends a process without telling it")
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_a_signal_leaves_no_part_of_a_file(name):
+    program = f"""
+import os, signal
+from livetrack.cli.main import main
+from livetrack.formats import files
+files.sync = lambda _: os.kill(os.getpid(), signal.{name})
+signal.signal(signal.{name}, signal.SIG_DFL)
+main()
+"""
+    Path("out.csv").write_text("earlier")
+    arguments = ["export", VERSION_1 / "take.mcap", "-o", "out.csv", "--overwrite"]
+    run = subprocess.run([sys.executable, "-c", program, *arguments], check=False)
+    assert run.returncode == -getattr(signal, name)
+    assert [path.read_text() for path in Path().iterdir()] == ["earlier"]
+
+
+def test_props_get_distinct_and_readable_names():
+    wanted = {
+        "LHR-1234": "LHR-1234",
+        "日本刀": "日本刀",
+        "魔法杖": "魔法杖",
+        "तलवार की म्यान": "तलवार_की_म्यान",
+        "e\u0301pe\u0301e": "e\u0301pe\u0301e",
+        "épée": "épée-2",
+        "a/b": "a_b-2",
+        "a_b": "a_b",
+        "Cup": "Cup",
+        "cup": "cup-2",
+        "🎸": "🎸",
+        "..\x1b\udcff": "____",
+        "長" * 200: "長" * 40,
+        "長" * 201: "長" * 40 + "-2",
+    }
+    assert prop_paths(Path("out.bvh"), wanted) == {serial: Path(f"out.{name}.bvh") for serial, name in wanted.items()}
