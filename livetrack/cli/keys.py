@@ -10,13 +10,14 @@ from livetrack.animation.filters.settings import FILTERS
 from livetrack.service.control.commands import Command
 
 HELP = (
-    "Space record  M marker  C calibrate  L last calibration  A accept a better body\n"
+    "Space record  M marker  C calibrate  X cancel  L last calibration  A accept a better body\n"
     f"S exchange swapped devices  Z re-centre  1-{len(FILTERS)} filters  Ctrl-C quit"
 )
 COMMANDS = {
     " ": Command("toggle"),
     "m": Command("marker"),
     "c": Command("calibrate"),
+    "x": Command("cancel"),
     "l": Command("last-calibration"),
     "a": Command("accept-body"),
     "s": Command("swap"),

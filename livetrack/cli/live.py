@@ -19,6 +19,7 @@ from livetrack.formats.logs.options import LogOptions
 from livetrack.osc.addresses import COMMANDS, CONTROL_PORT
 from livetrack.outputs.target import Target
 from livetrack.plugins import parse_values
+from livetrack.printable import printable
 from livetrack.service.settings import COUNTDOWNS_S, DEFAULT_FPS, DEFAULT_RATE_HZ, RATES_HZ, RunSettings
 
 SETTINGS_FILE = Path("livetrack.toml")
@@ -69,6 +70,7 @@ def run(
         ),
     ] = None,
     fps: options.Fps = DEFAULT_FPS,
+    rotation_order: options.RotationOrder = None,
     duration_s: options.Duration = None,
     calibration: options.CalibrationFile = None,
     recalibrate: Annotated[
@@ -177,7 +179,7 @@ def control(
     """
     from livetrack.service.control.remote import ask
 
-    print(ask(port, command, arguments or ()))
+    print(printable(ask(port, command, arguments or ()), keep="\n"))
 
 
 def sounds() -> None:

@@ -2,12 +2,11 @@
 
 import math
 import os
-import signal
 import sys
-import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import nullcontext
+from functools import partial
 from queue import SimpleQueue
 from typing import Any, TextIO, cast
 
@@ -17,14 +16,16 @@ from rich.live import Live
 from rich.text import Text
 
 from livetrack.cli import keys
+from livetrack.cli.signals import on_stop_signals
 from livetrack.cli.tables import format_table
 from livetrack.outputs.tick import Tick
+from livetrack.printable import printable
+from livetrack.service.service import Service
 from livetrack.service.settings import RunSettings
 from livetrack.service.startup import open_service
 from livetrack.tracking.frame import Status
 
 _REFRESH_S = 0.25
-_PATIENCE_S = 5.0  # an impatient second Ctrl-C must not cut the files short
 _RECORDING = {
     "off": ("not recording", "dim"),
     "recording": ("RECORDING", "bold red"),
@@ -35,8 +36,8 @@ _RECORDING = {
 def _calibration_state(tick: Tick) -> tuple[str, str]:
     """Return where the calibration stands, and the style to show that in."""
     if tick.prompt:
-        return tick.prompt, "bold yellow"
-    return (f"MISFIT: {tick.misfit}", "bold white on red") if tick.misfit else ("calibrated", "green")
+        return printable(tick.prompt), "bold yellow"
+    return (f"MISFIT: {printable(tick.misfit)}", "bold white on red") if tick.misfit else ("calibrated", "green")
 
 
 def _status(tick: Tick | None, hint: str) -> Text:
@@ -68,26 +69,6 @@ def _status(tick: Tick | None, hint: str) -> Text:
     return text.append(f"\n{hint}", "dim")
 
 
-@contextmanager
-def _on_stop_signals(stop: Callable[[], None]) -> Iterator[None]:
-    first_at = math.inf
-
-    def handle(*_: object) -> None:
-        nonlocal first_at
-        if time.perf_counter() - first_at > _PATIENCE_S:
-            os._exit(1)  # the disk has stalled; the files are left as after a crash
-        first_at = min(first_at, time.perf_counter())
-        stop()
-
-    numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)]
-    usual = [signal.signal(number, handle) for number in numbers]
-    try:
-        yield
-    finally:
-        for number, handler in zip(numbers, usual, strict=True):
-            signal.signal(number, handler)
-
-
 class _TolerantOutput:
     """Standard output. That nobody reads it any more is no reason to end a take."""
 
@@ -105,34 +86,48 @@ class _TolerantOutput:
         """Each write has."""
 
 
+def _attend(
+    service: Service,
+    running: Future[bool],
+    console: Console,
+    notices: SimpleQueue[str],
+    read_key: Callable[[float], str] | None,
+) -> None:
+    """Show the run and pass keys to it, until it has finished."""
+    with Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False) as display:
+        finished = False
+        while not finished:
+            if read_key and (command := keys.COMMANDS.get(read_key(_REFRESH_S).lower())):
+                service.inbox.put(command)
+            finished = bool(wait([running], 0.0 if read_key else _REFRESH_S).done)
+            while not notices.empty():
+                _say(console, notices.get())
+            if console.is_terminal:
+                display.update(_status(service.latest, keys.HELP if read_key else "Ctrl-C stops."), refresh=True)
+
+
+def _say(console: Console, text: str) -> None:
+    console.print(printable(text, keep="\n"), soft_wrap=True)
+
+
 def run_service(settings: RunSettings) -> None:
     console = Console(file=cast(TextIO, _TolerantOutput()), markup=False, highlight=False, emoji=False)
     notices: SimpleQueue[str] = SimpleQueue()
     has_keys = keys.has_keys()
-
-    def say(text: str) -> None:
-        console.print(text, soft_wrap=True)
-
     with (
-        open_service(settings, notices.put, say, has_keys) as service,
+        open_service(settings, notices.put, partial(_say, console), has_keys) as service,
         keys.reading_keys() if has_keys else nullcontext() as read_key,
-        _on_stop_signals(service.stop.set),
+        on_stop_signals(service.stop.set),
         ThreadPoolExecutor(1, "loop") as pool,
     ):
         running = pool.submit(service.run)
         try:
-            with Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False) as display:
-                finished = False
-                while not finished:
-                    if read_key and (command := keys.COMMANDS.get(read_key(_REFRESH_S).lower())):
-                        service.inbox.put(command)
-                    finished = bool(wait([running], 0.0 if read_key else _REFRESH_S).done)
-                    while not notices.empty():
-                        say(notices.get())
-                    if console.is_terminal:
-                        display.update(
-                            _status(service.latest, keys.HELP if has_keys else "Ctrl-C stops."), refresh=True
-                        )
+            _attend(service, running, console, notices, read_key)
+        except Exception as error:  # the take does not need the terminal
+            print(f"The display FAILED: {error!a}. The run goes on until Ctrl-C.", file=console.file)
+            while not wait([running], _REFRESH_S).done:  # Windows sees Ctrl-C only between waits
+                pass
+            raise
         finally:
             service.stop.set()
     if not running.result():

@@ -6,12 +6,13 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from livetrack.errors import LivetrackError, unknown_name
+from livetrack.errors import LivetrackError
 from livetrack.geometry.rotations import compile_rotations
 from livetrack.monitor.scene import Scene
 from livetrack.osc import addresses
 from livetrack.osc.listening import LOOPBACK, listen, messages_in, parse_address, waiting_datagrams
-from livetrack.osc.packing import Argument, pack_message
+from livetrack.osc.packing import Argument
+from livetrack.service.control.remote import command_datagram
 
 _MOST_DATAGRAMS_A_CALL = 400  # so that a flood cannot hold up the caller
 _MOST_SERVICES = 8
@@ -61,15 +62,14 @@ class Monitor:
 
     def send(self, command: str, *arguments: Argument, to: Scene | None = None) -> None:
         """Send a command to one service, or to all that take commands. The answers turn up in `replies`."""
-        if command not in addresses.COMMANDS:
-            raise unknown_name("command", command, addresses.COMMANDS)
+        datagram = command_datagram(command, arguments)
         receivers = self._control_addresses([to] if to else self._scenes.values())
         if not receivers:
             raise LivetrackError(NO_CONTROL)
         for receiver in receivers:
             self._unanswered.append(_Request(time.perf_counter(), *receiver))
             with suppress(OSError, OverflowError):  # it will go unanswered
-                self._socket.sendto(pack_message(addresses.COMMANDS[command], arguments), receiver)
+                self._socket.sendto(datagram, receiver)
 
     def close(self) -> None:
         self._socket.close()

@@ -108,9 +108,9 @@ class Service:
 
         # Tell the user.
         self._announce(failures)
-        self._announce(self._intake.notices(elapsed_s, wall_time))
+        self._announce(self._intake.notices(elapsed_s, wall_time, tick.status.take))
         for performer, result in zip(self.performers, results, strict=True):
-            self._announce(performer.notices(result, elapsed_s))
+            self._announce(performer.notices(result, elapsed_s, tick.status.take))
             performer.routine.learn_from(tick, result)
         if elapsed_s >= self._next_round_s:
             self._next_round_s = elapsed_s + _ROUND_INTERVAL_S

@@ -81,6 +81,8 @@ def open_service(settings: RunSettings, say: Say, announce: Say, has_keys: bool 
             model = model.with_own(source.models or model.by_serial)
             settings = _with_useful_learning(settings, source, takes_commands, announce)
             _compile(settings, model, takes_commands=has_keys or remote is not None)
+        for notice in (notice for sender in senders for notice in sender.notices):
+            announce(notice)
         if not (calibration or settings.recalibrate):
             calibration = source.calibration
         voice = _voice(settings, source, say, stack)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from livetrack.printable import printable
 from livetrack.progress import Say
 from livetrack.service.sounds import Cue
 
@@ -15,5 +16,5 @@ class Voice:
         self._say = say
 
     def say(self, text: str) -> None:
-        self.last_said = text
-        self._say(text)
+        self.last_said = printable(text, keep="\n")
+        self._say(self.last_said)

@@ -26,6 +26,7 @@ class Controls(QWidget):
         self.record = button("Record", self._record, "Start or stop a take (Space)", main=True)
         self.mark = button("Mark", self._mark, "Put a marker in the take (M)")
         self.calibrate = button("Calibrate", partial(send, "calibrate"), "Watch for a T-pose (C)")
+        self.cancel = button("Cancel", partial(send, "cancel"), "A countdown or a calibration, never a take (X)")
         self.last = button("Use last", partial(send, "last-calibration"), "The calibration before this one (L)")
         self.recentre = button("Re-centre", partial(send, "recentre"), "The streams to engines (Z)")
         self.accept_body = partial(send, "accept-body")  # it is seldom wanted, so it has only a key
@@ -39,7 +40,7 @@ class Controls(QWidget):
         layout = column(
             row(self.record, self.take_name),
             row(self.mark, self.marker_text),
-            row(self.calibrate, self.last, self.recentre),
+            row(self.calibrate, self.cancel, self.last, self.recentre),
             row(label("Filters", "heading"), None, self.smoothing),
             self._filter_switches(),
         )

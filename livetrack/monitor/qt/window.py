@@ -154,6 +154,7 @@ class MonitorWindow(QWidget):
             "Space": controls.record,
             "M": controls.mark,
             "C": controls.calibrate,
+            "X": controls.cancel,
             "L": controls.last,
             "Z": controls.recentre,
         }

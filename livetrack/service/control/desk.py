@@ -1,6 +1,5 @@
 """The control desk, which carries out commands. docs/studio.md lists them."""
 
-import re
 from collections.abc import Callable, Sequence
 
 from livetrack.animation.filters.settings import Filters
@@ -18,7 +17,8 @@ from livetrack.tracking.roles import parse_role
 
 Words = Sequence[str]
 _TO_A_TAKE = "Recording"
-_SWITCHES = {"on": True, "1": True, "true": True, "off": False, "0": False, "false": False}
+_TO_A_POSE = "Calibrating"
+_CANCELLED = "Calibrating was cancelled."
 _RECORDING_STATES = {"off": "Not recording", "recording": "Recording", "failed": "FAILED to record"}
 
 
@@ -29,6 +29,16 @@ def _countdown_s(words: Words) -> float:
     if len(words) > 1 or not (isinstance(seconds, int | float) and shortest <= seconds <= longest):
         raise LivetrackError(f"Give a take's name, then a countdown of up to {longest} seconds.")
     return seconds
+
+
+def _attempt(action: Callable[[], str | None]) -> tuple[bool, str]:
+    """Return whether an action was done, and what came of it. Whatever goes wrong in it, the run goes on."""
+    try:
+        return True, action() or ""
+    except LivetrackError as error:
+        return False, str(error)
+    except Exception as error:
+        return False, f"That FAILED unexpectedly: {error!r}. The run goes on."
 
 
 class Desk:
@@ -44,6 +54,7 @@ class Desk:
         self._filters = settings.filters
         self._recentrings = 0
         self._countdown: Countdown | None = None
+        self._is_calibration_newer = False  # whether one was asked for since the last take was
         self._now_s = 0.0
         self._handlers: dict[str, Callable[[Words], str]] = {
             "start": self._start,
@@ -51,6 +62,7 @@ class Desk:
             "toggle": self._toggle,
             "marker": self._marker,
             "calibrate": self._calibrate,
+            "cancel": self._cancel,
             "last-calibration": self._last_calibration,
             "accept-body": self._accept_body,
             "swap": self._swap,
@@ -77,18 +89,15 @@ class Desk:
             has_ticked = countdown.advance(elapsed_s)
             if countdown.is_over:
                 self._countdown = None
-                countdown.action()
+                is_done, outcome = _attempt(countdown.action)
+                if not is_done:
+                    self._voice.say(outcome)
             elif has_ticked:
                 self._voice.play("countdown")
 
     def obey(self, command: Command) -> None:
         """Carry a command out, say what came of it, and note it in the take."""
-        try:
-            outcome = self._handlers[command.name](command.words)
-            is_done = True
-        except LivetrackError as error:
-            outcome = str(error)
-            is_done = False
+        is_done, outcome = _attempt(lambda: self._handlers[command.name](command.words))
         if command.name != "status":
             self._voice.say(outcome)
             if is_done:
@@ -103,7 +112,7 @@ class Desk:
 
     def _after(self, seconds: float, what: str, action: Callable[[], None]) -> None:
         if self._countdown:
-            raise LivetrackError(f"{self._countdown.prompt} s. Wait for that, or stop it.")
+            raise LivetrackError(f"{self._countdown.prompt} s. Wait for that, or cancel it.")
         self._countdown = Countdown(what, self._now_s + seconds, action)
         self.advance(self._now_s)
 
@@ -116,22 +125,39 @@ class Desk:
             raise LivetrackError("A take is being recorded. Stop it first.")
         folder = self._settings.folder
         self._after(seconds, _TO_A_TAKE, lambda: self._recording.start(folder, name or "take", is_numbered=not name))
+        self._is_calibration_newer = False
         subject = f"Recording {name!r}" if name else "Recording"
         return f"{subject} starts in {seconds:g} s." if seconds else f"{subject} starts now."
 
     def _stop(self, _: Words) -> str:
-        """Stop the take if there is one, else the countdown, else the wait for a new calibration."""
-        if self._recording.state != "off":
-            self._recording.stop()
-            return "Recording stopped."
-        if self._countdown:
+        """Stop the take, but first any calibration that was asked for during it. With no take, this is `cancel`."""
+        if self._recording.state == "off":
+            outcome = self._call_off()
+            if not outcome:
+                raise LivetrackError("No take is being recorded.")
+            return outcome
+        if self._is_calibration_newer and (outcome := self._call_off()):
+            return f"{outcome} The take goes on: stop again to end it."
+        self._recording.stop()
+        return "Recording stopped."
+
+    def _cancel(self, _: Words) -> str:
+        """Call off a countdown or a calibration, and never a take."""
+        if outcome := self._call_off():
+            return outcome
+        if any(performer.routine.prompt for performer in self._performers):
+            raise LivetrackError("There is no earlier calibration to go on with, so this one cannot be cancelled.")
+        raise LivetrackError("There is no countdown or calibration to cancel.")
+
+    def _call_off(self) -> str:
+        """End the countdown, or else the wait for a new calibration. Return which, or nothing if there is neither."""
+        if countdown := self._countdown:
             self._countdown = None
-            self._voice.play("stopped")
-            return "The countdown was stopped."
+            if self._recording.state == "off":  # in a take, that sound would mean its end
+                self._voice.play("stopped")
+            return "The countdown was stopped." if countdown.what == _TO_A_TAKE else _CANCELLED
         cancelled = [performer.routine.cancel() for performer in self._performers]
-        if any(cancelled):
-            return "Going on with the calibration from before."
-        raise LivetrackError("No take is being recorded.")
+        return f"{_CANCELLED} Going on with the calibration from before." if any(cancelled) else ""
 
     def _toggle(self, words: Words) -> str:
         if self._countdown or self._recording.state != "off":
@@ -147,7 +173,8 @@ class Desk:
             for performer in self._performers:
                 performer.routine.begin(self._now_s)
 
-        self._after(self._settings.countdown_s, "Calibrating", begin)
+        self._after(self._settings.countdown_s, _TO_A_POSE, begin)
+        self._is_calibration_newer = True
         return f"Calibrating in {self._settings.countdown_s:g} s." if self._countdown else "Calibrating."
 
     def _last_calibration(self, _: Words) -> str:
@@ -175,14 +202,7 @@ class Desk:
 
     def _filter(self, words: Words) -> str:
         """NAME alone toggles a filter. Otherwise NAME may be followed by on or off, and then by KEY VALUE pairs."""
-        name, *rest = re.split("[,= ]+", " ".join(words))  # so that the form of --filter works too
-        is_on = bool(rest) or name not in self._filters.on
-        if len(rest) % 2:
-            switch = rest.pop(0).lower()
-            if switch not in _SWITCHES:
-                raise LivetrackError("Give a filter's name, then on or off, then any parameters, each with its value.")
-            is_on = _SWITCHES[switch]
-        values = parse_values(f"{key}={value}" for key, value in zip(rest[::2], rest[1::2], strict=True))
+        name, is_on, values = self._filters.read_command(words)
         self._use_filters(self._filters.changed(name, is_on, values))
         tuning = "".join(f", {key} {value}" for key, value in values.items())
         return f"The {name} filter is {'on' if is_on else 'off'}{tuning}."

@@ -13,6 +13,7 @@ from livetrack.errors import LivetrackError, unknown_name
 from livetrack.osc import addresses
 from livetrack.osc.listening import PortInUse, listen, messages_in, parse_address, waiting_datagrams
 from livetrack.osc.packing import pack_message
+from livetrack.printable import printable
 from livetrack.service.control.commands import Argument, Command
 
 _NAMES = {address: name for name, address in addresses.COMMANDS.items()}
@@ -24,7 +25,9 @@ _RETRY_S = 1.0  # for a port that is in use
 
 
 def _is_plain(value: object) -> bool:
-    return value.isprintable() if isinstance(value, str) else isinstance(value, int | float) and math.isfinite(value)
+    if isinstance(value, str):
+        return printable(value) == value
+    return isinstance(value, int | float) and math.isfinite(value)
 
 
 class RemoteControl:
@@ -83,7 +86,7 @@ class RemoteControl:
                         reply(False, "Arguments must be plain text or finite numbers.")
                         continue
                     if _NAMES[address] == "status":
-                        self._send(status(), sender)
+                        self._send(status, sender)
                     commands.append(Command(_NAMES[address], () if values == [1] else tuple(values), reply))
         return commands
 
@@ -92,25 +95,42 @@ class RemoteControl:
             self._socket.close()
 
     def _reply(self, sender: Any, address: str, is_done: bool, text: str) -> None:
-        self._send(pack_message(addresses.REPLY, (address, int(is_done), text)), sender)
+        self._send(lambda: pack_message(addresses.REPLY, (address, int(is_done), printable(text, keep="\n"))), sender)
 
-    def _send(self, datagram: bytes, receiver: Any) -> None:
+    def _send(self, answer: Callable[[], bytes], receiver: Any) -> None:
+        """Make an answer and send it. One that cannot be made is no reason to end the run."""
         assert self._socket
-        with suppress(OSError):
-            self._socket.sendto(datagram, receiver)
+        try:
+            self._socket.sendto(answer(), receiver)
+        except OSError:
+            pass  # whoever asked has gone
+        except Exception as error:
+            self._notices.append(f"An answer to a command FAILED: {error!r}. The run goes on.")
+
+
+def command_datagram(command: str, arguments: Sequence[Argument]) -> bytes:
+    """Return a command as OSC, or refuse one that a run could not hear."""
+    if command not in addresses.COMMANDS:
+        raise unknown_name("command", command, addresses.COMMANDS)
+    for argument in arguments:
+        if isinstance(argument, str) and not _is_plain(argument):
+            raise LivetrackError(f"{argument!r} is not plain text. Give it in UTF-8, with no control characters.")
+    datagram = pack_message(addresses.COMMANDS[command], arguments)
+    if len(datagram) > _LONGEST_DATAGRAM_BYTES:
+        raise LivetrackError(f"That command has {len(datagram)} bytes. Shorten it to {_LONGEST_DATAGRAM_BYTES}.")
+    return datagram
 
 
 def ask(address: str, command: str, arguments: Sequence[Argument]) -> str:
     """Send one command to a service, and return its answer."""
-    if command not in addresses.COMMANDS:
-        raise unknown_name("command", command, addresses.COMMANDS)
     host, port = parse_address(address)
+    datagram = command_datagram(command, arguments)
     with (
         socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET, socket.SOCK_DGRAM) as line,
         suppress(OSError),
     ):
         line.connect((host, port))
-        line.send(pack_message(addresses.COMMANDS[command], arguments))
+        line.send(datagram)
         deadline = time.perf_counter() + _PATIENCE_S
         while select.select([line], [], [], max(deadline - time.perf_counter(), 0.0))[0]:
             for _, values in messages_in(line.recv(65536), (addresses.REPLY.encode(),)) or ():

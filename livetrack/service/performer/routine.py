@@ -45,7 +45,8 @@ class CalibrationRoutine:
         self._devices: tuple[Device, ...] = ()
         self._look_up_at_s = math.inf
         self._give_up_at_s = PATIENCE_S if is_live else math.inf
-        self._is_given = pipeline.calibration is not None  # by the user or the source, until a pose is asked for
+        self._given = pipeline.calibration  # by the user or the source
+        self._is_given = self._given is not None  # until a pose is asked for
         self._chosen_roles = settings.roles
         self._is_last_wanted = bool(self._remembered)  # or perhaps so, until it has been offered
         self._sounded: Calibration | None = None
@@ -88,9 +89,10 @@ class CalibrationRoutine:
             self._pipeline.watch = self._new_watch()
 
     def cancel(self) -> bool:
-        """Stop watching for a pose, if there is a calibration to go on with. Return whether anything was stopped."""
-        if not (self._pipeline.watch and self._pipeline.calibration):
+        """End the watch for a pose and the body fit, if there is a calibration to go on with. Return whether it did."""
+        if not ((self._pipeline.watch or self._fit) and self._pipeline.calibration):
             return False
+        self._is_given = self._pipeline.calibration is self._given
         self._pipeline.watch = None
         self._fit = None
         return True

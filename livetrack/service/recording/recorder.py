@@ -1,6 +1,5 @@
 """One take's two files, the raw stream and the BVH, each written on its own thread."""
 
-import json
 from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
@@ -16,6 +15,7 @@ from livetrack.service.control.commands import Command
 from livetrack.service.recording.disk import DiskThread
 from livetrack.service.recording.live_file import LiveFile
 from livetrack.service.recording.take_names import take_paths
+from livetrack.service.run_notes import run_notes
 from livetrack.service.settings import RunSettings
 
 _FLUSH_INTERVAL_S = 0.2
@@ -26,7 +26,7 @@ class _RawOutput:
     def __init__(self, file: LiveFile, first: Tick, settings: RunSettings, notes: Mapping[str, str]) -> None:
         self.file = file
         started = datetime.fromtimestamp(first.status.wall_time).astimezone()
-        solving = {"preset": settings.preset, "filters": json.dumps(first.status.desk.filters.describe())}
+        solving = run_notes(first, settings)
         with explain_file_errors(file.path, "write"):
             self._writer = TakeWriter(file, settings.source, started, {**notes, **solving})
         self._calibration: Calibration | None = None
@@ -65,6 +65,7 @@ class _BvhOutput:
     def __init__(self, file: LiveFile, first: Tick, settings: RunSettings) -> None:
         self.file = file
         self._fps = settings.fps
+        self._rotation_order = settings.rotation_order
         self._origin_time = first.frame.time  # so that the rows fall where `solve` would put them
         self._stager = Stager(Staging(recentre=settings.recentre, in_place=settings.in_place))
         self._writer: BvhWriter | None = None
@@ -105,7 +106,9 @@ class _BvhOutput:
         step = tick.lead.step
         assert step.solution and step.calibration
         if not self._writer:
-            self._writer = BvhWriter(self.file, step.calibration.body, self._fps, self._origin_time)
+            self._writer = BvhWriter(
+                self.file, step.calibration.body, self._fps, self._origin_time, self._rotation_order
+            )
             self._stager.follow(tick.status.desk.filters)  # only here, or the body could leap within the take
         local_poses, _ = self._stager.show(step.solution.time, step.solution.local_poses)
         self._writer.add(step.solution.time, local_poses)

@@ -9,6 +9,7 @@ from livetrack.calibration.calibration import Calibration
 from livetrack.errors import LivetrackError
 from livetrack.limits import MOST_JOINT_FRAMES, Span
 from livetrack.outputs.tick import PerformerResult, RecordingState, TakeStatus
+from livetrack.printable import printable
 from livetrack.service.recording.recorder import Item
 from livetrack.service.recording.take import Take
 from livetrack.service.recording.take_names import stems_to_try
@@ -66,7 +67,8 @@ class RecordingSession:
     def status(self) -> TakeStatus:
         if not self._current or self._current.began_s is None:
             return TakeStatus(self.state)
-        return TakeStatus(self.state, self.stem.name if self.stem else "", self._now_s - self._current.began_s)
+        name = printable(self.stem.name) if self.stem else ""  # OSC cannot carry a path that is not UTF-8
+        return TakeStatus(self.state, name, self._now_s - self._current.began_s)
 
     def start(self, folder: Path, name: str, is_numbered: bool) -> None:
         """Begin a take with the next tick, in place of any other. A name that is taken gets a number in any case."""

@@ -7,12 +7,12 @@ from itertools import count
 from pathlib import Path
 
 from livetrack.errors import LivetrackError
-from livetrack.formats.files import WINDOWS_DEVICE, check_output
+from livetrack.formats.files import WINDOWS_DEVICE, check_output, is_part_of_a_word
 from livetrack.service.settings import RunSettings
 
-_NAME = re.compile(r"\w([\w .()+-]{0,78}[\w)])?")
+_NAME = re.compile(r"[a_]([a_ .()+-]{0,78}[a_)])?")  # where "a" stands for any part of a word
 _NUMBERED = re.compile(r"-(\d{3,6})\.(mcap|bvh)", re.IGNORECASE)
-_LONGEST_BYTES = 200
+_LONGEST_BYTES = 240  # which leaves room for a number and a suffix in a file's name
 
 
 def take_paths(stem: Path) -> tuple[Path, Path]:
@@ -34,7 +34,8 @@ def check_names_are_free(settings: RunSettings) -> None:
 
 
 def check_take_name(name: str) -> None:
-    if not _NAME.fullmatch(name) or WINDOWS_DEVICE.fullmatch(name) or len(name.encode()) > _LONGEST_BYTES:
+    outline = "".join("a" if is_part_of_a_word(character) else character for character in name)
+    if not _NAME.fullmatch(outline) or WINDOWS_DEVICE.fullmatch(name) or len(name.encode()) > _LONGEST_BYTES:
         raise LivetrackError(
             f"{name[:100]!r} cannot name a take. Use up to 80 letters, digits, spaces and -_.()+, with a letter or "
             "digit at each end, no folder, and none of Windows' reserved names, such as CON."
