@@ -12,6 +12,7 @@ from livetrack.tracking.roles import place_of
 Tracks = Mapping[Device, Floats]  # each worn device's poses, (looks, 7)
 
 _USUAL_EYES_M = 1.6
+_AT_THE_ORIGIN_M = 0.2
 _LOWEST_DEVICES_M = (-0.15, 0.45)  # where a foot or an ankle is, if the floor is at 0
 _HIGHEST_KNEE_M = 0.75
 _HIGHEST_CHEST_M = 1.45
@@ -45,10 +46,11 @@ def misplaced_floor(tracks: Tracks) -> str:
     head_m = _head_height_m(tracks)
     if head_m is None or EYE_HEIGHTS_M[0] < head_m < EYE_HEIGHTS_M[1]:
         return ""
+    about_m = 0.0 if abs(head_m) < _AT_THE_ORIGIN_M else round(head_m, 1)
     return (
-        f"the head is at about y = {round(head_m, 1) + 0.0:g} m, and without a pose the floor must be at y = 0. For a "
+        f"the head is at about y = {about_m:g} m, and without a pose the floor must be at y = 0. For a "
         f"log, give the floor's height: --input-floor {head_m - _USUAL_EYES_M:.2f} if the eyes were {_USUAL_EYES_M} m "
-        "above it. Otherwise run SteamVR's room set-up, or strike a T-pose."
+        "above it, plus any that you gave. Otherwise run SteamVR's room set-up, or strike a T-pose."
     )
 
 

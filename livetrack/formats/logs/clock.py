@@ -33,6 +33,7 @@ class _Candidate(NamedTuple):
     """Columns of one name that may be the time. They sort from the likeliest."""
 
     is_unreadable: bool
+    is_coarse: bool  # it goes up by whole seconds, or counts frames
     is_unusual: bool  # by its name
     is_step: bool
     repeats: float  # the rows for each of its values
@@ -48,13 +49,14 @@ def _candidate(table: Table, words: str, columns: list[int]) -> _Candidate | Non
     try:
         times = np.array([table.time(cell) for cell in cells])
     except (ValueError, OverflowError):
-        return _Candidate(True, not is_usual, False, np.inf, True, columns) if is_usual or is_text else None
+        return _Candidate(True, False, not is_usual, False, np.inf, True, columns) if is_usual or is_text else None
     distinct = len(set(times.tolist()))
     rises = distinct > 1 and np.mean(np.diff(times) < 0.0) < 0.05 and times[-1] > 3.0 * np.median(np.diff(times))
     is_step = bool(_STEP_WORD.search(words)) and not (rises and distinct > 2)
     if not (is_usual or is_step or rises):
         return None
-    return _Candidate(False, not is_usual, is_step, len(times) / max(distinct, 1), is_text, columns)
+    is_coarse = distinct > 1 and bool(np.isin(np.diff(times), (0.0, 1.0)).all()) and not is_step
+    return _Candidate(False, is_coarse, not is_usual, is_step, len(times) / max(distinct, 1), is_text, columns)
 
 
 def guess_time(table: Table, mapping: LogMapping) -> LogMapping:
@@ -103,8 +105,8 @@ def by_rate(table: Table, mapping: LogMapping, rate_hz: float | None) -> LogMapp
         and all(re.search(r"\d", cell) for cell in table.first_cells(at)[:1])
     )
     poses = [pose.model_copy(update={"time": None}) for pose in mapping.poses]
-    cleared = {"nanoseconds": None, "time_format": None, "time_is_step": False, "time_unit": None}
-    return mapping.but(poses=poses, time=next(counters, None), rate=rate_hz, **cleared)
+    cleared = {"time": None, "nanoseconds": None, "time_format": None, "time_is_step": False, "time_unit": None}
+    return mapping.but(poses=poses, frame=mapping.frame or next(counters, None), rate=rate_hz, **cleared)
 
 
 def are_rounded(steps: Floats) -> bool:

@@ -76,7 +76,7 @@ def names_a_pose(header: list[str]) -> bool:
 
 def _is_cut_quaternion(table: Table, columns: list[int]) -> bool:
     """Return whether what are named like angles may be three of a quaternion's numbers, beside a misnamed fourth."""
-    for fourth in (min(columns) - 1, max(columns) + 1):
+    for fourth in (min(columns) - 1, max(columns) + 1) if columns else ():
         with suppress(ValueError, IndexError):
             rows = [table.numbers([cells[at] for at in (*columns, fourth)]) for cells in table.opening]
             if rows and np.mean(abs(np.linalg.norm(rows, axis=1) - 1.0) < 0.02) > 0.5:
@@ -140,15 +140,17 @@ def _no_pose(table: Table, devices: dict[Key, Parts]) -> LivetrackError:
     )
 
 
-def guess_poses(table: Table, say: Say) -> list[PoseColumns]:
-    """Return the columns of each pose in a row. Columns that come again, or have a prefix, are another device's."""
-    if poses := [] if table.names else _bare_matrix(table):
-        return poses
+def _whole_poses(table: Table, say: Say) -> dict[Key, dict[str, list[int]]]:
+    """Return the columns of each device that has a whole pose, and tell of any other that seems to be a device."""
     devices = _parts_by_device(table.names)
+    poses = {key: _pose(parts) for key, parts in devices.items()}
+    # Beside quaternions or matrices, angles are more likely a gaze or a rate of turn than another device.
+    has_better = any(pose.keys() & {"quaternion", "matrix"} for pose in poses.values())
     whole = {}
-    for (prefix, repeats), parts in devices.items():
-        pose = _pose(parts)
-        if pose and not ("angles" in pose and _is_cut_quaternion(table, pose["angles"])):
+    for (prefix, repeats), pose in poses.items():
+        parts = devices[prefix, repeats]
+        is_euler = bool(pose.keys() & {"angles", "yaw_pitch_roll"})
+        if pose and not (is_euler and has_better) and not _is_cut_quaternion(table, pose.get("angles", [])):
             whole[prefix, repeats] = pose
         elif repeats and (prefix, 0) in whole:
             name = table.names[min(at for columns in parts.values() for at in columns.values())]
@@ -157,6 +159,14 @@ def guess_poses(table: Table, say: Say) -> list[PoseColumns]:
             say(f"{prefix or 'a device'} lacks a column of its pose, and was left out. --input-mapping can name it")
     if not whole:
         raise _no_pose(table, devices)
+    return whole
+
+
+def guess_poses(table: Table, say: Say) -> list[PoseColumns]:
+    """Return the columns of each pose in a row. Columns that come again, or have a prefix, are another device's."""
+    if poses := [] if table.names else _bare_matrix(table):
+        return poses
+    whole = _whole_poses(table, say)
     is_repeated = any(repeats for _, repeats in whole)
     for (prefix, repeats), labels in zip(whole, _labels(table, [prefix for prefix, _ in whole]), strict=True):
         name = f"{prefix or 'tracker'}_{repeats + 1}" if is_repeated else prefix or "tracker"

@@ -66,7 +66,8 @@ class LogMapping(Document):
     time_format: Text | None = None
     time_is_step: Switch = False
     time_unit: Unit | None = None
-    rate: Number | None = None  # with it, the time column counts frames
+    rate: Number | None = None  # it takes the place of the times
+    frame: Column | None = None
     unit: Unit | None = None
     axes: Text | None = None
     floor: Number | None = None
@@ -81,12 +82,12 @@ class LogMapping(Document):
     @property
     def is_timed(self) -> bool:
         """Whether a column has times or frame numbers."""
-        return self.time is not None or any(pose.time is not None for pose in self.poses)
+        return any(column is not None for column in (self.time, self.frame, *(pose.time for pose in self.poses)))
 
     @property
     def columns(self) -> list[Column]:
         """All the columns that are read."""
-        times = [column for column in (self.time, self.nanoseconds) if column is not None]
+        times = [column for column in (self.time, self.nanoseconds, self.frame) if column is not None]
         return [*times, *self.only, *(column for pose in self.poses for column in pose.columns)]
 
     def but(self, **changes: Any) -> Self:
@@ -114,10 +115,11 @@ def load_log_mapping(path: Path) -> LogMapping:
             raise LivetrackError(f'separator is {mapping.separator!r}. Give one character, such as ";" or "\\t".')
         if mapping.first_line is not None and mapping.first_line < 1:
             raise LivetrackError(f"first_line is {mapping.first_line}. Count the lines from 1.")
-        if mapping.rate and mapping.time_unit:
-            raise LivetrackError("rate takes the place of the log's times. Remove it or time_unit.")
         for pose in mapping.poses:
             _check_pose(pose)
+        names = [name for pose in mapping.poses for name in pose.name]
+        if len(set(names)) < len(names):
+            raise LivetrackError("Two devices have the same name. Give each its own.")
         if mapping.time is None and len({pose.time is None for pose in mapping.poses}) > 1:
             raise LivetrackError("Only some [[poses]] have a time. Give each one, or one time above them all.")
         return mapping.but(roles={word: role and parse_role(role) for word, role in mapping.roles.items()})

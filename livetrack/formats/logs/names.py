@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from livetrack.formats.logs.options import ANGLE_UNITS_RAD, UNITS_M
+from livetrack.tracking.roles import role_named
 
 _TIME_UNITS = ("s", "ms", "us", "ns")
 _SPELLINGS = {
@@ -32,6 +33,7 @@ _POSE_PARTS = {
         rf"(?P<prefix>.*?)(?:(?:^|_)[pt]?|position|pos|location|loc|translation)_?(?P<part>[xyz]){_NUMBERED}"
     ),
 }
+_DEVICE_LAST = re.compile(r"((?:[a-z]+_?)?[xyzw])_(\w+)")  # as in pos_x_head
 
 
 class PosePart(NamedTuple):
@@ -57,6 +59,8 @@ def is_unit(cell: str) -> bool:
 def pose_part(name: str, is_right_side: bool = False) -> PosePart | None:
     """Return which part of whose pose a column is, if any. With `is_right_side`, the r of foot_r_x is no rotation."""
     words, _ = words_and_unit(name)
+    if (last := _DEVICE_LAST.fullmatch(words)) and role_named(last[2]) and not role_named(last[1][:-1]):
+        words = f"{last[2]}_{last[1]}"
     for kind in ["position"] if is_right_side else _POSE_PARTS:
         if found := _POSE_PARTS[kind].fullmatch(words):
             device = f"{found['prefix'].strip('_')}_{found['number'] or ''}".strip("_")

@@ -19,7 +19,9 @@ _FARTHEST_M = 40.0  # from the origin, for a lone device
 _HEAD_HEIGHTS_M = (0.9, 2.3)
 _BODY_SIZES_M = (0.22, 2.8)  # between the two devices that are farthest apart
 _LEAST_HEAD_TO_FOOT_M = 0.8  # when they are farthest apart, even for someone who sits on the floor throughout
+_LEAST_NECK_M = 0.08  # from the highest device down to the next
 _FASTEST_M_S = 11.0  # for much of the time
+_LEAST_STEPS = 20
 _SPARE_M = 0.01  # a device that moves less is not worn
 _LEAST_SHARE = 0.5  # of the log's time, for which a device must be there to be judged with the others
 
@@ -78,27 +80,43 @@ def length_unit(tracks: Tracks, say: Say) -> str:
     )
 
 
+def _is_of_no_human_size(tracks: Tracks) -> bool:
+    named = [track for device, track in tracks.items() if device.role in BONE_OF_ROLE]
+    roles = {device.role for device in tracks if device.role in BONE_OF_ROLE}
+    if len(roles) < len(named):  # several people, or roles that say nothing
+        return False
+    heights_m = np.sort([np.median(track[:, 1]) for track in tracks.values()])
+    if len(named) > 1:
+        spreads_m = _spreads(named)
+        is_large = np.median(spreads_m) > _BODY_SIZES_M[1]
+        is_head_to_foot = "head" in roles and bool(set(map(place_of, roles)) & {"foot", "ankle"})
+    elif len(tracks) > 2:
+        spreads_m = _spreads(list(tracks.values()))
+        is_large = np.ptp(heights_m) > _BODY_SIZES_M[1]  # they may be several people's, side by side
+        is_head_to_foot = len(tracks) > 4 and heights_m[-1] - heights_m[-2] > _LEAST_NECK_M  # legs come in pairs
+    else:
+        return False
+    is_tiny = len(tracks) > 2 and spreads_m.max() < _BODY_SIZES_M[0] and (len(named) > 2 or len(tracks) > 4)
+    return bool(is_large or is_tiny or (is_head_to_foot and spreads_m.max() < _LEAST_HEAD_TO_FOOT_M))
+
+
+def _usual_speed_m_s(times_s: Floats, tracks: Tracks) -> float:
+    """Return the speed that most devices exceed for a quarter of the time, or 0 if there is too little to tell."""
+    steps_s = np.diff(times_s)
+    if np.count_nonzero(steps_s) < _LEAST_STEPS:
+        return 0.0
+    moves_m = np.linalg.norm(np.diff(np.array(list(tracks.values()))[..., :3], axis=1), axis=-1)
+    return float(np.percentile(np.median(moves_m, axis=0)[steps_s > 0] / steps_s[steps_s > 0], 75))
+
+
 def doubts_of_size(times_s: Floats, tracks: Tracks) -> Iterator[str]:
     """Yield what no person could be or do, given tracks that should be in metres by now."""
     lengths = np.linalg.norm(np.concatenate([np.eye(4), *(track[:, 3:] for track in tracks.values())]), axis=1)
     if abs(np.median(lengths) - 1.0) > 0.03:
         yield "its rotations are no unit quaternions, nor matrices row by row. Check its columns in a mapping"
     tracks = worn(tracks)
-    named = {device.role: track for device, track in tracks.items() if device.role in BONE_OF_ROLE}
-    is_one_person = len(named) == sum(device.role in BONE_OF_ROLE for device in tracks)
-    spreads = _spreads(list(named.values())) if len(named) > 1 and is_one_person else np.ones(1)
-    places = {place_of(role) for role in named}
-    is_short = "head" in places and places & {"foot", "ankle"} and spreads.max() < _LEAST_HEAD_TO_FOOT_M
-    spread = np.median(spreads)
-    if spread > _BODY_SIZES_M[1] or (len(named) > 2 and spread < _BODY_SIZES_M[0]) or (is_one_person and is_short):
-        yield f"the devices on the body are {spread:.2f} m apart. If that is wrong, check --input-unit"
-    elif not named and len(tracks) > 2:
-        extents = np.ptp([np.median(track[:, :3], axis=0) for track in tracks.values()], axis=0)
-        if extents[1] > _BODY_SIZES_M[1] or extents.max() < _BODY_SIZES_M[0] / 2:
-            yield f"its devices are {extents.max():.2f} m apart. If they are on a body, check --input-unit"
-    steps_s = np.diff(times_s)
-    if tracks and np.count_nonzero(steps_s) > 20:
-        moves_m = np.linalg.norm(np.diff(np.array(list(tracks.values()))[..., :3], axis=1), axis=-1)
-        speed_m_s = np.percentile(np.median(moves_m, axis=0)[steps_s > 0] / steps_s[steps_s > 0], 75)
-        if speed_m_s > _FASTEST_M_S:
-            yield f"its devices move at {speed_m_s:.0f} m/s. Check --input-time-unit, --input-rate and --input-unit"
+    if _is_of_no_human_size(tracks):
+        spread_m = np.median(_spreads(list(tracks.values())))
+        yield f"the devices on the body are {spread_m:.2f} m apart. If that is wrong, check --input-unit"
+    elif (speed_m_s := _usual_speed_m_s(times_s, tracks)) > _FASTEST_M_S:
+        yield f"its devices move at {speed_m_s:.0f} m/s. Check --input-time-unit, --input-rate and --input-unit"

@@ -155,7 +155,7 @@ class Samples:
             names=pose.name or ["tracker" if len(self.mapping.poses) == 1 else f"tracker_{number}"],
             device=device,
             role=self._index(pose.role),
-            time=self._index(self.mapping.time if pose.time is None else pose.time),
+            time=self._index(pose.time or self.mapping.time or self.mapping.frame),
             valid=self._index(pose.valid),
             x=index(pose.place[0]),
             pose_cells=itemgetter(*map(index, pose.place), *rotation),

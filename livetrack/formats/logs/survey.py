@@ -51,7 +51,6 @@ class Surveyor:
         self.mapping = self.stated
         self.notes: list[str] = []
         self._options = options
-        self._has_no_times = False
         named = {column for column in self.stated.columns if isinstance(column, str) and not column.isdecimal()}
 
         def is_header(cells: list[str]) -> bool:
@@ -105,12 +104,13 @@ class Surveyor:
         if not self.mapping.poses:
             self.mapping = self.mapping.but(poses=columns.guess_poses(self.table, self.notes.append))
             self.mapping = self.mapping.but(sparse=self.mapping.sparse or columns.is_sparse(self.table, self.mapping))
-        if self.mapping.is_timed or self.mapping.rate:
-            return
-        self.mapping = clock.guess_time(self.table, self.mapping)
-        if not self.mapping.is_timed:
-            self.mapping = clock.by_rate(self.table, self.mapping, self._options.rate or self.table.stated_rate_hz)
-            self._has_no_times = True
+        for column in self.mapping.columns:
+            self.table.index(column)
+        if not (self.mapping.is_timed or self.mapping.rate):
+            self.mapping = clock.guess_time(self.table, self.mapping)
+        if self.mapping.rate or not clock.time_columns(self.mapping):
+            rate_hz = self.mapping.rate or self._options.rate or self.table.stated_rate_hz
+            self.mapping = clock.by_rate(self.table, self.mapping, rate_hz)
 
     def _scan(self) -> Scan:
         """Scan the log by its own times, unless --input-rate is given and they are of no use.
@@ -212,7 +212,7 @@ class Surveyor:
     def _find_time_unit(self, scan: Scan) -> None:
         if self.mapping.rate:
             return
-        if self._has_no_times:
+        if not clock.time_columns(self.mapping):
             raise Undecided(
                 "No column is named like a time. Give its frames a second with --input-rate, such as --input-rate 90, "
                 "or name its time column in a mapping.",

@@ -7,7 +7,7 @@ _VECTOR = re.compile(
     rf'"?(?:[(\[] *+{_NUMBER}(?:(?:, *+| ++){_NUMBER}){{2,15}} *+[)\]]'
     rf'|\(?\b[XP]={_NUMBER}(?:[, ]{{1,2}}[YZWR]={_NUMBER}){{2,3}}\)?)"?'
 )
-_PLACE_HOLDER = "\x1f"
+_PLACE_HOLDER = "\ufffc"
 
 
 def flattened(line: str, separator: str) -> str:

@@ -20,12 +20,13 @@ _KEYS = {
     "separator": (",", "between cells"),
     "first_line": (2, "of the data, counted from 1"),
     "only": ({"player": "1"}, "read only the rows that have these cells"),
-    "time": ("time", "its column; with rate, a column that counts frames"),
+    "time": ("time", "its column"),
     "nanoseconds": ("stamp.nanosec", "a column to add to whole seconds"),
     "time_format": ("%d/%m/%Y %H:%M:%S.%f", "for dates that are not in ISO 8601"),
     "time_is_step": (True, "each time is counted from the frame before"),
     "time_unit": ("s", "s, ms, us, ns, ticks, days, or the seconds in one"),
-    "rate": (90, "frames a second, in place of times and time_unit"),
+    "rate": (90, "frames a second, in place of times"),
+    "frame": ("frame", "a column that counts those frames; without it, the rows do"),
     "unit": ("m", "m, cm, mm, in, ft, or the metres in one"),
     "axes": ("openvr", f'{", ".join(ENGINE_AXES)}, or where x, y and z point: "forward left up"'),
     "floor": (0.0, "its height in metres"),
@@ -58,7 +59,7 @@ def _listed(items: Sequence[object]) -> str:
 def _timing(mapping: LogMapping) -> str:
     named = _listed([repr(column) for column in time_columns(mapping)])
     if mapping.rate:
-        return f"{mapping.rate:g} frames a second" + (f", counted by column {named}" if named else "")
+        return f"{mapping.rate:g} frames a second" + (f", counted by column {mapping.frame!r}" if mapping.frame else "")
     return f"{'time steps' if mapping.time_is_step else 'times'} from column {named}, in {mapping.time_unit}"
 
 
