@@ -117,7 +117,8 @@ def _source(source: str, folder: Path) -> str:
 
 def _target(section: _SendSection, folder: Path) -> Target:
     if not section.url:
-        raise LivetrackError('A [[send]] has no url. Add one, such as url = "vmc://127.0.0.1:39539".')
+        others = f", only {', '.join(section.parameters)}" if section.parameters else ""
+        raise LivetrackError(f'A [[send]] has no url{others}. Add one, such as url = "vmc://127.0.0.1:39539".')
     options = section.parameters
     if section.avatar is not None:
         options["avatar"] = str(_beside(folder, section.avatar))

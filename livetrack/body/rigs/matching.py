@@ -9,7 +9,7 @@ from livetrack.body.humanoid import BONE_INDEX, BONES, OPPOSITE, SIDES, part_of
 from livetrack.body.rigs import names
 from livetrack.body.rigs.limb_joints import limb_bones
 from livetrack.body.rigs.shape import ends_by_shape, head_by_shape
-from livetrack.body.rigs.sides import are_arms_crossed, facing_of
+from livetrack.body.rigs.sides import are_arms_crossed, facing_of, faint_facing
 from livetrack.body.rigs.tree import Tree
 from livetrack.body.rigs.wording import mapping_line
 
@@ -133,6 +133,7 @@ def _is_back_to_front(tree: Tree, bones: Mapping[str, int], is_by_shape: bool) -
         return knees + feet < 0
     signs: list[float] = [feet, knees] if len(tree.positions) == 1 else [knees, feet]  # a figure may have a bird's legs
     signs.append(sum(names.side_of(tree.names[joint]) for joint in tree.path(bones["Hips"], bones["LeftFoot"])))
+    signs.append(faint_facing(tree, bones))
     signs.append(tree.positions[0, bones["LeftUpperLeg"], 0] - tree.positions[0, bones["RightUpperLeg"], 0])
     return next((bool(sign < 0) for sign in signs if sign), False)
 

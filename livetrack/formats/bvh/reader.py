@@ -24,6 +24,7 @@ from livetrack.progress import Progress, counted, ignore_progress, part_of_work
 
 _MOTION = re.compile(r"\bMOTION\s++(?=Frames)", re.IGNORECASE)
 _COUNT_AND_TIME = re.compile(r"Frames\s*+:?\s*+(\d{1,20})\s++Frame\s*+Time\s*+:?\s*+(\S++)", re.IGNORECASE)
+_MOST_HIERARCHY_LINES = 100 * limits.MOST_JOINTS
 _LONGEST_HEAD = 1000  # characters, from Frames to the end of the Frame Time
 _ROW = re.compile(r"\S.*")
 _TWO_ROWS = re.compile(r"\s*+\S.*+\s*+[-+\d.]")
@@ -234,6 +235,8 @@ def _parse(text: str, path: Path, progress: Progress) -> BvhFile:
         )
     stated_frames, stated_frame_time = head.groups()
     start = head.end()
+    if text.count("\n", 0, section.start()) > _MOST_HIERARCHY_LINES:
+        raise ValueError(f"its hierarchy has more lines than {limits.MOST_JOINTS} joints need")
     hierarchy = _bare_hierarchy(text[: section.start()])
     joints = parse_hierarchy(hierarchy)
     frame_time_s = _frame_time_s(stated_frame_time, is_one_pose=not _TWO_ROWS.match(text, start))

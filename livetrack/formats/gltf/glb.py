@@ -23,7 +23,7 @@ _CHUNK_HEAD = struct.Struct("<I4s")  # the size of its data, and its kind
 _JSON = b"JSON"
 _BINARY = b"BIN\0"
 _MOST_CHUNKS = 8  # the standard has two
-_MOST_CONTAINERS = 1_000_000  # in the JSON; each costs a hundred times the two bytes that it may take
+_MOST_VALUES = 1_500_000  # in the JSON; each may cost a hundred bytes of memory for two of the file
 _ALIGNMENT = 4  # bytes, of every chunk and array
 _COMPONENTS = {"float32": 5126, "uint16": 5123}
 _TYPES = {(): "SCALAR", (3,): "VEC3", (4,): "VEC4", (4, 4): "MAT4"}
@@ -136,8 +136,8 @@ def _read(file: BinaryIO) -> Glb:
         raise ValueError(f"its JSON has {json_size >> 20} MB, and the limit is {most >> 20}")
     file.seek(json_start)
     text = file.read(json_size)
-    if text.count(b"[") + text.count(b"{") > _MOST_CONTAINERS:
-        raise ValueError(f"its JSON has more than {_MOST_CONTAINERS:,} lists and objects")
+    if sum(map(text.count, (b"[", b"{", b","))) > _MOST_VALUES:
+        raise ValueError(f"its JSON has more than {_MOST_VALUES:,} values")
     document = _parse_json(text)
     check_document(document, binary_size)
     file.seek(binary_start)

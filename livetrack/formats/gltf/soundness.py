@@ -34,7 +34,7 @@ def _check_nesting(document: Item) -> None:
     level: list[Any] = [document]
     for _ in range(DEEPEST_NESTING):
         members = (member for each in level for member in (each.values() if isinstance(each, dict) else each))
-        if not (level := [member for member in members if member and isinstance(member, dict | list)]):
+        if not (level := [member for member in members if type(member) in (dict, list) and member]):
             return
     raise ValueError(f"its JSON is nested more than {DEEPEST_NESTING} deep")
 
