@@ -42,6 +42,7 @@ def retarget(
             metavar="N", callback=options.within(*FRAME_RATES), help="The frame rate. Default: a BVH's own, or 60."
         ),
     ] = None,
+    rotation_order: options.RotationOrder = None,
     calibration: options.CalibrationFile = None,
     profile: options.ProfileName = None,
     height: options.Height = None,
@@ -77,6 +78,8 @@ def retarget(
     outputs = batch_outputs(paths, output, suffix, is_folder=not output.suffix)
     for path in outputs:
         check_output(path, suffix if file_format else SUFFIXES, overwrite, *paths, *filter(None, [avatar]))
+    if outputs[0].suffix.lower() != ".bvh":
+        options.refuse("no BVH is written", rotation_order=rotation_order)
     if not avatar:
         options.refuse("there is no --avatar", hands=hands, avatar_mapping=avatar_mapping)
     if all(kind_of(path) == "bvh" for path in paths):
@@ -112,6 +115,8 @@ def retarget(
                 except LivetrackError as error:  # one bad input does not stop a batch
                     failures.append(str(error))
 
-        save_performances(results(), target, program, overwrite, lambda path: print(printable(f"Wrote {path}.")))
+        save_performances(
+            results(), target, program, overwrite, lambda path: print(printable(f"Wrote {path}.")), rotation_order
+        )
     if failures:
         raise LivetrackError("\n".join(failures))

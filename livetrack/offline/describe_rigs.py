@@ -11,11 +11,12 @@ from livetrack.errors import LivetrackError
 from livetrack.formats.avatars import load_avatar
 from livetrack.formats.bvh.humanoid_clip import HumanoidClip, humanoid_clip
 from livetrack.formats.bvh.reader import BvhFile, read_bvh
+from livetrack.formats.gltf.glb import refuse_other_formats
 from livetrack.formats.kinds import require_kind
 
 Description = dict[str, Any]
 _HOW_TO_OVERRULE = "livetrack rig FILE -o mapping.toml drafts a mapping file, for --mapping or --avatar-mapping"
-_OPTION_ELSEWHERE = "--mapping or --avatar-mapping, in a command that uses the rig"
+_OPTION_ELSEWHERE = "--mapping in livetrack rig, or --avatar-mapping in retarget"
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +34,7 @@ def _rig_of_bvh(bvh: BvhFile, path: Path, hints: Hints, mapping_option: str) -> 
 
 def read_rig(path: Path, hints: Hints) -> FoundRig:
     """Return the rig of a clip or of an avatar."""
+    refuse_other_formats(path)
     if require_kind(path, "bvh", "avatar") == "bvh":
         return _rig_of_bvh(read_bvh(path), path, hints, "--mapping")
     own = load_avatar(path, hints, "--mapping")
@@ -71,7 +73,7 @@ def describe_bvh(path: Path) -> Description:
 
 
 def describe_avatar(path: Path) -> Description:
-    own = load_avatar(path)
+    own = load_avatar(path, mapping_option=_OPTION_ELSEWHERE)
     assert own.gltf
     names = own.avatar.skeleton.names
     joints = own.avatar.joints

@@ -19,7 +19,7 @@ from livetrack.geometry.rotations import inverse, multiply, rotate, unit_length
 _TOE_HEIGHT = 0.03
 _ANKLE_HEIGHT = 0.085
 _SOLES_ABOVE_STATED_FLOOR = (-0.1, 0.4)  # outside of which a file's floor is not believed
-_LEAST_SINKING = 0.006  # of the stature; less is the slack in a standing knee
+_SINKING = (0.006, 0.25)  # in statures; less is the slack in a standing knee, and more is a figure that lay down
 
 
 def carrier_of(skeleton: Skeleton, joints: Iterable[int]) -> int:
@@ -103,8 +103,8 @@ def avatar_of_rig(motion: Motion, rig: Rig, floor_y: float | None = None) -> Ava
     if floor_y is not None:  # legs that rest bent, as an animal's do, reach lower once they are straight
         feet = [rig.joints[f"{side}Foot"] for side in SIDES]
         straightened = Pose(skeleton, skeleton.offsets, tpose).world_poses()[0]
-        sinking = rotate(upright, skeleton.rest_positions[feet] - straightened[feet])[:, 1].mean()
-        if sinking * rig.metres_per_unit > _LEAST_SINKING * rig.stature_m:
-            floor_y -= sinking * rig.metres_per_unit
+        sinking_m = rig.metres_per_unit * rotate(upright, skeleton.rest_positions - straightened)[feet, 1].mean()
+        if _SINKING[0] < sinking_m / rig.stature_m < _SINKING[1]:
+            floor_y -= sinking_m
     # Rounding can leave a part just over 1, which glTF forbids.
     return Avatar(skeleton, rig.metres_per_unit, upright, rig.joints, unit_length(tpose), floor_y)

@@ -3,19 +3,20 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
-from functools import reduce
 
 import numpy as np
 
 from livetrack.arrays import Floats
 from livetrack.body import guessing
-from livetrack.body.humanoid import BONES, PARENTS, SIDES, average_rest_positions, both_sides, humanoid, tip_offsets
+from livetrack.body.humanoid import BONES, PARENTS, humanoid
 from livetrack.body.kinematics import local_rotations_of
-from livetrack.body.limbs import END_OF_BONE, HEAD, HIPS, LEFT_LEG, LEGS, NECK
+from livetrack.body.limbs import END_OF_BONE, HIPS, LEGS
 from livetrack.body.motion import Motion
 from livetrack.body.rigs import checks
 from livetrack.body.rigs.hinges import HINGED_LIMBS, is_tpose, twists_into_hinge_plane
 from livetrack.body.rigs.matching import Match, match_bones, missing_bones
+from livetrack.body.rigs.placing import guess_up_axis, unit_of_body
+from livetrack.body.rigs.proportions import body_at_rest, stature_of
 from livetrack.body.rigs.tpose import Axes, find_axes, swung
 from livetrack.body.rigs.tree import TIP, Tree
 from livetrack.body.rigs.wording import listed
@@ -23,17 +24,14 @@ from livetrack.body.skeleton import Skeleton
 from livetrack.errors import LivetrackError
 from livetrack.geometry.axes import y_up_points, y_up_rotation
 from livetrack.geometry.quaternions import IDENTITY
-from livetrack.geometry.rotations import directions, from_rotation_vector, inverse, multiply, rotate, unit_length
+from livetrack.geometry.rotations import from_rotation_vector, inverse, multiply, rotate, unit_length
 
-_AVERAGE = humanoid(average_rest_positions(1.0))
 _OWN_UNIT_M = 0.01
 _OWN_HEIGHTS_M = (0.8, 2.6)  # from the toes to the head's joint; an adult in inches would be less
 _ADULT_M = 1.75
 _LIKELY_STATURES_M = (1.35, 2.15)  # outside of which a guessed unit is guessed again
 _USABLE_STATURES_M = (0.1, 20.0)
 _SHORTEST_AIMED_M = 0.03
-_FARTHEST_HIPS = 0.2  # statures from the hip joints; a root that is farther lies on the floor
-_COLLAR_SHARE = 0.85  # of the way from a shoulder to the midline, where a collar bone starts
 _LOOSEST_HINGE = 0.2  # the RMS sine of a limb's bend out of its plane
 
 
@@ -65,7 +63,7 @@ class Rig:
 
     @property
     def stature_m(self) -> float:
-        return _stature_m(self.body)
+        return stature_of(self.body)
 
     def as_hints(self, names: tuple[str, ...]) -> Hints:
         """Return all that was given or guessed, as a mapping file would say it. `names` are the joints'."""
@@ -108,10 +106,6 @@ def _reflected(axis: str, is_mirrored: bool) -> str:
     return f"-{axis}".removeprefix("--") if is_mirrored else axis
 
 
-def _stature_m(body: Skeleton) -> float:
-    return float(body.rest_positions[HEAD, 1] + tip_offsets(body)[HEAD][1])
-
-
 def _square_loose_hinges(world: Axes) -> None:
     """Give a person's twist to the bone above an elbow or a knee that is a ball joint, where the rig's is arbitrary."""
     for limb in HINGED_LIMBS:
@@ -120,50 +114,6 @@ def _square_loose_hinges(world: Axes) -> None:
         if np.sqrt(np.mean(aside**2)) > _LOOSEST_HINGE:
             twists = twists_into_hinge_plane(pointing, limb.along, limb.bending)
             world[limb.upper] = multiply(world[limb.upper], from_rotation_vector(twists))
-
-
-def _rest_positions(tree: Tree, joints: Mapping[str, int], axes: Axes) -> Floats:
-    """Return where the bones are in the T-pose, with the hips' joint at 0, and NaN for bones that the rig lacks."""
-    rest = np.full((len(BONES), 3), np.nan)
-    rest[HIPS] = 0.0
-    for index, bone in enumerate(BONES):
-        if index == HIPS or bone not in joints:
-            continue
-        parent = PARENTS[index]
-        while parent != HIPS and BONES[parent] not in joints:
-            parent = PARENTS[parent]
-        joint = joints[BONES[parent]]
-        parent_from_world = inverse(multiply(unit_length(tree.rotations[:, joint]), axes[BONES[parent]]))
-        offsets = rotate(parent_from_world, tree.positions[:, joints[bone]] - tree.positions[:, joint])
-        rest[index] = rest[parent] + np.median(offsets, axis=0)
-    return rest
-
-
-def _leg_length(rest: Floats) -> float:
-    joints = rest[[LEFT_LEG.upper, LEFT_LEG.lower, LEFT_LEG.end]]
-    return float(np.linalg.norm(np.diff(joints, axis=0), axis=1).sum())
-
-
-def _fill_in(rest: Floats, stature_m: float) -> None:
-    """Put the bones that the rig lacks where an average body has them. They will move with their parents."""
-    usual = stature_m * _AVERAGE.rest_positions
-    hip_joints = both_sides("UpperLeg")
-    shoulders = both_sides("UpperArm")
-    if np.linalg.norm(rest[hip_joints].mean(axis=0)) > _FARTHEST_HIPS * stature_m:
-        rest[HIPS] = rest[hip_joints].mean(axis=0) + usual[HIPS] - usual[hip_joints].mean(axis=0)
-    if np.isnan(rest[NECK, 0]):
-        rest[NECK] = rest[shoulders].mean(axis=0) + usual[NECK] - usual[shoulders].mean(axis=0)
-        rest[NECK, 1] = np.fmin(rest[NECK, 1], rest[HEAD, 1])
-    for bone in np.flatnonzero(np.isnan(rest[:, 0])).tolist():
-        parent = PARENTS[bone]
-        if BONES[bone] in ("Spine", "Chest", "UpperChest"):
-            share = (usual[bone, 1] - usual[parent, 1]) / (usual[NECK, 1] - usual[parent, 1])
-            rest[bone] = rest[parent] + share * (rest[NECK] - rest[parent])
-        elif BONES[bone].endswith("Shoulder"):
-            shoulder = rest[END_OF_BONE[bone]]
-            rest[bone] = shoulder + _COLLAR_SHARE * (rest[shoulders].mean(axis=0) - shoulder)
-        else:
-            rest[bone] = rest[parent] + usual[bone] - usual[parent]
 
 
 def _is_own(motion: Motion) -> bool:
@@ -193,15 +143,6 @@ def _given_joints(hints: Hints, names: tuple[str, ...]) -> dict[str, int | None]
     return {bone: names.index(name) if name else None for bone, name in hints.joints.items()}
 
 
-def _unit_of_body(motion: Motion, tree: Tree, joints: Mapping[str, int]) -> float:
-    """Return the unit that the body's own bones suggest, without what carries it, or hangs on its trunk."""
-    carrier = reduce(tree.fork, joints.values())
-    ends = [joints[bone] for bone in joints if bone.endswith(("Hand", "Foot", "Head"))]
-    body = {each for joint in joints.values() for each in tree.path(carrier, joint)}
-    body |= {each for end in ends for each in tree.below(end) if not tree.is_tip(each)}
-    return guessing.metres_per_unit(motion, body)
-
-
 def _matched(motion: Motion, hints: Hints) -> tuple[Tree, float, Match]:
     """Return a rig at about an adult's size, the metres per unit that give it that, and its bones.
 
@@ -213,33 +154,12 @@ def _matched(motion: Motion, hints: Hints) -> tuple[Tree, float, Match]:
     scale = guessing.metres_per_unit(motion, {joint for joint, name in enumerate(names) if not name.endswith(TIP)})
     tree = Tree(motion, sign * scale)
     match = match_bones(tree, given)
-    if not missing_bones(match.joints) and (better := _unit_of_body(motion, tree, match.joints)) != scale:
+    if not missing_bones(match.joints) and (better := unit_of_body(motion, tree, match.joints)) != scale:
         scale = better
         tree = Tree(motion, sign * scale)
         match = match_bones(tree, given)
     checks.require_limbs(tree, match.joints, given)
     return tree, scale, match
-
-
-def _guess_up_axis(tree: Tree, joints: Mapping[str, int], is_own: bool) -> str:
-    """Return the tree's up axis. A rig that is like livetrack's own has y, unless it stands on another floor."""
-    positions = tree.positions[:, list(joints.values())]
-    feet = [at for at, bone in enumerate(joints) if bone.endswith(("Foot", "Toes"))]
-    rest = tree.skeleton.rest_positions
-    rest_up = sum(rest[joints[f"{side}UpperArm"]] - rest[joints[f"{side}Foot"]] for side in SIDES)
-    axis = guessing.up_axis(positions, feet, directions(np.asarray(rest_up)))
-    if is_own and guessing.has_floor(positions, "y") and positions[..., 1].mean() > guessing.LYING_HEIGHT_M:
-        return "y"
-    return "y" if is_own and not guessing.has_floor(positions, axis) else axis
-
-
-def _body_at_rest(tree: Tree, joints: Mapping[str, int], axes: Axes) -> tuple[Floats, Floats]:
-    """Return where all the bones are in the T-pose, standing on y = 0, and the hips' offset from their joint."""
-    rest = _rest_positions(tree, joints, axes)
-    stature_m = _leg_length(rest) / _leg_length(_AVERAGE.rest_positions)
-    _fill_in(rest, stature_m)
-    floor_y = rest[both_sides("Toes"), 1].min() - stature_m * _AVERAGE.rest_positions[LEFT_LEG.toes, 1]
-    return rest - (rest[HIPS, 0], floor_y, rest[HIPS, 2]), rest[HIPS].copy()
 
 
 def _unit_m(hints: Hints, stated_unit_m: float | None, guessed_unit_m: float, stature_units: float) -> float:
@@ -271,15 +191,15 @@ def find_rig(motion: Motion, hints: Hints, stated_unit_m: float | None = None) -
     else:
         tree, scale, match = _matched(motion, hints)
     joints = match.joints
-    up_axis = hints.up_axis or _reflected(_guess_up_axis(tree, joints, is_own), hints.is_mirrored)
+    up_axis = hints.up_axis or _reflected(guess_up_axis(tree, joints, is_own), hints.is_mirrored)
     if is_own:
         axes: Axes = dict.fromkeys(BONES, np.array(IDENTITY))
         rests_as_a_body = True
     else:
         up = y_up_points(np.eye(3), _reflected(up_axis, hints.is_mirrored))[:, 1]
         axes, rests_as_a_body = find_axes(tree, joints, up)
-    rest, hips_offset = _body_at_rest(tree, joints, axes)
-    stature_units = _stature_m(humanoid(rest)) / scale
+    rest, hips_offset = body_at_rest(tree, joints, axes)
+    stature_units = stature_of(humanoid(rest)) / scale
     if not stature_units > 0.0:
         raise LivetrackError("Its head is below its feet. Name the right joints under [bones] in a mapping file.")
     is_likely = _LIKELY_STATURES_M[0] < scale * stature_units < _LIKELY_STATURES_M[1]
