@@ -98,6 +98,27 @@ GOOD = {
     "three necks": person()
     .having({"Middle": ("Neck", (0, 1.52, 0)), "Head": ("Middle", (0, 1.57, 0))})
     .named({"Neck": "neck_1", "Middle": "neck_2", "Head": "neck_3"}),
+    "rigify": Figure()
+    .having(
+        {"Neck2": ("Neck", (0, 1.52, 0)), "Head": ("Neck2", (0, 1.57, 0)), "*Breast": ("UpperChest", (0.1, 1.35, 0.1))}
+    )
+    .named(BLENDER | {key: f"spine.{n:03}" for n, key in enumerate((*BONES[:5], "Neck2", "Head"))}),
+    "smpl": Figure().named(
+        {"*UpperLeg": "{s}_Hip", "*LowerLeg": "{s}_Knee", "*Foot": "{s}_Ankle", "*Toes": "{s}_Foot"}
+        | {"*Shoulder": "{s}_Collar", "*UpperArm": "{s}_Shoulder", "*LowerArm": "{s}_Elbow", "*Hand": "{s}_Wrist"}
+    ),
+    "unreal": under_a_root(Figure(), (0, 0, 3))
+    .having({"*Twist": ("*UpperArm", (0.3, 1.43, 0)), "IK": ("Root", (0, 0, 0)), "*IK": ("IK", (0.09, 0.08, 0))})
+    .named({"*UpperLeg": "thigh_{l}", "*LowerLeg": "calf_{l}", "*Foot": "foot_{l}", "*Toes": "ball_{l}"})
+    .named({"*Twist": "upperarm_twist_01_{l}", "IK": "ik_foot_root", "*IK": "ik_foot_{l}"})
+    .turning("LeftTwist"),
+    "a hock called ankle": Figure().having(HOCKS).named(BLENDER | {"*Hock": "ankle.{s}"}),
+    "a hock called lower leg": Figure()
+    .having(HOCKS)
+    .named(BLENDER | {"*LowerLeg": "knee.{s}", "*Hock": "lowerleg.{s}"}),
+    "four bones a leg": Figure()
+    .having(HOCKS | {"*Pastern": ("*Hock", (0.09, 0.15, -0.06)), "*Foot": ("*Pastern", (0.09, 0.05, 0))})
+    .named(BLENDER),
     "few bones": person().having(
         {"Head": ("Spine", (0, 1.57, 0)), "*UpperArm": ("Spine", (0.18, 1.43, 0))},
         without=("Chest", "UpperChest", "Neck", "*Shoulder", "*Toes"),
@@ -413,3 +434,8 @@ def test_a_gltf_that_was_exported_with_z_up_is_stood_on_the_floor():
     at = gltf_positions(Path("out.glb"), FRAMES)
     assert np.percentile(np.minimum(at["LeftToes"], at["RightToes"])[:, 1], 20) == pytest.approx(0.025, abs=0.015)
     assert at["Head"][:, 1].min() > 1.4
+
+
+def test_the_head_is_found_above_a_neck_that_carries_the_arms():
+    figure = person().having({"*Shoulder": ("Neck", (0.03, 1.42, 0))}).named({"Head": "Skull"})
+    assert bones_of_clip(read_humanoid_clip(figure.bvh()))["Head"] == "Skull"

@@ -29,6 +29,7 @@ _CLEAR_NAMES = {
     "UpperLeg": ("thigh|up(per)?leg|legup(per)?|femur",),
     "LowerLeg": ("shin|calf|low(er)?leg|leglow(er)?|tibia", "knee"),
 }
+_LONGEST_HELPER_M = 0.15
 _DETAIL = re.compile(
     r"finger|thumb|index|(^|hand)(mid(dle)?|ring|little)$|pinky|digit|palm|carpal|toe|eye|jaw|face|hair"
 )
@@ -59,6 +60,10 @@ def _words(name: str) -> tuple[str, ...]:
     return tuple(word.lower() for word in _WORD.findall(name))
 
 
+def _stem(name: str) -> str:
+    return "".join(word for word in _words(name) if word not in (*_FILLERS, *_SIDE_WORDS))
+
+
 def _means(name: str, side: str, part: str) -> bool:
     """Return whether a joint's name means this part on this side, which is "left", "right" or empty."""
     words = [word for word in _words(name) if word not in _FILLERS]
@@ -83,17 +88,17 @@ def is_helper(name: str) -> bool:
 
 def is_detail(name: str) -> bool:
     """A joint of the fingers, the toes or the face."""
-    return bool(_DETAIL.search("".join(word for word in _words(name) if word not in _SIDE_WORDS)))
+    return bool(_DETAIL.search(_stem(name)))
 
 
 def clearly_named(tree: Tree, part: str, path: list[int]) -> int | None:
     """Return the first joint along a limb whose name can only mean this part, on either side."""
+    found = []
     for pattern in _CLEAR_NAMES[part]:
-        for joint in path:
-            stem = "".join(word for word in _words(tree.names[joint]) if word not in (*_FILLERS, *_SIDE_WORDS))
-            if re.search(f"({pattern})(bend)?$", stem):
-                return joint
-    return None
+        found += [joint for joint in path if re.search(f"({pattern})(bend)?$", _stem(tree.names[joint]))][:1]
+    if len(found) == 2 and tree.distance_m(*found) > _LONGEST_HELPER_M:  # two bones, as a knee and a hock are
+        return min(found)
+    return found[0] if found else None
 
 
 def is_second_half(tree: Tree, joint: int) -> bool:
@@ -106,6 +111,14 @@ def named(tree: Tree, side: str, part: str, among: list[int] | None = None) -> i
     return next((joint for joint in joints if _means(tree.names[joint], side.lower(), part)), None)
 
 
+def _past_a_hock(tree: Tree, side: str, ankle: int) -> int:
+    """Return the foot of a leg that names an ankle, a foot and toes, if the ankle is a hock, well up the leg."""
+    foot = named(tree, side, "Foot", tree.children(ankle))
+    if foot is None or tree.distance_m(ankle, foot) < _LONGEST_HELPER_M:
+        return ankle
+    return ankle if named(tree, side, "Toes", tree.children(foot)) is None else foot
+
+
 def ends_by_name(tree: Tree) -> dict[str, int]:
     found = {"Head": named(tree, "", "Head")}
     if found["Head"] is None:
@@ -115,6 +128,8 @@ def ends_by_name(tree: Tree) -> dict[str, int]:
             found[side + part] = named(tree, side, part)
             if found[side + part] is None and (lower := named(tree, side, before)) is not None:
                 found[side + part] = tree.farthest_child(lower)
+        if (ankle := found[f"{side}Foot"]) is not None:
+            found[f"{side}Foot"] = _past_a_hock(tree, side, ankle)
     return {bone: joint for bone, joint in found.items() if joint is not None}
 
 

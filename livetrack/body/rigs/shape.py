@@ -81,7 +81,10 @@ def _neck(tree: Tree, chest: int, hands: list[int], feet: list[int]) -> int | No
 
 def head_by_shape(tree: Tree, hands: list[int], feet: list[int], neck: int | None = None) -> int | None:
     """Return the joint at which the neck ends: where the face branches off, or else the last before the crown."""
-    if neck is None and (neck := _neck(tree, tree.fork(*hands), hands, feet)) is None:
+    chest = tree.fork(*hands)
+    if neck is None or neck in tree.lineage(chest):  # a Biped's collar bones hang from its neck
+        neck = _neck(tree, chest, hands, feet)
+    if neck is None:
         return None
     top = max(tree.below(neck), key=lambda joint: tree.distance_m(neck, joint))
     path = [neck]
