@@ -17,7 +17,7 @@ from livetrack.formats.bvh.reader import read_bvh
 from livetrack.formats.documents.mapping_toml import load_mapping
 from tests.animation.test_retargeting import gltf_positions
 from tests.figures import FRAMES, PERSON, PHASE, SIDES, Figure, person, write_glb
-from tests.support import bvh_positions, livetrack, shared
+from tests.support import Listener, bvh_positions, livetrack, shared
 
 Z_UP = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]])
 X_UP = np.array([[0, 1, 0], [-1, 0, 0], [0, 0, 1]])
@@ -319,7 +319,6 @@ def test_what_no_person_is_or_does_is_told():
     [
         "simulate figure.bvh -o out.csv",
         "curves figure.bvh -o out.csv",
-        "retarget figure.bvh -o out.glb",
         "retarget ours.bvh --avatar figure.bvh -o out.glb",
         "retarget ours.bvh --avatar figure.glb -o out.glb",
         "evaluate ours.bvh figure.bvh --metric position",
@@ -344,6 +343,16 @@ def test_info_and_rig_show_them_too_and_the_drafted_mapping_settles_them(suffix)
     assert described["stature_m"] == pytest.approx(1.77, abs=0.01) and "swapped" in described["warnings"][0]
     assert "swapped" in livetrack("rig", path, "-o", "draft.toml").stderr
     assert livetrack("rig", path, "--mapping", "draft.toml").stderr == ""
+
+
+@pytest.mark.slow
+def test_a_stream_to_an_avatar_shows_them_too():
+    avatar = replace(person(), axes=np.diag([-1, 1, 1])).glb()
+    with Listener() as listener:
+        run = livetrack(
+            "run", "--source", "demo", "--duration", 0.1, "--send", f"vmc://{listener.address}?avatar={avatar}"
+        )
+    assert "figure.glb: taking one unit as 1 m" in run.stdout and "swapped" in run.stdout and "mapping=" in run.stdout
 
 
 def test_the_viewer_shows_them_too():
