@@ -1,7 +1,7 @@
 """What is in a BVH or an avatar, and how its rig is understood."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -52,6 +52,14 @@ def _describe_rig(rig: Rig, hints: Hints) -> Description:
     }
 
 
+def _thinned(bvh: BvhFile) -> BvhFile:
+    """Return only the frames that a rig is guessed from, so that a long file is not copied."""
+    if not len(bvh.motion):
+        return bvh
+    some = bvh.motion.sampled()
+    return replace(bvh, motion=replace(some, frame_time_s=some.frame_time_s * round(len(bvh.motion) / len(some))))
+
+
 def describe_bvh(path: Path) -> Description:
     """Describe a BVH, and its rig if that is a person's and had to be guessed."""
     bvh = read_bvh(path)
@@ -65,7 +73,7 @@ def describe_bvh(path: Path) -> Description:
         "warnings": bvh.warnings,
     }
     with suppress(LivetrackError):  # any skeleton is described, and only a person's has a rig
-        found = _rig_of_bvh(bvh, path, Hints(), _OPTION_ELSEWHERE)
+        found = _rig_of_bvh(_thinned(bvh), path, Hints(), _OPTION_ELSEWHERE)
         description["warnings"] = found.warnings
         if not found.clip or found.clip.guesses:
             description |= _describe_rig(found.rig, found.hints)

@@ -16,6 +16,7 @@ from livetrack.formats.bvh.reader import read_bvh
 from livetrack.formats.documents.mapping_toml import load_mapping
 from livetrack.formats.gltf.glb import read_glb
 from tests.figures import Figure, person
+from tests.formats.test_parsers import chain
 from tests.support import livetrack
 
 PATH = Path("clip.bvh")
@@ -93,6 +94,7 @@ TOO_MUCH = {
     "hours a frame": (lambda: TEXT.replace("Time: 0.04", "Time: 7200"), "Frame Time is 7200"),
     "hours in one frame": (lambda: "\n".join(TEXT.replace("Time: 0.04", "Time: 7200").split("\n")[:-24]), "is 7200"),
     "no frame time": (lambda: TEXT.replace("Time: 0.04", "Time: fast"), "'fast', which is no number"),
+    "joints without channels": (lambda: chain(1500, rows=30_000, channels="", nested=False), "fewer channels than"),
     "days": (lambda: TEXT.replace("Time: 0.04", "Time: 1") + "0\n" * 1_000_000, "more than 24 hours"),
 }
 

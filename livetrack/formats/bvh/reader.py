@@ -25,8 +25,9 @@ from livetrack.progress import Progress, counted, ignore_progress, part_of_work
 _MOTION = re.compile(r"\bMOTION\s++(?=Frames)", re.IGNORECASE)
 _COUNT_AND_TIME = re.compile(r"Frames\s*+:?\s*+(\d{1,20})\s++Frame\s*+Time\s*+:?\s*+(\S++)", re.IGNORECASE)
 _MOST_HIERARCHY_LINES = 100 * limits.MOST_JOINTS
+_MOST_SPARSE_JOINT_FRAMES = 1_000_000  # where a few bytes of a row stand for many joints
 _LONGEST_HEAD = 1000  # characters, from Frames to the end of the Frame Time
-_ROW = re.compile(r"\S.*")
+_ROW = re.compile(r"(?:(?:#|//).*+\s*+){1,1000}|\S.*")  # or a run of comments
 _TWO_ROWS = re.compile(r"\s*+\S.*+\s*+[-+\d.]")
 _OFFSET = re.compile(r"\bOFFSET(?:[ \t]++[-+\d.,e]++){3}", re.IGNORECASE)
 _COMMENT = re.compile(r"^[ \t]*+(#|//).*\n?", re.MULTILINE)
@@ -107,7 +108,11 @@ def _bad_row(rows: list[str], first_frame: int, width: int) -> ValueError:
     return ValueError(f"frame {first_frame + at} must have finite numbers, unlike {word[:40]!r}")
 
 
-def _check_length(frame_count: int, joint_count: int, frame_time_s: float) -> None:
+def _check_length(frame_count: int, joint_count: int, width: int, frame_time_s: float) -> None:
+    if width < joint_count and frame_count * joint_count > _MOST_SPARSE_JOINT_FRAMES:
+        raise ValueError(
+            f"its frames times its joints pass {_MOST_SPARSE_JOINT_FRAMES:,}, the limit for fewer channels than joints"
+        )
     if frame_count * joint_count > limits.MOST_JOINT_FRAMES:
         raise ValueError(f"its frames times its joints pass {limits.MOST_JOINT_FRAMES:,}")
     if frame_count * frame_time_s > limits.LONGEST_S:
@@ -120,14 +125,14 @@ def _parse_rows(text: str, start: int, joints: list[Joint], frame_time_s: float,
     line_count = text.count("\n", start) + 1
     # This rough check, which allows for a blank line after each row, comes before any memory is spent on them.
     try:
-        _check_length(line_count // 2 - 1, len(joints), frame_time_s)
+        _check_length(line_count // 2 - 1, len(joints), width, frame_time_s)
     except ValueError as error:
         raise ValueError(f"it has {line_count:,} lines of motion, and with those {error}") from None
     rows = _whole_rows(text, start, width)
     parts: list[Floats] = [np.zeros((0, width))]
     for first_frame in counted(range(0, line_count, _ROWS_AT_ONCE), progress):
         if some := list(islice(rows, _ROWS_AT_ONCE)):
-            _check_length(first_frame + len(some), len(joints), frame_time_s)
+            _check_length(first_frame + len(some), len(joints), width, frame_time_s)
             part = _numbers(some, width)
             if part is None:
                 raise _bad_row(some, first_frame, width)
