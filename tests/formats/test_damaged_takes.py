@@ -195,6 +195,14 @@ def test_a_device_that_joined_a_released_take_in_the_damage_is_named_by_a_later_
     assert take.damage.losses == (Loss(frames[89].time - 50.0, frames[108].time - 50.0),)
 
 
+def test_a_stray_byte_before_zeros_is_no_empty_chunk_that_hides_the_rest():
+    frames = rig_frames(3, 10, 6)
+    whole = write_take(PATH, frames, CALIBRATION)
+    offset = chunks_of(PATH)[2].chunk_start_offset + 100
+    PATH.write_bytes(whole[:offset] + b"\x06\x00\x70".ljust(4096, b"\0") + whole[offset + 4096 :])
+    assert lost_s(PATH, frames) <= 2.0
+
+
 def test_chunks_that_are_cut_out_whole_are_missed():
     frames = rig_frames(6, 100, 1.5)
     whole = write_take(PATH, frames, CALIBRATION)

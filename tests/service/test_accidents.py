@@ -54,7 +54,7 @@ def end_of(path):
 def test_a_calibration_is_called_off_and_the_take_goes_on(command, countdown_s):
     said, ticks = walking((3.5, "calibrate"), (4, command), (5, "stop"), record=Path("a"), countdown_s=countdown_s)
     assert "Calibrating was cancelled." in said and ("The take goes on" in said) == (command != "cancel")
-    prompted = [tick.frame.time for tick in ticks if tick.prompt]
+    prompted = [tick.frame.time for tick in ticks if tick.lead.prompt or "Calibrating" in tick.prompt]
     assert (prompted[0], prompted[-1], end_of("a.mcap")) == pytest.approx((3.5, 4, 5), abs=0.03)
 
 
@@ -136,7 +136,7 @@ def test_a_marker_that_no_run_could_hear_is_refused_with_the_cause(text, cause):
 def test_a_run_prints_no_escapes_from_its_source():
     calibration, frames = demo()
     devices = (Device("\x1b]0;owned\x07"), *frames[0].devices[1:])
-    write_take(Path("a.mcap"), copied(frames[:180], devices), calibration)
+    write_take(Path("a.mcap"), copied(frames[:270], devices), calibration)
     said = livetrack("run", "--source", "replay:a.mcap", "--speed", 2).stdout
     assert "\\x1b]0;owned" in said and "\x1b" not in said
 

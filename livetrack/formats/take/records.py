@@ -158,7 +158,9 @@ class _Scan:
             (data_size,) = _DATA_SIZE.unpack_from(body, name_end)
         except struct.error:
             raise _Broken from None
-        data = body[name_end + _DATA_SIZE.size :][:data_size]
+        data = body[name_end + _DATA_SIZE.size :]
+        if len(data) != data_size:  # as when zeros follow a stray byte, and look like an empty chunk
+            raise _Broken
         usual_bytes = _MOST_INFLATION * len(data)
         most_bytes = min(usual_bytes + self._allowance_bytes, LARGEST_RECORD_BYTES)
         # One byte more shows that there is too much.
