@@ -23,7 +23,7 @@ def open_replay(
     input_quaternions: AsTheFlag = "",
     input_euler: AsTheFlag = "",
     input_floor: Annotated[float, Parameter("its height in a log", "m")] = 0.0,
-    input_mapping: AsTheFlag = "",
+    input_columns: AsTheFlag = "",
 ) -> Playback:
     """A take or tracker CSV, at its own pace."""
     log = LogOptions(
@@ -34,7 +34,7 @@ def open_replay(
         quaternions=input_quaternions or None,
         euler=input_euler or None,
         floor=input_floor or None,
-        mapping=input_mapping or None,
+        columns=input_columns or None,
     )
     recording = Recording(Path(file).expanduser(), log=log)  # no shell expands a ~ that follows "replay:"
     return Playback(recording.frames, recording.provenance.calibration, recording.provenance.warnings, speed, loop)

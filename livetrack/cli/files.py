@@ -114,7 +114,7 @@ def info(
     path: Annotated[Path, typer.Argument(metavar="FILE", help="Any file that livetrack reads.")],
     as_json: options.AsJson = False,
     draft: Annotated[
-        Path | None, typer.Option(metavar="OUT.toml", help="Write how a log is read, to edit for --input-mapping.")
+        Path | None, typer.Option(metavar="OUT.toml", help="Write how a log is read, to edit for --input-columns.")
     ] = None,
     overwrite: options.Overwrite = False,
     log: LogOptions = NO_FLAGS,
@@ -146,7 +146,7 @@ def _draft_mapping(path: Path, log: LogOptions, output: Path, overwrite: bool) -
     check_output(output, ".toml", overwrite, path)
     if refusal := write_draft(path, log, output):
         warn(refusal)
-    print(f"Wrote {output}. {'Complete' if refusal else 'Check'} it, then pass it as --input-mapping.")
+    print(f"Wrote {output}. {'Complete' if refusal else 'Check'} it, then pass it as --input-columns.")
 
 
 def _print_fields(fields: dict[str, object], indent: str) -> None:

@@ -19,7 +19,7 @@ _FLAGS: dict[str, tuple[Any, str, str]] = {
     "quaternions": (str, "NAME", f"The order of a log's quaternion columns: {', '.join(QUATERNION_ORDERS)}."),
     "euler": (str, "ORDER", "The order of a log's Euler angles, such as yxz."),
     "floor": (float, "M", "The height of the floor in a log, such as -1.6."),
-    "mapping": (str, "FILE", "What each of a log's columns is; info --draft writes one."),
+    "columns": (str, "FILE", "A mapping that says what each of a log's columns is; info --draft writes one."),
 }
 
 

@@ -9,6 +9,7 @@ import typer
 from livetrack.cli import options
 from livetrack.cli.tables import print_table
 from livetrack.errors import LivetrackError, unknown_name
+from livetrack.printable import printable
 
 if TYPE_CHECKING:
     from livetrack.calibration.person import Person
@@ -81,7 +82,7 @@ def _show(found: "Profile", as_json: bool) -> None:
     if as_json:
         print(json.dumps(_summary(found.name) | {"file": str(path), "lengths": lengths}, indent=2))
         return
-    print(f"{found.name}, in {path}. Takes learned from: {len(found.takes)}.")
+    print(f"{printable(found.name)}, in {path}. Takes learned from: {len(found.takes)}.")
     rows = [
         {
             "length (cm)": name,
@@ -92,7 +93,7 @@ def _show(found: "Profile", as_json: bool) -> None:
         for name, each in lengths.items()
     ]
     print_table(rows, "  ")
-    print(offer_of_better_body(found) or "There is no clearly better body than the one in use.")
+    print(printable(offer_of_better_body(found) or "There is no clearly better body than the one in use."))
 
 
 def profile(

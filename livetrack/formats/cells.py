@@ -1,6 +1,7 @@
 """Users' text as a cell of CSV: no spreadsheet runs it, it stays on one line, and it can be had back exactly."""
 
 import re
+from functools import lru_cache
 from urllib.parse import quote, unquote
 
 from livetrack.printable import printable
@@ -22,6 +23,7 @@ def _encoded(text: str) -> str:
     return "".join(letter if letter == printable(letter) else quote(letter, errors="surrogatepass") for letter in text)
 
 
+@lru_cache(maxsize=1024)  # the same names come in every row
 def text_cell(text: str) -> str:
     """Return ordinary text as it is. Any other follows an apostrophe, with what is unsafe encoded as in a URL."""
     looks_marked = text.startswith(_MARK) and "%" in text

@@ -16,7 +16,7 @@ _ADVICE: dict[Kind, str] = {
     "avatar": "an avatar. Give it to livetrack retarget as --avatar",
     "calibration": "JSON. If it is a calibration, pass it to run or solve with --calibration",
     "footplants": "footplants. Open their BVH, and load them on the Footplants tab or pass them to footplants --apply",
-    "toml": "a layout, model, mapping, study or settings. Pass it with the flag of that name, or as --input-mapping",
+    "toml": "a layout, model, mapping, study or settings. Pass it with the flag of that name, or as --input-columns",
 }
 _BY_SUFFIX: dict[str, Kind] = {
     ".mcap": "take",

@@ -42,6 +42,12 @@ def _first_calibrated(frames: Iterator[Frame], watch: PoseWatch) -> Calibrated |
     return found
 
 
+def _tell_of_guessed_roles(calibration: Calibration, watch: PoseWatch, say: Say) -> None:
+    named = {device.serial for device in watch.headset.tracks() if device.role}
+    if guessed := [f"{serial} as {role}" for serial, role in calibration.roles.items() if serial not in named]:
+        say(f"Taking {', '.join(guessed)}. --role SERIAL=ROLE says otherwise.")
+
+
 def calibration_in(
     frames: Iterable[Frame],
     name: object,
@@ -61,9 +67,11 @@ def calibration_in(
     if found:
         for remark in found.remarks:
             say(remark)
+        _tell_of_guessed_roles(found.calibration, watch, say)
         return found.calibration
     if calibration := watch.headset.calibration():
         say(f"No T-pose in {name}. Using the head's height and the usual mounts, which is less exact.")
+        _tell_of_guessed_roles(calibration, watch, say)
         is_size_known = person and (person.height_m or person.known)
         if not is_size_known and not _USUAL_STATURES_M[0] < stature_m(calibration.body) < _USUAL_STATURES_M[1]:
             say(

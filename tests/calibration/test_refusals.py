@@ -70,3 +70,11 @@ def test_too_few_devices_are_named_and_leaving_one_out_works():
     assert len(calibrate(roles={"SIM-head": "prop"}).mounts) == 3
     save(("waist",))
     assert "it has only" in refusal()
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_roles_that_were_worked_out_are_shown(named):
+    save(LAYOUTS[6], named, part=slice(0, 90, 3))
+    said = []
+    calibrate(said.append)
+    assert bool(re.search("SIM-left_foot as left_foot.* --role", " ".join(said))) != named

@@ -1,5 +1,6 @@
 """No log is a dead end: each refusal names its cause, and its remedy is followed here."""
 
+import inspect
 import json
 import re
 import shlex
@@ -10,7 +11,8 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
-from livetrack import LivetrackError, read_frames
+from livetrack import Editor, LivetrackError, read_frames
+from livetrack.formats.logs.options import LogOptions
 from livetrack.tracking.frame import Status
 from tests.formats.foreign_logs import (
     NAMES,
@@ -53,7 +55,7 @@ def with_key(draft, line):
 
 def test_a_mapping_of_version_1():
     folder = ROOT / "tests/formats/log-mapping-version-1"
-    first, second = read_frames(folder / "log.txt", mapping=folder / "mapping.toml")
+    first, second = read_frames(folder / "log.txt", columns=folder / "mapping.toml")
     assert [(each.serial, each.role) for each in first.devices] == [("visor", "head"), ("B7", "left_foot")]
     assert (first.time, second.time) == pytest.approx((0.1, 0.12))
     assert_allclose(first.poses[0], [-0.2, 1.6, -0.1, 0, np.sqrt(0.5), 0, np.sqrt(0.5)], atol=1e-6)
@@ -68,7 +70,7 @@ def test_a_log_without_a_header_is_drafted_with_its_columns_and_a_template():
     draft = drafted(message)
     assert re.search(r"2 +Head LeftHand RightHand", draft)
     top, template = draft.split("# [[poses]]")
-    assert_is_the_walk(read(mapping=with_key(top + "[[poses]]" + template.replace("\n# ", "\n"), "time = 1"))[0])
+    assert_is_the_walk(read(columns=with_key(top + "[[poses]]" + template.replace("\n# ", "\n"), "time = 1"))[0])
 
 
 def test_a_header_in_another_language_below_a_title():
@@ -80,7 +82,7 @@ def test_a_header_in_another_language_below_a_title():
     assert "lacks x, y and z" in refusal()
     assert re.search("7 +Nick", drafted(refusal()))
     text = 'time = "Zeit"\neuler = "zxy"\n[[poses]]\ndevice = "Gerät"\nposition = ["Ort 1", "Ort 2", "Ort 3"]\n'
-    assert_is_the_walk(read(mapping=mapping(text + 'yaw_pitch_roll = ["Gier", "Nick", "Rollen"]'))[0])
+    assert_is_the_walk(read(columns=mapping(text + 'yaw_pitch_roll = ["Gier", "Nick", "Rollen"]'))[0])
 
 
 def test_several_rows_of_header_as_optical_systems_write():
@@ -88,7 +90,7 @@ def test_several_rows_of_header_as_optical_systems_write():
     write(header, ([k, k / 30, *pose[3:], *pose[:3]] for k, pose in enumerate(walk()[:, 0])))
     assert "--draft" in refusal()
     text = '[[poses]]\nname = "Head"\nquaternion = [3, 4, 5, 6]\nposition = [7, 8, 9]'
-    assert_is_the_walk(read(mapping=mapping(text))[0], devices=1)
+    assert_is_the_walk(read(columns=mapping(text))[0], devices=1)
 
 
 def test_a_matrix_column_by_column():
@@ -99,7 +101,7 @@ def test_a_matrix_column_by_column():
     write_long("time,device," + ",".join(f"m{at}" for at in range(16)), row)
     assert "valid pose" in read()[1]
     columns = [3 + row + 4 * column for row in range(3) for column in range(4)]
-    assert_is_the_walk(read(mapping=mapping(f'[[poses]]\ndevice = "device"\nmatrix = {columns}'))[0])
+    assert_is_the_walk(read(columns=mapping(f'[[poses]]\ndevice = "device"\nmatrix = {columns}'))[0])
 
 
 def test_rows_that_alternate_with_no_column_to_tell_them_apart():
@@ -107,8 +109,8 @@ def test_rows_that_alternate_with_no_column_to_tell_them_apart():
     message = refusal()
     assert "alternate between 6 devices" in message and "No column names the device" in message
     draft = drafted(message)
-    assert "alternate" in read(mapping="mapping.toml")[1]
-    frames, said = read(mapping=mapping(f"{draft}name = {json.dumps(NAMES)}"))
+    assert "alternate" in read(columns="mapping.toml")[1]
+    frames, said = read(columns=mapping(f"{draft}name = {json.dumps(NAMES)}"))
     assert_is_the_walk(frames)
     assert not said
 
@@ -125,7 +127,7 @@ def test_two_people_in_one_log_are_not_merged(in_turn):
     message = refusal()
     only = re.search(r"only = \{.*\}", message)[0]
     assert "'player'" in message
-    assert_is_the_walk(read(mapping=with_key(drafted(message), only))[0])
+    assert_is_the_walk(read(columns=with_key(drafted(message), only))[0])
 
 
 @pytest.mark.parametrize("own_times", [False, True])
@@ -138,7 +140,7 @@ def test_times_that_are_rounded_to_seconds_ask_for_the_rate(own_times):
     assert "rounded" in livetrack("info", PATH).stderr
     assert_is_the_walk(read(rate=30)[0])
     livetrack("info", PATH, "--draft", "mapping.toml")
-    assert_is_the_walk(read(mapping=with_key(Path("mapping.toml").read_text("utf-8"), "rate = 30"))[0])
+    assert_is_the_walk(read(columns=with_key(Path("mapping.toml").read_text("utf-8"), "rate = 30"))[0])
 
 
 @pytest.mark.parametrize(
@@ -159,7 +161,7 @@ def test_one_key_of_the_draft_answers_a_refusal(header, row, cause, line):
     write_long(f"{header},{POSE}", lambda t, at, pose: [*row(t, at), *pose])
     message = refusal()
     assert cause in message
-    assert_is_the_walk(read(mapping=with_key(drafted(message), line))[0])
+    assert_is_the_walk(read(columns=with_key(drafted(message), line))[0])
 
 
 def test_units_of_any_size_and_axes_of_any_kind():
@@ -167,8 +169,8 @@ def test_units_of_any_size_and_axes_of_any_kind():
     write_long(f"time,device,{POSE}", lambda t, at, pose: [46_000 + t / 86_400, at, *pose], poses)
     assert "a mapping's unit" in refusal()
     given = mapping('unit = 0.0001\naxes = "right down forward"')
-    assert "days" in refusal(mapping=given)
-    assert_is_the_walk(read(mapping=given, time_unit="days")[0])
+    assert "days" in refusal(columns=given)
+    assert_is_the_walk(read(columns=given, time_unit="days")[0])
 
 
 def test_a_draft_of_a_sound_log_reads_the_same_and_flags_outrank_it():
@@ -176,7 +178,7 @@ def test_a_draft_of_a_sound_log_reads_the_same_and_flags_outrank_it():
     livetrack("info", PATH, "--draft", "Map.toml")
     assert "--input-axes unity" in Path("Map.toml").read_text("utf-8")
     assert "already exists" in livetrack("info", PATH, "--draft", "Map.toml", code=2).stderr
-    said = livetrack("export", PATH, "-o", "tidy.csv", "--input-mapping", "Map.toml", "--input-axes", "Unity").stderr
+    said = livetrack("export", PATH, "-o", "tidy.csv", "--input-columns", "Map.toml", "--input-axes", "Unity").stderr
     assert_is_the_walk(list(read_frames("tidy.csv")))
     assert not said
 
@@ -197,7 +199,7 @@ def test_each_command_shows_its_guesses_and_takes_a_mapping(command):
     assert (
         "Did you mean 'tag'?"
         in livetrack(
-            *arguments, "--input-mapping", given, "--overwrite" if "-o" in command else "--input-unit=m", code=2
+            *arguments, "--input-columns", given, "--overwrite" if "-o" in command else "--input-unit=m", code=2
         ).stderr
     )
 
@@ -222,4 +224,10 @@ def test_each_command_shows_its_guesses_and_takes_a_mapping(command):
 )
 def test_a_mistake_in_a_mapping_is_named(text, cause):
     write_long(f"time,device,{POSE}", lambda t, at, pose: [t, at, *pose], walk()[:3])
-    assert cause in refusal(mapping=mapping(text))
+    assert cause in refusal(columns=mapping(text))
+
+
+def test_the_editor_takes_a_logs_mapping_and_no_option_hides_a_rigs():
+    write_long(f"Zeit,tag,{POSE}", lambda t, at, pose: [t, NAMES[at], *pose], walk()[:, :3])
+    assert Editor(PATH, columns=mapping('time = "Zeit"')).motion.duration_s == pytest.approx(59 / 30, abs=0.01)
+    assert not vars(LogOptions()).keys() & inspect.signature(Editor).parameters.keys()

@@ -61,7 +61,7 @@ def test_a_mapping_reads_any_columns(axes, unit, time_unit, order, degrees, plac
     keys = {"time": columns[0], "time_unit": time_unit, "unit": unit, "axes": axes, "euler": order}
     pose = {"device": columns[1], "position": columns[2:5], "angles": columns[5:]}
     top, bottom = ("\n".join(f"{key} = {json.dumps(value)}" for key, value in each.items()) for each in (keys, pose))
-    assert_is_the_walk(read(mapping=mapping(f"{top}\n[[poses]]\n{bottom}"))[0], devices=2)
+    assert_is_the_walk(read(columns=mapping(f"{top}\n[[poses]]\n{bottom}"))[0], devices=2)
 
 
 @given(

@@ -15,6 +15,7 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from livetrack.formats.files import whole_file
+from livetrack.printable import printable
 
 COLOURS = ("#2b6cb0", "#dd7a1f", "#2f9e6e", "#b83280", "#6b46c1", "#8a6d3b", "#0f9aa8", "#718096")
 _STYLE = """
@@ -46,6 +47,10 @@ class Judged:
     at_most: float
 
 
+def _escaped(text: str) -> str:
+    return escape(printable(text, keep="\n"))
+
+
 def _number(value: float) -> str:
     if math.isnan(value):
         return "-"
@@ -58,7 +63,7 @@ def _cell(value: object) -> str:
         return f'<td class="{verdict}">{_number(value.value)} {mark}</td>'
     if value is None or isinstance(value, int | float):
         return f'<td class="right">{_number(math.nan if value is None else value)}</td>'
-    return f'<td class="{"name" if len(str(value)) < 30 else "text"}">{escape(str(value))}</td>'
+    return f'<td class="{"name" if len(str(value)) < 30 else "text"}">{_escaped(str(value))}</td>'
 
 
 def plain(text: str) -> str:
@@ -68,25 +73,27 @@ def plain(text: str) -> str:
 
 class Page:
     def __init__(self, title: str) -> None:
-        self._title = escape(title)
+        self._title = _escaped(title)
         self._parts = list[str]()
 
     def heading(self, text: str) -> None:
-        self._parts.append(f"<h2>{escape(text)}</h2>")
+        self._parts.append(f"<h2>{_escaped(text)}</h2>")
 
     def paragraph(self, text: str) -> None:
-        self._parts.append(f"<p>{escape(text)}</p>")
+        self._parts.append(f"<p>{_escaped(text)}</p>")
 
     def bullets(self, lines: Iterable[str]) -> None:
-        self._parts.append(f"<ul>{''.join(f'<li>{escape(line)}</li>' for line in lines)}</ul>")
+        self._parts.append(f"<ul>{''.join(f'<li>{_escaped(line)}</li>' for line in lines)}</ul>")
 
     def table(self, header: Sequence[str], rows: Iterable[Sequence[object]], folded_as: str = "") -> None:
         rows = list(rows)
         sides = ["left" if isinstance(value, str) else "right" for value in (rows[0] if rows else header)]
-        head = "".join(f'<th class="{side}">{escape(name)}</th>' for name, side in zip(header, sides, strict=True))
+        head = "".join(f'<th class="{side}">{_escaped(name)}</th>' for name, side in zip(header, sides, strict=True))
         body = "\n".join(f"<tr>{''.join(map(_cell, row))}</tr>" for row in rows)
         table = f"<div><table><tr>{head}</tr>\n{body}</table></div>"
-        self._parts.append(f"<details><summary>{escape(folded_as)}</summary>{table}</details>" if folded_as else table)
+        self._parts.append(
+            f"<details><summary>{_escaped(folded_as)}</summary>{table}</details>" if folded_as else table
+        )
 
     @contextmanager
     def plot(self, description: str, panels: int = 1, columns: int = 1, height: float = 3.0) -> Iterator[list[Any]]:
@@ -103,7 +110,7 @@ class Page:
             yield axes[:panels]
             figure.savefig(svg, format="svg", metadata={"Date": None})
         data = base64.b64encode(svg.getvalue()).decode()
-        self._parts.append(f'<img alt="{escape(description)}" src="data:image/svg+xml;base64,{data}">')
+        self._parts.append(f'<img alt="{_escaped(description)}" src="data:image/svg+xml;base64,{data}">')
 
     def save(self, path: Path) -> None:
         head = f'<meta charset="utf-8"><meta http-equiv="Content-Security-Policy" content="{_POLICY}">'

@@ -5,17 +5,14 @@ import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from livetrack.formats.cells import text_cell
 from livetrack.formats.files import whole_file
-
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def _cell(value: object) -> object:
     if isinstance(value, float):
         return round(value, 6) + 0.0 if math.isfinite(value) else ""
-    if isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS):
-        return f"'{value}"  # or a spreadsheet would run it
-    return value
+    return text_cell(value) if isinstance(value, str) else value
 
 
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -10,6 +10,7 @@ from livetrack.errors import LivetrackError
 from livetrack.formats.logs.mapping import LogMapping, PoseColumns
 from livetrack.formats.logs.names import pose_part, words_and_unit
 from livetrack.formats.logs.table import Table
+from livetrack.limits import MOST_DEVICES
 from livetrack.progress import Say
 from livetrack.tracking.roles import role_named
 
@@ -156,7 +157,9 @@ def _whole_poses(table: Table, say: Say) -> dict[Key, dict[str, list[int]]]:
             name = table.names[min(at for columns in parts.values() for at in columns.values())]
             raise LivetrackError(f"Two columns are called {name}, and the second is not part of a whole pose.")
         elif role_named(prefix) or sum(map(len, parts.values())) > 3:  # more than a velocity has
-            say(f"{prefix or 'a device'} lacks a column of its pose, and was left out. --input-mapping can name it")
+            say(f"{prefix or 'a device'} lacks a column of its pose, and was left out. --input-columns can name it")
+    if len(whole) > MOST_DEVICES:
+        raise LivetrackError(f"It has the columns of more than {MOST_DEVICES} devices. Name fewer in a mapping.")
     if not whole:
         raise _no_pose(table, devices)
     return whole

@@ -16,11 +16,13 @@ Body = dict[str, Floats]  # poses (looks, 7) by role; a hand or foot of unknown 
 
 _CLEAR_LEAD = 1.3  # points
 _CLEAR_LEAD_OF_ORDER = 2.0  # a tracker may be level by chance, and walk forward
+_SOUND_CONTROLLERS = 0.8  # points, at which they outrank the head
 _X, _UP, _Z = np.eye(3)
 _LEVEL = np.array([1.0, 0.0, 1.0])  # factors that drop the height
 _UNDER_THE_FLOOR_M = -0.12
 _HEAD_HEIGHTS_M = (1.0, 2.2)
-_LOW_HEADS_M = (0.1, 0.75)  # of someone who lies or crawls, on whom a tracker may be level and a headset is not
+_LOW_TOPS_M = (0.15, 0.8)  # the highest device of someone who lies or crawls, and so faces no way
+_WITHOUT_HEADSET = 0.6  # the controllers' weight, at which they are not enough by themselves
 _HIGHEST_WAIST_M = 1.3
 _WALKING_M_S = 0.4
 _OTHER_ORDERS = {"wxyz": [0, 1, 2, 4, 5, 6, 3], "xyzw": [0, 1, 2, 6, 3, 4, 5]}  # from a pose read in the opposite one
@@ -77,8 +79,8 @@ def _posture(tracks: Tracks, body: Body) -> float:
     """Return up to 5 points for being above the floor, and either upright or lying."""
     heights_m = np.array([track[:, 1] for track in tracks.values()])
     is_above_floor = np.percentile(heights_m.min(axis=0), 5) > _UNDER_THE_FLOOR_M
-    top_m = np.percentile(body["head"][:, 1] if "head" in body else heights_m.max(axis=0), 85)
-    if is_above_floor and top_m < _HEAD_HEIGHTS_M[0]:
+    usual_top_m, top_m = np.percentile(body["head"][:, 1] if "head" in body else heights_m.max(axis=0), [50, 85])
+    if is_above_floor and (top_m < _HEAD_HEIGHTS_M[0] or usual_top_m < _LOW_TOPS_M[1]):
         return 5.0 if "head" in body else 4.0
     points = 2.0 * is_above_floor + 1.0 * (_HEAD_HEIGHTS_M[0] <= top_m < _HEAD_HEIGHTS_M[1])
     upper = _at(body, "head") or _at(body, "waist")
@@ -104,7 +106,7 @@ def _facing_by_sides(body: Body) -> Floats | None:
 
 def _facing_by_headset(body: Body) -> Floats | None:
     """Return the way that the head's device looks (looks, 3), if it is level and square like a headset."""
-    if "head" not in body or _LOW_HEADS_M[0] < np.median(body["head"][:, 1]) < _LOW_HEADS_M[1]:
+    if "head" not in body:
         return None
     rotations = body["head"][:, 3:]
     right = rotate(rotations, _X)
@@ -133,20 +135,23 @@ def _forwardness(times_s: Floats, body: Body, facing: Floats) -> float:
     return points
 
 
-def _as_vr_kit(body: Body, facing: Floats) -> float:
-    """Return points for a headset that is in front of a standing body, and for controllers that point away from it."""
-    head = body["head"][:, :3]
-    points = 0.0
-    if below := _at(body, "waist", "foot", "ankle"):
-        apart = head - _middle(below)
-        is_upright = _directions(apart)[:, 1] > 0.95
-        if is_upright.any():
-            points += _sign(np.median(_dots(apart, facing)[is_upright]), 0.04, 0.1)
-    if len(hands := _at(body, "hand")) > 1:
-        shoulders = head - 0.25 * _UP
-        outward = [_outwardness(hand, shoulders) for hand in hands]
-        points += _sign(np.mean(outward), 0.25, 0.5) if np.prod(outward) > 0.0 else 0.0
-    return points
+def _ahead_of_body(body: Body, facing: Floats) -> float:
+    """Return a point for a headset that is in front of a standing body, or take one for being behind it."""
+    below = _at(body, "waist", "foot", "ankle")
+    if not below:
+        return 0.0
+    apart = body["head"][:, :3] - _middle(below)
+    is_upright = _directions(apart)[:, 1] > 0.95
+    return _sign(np.median(_dots(apart, facing)[is_upright]), 0.04, 0.1) if is_upright.any() else 0.0
+
+
+def _as_controllers(body: Body) -> float:
+    """Return a point for two hands' devices that point away from the body, or take one for pointing at it."""
+    hands = _at(body, "hand")
+    if len(hands) < 2 or "head" not in body:
+        return 0.0
+    outward = [_outwardness(hand, body["head"][:, :3] - 0.25 * _UP) for hand in hands]
+    return _sign(np.mean(outward), 0.25, 0.5) if np.prod(outward) > 0.0 else 0.0
 
 
 def _outwardness(hand: Floats, shoulders: Floats) -> float:
@@ -160,11 +165,17 @@ def likeness(times_s: Floats, tracks: Tracks) -> float:
     """Return how like a person these tracks are, in metres and our axes."""
     body = _body(tracks)
     points = _posture(tracks, body)
+    tops_m = np.max([track[:, 1] for track in tracks.values()], axis=0)
+    is_up = (tops_m < _LOW_TOPS_M[0]) | (tops_m > _LOW_TOPS_M[1])
+    if not (body and is_up.any()):
+        return points
+    times_s = times_s[is_up]
+    body = {role: track[is_up] for role, track in body.items()}
     if (facing := _facing_by_sides(body)) is not None:
         points += _forwardness(times_s, body, facing)
-    if (facing := _facing_by_headset(body)) is not None:
-        points += 1.0 + _forwardness(times_s, body, facing) + _as_vr_kit(body, facing)
-    return points
+    if (facing := _facing_by_headset(body)) is None:
+        return points + _WITHOUT_HEADSET * _as_controllers(body)
+    return points + 1.0 + _forwardness(times_s, body, facing) + _ahead_of_body(body, facing) + _as_controllers(body)
 
 
 def _converted(tracks: Tracks, axes: str, floor_m: float) -> Tracks:
@@ -184,12 +195,18 @@ def doubt_of_axes(times_s: Floats, tracks: Tracks, axes: str, floor_m: float, ot
     tracks = worn(tracks)
     if len(tracks) < 2:
         return ""
-    own = likeness(times_s, _converted(tracks, axes, floor_m))
+    as_read = _converted(tracks, axes, floor_m)
+    own = likeness(times_s, as_read)
+    own_controllers = _as_controllers(_body(as_read))
     points = {name: likeness(times_s, _converted(tracks, name, floor_m)) for name in ENGINE_AXES}
     best = max(points, key=lambda name: points[name])
-    if other_order:
-        reordered = {device: track[:, _OTHER_ORDERS[other_order]] for device, track in tracks.items()}
-        if likeness(times_s, _converted(reordered, axes, floor_m)) > max(own + _CLEAR_LEAD_OF_ORDER, points[best]):
+    if other_order and own_controllers < _SOUND_CONTROLLERS:
+        reordered = _converted(
+            {each: track[:, _OTHER_ORDERS[other_order]] for each, track in tracks.items()}, axes, floor_m
+        )
+        body = _body(reordered)
+        do_hands_agree = len(_at(body, "hand")) < 2 or _as_controllers(body) > 0.0
+        if do_hands_agree and likeness(times_s, reordered) > max(own + _CLEAR_LEAD_OF_ORDER, points[best]):
             return f"its head is upright only with w at the other end. If so, give --input-quaternions {other_order}"
     if points[best] < own + _CLEAR_LEAD:
         return ""
@@ -198,4 +215,6 @@ def doubt_of_axes(times_s: Floats, tracks: Tracks, axes: str, floor_m: float, ot
     up_axis = pose_conversion(best)[0][1]
     if up_axis != pose_conversion(axes)[0][1]:
         return f"{'XYZ'[up_axis]} seems to be up. If it is, give {advice}"
+    if own_controllers >= _SOUND_CONTROLLERS and _facing_by_sides(_body(as_read)) is None:
+        return ""  # the head's device is all that says so, and it may be a tracker
     return f"the performer seems to face backwards or sideways, as in a log with other axes. If it has, give {advice}"

@@ -127,6 +127,6 @@ def load_log_mapping(path: Path) -> LogMapping:
 
 def stated_mapping(options: LogOptions) -> LogMapping:
     """Return the user's mapping file, if any, under their flags. --input-rate waits until the log's times are seen."""
-    mapping = load_log_mapping(Path(options.mapping)) if options.mapping else LogMapping()
-    flags = {key: value for key, value in vars(options).items() if value is not None and key not in ("mapping", "rate")}
+    mapping = load_log_mapping(Path(options.columns)) if options.columns else LogMapping()
+    flags = {key: value for key, value in vars(options).items() if value is not None and key not in ("columns", "rate")}
     return mapping.but(**flags, rate=None if options.time_unit else mapping.rate and (options.rate or mapping.rate))

@@ -55,7 +55,7 @@ class LogOptions:
     quaternions: str | None = None  # the order of the four columns, whatever their names
     euler: str | None = None
     floor: float | None = None  # its height in the log's space, in metres
-    mapping: str | os.PathLike[str] | None = None  # a file, which the other options outrank
+    columns: str | os.PathLike[str] | None = None  # a mapping file, which the other options outrank
 
     def __post_init__(self) -> None:
         for key, value in vars(self).items():

@@ -96,7 +96,7 @@ class Surveyor:
         try:
             yield
         except LivetrackError as error:
-            if not self._options.mapping and (not self.mapping.poses or "a mapping" in str(error)):
+            if not self._options.columns and (not self.mapping.poses or "a mapping" in str(error)):
                 error.args = (f"{error} {how_to_map(self.table.path)}",)
             raise
 
@@ -153,7 +153,7 @@ class Surveyor:
             column = self.table.column(mixture.column)
             self.mapping = before.but(poses=[before.poses[0].model_copy(update={"device": column, "name": []})])
             self._note(
-                f"column {column!r} tells its rows apart, so it names the device. --input-mapping says otherwise"
+                f"column {column!r} tells its rows apart, so it names the device. --input-columns says otherwise"
             )
             scan = self._scan()
             mixture = mixture_in(scan)
@@ -296,4 +296,4 @@ def _identity(path: Path) -> object:
 
 def survey(path: Path, options: LogOptions) -> Survey:
     """Return a log's survey, which is kept while its files stay the same: most commands read it more than once."""
-    return _survey(path, options, (_identity(path), options.mapping and _identity(Path(options.mapping))))
+    return _survey(path, options, (_identity(path), options.columns and _identity(Path(options.columns))))

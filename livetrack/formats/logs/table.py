@@ -23,7 +23,9 @@ from livetrack.progress import Progress, ignore_progress
 
 _SEPARATORS = (",", ";", "\t", "|", " ")
 _LEAST_COLUMNS = 6  # a position and three angles
-_MOST_COLUMNS = 20_000
+_MOST_COLUMNS = 5000
+_LONGEST_LOOK = 200_000  # characters of a line that are searched for the header
+_CHARACTERS_TO_LOOK_AT = 500_000
 _MOST_LINES_IN_A_ROW = 20  # which line breaks between quotes make
 _MOST_TITLE_LINES = 200
 _LONGEST_TITLE_LINE = 1000  # characters; the rest is not searched for a rate
@@ -235,6 +237,8 @@ def _table_at(path: Path, lines: list[str], separator: str, header_at: int | Non
         names = widened(names, data[0], separator)
         data = [flattened(line, separator) for line in data]
     opening = [cells for line in data if (cells := _cells(line, separator)[:_MOST_COLUMNS]) != header]
+    if max(map(len, [header, *opening])) == _MOST_COLUMNS:
+        raise LivetrackError(f"It has {_MOST_COLUMNS} columns or more. Remove those that are not of poses.")
     title = "".join(line[:_LONGEST_TITLE_LINE] for line in lines[: data_at if header_at is None else header_at])
     return Table(
         path=path,
@@ -267,9 +271,20 @@ def _table_by_shape(path: Path, lines: list[str], separators: Sequence[str], fir
     return _table_at(path, lines, separator, None, data_at)
 
 
+def _first_lines(path: Path, count: int) -> list[str]:
+    lines = []
+    size = 0
+    for line in islice(_lines(path, ignore_progress), count):
+        lines.append(line[:_LONGEST_LOOK])
+        size += len(lines[-1])
+        if size > _CHARACTERS_TO_LOOK_AT:
+            break
+    return lines
+
+
 def open_table(path: Path, stated: LogMapping, is_header: Callable[[list[str]], bool]) -> Table:
     """Find a log's header and separator, by trying each separator on each of its first lines, or else by its shape."""
-    lines = list(islice(_lines(path, ignore_progress), _LINES_TO_LOOK_AT + (stated.first_line or 0)))
+    lines = _first_lines(path, _LINES_TO_LOOK_AT + (stated.first_line or 0))
     separators = [stated.separator] if stated.separator else _SEPARATORS
     for at, line in enumerate(lines[: stated.first_line - 1 if stated.first_line else _MOST_TITLE_LINES]):
         for separator in separators:

@@ -3,7 +3,6 @@
 import csv
 import math
 from collections.abc import Iterable
-from functools import cache
 from pathlib import Path
 
 from livetrack.formats.cells import text_cell
@@ -16,7 +15,6 @@ COLUMNS = ("time", "device", "role", "x", "y", "z", "qx", "qy", "qz", "qw", "val
 def write_csv(path: Path, frames: Iterable[Frame]) -> int:
     """Write each sample once, however many frames held it. Return the number of rows."""
     written_until: dict[str, float] = {}
-    as_cell = cache(text_cell)
     count = 0
     last_time = -math.inf
     with whole_file(path) as draft, draft.open("w", newline="", encoding="utf-8") as file:
@@ -33,6 +31,6 @@ def write_csv(path: Path, frames: Iterable[Frame]) -> int:
                     last_time = max(last_time, times[slot])  # a sample that arrived late must not unsort the file
                     numbers = (f"{value:.7f}" for value in poses[slot])
                     valid = int(statuses[slot] == Status.OK)
-                    writer.writerow((f"{last_time:.6f}", as_cell(device.serial), device.role, *numbers, valid))
+                    writer.writerow((f"{last_time:.6f}", text_cell(device.serial), device.role, *numbers, valid))
                     count += 1
     return count

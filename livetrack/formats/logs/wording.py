@@ -48,7 +48,7 @@ _POSE_TEMPLATE = """
 
 
 def how_to_map(path: Path) -> str:
-    return f'For a mapping to edit and pass as --input-mapping, run: livetrack info "{path}" --draft mapping.toml'
+    return f'For a mapping to edit and pass as --input-columns, run: livetrack info "{path}" --draft mapping.toml'
 
 
 def _listed(items: Sequence[object]) -> str:
@@ -115,7 +115,7 @@ def draft_text(table: Table, mapping: LogMapping, remarks: Sequence[str]) -> str
         for at in range(table.width)
     ]
     heading = [
-        f"How livetrack reads {table.path.name}. Correct it, and pass it as --input-mapping.",
+        f"How livetrack reads {table.path.name}. Correct it, and pass it as --input-columns.",
         *remarks,
         "",
         "Give a column by its name in quotes, or by its number. These are the columns and their first cells:",
