@@ -68,6 +68,7 @@ def retarget(
     from livetrack.formats.kinds import kind_of
     from livetrack.formats.performances import SUFFIXES, save_performances
     from livetrack.formats.recordings import Recording
+    from livetrack.offline.damage import check_replacement
     from livetrack.offline.line_up import leads_s
     from livetrack.offline.retarget import retarget as on_avatar
     from livetrack.offline.route import Route, clip_performance
@@ -100,16 +101,18 @@ def retarget(
         for notice in target.notices if target else ():
             reporter.say(notice)
 
-        def performance_of(path: Path) -> Performance:
+        def performance_of(path: Path, its_output: Path) -> Performance:
             if kind_of(path) == "bvh":
                 return clip_performance(path, load_mapping(mapping), how.filters, fps, reporter.say)
             recording = Recording(path, options.parse_roles(role), reporter.reading(path), log)
+            if its_output.suffix.lower() == ".bvh":
+                check_replacement(recording, its_output)
             return Route(how, reporter.say, calibration, person=person).performance(recording)
 
         def results() -> Iterator[tuple[Path, Performance]]:
             for path, its_output, lead_s in zip(paths, outputs, leads, strict=True):
                 try:
-                    performance = performance_of(path)
+                    performance = performance_of(path, its_output)
                     performance = performance.delayed(round(lead_s / performance.frame_time_s))
                     yield its_output, on_avatar(performance, target, staging, how.filters, hands)
                 except LivetrackError as error:  # one bad input does not stop a batch

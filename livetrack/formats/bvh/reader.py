@@ -24,7 +24,7 @@ from livetrack.progress import Progress, counted, ignore_progress, part_of_work
 
 _MOTION = re.compile(r"\bMOTION\s++(?=Frames)", re.IGNORECASE)
 _COUNT_AND_TIME = re.compile(r"Frames\s*+:?\s*+(\d{1,20})\s++Frame\s*+Time\s*+:?\s*+(\S++)", re.IGNORECASE)
-_MOST_HIERARCHY_LINES = 100 * limits.MOST_JOINTS
+_MOST_HIERARCHY_LINES = 1_000_000  # blank ones and comments too
 _MOST_SPARSE_JOINT_FRAMES = 1_000_000  # where a few bytes of a row stand for many joints
 _LONGEST_HEAD = 1000  # characters, from Frames to the end of the Frame Time
 _ROW = re.compile(r"(?:(?:#|//).*+\s*+){1,1000}|\S.*")  # or a run of comments
