@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from livetrack.tracking.roles import LAYOUTS
 from testkit.worn_rig import validation_clips, worn_anyhow
-from tests.formats.foreign_logs import NAMES, assert_is_the_walk, in_axes, read, walk, write_long
+from tests.formats.foreign_logs import NAMES, PATH, assert_is_the_walk, euler, in_axes, read, walk, write_long
 from tests.support import demo, shared
 
 HEADER = "time,device,x,y,z,qx,qy,qz,qw"
@@ -94,6 +94,32 @@ def test_the_unit_is_the_one_that_makes_a_person(unit, per_metre, axes, devices)
 def test_a_speed_that_nobody_has_is_doubted():
     write_long(HEADER, lambda t, at, pose: [t, at, *pose])
     assert "m/s" in read(time_unit="ms")[1]
+
+
+def test_angles_in_radians_are_checked_as_radians():
+    write_long(
+        "time,device,x,y,z,yaw,pitch,roll", lambda t, at, p: [t, at, *p[:3], *euler("yxz", p, False)], in_axes("unity")
+    )
+    assert "--input-axes unity" in read(euler="yxz")[1]
+
+
+def test_positions_that_unity_rounded_are_pointed_out():
+    assert "rounded to 10 cm" in said_of(np.concatenate([walk()[..., :3].round(1), walk()[..., 3:]], axis=-1))
+
+
+def test_a_device_with_no_pose_and_a_row_of_totals_are_pointed_out():
+    poses = walk().copy()
+    poses[:, 4, 1] = np.nan
+    assert "RightFoot has no pose" in said_of(poses)
+    with PATH.open("a") as file:
+        file.write("59,Total,1,2,3,4,5,6,7\n")
+    assert "Total is only on line 362" in read()[1]
+
+
+def test_time_steps_from_row_to_row_are_pointed_out():
+    write_long("dt" + HEADER.removeprefix("time"), lambda _, at, pose: [0.001 if at else 0.028, at, *pose])
+    assert "add up differently" in read()[1]
+    assert_is_the_walk(read(rate=30)[0])
 
 
 @pytest.mark.slow

@@ -185,6 +185,7 @@ def test_a_device_may_be_named_after_its_columns():
         ("timeScale,ReactionTime,UnixTimeMillis", lambda t: [1, 0, 1000 * (EPOCH_S + t)]),
         ("Ticks", lambda t: [638_400_000_000_000_000 + round(t * 1e7)]),
         ("Timestamp,UnityTime", lambda t: [EPOCH_S + int(t), t]),
+        ("Clock", lambda t: [f"2024/01/02 10:00:0{int(t)}:{round(t % 1 * 1000):03}"]),
         ("Date,time_since_start", lambda t: ["01/02/2024", t]),
     ],
 )
@@ -201,6 +202,12 @@ def test_a_column_of_any_name_that_tells_rows_apart_names_the_device(column, one
     frames, said = read()
     assert_is_the_walk(frames)
     assert f"column '{column}' tells its rows apart" in said
+
+
+@pytest.mark.parametrize("own_id", [lambda *_: "P01", lambda t, _: round(30 * t), lambda t, at: round(180 * t) + at])
+def test_an_id_of_the_person_the_frame_or_the_row_is_no_device(own_id):
+    write_long(f"id,time,body,{POSE}", lambda t, at, pose: [own_id(t, at), t, NAMES[at], *pose])
+    assert_is_the_walk(read()[0])
 
 
 def test_a_column_that_only_notes_something_names_no_device():

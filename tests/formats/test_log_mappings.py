@@ -107,7 +107,7 @@ def test_a_matrix_column_by_column():
 def test_rows_that_alternate_with_no_column_to_tell_them_apart():
     write_long(f"time,{POSE}", lambda t, at, pose: [t + at / 10_000, *pose])
     message = refusal()
-    assert "alternate between 6 devices" in message and "No column names the device" in message
+    assert "alternate between 6 devices" in message and "No one column names the device" in message
     draft = drafted(message)
     assert "alternate" in read(columns="mapping.toml")[1]
     frames, said = read(columns=mapping(f"{draft}name = {json.dumps(NAMES)}"))

@@ -25,6 +25,7 @@ _SLOWEST_STEP_S = 0.11  # that goes without a word
 _USUAL_STEPS_S = (1 / 999, 1 / 20)  # which another unit of time must give
 _UNIX_TIMES_S = (1.2e9, 4e9)  # from 2008 to 2096
 _DOTNET_TIMES_S = (6.3e10, 6.6e10)  # the same, from the year 1
+_ONE_WAY = 0.8  # the mean sign of a time's changes
 _ROUNDED_SHARE = 0.3  # times were rounded if more of their steps than this are zero
 _STEPS_TO_TELL_ROUNDING = 10
 
@@ -51,9 +52,11 @@ def _candidate(table: Table, words: str, columns: list[int]) -> _Candidate | Non
     except (ValueError, OverflowError):
         return _Candidate(True, False, not is_usual, False, np.inf, True, columns) if is_usual or is_text else None
     distinct = len(set(times.tolist()))
-    rises = distinct > 1 and np.mean(np.diff(times) < 0.0) < 0.05 and times[-1] > 3.0 * np.median(np.diff(times))
-    is_step = bool(_STEP_WORD.search(words)) and not (rises and distinct > 2)
-    if not (is_usual or is_step or rises):
+    changes = np.diff(times)[np.diff(times) != 0.0]
+    # One way, but for where another device's rows begin.
+    runs = not cells or (distinct > 1 and abs(np.sign(changes).mean()) > _ONE_WAY)
+    is_step = bool(_STEP_WORD.search(words)) and not (runs and distinct > 2)
+    if not (is_usual or is_step or runs):
         return None
     is_coarse = distinct > 1 and bool(np.isin(np.diff(times), (0.0, 1.0)).all()) and not is_step
     return _Candidate(False, is_coarse, not is_usual, is_step, len(times) / max(distinct, 1), is_text, columns)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from contextlib import suppress
+from itertools import groupby
 
 import numpy as np
 
@@ -25,7 +26,7 @@ _LABELS = {
     "valid": _VALID,
 }
 _VAGUE = ("id", "name", "label")
-_ROWS_TO_TELL_A_COUNTER = 40
+_VALUES_TO_TELL_A_COUNTER = 20
 
 
 def _parts_by_device(names: list[str]) -> dict[Key, Parts]:
@@ -98,7 +99,8 @@ def _label_columns(table: Table, key: str) -> list[int]:
 
 
 def _counts_rows(cells: list[str]) -> bool:
-    return len(set(cells)) == len(cells) > _ROWS_TO_TELL_A_COUNTER
+    """Return whether a column numbers the rows or the frames: it has many values, and none comes round again."""
+    return len(set(cells)) == len(list(groupby(cells))) > _VALUES_TO_TELL_A_COUNTER
 
 
 def _labels(table: Table, prefixes: list[str]) -> list[dict[str, int]]:
@@ -129,7 +131,9 @@ def _bare_matrix(table: Table) -> list[PoseColumns]:
 
 
 def _no_pose(table: Table, devices: dict[Key, Parts]) -> LivetrackError:
-    if table.opening and not table.names:
+    if not (table.opening or table.names):
+        return LivetrackError("It has no header and no rows of numbers, so it lacks x, y and z.")
+    if not table.names:
         return LivetrackError(f"It has no header, so nothing says what its {table.width} columns hold.")
     positions = next(filter(None, (_first_of(parts["position"], "xyz") for parts in devices.values())), None)
     if not positions:

@@ -38,7 +38,7 @@ def _directions(vectors: Floats) -> Floats:
 
 def _sign(value: float | np.floating, doubtful: float, sure: float) -> float:
     """Return 0 for a value within `doubtful` of zero, rising to 1 or falling to -1 at `sure`."""
-    return float(np.sign(value) * np.clip((abs(value) - doubtful) / (sure - doubtful), 0.0, 1.0))
+    return float(np.sign(value) * np.clip((abs(float(value)) - doubtful) / (sure - doubtful), 0.0, 1.0))
 
 
 def _body(tracks: Tracks) -> Body:

@@ -22,6 +22,7 @@ _SPELLINGS = {
 }
 _UNIT_OF_WORD = {word: unit for unit, words in _SPELLINGS.items() for word in words.split()}
 _LONGEST_NAME = 100  # characters of a header's cell that are read
+_BETWEEN_WORDS = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=\d)(?=Q?[XYZW]$)")
 _ROTATION = "quaternion|quat|rotation|rot|orientation|orient|(?:^|_)ori"
 _NUMBERED = r"_?(?P<number>\d{1,3})?"  # as in x2, and in the x.1 that pandas makes of a repeated name
 _POSE_PARTS = {
@@ -44,7 +45,7 @@ class PosePart(NamedTuple):
 
 def words_and_unit(name: str) -> tuple[str, str]:
     """Return a column's name in lower case with underscores, and the unit that follows it, if one does."""
-    words = re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", "_", name[:_LONGEST_NAME]).lower())
+    words = re.findall(r"[^\W_]+", _BETWEEN_WORDS.sub("_", name[:_LONGEST_NAME]).lower())
     unit = _UNIT_OF_WORD.get(words[-1], words[-1]) if words else ""
     if unit in _TIME_UNITS or (unit in (*UNITS_M, *ANGLE_UNITS_RAD) and len(words) > 1):
         return "_".join(words[:-1]) or "time", unit

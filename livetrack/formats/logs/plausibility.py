@@ -114,6 +114,9 @@ def doubts_of_size(times_s: Floats, tracks: Tracks) -> Iterator[str]:
     lengths = np.linalg.norm(np.concatenate([np.eye(4), *(track[:, 3:] for track in tracks.values())]), axis=1)
     if abs(np.median(lengths) - 1.0) > 0.03:
         yield "its rotations are no unit quaternions, nor matrices row by row. Check its columns in a mapping"
+    decimetres = 10.0 * np.unique([track[:, :3] for track in tracks.values()])
+    if len(decimetres) > _LEAST_STEPS and np.allclose(decimetres, decimetres.round(), rtol=0.0, atol=1e-6):
+        yield 'its positions are rounded to 10 cm, which is too coarse to solve well. In Unity, log ToString("F4")'
     tracks = worn(tracks)
     if _is_of_no_human_size(tracks):
         spread_m = np.median(_spreads(list(tracks.values())))

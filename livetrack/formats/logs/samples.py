@@ -184,10 +184,10 @@ class Samples:
                 return time
         except (ValueError, OverflowError, re.error):
             pass
-        raise LivetrackError(
-            f"The time is {cell[:40]!r}. Give a number of seconds, or remove the line. If all are written like that, "
-            'give a mapping a time_format to match, such as "%d/%m/%Y %H:%M:%S.%f".'
-        )
+        remedy = "Give a number of seconds, or remove the line."
+        if ":" in cell or self.mapping.time_format:
+            remedy = 'Give a mapping a time_format that matches it, such as "%d/%m/%Y %H:%M:%S.%f".'
+        raise LivetrackError(f"The time is {cell[:40]!r}. {remedy}")
 
     def _admit(self, serial_text: str, role_text: str, has_role: bool) -> Device:
         """Return the device that these cells name, and remember it by their spelling."""

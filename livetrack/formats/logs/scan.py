@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from operator import itemgetter
@@ -19,6 +20,7 @@ Order = Literal["by time", "by device", "newest first"]
 _FIRST_ROWS = 300  # of each device
 _MOST_LOOKS = 400  # of each device; then every other one is dropped, and the stride doubles
 _MOST_RELABELLINGS = 200
+_ROWS_OF_A_REAL_DEVICE = 20
 _ROWS_FOR_EACH_LABEL = 3  # a column with more values than that allows holds measurements
 
 
@@ -37,6 +39,7 @@ class Scan:
         """The steps between each device's first times, in the log's unit."""
         return np.concatenate([[], *(abs(np.diff([row.time for row in own])) for own in self.first_rows.values())])
 
+    @cached_property
     def good_looks(self) -> dict[Device, Floats]:
         """Return each device's time and pose (n, 8), as the log has them, in the looks that are valid and not blank."""
         found = {}
@@ -46,6 +49,26 @@ class Scan:
             if good := sorted(pose for pose in poses if math.isfinite(sum(pose)) and any(pose[1:4])):
                 found[device] = np.array(good)
         return found
+
+    @property
+    def steps_disagree(self) -> bool:
+        """Whether the times are steps, whose sums for the devices are far apart."""
+        ends = [looks[-1][1].time for looks in self.looks.values()]
+        return self.samples.mapping.time_is_step and bool(ends) and min(ends) < max(ends) / 2
+
+    def oddities(self) -> Iterator[str]:
+        """Yield words for the devices that can hardly have been meant."""
+        if self.looks and not self.good_looks:
+            yield "none of the samples that were looked at is a valid pose. Check its columns in a mapping"
+            return
+        is_long = max(map(len, self.first_rows.values()), default=0) >= _ROWS_OF_A_REAL_DEVICE
+        for device, rows in self.first_rows.items():
+            if is_long and len(rows) == 1 and not self.samples.status(rows[0]):
+                yield f"{device.serial} is only on line {rows[0].line}. If that is a total or a misspelling, mend it"
+            elif device not in self.good_looks and all(self.samples.status(row) == Status.OK for row in rows):
+                yield f"{device.serial} has no pose, only zeros or empty cells. If it was tracked, check its columns"
+        if self.steps_disagree:
+            yield "its time steps add up differently for each device. If they are from row to row, give --input-rate"
 
 
 def _label_columns(samples: Samples) -> list[int]:

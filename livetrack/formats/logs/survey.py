@@ -65,9 +65,10 @@ class Surveyor:
         with np.errstate(all="ignore"), blaming(self.table.path), self._offering_a_mapping():
             self._find_columns()
             scan = self._scan_with_devices_apart()
-            self._find_angle_unit(scan)
-            scan.samples = Samples(self.table, self.mapping) if self._has_angles else scan.samples
-            times, tracks = plausibility.at_same_moments(scan.good_looks())
+            if self._has_angles and not self.mapping.angle_unit:
+                self._find_angle_unit(scan)
+                scan = self._scan()  # whose rows read their angles in that unit
+            times, tracks = plausibility.at_same_moments(scan.good_looks)
             self._find_length_unit(tracks)
             self._find_time_unit(scan)
             self._require_order_of_rotations()
@@ -123,7 +124,7 @@ class Surveyor:
         own = None
         with suppress(LivetrackError):
             own = scan_of(Samples(self.table, self.mapping))
-        if own and not own.step_back:
+        if own and not own.step_back and not own.steps_disagree:
             steps = own.steps * _size(self._stated_time_unit(), TIME_UNITS_S)
             do_advance = steps.any() and not clock.are_rounded(steps)
             if do_advance and clock.is_in_seconds(float(np.median(steps))):
@@ -178,15 +179,15 @@ class Surveyor:
         elif has_devices:
             remedy = "If devices share that name, give each its own"
         else:
-            remedy = 'No column names the device: list them in their order in a mapping, as name = ["head", "waist"]'
+            remedy = (
+                'No one column names the device: list them in their order in a mapping, as name = ["head", "waist"]'
+            )
         is_surely_wrong = mixture.is_in_turn and (mixture.column is not None or not has_devices)
         if is_fatal or (is_surely_wrong and not self.stated.poses):
             raise LivetrackError(f"T{mixture.sign[1:]}. {remedy}.")
         self._note(f"{mixture.sign}. {remedy}")
 
     def _find_angle_unit(self, scan: Scan) -> None:
-        if self.mapping.angle_unit or not self._has_angles:
-            return
         angle_columns = [column for pose in self.mapping.poses for column in pose.euler]
         unit = columns.unit_in_names(self.table, angle_columns, ANGLE_UNITS_RAD)
         if not unit:
@@ -267,8 +268,7 @@ class Surveyor:
             axes = self.mapping.axes or "openvr"
             doubts.append(doubt_of_axes(times_s, tracks, axes, self.mapping.floor or 0.0, self._other_order()))
         self.notes += filter(None, doubts)
-        if scan.first_rows and not tracks:
-            self._note("none of the samples that were looked at is a valid pose. Check its columns in a mapping")
+        self.notes += scan.oddities()
         if not scan.first_rows and self.mapping.only:
             self._note("no row has the cells that the mapping's only asks for")
         if scan.samples.cut_line:

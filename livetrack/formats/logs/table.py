@@ -43,6 +43,7 @@ _DECIMAL_COMMA = re.compile(r"\s*-?\d,\d+\s*")
 _DECIMAL_POINT = re.compile(r"\s*-?\d*\.\d+\s*")
 _TIDYING = str.maketrans({"\u2212": "-", "\u2013": "-"} | dict.fromkeys(" \xa0\u202f'\u2019=\""))
 _NOTHING = ("", "-", "na", "n/a", "#n/a", "null", "none")
+_COLON_BEFORE_MILLISECONDS = re.compile(r"(:\d\d:\d\d):(?=\d{3}$)")
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d+(?:[.,]\d*)?)")
 
 
@@ -192,9 +193,10 @@ class Table:
         try:
             return self.numbers([cell])[0]
         except ValueError:
-            if clock := _CLOCK.fullmatch(cell.strip()):
+            text = _COLON_BEFORE_MILLISECONDS.sub(r"\1.", cell.strip())
+            if clock := _CLOCK.fullmatch(text):
                 return 3600.0 * int(clock[1] or 0) + 60.0 * int(clock[2]) + float(clock[3].replace(",", "."))
-            moment = datetime.fromisoformat(cell.strip())
+            moment = datetime.fromisoformat(text.replace("/", "-"))
             return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
