@@ -11,6 +11,7 @@ from livetrack.geometry.axes import unity_device_poses
 from livetrack.osc.listening import listen, messages_in, parse_address, waiting_datagrams
 from livetrack.outputs.vmc.addresses import DEVICE_ADDRESSES, UNSCALED
 from livetrack.tracking.frame import Device, Frame, Status, blank_samples, copy_of
+from livetrack.tracking.gate import RELAYED_MODEL
 from livetrack.tracking.source import Source
 
 _KINDS = {address: kind for kind, address in DEVICE_ADDRESSES.items()}
@@ -19,6 +20,12 @@ _TIME_SHARE, _MOST_SAVED_S = 0.25, 0.002  # for reading, so that a flood cannot 
 _UNSCALED_FOR_S = 0.5  # a device's real pose outranks the one at an avatar's scale for this long
 _SILENT_S = 0.25
 _REPORT_INTERVAL_S = 5.0
+_PATIENCE_S = 0.5  # for a device, from the first VMC packet on
+_ANY_VMC = b"/VMC/"
+_NO_DEVICES = (
+    "VMC packets arrive, but they hold no /VMC/Ext/Hmd/Pos, /VMC/Ext/Con/Pos or /VMC/Ext/Tra/Pos, so there are 0 "
+    "devices. livetrack solves from devices, and does not use a sender's bones. Have the sender send its trackers."
+)
 _MOST_DEVICES = 64  # as in SteamVR
 _LONGEST_SERIAL = 128
 _LARGEST_NUMBER = 1e6
@@ -51,6 +58,8 @@ class VmcSource(Source):
         self._reported_at = -math.inf
         self._budget_s = _MOST_SAVED_S
         self._polled_at = 0.0
+        self._first_packet_at = math.inf
+        self._has_told_of_no_devices = False
 
     def poll(self, elapsed_s: float) -> Frame:
         heard: dict[int, list[float]] = {}
@@ -59,6 +68,8 @@ class VmcSource(Source):
             if messages is None or not all(_is_a_pose(values) for _, values in messages):
                 self.dropped += 1
                 continue
+            if not self._devices and _ANY_VMC in datagram:
+                self._first_packet_at = min(self._first_packet_at, elapsed_s)
             for address, (serial, *pose) in messages:
                 if (slot := self._slot_of(address, serial, elapsed_s)) is not None:
                     heard[slot] = pose[:7]
@@ -76,6 +87,9 @@ class VmcSource(Source):
             self._reported = self.dropped
             self._reported_at = elapsed_s
             self._notices.append(f"Malformed VMC packets dropped so far: {self.dropped}.")
+        if not (self._devices or self._has_told_of_no_devices) and elapsed_s - self._first_packet_at > _PATIENCE_S:
+            self._has_told_of_no_devices = True
+            self._notices.append(_NO_DEVICES)
         return Frame(elapsed_s, self._devices, copy_of(samples))
 
     def drain_notices(self) -> Sequence[str]:
@@ -104,7 +118,7 @@ class VmcSource(Source):
             return None
         if serial not in self._slots:
             self._slots[serial] = len(self._devices)
-            self._devices = (*self._devices, Device(serial, "head" if kind == "headset" else "", kind, "VMC"))
+            self._devices = (*self._devices, Device(serial, "head" if kind == "headset" else "", kind, RELAYED_MODEL))
             self._samples = np.append(self._samples, blank_samples(1))
         if address.endswith(UNSCALED):
             self._unscaled_at[serial] = elapsed_s

@@ -15,9 +15,11 @@ from livetrack.cli.profiles import person_from_flags
 from livetrack.cli.tables import print_table
 from livetrack.formats.files import batch_outputs, check_output
 from livetrack.formats.logs.options import LogOptions
+from livetrack.printable import printable
 from livetrack.service.settings import DEFAULT_FPS
 
 if TYPE_CHECKING:
+    from livetrack.animation.staging import Staging
     from livetrack.cli.progress import Reporter
     from livetrack.formats.recordings import Recording
 
@@ -39,11 +41,16 @@ def _working_on(
 
 @with_log_flags
 def solve(
+    context: typer.Context,
     paths: RecordingFiles,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="OUT.bvh", help="The BVH to write, or a folder for several.")
     ],
     fps: options.Fps = DEFAULT_FPS,
+    rotation_order: options.RotationOrder = None,
+    as_live: Annotated[
+        bool, typer.Option("--as-live", help="Give what the take's run showed, with its filters and hardware model.")
+    ] = False,
     calibration: options.CalibrationFile = None,
     profile: options.ProfileName = None,
     height: options.Height = None,
@@ -67,6 +74,7 @@ def solve(
     """
     from livetrack.animation.staging import Staging
     from livetrack.formats.bvh.writer import write_bvh_in_parts
+    from livetrack.offline.damage import check_replacement
     from livetrack.offline.line_up import leads_s
     from livetrack.offline.route import Route
     from livetrack.offline.solve import SolveOptions
@@ -78,6 +86,22 @@ def solve(
     outputs = batch_outputs(paths, output, ".bvh")
     for path in outputs:
         check_output(path, ".bvh", overwrite, *paths)
+    if as_live:
+        options.refuse(
+            "--as-live solves as the take's run did",
+            calibration=calibration,
+            profile=profile,
+            height=height,
+            refine=refine,
+            filter=filters,
+            smoothing=smoothing,
+            line_up=line_up,
+            preset=_is_typed(context, "preset"),
+            recalibrate=recalibrate,
+            role=role,
+        )
+        _solve_as_live(paths, outputs, fps if _is_typed(context, "fps") else None, rotation_order, staging, log)
+        return
     if line_up:
         options.refuse("it would put the partners in one place", recentre=recentre, in_place=in_place)
         options.refuse("partners are several people", profile=profile, height=height)
@@ -86,12 +110,46 @@ def solve(
     written = []
     try:
         with _working_on(paths, role, log) as (recordings, reporter):
+            for recording, path in zip(recordings, outputs, strict=True):
+                check_replacement(recording, path)
             route = Route(how, reporter.say, calibration, recalibrate, on_stage=reporter.begin, person=person)
             for solving, path, lead_s in zip(route.prepare(recordings, line_up), outputs, leads, strict=True):
-                frame_count = write_bvh_in_parts(path, solving.in_parts(staging, lead_s))
+                frame_count = write_bvh_in_parts(path, solving.in_parts(staging, lead_s), rotation_order)
                 written.append(f"Wrote {path}: {frame_count} frames at {fps:g} a second.\n")
     finally:
-        print(*written, sep="", end="")
+        print(printable("".join(written), keep="\n"), end="")
+
+
+def _is_typed(context: typer.Context, name: str) -> bool:
+    """Return whether the user gave an option, even if with its default value."""
+    source = context.get_parameter_source(name)
+    return source is not None and source.name != "DEFAULT"
+
+
+def _solve_as_live(
+    paths: list[Path],
+    outputs: list[Path],
+    fps: float | None,
+    rotation_order: str | None,
+    staging: "Staging",
+    log: LogOptions,
+) -> None:
+    """Write each take's BVH as its run did, but for the frame rate, rotation order and staging that are asked for."""
+    from livetrack.offline.damage import check_replacement
+    from livetrack.service.as_live import run_of, write_as_live
+
+    written = []
+    try:
+        with _working_on(paths, None, log) as (recordings, reporter):
+            runs = [run_of(recording).but_for(fps, rotation_order, staging) for recording in recordings]
+            for recording, path in zip(recordings, outputs, strict=True):
+                check_replacement(recording, path)
+            reporter.begin("Solving")
+            for recording, run, path in zip(recordings, runs, outputs, strict=True):
+                frame_count = write_as_live(recording, run, path, reporter.say)
+                written.append(f"Wrote {path}: {frame_count} frames at {run.fps:g} a second.\n")
+    finally:
+        print(printable("".join(written), keep="\n"), end="")
 
 
 def _excuse_output(context: typer.Context, profile: str | None) -> str | None:
@@ -159,7 +217,7 @@ def calibrate(
         print(f"Takes that the profile {taught.name} has learned from: {len(taught.takes)}.")
         print(offer_of_better_body(taught) or "It has no clearly better body than the one in use.")
     if output != _NO_OUTPUT:
-        print(f"Wrote {output}.")
+        print(printable(f"Wrote {output}."))
 
 
 @with_log_flags
@@ -178,7 +236,9 @@ def faults(
     Example: livetrack faults recordings/take1.mcap
     """
     from livetrack.offline.calibrate import NoCalibration, choose_calibration
+    from livetrack.offline.damage import with_damage
     from livetrack.offline.faults import list_faults
+    from livetrack.offline.inherited_shift import noted_mend
 
     options.check_one_calibration(calibration, recalibrate)
     person = person_from_flags(profile, height, calibration)
@@ -188,7 +248,8 @@ def faults(
         except NoCalibration:
             chosen = None
             reporter.say("There is no calibration, so straps and reach are not checked. Pass --calibration for those.")
-        rows = list_faults(recording.frames(), chosen)
+        mend = noted_mend(recording.provenance.about)
+        rows = with_damage(list_faults(recording.frames(), chosen, mend), recording)
     if as_json:
         print(json.dumps({"faults": rows}, indent=2))
     elif rows:

@@ -1,20 +1,25 @@
 """Every fault in a recording, read from the events of its steps."""
 
 import math
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar
 
 from livetrack.calibration.calibration import Calibration
-from livetrack.calibration.checks.misfit import Misfit, MisfitEnded
+from livetrack.calibration.checks.misfit import Cause, Misfit, MisfitEnded
 from livetrack.calibration.checks.slips import Slip
+from livetrack.pipeline.offsets import Offset, OffsetEnded
 from livetrack.pipeline.pipeline import PerformerPipeline
 from livetrack.pipeline.result import StepResult
-from livetrack.tracking.faults import FaultBegan, FaultEnded, Gap
-from livetrack.tracking.frame import Frame
+from livetrack.tracking.faults import Cut, FaultBegan, FaultEnded, Gap
+from livetrack.tracking.frame import Frame, Status
 from livetrack.tracking.handover import HandedOver
+from livetrack.tracking.leaps import TOGETHER_S
+from livetrack.tracking.shifts import NO_MEND, Mend, Shift, ShiftEnded
 
 _DATING_S = 0.5  # how closely a misfit's start and end are known
 _WORTH_KEEPING_S = 3.0  # of a recording, outside a misfit
+_SAME_CAUSE_S = 3.0  # an offset and a misfit that begin within this of each other are one mishap
+_Lasting = TypeVar("_Lasting")
 
 
 def _remedy(misfit: Misfit, is_throughout: bool) -> str:
@@ -40,6 +45,10 @@ class FaultList:
         self._slips: list[Slip] = []
         self._handovers: dict[HandedOver, float] = {}  # when each first happened
         self._misfit_ends_s: dict[Misfit, float | None] = {}
+        self._shift_ends_s: dict[Shift, float | None] = {}
+        self._offset_ends_s: dict[Offset, float | None] = {}
+        self._cuts: list[Cut] = []
+        self._mending_s: list[tuple[float, float]] = []  # the spells in which a shift's mend was catching up with it
         self._first_time = math.inf
         self._last_time = 0.0
 
@@ -57,6 +66,19 @@ class FaultList:
                     self._gaps.append(event)
                 case HandedOver():
                     self._handovers.setdefault(event, result.frame.time)
+                case Cut():
+                    self._cuts.append(event)
+                case Shift():
+                    self._shift_ends_s[event] = None
+                    self._mending_s.append((event.start_s, event.noticed_s))
+                case ShiftEnded():
+                    self._end_shift(event)
+                case Offset():
+                    self._offset_ends_s[event] = None
+                case OffsetEnded() if event.end_s <= event.offset.start_s:  # it was a shift
+                    del self._offset_ends_s[event.offset]
+                case OffsetEnded():
+                    self._offset_ends_s[event.offset] = event.end_s
                 case Slip():
                     self._slips.append(event)
                 case Misfit():
@@ -77,7 +99,13 @@ class FaultList:
             for misfit, end_s in self._misfits().items()
         ]
         handovers = [f"At {own(time):.1f} s: {handover.describe()}" for handover, time in self._handovers.items()]
-        return bridged + handovers + slips + misfits
+        shifts = self._to_the_end(self._shift_ends_s)
+        lasting: list[tuple[Shift | Offset, float]] = [*shifts.items(), *self._offsets().items()]
+        displaced = [
+            f"From {own(each.start_s):.1f} to {own(end_s):.1f} s: {each.describe()}" for each, end_s in lasting
+        ]
+        cuts = [f"At {own(cut.time):.1f} s: {cut.describe()}" for cut in self._true_cuts()]
+        return bridged + displaced + cuts + handovers + slips + misfits
 
     def rows(self, calibration: Calibration | None) -> list[dict[str, Any]]:
         """Return the whole list in order of time. A slip has no end, and is listed where it was noticed."""
@@ -98,6 +126,14 @@ class FaultList:
             rows.append(row(misfit.start_s, end_s, serials, worn_as, "misfit", note, misfit.cause.value))
         for fault, end_s in self._tracking_faults().items():
             rows.append(row(fault.start_s, end_s, fault.device.serial, fault.device.role, fault.status.label))
+        for shift, end_s in self._to_the_end(self._shift_ends_s).items():
+            serials = " ".join(device.serial for device in shift.devices)
+            worn_as = " ".join(filter(None, (roles.get(device.serial, device.role) for device in shift.devices)))
+            rows.append(row(shift.start_s, end_s, serials, worn_as, "shifted", shift.describe(), shift.what.value))
+        for offset, end_s in self._offsets().items():
+            rows.append(row(offset.start_s, end_s, offset.mount.device, "", "offset", offset.describe()))
+        for cut in self._true_cuts():
+            rows.append(row(cut.time, cut.time, "", "", "cut", cut.describe()))
         for gap in self._gaps:
             rows.append(row(gap.start_s, gap.end_s, "", "", "no samples"))
         for slip in self._slips:
@@ -114,27 +150,57 @@ class FaultList:
         sound_s = (misfit.start_s - self._first_time) + (self._last_time - end_s)
         return f"{misfit.describe()} {_remedy(misfit, is_throughout=sound_s < _WORTH_KEEPING_S)}"
 
+    def _end_shift(self, ended: ShiftEnded) -> None:
+        self._shift_ends_s[ended.shift] = ended.end_s
+        self._mending_s.append((ended.end_s, self._last_time))
+        if not ended.is_over and ended.end_s - ended.shift.start_s < TOGETHER_S:  # the other family was only late
+            del self._shift_ends_s[ended.shift]
+
+    def _to_the_end(self, ends_s: Mapping[_Lasting, float | None]) -> dict[_Lasting, float]:
+        """Return each end, which is the last frame for whatever still lasts."""
+        return {each: self._last_time if end_s is None else end_s for each, end_s in ends_s.items()}
+
     def _misfits(self) -> dict[Misfit, float]:
-        """Return each misfit's end, which is the last frame for one that lasts."""
-        return {misfit: self._last_time if end_s is None else end_s for misfit, end_s in self._misfit_ends_s.items()}
+        return self._to_the_end(self._misfit_ends_s)
+
+    def _is_part_of_a_shift(self, time: float) -> bool:
+        return any(start_s - TOGETHER_S <= time <= noticed_s + _DATING_S for start_s, noticed_s in self._mending_s)
+
+    def _is_part_of_a_misfit(self, serial: str, time: float) -> bool:
+        return any(
+            misfit.is_about(serial) and misfit.start_s - _DATING_S <= time <= end_s + _DATING_S
+            for misfit, end_s in self._misfits().items()
+        )
+
+    def _true_cuts(self) -> list[Cut]:
+        return [cut for cut in self._cuts if not self._is_part_of_a_shift(cut.time)]
+
+    def _offsets(self) -> dict[Offset, float]:
+        """Return the end of each offset, but for those of devices that came back swapped or turned."""
+        worn_otherwise = [misfit for misfit in self._misfit_ends_s if misfit.cause is not Cause.SLIPPED]
+        return {
+            offset: end_s
+            for offset, end_s in self._to_the_end(self._offset_ends_s).items()
+            if not any(
+                misfit.is_about(offset.mount.device) and abs(misfit.start_s - offset.start_s) < _SAME_CAUSE_S
+                for misfit in worn_otherwise
+            )
+        }
 
     def _tracking_faults(self) -> dict[FaultBegan, float]:
-        """Return the end of each fault, but for the jumps that are part of a misfit."""
-        misfits = self._misfits()
+        """Return the end of each fault, but for the jumps that are part of a misfit or a shift."""
 
         def is_explained(fault: FaultBegan) -> bool:
-            return any(
-                misfit.explains(fault) and misfit.start_s - _DATING_S <= fault.start_s <= end_s + _DATING_S
-                for misfit, end_s in misfits.items()
+            return fault.status == Status.JUMPED and (
+                self._is_part_of_a_misfit(fault.device.serial, fault.start_s) or self._is_part_of_a_shift(fault.start_s)
             )
 
-        faults = {fault: end_s for fault, end_s in self._ends_s.items() if not is_explained(fault)}
-        return {fault: self._last_time if end_s is None else end_s for fault, end_s in faults.items()}
+        return {fault: end_s for fault, end_s in self._to_the_end(self._ends_s).items() if not is_explained(fault)}
 
 
-def list_faults(frames: Iterable[Frame], calibration: Calibration | None) -> list[dict[str, Any]]:
-    """Return a row for each fault that a live run of these frames would have found."""
-    pipeline = PerformerPipeline(calibration)
+def list_faults(frames: Iterable[Frame], calibration: Calibration | None, mend: Mend = NO_MEND) -> list[dict[str, Any]]:
+    """Return a row for each fault that a live run of these frames would have found, if it began with this mend."""
+    pipeline = PerformerPipeline(calibration, mend=mend)
     faults = FaultList()
     for frame in frames:
         faults.add(pipeline.step(frame))

@@ -18,6 +18,7 @@ from livetrack.formats.bvh.humanoid_clip import read_humanoid_clip
 from livetrack.formats.recordings import Recording
 from livetrack.offline.calibrate import choose_calibration, fit_to_recordings
 from livetrack.offline.faults import FaultList
+from livetrack.offline.inherited_shift import noted_mend
 from livetrack.offline.solve import FRAMES_IN_A_PART, SolveOptions, performance_in_parts, steps, whole_performance
 from livetrack.pipeline.result import StepResult
 from livetrack.progress import Say
@@ -58,7 +59,8 @@ class Solving:
         """Give each frame's result. After the last, refuse or warn of what the whole recording has shown."""
         devices = DeviceCheck(self.calibration, self.recording.roles)
         faults = FaultList()
-        for result in steps(self.recording.frames(), self.calibration, self.options):
+        mend = noted_mend(self.recording.provenance.about)
+        for result in steps(self.recording.frames(), self.calibration, self.options, mend):
             devices.see(result.frame)
             faults.add(result)
             yield result
@@ -122,7 +124,7 @@ def clip_performance(path: Path, hints: Hints, filters: Filters, fps: float | No
             f"{path} is solved already, so {', '.join(needs_devices)} cannot act on it. Give its take."
         )
     clip = read_humanoid_clip(path, hints)
-    for warning in clip.warnings:
-        say(warning)
+    for notice in clip.notices:
+        say(notice)
     performance = Performance.of(clip.on_floor())
     return performance.retimed(1.0, 1.0 / fps) if fps else performance

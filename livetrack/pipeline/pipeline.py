@@ -12,13 +12,16 @@ from livetrack.calibration.checks.watch import CalibrationWatch
 from livetrack.calibration.pose.watch import PoseWatch
 from livetrack.pipeline.body_solver import BodySolver
 from livetrack.pipeline.filtering import Filtering
+from livetrack.pipeline.offsets import OffsetWatch
 from livetrack.pipeline.presets import ANIMATION, Preset
 from livetrack.pipeline.result import Calibrated, Event, StepResult
 from livetrack.pipeline.second_thoughts import SecondThoughts
-from livetrack.tracking.faults import FaultWatch
+from livetrack.pipeline.shift_trial import ShiftTrials
+from livetrack.tracking.faults import Cut, FaultWatch
 from livetrack.tracking.frame import Device, Frame
 from livetrack.tracking.gate import OK, Gate
 from livetrack.tracking.handover import HandedOver, Handovers
+from livetrack.tracking.shifts import NO_MEND, Mend, ShiftWatch
 
 
 class _Body(NamedTuple):
@@ -28,6 +31,8 @@ class _Body(NamedTuple):
     solver: BodySolver
     filtering: Filtering
     checks: CalibrationWatch
+    shift_trials: ShiftTrials
+    offsets: OffsetWatch
 
 
 class PerformerPipeline:
@@ -44,20 +49,24 @@ class PerformerPipeline:
         watch: PoseWatch | None = None,
         preset: Preset = ANIMATION,
         filters: Filters | None = None,
+        mend: Mend = NO_MEND,
     ) -> None:
+        """`mend` undoes a shift of the space that came before the first frame."""
         self._preset = preset
         self._filters = filters or Filters()
+        self._shifts = ShiftWatch(mend)
         self._gate = Gate()
+        self._is_cut = False  # in the last step
         self._faults = FaultWatch()
         self._devices: tuple[Device, ...] = ()
         self._body: _Body | None = None
         self._handovers: Handovers | None = None
         self._handed_over: list[HandedOver] = []  # in the last step
-        self._merged: Frame | None = None  # the last step's frame, as the gate saw it
+        self._seen: Frame | None = None  # the last step's frame, as the gate saw it
         self._second_thoughts: SecondThoughts | None = None
         self._last_calibration = calibration  # that of the last step
         if calibration:
-            self.adopt(calibration)
+            self._start(Calibrated(calibration))
         self.watch = watch
 
     @property
@@ -89,14 +98,30 @@ class PerformerPipeline:
         """Put a calibration in force from the next frame on, and stop watching for one."""
         self.watch = None
         self._second_thoughts = None
+        if not self._body:
+            self._forget_shifts()
         self._start(Calibrated(calibration))
+
+    def _forget_shifts(self) -> None:
+        """Take the devices as they are reported from the next frame on, which the gate is not to call a jump."""
+        if self._shifts.mend is not NO_MEND:
+            self._shifts.forget()
+            self._gate.tracks["trusted_at"] = -np.inf
 
     def _start(self, calibrated: Calibrated) -> None:
         calibration = calibrated.calibration
         solver = BodySolver(calibration, self._preset)
         solver.follow(self._devices)
         filtering = Filtering(calibration, solver, self._filters)
-        self._body = _Body(calibrated, solver, filtering, CalibrationWatch(calibration))
+        self._shifts.follow(self._devices, calibration.roles)
+        self._body = _Body(
+            calibrated=calibrated,
+            solver=solver,
+            filtering=filtering,
+            checks=CalibrationWatch(calibration),
+            shift_trials=ShiftTrials(calibration, self._shifts),
+            offsets=OffsetWatch(calibration),
+        )
         self._handovers = Handovers(calibration.mounts, calibration.body)
 
     def use_filters(self, filters: Filters) -> None:
@@ -107,22 +132,25 @@ class PerformerPipeline:
 
     def step(self, frame: Frame) -> StepResult:
         """Judge the frame's samples, solve the body if there is a calibration, and return all that was found."""
-        frame = self._merged = self._with_hands_merged(frame)
-        if frame.devices is not self._devices:
-            self._follow(frame.devices)
-        has_space_moved = self._gate.judge(frame)
-        if self.watch or self._second_thoughts:
-            self._calibrate(frame)
+        reported = self._seen = self._with_hands_merged(frame)
+        if reported.devices is not self._devices:
+            self._follow(reported.devices)
+        self._seen = self._shifts.mended(reported, self._gate.tracks)
+        self._is_cut = self._gate.judge(self._seen)
+        if self.watch:
+            self._look_for_pose(self.watch, reported)
+        elif self._second_thoughts:
+            self._think_again(self._second_thoughts, self._seen)
         if self._body is None:
             return self.unsolved(frame)
-        if has_space_moved:
+        if self._is_cut:
             self._body.solver.restart()
             self._body.filtering.restart()
-        return self._solved(frame, self._body)
+        return self._solved(self._seen, reported, self._body)
 
     def unsolved(self, frame: Frame) -> StepResult:
         """Return what the last step found without a body. A caller whose step has raised can still have this."""
-        frame = self._merged or frame
+        frame = self._seen or frame
         health = self._gate.tracks["health"].copy()
         return StepResult(
             frame=frame,
@@ -145,26 +173,33 @@ class PerformerPipeline:
             self._follow(tuple(each for each in frame.devices if roles.get(each.serial) != handover.role))
         return frame
 
-    def _calibrate(self, frame: Frame) -> None:
-        """Show the frame to the watch, or else to the second thoughts on what it found, and act on the outcome."""
-        tracks = self._gate.tracks
-        if self.watch:
-            self._second_thoughts = None
-            if found := self.watch.observe(frame, tracks["health"] == OK):
-                self._second_thoughts = SecondThoughts(found, self.watch, frame)
-                self.watch = None
-                self._start(Calibrated(found.calibration, found.remarks, found.is_casual))
-        elif self._second_thoughts and (found := self._second_thoughts.observe(frame, tracks)):
+    def _look_for_pose(self, watch: PoseWatch, reported: Frame) -> None:
+        """Show the watch a frame as it was reported. A calibration from that takes the devices' spaces as they are."""
+        self._second_thoughts = None
+        if found := watch.observe(reported, self._gate.tracks["health"] == OK):
+            thoughts = SecondThoughts(found, watch, reported)
+            self._second_thoughts = None if thoughts.are_over else thoughts
+            self.watch = None
+            self._forget_shifts()
+            self._seen = reported
             self._start(Calibrated(found.calibration, found.remarks, found.is_casual))
-        if self._second_thoughts and self._second_thoughts.are_over:
+
+    def _think_again(self, thoughts: SecondThoughts, frame: Frame) -> None:
+        """Show the frame to the second thoughts on what the watch found, and act on the outcome."""
+        if found := thoughts.observe(frame, self._gate.tracks):
+            self._start(Calibrated(found.calibration, found.remarks, found.is_casual))
+        if thoughts.are_over:
             self._second_thoughts = None
 
-    def _solved(self, frame: Frame, body: _Body) -> StepResult:
-        calibrated, solver, filtering, checks = body
+    def _solved(self, frame: Frame, reported: Frame, body: _Body) -> StepResult:
+        """Solve a frame in which any shift is undone. `reported` is the same frame with the shift."""
+        calibrated, solver, filtering, checks, shift_trials, offsets = body
         filtered = filtering.filter_devices(frame, self._gate.tracks)
         solution, health, fit_errors_m = solver.step(filtered, self._gate.tracks)
         events = self._events(frame, health)
-        if checks.is_due(frame) and not self.is_facing_open:
+        shift_trials.observe(reported, self._gate.tracks, events)
+        events += offsets.observe(frame, self._gate.tracks, events)
+        if checks.is_due(frame) and not (self.is_facing_open or shift_trials.is_suspicious):
             # Between the two kinds of filter the devices and the body agree, so one can be held against the other.
             events += checks.observe(filtered, solver.mount_slots, health, self._gate.tracks, solution.world_poses)
         return StepResult(
@@ -178,6 +213,8 @@ class PerformerPipeline:
             planted=solver.planted(),
             space=filtering.space,
             misfit=checks.misfit,
+            shift=self._shifts.shift,
+            mend=self._shifts.mend,
         )
 
     def _events(self, frame: Frame, health: Ints) -> list[Event]:
@@ -186,11 +223,17 @@ class PerformerPipeline:
         if self._body and self._body.calibrated.calibration is not self._last_calibration:
             self._last_calibration = self._body.calibrated.calibration
             events.append(self._body.calibrated)
+        if self._shifts.events:
+            events += self._shifts.events
+            self._shifts.events = []
+        if self._is_cut:
+            events.append(Cut(frame.time))
         events += self._faults.observe(frame, health)
         return events
 
     def _follow(self, devices: tuple[Device, ...]) -> None:
         self._devices = devices
+        self._shifts.follow(devices, self.calibration.roles if self.calibration else {})
         self._gate.follow(devices)
         if self._body:
             self._body.solver.follow(devices)

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from livetrack.limits import SHORTEST_GAP_S
 from livetrack.outputs.tick import TakeStatus
 
-NO_TAKE = TakeStatus()
 _LEAST_JUMP_S = 1.0
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from livetrack.formats.take.model_notes import model_notes
 from livetrack.outputs.tick import TakeStatus
 from livetrack.progress import Say
-from livetrack.service.clock import NO_TAKE, TimeWatch
+from livetrack.service.clock import TimeWatch
 from livetrack.service.guarded_source import GuardedSource
 from livetrack.service.settings import DEFAULT_RATE_HZ, RunSettings
 from livetrack.simulation.models import Model
@@ -44,7 +44,7 @@ class Intake:
         """Return whether the menu button of one of the run's controllers is down."""
         return self._source.is_button_held(self._serials)
 
-    def notices(self, elapsed_s: float, wall_time: float, take: TakeStatus = NO_TAKE) -> list[str]:
+    def notices(self, elapsed_s: float, wall_time: float, take: TakeStatus) -> list[str]:
         """Return what the user should hear of the source and the clocks, after a poll at these times."""
         notices = self._source.drain_notices()
         if self.is_live:

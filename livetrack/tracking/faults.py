@@ -34,7 +34,17 @@ class Gap:
     end_s: float
 
 
-TrackingEvent = FaultBegan | FaultEnded | Gap
+@dataclass(frozen=True)
+class Cut:
+    """Most devices leapt at once, and not as in a shift that can be undone. The body follows them."""
+
+    time: float
+
+    def describe(self) -> str:
+        return "The devices have all leapt, as at a cut or a tilt of the space, and the body leaps with them."
+
+
+TrackingEvent = FaultBegan | FaultEnded | Gap | Cut
 
 
 class FaultWatch:

@@ -7,10 +7,12 @@ The jump test. From its last trusted pose, a time t ago, a device is expected at
 
 where a and ω are the hardest acceleration and the fastest turn of a limb, and u the speed at which one may wander
 unseen. It is then doubted until it comes back, the solved body vouches for it, or it has stayed away for long enough.
-When most devices jump at once, it is the space that has moved, and all are believed.
+When most devices jump at once, it is the space that has moved, and all are believed. A rotation that jumps by
+less than a flip is for `turn_jumps` to find.
 
 The freeze test. A pose that repeats bit for bit is frozen if the device was moving fast or is usually noisy, unless it
-is merely being polled faster than it updates.
+is merely being polled faster than it updates. A relayed device may be a virtual one, which stops dead at will, and its
+times are only those of arrival. So it is frozen only if it is known to tremble, which needs no times to tell.
 """
 
 import math
@@ -22,6 +24,7 @@ from livetrack.compiling import compiled
 from livetrack.geometry.quaternions import difference, norm, quaternion
 from livetrack.geometry.vectors import Vector, add, dot, length, scale, store, subtract, vector
 from livetrack.tracking.frame import Device, Frame, Status
+from livetrack.tracking.turn_jumps import TURNING, follow_turning, forget_turning
 
 # As plain numbers, for compiled code.
 OK = int(Status.OK)
@@ -29,6 +32,8 @@ LOST = int(Status.LOST)
 INVALID = int(Status.INVALID)
 FROZEN = int(Status.FROZEN)
 JUMPED = int(Status.JUMPED)
+
+RELAYED_MODEL = "VMC"  # of a device whose poses come over a network
 
 # Invalid and lost samples.
 _FARTHEST_M = 1e4
@@ -61,6 +66,7 @@ _RIGID_M = 0.1  # two devices jumped as one if their distance changed by less
 _SUDDEN_STOP_M_S = 0.3  # from this speed, nothing worn stops dead within one sample
 _STILL_AFTER_S = 1.0  # a noise-free device that stopped dead has, after this long, really stopped
 _NOISY_RATE = 0.3  # sensor noise reverses a device's acceleration in most samples; clean motion does in few
+_TREMOR_M = 0.002  # a relayed device that steps to and fro by less than this is trembling
 _COARSE_RATE = 0.1  # of repeated coordinates, above which rounding may hide the noise
 _OVERPOLLED_RATE = 0.03  # of repeated poses, above which they are routine
 _FIRST_REPEAT_RATE = 0.1  # a new device gets the benefit of the doubt
@@ -84,6 +90,7 @@ TRACK = np.dtype(
         ("position", "f8", 3),
         ("rotation", "f8", 4),
         ("changed_at", "f8"),  # when that pose first came
+        ("step", "f8", 3),  # from the position before
         # The newest trusted sample.
         ("trusted_at", "f8"),
         ("trusted_position", "f8", 3),
@@ -91,6 +98,7 @@ TRACK = np.dtype(
         ("velocity", "f8", 3),
         ("velocity_change", "f8", 3),
         # The device's habits.
+        ("is_relayed", "i8"),
         ("interval_s", "f8"),  # the usual time between new poses
         ("reversal_rate", "f8"),  # how often its acceleration turns round
         ("repeat_rate", "f8"),  # how often a pose comes more than once
@@ -98,6 +106,8 @@ TRACK = np.dtype(
         # The last jump.
         ("jump", "f8", 3),  # zero once it is undone
         ("jump_m", "f8"),
+        ("turning", TURNING),
+        ("has_turned_too_fast", "i8"),  # which is then the only reason for a health of JUMPED
     ]
 )
 
@@ -118,6 +128,7 @@ class Gate:
         for index, device in enumerate(devices):
             if device.serial in self._serials:
                 tracks[index] = self.tracks[self._serials.index(device.serial)]
+        tracks["is_relayed"] = [device.model == RELAYED_MODEL for device in devices]
         self.tracks = tracks
         self._serials = [device.serial for device in devices]
 
@@ -129,10 +140,19 @@ class Gate:
 @compiled
 def vouch_for(track: Record, sample: Record, expected: Vector, turned_rad: float) -> None:
     """End the doubt about a device that jumped, from its next sample on, if the solved body has it just there."""
+    if track.has_turned_too_fast:
+        return
     near_m = min(_VOUCHED_SHARE * track.jump_m, _FARTHEST_VOUCHED_M)
     if length(subtract(vector(sample.position), expected)) < near_m and turned_rad < _HOME_RAD:
         track.trusted_at = -math.inf
         store(track.jump, _ZERO)
+
+
+@compiled
+def is_valid(sample: Record) -> bool:
+    """Return whether a sample's numbers are a pose at all."""
+    is_placed = 0.0 < length(vector(sample.position)) < _FARTHEST_M
+    return is_placed and abs(norm(quaternion(sample.rotation)) - 1.0) < _NORM_TOLERANCE
 
 
 @compiled
@@ -142,6 +162,8 @@ def _judge(tracks: Records, samples: Records, time: float) -> bool:
     trusted_count = 0
     for index in range(len(tracks)):
         track = tracks[index]
+        if track.has_turned_too_fast:  # the other tests have gone on trusting it
+            track.health = OK
         _judge_sample(track, samples[index], time)
         if track.health == JUMPED:
             jumped_count += 1
@@ -150,13 +172,18 @@ def _judge(tracks: Records, samples: Records, time: float) -> bool:
 
     have_most_jumped = jumped_count > 2 * trusted_count
     is_no_coincidence = jumped_count > 2 or (jumped_count == 2 and _jumped_as_one(tracks))
-    if not (have_most_jumped and is_no_coincidence):
-        return False
+    has_space_moved = have_most_jumped and is_no_coincidence
     for index in range(len(tracks)):
-        if tracks[index].health == JUMPED:
-            _trust(tracks[index], samples[index], _ZERO)
-            store(tracks[index].jump, _ZERO)
-    return True
+        track = tracks[index]
+        if has_space_moved:
+            forget_turning(track.turning)
+            if track.health == JUMPED:
+                _trust(track, samples[index], _ZERO)
+                store(track.jump, _ZERO)
+        track.has_turned_too_fast = track.health == OK and time < track.turning.doubted_until
+        if track.has_turned_too_fast:
+            track.health = JUMPED
+    return has_space_moved
 
 
 @compiled
@@ -179,10 +206,9 @@ def _judge_sample(track: Record, sample: Record, time: float) -> None:
     """Set one track's health. A sample that is merely held from the last frame leaves it as it is."""
     position = vector(sample.position)
     rotation = quaternion(sample.rotation)
-    is_valid = 0.0 < length(position) < _FARTHEST_M and abs(norm(rotation) - 1.0) < _NORM_TOLERANCE
     if sample.status != OK:
         track.health = sample.status
-    elif not is_valid:
+    elif not is_valid(sample):
         track.health = INVALID
     elif time - sample.time > max(_STALE_S, _STALE_INTERVALS * track.interval_s):
         track.health = LOST
@@ -204,7 +230,7 @@ def _judge_repeat(track: Record, sample: Record) -> None:
     if track.health == JUMPED or (track.health == OK and unchanged_s < routine_s):
         return
     is_recent = unchanged_s < _STILL_AFTER_S
-    stopped_dead = is_recent and length(vector(track.velocity)) > _SUDDEN_STOP_M_S
+    stopped_dead = is_recent and not track.is_relayed and length(vector(track.velocity)) > _SUDDEN_STOP_M_S
     rounding_hides_noise = is_recent and track.rounded_rate > _COARSE_RATE
     if stopped_dead or (track.reversal_rate > _NOISY_RATE and not rounding_hides_noise):
         track.health = FROZEN
@@ -217,6 +243,7 @@ def _judge_new_pose(track: Record, sample: Record) -> None:
     if _has_jumped(track, sample):
         track.health = JUMPED
     else:
+        _follow_rotation(track, sample)
         _trust(track, sample, _follow_velocity(track, sample))
     _learn_habits(track, sample)
     store(track.position, vector(sample.position))
@@ -269,6 +296,19 @@ def _trust(track: Record, sample: Record, velocity: Vector) -> None:
 
 
 @compiled
+def _follow_rotation(track: Record, sample: Record) -> None:
+    """Show a new pose that has passed the jump test to the finer test of its rotation."""
+    elapsed_s = sample.time - track.trusted_at
+    if track.health != OK or not 0.0 < elapsed_s < _STALE_S:
+        forget_turning(track.turning)
+        return
+    expected = add(vector(track.trusted_position), scale(vector(track.velocity), elapsed_s))
+    swerve_m = length(subtract(vector(sample.position), expected))
+    turn = difference(quaternion(sample.rotation), quaternion(track.trusted_rotation))
+    follow_turning(track.turning, turn, swerve_m, elapsed_s, sample.time)
+
+
+@compiled
 def _follow_velocity(track: Record, sample: Record) -> Vector:
     """Return the velocity at a new pose, and note how it changed. It is zero unless the last pose was trusted too."""
     elapsed_s = sample.time - track.trusted_at
@@ -276,8 +316,9 @@ def _follow_velocity(track: Record, sample: Record) -> Vector:
         return _ZERO
     measured = scale(subtract(vector(sample.position), vector(track.trusted_position)), 1.0 / elapsed_s)
     change = scale(subtract(measured, vector(track.velocity)), min(1.0, elapsed_s / _VELOCITY_S))
-    has_reversed = dot(change, vector(track.velocity_change)) < 0.0
-    track.reversal_rate = _next_rate(track.reversal_rate, has_reversed, _RATE_GAIN)
+    if not track.is_relayed:
+        has_reversed = dot(change, vector(track.velocity_change)) < 0.0
+        track.reversal_rate = _next_rate(track.reversal_rate, has_reversed, _RATE_GAIN)
     store(track.velocity_change, change)
     return add(vector(track.velocity), change)
 
@@ -288,6 +329,12 @@ def _learn_habits(track: Record, sample: Record) -> None:
     x, y, z = vector(sample.position)
     repeats_a_coordinate = x == track.position[0] or y == track.position[1] or z == track.position[2]
     track.rounded_rate = _next_rate(track.rounded_rate, repeats_a_coordinate, _RATE_GAIN)
+
+    if track.is_relayed:
+        step = subtract(vector(sample.position), vector(track.position))
+        if length(step) < _TREMOR_M:
+            track.reversal_rate = _next_rate(track.reversal_rate, dot(step, vector(track.step)) < 0.0, _RATE_GAIN)
+        store(track.step, step)
 
     was_repeated = track.sample_time != track.changed_at
     interval_s = sample.time - track.changed_at

@@ -13,6 +13,7 @@ from livetrack.simulation.trackers import track
 from livetrack.tracking.frame import Status
 from livetrack.tracking.roles import GAIT_RIG, LAYOUTS
 from testkit.mishaps import swapped
+from testkit.shifts import displaced
 from tests.support import copied, demo, held_pose, wear
 
 # It is given finished frames, since making them would itself load compiled code.
@@ -79,6 +80,8 @@ def test_a_warm_pipeline_loads_nothing_more(with_filters, tmp_path):
         (troubled_demo(), None, False, {"Calibrated", "FaultBegan", "FaultEnded", "Gap"}),
         (demo(GAIT_RIG)[1][:700], None, False, {"Calibrated"}),
         (demo(LAYOUTS[3])[1][:300], None, True, {"Calibrated"}),
+        (displaced(demo()[1][:700], [0, 1, 2], 4.0, (0.5, 0.0, 0.0), lost_s=1.2), demo()[0], False, {"Shift"}),
+        (displaced(demo()[1][:700], [5], 4.0, (0.2, 0.0, 0.0), lost_s=0.5), demo()[0], False, {"Offset"}),
         (*slipped_waist(), False, {"Slip"}),
         (*swapped_feet(), False, {"Misfit", "MisfitEnded"}),
     ]

@@ -8,18 +8,21 @@ from livetrack.calibration.checks.misfit import Misfit, MisfitEnded
 from livetrack.calibration.checks.slips import Slip
 from livetrack.calibration.summary import describe_calibration
 from livetrack.outputs.tick import PerformerResult, TakeStatus
+from livetrack.pipeline.offsets import Offset, OffsetEnded
 from livetrack.pipeline.result import Calibrated, StepResult
 from livetrack.pipeline.second_thoughts import T_POSE_WELCOME_S
 from livetrack.service.clock import moment
 from livetrack.service.settings import RunSettings
 from livetrack.service.voice import Voice
-from livetrack.tracking.faults import FaultBegan
+from livetrack.tracking.faults import Cut, FaultBegan
 from livetrack.tracking.frame import LOW_BATTERY, Frame
 from livetrack.tracking.handover import HandedOver
+from livetrack.tracking.shifts import Shift, ShiftEnded
 
 _QUIET_S = 2.0  # a device that flickers is mentioned no more often than this
 _AUDIBLE_LOSS_S = 0.5
 _CHECK_INTERVAL_S = 1.0  # which is also how long devices have to turn up
+_SHIFT_REMEDY = "To take the space as it is, line up any second tracking system again, then press C or send calibrate."
 
 
 def _remedy(misfit: Misfit) -> str:
@@ -54,6 +57,17 @@ class Commentary:
                     notices += [describe_calibration(event.calibration), *event.remarks]
                     if event.is_casual:
                         notices.append(f"A good T-pose within {T_POSE_WELCOME_S:g} s of this pose takes its place.")
+                case Shift():
+                    notices.append(f"SHIFT at {moment(elapsed_s, take)}: {event.describe()} {_SHIFT_REMEDY}")
+                    self._play("misfit")
+                case ShiftEnded() if event.is_over:
+                    notices.append(f"The shift has ended, at {moment(elapsed_s, take)}.")
+                case Offset():
+                    notices.append(f"{event.describe()} Give it a clear view of the base stations, or check its strap.")
+                case OffsetEnded() if event.end_s > event.offset.start_s:
+                    notices.append(f"{event.offset.mount.device} ({event.offset.mount.role}) is back in its place.")
+                case Cut():
+                    notices.append(f"At {moment(elapsed_s, take)}: {event.describe()}")
                 case FaultBegan() if step.misfit and step.misfit.explains(event):
                     pass
                 case FaultBegan() if elapsed_s - self._mentioned_at_s.get(event.describe(), -math.inf) > _QUIET_S:

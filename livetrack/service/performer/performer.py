@@ -8,7 +8,6 @@ from livetrack.outputs.tick import PerformerResult, TakeStatus
 from livetrack.pipeline.pipeline import PerformerPipeline
 from livetrack.pipeline.presets import preset_named
 from livetrack.pipeline.result import StepResult
-from livetrack.service.clock import NO_TAKE
 from livetrack.service.performer.commentary import Commentary
 from livetrack.service.performer.learner import Learner
 from livetrack.service.performer.routine import CalibrationRoutine
@@ -17,6 +16,8 @@ from livetrack.service.voice import Voice
 from livetrack.tracking.frame import Device, Frame
 from livetrack.tracking.roles import PROP
 from livetrack.tracking.selection import DeviceChoice, RoleOverride
+
+_NO_DEVICES = "No device was seen in this run, so no body was solved. livetrack devices shows what a source gives."
 
 
 class Performer:
@@ -39,6 +40,7 @@ class Performer:
         self._pipeline = PerformerPipeline(calibration, preset=preset_named(settings.preset), filters=settings.filters)
         self.routine = CalibrationRoutine(settings, self._pipeline, self.learner, voice, is_live=is_live)
         self._commentary = Commentary(calibration, settings, voice)
+        self._has_had_devices = False
         self._has_solving_failed = False
         self._untold: list[str] = []
 
@@ -55,12 +57,14 @@ class Performer:
         """Follow the performer through one of the run's frames."""
         own = self._own_devices(frame)
         self.devices = own.devices
+        if own.devices:
+            self._has_had_devices = True
         self.routine.before_step(own, elapsed_s)
         result = self._guarded_step(own)
         self.routine.after_step()
         return PerformerResult(self.name, result, self.routine.prompt, self.routine.is_provisional, self._roles.roles)
 
-    def notices(self, result: PerformerResult, elapsed_s: float, take: TakeStatus = NO_TAKE) -> list[str]:
+    def notices(self, result: PerformerResult, elapsed_s: float, take: TakeStatus) -> list[str]:
         """Return what the user should hear of a step. It is asked for after the step is sent, so as not to delay it."""
         notices = self._untold + self._commentary.on(result, elapsed_s, take)
         self._untold = []
@@ -101,7 +105,9 @@ class Performer:
         """Say what was left unfinished when the run ended. Raise if a playback never had the calibration's devices."""
         if self.routine.is_fitting and self._pipeline.calibration:
             self._voice.say("The run ended before the body fit did. The files have the calibration from before it.")
-        if failure := self.why_not_calibrated("this run"):
+        if not self._has_had_devices:
+            self._voice.say(_NO_DEVICES)
+        elif failure := self.why_not_calibrated("this run"):
             self._voice.say(failure)
         if not self._is_live:  # live devices may just not have been switched on
             self._commentary.devices.require_a_match()

@@ -1,0 +1,39 @@
+"""Where the rest of the body says that a device should be."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from livetrack.arrays import Floats, Records
+from livetrack.calibration.calibration import Calibration
+from livetrack.geometry.rotations import multiply, rotate
+from livetrack.pipeline.body_solver import BodySolver
+from livetrack.pipeline.presets import UNLOCKED
+from livetrack.tracking.frame import Frame
+from livetrack.tracking.gate import LOST
+from livetrack.tracking.mount import Mount
+
+LOOK_INTERVAL_S = 0.1
+
+
+class Witness:
+    """A second solver, which is not shown some of the devices. The first would bend the body to meet them."""
+
+    def __init__(self, calibration: Calibration) -> None:
+        self._solver = BodySolver(calibration, UNLOCKED)
+        self._floor = np.array([0.0, calibration.floor_y, 0.0])
+        self._world_poses: Floats = np.zeros((0, 7))
+
+    def look(self, frame: Frame, tracks: Records, hidden: Collection[str] = ()) -> float:
+        """Solve a frame without the devices of these serial numbers, and return the cost: how unlikely that body is."""
+        tracks = tracks.copy()
+        tracks["health"][[device.serial in hidden for device in frame.devices]] = LOST
+        self._solver.follow(frame.devices)
+        self._world_poses = self._solver.step(frame, tracks)[0].world_poses
+        return self._solver.cost()
+
+    def pose_of(self, mount: Mount) -> Floats:
+        """Return the pose of a mount's device on the body of the last look."""
+        bone = self._world_poses[mount.bone]
+        position = bone[:3] + rotate(bone[3:], mount.position) + self._floor
+        return np.concatenate([position, multiply(bone[3:], mount.rotation)])

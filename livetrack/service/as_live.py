@@ -1,0 +1,149 @@
+"""Solving a take as its run did: through its hardware model, and with each calibration and filter at its own frame."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from livetrack.animation.filters.settings import Filters
+from livetrack.animation.staging import Stager
+from livetrack.calibration.calibration import Calibration
+from livetrack.errors import LivetrackError
+from livetrack.formats.bvh.writer import BvhWriter
+from livetrack.formats.documents.calibration_json import calibration_to_json
+from livetrack.formats.files import whole_file
+from livetrack.formats.recordings import Recording
+from livetrack.formats.take.model_notes import noted_model
+from livetrack.formats.take.reader import TakeReader
+from livetrack.offline.faults import FaultList
+from livetrack.pipeline.pipeline import PerformerPipeline
+from livetrack.pipeline.result import StepResult
+from livetrack.progress import Say
+from livetrack.service.control.commands import Command
+from livetrack.service.run_notes import NotedRun, noted_run
+from livetrack.simulation.stream import VirtualStream
+from livetrack.tracking.frame import Frame
+
+_FIRST_TICK_S = 0.1  # a take that began sooner began with its run
+
+
+class _Moment(NamedTuple):
+    frame: Frame
+    commands: Sequence[tuple[str, list[Any]]]  # those that were obeyed just before it
+    calibration: Calibration | None  # the one that it was solved with
+
+
+def run_of(recording: Recording) -> NotedRun:
+    """Return how a take's run began it. Refuse a recording in which no body was seen live."""
+    if not recording.is_take:
+        raise LivetrackError(f"{recording.path} is a log, and only a take has what was seen live. Leave out --as-live.")
+    run = noted_run(recording.provenance.about, recording.path)
+    if not recording.provenance.calibration:
+        raise LivetrackError(f"{recording.path} has no calibration, so no body was seen live. Leave out --as-live.")
+    return run
+
+
+def write_as_live(recording: Recording, run: NotedRun, path: Path, say: Say) -> int:
+    """Write the BVH that the take's run wrote, and return its number of frames."""
+    last_calibration = recording.provenance.calibration
+    assert last_calibration
+    for caveat in (*recording.provenance.warnings, *_caveats(recording, run)):
+        say(caveat)
+    last_document = calibration_to_json(last_calibration)
+    stager = Stager(run.staging)
+    faults = FaultList()
+    writer = None
+    calibration = None
+    is_shown = False  # a BVH has one skeleton, so the calibrations that led up to the last are left out
+    origin_time = None
+    with whole_file(path) as draft, ExitStack() as stack:
+        for step, filters in _steps(recording, run, say):
+            faults.add(step)
+            if origin_time is None:
+                origin_time = step.frame.time
+            if step.calibration and step.calibration is not calibration:
+                calibration = step.calibration
+                is_shown = calibration_to_json(calibration) == last_document
+            if not (is_shown and step.solution):
+                continue
+            if writer is None:
+                writer = BvhWriter(draft, last_calibration.body, run.fps, origin_time, run.rotation_order)
+                stack.enter_context(closing(writer))
+                stager.follow(filters)
+            writer.add(step.solution.time, stager.show(step.solution.time, step.solution.local_poses)[0])
+        if writer is None:
+            raise LivetrackError(f"No frame that is left of {recording.path} had a body live. Leave out --as-live.")
+    for warning in faults.warnings():
+        say(warning)
+    return writer.frame_count
+
+
+def _caveats(recording: Recording, run: NotedRun) -> Iterator[str]:
+    """Say what a take that began after its run cannot repeat."""
+    if run.began_s < _FIRST_TICK_S:
+        return
+    yield (
+        f"{recording.path} began {run.began_s:.1f} s into its run, and lacks what the solver and the filters "
+        "remembered by then. Its first seconds may differ a little from what was seen."
+    )
+    if _had_a_model(recording):
+        yield "The hardware model starts afresh, so its noise and faults are not the ones that were seen."
+
+
+def _had_a_model(recording: Recording) -> bool:
+    return recording.provenance.about.get("model_applied") == "false"
+
+
+def _steps(recording: Recording, run: NotedRun, say: Say) -> Iterator[tuple[StepResult, Filters]]:
+    """Give each frame's result, and the filters that were in force."""
+    filters = run.filters
+    pipeline = None
+    model = None
+    for frame, commands, calibration in _moments(recording):
+        if pipeline is None:  # any commands before the first frame are in the run's note already
+            pipeline = PerformerPipeline(calibration, preset=run.preset, filters=filters, mend=run.mend)
+            model = _model_of(recording, calibration, say)
+        elif commands:
+            filters = _after(commands, filters)
+            pipeline.use_filters(filters)
+        if calibration and calibration is not pipeline.calibration:
+            pipeline.adopt(calibration)
+        yield pipeline.step(model.poll(frame) if model else frame), filters
+
+
+def _moments(recording: Recording) -> Iterator[_Moment]:
+    """Give a take's frames. A calibration is stored after its first frame, so this reads one frame ahead."""
+    take = TakeReader(recording.path)
+
+    def with_command_counts() -> Iterator[tuple[Frame | None, int]]:
+        for frame in take.frames(recording.progress):
+            yield frame, len(take.commands)
+        yield None, 0
+
+    obeyed_count = 0
+    for (frame, command_count), _ in pairwise(with_command_counts()):
+        assert frame
+        yield _Moment(frame, take.commands[obeyed_count:command_count], take.calibration)
+        obeyed_count = command_count
+
+
+def _model_of(recording: Recording, calibration: Calibration | None, say: Say) -> VirtualStream | None:
+    """Return the run's hardware model, if it had one, as it was before its first frame."""
+    if not _had_a_model(recording):
+        return None
+    seed = recording.provenance.about.get("seed", "")
+    if not seed.isdecimal():
+        raise LivetrackError(f"{recording.path} notes no seed for its hardware model. Leave out --as-live.")
+    return VirtualStream(noted_model(recording.path), int(seed), calibration.roles if calibration else {}, say)
+
+
+def _after(commands: Sequence[tuple[str, list[Any]]], filters: Filters) -> Filters:
+    """Return the filters as these commands left them."""
+    for name, arguments in commands:
+        words = Command(name, tuple(arguments)).words
+        if name == "filter":
+            filters = filters.changed(*filters.read_command(words))
+        elif name == "smoothing":
+            filters = filters.smoothed(" ".join(words))
+    return filters

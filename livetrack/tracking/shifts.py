@@ -1,0 +1,287 @@
+"""Lasting shifts of the tracking space, and undoing them.
+
+A headset and its controllers may be tracked by one system and the trackers by another, so each of the two families has
+its own way back into the space in which the run began. If both are the same, it is the whole space that has shifted.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum
+from typing import NamedTuple
+
+import numpy as np
+
+from livetrack.arrays import Bools, Floats, Records
+from livetrack.geometry.level_moves import NO_MOVE, LevelMove
+from livetrack.tracking.frame import Device, Frame, copy_of
+from livetrack.tracking.leaps import (
+    TOGETHER_S,
+    Leap,
+    are_following,
+    common_leap,
+    follow_leaps,
+    has_gone_on,
+    unseen_records,
+)
+from livetrack.tracking.roles import PROP
+
+_HEADSET_KINDS = ("headset", "controller")
+_HEADSET_ROLES = ("head", "left_hand", "right_hand")
+_TRUNK_ROLES = ("head", "waist", "chest")
+_SAME_M = 0.04  # two ways back that differ by less are the same,
+_UNDONE_SHARE = 0.3  # as are two that differ by less than this share of the change that has just been made
+_LEAST_UNSEEN_M = 0.25
+_EASING_S = 0.12  # the time constant with which a mend that the body shows comes in
+_EASED_M = 1e-4
+
+
+class Shifted(Enum):
+    SPACE = "space"
+    HEADSET = "headset"
+    TRACKERS = "trackers"
+
+
+_WHAT_SHIFTED = {
+    Shifted.SPACE: "The whole tracking space has shifted",
+    Shifted.HEADSET: "The headset and controllers disagree with the trackers",
+    Shifted.TRACKERS: "The trackers disagree with the headset and controllers",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Shift:
+    """The event of a shift's being noticed, and the state while it lasts."""
+
+    what: Shifted
+    devices: tuple[Device, ...]
+    start_s: float
+    noticed_s: float
+    distance_m: float  # where the performer was
+    yaw_rad: float
+
+    @property
+    def headline(self) -> str:
+        return f"{self.what.value} shifted"
+
+    def describe(self) -> str:
+        amount = f"{100 * self.distance_m:.0f} cm and {abs(math.degrees(self.yaw_rad)):.0f} degrees"
+        return f"{_WHAT_SHIFTED[self.what]}, by about {amount}. That is undone in the solved body."
+
+
+@dataclass(frozen=True)
+class ShiftEnded:
+    shift: Shift
+    end_s: float
+    is_over: bool  # and not merely followed by another
+
+
+class Mend(NamedTuple):
+    """Each family's way from where it is reported back to where it belongs."""
+
+    headset: LevelMove = NO_MOVE
+    trackers: LevelMove = NO_MOVE
+
+
+NO_MEND = Mend()
+
+
+class ShiftWatch:
+    """Notices the devices' common leaps, and gives each frame as it would have been without them."""
+
+    def __init__(self, mend: Mend = NO_MEND) -> None:
+        """Begin with any mend that was in force before the first frame."""
+        self.shift: Shift | None = None
+        self.mend = mend  # the one that was applied to the last frame
+        self.wanted = mend  # the one that it is easing towards
+        self.leap: Leap | None = None  # that of the last frame, if it had one
+        self.events: list[Shift | ShiftEnded] = []  # for the caller to take
+        self.with_headset: Bools = np.zeros(0, bool)  # for each device
+        self._is_worn: Bools = np.zeros(0, bool)
+        self._devices: tuple[Device, ...] = ()
+        self._records = unseen_records(0)
+        self._last_moved = Shifted.TRACKERS if mend.headset == NO_MOVE else Shifted.HEADSET
+        self._unconfirmed: Leap | None = None  # of the whole space, which the next samples will show
+        self._at: Floats = np.zeros(3)  # where the performer was reported at the last change
+        self._time = -math.inf
+
+    def follow(self, devices: tuple[Device, ...], calibrated_roles: Mapping[str, str]) -> None:
+        """Expect these devices from now on. With a calibration's roles, by serial number, only its devices count."""
+        known = {device.serial: record for device, record in zip(self._devices, self._records, strict=True)}
+        records = unseen_records(len(devices))
+        for index, device in enumerate(devices):
+            if device.serial in known:
+                records[index] = known[device.serial]
+        roles = [calibrated_roles.get(each.serial, PROP) if calibrated_roles else each.role for each in devices]
+        records["is_limb"] = [role not in _TRUNK_ROLES for role in roles]
+        self._records = records
+        self._devices = devices
+        self._is_worn = np.array([role != PROP for role in roles], bool)
+        self.with_headset = np.array([_is_with_headset(*each) for each in zip(devices, roles, strict=True)], bool)
+
+    def mended(self, frame: Frame, tracks: Records) -> Frame:
+        """Take in the next frame, and return it with any shift undone. The gate's `tracks` are those of the last."""
+        self.leap = None
+        has_any_leapt = follow_leaps(self._records, frame.samples, tracks, float(frame.time))
+        if self._unconfirmed:
+            self._confirm(self._unconfirmed, frame.time)
+        elif has_any_leapt:
+            self._look_for_leap(frame.time)
+        if self.mend is not self.wanted:
+            self._ease(frame.time - self._time)
+        self._time = frame.time
+        if self._unconfirmed:
+            back = self._unconfirmed.move.inverse()
+            return self.moved(frame, Mend(*(each.after(back) for each in self.mend)))
+        if self.mend is NO_MEND:
+            return frame
+        if not self.shift and self.wanted is not NO_MEND:
+            self._tell_of_inherited(frame)
+        return self.moved(frame, self.mend)
+
+    def moved(self, frame: Frame, mend: Mend) -> Frame:
+        """Return a frame with each family moved. A pose that is zero, and so invalid, stays so."""
+        samples = copy_of(frame.samples)
+        is_placed = frame.positions.any(axis=1) & np.isfinite(frame.poses).all(axis=1)
+        for move, family in ((mend.headset, self.with_headset), (mend.trackers, ~self.with_headset)):
+            if move != NO_MOVE:
+                slots = np.flatnonzero(family & is_placed)
+                poses = move.poses(frame.poses[slots].astype(float))
+                samples["position"][slots] = poses[:, :3]
+                samples["rotation"][slots] = poses[:, 3:]
+        return frame.with_samples(samples)
+
+    def correct(self, headset: LevelMove, at: Floats, since_s: float) -> None:
+        """Ease towards the way back that the body shows for the headset, which is reported at this point."""
+        self._last_moved = Shifted.HEADSET
+        self._change(self.wanted._replace(headset=headset), at, since_s, self._time)
+
+    def refine(self, headset: LevelMove, at: Floats) -> None:
+        """Ease towards a better measure of the shift that lasts."""
+        self.wanted = self.wanted._replace(headset=headset)
+        self._at = at
+
+    def realign(self, at: Floats) -> None:
+        """Stop holding the two families apart, since the body shows that they agree as they are reported."""
+        agreed = self.wanted.headset if self._last_moved is Shifted.TRACKERS else self.wanted.trackers
+        self._change(Mend(agreed, agreed), at, self._time, self._time)
+
+    def forget(self) -> None:
+        """Take the devices' spaces as they are from now on."""
+        self._end(self._time, is_over=True)
+        self.mend = NO_MEND
+        self.wanted = NO_MEND
+
+    def _look_for_leap(self, time: float) -> None:
+        """Undo a leap of all the devices, or else of one family."""
+        headset = are_following(self._records[self._is_worn & self.with_headset], time)
+        trackers = are_following(self._records[self._is_worn & ~self.with_headset], time)
+        is_one_family = len(set(self.with_headset[self._is_worn].tolist())) == 1
+        if is_one_family or (len(headset) and len(trackers)):
+            leap = common_leap(np.concatenate([headset, trackers]), time)
+            if leap and _is_of_the_space(leap, len(headset) + len(trackers)):
+                if leap.may_be_a_start:
+                    self._unconfirmed = leap
+                else:
+                    self._undo(leap, Shifted.SPACE, time)
+                return
+        if is_one_family:
+            return
+        # The body can check a leap that only the headset speaks for, so long as the trackers show where the body is.
+        leap = common_leap(headset, time)
+        is_headset_enough = len(trackers) and not headset["is_limb"].all()
+        if leap and (leap.supporters > 1 or (is_headset_enough and (leap.follows_a_loss or len(headset) == 1))):
+            self._undo(leap, Shifted.HEADSET, time)
+        elif (leap := common_leap(trackers, time)) and leap.supporters > 1:
+            self._undo(leap, Shifted.TRACKERS, time)
+
+    def _confirm(self, leap: Leap, time: float) -> None:
+        """Undo a small leap of all the devices for good, unless they go on at that speed."""
+        is_a_start = has_gone_on(self._records, leap, time)
+        if is_a_start is None:
+            return
+        self._unconfirmed = None
+        if is_a_start:
+            self._records["leapt_at"] = -np.inf
+        else:
+            self._undo(leap, Shifted.SPACE, time)
+
+    def _undo(self, leap: Leap, what: Shifted, time: float) -> None:
+        back = leap.move.inverse()
+        headset, trackers = self.wanted
+        if what is not Shifted.TRACKERS:
+            headset = headset.after(back)
+        if what is not Shifted.HEADSET:
+            trackers = trackers.after(back)
+        if what is not Shifted.SPACE:
+            self._last_moved = what
+
+        records = self._records
+        moved = self._members(what)
+        start_s = min(leapt_at for leapt_at in records["leapt_at"][moved].tolist() if time - leapt_at < TOGETHER_S)
+        records["leapt_at"][moved] = -np.inf
+        for field in ("velocity", "spin"):
+            records[field][moved] = leap.move.turned(records[field][moved])
+        records["expected"][moved] = leap.move.poses(records["expected"][moved])
+        lost = moved & (time - records["time"] >= TOGETHER_S)  # they will be back in the new space
+        records["pose"][lost] = leap.move.poses(records["pose"][lost])
+
+        self._change(Mend(headset, trackers), leap.at, start_s, time, leap.move.apart_m(NO_MOVE, leap.at))
+        self.mend = self.wanted
+        self.leap = leap
+
+    def _change(self, mend: Mend, at: Floats, start_s: float, time: float, leap_m: float = 0.0) -> None:
+        """Want another mend, and tell of it. What is left of a shift that has been undone is error, and is dropped."""
+        same_m = max(_SAME_M, _UNDONE_SHARE * leap_m)
+        headset, trackers = (NO_MOVE if each.apart_m(NO_MOVE, at) < same_m else each for each in mend)
+        if headset.apart_m(trackers, at) < same_m:
+            headset = trackers = headset if self._last_moved is Shifted.TRACKERS else trackers
+        is_over = headset == trackers == NO_MOVE
+        self.wanted = NO_MEND if is_over else Mend(headset, trackers)
+        self._at = at
+        self._end(start_s, is_over)
+        if not is_over:
+            self._begin(start_s, time)
+
+    def _begin(self, start_s: float, time: float) -> None:
+        headset, trackers = self.wanted
+        what = Shifted.SPACE if headset == trackers else self._last_moved
+        move = headset if what is Shifted.SPACE else trackers.inverse().after(headset)
+        devices = tuple(self._devices[slot] for slot in np.flatnonzero(self._members(what) & self._is_worn))
+        distance_m = float(np.linalg.norm(move.points(self._at) - self._at))
+        self.shift = Shift(what, devices, start_s, time, distance_m, move.yaw_rad)
+        self.events.append(self.shift)
+
+    def _end(self, end_s: float, is_over: bool) -> None:
+        if self.shift:
+            self.events.append(ShiftEnded(self.shift, max(end_s, self.shift.start_s), is_over))
+            self.shift = None
+
+    def _tell_of_inherited(self, frame: Frame) -> None:
+        """Tell of the shift that was in force before the first frame."""
+        self._at = self._records["pose"][:, :3].mean(axis=0) if frame.devices else self._at
+        self._begin(frame.time, frame.time)
+
+    def _ease(self, elapsed_s: float) -> None:
+        share = 1.0 - math.exp(-max(elapsed_s, 0.0) / _EASING_S)
+        pairs = list(zip(self.mend, self.wanted, strict=True))
+        if all(now.apart_m(wanted, self._at) < _EASED_M for now, wanted in pairs):
+            self.mend = self.wanted
+        else:
+            self.mend = Mend(*(now if now == wanted else now.towards(wanted, share, self._at) for now, wanted in pairs))
+
+    def _members(self, what: Shifted) -> Bools:
+        if what is Shifted.SPACE:
+            return np.ones(len(self._devices), bool)
+        return self.with_headset if what is Shifted.HEADSET else ~self.with_headset
+
+
+def _is_of_the_space(leap: Leap, device_count: int) -> bool:
+    """Return whether a leap of all the devices is beyond doubt. The body cannot check it, since it fits either way."""
+    if leap.follows_a_loss:  # in which the limbs may have gone anywhere
+        return device_count > 1 and leap.move.apart_m(NO_MOVE, leap.at) > _LEAST_UNSEEN_M
+    return leap.supporters > 1
+
+
+def _is_with_headset(device: Device, role: str) -> bool:
+    return device.kind in _HEADSET_KINDS if device.kind else role in _HEADSET_ROLES

@@ -1,0 +1,192 @@
+"""Lasting shifts of the space and offsets of one device: what is listed, and how well the body is mended."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.spatial.transform import Rotation
+
+from livetrack.offline.faults import FaultList, list_faults
+from livetrack.pipeline.pipeline import PerformerPipeline
+from livetrack.tracking.frame import Frame, Status
+from livetrack.tracking.roles import LAYOUTS
+from testkit.shifts import displaced
+from testkit.worn_rig import calibrate
+from tests.support import REAL_RECORDINGS, copied, demo, real_recording, with_noise
+
+HEADSET = [0, 1, 2]
+LEFT_FOOT, WAIST = 3, 5
+START_S = 4.0
+LAST_S = 7.9667
+
+
+@cache
+def walk(layout):
+    """The true calibration, eight seconds of the demo at 30 Hz, and their solve."""
+    calibration, frames = demo(LAYOUTS[layout])
+    frames = with_noise(frames[:720:3])
+    return calibration, frames, solved(frames, calibration)[0]
+
+
+def solved(frames, calibration):
+    """The joints' positions, and the rows of the faults but for losses."""
+    faults = FaultList()
+    positions = []
+    for result in map(PerformerPipeline(calibration).step, frames):
+        faults.add(result)
+        positions.append(result.solution.positions)
+    return np.array(positions), [row for row in faults.rows(calibration) if row["fault"] != "lost"]
+
+
+def last_error_m(positions, truth):
+    return np.linalg.norm(positions - truth, axis=-1)[-45:].mean()
+
+
+def summary(rows):
+    return [(row["fault"], row["cause"], row["start_s"], row["end_s"]) for row in rows]
+
+
+def lasting(fault, cause="", start_s=START_S, end_s=LAST_S, within_s=0.04):
+    return (fault, cause, pytest.approx(start_s, abs=within_s), pytest.approx(end_s, abs=within_s))
+
+
+MOVES = [((1.0, 0.0, 0.0), 0), ((0.0, 0.0, -0.15), 0), ((0.0, 0.3, 0.0), 0), ((0.3, 0.0, 0.2), 70), ((0, 0, 0), 180)]
+
+
+@pytest.mark.parametrize(("by_m", "yaw_degrees"), MOVES)
+@pytest.mark.parametrize(
+    ("layout", "cause"),
+    [(3, "space"), (6, "space"), (10, "space"), (5, "headset"), (6, "headset"), (10, "headset"), (6, "trackers")],
+)
+def test_a_shift_is_listed_once_to_the_end_and_never_reaches_the_body(layout, cause, by_m, yaw_degrees):
+    calibration, frames, truth = walk(layout)
+    slots = {"space": range(layout), "headset": HEADSET, "trackers": range(3, layout)}[cause]
+    positions, rows = solved(displaced(frames, slots, START_S, by_m, yaw_degrees), calibration)
+    assert summary(rows) == [lasting("shifted", cause)]
+    assert last_error_m(positions, truth) < 0.03
+    assert np.linalg.norm(np.diff(positions - truth, axis=0), axis=-1).mean(axis=1).max() < 0.03
+
+
+@pytest.mark.parametrize("slots", [HEADSET, range(6)])
+def test_a_shift_ends_when_it_is_undone_and_leaves_nothing_behind(slots):
+    calibration, frames, truth = walk(6)
+    positions, rows = solved(displaced(frames, slots, START_S, (0.5, 0.0, 0.0), 40, end_s=6.0), calibration)
+    assert summary(rows) == [lasting("shifted", rows[0]["cause"], end_s=6.0)]
+    assert last_error_m(positions, truth) < 0.003
+
+
+@pytest.mark.parametrize(("lost_s", "yaw_degrees"), [(0.2, 0), (0.5, 0), (1.2, 0), (0.5, 90)])
+@pytest.mark.parametrize(("layout", "most_m"), [(5, 0.12), (6, 0.05), (10, 0.03)])
+def test_a_headset_that_is_recentred_during_a_loss_is_mended_by_the_body(layout, most_m, lost_s, yaw_degrees):
+    calibration, frames, truth = walk(layout)
+    positions, rows = solved(displaced(frames, HEADSET, START_S, (0.6, 0, 0), yaw_degrees, lost_s=lost_s), calibration)
+    assert summary(rows) == [lasting("shifted", "headset")]
+    assert last_error_m(positions, truth) < most_m
+
+
+@pytest.mark.parametrize("layout", [3, 6])
+def test_a_space_that_shifts_during_a_short_loss_is_mended(layout):
+    calibration, frames, truth = walk(layout)
+    positions, rows = solved(displaced(frames, range(layout), START_S, (1.0, 0, 0), lost_s=0.2), calibration)
+    assert summary(rows) == [lasting("shifted", "space")]
+    assert last_error_m(positions, truth) < 0.1
+
+
+@pytest.mark.parametrize(("first", "late", "cause"), [([0], [1, 2], "headset"), (HEADSET, [3, 4, 5], "space")])
+def test_devices_may_leap_a_frame_apart(first, late, cause):
+    calibration, frames, truth = walk(6)
+    frames = displaced(displaced(frames, first, START_S, (0.6, 0, 0)), late, START_S + 0.02, (0.6, 0, 0))
+    positions, rows = solved(frames, calibration)
+    assert summary(rows) == [lasting("shifted", cause)]
+    assert last_error_m(positions, truth) < 0.02
+
+
+def test_a_headset_that_disagrees_from_the_start_is_mended_until_it_is_lined_up():
+    calibration, frames, truth = walk(6)
+    positions, rows = solved(displaced(frames, HEADSET, 0.0, (0.5, 0, 0), end_s=START_S), calibration)
+    assert summary(rows) == [lasting("shifted", "headset", 0.0, START_S)]
+    assert np.linalg.norm(positions - truth, axis=-1)[60:110].mean() < 0.03
+    assert last_error_m(positions, truth) < 0.003
+
+
+def test_lining_up_a_small_disagreement_is_not_undone():
+    calibration, frames, truth = walk(6)
+    positions, rows = solved(displaced(frames, HEADSET, 0.0, (0.15, 0, 0), end_s=START_S), calibration)
+    assert last_error_m(positions, truth) < 0.003
+    assert all(row["end_s"] < START_S + 2.0 for row in rows if row["fault"] == "shifted")
+
+
+def test_the_way_back_to_the_headsets_space_is_given():
+    calibration, frames, _ = walk(6)
+    frames = displaced(frames[:150], HEADSET, START_S, (0.5, 0, 0), 60)
+    *_, last = map(PerformerPipeline(calibration).step, frames)
+    pose = last.headset_from_mended
+    head = Rotation.from_quat(pose[3:]).apply(last.frame.positions[0]) + pose[:3]
+    assert_allclose(head, frames[-1].positions[0], atol=1e-5)
+
+
+def test_a_run_that_starts_from_rest_in_one_frame_is_no_shift():
+    calibration, frames, _ = walk(6)
+    still = [Frame.from_poses(k / 30, frames[0].devices, frames[0].positions, frames[0].rotations) for k in range(60)]
+    for index, frame in enumerate(still[30:]):
+        frame.samples["position"][:, 2] += 0.15 * (index + 1)
+    assert solved(with_noise(still), calibration)[1] == []
+
+
+def test_a_leap_that_is_no_shift_is_listed_as_a_cut():
+    calibration, frames, _ = walk(6)
+    frames = copied(frames[:150])
+    for frame in frames[120:]:
+        frame.samples["position"] += np.arange(1, 7)[:, None] * (0.1, 0.0, 0.0) + (0.0, 0.0, 2.0)
+    assert summary(solved(frames, calibration)[1]) == [lasting("cut", end_s=START_S)]
+
+
+@pytest.mark.parametrize(
+    ("layout", "slot", "by_m"),
+    [
+        (6, WAIST, (0.12, 0.0, 0.0)),
+        (6, WAIST, (0.0, 0.0, -0.3)),
+        (6, LEFT_FOOT, (0.3, 0.0, 0.0)),
+        (6, LEFT_FOOT, (0.0, 0.12, 0.0)),
+        (5, LEFT_FOOT, (0.3, 0.0, 0.0)),
+        (10, 6, (0.0, 0.0, 0.1)),
+        (10, 8, (0.15, 0.0, 0.0)),
+    ],
+)
+def test_a_tracker_that_comes_back_with_a_lasting_offset_is_listed(layout, slot, by_m):
+    calibration, frames, _ = walk(layout)
+    rows = solved(displaced(frames, [slot], START_S, by_m, lost_s=0.5), calibration)[1]
+    offsets = [row for row in rows if row["fault"] not in ("misfit", "slipped")]
+    assert summary(offsets) == [lasting("offset")]
+    assert offsets[0]["role"] == LAYOUTS[layout][slot]
+    told_cm = float(offsets[0]["note"].split("about ")[1].split()[0])
+    assert told_cm == pytest.approx(100 * np.linalg.norm(by_m), rel=0.4)
+
+
+def test_an_offset_ends_when_the_tracker_is_back_in_its_place():
+    calibration, frames, _ = walk(6)
+    rows = solved(displaced(frames, [WAIST], 2.0, (0.15, 0, 0), end_s=5.0, lost_s=0.5), calibration)[1]
+    assert summary(rows) == [lasting("offset", start_s=2.0, end_s=5.0, within_s=0.2)]
+
+
+@pytest.mark.parametrize("slots", [*([slot] for slot in range(6)), HEADSET, range(6)])
+@pytest.mark.parametrize("lost_s", [0.2, 1.0])
+def test_devices_that_come_back_where_they_are_were_only_lost(slots, lost_s):
+    calibration, frames, _ = walk(6)
+    assert solved(displaced(frames, slots, START_S, (0, 0, 0), lost_s=lost_s), calibration)[1] == []
+
+
+def test_faults_are_in_the_takes_own_time():
+    calibration, frames, _ = walk(6)
+    frames = displaced(frames, HEADSET, START_S, (0.5, 0, 0))
+    frames[30].samples["status"][LEFT_FOOT] = Status.LOST
+    rows = list_faults([frame.shifted(58.0) for frame in frames], calibration)
+    assert summary(rows) == [lasting("lost", start_s=1.0, end_s=1.0), lasting("shifted", "headset")]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", REAL_RECORDINGS)
+def test_real_recordings_have_no_shift_offset_or_cut(name):
+    frames = real_recording(name)
+    assert {row["fault"] for row in list_faults(frames, calibrate(frames))} <= {"jumped", "frozen"}
