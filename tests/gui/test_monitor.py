@@ -61,6 +61,10 @@ def test_a_take_is_named_recorded_marked_and_stopped_from_the_desk(user, desk):
         user.wait_for(lambda: all(strip.isVisible() and strip.reading.text() for strip in desk.plots.strips.values()))
         assert 1.0 < np.nanmedian(desk.plots.strips["difference_mm"].curve.getData()[1]) < 40.0
         user.wait_for(lambda: desk.scene.planted == (True, False))
+        user.keys("c")
+        user.wait_for(lambda: desk.headline.headline.text.startswith(("Calibrating", "Strike a T-pose")))
+        user.keys("x")
+        user.wait_for(lambda: "cancelled" in desk.notice.text())
         user.click(desk.controls.calibrate)
         user.wait_for(lambda: desk.headline.headline.text.startswith("Strike a T-pose"))
         run.kill()
