@@ -73,6 +73,14 @@ def test_lying_on_the_floor_or_a_bed_raises_no_doubt(heading, height_m, named):
     assert not said_of(lying, named)
 
 
+@pytest.mark.parametrize("heading", [0, 90, 180, 270])
+@pytest.mark.parametrize("devices", [3, 6])
+@pytest.mark.parametrize("named", [True, False])
+@pytest.mark.parametrize("origin", [(0.0, -1.62, 0.0), (1.0, -2.3, 0.9), (0.9, -2.3, 1.6)])
+def test_an_origin_off_the_floor_is_no_other_axes(heading, devices, named, origin):
+    assert not said_of(turned(tpose()[:5, :devices], Rotation.from_euler("y", heading, degrees=True), origin), named)
+
+
 def test_walking_backwards_in_a_headset_raises_no_doubt():
     assert not said_of(walk()[::-1])
 

@@ -47,10 +47,11 @@ def misplaced_floor(tracks: Tracks) -> str:
     if head_m is None or EYE_HEIGHTS_M[0] < head_m < EYE_HEIGHTS_M[1]:
         return ""
     about_m = 0.0 if abs(head_m) < _AT_THE_ORIGIN_M else round(head_m, 1)
+    of_unit = " If all its distances are wrong, check --input-unit." if about_m > 0.0 else ""
     return (
         f"the head is at about y = {about_m:g} m, and without a pose the floor must be at y = 0. For a "
         f"log, give the floor's height: --input-floor {head_m - _USUAL_EYES_M:.2f} if the eyes were {_USUAL_EYES_M} m "
-        "above it, plus any that you gave. Otherwise run SteamVR's room set-up, or strike a T-pose."
+        f"above it, plus any that you gave.{of_unit} Otherwise run SteamVR's room set-up, or strike a T-pose."
     )
 
 

@@ -23,6 +23,8 @@ _UNDER_THE_FLOOR_M = -0.12
 _HEAD_HEIGHTS_M = (1.0, 2.2)
 _LOW_TOPS_M = (0.15, 0.8)  # the highest device of someone who lies or crawls, and so faces no way
 _WITHOUT_HEADSET = 0.6  # the controllers' weight, at which they are not enough by themselves
+_USUAL_HEAD_M = 1.65
+_RAISED_ORIGIN = 1.0  # points that it costs
 _HIGHEST_WAIST_M = 1.3
 _WALKING_M_S = 0.4
 _OTHER_ORDERS = {"wxyz": [0, 1, 2, 4, 5, 6, 3], "xyzw": [0, 1, 2, 6, 3, 4, 5]}  # from a pose read in the opposite one
@@ -162,7 +164,17 @@ def _outwardness(hand: Floats, shoulders: Floats) -> float:
 
 
 def likeness(times_s: Floats, tracks: Tracks) -> float:
-    """Return how like a person these tracks are, in metres and our axes."""
+    """Return how like a person these tracks are, in metres and our axes. Their origin may be above the floor."""
+    points = _likeness_on_floor(times_s, tracks)
+    top_m = max(np.percentile(track[:, 1], 85) for track in tracks.values())
+    if top_m > _LOW_TOPS_M[0]:
+        return points
+    lift = (_USUAL_HEAD_M - top_m) * np.eye(7)[1]
+    lifted = {device: track + lift for device, track in tracks.items()}
+    return max(points, _likeness_on_floor(times_s, lifted) - _RAISED_ORIGIN)
+
+
+def _likeness_on_floor(times_s: Floats, tracks: Tracks) -> float:
     body = _body(tracks)
     points = _posture(tracks, body)
     tops_m = np.max([track[:, 1] for track in tracks.values()], axis=0)
