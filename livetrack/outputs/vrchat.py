@@ -49,7 +49,8 @@ def _in_standing_space(poses: Floats, step: StepResult) -> Floats:
         devices_from_level = np.array([0.0, space.pivot_y, 0.0, *inverse(space.levelling)])
         level_from_body = np.array([0.0, space.drop_m, 0.0, *IDENTITY])
         poses = composed(composed(devices_from_level, level_from_body), poses)
-    return poses
+    headset_from_mended = step.headset_from_mended
+    return poses if headset_from_mended is None else composed(headset_from_mended, poses)
 
 
 class VrchatEncoder:

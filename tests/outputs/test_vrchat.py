@@ -55,3 +55,16 @@ def test_no_floor_tilt_mirror_or_recentring_moves_them(floor_y, filtered_m, tilt
     got = last_sent(moved(frames, turn, shift), replace(calibration, floor_y=floor_y), filters, encoder)
     assert_moved_by(got, plainly_sent(frames), turn, shift)
     assert [notice.split()[2] for notice in encoder.notices] == ["mirror:", "recentre:", "in_place:"]
+
+
+@pytest.mark.parametrize("shifted", [slice(None), slice(0, 3)], ids=["every device", "the headset and controllers"])
+def test_they_go_with_the_headset_when_its_space_shifts(shifted):
+    calibration, frames = demo()
+    frames = frames[200:700]
+    turn = Rotation.from_euler("y", 35, degrees=True)
+    shift = np.array([0.5, 0.0, -0.4])
+    changed = copied(frames)
+    for frame, away in zip(changed[200:], moved(frames[200:], turn, shift), strict=True):
+        frame.samples[shifted] = away.samples[shifted]
+    got = last_sent(changed, calibration, Filters(), VrchatEncoder(trackers="hip,feet", head=True))
+    assert_moved_by(got, plainly_sent(frames), turn, shift)

@@ -6,4 +6,4 @@ APPLY = "/VMC/Ext/Blend/Apply"
 STATUS = "/VMC/Ext/OK"
 TIME = "/VMC/Ext/T"
 DEVICE_ADDRESSES = {"headset": "/VMC/Ext/Hmd/Pos", "controller": "/VMC/Ext/Con/Pos", "tracker": "/VMC/Ext/Tra/Pos"}
-UNSCALED = "/Local"  # after a device's address: its pose as the source gave it
+UNSCALED = "/Local"  # after a device's address: its pose in the tracking space
