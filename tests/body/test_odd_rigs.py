@@ -319,6 +319,7 @@ def test_what_no_person_is_or_does_is_told():
     [
         "simulate figure.bvh -o out.csv",
         "curves figure.bvh -o out.csv",
+        "retarget figure.bvh -o out.glb",
         "retarget ours.bvh --avatar figure.bvh -o out.glb",
         "retarget ours.bvh --avatar figure.glb -o out.glb",
         "evaluate ours.bvh figure.bvh --metric position",

@@ -59,6 +59,10 @@ def test_every_order_gives_the_same_motion(clip, order):
     check("rig", clip, "-o", order=order)
 
 
+def test_solve(demo_csv):
+    check("solve", demo_csv, "-o")
+
+
 def test_simulate(clip):
     check("simulate", clip, "-o", "out.csv", "--truth")
 
