@@ -222,7 +222,7 @@ def doubt_of_axes(times_s: Floats, tracks: Tracks, axes: str, floor_m: float, ot
             return f"its head is upright only with w at the other end. If so, give --input-quaternions {other_order}"
     if points[best] < own + _CLEAR_LEAD:
         return ""
-    likely = [name for name in points if points[name] > points[best] - _CLEAR_LEAD / 3]
+    likely = [name for name in points if points[name] > points[best] - _CLEAR_LEAD / 2]
     advice = " or ".join(f"--input-axes {name} (x, y, z: {ENGINE_AXES[name].replace(' ', ', ')})" for name in likely)
     up_axis = pose_conversion(best)[0][1]
     if up_axis != pose_conversion(axes)[0][1]:
