@@ -10,8 +10,8 @@ variances along d, the device is offset if
 
 A foot swings too much for that to be keen, so it is also offset if it comes down at another height.
 
-A foot or a head may simply have been moved while it was unseen. So it must also keep the offset as it travels, unless
-it was unseen too briefly for that. For a hand, which may be held anywhere, only that brevity counts.
+A foot or a head may simply have been moved while it was unseen. So it must also keep the offset as it travels, or have
+come back unturned, or too soon to have been moved. For a hand, which may be held anywhere, only the last counts.
 """
 
 import math
@@ -23,22 +23,18 @@ import numpy as np
 
 from livetrack.arrays import Floats, Records
 from livetrack.calibration.calibration import Calibration
-from livetrack.pipeline.witness import LOOK_INTERVAL_S, Witness
-from livetrack.tracking.faults import Cut, FaultBegan, FaultEnded
+from livetrack.pipeline.witness import Witness
+from livetrack.tracking.faults import FaultBegan
 from livetrack.tracking.frame import Frame, Status
 from livetrack.tracking.gate import OK
 from livetrack.tracking.mount import Mount
 from livetrack.tracking.roles import place_of
-from livetrack.tracking.shifts import Shift, ShiftEnded
 
-_FEWEST_DEVICES = 4  # with fewer, the others do not show where one should be
-_LOOKS_BEFORE = 25
 _FEWEST_BEFORE = 5
 _FEWEST_AFTER = 15
 _FIRST_LOOKS = 3
 _USUAL_AFTER = 25  # by then a device that shows no offset is cleared
 _MOST_AFTER = 600
-_SOLVES_PER_S = 120.0  # for all trials together
 
 _LEAST_OFFSET_M = 0.08
 _LEAST_OFFSETS_M = {"head": 0.25, "hand": 0.25}  # which people hold anywhere
@@ -49,6 +45,7 @@ _OFF_THE_FLOOR_M = 0.06
 _AT_ONCE_SHARE = 0.6
 _FREE_PLACES = ("head", "hand", "wrist", "ankle", "foot")
 _TRAVEL_M = 0.4
+_UNTURNED_RAD = math.radians(4.0)  # no limb is moved and put down again as straight as this
 _BRISK_M_S2 = 10.0  # a move that needs more while a device is unseen is no ordinary change of stance
 _BRISK_HAND_M_S2 = 40.0
 _ENOUGH_TO_END = 8.0  # of Page's cumulative sum, to which a look without the offset adds a half
@@ -73,15 +70,15 @@ class OffsetEnded:
     end_s: float
 
 
-_Look = tuple[Frame, Records]
+Look = tuple[Frame, Records]
 
 
-class _Trial:
+class OffsetTrial:
     """One device's residuals around a fault. Its looks wait in a queue, so that no frame pays for many."""
 
-    def __init__(self, calibration: Calibration, mount: Mount, before: Iterable[_Look], fault: FaultBegan) -> None:
+    def __init__(self, calibration: Calibration, mount: Mount, before: Iterable[Look], fault: FaultBegan) -> None:
         self.mount = mount
-        self.waiting: deque[_Look] = deque(before)
+        self.waiting: deque[Look] = deque(before)
         self.offset: Offset | None = None
         self.is_over = False
         self.back_s = math.inf
@@ -93,6 +90,8 @@ class _Trial:
         self._after: list[Floats] = []
         self._places: list[Floats] = []
         self._lowest_before_m = math.inf
+        self._last_pose: Floats = np.zeros(7)  # before the fault
+        self._first_pose: Floats = np.zeros(7)  # after it
         self._change = np.zeros(3)
         self._against = 0.0
         self._against_since_s = 0.0
@@ -121,9 +120,12 @@ class _Trial:
         if frame.time < self.back_s:
             self._before.append(residual)
             self._lowest_before_m = min(self._lowest_before_m, place[1])
+            self._last_pose = frame.poses[slot].astype(float)
         elif len(self._before) < _FEWEST_BEFORE:
             self.is_over = True
         else:
+            if not self._after:
+                self._first_pose = frame.poses[slot].astype(float)
             self._after.append(residual)
             self._places.append(place)
             self._change = np.mean(self._after, axis=0) - np.mean(self._before, axis=0)
@@ -156,17 +158,34 @@ class _Trial:
         brisk_m_s2 = _BRISK_HAND_M_S2 if place == "hand" else _BRISK_M_S2
         if np.linalg.norm(self._change) > _LEAST_OFFSET_M + brisk_m_s2 * unseen_s**2 / 4.0:
             return True
-        return place != "hand" and bool(np.linalg.norm(np.ptp(self._places, axis=0)) > _TRAVEL_M)
+        if place == "hand":
+            return False
+        has_travelled = np.linalg.norm(np.ptp(self._places, axis=0)) > _TRAVEL_M
+        return bool(has_travelled) or self._has_leapt_unturned() or self._is_tied_to_a_knee()
 
     def convict(self) -> Offset:
         self.offset = Offset(self.mount, self.back_s, float(np.linalg.norm(self._change)))
         return self.offset
+
+    def _has_leapt_unturned(self) -> bool:
+        """Return whether the device itself moved by the change during the fault, and came back turned as it was."""
+        moved = self._first_pose[:3] - self._last_pose[:3]
+        turned_rad = 2.0 * math.acos(min(abs(self._first_pose[3:] @ self._last_pose[3:]), 1.0))
+        is_the_change = np.linalg.norm(moved - self._change) < (1.0 - _AT_ONCE_SHARE) * np.linalg.norm(moved)
+        return bool(is_the_change) and turned_rad < _UNTURNED_RAD
+
+    def _is_tied_to_a_knee(self) -> bool:
+        """Return whether the device is on a shin whose thigh has one too, which leaves it little freedom."""
+        knee = self.mount.role.replace("ankle", "knee")
+        return knee != self.mount.role and knee in self._calibration.roles.values()
 
     def _has_left_the_floor(self) -> bool:
         """Return whether a foot comes down at another height than before, and the rest of the body does not."""
         if place_of(self.mount.role) not in ("ankle", "foot"):
             return False
         risen_m = min(place[1] for place in self._places) - self._lowest_before_m
+        if risen_m > 0.0 and len(self._places) < _USUAL_AFTER:  # it may only be held up for a moment
+            return False
         return bool(abs(risen_m) > _OFF_THE_FLOOR_M and self._change[1] * np.sign(risen_m) > _OFF_THE_FLOOR_M)
 
     def _weigh_end(self, offset: Offset, residual: Floats, time: float) -> OffsetEnded | None:
@@ -176,78 +195,3 @@ class _Trial:
         self._against = max(self._against + min(max(0.5 - share, -1.0), 0.5), 0.0)
         self.is_over = self._against >= _ENOUGH_TO_END
         return OffsetEnded(offset, self._against_since_s) if self.is_over else None
-
-
-class OffsetWatch:
-    """Tries each of a calibration's devices that comes back from a fault."""
-
-    def __init__(self, calibration: Calibration) -> None:
-        self._calibration = calibration
-        self._mounts = {mount.device: mount for mount in calibration.mounts}
-        if len(self._mounts) < _FEWEST_DEVICES:
-            self._mounts = {}
-        self._recent: deque[_Look] = deque(maxlen=_LOOKS_BEFORE)
-        self._trials: dict[str, _Trial] = {}
-        self._looked_at = -math.inf
-        self._time = -math.inf
-
-    def observe(self, frame: Frame, tracks: Records, events: Iterable[object]) -> list[Offset | OffsetEnded]:
-        """Take in a frame that the gate has judged, and what was found in it. Return what is new."""
-        news: list[Offset | OffsetEnded] = []
-        for event in events:
-            news += self._note(event, frame.time)
-        if not 0.0 <= frame.time - self._looked_at < LOOK_INTERVAL_S:
-            self._looked_at = frame.time
-            self._recent.append((frame, tracks.copy()))
-            for trial in self._trials.values():
-                if trial.back_s <= frame.time:
-                    trial.waiting.append(self._recent[-1])
-        elapsed_s = frame.time - self._time
-        self._time = frame.time
-        if self._trials:
-            news += self._work(math.ceil(_SOLVES_PER_S * min(elapsed_s, 1.0)))
-        return news
-
-    def _note(self, event: object, time: float) -> list[OffsetEnded]:
-        """Begin or drop the trials that an event calls for, and return the offsets that it takes back."""
-        match event:
-            case FaultBegan(device) if device.serial in self._mounts and device.serial not in self._trials:
-                mount = self._mounts[device.serial]
-                self._trials[device.serial] = _Trial(self._calibration, mount, self._recent, event)
-            case FaultEnded(fault) if fault.device.serial in self._trials:
-                self._trials[fault.device.serial].come_back(fault, time)
-            case Shift():
-                self._excuse()
-                found = [trial.offset for trial in self._trials.values() if trial.offset]
-                mistaken = [offset for offset in found if offset.start_s >= event.start_s]
-                for offset in mistaken:
-                    del self._trials[offset.mount.device]
-                return [OffsetEnded(offset, offset.start_s) for offset in mistaken]
-            case ShiftEnded() | Cut():
-                self._excuse()
-        return []
-
-    def _excuse(self) -> None:
-        """Drop the trials that are still open, since something else accounts for whatever they show."""
-        self._trials = {serial: trial for serial, trial in self._trials.items() if trial.offset}
-
-    def _work(self, most_solves: int) -> list[Offset | OffsetEnded]:
-        events: list[Offset | OffsetEnded] = []
-        for _ in range(most_solves):
-            due = [trial for trial in self._trials.values() if trial.waiting and math.isfinite(trial.back_s)]
-            if not due:
-                break
-            trial = min(due, key=lambda each: each.waiting[0][0].time)
-            if ended := trial.work(serial for serial, other in self._trials.items() if other.offset):
-                events.append(ended)
-            if trial.is_over:
-                del self._trials[trial.mount.device]
-            elif trial.is_proven and self._is_likeliest(trial):
-                events.append(trial.convict())
-                self._excuse()
-        return events
-
-    def _is_likeliest(self, trial: _Trial) -> bool:
-        """Return whether leaving this device out leaves the likeliest body: its offset makes others seem offset too."""
-        rivals = [other for other in self._trials.values() if not other.offset and other.shows_a_step]
-        return trial is min(rivals, key=lambda each: each.cost)

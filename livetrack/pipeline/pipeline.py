@@ -12,7 +12,7 @@ from livetrack.calibration.checks.watch import CalibrationWatch
 from livetrack.calibration.pose.watch import PoseWatch
 from livetrack.pipeline.body_solver import BodySolver
 from livetrack.pipeline.filtering import Filtering
-from livetrack.pipeline.offsets import OffsetWatch
+from livetrack.pipeline.offset_watch import OffsetWatch
 from livetrack.pipeline.presets import ANIMATION, Preset
 from livetrack.pipeline.result import Calibrated, Event, StepResult
 from livetrack.pipeline.second_thoughts import SecondThoughts
@@ -21,7 +21,7 @@ from livetrack.tracking.faults import Cut, FaultWatch
 from livetrack.tracking.frame import Device, Frame
 from livetrack.tracking.gate import OK, Gate
 from livetrack.tracking.handover import HandedOver, Handovers
-from livetrack.tracking.shifts import NO_MEND, Mend, ShiftWatch
+from livetrack.tracking.shifts import NO_MEND, Mend, Shift, ShiftWatch
 
 
 class _Body(NamedTuple):
@@ -78,6 +78,11 @@ class PerformerPipeline:
     def misfit(self) -> Misfit | None:
         """What is wrong with the calibration in force, if anything."""
         return self._body.checks.misfit if self._body else None
+
+    @property
+    def shift(self) -> Shift | None:
+        """The shift of the space that is being undone, if there is one."""
+        return self._shifts.shift
 
     @property
     def is_facing_open(self) -> bool:

@@ -24,7 +24,7 @@ from livetrack.geometry.rotations import inverse, multiply
 from livetrack.pipeline.witness import LOOK_INTERVAL_S, Witness
 from livetrack.tracking.faults import FaultEnded, Gap
 from livetrack.tracking.frame import Frame
-from livetrack.tracking.gate import JUMPED, OK
+from livetrack.tracking.gate import JUMPED, OK, copy_of_tracks
 from livetrack.tracking.shifts import Mend, ShiftWatch
 
 _FEWEST_LOOKS = 5
@@ -41,6 +41,7 @@ _SIGNIFICANT = 2.0  # deviations, for a turn
 
 _LEAST_SHIFT_M = 0.2
 _LEAST_AT_THE_START_M = 0.3  # when it may as well be the calibration that is wrong
+_ABOVE_SHARE = 0.7  # of the least move
 _CLEARLY_NEARER = 0.5
 _CONTENT_ODDS = 0.5  # the judge's logarithmic odds that anything is wrong
 
@@ -121,10 +122,21 @@ class ShiftTrial:
         if head_slot < 0 or not with_headset[head_slot] or len(tracker_slots) < _FEWEST_TRACKERS:
             self.is_over = True
             return
-        tracks = tracks.copy()
+        tracks = copy_of_tracks(tracks)
         tracks["health"][tracks["health"] == JUMPED] = OK  # a shift is just what the gate would take for a jump
-        if tracks["health"][head_slot] == OK and (tracks["health"][tracker_slots] == OK).sum() >= _FEWEST_TRACKERS:
+        tracked_slots = [slot for slot in tracker_slots if tracks["health"][slot] == OK]
+        if tracks["health"][head_slot] != OK or len(tracked_slots) < _FEWEST_TRACKERS:
+            return
+        if self._is_plainly_in_place(reported, head_slot, tracked_slots):
+            self.is_over = True
+        else:
             self._look(reported, tracks, head_slot)
+
+    def _is_plainly_in_place(self, reported: Frame, head_slot: int, tracker_slots: list[int]) -> bool:
+        """Return whether the head is too nearly above the trackers for a shift, which spares most starts a trial."""
+        x, _, z = reported.positions[head_slot] - reported.positions[tracker_slots].mean(axis=0)
+        is_untried = not self._reported and self._first_mend.headset == self._first_mend.trackers
+        return is_untried and math.hypot(x, z) < _ABOVE_SHARE * self._least_move_m
 
     def _look(self, reported: Frame, tracks: Records, head_slot: int) -> None:
         assert self._head

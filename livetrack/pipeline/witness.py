@@ -10,7 +10,7 @@ from livetrack.geometry.rotations import multiply, rotate
 from livetrack.pipeline.body_solver import BodySolver
 from livetrack.pipeline.presets import UNLOCKED
 from livetrack.tracking.frame import Frame
-from livetrack.tracking.gate import LOST
+from livetrack.tracking.gate import LOST, copy_of_tracks
 from livetrack.tracking.mount import Mount
 
 LOOK_INTERVAL_S = 0.1
@@ -26,7 +26,7 @@ class Witness:
 
     def look(self, frame: Frame, tracks: Records, hidden: Collection[str] = ()) -> float:
         """Solve a frame without the devices of these serial numbers, and return the cost: how unlikely that body is."""
-        tracks = tracks.copy()
+        tracks = copy_of_tracks(tracks)
         tracks["health"][[device.serial in hidden for device in frame.devices]] = LOST
         self._solver.follow(frame.devices)
         self._world_poses = self._solver.step(frame, tracks)[0].world_poses

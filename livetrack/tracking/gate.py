@@ -137,6 +137,11 @@ class Gate:
         return _judge(self.tracks, frame.samples, float(frame.time))
 
 
+def copy_of_tracks(tracks: Records) -> Records:
+    """Return a copy of the tracks. NumPy's own goes field by field, which a live tick feels."""
+    return np.frombuffer(bytearray(tracks.tobytes()), TRACK)
+
+
 @compiled
 def vouch_for(track: Record, sample: Record, expected: Vector, turned_rad: float) -> None:
     """End the doubt about a device that jumped, from its next sample on, if the solved body has it just there."""

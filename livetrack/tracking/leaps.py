@@ -64,6 +64,7 @@ LEAP = np.dtype(
         ("seen", "f8", 7),
         ("deviation_m", "f8"),
         ("deviation_rad", "f8"),
+        ("chi_square", "f8"),  # the squared miss, in σ²
     ]
 )
 
@@ -78,8 +79,13 @@ def unseen_records(count: int) -> Records:
 
 @compiled
 def follow_leaps(records: Records, samples: Records, tracks: Records, time: float) -> bool:
-    """Take in a frame's samples, and return whether any device has just leapt. `tracks` are the gate's, before it."""
+    """Take in a frame's samples, and return whether a common leap is worth looking for.
+
+    It is not if only one limb's device is off, as at a kick. `tracks` are the gate's, from the frame before.
+    """
     has_any_leapt = False
+    has_trunk_leapt = False
+    off_count = 0
     for index in range(len(records)):
         record = records[index]
         sample = samples[index]
@@ -90,7 +96,10 @@ def follow_leaps(records: Records, samples: Records, tracks: Records, time: floa
                 _follow(record, sample, elapsed_s, time)
         if time - record.leapt_at < TOGETHER_S:
             has_any_leapt = True
-    return has_any_leapt
+            has_trunk_leapt = has_trunk_leapt or not record.is_limb
+        if record.chi_square > _SUPPORT_CHI2:
+            off_count += 1
+    return has_trunk_leapt or (has_any_leapt and off_count > 1)
 
 
 @compiled
@@ -110,11 +119,13 @@ def _follow(record: Record, sample: Record, elapsed_s: float, time: float) -> No
     expected = add(last_position, scale(velocity, elapsed_s))
     expected_turn = scale(vector(record.spin), min(elapsed_s, _SWING_S))
     turn = difference(rotation, last_rotation)
+    miss_m = length(subtract(position, expected))
     miss_rad = length(subtract(turn, expected_turn))
     if time - record.leapt_at >= TOGETHER_S:
         _note_deviations(record, elapsed_s)
         store(record.expected, (*expected, *turned(last_rotation, expected_turn)))
         store(record.seen, (*position, *rotation))
+        record.chi_square = (miss_m / record.deviation_m) ** 2 + (miss_rad / record.deviation_rad) ** 2
         farthest = add(expected, scale(velocity, _TIMING_SLACK_S))
         off_path_m = length(subtract(position, nearest_on_segment(position, last_position, farthest)))
         has_moved = off_path_m > max(_LEAST_LEAP_M, _LEAP * record.deviation_m)
@@ -124,7 +135,7 @@ def _follow(record: Record, sample: Record, elapsed_s: float, time: float) -> No
             return
 
     kept = math.exp(-elapsed_s / _CALM_S)
-    record.roughness_m = max(kept * record.roughness_m, length(subtract(position, expected)))
+    record.roughness_m = max(kept * record.roughness_m, miss_m)
     record.roughness_rad = max(kept * record.roughness_rad, miss_rad)
     span_s = max(elapsed_s, _VELOCITY_S)
     store(record.velocity, add(velocity, scale(subtract(position, expected), 1.0 / span_s)))
@@ -195,7 +206,7 @@ def common_leap(records: Records, time: float) -> Leap | None:
     if abs(end[1] - start[1]) < _LEAST_LEAP_M + _HOP_M_S * unseen_s:
         end[1] = start[1]
     move = LevelMove.taking(start, end, yaw_rad)
-    supporters = int((_chi_squares(records, NO_MOVE) - _chi_squares(records, move) > _SUPPORT_CHI2).sum())
+    supporters = int((records["chi_square"] - _chi_squares(records, move) > _SUPPORT_CHI2).sum())
     if left.max() > _WORST_CHI2 or not supporters:
         return None
     return Leap(move, end, deviation_m, supporters, unseen_s)

@@ -26,6 +26,7 @@ from livetrack.tracking.leaps import (
 )
 from livetrack.tracking.roles import PROP
 
+MENDED = "shifted, and mended"  # the end of a shift's headline
 _HEADSET_KINDS = ("headset", "controller")
 _HEADSET_ROLES = ("head", "left_hand", "right_hand")
 _TRUNK_ROLES = ("head", "waist", "chest")
@@ -62,7 +63,7 @@ class Shift:
 
     @property
     def headline(self) -> str:
-        return f"{self.what.value} shifted"
+        return f"{self.what.value} {MENDED}"
 
     def describe(self) -> str:
         amount = f"{100 * self.distance_m:.0f} cm and {abs(math.degrees(self.yaw_rad)):.0f} degrees"
@@ -122,10 +123,10 @@ class ShiftWatch:
     def mended(self, frame: Frame, tracks: Records) -> Frame:
         """Take in the next frame, and return it with any shift undone. The gate's `tracks` are those of the last."""
         self.leap = None
-        has_any_leapt = follow_leaps(self._records, frame.samples, tracks, float(frame.time))
+        may_have_leapt = follow_leaps(self._records, frame.samples, tracks, float(frame.time))
         if self._unconfirmed:
             self._confirm(self._unconfirmed, frame.time)
-        elif has_any_leapt:
+        elif may_have_leapt:
             self._look_for_leap(frame.time)
         if self.mend is not self.wanted:
             self._ease(frame.time - self._time)
@@ -222,6 +223,7 @@ class ShiftWatch:
         records["leapt_at"][moved] = -np.inf
         for field in ("velocity", "spin"):
             records[field][moved] = leap.move.turned(records[field][moved])
+        records["chi_square"][moved] = 0.0
         records["expected"][moved] = leap.move.poses(records["expected"][moved])
         lost = moved & (time - records["time"] >= TOGETHER_S)  # they will be back in the new space
         records["pose"][lost] = leap.move.poses(records["pose"][lost])

@@ -16,6 +16,7 @@ from livetrack.service.voice import Voice
 from livetrack.tracking.frame import Device, Frame
 from livetrack.tracking.roles import PROP
 from livetrack.tracking.selection import DeviceChoice, RoleOverride
+from livetrack.tracking.shifts import Shift
 
 _NO_DEVICES = "No device was seen in this run, so no body was solved. livetrack devices shows what a source gives."
 
@@ -48,6 +49,11 @@ class Performer:
     def misfit(self) -> Misfit | None:
         """What is wrong with the calibration in force, if anything."""
         return self._pipeline.misfit
+
+    @property
+    def shift(self) -> Shift | None:
+        """The shift of the space that is being undone, if there is one."""
+        return self._pipeline.shift
 
     def with_roles(self, frame: Frame) -> Frame:
         """Return the run's frame with the roles that the user chose for this performer's devices."""
