@@ -7,6 +7,7 @@ from typing import Literal
 
 from livetrack.monitor.scene import Scene
 from livetrack.tracking.roles import PROP
+from livetrack.tracking.shifts import MENDED
 
 Level = Literal["quiet", "well", "prompt", "recording", "alarm"]
 _LOST_S = 0.5  # a flicker is bridged, and not worth breaking a performance for
@@ -38,8 +39,9 @@ def _alarm(scene: Scene) -> str:
         return "CONNECTION LOST"
     if scene.status and scene.status.recording == "failed":
         return "RECORDING FAILED: check the disk"
-    if scene.status and scene.status.misfit:  # which may be why a device seems lost
-        return f"MISFIT: {scene.status.misfit}"
+    misfit = scene.status.misfit if scene.status else ""
+    if misfit and not misfit.endswith(MENDED):  # which may be why a device seems lost
+        return f"MISFIT: {misfit}"
     lost = [
         device.role.replace("_", " ")
         for device in scene.devices.values()
@@ -47,7 +49,9 @@ def _alarm(scene: Scene) -> str:
     ]
     if len(lost) > _MOST_NAMED:
         return f"LOST: {len(lost)} trackers"
-    return f"LOST: {', '.join(lost)}" if lost else ""
+    if lost:
+        return f"LOST: {', '.join(lost)}"
+    return f"SHIFT: {misfit}" if misfit else ""
 
 
 def main_headline(scene: Scene | None, others: Sequence[Scene] = ()) -> Headline:

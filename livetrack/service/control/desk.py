@@ -220,5 +220,6 @@ class Desk:
         recording = f"{_RECORDING_STATES[self._recording.state]} {self._recording.stem or ''}".strip()
         prompts = [self._prompt(), *(performer.routine.prompt for performer in self._performers)]
         misfits = [f"MISFIT: {each.misfit.headline}" for each in self._performers if each.misfit]
-        calibration = next(filter(None, prompts + misfits), "Calibrated")
+        shifts = [f"SHIFT: {each.shift.headline}" for each in self._performers if each.shift]
+        calibration = next(filter(None, prompts + misfits + shifts), "Calibrated")
         return f"{recording}. {calibration}. Filters: {', '.join(self._filters.describe()) or 'none'}."
