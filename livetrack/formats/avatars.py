@@ -12,7 +12,6 @@ from livetrack.body.motion import Motion
 from livetrack.body.rigs.hinges import HINGED_LIMBS
 from livetrack.body.rigs.rig import Hints
 from livetrack.body.rigs.telling import as_warnings, how_it_was_read, refusal
-from livetrack.body.rigs.wording import listed
 from livetrack.errors import LivetrackError
 from livetrack.formats.bvh.channels import channel_axes, in_one_order, save_motion, with_channels
 from livetrack.formats.bvh.humanoid_clip import humanoid_clip
@@ -22,6 +21,7 @@ from livetrack.formats.gltf.avatar import GltfAvatar, UnfitAvatar, gltf_avatar
 from livetrack.formats.gltf.glb import read_glb, refuse_other_formats
 from livetrack.formats.kinds import require_kind
 from livetrack.geometry.rotations import inverse, rotate
+from livetrack.printable import listed
 
 _SHIFTS = ["xposition", "yposition", "zposition"]
 _TURNS = ["zrotation", "xrotation", "yrotation"]

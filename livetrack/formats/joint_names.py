@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from livetrack.body.rigs.wording import listed
+from livetrack.printable import listed
 
 
 def distinct(names: Sequence[str], separator: str, taken: Iterable[str] = ()) -> tuple[str, ...]:

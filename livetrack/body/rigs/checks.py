@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from livetrack.body import human_limits
 from livetrack.body.humanoid import SIDES
 from livetrack.body.rigs import names
 from livetrack.body.rigs.hinges import HINGED_LIMBS
@@ -11,13 +12,11 @@ from livetrack.body.rigs.limb_joints import LEAST_BONE_RATIO
 from livetrack.body.rigs.matching import missing_bones
 from livetrack.body.rigs.sides import are_arms_crossed, facing_of
 from livetrack.body.rigs.tree import Tree
-from livetrack.body.rigs.wording import listed, mapping_line
+from livetrack.body.rigs.wording import mapping_line
 from livetrack.errors import LivetrackError
 from livetrack.geometry.rotations import inverse, multiply, to_rotation_vector
+from livetrack.printable import listed
 
-_PERSONS_STATURE_M = (0.9, 2.3)
-_ARM_PER_LEG = (0.42, 1.0)  # people have about 0.63
-_FASTEST_M_S = 13.0  # a sprinter's best is 12.4
 _LEAST_TURN_RAD = np.radians(3.0)  # of a joint that counts as moving
 _MOST_STRETCH_M = 0.04  # of one bone of a limb
 
@@ -124,7 +123,7 @@ def doubts_of_lost_motion(tree: Tree, joints: Mapping[str, int], extras: list[in
 def doubts_of_a_person(tree: Tree, joints: Mapping[str, int], stature_m: float, adult_unit_m: float) -> list[str]:
     """Return the ways in which a clip's performer is unlike a person. `adult_unit_m` would make them an adult."""
     doubts = []
-    shortest_m, tallest_m = _PERSONS_STATURE_M
+    shortest_m, tallest_m = human_limits.STATURES_M
     if not shortest_m < stature_m < tallest_m:
         doubts.append(
             f"it is {stature_m:.2f} m tall, which no performer is, so all its distances are in doubt. "
@@ -134,7 +133,7 @@ def doubts_of_a_person(tree: Tree, joints: Mapping[str, int], stature_m: float, 
         tree.distance_m(joints[limb.upper], joints[limb.lower]) + tree.distance_m(joints[limb.lower], joints[limb.end])
         for limb in HINGED_LIMBS
     )
-    least, most = _ARM_PER_LEG
+    least, most = human_limits.ARM_PER_LEG
     if not least < arm_m / leg_m < most:
         doubts.append(
             f"its arms are {arm_m / leg_m:.0%} as long as its legs, as no person's are. "
@@ -145,7 +144,7 @@ def doubts_of_a_person(tree: Tree, joints: Mapping[str, int], stature_m: float, 
 
 def doubts_of_speed(tree: Tree, hips: int) -> list[str]:
     steps_m = np.linalg.norm(np.diff(tree.positions[:, hips], axis=0), axis=-1)
-    if len(steps_m) < 5 or (speed_m_s := np.median(steps_m) / tree.step_s) < _FASTEST_M_S:
+    if len(steps_m) < 5 or (speed_m_s := np.median(steps_m) / tree.step_s) < human_limits.FASTEST_M_S:
         return []
     return [
         f"it travels at {speed_m_s:.0f} m/s, which nobody can. Check its Frame Time, and that its root's positions "

@@ -8,6 +8,7 @@ import numpy as np
 
 from livetrack.arrays import Floats
 from livetrack.body import guessing
+from livetrack.body.human_limits import ADULT_STATURES_M
 from livetrack.body.humanoid import BONES, PARENTS, humanoid
 from livetrack.body.kinematics import local_rotations_of
 from livetrack.body.limbs import END_OF_BONE, HIPS, LEGS
@@ -19,17 +20,16 @@ from livetrack.body.rigs.placing import guess_up_axis, unit_of_body
 from livetrack.body.rigs.proportions import body_at_rest, stature_of
 from livetrack.body.rigs.tpose import Axes, find_axes, swung
 from livetrack.body.rigs.tree import TIP, Tree
-from livetrack.body.rigs.wording import listed
 from livetrack.body.skeleton import Skeleton
 from livetrack.errors import LivetrackError
 from livetrack.geometry.axes import y_up_points, y_up_rotation
 from livetrack.geometry.quaternions import IDENTITY
 from livetrack.geometry.rotations import from_rotation_vector, inverse, multiply, rotate, unit_length
+from livetrack.printable import listed
 
 _OWN_UNIT_M = 0.01
 _OWN_HEIGHTS_M = (0.8, 2.6)  # from the toes to the head's joint; an adult in inches would be less
 _ADULT_M = 1.75
-_LIKELY_STATURES_M = (1.35, 2.15)  # outside of which a guessed unit is guessed again
 _USABLE_STATURES_M = (0.1, 20.0)
 _SHORTEST_AIMED_M = 0.03
 _LOOSEST_HINGE = 0.2  # the RMS sine of a limb's bend out of its plane
@@ -202,7 +202,7 @@ def find_rig(motion: Motion, hints: Hints, stated_unit_m: float | None = None) -
     stature_units = stature_of(humanoid(rest)) / scale
     if not stature_units > 0.0:
         raise LivetrackError("Its head is below its feet. Name the right joints under [bones] in a mapping file.")
-    is_likely = _LIKELY_STATURES_M[0] < scale * stature_units < _LIKELY_STATURES_M[1]
+    is_likely = ADULT_STATURES_M[0] < scale * stature_units < ADULT_STATURES_M[1]
     guessed_unit_m = scale if is_likely else guessing.unit_near(_ADULT_M / stature_units)
     unit_m = _unit_m(hints, stated_unit_m, guessed_unit_m, stature_units)
     extras = checks.moving_extras(tree, joints)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from livetrack.body.guessing import is_usual_unit
 from livetrack.body.rigs.rig import Hints, Rig
-from livetrack.body.rigs.wording import listed
 from livetrack.errors import LivetrackError
+from livetrack.printable import listed
 
 
 def how_it_was_read(path: Path, rig: Rig, hints: Hints, mapping_option: str) -> str:

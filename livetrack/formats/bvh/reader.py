@@ -11,7 +11,6 @@ import numpy as np
 from livetrack import limits
 from livetrack.arrays import Floats
 from livetrack.body.motion import Motion, Pose
-from livetrack.body.rigs.wording import listed
 from livetrack.body.skeleton import Skeleton
 from livetrack.errors import LivetrackError
 from livetrack.formats.bvh.hierarchy import LARGEST_NUMBER, Joint, parse_hierarchy
@@ -20,6 +19,7 @@ from livetrack.formats.kinds import require_kind
 from livetrack.formats.text import read_names_and_numbers
 from livetrack.geometry.quaternions import IDENTITY
 from livetrack.geometry.rotations import from_euler
+from livetrack.printable import listed
 from livetrack.progress import Progress, counted, ignore_progress, part_of_work
 
 _MOTION = re.compile(r"\bMOTION\s++(?=Frames)", re.IGNORECASE)
