@@ -167,6 +167,7 @@ def curves(
     from livetrack.formats.documents.mapping_toml import load_mapping
     from livetrack.formats.kinds import kind_of
     from livetrack.formats.recordings import Recording
+    from livetrack.offline.damage import check_replacement
     from livetrack.offline.route import Route
     from livetrack.offline.solve import SolveOptions
     from livetrack.pipeline.presets import preset_named
@@ -190,6 +191,7 @@ def curves(
         else:
             options.refuse("a recording has no rig", mapping=mapping)
             recording = Recording(path, options.parse_roles(role), reporter.reading(path), log)
+            check_replacement(recording, output)
             person = person_from_flags(profile, height, calibration)
             # The table itself says where the faults were.
             route = Route(

@@ -105,8 +105,7 @@ def retarget(
             if kind_of(path) == "bvh":
                 return clip_performance(path, load_mapping(mapping), how.filters, fps, reporter.say)
             recording = Recording(path, options.parse_roles(role), reporter.reading(path), log)
-            if its_output.suffix.lower() == ".bvh":
-                check_replacement(recording, its_output)
+            check_replacement(recording, its_output)
             return Route(how, reporter.say, calibration, person=person).performance(recording)
 
         def results() -> Iterator[tuple[Path, Performance]]:

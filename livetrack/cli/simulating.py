@@ -54,6 +54,7 @@ def simulate(
     from livetrack.formats.documents.model_toml import load_model
     from livetrack.formats.kinds import kind_of
     from livetrack.formats.recordings import Recording
+    from livetrack.offline.damage import check_replacement
     from livetrack.offline.simulate import calibration_beside, simulate_clip, simulate_recording, write_simulation
     from livetrack.simulation.models import stages_of_flags
 
@@ -74,9 +75,9 @@ def simulate(
             simulation = simulate_clip(clip.standing(), worn, hardware, seed)
         else:
             options.refuse("a recording has its devices already", layout=layout, mapping=mapping, truth=truth)
-            simulation = simulate_recording(
-                Recording(path, {}, reporter.reading(path), log), hardware, seed, reporter.say
-            )
+            recording = Recording(path, {}, reporter.reading(path), log)
+            check_replacement(recording, output)
+            simulation = simulate_recording(recording, hardware, seed, reporter.say)
         overridden = simulation.model.overridden(stages_of_flags(latency_ms, rate, drift_mm_s, noise_mm))
         written = write_simulation(
             replace(simulation, model=overridden), output, truth, f"simulate:{path}", reporter.say, rotation_order

@@ -439,6 +439,19 @@ def test_position_channels_that_are_measured_from_the_offsets_are_added_to_them(
     check_motion(clip, figure)
 
 
+def test_a_first_row_of_zeros_does_not_double_the_bones():
+    figure = replace(person(), shifts=dict.fromkeys(person().tree, np.zeros((FRAMES, 3))) | person().shifts)
+    head, _, rows = figure.bvh_text().partition("Frame Time: 0.04\n")
+    values = np.loadtxt(rows.splitlines())
+    values[0] = 0.0
+    np.savetxt("zeros.bvh", values, header=f"{head}Frame Time: 0.04", comments="")
+    bvh = read_bvh(Path("zeros.bvh"))
+    truth = np.stack([figure.positions()[key] for key in figure.tree], axis=1)
+    assert_allclose(bvh.motion.world_poses()[0][1:] / 100, truth[1:], atol=1e-4)
+    clip = read_humanoid_clip(Path("zeros.bvh"))
+    assert clip.rig.metres_per_unit == 0.01 and clip.warnings == []
+
+
 def test_a_gltf_that_was_exported_with_z_up_is_stood_on_the_floor():
     livetrack("retarget", person().bvh(), "--avatar", replace(person(), axes=Z_UP).glb(), "-o", "out.glb")
     at = gltf_positions(Path("out.glb"), FRAMES)

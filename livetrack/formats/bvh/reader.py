@@ -194,7 +194,8 @@ def _are_positions_shifts(joints: list[Joint], motion: Motion) -> bool:
     ]
     if len(shifting) < _FEWEST_SHIFTING_JOINTS or not len(motion):
         return False
-    shares = np.linalg.norm(motion.translations[0, shifting], axis=1) / lengths[shifting]
+    # Over the whole clip, since a first row of zeros may come before positions that replace the offsets.
+    shares = np.linalg.norm(motion.sampled().translations[:, shifting], axis=-1) / lengths[shifting]
     return bool(np.median(shares) < _COLLAPSED_SHARE)
 
 
