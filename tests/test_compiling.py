@@ -5,9 +5,12 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
+import numba
 import pytest
+from packaging.requirements import Requirement
 
 from livetrack.compiling import imported_files
 from tests.support import ROOT
@@ -24,6 +27,12 @@ def test_imports_are_found_as_python_parses_them():
                 names |= {each.name for each in node.names}
         files = {ROOT / (name.replace(".", "/") + end) for name in names for end in (".py", "/__init__.py")}
         assert imported_files(path) == {file for file in files if file.is_file()}, path
+
+
+def test_numba_is_capped_since_its_cache_is_private():
+    dependencies = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
+    (allowed,) = (each.specifier for each in map(Requirement, dependencies) if each.name == "numba")
+    assert numba.__version__ in allowed and any(limit.operator == "<" for limit in allowed)
 
 
 @pytest.mark.slow

@@ -7,27 +7,34 @@ from livetrack.errors import LivetrackError
 from livetrack.formats.bvh.reader import read_bvh
 from livetrack.formats.recordings import Recording
 
-_BRIDGEABLE_S = 2.0  # what one lost block can cost; a solve that bridges more is no stand-in for a whole one
-_ROUNDING_FRAMES = 1.5  # by which a BVH may outlast its take, as each of its ends is at the nearest frame
+_CRASH_S = 0.5  # by which the BVH of a run that crashed may outlast its take
 _SAME_TIME_S = 0.002  # the rows of a list of faults are rounded to milliseconds
 
 
 def check_replacement(recording: Recording, output: Path) -> None:
-    """Refuse to put what is left of a damaged take in the place of a BVH that holds more."""
-    damage = recording.provenance.damage if output.exists() else None
+    """Refuse to put what is left of a damaged take in the place of a file that may hold more.
+
+    A take that lacks frames replaces nothing. One that just stops may be all that a crash left, or a part of a longer
+    one. It replaces only a BVH that shows that it was no longer.
+    """
+    damage = recording.provenance.damage if output.is_file() and output.stat().st_size else None
     if not (damage and damage.losses):
         return
+    if damage.just_stops and _is_a_bvh_within(output, damage.duration_s + _CRASH_S):
+        return
+    raise LivetrackError(
+        f"{output} was not replaced, since it may hold more than is left of {recording.path}, which was cut short or "
+        f"damaged. MISSING: {damage.missing()}. Give -o another name, or move {output} away first."
+    )
+
+
+def _is_a_bvh_within(path: Path, longest_s: float) -> bool:
+    """Return whether a file is a BVH that can be read whole, and that lasts no longer than this."""
     try:
-        motion = read_bvh(output).motion
+        bvh = read_bvh(path)
     except LivetrackError:
-        return  # it holds no motion to lose
-    length_s = motion.duration_s - _ROUNDING_FRAMES * motion.frame_time_s
-    left_s = damage.duration_s - damage.bridged_s
-    if length_s > min(damage.duration_s, left_s + _BRIDGEABLE_S):
-        raise LivetrackError(
-            f"{output} was not replaced: it holds {motion.duration_s:.2f} s, and {recording.path} is damaged and has "
-            f"only {left_s:.2f} s left. MISSING: {damage.missing()}. To solve what is left, give -o another name."
-        )
+        return False
+    return bvh.motion.duration_s <= longest_s
 
 
 def with_damage(faults: list[dict[str, Any]], recording: Recording) -> list[dict[str, Any]]:

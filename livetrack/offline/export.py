@@ -7,6 +7,7 @@ from livetrack.formats.bvh.channels import save_motion
 from livetrack.formats.bvh.reader import read_bvh
 from livetrack.formats.logs.tracker_csv import write_csv
 from livetrack.formats.recordings import Recording
+from livetrack.offline.damage import check_replacement
 from livetrack.progress import Say
 
 
@@ -16,6 +17,7 @@ def export_csv(recording: Recording, output: Path, warn: Say) -> int:
     The roles are those of a take's last calibration, since CSV has no other place for it. The first row needs them,
     so the take is read twice.
     """
+    check_replacement(recording, output)
     provenance = recording.provenance
     for warning in provenance.warnings:
         warn(warning)

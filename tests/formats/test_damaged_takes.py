@@ -180,9 +180,10 @@ def test_a_released_take_that_lost_its_devices_names_them_from_its_tpose(calibra
         )
         for frame in frames[:450]
     ]
-    found, _ = read(damaged(released_take(frames, calibration, calibrated_at), 0, "zeroed", 2000))
+    found, take = read(damaged(released_take(frames, calibration, calibrated_at), 0, "zeroed", 2000))
     named = [device.serial if is_in_tpose else f"unknown-{slot}" for slot, device in enumerate(devices[:6], start=1)]
     assert [device.serial for device in found[0].devices] == [*named, "unknown-7"]
+    assert any(f"{', '.join(named)} were told apart" in warning for warning in take.warnings) == is_in_tpose
 
 
 def test_a_device_that_joined_a_released_take_in_the_damage_is_named_by_a_later_list():

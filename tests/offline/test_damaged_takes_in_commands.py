@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 from numpy.testing import assert_allclose
 
-from testkit.damaged_takes import damaged, write_take
+from livetrack.formats.take.writer import TakeWriter
+from testkit.damaged_takes import STARTED, damaged, write_take
 from tests.support import ROOT, bvh_positions, demo, livetrack
 
 
@@ -30,20 +31,67 @@ def test_each_command_tells_of_the_same_gap(whole):
     words = f"MISSING: {gap['start_s']:.2f} to {gap['end_s']:.2f} s"
     assert words in livetrack("run", "--source", "replay:take.mcap", "--speed", 100).stdout
     before = bvh_positions("whole.bvh")
-    assert words in livetrack("solve", "take.mcap", "-o", "whole.bvh", "--overwrite").stderr
-    after = bvh_positions("whole.bvh")
+    assert words in livetrack("solve", "take.mcap", "-o", "left.bvh").stderr
+    after = bvh_positions("left.bvh")
     assert len(after) == len(before)
     assert_allclose(after[:100], before[:100], atol=1e-6)
     assert_allclose(after[-1], before[-1], atol=0.05)
 
 
-@pytest.mark.parametrize(("start", "share"), [(0.0, 0.3), (0.3, 1.0), (0.1, 0.7)])
+@pytest.mark.parametrize(("start", "share"), [(0.0, 0.3), (0.3, 1.0), (0.1, 0.7), (0.5, 0.02)])
 def test_a_fuller_bvh_is_not_replaced_and_the_remedy_works(whole, start, share):
     Path("take.mcap").write_bytes(damaged(whole, int(start * len(whole)), "zeroed", int(share * len(whole))))
     before = Path("whole.bvh").read_bytes()
     said = livetrack("solve", "take.mcap", "-o", "whole.bvh", "--overwrite", code=2).stderr
     assert "MISSING" in said and "another name" in said and Path("whole.bvh").read_bytes() == before
     assert "MISSING" in livetrack("solve", "take.mcap", "-o", "left.bvh").stderr
+
+
+def test_a_stub_does_not_replace_a_bvh_that_is_damaged_too(whole):
+    Path("take.mcap").write_bytes(whole[: len(whole) // 4])
+    bvh = Path("whole.bvh").read_bytes()
+    for offset in (0, len(bvh) // 20, len(bvh) // 2):
+        Path("whole.bvh").write_bytes(damaged(bvh, offset, "zeroed"))
+        assert "may hold more" in livetrack("solve", "take.mcap", "-o", "whole.bvh", "--overwrite", code=2).stderr
+        assert Path("whole.bvh").read_bytes() == damaged(bvh, offset, "zeroed")
+
+
+@pytest.mark.parametrize("command", ["export out.csv", "retarget out.glb", "simulate out.mcap", "curves out.csv"])
+def test_no_format_is_replaced_by_a_stub_and_moving_it_away_works(command):
+    name, output = command.split()
+    calibration, frames = demo()
+    data = write_take(Path("take.mcap"), frames[:181], calibration)
+    livetrack(name, "take.mcap", "-o", output)
+    before = Path(output).read_bytes()
+    for left in (data[: len(data) // 2], damaged(data, len(data) // 2, "zeroed")):
+        Path("take.mcap").write_bytes(left)
+        assert f"move {output} away" in livetrack(name, "take.mcap", "-o", output, "--overwrite", code=2).stderr
+        assert Path(output).read_bytes() == before
+    Path(output).rename("kept")
+    assert "MISSING" in livetrack(name, "take.mcap", "-o", output, "--overwrite").stderr
+
+
+def test_a_take_that_a_crash_ended_replaces_the_bvh_of_its_run():
+    calibration, frames = demo()
+    writer = TakeWriter(Path("take.mcap"), "test", STARTED)
+    writer.add_calibration(calibration)
+    for frame in frames[:120]:
+        writer.add_frame(frame)
+        if frame is frames[100]:
+            writer.flush()
+            Path("crashed.mcap").write_bytes(Path("take.mcap").read_bytes())
+    writer.close()
+    livetrack("solve", "take.mcap", "-o", "take.bvh")
+    for _ in range(2):
+        livetrack("solve", "crashed.mcap", "-o", "take.bvh", "--overwrite")
+        assert len(bvh_positions("take.bvh")) == round(100 / 90 * 60) + 1
+
+
+def test_a_take_that_lacks_only_the_end_of_its_index_replaces_anything(whole):
+    Path("take.mcap").write_bytes(whole[:-100])
+    Path("out.csv").write_text("earlier")
+    assert "no frame is missing" in livetrack("export", "take.mcap", "-o", "out.csv", "--overwrite").stderr
+    assert Path("out.csv").read_text().count("\n") == 1 + 6 * 361
 
 
 def test_a_released_take_without_its_first_block_is_solved_from_its_tpose():

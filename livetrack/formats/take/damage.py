@@ -1,15 +1,14 @@
 """What a damaged take lacks, and when."""
 
-import math
 from dataclasses import dataclass
 from pathlib import Path
 
 from livetrack.formats.take.entries import Message, Totals
+from livetrack.formats.take.succession import SAME_TIME_S, Succession
 from livetrack.limits import LONGEST_S
 
-_SAME_TIME_S = 1e-4  # the metadata's clock is rounded to microseconds, and no two frames are this close
 _LONGEST_USUAL_STEP = 1.5  # of the mean step between frames
-_LEAST_BYTES_A_SECOND = 500  # of any take; damage accounts for no more time than its size could have held
+_SPARSEST_BYTES_A_SECOND = 500  # of any take; damage accounts for no more time than its size could have held
 _MOST_LOSSES_NAMED = 5
 
 
@@ -39,12 +38,9 @@ class Damage:
     duration_s: float  # from the first frame that is left to the last
 
     @property
-    def bridged_s(self) -> float:
-        """The time that is lost between the first frame and the last."""
-        spells = ((loss.start_s or 0.0, loss.end_s or 0.0) for loss in self.losses)
-        return sum(
-            end_s - start_s for start_s, end_s in spells if start_s >= 0.0 and start_s < end_s <= self.duration_s
-        )
+    def just_stops(self) -> bool:
+        """Whether the take has no proper end, as after a crash, and no frame is known to be lost."""
+        return self.losses == (Loss(self.duration_s, None),)
 
     def missing(self) -> str:
         """Return the losses in words."""
@@ -73,15 +69,17 @@ class DamageTally:
         self.first_time = 0.0
         self.excused_s = 0.0  # how much of the time since then the size of the damage accounts for
         self.totals: Totals | None = None
+        self.kept = Succession()
         self._losses: list[Loss] = []
         self._lost_s = 0.0
-        self._count = 0
-        self._last = Message("", 0, 0, b"")
-        self._last_time = 0.0
         self._skipped_bytes: int | None = None  # since the last frame, if there has been damage
         self._has_dropped_a_frame = False  # since the last that was kept
         self._has_data_ended = False
-        self._do_clocks_agree = True
+
+    @property
+    def is_after_damage(self) -> bool:
+        """Whether there has been damage since the last frame."""
+        return self._skipped_bytes is not None
 
     def skip(self, size: int) -> None:
         self.is_damaged = True
@@ -91,44 +89,23 @@ class DamageTally:
     def end_data(self) -> None:
         self._has_data_ended = True
 
-    def is_of_another_take(self, message: Message) -> bool:
-        """Return whether a message after damage is from before the last frame, or from too long after it."""
-        if self._skipped_bytes is None or self._count < 2 or not self._do_clocks_agree:
-            return False
-        return not 0.0 <= (message.wall_ns - self._last.wall_ns) / 1e9 <= LONGEST_S
-
     def drop_frame(self) -> None:
         """Note a frame that is whole, and cannot be used."""
         self._has_dropped_a_frame = True
 
-    def is_astray(self, message: Message, time: float) -> bool:
-        """Return whether a frame cannot be the next: a copy of an earlier block, or a block of another take."""
-        if not self._count:
-            return False
-        is_after_damage = self._skipped_bytes is not None
-        if is_after_damage and self._count > 1 and self._do_clocks_agree and not self._keeps_time(message, time):
-            return True
-        return not self._last_time <= time < math.inf or (
-            is_after_damage and 0 < message.sequence <= self._last.sequence
-        )
-
     def add_frame(self, message: Message, time: float) -> None:
-        if not self._count:
+        if not self.kept.count:
             self.first_wall_ns = message.wall_ns
             self.first_time = time
             self.has_lost_its_start = self.is_damaged and message.sequence != 1
-        else:
-            self._do_clocks_agree = self._do_clocks_agree and self._keeps_time(message, time)
-            if self._are_frames_lost_before(message, time):
-                self.is_damaged = True
-                self._losses.append(Loss(self._last_time - self.first_time, time - self.first_time))
-                gap_s = time - self._last_time
-                self._lost_s += gap_s
-                # In whole seconds and less than all, so that rounding cannot make the time that is left go back.
-                self.excused_s += max(min(int(gap_s) - 1, (self._skipped_bytes or 0) // _LEAST_BYTES_A_SECOND), 0)
-        self._count += 1
-        self._last = message
-        self._last_time = time
+        elif self._are_frames_lost_before(message, time):
+            self.is_damaged = True
+            self._losses.append(Loss(self.kept.last_time - self.first_time, time - self.first_time))
+            gap_s = time - self.kept.last_time
+            self._lost_s += gap_s
+            # In whole seconds and less than all, so that rounding cannot make the time that is left go back.
+            self.excused_s += max(min(int(gap_s) - 1, (self._skipped_bytes or 0) // _SPARSEST_BYTES_A_SECOND), 0)
+        self.kept.add(message, time)
         self._skipped_bytes = None
         self._has_dropped_a_frame = False
         self._has_data_ended = False
@@ -139,39 +116,36 @@ class DamageTally:
             return None
         if self.first_wall_ns is None:
             return Damage((Loss(0.0, None),), 0.0)
-        duration_s = self._last_time - self.first_time
+        duration_s = self.kept.last_time - self.first_time
         totals = self._believable_totals()
         losses = list(self._losses)
         if self.has_lost_its_start:
             started_ns = totals.first_wall_ns if totals else started_ns
             before_s = None if started_ns is None else (self.first_wall_ns - started_ns) / 1e9
-            if before_s is None or before_s > _SAME_TIME_S:
+            if before_s is None or before_s > SAME_TIME_S:
                 losses.insert(0, Loss(before_s and -before_s, 0.0))
-        if self._skipped_bytes is not None:
+        if self.is_after_damage:
             after_s = None
             if totals and not self._has_dropped_a_frame:
-                after_s = (totals.last_wall_ns - self._last.wall_ns) / 1e9
-            if after_s is None or after_s > _SAME_TIME_S:
+                after_s = (totals.last_wall_ns - self.kept.last.wall_ns) / 1e9
+            if after_s is None or after_s > SAME_TIME_S:
                 losses.append(Loss(duration_s, after_s and duration_s + after_s))
         return Damage(tuple(losses), duration_s)
 
-    def _keeps_time(self, message: Message, time: float) -> bool:
-        """Return whether the wall clock and the frames' own have gone on alike since the last frame, as in one take."""
-        return abs((message.wall_ns - self._last.wall_ns) / 1e9 - (time - self._last_time)) < _SAME_TIME_S
-
     def _are_frames_lost_before(self, message: Message, time: float) -> bool:
-        if message.sequence and self._last.sequence:
-            return message.sequence > self._last.sequence + 1
-        if self._skipped_bytes is None:
+        if message.sequence and self.kept.last.sequence:
+            return message.sequence > self.kept.last.sequence + 1
+        if not self.is_after_damage:
             return False
-        # Older takes do not number their frames.
-        mean_step_s = (self._last_time - self.first_time - self._lost_s) / max(self._count - 1 - len(self._losses), 1)
-        return time - self._last_time > _LONGEST_USUAL_STEP * mean_step_s
+        # A take without a recap does not number its frames.
+        step_count = max(self.kept.count - 1 - len(self._losses), 1)
+        mean_step_s = (self.kept.last_time - self.first_time - self._lost_s) / step_count
+        return time - self.kept.last_time > _LONGEST_USUAL_STEP * mean_step_s
 
     def _believable_totals(self) -> Totals | None:
         """Return the summary's totals if they enclose the frames that were read."""
         totals = self.totals
         if totals is None or self.first_wall_ns is None:
             return None
-        is_around = totals.first_wall_ns <= self.first_wall_ns and self._last.wall_ns <= totals.last_wall_ns
+        is_around = totals.first_wall_ns <= self.first_wall_ns and self.kept.last.wall_ns <= totals.last_wall_ns
         return totals if is_around and (totals.last_wall_ns - totals.first_wall_ns) / 1e9 <= LONGEST_S else None

@@ -21,7 +21,7 @@ _JSON_KEYS = ("filters", "model_json")  # of the metadata
 
 class Message(NamedTuple):
     topic: str
-    sequence: int  # a frame's number, from 1; in older takes, 0
+    sequence: int  # a frame's number, from 1; in a take without a recap, 0
     wall_ns: int
     data: bytes
 

@@ -1,4 +1,4 @@
-"""Naming the devices of an older take, which lists them only as they change, when damage has taken that list.
+"""Naming the devices of a take without a recap, which lists them only as they change, when that list is lost.
 
 A source only ever adds to its devices, so the start of any later list serves. Failing that, a calibration names them.
 """
@@ -6,6 +6,7 @@ A source only ever adds to its devices, so the start of any later list serves. F
 import json
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +23,11 @@ Devices = tuple[Device, ...]
 _FARTHEST_M = 0.2  # between a device in a T-pose and its place on the rest pose, whose legs are closer together
 _MOST_TILT_RAD = np.radians(30.0)  # of a bone in a T-pose, from its rest pose
 _MOST_CALIBRATIONS_TRIED = 4
+
+
+class Lists(NamedTuple):
+    listed: list[Devices]  # as the take still holds them
+    posed: list[Devices]  # guessed from the T-poses of its calibrations
 
 
 def stand_in(slot: int) -> Device:
@@ -54,8 +60,8 @@ def _devices_in_tpose(samples: Records, calibration: Calibration) -> Devices:
     return ()
 
 
-def surviving_lists(path: Path) -> list[Devices]:
-    """Return the lists of devices that a take still holds, and after them those that its calibrations show."""
+def surviving_lists(path: Path) -> Lists:
+    """Return all that a take still tells of its devices."""
     listed: list[Devices] = []
     posed: list[Devices] = []
     last_frame = b""
@@ -69,7 +75,7 @@ def surviving_lists(path: Path) -> list[Devices]:
                 elif message.topic == schema.CALIBRATION and len(posed) < _MOST_CALIBRATIONS_TRIED:
                     _, samples = decode_frame(last_frame)
                     posed.append(_devices_in_tpose(samples, calibration_from_json(json.loads(message.data), path)))
-    return listed + posed
+    return Lists(listed, posed)
 
 
 def completed(known: Devices, count: int, lists: list[Devices]) -> Devices:

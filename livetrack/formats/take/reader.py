@@ -45,8 +45,9 @@ class TakeReader:
         self.damage: Damage | None = None  # known at the end
         self._calibration_json: Any = None
         self._devices: tuple[Device, ...] = ()
-        self._device_lists: list[tuple[Device, ...]] | None = None  # looked for only if a list is lost
+        self._device_lists: lost_devices.Lists | None = None  # looked for only if a list is lost
         self._stand_ins: dict[str, None] = {}  # the serial numbers that were made up, in order
+        self._placed: dict[str, None] = {}  # and those that were guessed from a T-pose
         self._span = Span()
         self._tally = DamageTally()
 
@@ -55,6 +56,11 @@ class TakeReader:
         if not self.damage:
             return []
         warnings = [self.damage.describe(self.path)]
+        if self._placed:
+            warnings.append(
+                f"The damage took the list of devices, so {', '.join(self._placed)} were told apart by where they "
+                "stood in the T-pose. If that is wrong, export the take and correct them in the CSV."
+            )
         if self._stand_ins:
             warnings.append(
                 f"The damage took the serial numbers of the devices that are now {', '.join(self._stand_ins)}. A "
@@ -112,7 +118,7 @@ class TakeReader:
         try:
             if message.topic == schema.FRAMES:
                 return self._frame(message)
-            if not self._tally.is_of_another_take(message):
+            if not (self._tally.is_after_damage and self._tally.kept.is_of_another_take(message)):
                 self._note(message)
         except MALFORMED:
             self._tally.skip(len(message.data))
@@ -132,7 +138,7 @@ class TakeReader:
 
     def _frame(self, message: Message) -> Frame:
         time, samples = decode_frame(message.data)
-        if self._tally.is_astray(message, time):
+        if self._tally.kept.is_astray(message, time, self._tally.is_after_damage):
             self._tally.drop_frame()
             raise ValueError("the frame is out of its place")
         if len(samples) != len(self._devices):
@@ -149,10 +155,14 @@ class TakeReader:
             raise ValueError("the frame is not of the listed devices")
         if self._device_lists is None:
             self._device_lists = lost_devices.surviving_lists(self.path)
-        self._devices = lost_devices.completed(self._devices, count, self._device_lists)
+        listed, posed = self._device_lists
+        certain = lost_devices.completed(self._devices, count, listed)
+        self._devices = lost_devices.completed(self._devices, count, listed + posed)
         for slot, device in enumerate(self._devices):
             if device == lost_devices.stand_in(slot):
                 self._stand_ins[device.serial] = None
+            elif device != certain[slot]:
+                self._placed[device.serial] = None
 
     def _note(self, message: Message) -> None:
         match message.topic:
