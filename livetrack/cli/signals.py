@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
-from livetrack.formats.files import remove_drafts
+from livetrack.formats.drafts import remove_drafts
 
 _PATIENCE_S = 5.0  # an impatient second Ctrl-C must not cut the files short
 

@@ -189,7 +189,7 @@ def calibrate(
     Or: livetrack calibrate recordings/take1.mcap --profile Anna
     """
     from livetrack.calibration.same_person import on_own_body
-    from livetrack.formats.documents.calibration_json import save_calibration
+    from livetrack.formats.documents.calibration_json import write_calibration_json
     from livetrack.offline.calibrate import choose_calibration, fit_to_recordings
     from livetrack.offline.profiles import offer_of_better_body, open_profile, person_of, teach_profile
 
@@ -205,14 +205,14 @@ def calibrate(
         chosen = [choose_calibration(it, calibration, recalibrate, reporter.say, person) for it in recordings]
         reporter.begin("Fitting the body to")
         if profile is None:
-            save_calibration((fit_to_recordings(recordings, chosen, reporter.say) if fit else chosen)[-1], output)
+            write_calibration_json((fit_to_recordings(recordings, chosen, reporter.say) if fit else chosen)[-1], output)
         else:
             taught = teach_profile(profile, person, list(zip(recordings, chosen, strict=True)), fit, reporter.say)
             if output != _NO_OUTPUT:
                 last = [on_own_body(chosen[-1], taught.in_use)]
                 if fit:
                     last = fit_to_recordings(recordings[-1:], last, reporter.say, keep_body=True)
-                save_calibration(last[0], output)
+                write_calibration_json(last[0], output)
     if taught:
         print(f"Takes that the profile {taught.name} has learned from: {len(taught.takes)}.")
         print(offer_of_better_body(taught) or "It has no clearly better body than the one in use.")

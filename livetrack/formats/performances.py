@@ -22,8 +22,8 @@ def _save_bvh(
 ) -> list[Path]:
     """Write the actor, and each prop in a file beside it, since most readers take one skeleton a file."""
     beside = prop_paths(path, performance.props)
-    for prop_path in beside.values():
-        check_output(prop_path, ".bvh", overwrite)
+    for each in (path, *beside.values()):  # in a batch, an earlier take's prop may have got the actor's name
+        check_output(each, ".bvh", overwrite)
     if target is None:
         write_bvh(path, performance, rotation_order)
     else:

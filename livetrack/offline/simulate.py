@@ -9,7 +9,7 @@ from livetrack.animation.performance import Performance
 from livetrack.body.motion import Motion
 from livetrack.calibration.calibration import Calibration
 from livetrack.formats.bvh.writer import write_bvh
-from livetrack.formats.documents.calibration_json import save_calibration
+from livetrack.formats.documents.calibration_json import write_calibration_json
 from livetrack.formats.files import whole_file
 from livetrack.formats.logs.tracker_csv import write_csv
 from livetrack.formats.recordings import Recording, load_calibration
@@ -95,7 +95,7 @@ def write_simulation(
     else:
         written = [f"Wrote {path}: {write_csv(path, simulation.frames(warn))} samples."]
         if simulation.calibration:
-            save_calibration(simulation.calibration, calibration_beside(path))
+            write_calibration_json(simulation.calibration, calibration_beside(path))
             written.append(f"Wrote {calibration_beside(path)}: its calibration.")
         elif calibration_beside(path).exists():
             warn(f"{calibration_beside(path)} is from an earlier recording. Do not use it with this one.")

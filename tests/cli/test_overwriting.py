@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from livetrack import LivetrackError
+from livetrack import LivetrackError, load_calibration, save_calibration
 from livetrack.formats import files
 from livetrack.formats.bvh.props import prop_paths
 from livetrack.formats.files import check_output, whole_file
@@ -45,6 +45,36 @@ def test_of_two_that_share_an_output_the_first_to_finish_keeps_it(file_system):
     assert path.read_text() == "ours"
 
 
+def test_a_name_that_nobody_allowed_replaces_nothing(file_system):
+    Path("folder").mkdir()
+    for name in ("out.bvh", "out.cup.bvh"):
+        Path(name).write_text("theirs")
+    check_output(Path("out.bvh"), ".bvh", overwrite=True)
+    with pytest.raises(LivetrackError, match="already exists"):
+        save(Path("out.cup.bvh"), "ours")
+    assert Path("out.cup.bvh").read_text() == "theirs"
+    save(Path("folder/../out.bvh"), "ours")
+    assert Path("out.bvh").read_text() == "ours"
+
+
+def test_a_name_that_is_spelt_in_another_way_is_protected_too():
+    Path("folder").mkdir()
+    save(Path("out.bvh"), "ours")
+    Path("out.bvh").unlink()
+    check_output(Path("folder/../out.bvh"), ".bvh", overwrite=False)
+    Path("out.bvh").write_text("theirs")
+    with pytest.raises(LivetrackError, match="appeared"):
+        save(Path("out.bvh"), "ours")
+    assert Path("out.bvh").read_text() == "theirs"
+
+
+def test_the_public_save_calibration_replaces_as_it_says():
+    Path("me.json").write_text("earlier")
+    calibration = load_calibration(VERSION_1 / "take.mcap")
+    save_calibration(calibration, "me.json")
+    assert load_calibration("me.json").roles == calibration.roles
+
+
 def test_a_file_of_our_own_may_be_saved_again_under_the_longest_name(file_system):
     path = Path("a" * (60 if os.name == "nt" else 250) + ".json")
     check_output(path, ".json", overwrite=False)
@@ -63,11 +93,19 @@ def test_a_file_of_our_own_may_be_saved_again_under_the_longest_name(file_system
         ("simulate take.mcap -o out.mcap", "out.mcap"),
         ("simulate take.mcap -o out.csv", "out.csv.calibration.json"),
         ("retarget take.mcap -o out.glb", "out.glb"),
+        ("retarget take.mcap -o folder --format bvh", "folder/take.bvh"),
+        ("simulate motion.bvh -o out.mcap --truth truth.bvh", "truth.bvh"),
+        ("rig motion.bvh -o out.toml", "out.toml"),
+        ("footplants motion.bvh -o out.json", "out.json"),
+        ("evaluate motion.bvh motion.bvh -o out.csv", "out.csv"),
+        ("curves motion.bvh -o out.csv", "out.csv"),
+        ("info log.csv --draft out.toml", "out.toml"),
     ],
 )
 def test_a_file_that_appears_while_a_command_works_is_left_alone(command, rival, monkeypatch):
     for name in ("take.mcap", "motion.bvh"):
         shutil.copy(VERSION_1 / name, name)
+    livetrack("export", "take.mcap", "-o", "log.csv")
     monkeypatch.setattr(files, "sync", lambda _: Path(rival).write_text("theirs"))
     assert f"{rival} already exists" in livetrack(*command.split(), code=2).stderr
     assert Path(rival).read_text() == "theirs" and not list(Path().glob(".*"))

@@ -14,7 +14,7 @@ from livetrack_drivers.playback import Playback
 from numpy.testing import assert_allclose
 
 from livetrack import LivetrackError, Source, limits, read_frames
-from livetrack.formats.files import GrowingFile
+from livetrack.formats.growing_file import GrowingFile
 from livetrack.offline.describe import describe_file
 from livetrack.osc.packing import pack_message
 from livetrack.pipeline.body_solver import BodySolver

@@ -14,7 +14,7 @@ from livetrack.evaluation.scores import Choice
 from livetrack.evaluation.studies.study import Study, StudyClip
 from livetrack.evaluation.studies.trial import Outcome, Trial, run_trial
 from livetrack.formats.bvh.reader import read_bvh_text
-from livetrack.formats.files import check_output, whole_file
+from livetrack.formats.files import allow_replacing, check_output, whole_file
 from livetrack.simulation.layouts import Layout
 from livetrack.simulation.models import Model
 
@@ -121,6 +121,7 @@ class Runner:
         except Exception as error:
             run.outcome = {"error": f"A worker failed: {error!r}. Check that it has livetrack and the same plug-ins."}
         if "error" not in run.outcome:
+            allow_replacing(path)  # what is there could not be read
             with whole_file(path) as draft:
                 draft.write_text(json.dumps(_FORMAT | run.outcome), "utf-8")
 

@@ -13,7 +13,7 @@ from livetrack.body.motion import Motion
 from livetrack.body.skeleton import Skeleton
 from livetrack.formats.bvh.skeletons import save_skeleton_bvh
 from livetrack.formats.bvh.writer import CM_PER_M
-from livetrack.formats.files import is_part_of_a_word
+from livetrack.formats.file_names import is_part_of_a_word
 from livetrack.geometry.rotations import inverse, multiply, rotate
 
 _LONGEST_NAME_BYTES = 120  # of the 255 that a file's whole name may have

@@ -11,7 +11,8 @@ from livetrack.animation.performance import Performance
 from livetrack.arrays import Floats, Ints
 from livetrack.body.humanoid import BONES, part_of, tip_offsets
 from livetrack.body.skeleton import Skeleton
-from livetrack.formats.files import GrowingFile, whole_file
+from livetrack.formats.files import whole_file
+from livetrack.formats.growing_file import GrowingFile
 from livetrack.geometry.euler import follow_euler_angles
 from livetrack.geometry.interpolation import poses_between
 from livetrack.geometry.quaternions import IDENTITY

@@ -13,6 +13,7 @@ from livetrack.body.skeleton import Skeleton
 from livetrack.calibration.calibration import Calibration
 from livetrack.errors import LivetrackError
 from livetrack.formats.documents.json_files import check_format, read_json, write_json
+from livetrack.formats.files import allow_replacing
 from livetrack.limits import MOST_DEVICES
 from livetrack.tracking.mount import Mount
 from livetrack.tracking.roles import PROP, parse_role
@@ -165,6 +166,11 @@ def read_calibration_json(path: Path) -> Calibration:
     return calibration_from_json(read_json(path), path)
 
 
+def write_calibration_json(calibration: Calibration, path: Path) -> None:
+    write_json(path, calibration_to_json(calibration))
+
+
 def save_calibration(calibration: Calibration, path: str | os.PathLike[str]) -> None:
     """Write a calibration as JSON, replacing any file of that name."""
-    write_json(Path(path), calibration_to_json(calibration))
+    allow_replacing(Path(path))
+    write_calibration_json(calibration, Path(path))

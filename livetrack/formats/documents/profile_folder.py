@@ -13,7 +13,8 @@ from livetrack.calibration.profile import Profile
 from livetrack.errors import LivetrackError, explain_file_errors
 from livetrack.formats.documents.profile_json import read_profile_json, write_profile_json
 from livetrack.formats.documents.remembered_calibrations import remembered_folder
-from livetrack.formats.files import WINDOWS_DEVICE
+from livetrack.formats.file_names import WINDOWS_DEVICE
+from livetrack.formats.files import allow_replacing
 
 _UNSAFE = re.compile(r"[^0-9a-z_\-\u0080-\U0010ffff]")  # in a file's name, on some system
 _NOT_TEXT = ("Cc", "Cs")  # Unicode's categories of control characters, and of bytes that were not decoded
@@ -88,7 +89,9 @@ def load_profile(name: str) -> Profile:
 
 
 def save_profile(profile: Profile) -> None:
-    write_profile_json(profile, profile_path(profile.name))
+    path = profile_path(profile.name)
+    allow_replacing(path)
+    write_profile_json(profile, path)
 
 
 def remove_profile(name: str) -> Path:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import BinaryIO, cast
 
 from livetrack.errors import LivetrackError, unknown_name
-from livetrack.formats.files import with_progress
+from livetrack.formats.file_progress import with_progress
 from livetrack.formats.logs.mapping import Column, LogMapping
 from livetrack.formats.logs.names import is_unit, pose_part
 from livetrack.formats.logs.vectors import flattened, widened

@@ -6,6 +6,7 @@ from pathlib import Path
 from livetrack.formats.take.entries import Message, Totals
 from livetrack.formats.take.succession import SAME_TIME_S, Succession
 from livetrack.limits import LONGEST_S
+from livetrack.printable import listed
 
 _LONGEST_USUAL_STEP = 1.5  # of the mean step between frames
 _SPARSEST_BYTES_A_SECOND = 500  # of any take; damage accounts for no more time than its size could have held
@@ -44,10 +45,7 @@ class Damage:
 
     def missing(self) -> str:
         """Return the losses in words."""
-        named = [loss.describe() for loss in self.losses[:_MOST_LOSSES_NAMED]]
-        if unnamed := len(self.losses) - len(named):
-            named.append(f"{unnamed} more spells, which livetrack info lists")
-        return "; ".join(named)
+        return listed([loss.describe() for loss in self.losses], _MOST_LOSSES_NAMED)
 
     def describe(self, path: Path) -> str:
         if not self.losses:

@@ -11,7 +11,7 @@ from typing import Any
 from livetrack.calibration.calibration import Calibration
 from livetrack.errors import LivetrackError, explain_file_errors
 from livetrack.formats.documents.calibration_json import calibration_from_json
-from livetrack.formats.files import with_progress
+from livetrack.formats.file_progress import with_progress
 from livetrack.formats.take import lost_devices, schema
 from livetrack.formats.take.damage import Damage, DamageTally
 from livetrack.formats.take.entries import About, EndOfData, Message, Totals, checked_metadata, entries

@@ -20,7 +20,7 @@ from mcap.writer import Writer
 
 from livetrack.calibration.calibration import Calibration
 from livetrack.formats.documents.calibration_json import calibration_to_json
-from livetrack.formats.files import GrowingFile
+from livetrack.formats.growing_file import GrowingFile
 from livetrack.formats.take import schema
 from livetrack.tracking.frame import Device, Frame
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from livetrack.calibration.calibration import Calibration
-from livetrack.formats.documents.calibration_json import save_calibration
+from livetrack.formats.documents.calibration_json import write_calibration_json
 from livetrack.formats.documents.remembered_calibrations import remember, remembered_folder
 from livetrack.progress import Say
 from livetrack.service.recording.disk import DiskThread
@@ -19,7 +19,7 @@ class _Saving(NamedTuple):
 class _Writer:
     def write(self, item: _Saving) -> None:
         if item.path:
-            save_calibration(item.calibration, item.path)
+            write_calibration_json(item.calibration, item.path)
         if item.is_remembered:
             remember(item.calibration)
 

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from platformdirs import user_state_path
 
-from livetrack.formats.files import GrowingFile, sync
+from livetrack.formats.drafts import sync
+from livetrack.formats.growing_file import GrowingFile
 from livetrack.progress import Say
 
 _CHECK_INTERVAL_S = 0.5

@@ -7,7 +7,8 @@ from itertools import count
 from pathlib import Path
 
 from livetrack.errors import LivetrackError
-from livetrack.formats.files import WINDOWS_DEVICE, check_output, is_part_of_a_word
+from livetrack.formats.file_names import WINDOWS_DEVICE, is_part_of_a_word
+from livetrack.formats.files import check_output
 from livetrack.service.settings import RunSettings
 
 _NAME = re.compile(r"[a_]([a_ .()+-]{0,78}[a_)])?")  # where "a" stands for any part of a word
