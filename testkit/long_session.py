@@ -59,8 +59,9 @@ class Studio(Source):
         )
 
     def true_positions(self, time: float) -> np.ndarray:
+        """Return where the body belongs. The reset is undone until the calibration at the swap takes it as it is."""
         positions = self._truth[self._row(time)]
-        return rotate(_RESET_TURN, positions) + _RESET_SHIFT if time >= self.reset_at else positions
+        return rotate(_RESET_TURN, positions) + _RESET_SHIFT if time >= self.swap_at else positions
 
     def poll(self, elapsed_s: float) -> Frame:
         frame = self._frames[self._row(elapsed_s)]
