@@ -1,23 +1,27 @@
 """Giving each joint a name of its own."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from livetrack.printable import listed
 
+LONGEST_NAME = 1000  # characters, of a joint in a file that is read
 
-def distinct(names: Sequence[str], separator: str, taken: Iterable[str] = ()) -> tuple[str, ...]:
-    """Return the names with a number after each that is `taken` or has come before, so that no two are alike."""
-    used = set(taken)
-    reserved = used | set(names)
+
+def distinct(
+    names: Sequence[str], separator: str, taken: Iterable[str] = (), key: Callable[[str], str] = str
+) -> tuple[str, ...]:
+    """Return the names with a number after each that is `taken` or has come before, so that no two share a `key`."""
+    used = set(map(key, taken))
+    reserved = used | set(map(key, names))
     numbers = Counter[str]()
     result = []
     for name in names:
         own = name
-        while own in used or (own != name and own in reserved):
-            numbers[name] += 1
-            own = f"{name}{separator}{numbers[name] + 1}"
-        used.add(own)
+        while key(own) in used or (own != name and key(own) in reserved):
+            numbers[key(name)] += 1
+            own = f"{name}{separator}{numbers[key(name)] + 1}"
+        used.add(key(own))
         result.append(own)
     return tuple(result)
 

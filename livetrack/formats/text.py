@@ -4,7 +4,6 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import accumulate
 from pathlib import Path
 from typing import BinaryIO
 
@@ -22,6 +21,8 @@ _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"
 # What older Windows programs write in Western Europe, Japan, China, Korea, Taiwan and Russia.
 _CODE_PAGES = ("cp1252", "cp932", "gb18030", "cp949", "big5hkscs", "cp1251")
 _WORDS_BYTES = 1 << 20  # the start of a file, whose words tell its code page
+# Brackets in a name in quotes, or in a comment, nest nothing.
+_NEXT_BRACKET = re.compile(r"""(?:"(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?|#.*+|[^"'#\[\]{}]++)*+(.|\Z)""")
 _DOTTED_KEY = re.compile(rf"(?m)^(?:[^.=,\n]*+\.){{{DEEPEST_NESTING}}}")
 
 
@@ -112,11 +113,15 @@ def read_names_and_numbers(path: Path, kind: str) -> tuple[str, str | None]:
     return "".join(blocks).lstrip("\ufeff").rstrip(_PADDING), code_page
 
 
-def check_nesting(text: str) -> None:
+def check_nesting(text: str, subject: str = "it") -> None:
     """Raise ValueError for JSON or TOML that is nested too deep for its parser.
 
     Both parsers recurse, and TOML's is very slow over a long dotted key.
     """
-    depths = accumulate(1 if bracket in "[{" else -1 for bracket in re.findall(r"[\[\]{}]", text))
-    if max(depths, default=0) > DEEPEST_NESTING or _DOTTED_KEY.search(text):
-        raise ValueError(f"it is nested more than {DEEPEST_NESTING} deep")
+    depth = 0
+    for found in _NEXT_BRACKET.finditer(text):
+        depth += 1 if found[1] in ("[", "{") else -1
+        if not 0 <= depth <= DEEPEST_NESTING:  # a parser stops at a bracket that closes nothing
+            break
+    if depth > DEEPEST_NESTING or _DOTTED_KEY.search(text):
+        raise ValueError(f"{subject} is nested more than {DEEPEST_NESTING} deep")

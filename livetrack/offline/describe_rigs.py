@@ -8,10 +8,10 @@ from typing import Any
 from livetrack.body.humanoid import BONES
 from livetrack.body.rigs.rig import Hints, Rig
 from livetrack.errors import LivetrackError
+from livetrack.formats.avatar_suffixes import refuse_other_formats
 from livetrack.formats.avatars import load_avatar
 from livetrack.formats.bvh.humanoid_clip import HumanoidClip, humanoid_clip
 from livetrack.formats.bvh.reader import BvhFile, read_bvh
-from livetrack.formats.gltf.glb import refuse_other_formats
 from livetrack.formats.kinds import require_kind
 
 Description = dict[str, Any]

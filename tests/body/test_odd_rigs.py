@@ -400,6 +400,21 @@ def test_a_fault_of_the_file_is_not_blamed_on_its_mapping():
         assert "mapping" not in str(refusal.value)
 
 
+def test_only_a_remedy_that_needs_a_new_mapping_file_says_where_to_pass_one():
+    racing = replace(person(), shifts={"Hips": 100 * person().shifts["Hips"]})
+    assert "mapping" not in read_humanoid_clip(racing.bvh()).warnings[0]
+    assert "for --mapping" in read_humanoid_clip(person().having(LONG_ARMS).bvh()).warnings[0]
+    Path("typo.toml").write_text('[bones]\nHead = "Haed"')
+    with pytest.raises(LivetrackError, match=r"nearest that it has are Head") as refusal:
+        read_humanoid_clip(person().bvh(), load_mapping(Path("typo.toml")))
+    assert "Pass the mapping" not in str(refusal.value)
+
+
+def test_brackets_in_names_nest_nothing():
+    figure = person().named({"Spine": '"[{' * 150})
+    assert bones_of_avatar(load_avatar(figure.glb())) == true_bones(figure)
+
+
 def test_the_body_is_found_beside_a_camera_and_a_skinned_prop():
     document = person().document()
     count = len(document["nodes"])

@@ -7,13 +7,12 @@ import numpy as np
 from livetrack.body import human_limits
 from livetrack.body.humanoid import SIDES
 from livetrack.body.rigs import names
+from livetrack.body.rigs.doubts import Doubt, UnclearRig, mapping_line
 from livetrack.body.rigs.hinges import HINGED_LIMBS
 from livetrack.body.rigs.limb_joints import LEAST_BONE_RATIO
 from livetrack.body.rigs.matching import missing_bones
 from livetrack.body.rigs.sides import are_arms_crossed, facing_of
 from livetrack.body.rigs.tree import Tree
-from livetrack.body.rigs.wording import mapping_line
-from livetrack.errors import LivetrackError
 from livetrack.geometry.rotations import inverse, multiply, to_rotation_vector
 from livetrack.printable import listed
 
@@ -24,7 +23,7 @@ _MOST_STRETCH_M = 0.04  # of one bone of a limb
 def require_limbs(tree: Tree, joints: Mapping[str, int], given: Mapping[str, int | None]) -> None:
     """Refuse bones that make no body. A limb whose joints were all `given` may have any proportions."""
     if missing := missing_bones(joints):
-        raise LivetrackError(
+        raise UnclearRig(
             f"It is not a whole humanoid: nothing was found for {', '.join(missing)}. If it has such joints, name them "
             f'in a mapping file, as in [bones] {missing[-1]} = "its joint". A rig without them cannot be used.'
         )
@@ -35,30 +34,34 @@ def require_limbs(tree: Tree, joints: Mapping[str, int], given: Mapping[str, int
         least_ratio = 0.01 if all(bone in given for bone in bones) else LEAST_BONE_RATIO
         if min(lengths) <= least_ratio * max(lengths):
             named = listed([f"{tree.names[joints[bone]]} as {bone}" for bone in bones])
-            raise LivetrackError(
+            raise UnclearRig(
                 f"These do not make a human limb, since one of its bones is too short: {named}. "
                 "Name the right joints for all three under [bones] in a mapping file."
             )
     pairs = [(f"{side}UpperLeg", "LeftUpperArm") for side in SIDES] + [("LeftUpperArm", "RightUpperArm")]
     for a, b in pairs:
         if not tree.distance_m(joints[a], joints[b]):
-            raise LivetrackError(
+            raise UnclearRig(
                 f"It has no trunk: {a} and {b} are in one place. Name the right joints under [bones] in a mapping file."
             )
 
 
-def doubts_of_sides(tree: Tree, joints: Mapping[str, int]) -> list[str]:
+def doubts_of_sides(tree: Tree, joints: Mapping[str, int]) -> list[Doubt]:
     """Return the signs that left and right, and with them front and back, are mistaken."""
     exchange = mapping_line("LeftFoot", tree.names[joints["RightFoot"]])
     if are_arms_crossed(tree, joints):
-        return ["its left arm is on the side of its right leg. Exchange one pair's sides under [bones]"]
+        return [Doubt("its left arm is on the side of its right leg. Exchange one pair's sides under [bones]")]
     facing = facing_of(tree, joints)
     if facing.knees < 0 and facing.feet > 0:
-        return ["its knees bend backwards, as no person's do. If they are other joints, name those under [bones]"]
+        return [
+            Doubt("its knees bend backwards, as no person's do. If they are other joints, name those under [bones]")
+        ]
     if facing.knees < 0 or (facing.feet < 0 and not facing.knees):
         return [
-            "its knees or feet point backwards, so left and right seem to be exchanged. "
-            f"If so, exchange all of them under [bones], or give only {exchange}"
+            Doubt(
+                "its knees or feet point backwards, so left and right seem to be exchanged. "
+                f"If so, exchange all of them under [bones], or give only {exchange}"
+            )
         ]
     return []
 
@@ -96,15 +99,17 @@ def _bone_that_may_be(tree: Tree, joints: Mapping[str, int], joint: int) -> str 
     return bone if bone.endswith(("Head", "Hand", "Toes")) else None
 
 
-def doubts_of_lost_motion(tree: Tree, joints: Mapping[str, int], extras: list[int]) -> list[str]:
+def doubts_of_lost_motion(tree: Tree, joints: Mapping[str, int], extras: list[int]) -> list[Doubt]:
     """Return the motion that the humanoid cannot show, given the rig's `moving_extras`."""
     doubts = []
     if lost := [joint for joint in extras if not _is_detail(tree, joints, joint)]:
         likely = [(bone, tree.names[joint]) for joint in lost if (bone := _bone_that_may_be(tree, joints, joint))]
         example = f", as in {mapping_line(*likely[0])}" if likely else " under [bones]"
         doubts.append(
-            f"the motion of {listed([tree.names[joint] for joint in lost])} is left out, since no bone stands for it. "
-            f"If it is a bone's, say so{example}"
+            Doubt(
+                f"the motion of {listed([tree.names[joint] for joint in lost])} is left out, since no bone stands for "
+                f"it. If it is a bone's, say so{example}"
+            )
         )
     stretching = []
     for limb in HINGED_LIMBS:
@@ -114,20 +119,24 @@ def doubts_of_lost_motion(tree: Tree, joints: Mapping[str, int], extras: list[in
                 stretching.append(start)
     if stretching:
         doubts.append(
-            f"it bends or stretches within {listed(stretching)}, and that is left out, since a bone is rigid. "
-            "If the knees or elbows are other joints, name those under [bones]"
+            Doubt(
+                f"it bends or stretches within {listed(stretching)}, and that is left out, since a bone is rigid. "
+                "If the knees or elbows are other joints, name those under [bones]"
+            )
         )
     return doubts
 
 
-def doubts_of_a_person(tree: Tree, joints: Mapping[str, int], stature_m: float, adult_unit_m: float) -> list[str]:
+def doubts_of_a_person(tree: Tree, joints: Mapping[str, int], stature_m: float, adult_unit_m: float) -> list[Doubt]:
     """Return the ways in which a clip's performer is unlike a person. `adult_unit_m` would make them an adult."""
     doubts = []
     shortest_m, tallest_m = human_limits.STATURES_M
     if not shortest_m < stature_m < tallest_m:
         doubts.append(
-            f"it is {stature_m:.2f} m tall, which no performer is, so all its distances are in doubt. "
-            f"It is an adult with unit_m = {adult_unit_m:.4g}"
+            Doubt(
+                f"it is {stature_m:.2f} m tall, which no performer is, so all its distances are in doubt. "
+                f"It is an adult with unit_m = {adult_unit_m:.4g}"
+            )
         )
     arm_m, _, leg_m, _ = (
         tree.distance_m(joints[limb.upper], joints[limb.lower]) + tree.distance_m(joints[limb.lower], joints[limb.end])
@@ -136,17 +145,22 @@ def doubts_of_a_person(tree: Tree, joints: Mapping[str, int], stature_m: float, 
     least, most = human_limits.ARM_PER_LEG
     if not least < arm_m / leg_m < most:
         doubts.append(
-            f"its arms are {arm_m / leg_m:.0%} as long as its legs, as no person's are. "
-            "If their joints are mistaken, name the right ones under [bones]"
+            Doubt(
+                f"its arms are {arm_m / leg_m:.0%} as long as its legs, as no person's are. "
+                "If their joints are mistaken, name the right ones under [bones]"
+            )
         )
     return doubts
 
 
-def doubts_of_speed(tree: Tree, hips: int) -> list[str]:
+def doubts_of_speed(tree: Tree, hips: int) -> list[Doubt]:
     steps_m = np.linalg.norm(np.diff(tree.positions[:, hips], axis=0), axis=-1)
     if len(steps_m) < 5 or (speed_m_s := np.median(steps_m) / tree.step_s) < human_limits.FASTEST_M_S:
         return []
     return [
-        f"it travels at {speed_m_s:.0f} m/s, which nobody can. Check its Frame Time, and that its root's positions "
-        "are in the unit of its offsets"
+        Doubt(
+            f"it travels at {speed_m_s:.0f} m/s, which nobody can. Check its Frame Time, and that its root's positions "
+            "are in the unit of its offsets",
+            needs_mapping=False,
+        )
     ]

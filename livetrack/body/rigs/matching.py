@@ -7,23 +7,24 @@ import numpy as np
 
 from livetrack.body.humanoid import BONE_INDEX, BONES, OPPOSITE, SIDES, part_of
 from livetrack.body.rigs import names
+from livetrack.body.rigs.doubts import Doubt, mapping_line
 from livetrack.body.rigs.limb_joints import limb_bones
 from livetrack.body.rigs.shape import ends_by_shape, head_by_shape
 from livetrack.body.rigs.sides import are_arms_crossed, facing_of, faint_facing
 from livetrack.body.rigs.tree import Tree
-from livetrack.body.rigs.wording import mapping_line
 
 # The parts of each pair of limbs, by the one at which it ends.
 _PARTS = {"Hand": ("UpperArm", "LowerArm", "Hand", "Shoulder"), "Foot": ("UpperLeg", "LowerLeg", "Foot", "Toes")}
 _NEEDED = ("Hips", "Head", *(side + part for parts in _PARTS.values() for side in SIDES for part in parts[:3]))
 _SHORTEST_FOREARM = 0.72  # of the upper arm
+_BY_SHAPE = Doubt("its names are unfamiliar, so its bones were found by their shape. Name any wrong ones under [bones]")
 
 
 class Match(NamedTuple):
     joints: dict[str, int]  # of the bones that the rig has
     is_by_shape: bool
     is_reversed: bool  # all its limbs were taken for the opposite of what they are named
-    notes: list[str]  # for the user, each with the mapping that overrules it
+    notes: list[Doubt]  # for the user, each with the mapping that overrules it
 
 
 def _only_twists_forearm(tree: Tree, joint: int, child: int) -> bool:
@@ -151,15 +152,15 @@ def _pairs_to_exchange(tree: Tree, bones: Mapping[str, int], told: Mapping[str, 
     return ["Hand"] if are_crossed else []
 
 
-def _note_of_exchange(tree: Tree, bones: Mapping[str, int], ends: list[str]) -> str:
+def _note_of_exchange(tree: Tree, bones: Mapping[str, int], ends: list[str]) -> Doubt:
     """Return what to tell of limbs that were exchanged against their names. `bones` are those that the names gave."""
     as_named = mapping_line(f"Left{ends[0]}", tree.names[bones[f"Left{ends[0]}"]])
     if len(ends) == 1:
-        return (
+        return Doubt(
             f"its {'arms' if ends == ['Hand'] else 'legs'} are named left for right, unlike its other limbs, so they "
             "were swapped. To keep them, name both an arm's joint and a leg's under [bones]"
         )
-    return (
+    return Doubt(
         "its left and right are named the wrong way round, or it is mirrored, so they were swapped. "
         f"To keep them as they are named, give {as_named}"
     )
@@ -175,9 +176,7 @@ def match_bones(tree: Tree, given: Mapping[str, int | None]) -> Match:
         shaped = _complete(tree, _on_the_told_sides(tree, ends_by_shape(tree), told), told)
         if is_by_shape := not missing_bones(shaped):
             bones = shaped
-            notes.append(
-                "its names are unfamiliar, so its bones were found by their shape. Name any wrong ones under [bones]"
-            )
+            notes.append(_BY_SHAPE)
     exchanged = [] if missing_bones(bones) else _pairs_to_exchange(tree, bones, told, is_by_shape)
     is_side_told = any(part_of(bone) != bone for bone in told)  # and then the other limbs follow that one
     if exchanged and not (is_by_shape or is_side_told):

@@ -14,6 +14,7 @@ from livetrack.body.kinematics import local_rotations_of
 from livetrack.body.limbs import END_OF_BONE, HIPS, LEGS
 from livetrack.body.motion import Motion
 from livetrack.body.rigs import checks
+from livetrack.body.rigs.doubts import Doubt, UnclearRig
 from livetrack.body.rigs.hinges import HINGED_LIMBS, is_tpose, twists_into_hinge_plane
 from livetrack.body.rigs.matching import Match, match_bones, missing_bones
 from livetrack.body.rigs.placing import guess_up_axis, unit_of_body
@@ -56,8 +57,8 @@ class Rig:
     hips_offset: Floats  # from the hips' joint, in their frame
     is_own: bool  # it is the humanoid already
     is_mirrored: bool
-    notes: list[str]  # what is in doubt about it, whatever it is used for
-    notes_as_a_clip: list[str]  # the further doubts, if its motion is taken for a person's
+    notes: list[Doubt]  # what is in doubt about it, whatever it is used for
+    notes_as_a_clip: list[Doubt]  # the further doubts, if its motion is taken for a person's
     unmapped_motion: list[str]  # the joints that move and carry no bone
     is_by_shape: bool  # its bones were not found by their names
 
@@ -201,7 +202,7 @@ def find_rig(motion: Motion, hints: Hints, stated_unit_m: float | None = None) -
     rest, hips_offset = body_at_rest(tree, joints, axes)
     stature_units = stature_of(humanoid(rest)) / scale
     if not stature_units > 0.0:
-        raise LivetrackError("Its head is below its feet. Name the right joints under [bones] in a mapping file.")
+        raise UnclearRig("Its head is below its feet. Name the right joints under [bones] in a mapping file.")
     is_likely = ADULT_STATURES_M[0] < scale * stature_units < ADULT_STATURES_M[1]
     guessed_unit_m = scale if is_likely else guessing.unit_near(_ADULT_M / stature_units)
     unit_m = _unit_m(hints, stated_unit_m, guessed_unit_m, stature_units)
@@ -209,7 +210,7 @@ def find_rig(motion: Motion, hints: Hints, stated_unit_m: float | None = None) -
     if hints.is_mirrored or not match.is_reversed:
         mirror_notes = []
     else:
-        mirror_notes = ["if it comes from a left-handed program and its names are right, give mirrored = true"]
+        mirror_notes = [Doubt("if it comes from a left-handed program and its names are right, give mirrored = true")]
     return Rig(
         metres_per_unit=unit_m,
         up_axis=up_axis,

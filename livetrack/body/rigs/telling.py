@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from livetrack.body.guessing import is_usual_unit
+from livetrack.body.rigs.doubts import Doubt, UnclearRig
 from livetrack.body.rigs.rig import Hints, Rig
 from livetrack.errors import LivetrackError
 from livetrack.printable import listed
@@ -26,15 +27,12 @@ def how_it_was_read(path: Path, rig: Rig, hints: Hints, mapping_option: str) -> 
     )
 
 
-def as_warnings(path: Path, notes: Sequence[str], mapping_option: str) -> list[str]:
-    return [f"{path}: {note}.{_where(note, mapping_option)}" for note in notes]
+def as_warnings(path: Path, doubts: Sequence[Doubt], mapping_option: str) -> list[str]:
+    where = f" That goes in a mapping file, for {mapping_option}."
+    return [f"{path}: {doubt.text}.{where if doubt.needs_mapping else ''}" for doubt in doubts]
 
 
 def refusal(subject: str, error: LivetrackError, mapping_option: str) -> LivetrackError:
-    """Return an error of `find_rig` with the file that it is about, and with where its remedy goes."""
-    return LivetrackError(f"Cannot use {subject}. {error} Pass the mapping file as {mapping_option}.")
-
-
-def _where(note: str, mapping_option: str) -> str:
-    is_about_a_mapping = any(key in note for key in ("[bones]", "unit_m =", "mirrored ="))
-    return f" That goes in a mapping file, for {mapping_option}." if is_about_a_mapping else ""
+    """Return an error about a rig with the file that it is about, and with where any mapping goes."""
+    where = f" Pass the mapping file as {mapping_option}." if isinstance(error, UnclearRig) else ""
+    return LivetrackError(f"Cannot use {subject}. {error}{where}")

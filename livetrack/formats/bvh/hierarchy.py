@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from livetrack.formats.joint_names import LONGEST_NAME
 from livetrack.limits import DEEPEST_NESTING, MOST_JOINTS
 
 LARGEST_NUMBER = 1e9  # in a BVH; more is taken for damage
 _MOST_CHANNELS = 6
-_LONGEST_NAME = 1000
 _MOST_STATEMENTS = 20 * MOST_JOINTS  # a joint with an End Site has nine
 _STATEMENT = re.compile(
     r"""
@@ -62,8 +62,8 @@ class _Parser:
         if keyword in ("ROOT", "JOINT"):
             if inside is None and self.joints:
                 raise ValueError(f"{statement[:60]!r} is outside the first skeleton, and a file may have only one")
-            if len(statement) > _LONGEST_NAME:
-                raise ValueError(f"the name in {statement[:60]!r} is longer than {_LONGEST_NAME} characters")
+            if len(statement) > LONGEST_NAME:
+                raise ValueError(f"the name in {statement[:60]!r} is longer than {LONGEST_NAME} characters")
             self._awaiting_brace = len(self.joints)
             self.joints.append(Joint(" ".join(words), parent=-1 if inside is None else inside))
         elif keyword == "{":

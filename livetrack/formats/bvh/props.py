@@ -2,7 +2,6 @@
 
 import unicodedata
 from collections.abc import Iterable, Mapping
-from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +13,7 @@ from livetrack.body.skeleton import Skeleton
 from livetrack.formats.bvh.skeletons import save_skeleton_bvh
 from livetrack.formats.bvh.writer import CM_PER_M
 from livetrack.formats.file_names import is_part_of_a_word
+from livetrack.formats.joint_names import distinct
 from livetrack.geometry.rotations import inverse, multiply, rotate
 
 _LONGEST_NAME_BYTES = 120  # of the 255 that a file's whole name may have
@@ -34,16 +34,10 @@ def _folded(name: str) -> str:
 
 def prop_paths(path: Path, serials: Iterable[str]) -> dict[str, Path]:
     """Return the file that each prop gets beside the actor's, by serial number. Names that would clash are numbered."""
-    paths = {}
-    taken = set()
     # Those that need no change come first, so that they keep their names.
-    for serial in sorted(serials, key=lambda serial: (_as_file_name(serial) != serial, serial)):
-        name = _as_file_name(serial)
-        names = (f"{name}-{number}" if number > 1 else name for number in count(1))
-        free = next(each for each in names if _folded(each) not in taken)
-        taken.add(_folded(free))
-        paths[serial] = path.with_suffix(f".{free}.bvh")
-    return paths
+    in_order = sorted(serials, key=lambda serial: (_as_file_name(serial) != serial, serial))
+    names = distinct([_as_file_name(serial) for serial in in_order], "-", key=_folded)
+    return {serial: path.with_suffix(f".{name}.bvh") for serial, name in zip(in_order, names, strict=True)}
 
 
 def save_props(

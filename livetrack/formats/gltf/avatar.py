@@ -1,6 +1,5 @@
 """The humanoid in a VRM 0.x, VRM 1.0 or plain binary glTF file."""
 
-from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,31 +10,18 @@ import numpy as np
 from livetrack.animation.retargeting.avatar import Avatar, avatar_of_rig, carrier_of
 from livetrack.arrays import Floats
 from livetrack.body.humanoid import BONES, OPPOSITE
-from livetrack.body.motion import Motion, Pose
 from livetrack.body.rigs.hinges import is_tpose
 from livetrack.body.rigs.rig import Hints, Rig, find_rig
 from livetrack.body.skeleton import Skeleton
 from livetrack.errors import LivetrackError
 from livetrack.formats.gltf.glb import Glb
-from livetrack.formats.joint_names import distinct, renaming_warnings
-from livetrack.geometry.quaternions import IDENTITY
-from livetrack.geometry.rotations import from_matrix, inverse, multiply, rotate, to_matrix
+from livetrack.formats.gltf.nodes import Nodes, local_matrix
+from livetrack.formats.joint_names import renaming_warnings
+from livetrack.geometry.rotations import from_matrix, inverse, multiply, rotate
 from livetrack.limits import MOST_JOINTS
 
-_LONGEST_NAME = 1000
-_FARTHEST = 1e30
 _UNIT_M = 1.0  # as the standard says
 _MOST_TREES = 4  # that are searched for a body
-
-
-def local_matrix(node: dict[str, Any]) -> Floats:
-    """Return the matrix (4, 4) from a node's frame to its parent's, which glTF gives whole or in parts."""
-    if "matrix" in node:
-        return np.reshape(node["matrix"], (4, 4)).T.astype(float)  # stored column by column
-    matrix = np.eye(4)
-    matrix[:3, :3] = to_matrix(node.get("rotation", IDENTITY)) * node.get("scale", 1.0)
-    matrix[:3, 3] = node.get("translation", 0.0)
-    return matrix
 
 
 def rotations_in(matrices: Floats) -> Floats:
@@ -90,63 +76,7 @@ def _human_bones(document: dict[str, Any]) -> tuple[int | None, dict[str, int]]:
     return version, {bone: node for bone, node in nodes.items() if node >= 0}
 
 
-class UnfitAvatar(LivetrackError):
-    """A fault of the file itself, which no mapping can mend."""
-
-
-class _Nodes:
-    """The nodes of a sound document as trees, with a name of its own for each."""
-
-    def __init__(self, document: dict[str, Any]) -> None:
-        self.all = document.get("nodes", [])
-        self.parents = {child: index for index, node in enumerate(self.all) for child in node.get("children", ())}
-        self.given_names = [str(node.get("name") or "").strip()[:_LONGEST_NAME] for node in self.all]
-        counts = Counter(self.given_names)
-        numbered = [name if name and counts[name] == 1 else f"{name}_{at}" for at, name in enumerate(self.given_names)]
-        self.names = distinct(numbered, "_")
-
-    def lineage(self, node: int) -> list[int]:
-        """Return the nodes from the top of the tree down to this one."""
-        chain = [node]
-        while chain[-1] in self.parents:
-            chain.append(self.parents[chain[-1]])
-        return chain[::-1]
-
-    def below(self, top: int) -> list[int]:
-        """Return a node and all that it carries, depth first, without the meshes that only hang on it."""
-        found = []
-        waiting = [top]
-        while waiting:
-            node = waiting.pop()
-            found.append(node)
-            children = self.all[node].get("children", ())
-            waiting += [child for child in reversed(children) if not self._is_only_a_mesh(child)]
-        return found
-
-    def _is_only_a_mesh(self, node: int) -> bool:
-        return "mesh" in self.all[node] and not self.all[node].get("children")
-
-    def world_matrices(self, nodes: list[int]) -> Floats:
-        """Return the matrices of a branch that `below` gave."""
-        world: dict[int | None, Floats] = {None: np.eye(4)}
-        with np.errstate(all="ignore"):
-            for node in (*self.lineage(nodes[0])[:-1], *nodes):
-                world[node] = world[self.parents.get(node)] @ local_matrix(self.all[node])
-        matrices = np.array([world[node] for node in nodes])
-        if not (abs(matrices) < _FARTHEST).all():
-            raise UnfitAvatar("Its nodes' transforms multiply up to no finite size. Apply their scale, and export it.")
-        return matrices
-
-    def at_rest(self, nodes: list[int]) -> Motion:
-        """Return one frame of a skeleton whose joints are at these nodes, and have the world's axes."""
-        parents = (-1, *(nodes.index(self.parents[node]) for node in nodes[1:]))
-        positions = self.world_matrices(nodes)[:, :3, 3]
-        offsets = positions - np.vstack([np.zeros(3), positions[list(parents[1:])]])
-        skeleton = Skeleton(tuple(self.names[node] for node in nodes), parents, offsets)
-        return Motion.still(Pose(skeleton, offsets, np.tile(IDENTITY, (len(nodes), 1))))
-
-
-def _with_what_gltf_says(hints: Hints, nodes: _Nodes, human: dict[str, int]) -> Hints:
+def _with_what_gltf_says(hints: Hints, nodes: Nodes, human: dict[str, int]) -> Hints:
     """Return the hints with their blanks filled: glTF has Y up, and a VRM file lists its bones."""
     listed = {}
     if human:
@@ -171,30 +101,30 @@ def _with_rest_as_tpose(rig: Rig, skeleton: Skeleton) -> Rig:
     return replace(rig, axes=dict.fromkeys(rig.joints, facing))
 
 
-def _find_body(nodes: _Nodes, top: int, hints: Hints) -> tuple[list[int], Rig]:
+def _find_body(nodes: Nodes, top: int, hints: Hints) -> tuple[list[int], Rig]:
     """Find the rig under a node. Return the least branch that has all of its bones, and the rig of that branch."""
     whole = nodes.below(top)
     if len(whole) > MOST_JOINTS:
-        raise UnfitAvatar(f"It has more than {MOST_JOINTS} joints. Export it with its deforming bones alone.")
+        raise LivetrackError(f"It has more than {MOST_JOINTS} joints. Export it with its deforming bones alone.")
     rest = nodes.at_rest(whole)
     rig = find_rig(rest, hints, _UNIT_M)
     body = nodes.below(whole[carrier_of(rest.skeleton, rig.joints.values())])
     return body, replace(rig, joints={bone: body.index(whole[joint]) for bone, joint in rig.joints.items()})
 
 
-def _tops(document: dict[str, Any], nodes: _Nodes, human: dict[str, int]) -> list[int]:
+def _tops(document: dict[str, Any], nodes: Nodes, human: dict[str, int]) -> list[int]:
     """Return the tops of the trees that may hold the body: those of a VRM's bones or of skins, the largest first."""
     skinned = [skin["joints"][0] for skin in document.get("skins", ())]
     starts = list(human.values()) or skinned or [node for node in range(len(nodes.all)) if node not in nodes.parents]
     if unknown := [node for node in starts if not 0 <= node < len(nodes.all)]:
-        raise UnfitAvatar(f"Its list of bones is broken: it has no node {unknown[0]}. Export it again.")
+        raise LivetrackError(f"Its list of bones is broken: it has no node {unknown[0]}. Export it again.")
     if not starts:
-        raise UnfitAvatar("It has no nodes, and so no skeleton. Export it with its armature.")
+        raise LivetrackError("It has no nodes, and so no skeleton. Export it with its armature.")
     tops = dict.fromkeys(nodes.lineage(node)[0] for node in set(starts))
     return sorted(tops, key=lambda top: -len(nodes.below(top)))[:_MOST_TREES]
 
 
-def _first_body(nodes: _Nodes, tops: list[int], hints: Hints) -> tuple[list[int], Rig]:
+def _first_body(nodes: Nodes, tops: list[int], hints: Hints) -> tuple[list[int], Rig]:
     """Return the body in the first tree that has one, or raise the error of the first tree."""
     try:
         return _find_body(nodes, tops[0], hints)
@@ -206,18 +136,18 @@ def _first_body(nodes: _Nodes, tops: list[int], hints: Hints) -> tuple[list[int]
 
 
 def _gltf_avatar(glb: Glb, path: Path, hints: Hints) -> GltfAvatar:
-    nodes = _Nodes(glb.document)
+    nodes = Nodes(glb.document)
     version, human = _human_bones(glb.document)
     tops = _tops(glb.document, nodes, human)
     if len(nodes.below(tops[0])) == 1:
-        raise UnfitAvatar("It has no skeleton. Rig it, and export it with its armature.")
+        raise LivetrackError("It has no skeleton. Rig it, and export it with its armature.")
     hints = _with_what_gltf_says(hints, nodes, human)
     body, rig = _first_body(nodes, tops, hints)
     world_matrices = nodes.world_matrices(body)
     carrying = {node for joint in rig.joints.values() for node in nodes.lineage(body[joint])}
     for node, determinant in zip(body, np.linalg.det(world_matrices), strict=True):
         if node in carrying and not determinant > 0.0:
-            raise UnfitAvatar(
+            raise LivetrackError(
                 f"The bone {nodes.names[node]!r} has a negative or zero scale, of its own or from above. "
                 "Apply the scale, and export it again."
             )
@@ -242,4 +172,4 @@ def gltf_avatar(glb: Glb, path: Path, hints: Hints) -> GltfAvatar:
     try:
         return _gltf_avatar(glb, path, hints)
     except (KeyError, IndexError, TypeError, ValueError, AttributeError) as error:
-        raise UnfitAvatar(f"Its skins or its list of bones are broken ({error!r}). Export it again.") from None
+        raise LivetrackError(f"Its skins or its list of bones are broken ({error!r}). Export it again.") from None

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from livetrack.errors import LivetrackError, explain_file_errors
 from livetrack.formats.files import whole_file
 from livetrack.formats.gltf.soundness import check_document
-from livetrack.formats.text import check_size
-from livetrack.limits import DEEPEST_NESTING, LARGEST_BYTES
+from livetrack.formats.text import check_nesting, check_size
+from livetrack.limits import LARGEST_BYTES
 
 MAGIC = b"glTF"
 _VERSION = 2
@@ -28,12 +28,6 @@ _ALIGNMENT = 4  # bytes, of every chunk and array
 _COMPONENTS = {"float32": 5126, "uint16": 5123}
 _TYPES = {(): "SCALAR", (3,): "VEC3", (4,): "VEC4", (4, 4): "MAT4"}
 _FLOAT_BYTES = 4
-_OTHER_FORMATS = {  # in which avatars come, with the way to a file that can be read
-    ".gltf": "Import it into Blender, and export it as glTF Binary (.glb)",
-    ".fbx": "Import it into Blender, and export it as glTF Binary (.glb)",
-    ".blend": "Export it from Blender as glTF Binary (.glb)",
-    ".pmx": "Convert it to VRM",
-}
 
 
 def _padding(size: int) -> int:
@@ -118,12 +112,12 @@ def _chunk_spans(file: BinaryIO) -> dict[bytes, tuple[int, int]]:
     return spans
 
 
-def _parse_json(text: bytes) -> Any:
+def _parse_json(data: bytes) -> Any:
     try:
+        text = data.decode("utf-8-sig", "surrogatepass")
+        check_nesting(text, "its JSON")
         return json.loads(text)
-    except RecursionError:
-        raise ValueError(f"its JSON is nested more than {DEEPEST_NESTING} deep") from None
-    except ValueError as error:
+    except (UnicodeDecodeError, json.JSONDecodeError) as error:
         raise ValueError(f"its JSON is damaged ({error})") from None
 
 
@@ -142,14 +136,6 @@ def _read(file: BinaryIO) -> Glb:
     check_document(document, binary_size)
     file.seek(binary_start)
     return Glb(document, bytearray(file.read(binary_size)))
-
-
-def refuse_other_formats(path: Path) -> None:
-    """Say how to convert an avatar that is in a format which cannot be read."""
-    if remedy := _OTHER_FORMATS.get(path.suffix.lower()):
-        with explain_file_errors(path, "read"), path.open("rb") as file:
-            if file.read(len(MAGIC)) != MAGIC:
-                raise LivetrackError(f"Cannot read {path}: an avatar must be a .vrm, .glb or .bvh file. {remedy}.")
 
 
 def read_glb(path: Path) -> Glb:

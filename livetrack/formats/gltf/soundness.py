@@ -30,15 +30,6 @@ def _whole_number(item: Item, key: str, subject: str, default: int | None = None
     return value
 
 
-def _check_nesting(document: Item) -> None:
-    level: list[Any] = [document]
-    for _ in range(DEEPEST_NESTING):
-        members = (member for each in level for member in (each.values() if isinstance(each, dict) else each))
-        if not (level := [member for member in members if type(member) in (dict, list) and member]):
-            return
-    raise ValueError(f"its JSON is nested more than {DEEPEST_NESTING} deep")
-
-
 def _check_transform(node: Item, index: int) -> None:
     for key in node.keys() & _TRANSFORM_LENGTHS:
         values = node[key]
@@ -135,7 +126,6 @@ def check_document(document: Any, binary_bytes: int) -> None:
     """Check the JSON of a binary glTF file against itself, and against the size of the file's binary chunk."""
     if not isinstance(document, dict):
         raise ValueError("its JSON is not an object")
-    _check_nesting(document)
     buffers = _items(document, "buffers")
     if any("uri" in buffer for buffer in buffers):
         raise ValueError("it keeps its data outside its binary chunk")

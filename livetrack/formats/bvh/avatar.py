@@ -1,0 +1,73 @@
+"""An avatar as BVH: the channels that it needs to be driven, and saving its motion."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from livetrack.animation.retargeting.avatar import Avatar
+from livetrack.body.motion import Motion
+from livetrack.formats.bvh.channels import channel_axes, in_one_order, save_motion, with_channels
+from livetrack.formats.bvh.reader import BvhFile
+from livetrack.formats.bvh.skeletons import save_skeleton_bvh
+from livetrack.geometry.rotations import inverse, rotate
+from livetrack.printable import listed
+
+_SHIFTS = ["xposition", "yposition", "zposition"]
+_TURNS = ["zrotation", "xrotation", "yrotation"]
+
+
+def _turns_freely(channels: list[str]) -> bool:
+    return sorted(channel_axes(channels, "rotation")) == [0, 1, 2]
+
+
+def _traveller(channels: list[list[str]], avatar: Avatar) -> int | None:
+    """Return the first joint that carries the whole body and has three position channels."""
+    carriers = [0, *np.flatnonzero(avatar.skeleton.chain_to(avatar.root)).tolist()]
+    return next((joint for joint in carriers if len(set(channel_axes(channels[joint], "position"))) == 3), None)
+
+
+def _with_travel_in(motion: Motion, joint: int) -> Motion:
+    """Return a motion whose root stays at its offset, while a joint under it, whose parents do not turn, travels."""
+    if not joint:
+        return motion
+    _, rotations = motion.pose(0).world_poses()
+    travel = motion.translations[:, 0] - motion.skeleton.offsets[0]
+    translations = motion.translations.copy()
+    translations[:, 0] -= travel
+    translations[:, joint] += rotate(inverse(rotations[motion.skeleton.parents[joint]]), travel)
+    return replace(motion, translations=translations)
+
+
+def drivable(bvh: BvhFile, avatar: Avatar, path: Path) -> tuple[BvhFile, list[str]]:
+    """Return a BVH with the channels that a performer's motion needs, and a warning if any had to be added."""
+    channels = [list(own) for own in bvh.channels]
+    for joint in (avatar.root, *avatar.joints.values()):
+        if joint < len(channels) and not _turns_freely(channels[joint]):  # an End Site has no channels
+            channels[joint] = [each for each in channels[joint] if each.endswith("position")] + _TURNS
+    if _traveller(bvh.channels, avatar) is None:
+        channels[0] = _SHIFTS + [each for each in channels[0] if each.endswith("rotation")]
+    changed = [joint.name for joint, own in zip(bvh.joints, channels, strict=True) if own != joint.channels]
+    warning = f"{path} has too few channels to be driven, in {listed(changed)}. A BVH made from it has those added."
+    return with_channels(bvh, channels), [warning] if changed else []
+
+
+def rigid_joints(bvh: BvhFile) -> list[int]:
+    """Return the joints that lack the channels to turn every way."""
+    return [joint for joint, own in enumerate(bvh.channels) if not _turns_freely(own)]
+
+
+def save_in_own_hierarchy(path: Path, bvh: BvhFile, avatar: Avatar, motion: Motion, rotation_order: str | None) -> None:
+    """Write a motion of the avatar that was read from `bvh`, with that file's joints, channels, unit and axes."""
+    if rotation_order:
+        bvh = in_one_order(bvh, rotation_order)
+    traveller = _traveller(bvh.channels, avatar) or 0
+    save_motion(bvh.hierarchy, bvh.channels, _with_travel_in(motion, traveller), path)
+
+
+def save_in_centimetres(path: Path, avatar: Avatar, motion: Motion, rotation_order: str | None) -> None:
+    """Write a motion of an avatar that came in another format."""
+    unit_m = avatar.metres_per_unit
+    skeleton = replace(motion.skeleton, offsets=unit_m * motion.skeleton.offsets)
+    in_metres = replace(motion, skeleton=skeleton, translations=unit_m * motion.translations)
+    save_skeleton_bvh(path, in_metres, avatar.joints, rotation_order)
