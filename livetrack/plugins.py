@@ -3,7 +3,7 @@
 import inspect
 import json
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from importlib.metadata import EntryPoints, entry_points
@@ -23,6 +23,9 @@ class Parameter:
     unit: str = ""
     lowest: float = -math.inf
     highest: float = math.inf
+
+
+NO_EFFECT = Parameter("has no effect")  # it is accepted, so that old commands run, and never offered
 
 
 @dataclass(frozen=True)
@@ -114,20 +117,28 @@ def configured(kind: str, name: str, values: Mapping[str, object]) -> Callable[.
     return with_parameters(load_plugin(kind, name), values, f"{kind} {name!r}")
 
 
-def _checked_values(values: Mapping[str, object], declared: Mapping[str, Declared]) -> dict[str, Any]:
+def _checked_values(
+    values: Mapping[str, object], declared: Mapping[str, Declared], also_offered: Sequence[str]
+) -> dict[str, Any]:
     unknown = sorted(values.keys() - declared.keys())
-    if unknown and not declared:
+    offered = [*also_offered, *(name for name, each in declared.items() if each.about != NO_EFFECT)]
+    if unknown and not offered:
         raise LivetrackError(f"It has no {unknown[0]}, nor any other parameter. Leave it out.")
     if unknown:
-        raise unknown_name("parameter", unknown[0], declared)
+        raise unknown_name("parameter", unknown[0], offered)
     return {key: declared[key].checked(value) for key, value in values.items()}
 
 
-def with_parameters(plugin: Callable[..., Any], values: Mapping[str, object], what: str) -> Callable[..., Any]:
-    """Return `plugin` with its parameters checked and filled in. Messages call it `what`."""
+def with_parameters(
+    plugin: Callable[..., Any], values: Mapping[str, object], what: str, also_offered: Sequence[str] = ()
+) -> Callable[..., Any]:
+    """Return `plugin` with its parameters checked and filled in.
+
+    Messages call it `what`, and name among its parameters those `also_offered`, which the caller takes for itself.
+    """
     declared = declared_parameters(plugin)
     try:
-        return partial(plugin, **_checked_values(values, declared))
+        return partial(plugin, **_checked_values(values, declared, also_offered))
     except LivetrackError as error:
         raise LivetrackError(f"The {what} cannot be set up this way. {error}") from None
 

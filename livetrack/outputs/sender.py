@@ -6,13 +6,13 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Protocol
 from urllib.parse import unquote, urlsplit
 
-from livetrack.errors import LivetrackError, unknown_name
+from livetrack.errors import LivetrackError
 from livetrack.outputs.native import NativeEncoder
 from livetrack.outputs.target import Target
 from livetrack.outputs.tick import Tick
 from livetrack.outputs.vmc.encoder import VmcEncoder
 from livetrack.outputs.vrchat import VrchatEncoder
-from livetrack.plugins import Declared, Parameter, declared_parameters, parse_values, with_parameters
+from livetrack.plugins import Declared, Parameter, parse_values, with_parameters
 
 
 class Encoder(Protocol):
@@ -58,25 +58,16 @@ def _resolve(url: _Url, name: str) -> tuple[socket.AddressFamily, Any]:
     return family, address
 
 
-def _check_option_names(url: _Url, name: str) -> None:
-    """Refuse an option that is neither the encoder's nor the rate, which every output has."""
-    known = ["rate", *declared_parameters(ENCODERS[url.scheme])]
-    for option in url.options:
-        if option not in known:
-            mistake = unknown_name("parameter", option, known)
-            raise LivetrackError(f"The output {name} cannot be set up this way. {mistake}")
-
-
 class Sender:
     """An output to one target, on a socket of its own that never blocks."""
 
     def __init__(self, target: Target) -> None:
         url = _parse(target)
         self.name = target.url.partition("?")[0]
-        _check_option_names(url, self.name)
         self._period_s = 1.0 / _RATE.checked(url.options.pop("rate")) if "rate" in url.options else 0.0
         self._due_s = -math.inf
-        self._encoder = with_parameters(ENCODERS[url.scheme], url.options, f"output {self.name}")()
+        make_encoder = with_parameters(ENCODERS[url.scheme], url.options, f"output {self.name}", also_offered=["rate"])
+        self._encoder = make_encoder()
         self.notices = self._encoder.notices
         family, self._address = _resolve(url, self.name)
         self._socket = socket.socket(family, socket.SOCK_DGRAM)

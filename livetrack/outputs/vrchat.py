@@ -20,7 +20,7 @@ from livetrack.osc.packing import Bundles
 from livetrack.outputs.engine_stream import names_in
 from livetrack.outputs.tick import Tick
 from livetrack.pipeline.result import StepResult
-from livetrack.plugins import Parameter
+from livetrack.plugins import NO_EFFECT, Parameter
 
 
 class _Tracker(NamedTuple):
@@ -39,7 +39,7 @@ _TRACKERS = {
 }
 
 
-_Ignored = Annotated[bool, Parameter("has no effect")]
+_Ignored = Annotated[bool, NO_EFFECT]
 
 
 def _in_standing_space(poses: Floats, step: StepResult) -> Floats:

@@ -9,7 +9,7 @@ from typing import Any
 
 from livetrack.errors import LivetrackError
 from livetrack.plugins import configured
-from livetrack.tracking.frame import Status
+from livetrack.tracking.frame import Device, Status
 from livetrack.tracking.source import Source
 
 
@@ -26,10 +26,14 @@ def open_source(text: str, options: Mapping[str, object]) -> Source:
     return opener(argument) if argument else opener()
 
 
+def _described(device: Device) -> dict[str, Any]:
+    return {key: value for key, value in asdict(device).items() if key != "correction"}
+
+
 def list_devices(source: Source) -> list[dict[str, Any]]:
     frame = source.poll(0.0)
     rows = [
-        asdict(device) | {"status": Status(status).label, "battery": None if math.isnan(level) else round(level, 2)}
+        _described(device) | {"status": Status(status).label, "battery": None if math.isnan(level) else round(level, 2)}
         for device, (status, level) in zip(frame.devices, frame.samples[["status", "battery"]].tolist(), strict=True)
     ]
-    return rows + [asdict(device) | {"status": "ignored", "battery": None} for device in source.ignored]
+    return rows + [_described(device) | {"status": "ignored", "battery": None} for device in source.ignored]

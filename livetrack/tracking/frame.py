@@ -46,6 +46,7 @@ class Device:
     kind: str = ""  # "headset", "controller" or "tracker", where the source knows
     model: str = ""
     controller_type: str = ""  # as SteamVR names it, such as "knuckles"; it tells how a controller lies in the hand
+    correction: tuple[float, ...] = ()  # if the source has turned its poses: each is the measured one · this pose
 
     @property
     def label(self) -> str:

@@ -16,11 +16,9 @@ from livetrack.arrays import Floats
 from livetrack.body.skeleton import Skeleton
 from livetrack.geometry.axes import mirrored_poses
 from livetrack.geometry.rigid import composed, inverted
-from livetrack.geometry.rotations import from_euler, unit_length
+from livetrack.geometry.rotations import from_euler
 from livetrack.tracking.frame import Device
 from livetrack.tracking.mount import Mount
-from livetrack.tracking.placement import usual_mount
-from livetrack.tracking.roles import place_of
 
 WAND = "wand"
 INDEX = "Index"
@@ -59,17 +57,19 @@ def grip_of(device: Device) -> str:
 
 
 def usual_mount_of(device: Device, role: str, body: Skeleton) -> Mount:
-    """Return the mount of a device that is worn in the usual way for its role, or held as its type usually is."""
-    grip = grip_of(device)
-    if place_of(role) != "hand" or grip in ("", WAND):
-        return usual_mount(device.serial, role, body)
-    on_left = _hand_from_controller(TOUCH if grip == BARE_HAND else grip)
-    pose = on_left if role == "left_hand" else mirrored_poses(on_left)
-    return Mount(device.serial, role, pose[:3], unit_length(pose[3:]))
+    from livetrack.tracking.placement import usual_mount
+
+    return usual_mount(device.serial, role, body, grip_of(device))
+
+
+def hand_from_controller(grip: str, role: str) -> Floats:
+    """Return the pose in the hand's frame of a controller with any grip but a wand's."""
+    on_left = _left_hand_from_controller(TOUCH if grip == BARE_HAND else grip)
+    return on_left if role == "left_hand" else mirrored_poses(on_left)
 
 
 @cache
-def _hand_from_controller(grip: str) -> Floats:
+def _left_hand_from_controller(grip: str) -> Floats:
     hand_from_touch = composed(np.array(_HAND_FROM_WRIST), inverted(np.array(_TOUCH_FROM_WRIST)))
     hand_from_grip = composed(hand_from_touch, _controller_from_grip(TOUCH))
     return composed(hand_from_grip, inverted(_controller_from_grip(grip)))

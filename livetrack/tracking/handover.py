@@ -22,8 +22,9 @@ from livetrack.body.skeleton import Skeleton
 from livetrack.geometry.rigid import composed, inverted
 from livetrack.geometry.rotations import unit_length
 from livetrack.tracking.frame import Device, Frame, Status, blank_samples
-from livetrack.tracking.grips import grip_of, usual_mount_of
+from livetrack.tracking.grips import grip_of
 from livetrack.tracking.mount import Mount
+from livetrack.tracking.placement import usual_mount
 from livetrack.tracking.roles import place_of
 from livetrack.tracking.seam import LONGEST_SEAM_S, Sighting, new_from_old
 
@@ -95,6 +96,10 @@ class _Carrier:
     def lies_still(self, time: float) -> bool:
         return time - max(self.moved_at, self.first_seen_at) > _PUT_DOWN_S
 
+    def is_in_use(self, time: float) -> bool:
+        """Return whether it is moving, or has come too lately to tell."""
+        return time - max(self.moved_at, self.first_seen_at) < _MOVING_S
+
     def distance_m(self, other: "_Carrier") -> float:
         """Return how far apart the two were last seen, or infinity if either never was."""
         if not (self.sightings and other.sightings):
@@ -126,7 +131,10 @@ class _Hand:
                 continue
             is_apart = used.is_tracked and used.distance_m(other) > _SAME_HAND_M
             is_a_stranger = not (other.is_calibrated or other.has_been_used)
-            if is_apart and is_a_stranger and used.is_moving(time) and other.is_moving(time):
+            are_both_moving = used.is_moving(time) and other.is_moving(time)
+            # A log does not say what is a controller, so there a role alone counts for less.
+            is_doubtful = not other.device.kind and used.is_in_use(time)
+            if is_apart and is_a_stranger and (are_both_moving or is_doubtful):
                 other.is_foreign = True
             if used.is_tracked:
                 has_taken_over = used.lies_still(time) and other.is_moving(time)
@@ -177,7 +185,7 @@ class _Hand:
         like = self.calibrated[0]
         if grip_of(new.device) in ("", grip_of(like.device)):
             return like.hand_from_device
-        return _pose_of(usual_mount_of(new.device, self.role, self._body))
+        return _pose_of(usual_mount(new.device.serial, self.role, self._body, grip_of(new.device)))
 
 
 class Handovers:

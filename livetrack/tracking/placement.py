@@ -7,7 +7,8 @@ from livetrack.arrays import Floats
 from livetrack.body.humanoid import average_rest_positions, humanoid
 from livetrack.body.limbs import END_OF_BONE
 from livetrack.body.skeleton import Skeleton
-from livetrack.geometry.rotations import aligning
+from livetrack.geometry.rotations import aligning, unit_length
+from livetrack.tracking.grips import WAND, hand_from_controller
 from livetrack.tracking.mount import Mount
 from livetrack.tracking.roles import BONE_OF_ROLE, place_of, role_sign
 
@@ -52,8 +53,11 @@ def usual_height_line(role: str) -> tuple[float, float]:
     return slope, float(at_1_m) - slope
 
 
-def usual_mount(serial: str, role: str, body: Skeleton) -> Mount:
-    """Return the mount of a device that is worn in the usual place for its role, and turned the usual way."""
+def usual_mount(serial: str, role: str, body: Skeleton, grip: str = "") -> Mount:
+    """Return the mount of a device that is worn in the usual way for its role, or held in this grip."""
+    if place_of(role) == "hand" and grip not in ("", WAND):
+        pose = hand_from_controller(grip, role)
+        return Mount(serial, role, pose[:3], unit_length(pose[3:]))
     if place_of(role) == "hand":
         bone_from_device = aligning(_WAND_AXES, _on_side_of(role, _WAND_AXES_IN_HAND))
     else:

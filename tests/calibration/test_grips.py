@@ -13,7 +13,7 @@ from livetrack.calibration.pose.watch import PoseWatch
 from livetrack.offline.calibrate import calibration_in
 from livetrack.pipeline.pipeline import PerformerPipeline
 from livetrack.simulation.trackers import track
-from livetrack.tracking.grips import usual_mount_of
+from livetrack.tracking.grips import grip_of
 from livetrack.tracking.placement import usual_mount
 from livetrack.tracking.roles import LAYOUTS
 from tests.standin import runtime
@@ -27,7 +27,7 @@ TOUCH_WRIST = (-0.03404, 0.0365, 0.16472), Rotation.from_quat([-0.07861, -0.9202
 
 
 def mount_of(role="left_hand", **said):
-    mount = usual_mount_of(Device("A", role, "controller", **said), role, BODY)
+    mount = usual_mount("A", role, BODY, grip_of(Device("A", role, "controller", **said)))
     return mount.position, Rotation.from_quat(mount.rotation)
 
 
@@ -68,7 +68,8 @@ def test_a_take_without_controller_types_goes_by_the_model(model, controller_typ
 def held(controller_type):
     """Return a headset's and two controllers' frames."""
     devices = [Device(role, role, "controller", "", controller_type) for role in LAYOUTS[3][1:]]
-    mounts = [usual_mount("head", "head", BODY), *(usual_mount_of(each, each.role, BODY) for each in devices)]
+    mounts = [usual_mount("head", "head", BODY)]
+    mounts += [usual_mount(each.serial, each.role, BODY, grip_of(each)) for each in devices]
     return copied(track(walk(240, 480), mounts), (Device("head", "head", "headset"), *devices))
 
 

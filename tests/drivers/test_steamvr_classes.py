@@ -2,6 +2,8 @@
 
 from contextlib import closing
 from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +11,8 @@ from livetrack_drivers.steamvr.source import SteamVrSource
 from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
+from livetrack import read_frames
+from livetrack.formats.take.writer import TakeWriter
 from livetrack.tracking.frame import Status
 from tests.standin.runtime import CONTROLLER, Hardware, script_of, still_steps
 from tests.support import demo
@@ -74,6 +78,46 @@ def test_a_class_that_changes_unseen_gets_the_turn_that_it_had_before(steamvr):
     frames, _ = poll(len(true))
     is_tracked = [frame.samples["status"][FOOT] == Status.OK for frame in frames]
     assert misses(frames, true)[1][is_tracked].max() < 2.0
+
+
+def turn_of(degrees, metres=0.0):
+    turn = np.eye(4)
+    turn[:3, :3] = Rotation.from_euler("X", degrees, degrees=True).as_matrix()
+    turn[0, 3] = metres
+    return turn
+
+
+def test_a_quarter_turn_is_undone_and_a_take_that_begins_later_can_be_turned_back(steamvr):
+    true, hardware, steps = walking_with_a_foot_as_a_controller([(40, 200)], turn=turn_of(90))
+    steamvr(hardware, steps)
+    frames, _ = poll(len(true))
+    assert misses(frames, true)[1].max() < 2.0
+    with closing(TakeWriter(Path("late.mcap"), "steamvr", datetime.now().astimezone())) as writer:
+        for frame in frames[100:]:
+            writer.add_frame(frame)
+    for frame, given in zip(read_frames("late.mcap"), steps["poses"]["matrix"][100:, FOOT], strict=True):
+        correction = frame.devices[FOOT].correction or (0, 0, 0, 0, 0, 0, 1)
+        rotation = Rotation.from_quat(frame.rotations[FOOT]) * Rotation.from_quat(correction[3:]).inv()
+        assert_allclose(rotation.as_matrix(), given[:, :3], atol=1e-5)
+        assert_allclose(frame.positions[FOOT] - rotation.apply(correction[:3]), given[:, 3], atol=1e-5)
+
+
+@pytest.mark.parametrize(("degrees", "metres"), [(55, 0.0), (135, 0.0), (90, 0.4)])
+def test_a_leap_that_is_no_change_of_mount_is_told_of_and_left(steamvr, degrees, metres):
+    true, hardware, steps = walking_with_a_foot_as_a_controller([(40, 120), (170, 230)], turn=turn_of(degrees, metres))
+    steamvr(hardware, steps)
+    frames, source = poll(len(true))
+    assert_allclose(misses(frames, true)[1][40:120], degrees, atol=0.01)
+    assert not any(frame.devices[FOOT].correction for frame in frames)
+    _, doubt = source.drain_notices()
+    assert f"and {100 * metres:.0f} cm" in doubt and "not undone" in doubt
+
+
+def test_a_glitch_just_before_the_change_is_not_taken_for_its_turn(steamvr):
+    true, hardware, steps = walking_with_a_foot_as_a_controller([(40, 200)])
+    steps["poses"]["matrix"][30:34, FOOT] @= turn_of(55)
+    steamvr(hardware, steps)
+    assert misses(poll(len(true))[0], true)[1][40:].max() < 2.0
 
 
 def test_a_class_that_changes_without_a_turn_changes_no_pose(steamvr):

@@ -198,6 +198,19 @@ def test_vrchat_gets_the_bodys_trackers_in_unitys_axes():
     )
 
 
+def test_an_unknown_option_is_answered_with_those_that_have_an_effect():
+    with pytest.raises(LivetrackError) as refusal:
+        Sender(Target("vrchat://127.0.0.1:9?zzz=1"))
+    assert all(name in str(refusal.value) for name in ("rate", "trackers", "head"))
+    assert not any(name in str(refusal.value) for name in ("mirror", "recentre", "in_place"))
+
+
+def test_a_choice_of_devices_may_have_capitals():
+    tick = ticks()[-1]
+    assert VmcEncoder(devices="None").encode(tick) == VmcEncoder(devices="none").encode(tick)
+    assert VmcEncoder(devices="None").encode(tick) != VmcEncoder().encode(tick)
+
+
 def test_each_output_has_its_own_rate():
     with Listener() as listener, closing(Sender(Target(f"vmc://{listener.address}?rate=25&devices=none"))) as sender:
         for tick in ticks()[:360]:

@@ -15,9 +15,10 @@ from livetrack.pipeline.pipeline import PerformerPipeline
 from livetrack.simulation.trackers import track
 from livetrack.tracking.faults import FaultBegan
 from livetrack.tracking.frame import Status
-from livetrack.tracking.grips import usual_mount_of
+from livetrack.tracking.grips import grip_of
 from livetrack.tracking.handover import HandedOver
 from livetrack.tracking.mount import Mount
+from livetrack.tracking.placement import usual_mount
 from livetrack.tracking.roles import parse_roles
 from livetrack.tracking.selection import RoleOverride
 from tests.standin import runtime
@@ -65,7 +66,7 @@ def events_of(results, kind):
 
 
 def usual_bare_hand():
-    return usual_mount_of(BARE_HAND, "left_hand", demo()[0].body)
+    return usual_mount(BARE_HAND.serial, "left_hand", demo()[0].body, grip_of(BARE_HAND))
 
 
 @pytest.mark.parametrize("second_from", [100, 80])
@@ -112,6 +113,29 @@ def test_another_controller_does_not_take_a_hand_that_is_briefly_lost(whose):
     results = solve(calibration, frames)
     assert not events_of(results, HandedOver) and results[210].health[WAND] == Status.DISCONNECTED
     assert (UNKNOWN in results[-1].frame.devices) == (whose != "a spare on a table")
+
+
+def test_in_a_log_a_partners_controller_that_stirs_only_at_a_dropout_is_neither_hidden_nor_used():
+    partners = replace(UNKNOWN, kind="")
+    calibration, _, frames = with_second(partners, ODD_MOUNT, range(200, 230), range(400))
+    waiting = frames[200].poses[-1].copy()
+    for index, frame in enumerate(frames):
+        if index < 200:
+            frame.poses[-1] = waiting
+        frame.positions[-1, 1] += 0.6
+    results = solve(calibration, frames)
+    assert not events_of(results, HandedOver) and results[220].health[WAND] == Status.DISCONNECTED
+    assert all(partners in result.frame.devices for result in results)
+
+
+@pytest.mark.parametrize("is_put_down", [False, True])
+def test_in_a_log_a_hand_is_taken_over_after_its_controller_is_gone_or_put_down(is_put_down):
+    wand_is_off = () if is_put_down else range(100, 400)
+    calibration, _, frames = with_second(replace(UNKNOWN, kind=""), ODD_MOUNT, wand_is_off, range(200, 400))
+    for frame in frames[100:]:
+        frame.poses[WAND] = frames[100].poses[WAND]
+    assert np.linalg.norm(frames[200].positions[-1] - frames[200].positions[WAND]) > 0.35
+    assert [event.serial for event in events_of(solve(calibration, frames), HandedOver)] == ["GLOVE"]
 
 
 def test_a_role_that_comes_a_little_after_its_device_is_waited_for():

@@ -27,8 +27,8 @@ _NOTICES = {106: "SteamVR went into standby, which can halt tracking.", 107: "St
     (801, 808), _ORIGIN_MOVED
 )
 _CLASS_CHANGED = (
-    "That can turn its axes. livetrack undoes a turn that it sees; if the body looks wrong, calibrate again. "
-    'To prevent it, give the device any role but "Held in hand" under Manage Trackers.'
+    "That can turn its axes. livetrack undoes a quarter or half turn that it sees; if the body looks wrong, "
+    'calibrate again. To prevent it, give the device any role but "Held in hand" under Manage Trackers.'
 )
 _CHECK_INTERVAL_S = 0.25  # one device is looked at this often, so that no tick pays for them all
 
@@ -55,7 +55,7 @@ class SteamVrSource(Source):
         self._samples = blank_samples(0)
         self._serial_at: dict[int, str] = {}
         self._kind_at: dict[int, str] = {}  # of the devices in use
-        self._class_changes = ClassChanges()
+        self._class_changes = ClassChanges(self._say)
         self._have_changed_class: set[str] = set()
         self._connected: bytes | None = None
         self._notices: list[str] = []

@@ -32,6 +32,7 @@ def _device(entry: dict[str, Any]) -> Device:
         kind=str(entry["kind"]),
         model=str(entry["model"]),
         controller_type=str(entry.get("controller_type", "")),
+        correction=tuple(map(float, entry.get("correction", ()))),
     )
 
 

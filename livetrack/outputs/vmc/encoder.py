@@ -80,11 +80,11 @@ class VmcEncoder:
         recentre: Recentre = False,
         in_place: InPlace = False,
     ) -> None:
-        if devices not in _DEVICE_CHOICES:
+        if devices.lower() not in _DEVICE_CHOICES:
             raise unknown_name("choice of devices", devices, _DEVICE_CHOICES)
         if travel.lower() not in _TRAVEL_CHOICES:
             raise unknown_name("carrier of travel", travel, _TRAVEL_CHOICES)
-        self._device_choice = devices
+        self._device_choice = devices.lower()
         self._does_root_travel = travel.lower() == "root"
         self._unsent_bones = _bones_named(without)
         hints = load_mapping(Path(mapping).expanduser() if mapping else None)
