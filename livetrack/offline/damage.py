@@ -24,12 +24,12 @@ def check_replacement(recording: Recording, output: Path) -> None:
         return
     raise LivetrackError(
         f"{output} was not replaced, since it may hold more than is left of {recording.path}, which was cut short or "
-        f"damaged. MISSING: {damage.missing()}. Give -o another name, or move {output} away first."
+        f"damaged. MISSING: {damage.missing()}. To use what is left, give -o another name."
     )
 
 
 def _is_a_bvh_within(path: Path, longest_s: float) -> bool:
-    """Return whether a file is a BVH that can be read whole, and that lasts no longer than this."""
+    """Return whether a file is a BVH that can be read, and that lasts no longer than this."""
     try:
         bvh = read_bvh(path)
     except LivetrackError:

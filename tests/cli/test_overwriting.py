@@ -6,15 +6,20 @@ import shutil
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from livetrack import LivetrackError, load_calibration, save_calibration
+from livetrack import Editor, LivetrackError, load_calibration, save_calibration
+from livetrack.animation.performance import Performance
 from livetrack.formats import files
 from livetrack.formats.bvh.props import prop_paths
+from livetrack.formats.fbx.blender import BlenderBatch
 from livetrack.formats.files import check_output, whole_file
-from tests.support import ROOT, livetrack
+from livetrack.formats.performances import save_performances
+from tests.support import ROOT, livetrack, walk
 
 VERSION_1 = ROOT / "tests/formats/version-1"
 
@@ -112,6 +117,35 @@ def test_a_file_that_appears_while_a_command_works_is_left_alone(command, rival,
     monkeypatch.setattr(files, "sync", lambda _: None)
     livetrack(*command.split(), "--overwrite")
     assert Path(rival).read_bytes() != b"theirs"
+
+
+@pytest.mark.parametrize("rival", ["out.cup.bvh", "out.fbx"])
+def test_a_prop_or_an_fbx_that_appears_while_a_batch_is_saved_is_left_alone(rival, monkeypatch):
+    performance = replace(Performance.of(walk(240, 243)), props={"cup": np.tile([0.0, 1, 0, 0, 0, 0, 1], (3, 1))})
+    monkeypatch.setattr(BlenderBatch, "_run", lambda batch, _: [job.made.touch() for job in batch._jobs.values()])
+    monkeypatch.setattr(files, "sync", lambda draft: rival in str(draft.name) and Path(rival).write_text("theirs"))
+    with pytest.raises(LivetrackError, match=f"{rival} already exists"):
+        save_performances([(Path(f"out{Path(rival).suffix}"), performance)], None, "blender", False, print)
+    assert Path(rival).read_text() == "theirs"
+
+
+def test_in_a_batch_an_actor_does_not_replace_an_earlier_takes_prop():
+    plain = Performance.of(walk(240, 243))
+    with_cup = replace(plain, props={"cup": np.tile([0.0, 1, 0, 0, 0, 0, 1], (3, 1))})
+    with pytest.raises(LivetrackError, match="already exists"):
+        save_performances([(Path("a.bvh"), with_cup), (Path("a.cup.bvh"), plain)], None, None, False, print)
+    assert "ROOT cup" in Path("a.cup.bvh").read_text()
+
+
+def test_the_editor_leaves_alone_a_file_that_appears_while_it_saves(monkeypatch):
+    editor = Editor(VERSION_1 / "motion.bvh")
+    for name, save_as in (("a.bvh", editor.save), ("a.json", editor.save_plants)):
+        monkeypatch.setattr(files, "sync", lambda _, name=name: Path(name).write_text("theirs"))
+        with pytest.raises(LivetrackError, match="appeared"):
+            save_as(name)
+        assert Path(name).read_text() == "theirs"
+        save_as(name, overwrite=True)
+        assert Path(name).read_text() != "theirs"
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows ends a process without telling it")

@@ -57,7 +57,7 @@ def test_a_stub_does_not_replace_a_bvh_that_is_damaged_too(whole):
 
 
 @pytest.mark.parametrize("command", ["export out.csv", "retarget out.glb", "simulate out.mcap", "curves out.csv"])
-def test_no_format_is_replaced_by_a_stub_and_moving_it_away_works(command):
+def test_no_format_is_replaced_by_a_stub_and_another_name_works(command):
     name, output = command.split()
     calibration, frames = demo()
     data = write_take(Path("take.mcap"), frames[:181], calibration)
@@ -65,10 +65,9 @@ def test_no_format_is_replaced_by_a_stub_and_moving_it_away_works(command):
     before = Path(output).read_bytes()
     for left in (data[: len(data) // 2], damaged(data, len(data) // 2, "zeroed")):
         Path("take.mcap").write_bytes(left)
-        assert f"move {output} away" in livetrack(name, "take.mcap", "-o", output, "--overwrite", code=2).stderr
+        assert "another name" in livetrack(name, "take.mcap", "-o", output, "--overwrite", code=2).stderr
         assert Path(output).read_bytes() == before
-    Path(output).rename("kept")
-    assert "MISSING" in livetrack(name, "take.mcap", "-o", output, "--overwrite").stderr
+    assert "MISSING" in livetrack(name, "take.mcap", "-o", f"left-{output}").stderr
 
 
 def test_a_take_that_a_crash_ended_replaces_the_bvh_of_its_run():
@@ -92,6 +91,20 @@ def test_a_take_that_lacks_only_the_end_of_its_index_replaces_anything(whole):
     Path("out.csv").write_text("earlier")
     assert "no frame is missing" in livetrack("export", "take.mcap", "-o", "out.csv", "--overwrite").stderr
     assert Path("out.csv").read_text().count("\n") == 1 + 6 * 361
+
+
+def test_what_follows_a_take_is_told_of_unless_it_is_padding():
+    take = (ROOT / "tests/formats/version-1/take.mcap").read_bytes()
+    Path("joined.mcap").write_bytes(2 * take)
+    assert f"{len(take):,} bytes after the take's end" in livetrack("export", "joined.mcap", "-o", "out.csv").stderr
+    Path("padded.mcap").write_bytes(take + bytes(500))
+    assert not livetrack("info", "padded.mcap").stderr
+
+
+def test_a_take_of_which_nothing_is_left_says_so():
+    Path("zeros.mcap").write_bytes(bytes(20_000))
+    said = livetrack("info", "zeros.mcap").stderr
+    assert "MISSING: every frame" in said and "was read" not in said
 
 
 def test_a_released_take_without_its_first_block_is_solved_from_its_tpose():

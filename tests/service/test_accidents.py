@@ -122,6 +122,11 @@ def test_names_and_markers_in_any_script_are_kept_as_given():
         check_take_name(name)
 
 
+def test_a_name_with_a_joiner_is_answered_as_it_was_typed():
+    with controlled() as command:
+        assert f"Recording '{NAMES[5]}' starts now." in command("start", NAMES[5])
+
+
 @pytest.mark.parametrize("name", ["a\u202eb", "a\x1b[2J", "a\udce9", "ที่/หนึ่ง", "น" * 81])
 def test_a_name_that_could_mislead_is_still_refused(name):
     with pytest.raises(LivetrackError, match="cannot name a take"):

@@ -37,11 +37,12 @@ class Loss:
 class Damage:
     losses: tuple[Loss, ...]  # in order of time; none if only indexes or copies were hit
     duration_s: float  # from the first frame that is left to the last
+    has_frames: bool = True
 
     @property
     def just_stops(self) -> bool:
         """Whether the take has no proper end, as after a crash, and no frame is known to be lost."""
-        return self.losses == (Loss(self.duration_s, None),)
+        return self.has_frames and self.losses == (Loss(self.duration_s, None),)
 
     def missing(self) -> str:
         """Return the losses in words."""
@@ -50,6 +51,8 @@ class Damage:
     def describe(self, path: Path) -> str:
         if not self.losses:
             return f"{path} was cut short or damaged, but no frame is missing."
+        if not self.has_frames:
+            return f"{path} was cut short or damaged. MISSING: every frame."
         text = f"{path} was cut short or damaged. MISSING: {self.missing()}."
         text += " Every whole frame before the damage and after it was read."
         if self.losses[0].end_s == 0.0:
@@ -113,7 +116,7 @@ class DamageTally:
         if not self.is_damaged:
             return None
         if self.first_wall_ns is None:
-            return Damage((Loss(0.0, None),), 0.0)
+            return Damage((Loss(0.0, None),), 0.0, has_frames=False)
         duration_s = self.kept.last_time - self.first_time
         totals = self._believable_totals()
         losses = list(self._losses)

@@ -12,7 +12,7 @@ from mcap.opcode import Opcode
 from mcap.records import Channel, Metadata, Statistics
 
 from livetrack.formats.take import schema
-from livetrack.formats.take.records import Record, Skipped, whole_records
+from livetrack.formats.take.records import Record, Skipped, Surplus, whole_records
 
 _MESSAGE_HEAD = struct.Struct("<HIQ8x")  # the channel, the sequence number, the log time and the publish time
 _USUAL_TOPICS = dict(enumerate(schema.TOPICS, start=1))
@@ -41,7 +41,7 @@ class EndOfData:
     """Only the summary follows."""
 
 
-Entry = Message | About | Totals | EndOfData | Skipped
+Entry = Message | About | Totals | EndOfData | Skipped | Surplus
 
 
 def checked_metadata(metadata: Mapping[str, Any]) -> dict[str, str]:

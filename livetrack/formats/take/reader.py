@@ -16,7 +16,7 @@ from livetrack.formats.take import lost_devices, schema
 from livetrack.formats.take.damage import Damage, DamageTally
 from livetrack.formats.take.entries import About, EndOfData, Message, Totals, checked_metadata, entries
 from livetrack.formats.take.messages import MALFORMED, decode_devices, decode_frame
-from livetrack.formats.take.records import Skipped, TooInflated
+from livetrack.formats.take.records import Skipped, Surplus, TooInflated
 from livetrack.limits import Span
 from livetrack.progress import Progress, ignore_progress
 from livetrack.tracking.frame import Device, Frame
@@ -48,14 +48,18 @@ class TakeReader:
         self._device_lists: lost_devices.Lists | None = None  # looked for only if a list is lost
         self._stand_ins: dict[str, None] = {}  # the serial numbers that were made up, in order
         self._placed: dict[str, None] = {}  # and those that were guessed from a T-pose
+        self._surplus_bytes = 0
         self._span = Span()
         self._tally = DamageTally()
 
     @property
     def warnings(self) -> list[str]:
-        if not self.damage:
-            return []
-        warnings = [self.damage.describe(self.path)]
+        warnings = [self.damage.describe(self.path)] if self.damage else []
+        if self._surplus_bytes:
+            warnings.append(
+                f"{self.path} goes on for {self._surplus_bytes:,} bytes after the take's end, which were not read. "
+                "If files were joined, give each take by itself."
+            )
         if self._placed:
             warnings.append(
                 f"The damage took the list of devices, so {', '.join(self._placed)} were told apart by where they "
@@ -108,6 +112,8 @@ class TakeReader:
                     self._tally.end_data()
                 case Skipped():
                     self._tally.skip(entry.size)
+                case Surplus():
+                    self._surplus_bytes = entry.size
 
     def _take_in(self, message: Message) -> Frame | None:
         """Return the frame that a message holds, or keep what else it says. One of an unknown topic is passed over."""

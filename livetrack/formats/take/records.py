@@ -47,6 +47,12 @@ class Skipped(NamedTuple):
     size: int
 
 
+class Surplus(NamedTuple):
+    """Bytes after the file's proper end, as when two files were joined."""
+
+    size: int
+
+
 class TooInflated(LivetrackError):
     """The file is sound, and would take far more time and memory than its size lets anyone expect."""
 
@@ -104,7 +110,7 @@ class _Scan:
         self._sound_to = 0  # the end of the last chunk; a record after it may have a false size, and hide the next
         self._allowance_bytes = _INFLATION_ALLOWANCE_BYTES
 
-    def __iter__(self) -> Iterator[Record | Skipped]:
+    def __iter__(self) -> Iterator[Record | Skipped | Surplus]:
         reread_bytes = 0
         at = len(MAGIC)
         if self._file.read(len(MAGIC)) != MAGIC:
@@ -114,6 +120,7 @@ class _Scan:
             self._sound_to = at
             try:
                 yield from self._up_to_the_end()
+                yield from self._surplus()
                 return
             except _Broken:
                 reread_bytes += self._file.tell() - self._sound_to
@@ -135,6 +142,12 @@ class _Scan:
                 self._sound_to = self._file.tell()
         if self._file.read(len(MAGIC)) != MAGIC:
             raise _Broken
+
+    def _surplus(self) -> Iterator[Surplus]:
+        """Yield what follows the end, unless it is only padding."""
+        size = self._size - self._file.tell()
+        if self._file.read(_SEARCH_BYTES).strip(b"\0\r\n\x1a"):
+            yield Surplus(size)
 
     def _next_record(self) -> tuple[int, bytes]:
         head = self._file.read(_RECORD_HEAD.size)
@@ -184,6 +197,6 @@ class _Scan:
         return self._size
 
 
-def whole_records(file: BinaryIO) -> Iterator[Record | Skipped]:
+def whole_records(file: BinaryIO) -> Iterator[Record | Skipped | Surplus]:
     """Yield a file's records, with those of each chunk in its place, and a `Skipped` wherever there is damage."""
     return iter(_Scan(file))

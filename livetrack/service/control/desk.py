@@ -126,7 +126,7 @@ class Desk:
         folder = self._settings.folder
         self._after(seconds, _TO_A_TAKE, lambda: self._recording.start(folder, name or "take", is_numbered=not name))
         self._is_calibration_newer = False
-        subject = f"Recording {name!r}" if name else "Recording"
+        subject = f"Recording '{name}'" if name else "Recording"
         return f"{subject} starts in {seconds:g} s." if seconds else f"{subject} starts now."
 
     def _stop(self, _: Words) -> str:
