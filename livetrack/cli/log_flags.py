@@ -29,9 +29,7 @@ def with_log_flags(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def run(**arguments: Any) -> None:
         given: dict[str, Any] = {name: arguments.pop(f"input_{name}") for name in _FLAGS}
-        given |= {
-            name: value.lower() for name, value in given.items() if _FLAGS[name][1] in ("NAME", "ORDER") and value
-        }
+        given |= {key: value.lower() for key, value in given.items() if isinstance(value, str) and key != "columns"}
         command(**arguments, log=LogOptions(**given))
 
     kept = [each for each in inspect.signature(command).parameters.values() if each.name != "log"]

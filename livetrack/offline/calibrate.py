@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
+from livetrack.body.human_limits import ADULT_STATURES_M
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.fit.verdict import fit_if_informative
 from livetrack.calibration.person import KnownBody, Person
@@ -21,8 +22,6 @@ from livetrack.pipeline.result import Calibrated
 from livetrack.pipeline.second_thoughts import FACING_UNSURE
 from livetrack.progress import Say
 from livetrack.tracking.frame import Frame
-
-_USUAL_STATURES_M = (1.4, 2.1)
 
 
 class NoCalibration(LivetrackError):
@@ -73,7 +72,7 @@ def calibration_in(
         say(f"No T-pose in {name}. Using the head's height and the usual mounts, which is less exact.")
         _tell_of_guessed_roles(calibration, watch, say)
         is_size_known = person and (person.height_m or person.known)
-        if not is_size_known and not _USUAL_STATURES_M[0] < stature_m(calibration.body) < _USUAL_STATURES_M[1]:
+        if not is_size_known and not ADULT_STATURES_M[0] < stature_m(calibration.body) < ADULT_STATURES_M[1]:
             say(
                 f"That makes the performer {stature_m(calibration.body):.2f} m tall. If they sat, give --height. If a "
                 "log's floor is not at y = 0, give --input-floor."
@@ -88,9 +87,15 @@ def _caveats(recording: Recording) -> list[str]:
     caveats = list(recording.provenance.warnings)
     if about.get("model_applied") == "false":
         again = f'livetrack simulate "{recording.path}" --model "{recording.path}" --seed {about.get("seed")}'
-        caveats.append(f"This is the raw stream, without the model that the run had. For that: {again} -o OUT.mcap")
+        caveats.append(
+            "This is the raw stream, without the model that the run had. solve --as-live applies it. "
+            f"For a take with it: {again} -o OUT.mcap"
+        )
     if used := ", ".join(name for name in json.loads(about.get("filters", "{}")) if name != "torso"):
-        caveats.append(f"{recording.path} is raw: the run's filters ({used}) act on it only if given with --filter.")
+        caveats.append(
+            f"{recording.path} is raw: the run's filters ({used}) act on it only if given with --filter. "
+            "solve --as-live gives what was seen live."
+        )
     return caveats
 
 

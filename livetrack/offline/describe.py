@@ -13,7 +13,8 @@ from livetrack.formats.documents.calibration_json import read_calibration_json
 from livetrack.formats.documents.footplants_json import load_plants
 from livetrack.formats.documents.toml_files import parse_toml
 from livetrack.formats.kinds import kind_of
-from livetrack.formats.logs.options import LogOptions, Undecided
+from livetrack.formats.logs.options import LogOptions
+from livetrack.formats.logs.refusals import Undecided, how_to_map
 from livetrack.formats.logs.survey import survey
 from livetrack.formats.recordings import Provenance, Recording
 from livetrack.formats.take.schema import VERSION
@@ -106,30 +107,47 @@ def _describe_take(take: Provenance, first_time: float) -> Description:
     return description
 
 
-def _describe_recording(recording: Recording) -> Description:
+def _tally_of(recording: Recording) -> _Tally:
     tally = _Tally()
     for frame in recording.frames(may_be_empty=True):
         tally.add(frame)
-    description = {"format": kind_of(recording.path), **tally.description()}
-    if recording.is_take:
-        take = recording.provenance
-        return description | {"warnings": take.warnings} | _describe_take(take, tally.first_time)
-    found = survey(recording.path, recording.log)
+    return tally
+
+
+def _describe_log(path: Path, log: LogOptions) -> Description:
+    """Describe a log. Of one that leaves its rate or its rotations open, describe the rest."""
+    questions: list[Undecided] = []
+    while True:
+        try:
+            found = survey(path, log)
+            break
+        except Undecided as refusal:
+            questions.append(refusal)
+            log = replace(log, **refusal.stand_in)
+    tally = _tally_of(Recording(path, log=log))
+    description = {"format": kind_of(path), **tally.description()}
     # A log whose rows each have a time of their own has more frames than any device has samples.
-    return description | {"rate_hz": tally.sample_rate_hz(), "warnings": found.warnings, "reading": found.summary}
+    description["rate_hz"] = tally.sample_rate_hz()
+    warnings = found.warnings
+    for question in reversed(questions):
+        if "rate" in question.stand_in:
+            description |= {"duration_s": None, "rate_hz": None}
+            warnings = [f"No duration is known for {path}. {question.cause}", *warnings]
+        else:  # what the stand-in rotations show may be untrue of the log
+            others = [each for each in warnings if each != found.doubt_of_axes]
+            warnings = [f"Cannot yet solve {path}. {question.cause}", *others]
+    if questions and not log.columns:
+        warnings[len(questions) - 1] += f" {how_to_map(path)}"
+    return description | {"warnings": warnings, "reading": "" if questions else found.summary}
 
 
-def _describe_log_or_take(path: Path, log: LogOptions) -> Description:
-    """Describe a recording. Of a log that leaves its rate or its rotations open, describe the rest."""
-    try:
-        return _describe_recording(Recording(path, log=log))
-    except Undecided as error:
-        rest = _describe_log_or_take(path, replace(log, **error.stand_in))
-        unknown = {"duration_s": None, "rate_hz": None} if "rate" in error.stand_in else {}
-        refusal = str(error).replace("Cannot read", "No duration is known for" if unknown else "Cannot yet solve")
-        # What was found with the stand-in may be untrue of the log.
-        others = [each for each in rest["warnings"] if unknown or "--input-axes" not in each or "--input-rate" in each]
-        return rest | unknown | {"warnings": [refusal, *others], "reading": ""}
+def _describe_recording(recording: Recording) -> Description:
+    if not recording.is_take:
+        return _describe_log(recording.path, recording.log)
+    tally = _tally_of(recording)
+    take = recording.provenance
+    description = {"format": kind_of(recording.path), **tally.description(), "warnings": take.warnings}
+    return description | _describe_take(take, tally.first_time)
 
 
 def _describe_calibration_file(path: Path) -> Description:
@@ -166,4 +184,4 @@ def describe_file(path: Path, log: LogOptions | None = None) -> Description:
             return _describe_footplants(path)
         case "toml":
             return _describe_toml(path)
-    return _describe_log_or_take(path, log or LogOptions())
+    return _describe_recording(Recording(path, log=log or LogOptions()))

@@ -1,17 +1,21 @@
 """The demo's performer as other programs would log them. SciPy and the engines' definitions make the numbers."""
 
+import re
+import shlex
 import warnings
 from functools import cache
 from pathlib import Path
 
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
-from livetrack import read_frames
-from tests.support import demo
+from livetrack import LivetrackError, read_frames
+from tests.support import demo, livetrack
 
 PATH = Path("log.csv")
+POSE = "x,y,z,qx,qy,qz,qw"
 ROLES = ("head", "left_hand", "right_hand", "left_foot", "right_foot", "waist")
 NAMES = ("Head", "LeftHand", "RightHand", "LeftFoot", "RightFoot", "Hips")
 TIMES = np.arange(60) / 30
@@ -76,6 +80,25 @@ def read(**options):
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         return list(read_frames(PATH, **options)), " ".join(str(each.message) for each in caught)
+
+
+def refusal(**options):
+    with pytest.raises(LivetrackError) as caught:
+        read(**options)
+    return str(caught.value)
+
+
+def drafted(message):
+    """Run the command that a message ends with, and return the draft that it writes."""
+    livetrack(*shlex.split(message.partition("run: livetrack ")[2]))
+    return Path("mapping.toml").read_text("utf-8")
+
+
+def with_key(draft, line):
+    """Return the path of a draft in which this line replaces a key, or its commented example."""
+    edited, count = re.subn(rf"(?m)^(# )?{line.split()[0]} = .*$", line, draft, count=1)
+    assert count == 1
+    return mapping(edited)
 
 
 def assert_is_the_walk(frames, devices=6):

@@ -3,7 +3,6 @@
 import inspect
 import json
 import re
-import shlex
 from pathlib import Path
 
 import numpy as np
@@ -11,46 +10,13 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
-from livetrack import Editor, LivetrackError, read_frames
+from livetrack import Editor, read_frames
 from livetrack.formats.logs.options import LogOptions
 from livetrack.tracking.frame import Status
-from tests.formats.foreign_logs import (
-    NAMES,
-    PATH,
-    ROLES,
-    assert_is_the_walk,
-    euler,
-    in_axes,
-    mapping,
-    read,
-    walk,
-    write,
-    write_long,
-    write_wide,
-)
+from tests.formats import foreign_logs as logs
 from tests.support import ROOT, livetrack
 
-POSE = "x,y,z,qx,qy,qz,qw"
 COLUMNS = 'position = ["x", "y", "z"]\nquaternion = ["qx", "qy", "qz", "qw"]'
-
-
-def refusal(**options):
-    with pytest.raises(LivetrackError) as caught:
-        read(**options)
-    return str(caught.value)
-
-
-def drafted(message):
-    """Run the command that a message ends with, and return the draft that it writes."""
-    livetrack(*shlex.split(message.partition("run: livetrack ")[2]))
-    return Path("mapping.toml").read_text("utf-8")
-
-
-def with_key(draft, line):
-    """Return a draft whose commented example of a key is replaced."""
-    edited, count = re.subn(rf"(?m)^(# )?{line.split()[0]} = .*$", line, draft, count=1)
-    assert count == 1
-    return mapping(edited)
 
 
 def test_a_mapping_of_version_1():
@@ -64,33 +30,37 @@ def test_a_mapping_of_version_1():
 
 
 def test_a_log_without_a_header_is_drafted_with_its_columns_and_a_template():
-    write_long("", lambda t, at, pose: [t, NAMES[at], ROLES[at], *pose, 1], separator=" ")
-    message = refusal()
+    logs.write_long("", lambda t, at, pose: [t, logs.NAMES[at], logs.ROLES[at], *pose, 1], separator=" ")
+    message = logs.refusal()
     assert "no header" in message
-    draft = drafted(message)
+    draft = logs.drafted(message)
     assert re.search(r"2 +Head LeftHand RightHand", draft)
     top, template = draft.split("# [[poses]]")
-    assert_is_the_walk(read(columns=with_key(top + "[[poses]]" + template.replace("\n# ", "\n"), "time = 1"))[0])
+    logs.assert_is_the_walk(
+        logs.read(columns=logs.with_key(top + "[[poses]]" + template.replace("\n# ", "\n"), "time = 1"))[0]
+    )
 
 
 def test_a_header_in_another_language_below_a_title():
-    write_long(
+    logs.write_long(
         "Versuch 3\n\nZeit;Gerät;Ort 1;Ort 2;Ort 3;Gier;Nick;Rollen",
-        lambda t, at, p: [str(cell).replace(".", ",") for cell in (t, at, *p[:3], *euler("zxy", p, degrees=False))],
+        lambda t, at, p: [
+            str(cell).replace(".", ",") for cell in (t, at, *p[:3], *logs.euler("yxz", p, degrees=False))
+        ],
         separator=";",
     )
-    assert "lacks x, y and z" in refusal()
-    assert re.search("7 +Nick", drafted(refusal()))
-    text = 'time = "Zeit"\neuler = "zxy"\n[[poses]]\ndevice = "Gerät"\nposition = ["Ort 1", "Ort 2", "Ort 3"]\n'
-    assert_is_the_walk(read(columns=mapping(text + 'yaw_pitch_roll = ["Gier", "Nick", "Rollen"]'))[0])
+    assert "lacks x, y and z" in logs.refusal()
+    assert re.search("7 +Nick", logs.drafted(logs.refusal()))
+    text = 'time = "Zeit"\neuler = "yxz"\n[[poses]]\ndevice = "Gerät"\nposition = ["Ort 1", "Ort 2", "Ort 3"]\n'
+    logs.assert_is_the_walk(logs.read(columns=logs.mapping(text + 'yaw_pitch_roll = ["Gier", "Nick", "Rollen"]'))[0])
 
 
 def test_several_rows_of_header_as_optical_systems_write():
     header = "Format Version,1.23\n,,Head,Head,Head,Head,Head,Head,Head\nFrame,Time (Seconds),X,Y,Z,W,X,Y,Z"
-    write(header, ([k, k / 30, *pose[3:], *pose[:3]] for k, pose in enumerate(walk()[:, 0])))
-    assert "--draft" in refusal()
+    logs.write(header, ([k, k / 30, *pose[3:], *pose[:3]] for k, pose in enumerate(logs.walk()[:, 0])))
+    assert "--draft" in logs.refusal()
     text = '[[poses]]\nname = "Head"\nquaternion = [3, 4, 5, 6]\nposition = [7, 8, 9]'
-    assert_is_the_walk(read(columns=mapping(text))[0], devices=1)
+    logs.assert_is_the_walk(logs.read(columns=logs.mapping(text))[0], devices=1)
 
 
 def test_a_matrix_column_by_column():
@@ -98,49 +68,49 @@ def test_a_matrix_column_by_column():
         matrix = np.vstack([np.column_stack([Rotation.from_quat(pose[3:]).as_matrix(), pose[:3]]), [0, 0, 0, 1]])
         return [time, at, *matrix.T.flat]
 
-    write_long("time,device," + ",".join(f"m{at}" for at in range(16)), row)
-    assert "valid pose" in read()[1]
+    logs.write_long("time,device," + ",".join(f"m{at}" for at in range(16)), row)
+    assert "valid pose" in logs.read()[1]
     columns = [3 + row + 4 * column for row in range(3) for column in range(4)]
-    assert_is_the_walk(read(columns=mapping(f'[[poses]]\ndevice = "device"\nmatrix = {columns}'))[0])
+    logs.assert_is_the_walk(logs.read(columns=logs.mapping(f'[[poses]]\ndevice = "device"\nmatrix = {columns}'))[0])
 
 
 def test_rows_that_alternate_with_no_column_to_tell_them_apart():
-    write_long(f"time,{POSE}", lambda t, at, pose: [t + at / 10_000, *pose])
-    message = refusal()
+    logs.write_long(f"time,{logs.POSE}", lambda t, at, pose: [t + at / 10_000, *pose])
+    message = logs.refusal()
     assert "alternate between 6 devices" in message and "No one column names the device" in message
-    draft = drafted(message)
-    assert "alternate" in read(columns="mapping.toml")[1]
-    frames, said = read(columns=mapping(f"{draft}name = {json.dumps(NAMES)}"))
-    assert_is_the_walk(frames)
+    draft = logs.drafted(message)
+    assert "alternate" in logs.read(columns="mapping.toml")[1]
+    frames, said = logs.read(columns=logs.mapping(f"{draft}name = {json.dumps(logs.NAMES)}"))
+    logs.assert_is_the_walk(frames)
     assert not said
 
 
 @pytest.mark.parametrize("in_turn", [True, False])
 def test_two_people_in_one_log_are_not_merged(in_turn):
     rows = [
-        [k / 30, who, NAMES[at], *(pose + shift)]
-        for k, frame in enumerate(walk())
+        [k / 30, who, logs.NAMES[at], *(pose + shift)]
+        for k, frame in enumerate(logs.walk())
         for who, shift in (("P1", 0.0), ("P2", np.eye(7)[0]))
         for at, pose in enumerate(frame)
     ]
-    write(f"time,player,device,{POSE}", rows if in_turn else sorted(rows, key=lambda row: row[1]))
-    message = refusal()
+    logs.write(f"time,player,device,{logs.POSE}", rows if in_turn else sorted(rows, key=lambda row: row[1]))
+    message = logs.refusal()
     only = re.search(r"only = \{.*\}", message)[0]
     assert "'player'" in message
-    assert_is_the_walk(read(columns=with_key(drafted(message), only))[0])
+    logs.assert_is_the_walk(logs.read(columns=logs.with_key(logs.drafted(message), only))[0])
 
 
 @pytest.mark.parametrize("own_times", [False, True])
 def test_times_that_are_rounded_to_seconds_ask_for_the_rate(own_times):
     if own_times:
-        write_wide("", f"Time,{POSE}", lambda _: [], lambda t, _, pose: [1_700_000_000 + int(t), *pose])
+        logs.write_wide("", f"Time,{logs.POSE}", lambda _: [], lambda t, _, pose: [1_700_000_000 + int(t), *pose])
     else:
-        write_long(f"Time,device,{POSE}", lambda t, at, pose: [1_700_000_000 + int(t), at, *pose])
-    assert re.search("rounded.* --input-rate 30", refusal())
-    assert "rounded" in livetrack("info", PATH).stderr
-    assert_is_the_walk(read(rate=30)[0])
-    livetrack("info", PATH, "--draft", "mapping.toml")
-    assert_is_the_walk(read(columns=with_key(Path("mapping.toml").read_text("utf-8"), "rate = 30"))[0])
+        logs.write_long(f"Time,device,{logs.POSE}", lambda t, at, pose: [1_700_000_000 + int(t), at, *pose])
+    assert re.search("rounded.* --input-rate 30", logs.refusal())
+    assert "rounded" in livetrack("info", logs.PATH).stderr
+    logs.assert_is_the_walk(logs.read(rate=30)[0])
+    livetrack("info", logs.PATH, "--draft", "mapping.toml")
+    logs.assert_is_the_walk(logs.read(columns=logs.with_key(Path("mapping.toml").read_text("utf-8"), "rate = 30"))[0])
 
 
 @pytest.mark.parametrize(
@@ -158,28 +128,32 @@ def test_times_that_are_rounded_to_seconds_ask_for_the_rate(own_times):
     ],
 )
 def test_one_key_of_the_draft_answers_a_refusal(header, row, cause, line):
-    write_long(f"{header},{POSE}", lambda t, at, pose: [*row(t, at), *pose])
-    message = refusal()
+    logs.write_long(f"{header},{logs.POSE}", lambda t, at, pose: [*row(t, at), *pose])
+    message = logs.refusal()
     assert cause in message
-    assert_is_the_walk(read(columns=with_key(drafted(message), line))[0])
+    logs.assert_is_the_walk(logs.read(columns=logs.with_key(logs.drafted(message), line))[0])
 
 
 def test_units_of_any_size_and_axes_of_any_kind():
-    poses = walk() * [1e4, -1e4, -1e4, 1, -1, -1, 1]  # as a camera has them
-    write_long(f"time,device,{POSE}", lambda t, at, pose: [46_000 + t / 86_400, at, *pose], poses)
-    assert "a mapping's unit" in refusal()
-    given = mapping('unit = 0.0001\naxes = "right down forward"')
-    assert "days" in refusal(columns=given)
-    assert_is_the_walk(read(columns=given, time_unit="days")[0])
+    poses = logs.walk() * [1e4, -1e4, -1e4, 1, -1, -1, 1]  # as a camera has them
+    logs.write_long(f"time,device,{logs.POSE}", lambda t, at, pose: [46_000 + t / 86_400, at, *pose], poses)
+    assert "a mapping's unit" in logs.refusal()
+    given = logs.mapping('unit = 0.0001\naxes = "right down forward"')
+    assert "time_unit = 86400 for a spreadsheet's days" in logs.refusal(columns=given)
+    logs.assert_is_the_walk(logs.read(columns=logs.mapping(f"{Path(given).read_text()}\ntime_unit = 86400"))[0])
 
 
 def test_a_draft_of_a_sound_log_reads_the_same_and_flags_outrank_it():
-    write_long(f"ms,object,{POSE}", lambda t, at, p: [1000 * t, at, *np.multiply(p[:3], 100), *p[3:]], in_axes("unity"))
-    livetrack("info", PATH, "--draft", "Map.toml")
+    logs.write_long(
+        f"ms,tag,{logs.POSE}", lambda t, at, p: [1000 * t, at, *np.multiply(p[:3], 100), *p[3:]], logs.in_axes("unity")
+    )
+    livetrack("info", logs.PATH, "--draft", "Map.toml")
     assert "--input-axes unity" in Path("Map.toml").read_text("utf-8")
-    assert "already exists" in livetrack("info", PATH, "--draft", "Map.toml", code=2).stderr
-    said = livetrack("export", PATH, "-o", "tidy.csv", "--input-columns", "Map.toml", "--input-axes", "Unity").stderr
-    assert_is_the_walk(list(read_frames("tidy.csv")))
+    assert "already exists" in livetrack("info", logs.PATH, "--draft", "Map.toml", code=2).stderr
+    said = livetrack(
+        "export", logs.PATH, "-o", "tidy.csv", "--input-columns", "Map.toml", "--input-axes", "Unity"
+    ).stderr
+    logs.assert_is_the_walk(list(read_frames("tidy.csv")))
     assert not said
 
 
@@ -188,14 +162,16 @@ def test_a_draft_of_a_sound_log_reads_the_same_and_flags_outrank_it():
     ["info", "export -o out.csv", "faults", "simulate -o out.csv", "compare log.csv", "run --speed 100 --source"],
 )
 def test_each_command_shows_its_guesses_and_takes_a_mapping(command):
-    write_long(f"stamp,tag,note,{POSE}", lambda t, at, pose: [t, NAMES[at], "x", *pose], walk()[:, :3])
-    arguments = [*command.split(), f"replay:{PATH}" if "run" in command else PATH]
+    logs.write_long(
+        f"stamp,tag,note,{logs.POSE}", lambda t, at, pose: [t, logs.NAMES[at], "x", *pose], logs.walk()[:, :3]
+    )
+    arguments = [*command.split(), f"replay:{logs.PATH}" if "run" in command else logs.PATH]
     code = 2 if "run" in command else 0  # it has no pose
     result = livetrack(*arguments, code=code)
     assert re.search(
         "times from column 'stamp', in s; .*without column 'note'.* --draft", result.stdout + result.stderr
     )
-    given = mapping(f'[[poses]]\ndevice = "tug"\n{COLUMNS}')
+    given = logs.mapping(f'[[poses]]\ndevice = "tug"\n{COLUMNS}')
     assert (
         "Did you mean 'tag'?"
         in livetrack(
@@ -223,11 +199,13 @@ def test_each_command_shows_its_guesses_and_takes_a_mapping(command):
     ],
 )
 def test_a_mistake_in_a_mapping_is_named(text, cause):
-    write_long(f"time,device,{POSE}", lambda t, at, pose: [t, at, *pose], walk()[:3])
-    assert cause in refusal(columns=mapping(text))
+    logs.write_long(f"time,device,{logs.POSE}", lambda t, at, pose: [t, at, *pose], logs.walk()[:3])
+    assert cause in logs.refusal(columns=logs.mapping(text))
 
 
 def test_the_editor_takes_a_logs_mapping_and_no_option_hides_a_rigs():
-    write_long(f"Zeit,tag,{POSE}", lambda t, at, pose: [t, NAMES[at], *pose], walk()[:, :3])
-    assert Editor(PATH, columns=mapping('time = "Zeit"')).motion.duration_s == pytest.approx(59 / 30, abs=0.01)
+    logs.write_long(f"Zeit,tag,{logs.POSE}", lambda t, at, pose: [t, logs.NAMES[at], *pose], logs.walk()[:, :3])
+    assert Editor(logs.PATH, columns=logs.mapping('time = "Zeit"')).motion.duration_s == pytest.approx(
+        59 / 30, abs=0.01
+    )
     assert not vars(LogOptions()).keys() & inspect.signature(Editor).parameters.keys()

@@ -7,9 +7,9 @@ from itertools import groupby
 
 import numpy as np
 
-from livetrack.errors import LivetrackError
-from livetrack.formats.logs.mapping import LogMapping, PoseColumns
-from livetrack.formats.logs.names import pose_part, words_and_unit
+from livetrack.formats.logs.mapping import PoseColumns
+from livetrack.formats.logs.names import are_only_numbered, pose_part, words_and_unit
+from livetrack.formats.logs.refusals import NeedsMapping
 from livetrack.formats.logs.table import Table
 from livetrack.limits import MOST_DEVICES
 from livetrack.progress import Say
@@ -76,16 +76,6 @@ def names_a_pose(header: list[str]) -> bool:
     return any(map(_pose, _parts_by_device(header).values()))
 
 
-def _is_cut_quaternion(table: Table, columns: list[int]) -> bool:
-    """Return whether what are named like angles may be three of a quaternion's numbers, beside a misnamed fourth."""
-    for fourth in (min(columns) - 1, max(columns) + 1) if columns else ():
-        with suppress(ValueError, IndexError):
-            rows = [table.numbers([cells[at] for at in (*columns, fourth)]) for cells in table.opening]
-            if rows and np.mean(abs(np.linalg.norm(rows, axis=1) - 1.0) < 0.02) > 0.5:
-                return True
-    return False
-
-
 def _label_columns(table: Table, key: str) -> list[int]:
     """Return the columns that may be a pose's `key`, in the order of the header: only those with the likeliest name."""
     by_letters = defaultdict(list)
@@ -130,16 +120,16 @@ def _bare_matrix(table: Table) -> list[PoseColumns]:
     return []
 
 
-def _no_pose(table: Table, devices: dict[Key, Parts]) -> LivetrackError:
+def _no_pose(table: Table, devices: dict[Key, Parts]) -> NeedsMapping:
     if not (table.opening or table.names):
-        return LivetrackError("It has no header and no rows of numbers, so it lacks x, y and z.")
+        return NeedsMapping("It has no header and no rows of numbers, so it lacks x, y and z.")
     if not table.names:
-        return LivetrackError(f"It has no header, so nothing says what its {table.width} columns hold.")
+        return NeedsMapping(f"It has no header, so nothing says what its {table.width} columns hold.")
     positions = next(filter(None, (_first_of(parts["position"], "xyz") for parts in devices.values())), None)
     if not positions:
-        return LivetrackError("It lacks x, y and z: no three columns are named like a position.")
+        return NeedsMapping("It lacks x, y and z: no three columns are named like a position.")
     named = ", ".join(table.names[at] for at in positions)
-    return LivetrackError(
+    return NeedsMapping(
         f"It has a position ({named}) but lacks qx, qy, qz and qw: no columns are named like the whole of a "
         "quaternion, of Euler angles or of a matrix, and a device without its rotation is of no use."
     )
@@ -155,22 +145,25 @@ def _whole_poses(table: Table, say: Say) -> dict[Key, dict[str, list[int]]]:
     for (prefix, repeats), pose in poses.items():
         parts = devices[prefix, repeats]
         is_euler = bool(pose.keys() & {"angles", "yaw_pitch_roll"})
-        if pose and not (is_euler and has_better) and not _is_cut_quaternion(table, pose.get("angles", [])):
+        if pose and not (is_euler and has_better):
             whole[prefix, repeats] = pose
         elif repeats and (prefix, 0) in whole:
             name = table.names[min(at for columns in parts.values() for at in columns.values())]
-            raise LivetrackError(f"Two columns are called {name}, and the second is not part of a whole pose.")
+            raise NeedsMapping(f"Two columns are called {name}, and the second is not part of a whole pose.")
         elif role_named(prefix) or sum(map(len, parts.values())) > 3:  # more than a velocity has
             say(f"{prefix or 'a device'} lacks a column of its pose, and was left out. --input-columns can name it")
     if len(whole) > MOST_DEVICES:
-        raise LivetrackError(f"It has the columns of more than {MOST_DEVICES} devices. Name fewer in a mapping.")
+        raise NeedsMapping(f"It has the columns of more than {MOST_DEVICES} devices. Name fewer in a mapping.")
     if not whole:
         raise _no_pose(table, devices)
     return whole
 
 
-def guess_poses(table: Table, say: Say) -> list[PoseColumns]:
-    """Return the columns of each pose in a row. Columns that come again, or have a prefix, are another device's."""
+def guess_poses(table: Table, has_quaternion_order: bool, say: Say) -> list[PoseColumns]:
+    """Return the columns of each pose in a row. Columns that come again, or have a prefix, are another device's.
+
+    If the user has given the quaternions' order, their columns are listed as they come, whatever their names.
+    """
     if poses := [] if table.names else _bare_matrix(table):
         return poses
     whole = _whole_poses(table, say)
@@ -179,24 +172,10 @@ def guess_poses(table: Table, say: Say) -> list[PoseColumns]:
         name = f"{prefix or 'tracker'}_{repeats + 1}" if is_repeated else prefix or "tracker"
         is_named_by_prefix = role_named(prefix) or len(whole) > 1
         names = [name] if is_named_by_prefix and not labels.keys() & {"device", "role"} else []
+        quaternion = whole[prefix, repeats].get("quaternion", [])
+        if has_quaternion_order and not are_only_numbered([table.names[at] for at in quaternion]):
+            quaternion.sort()
         columns = {key: list(map(table.column, own)) for key, own in whole[prefix, repeats].items()}
         label_columns = {key: table.column(at) for key, at in labels.items()}
         poses.append(PoseColumns.model_validate({"name": names, **columns, **label_columns}))
     return poses
-
-
-def is_sparse(table: Table, mapping: LogMapping) -> bool:
-    """Return whether the devices of a wide log take turns, so that the cells of the others are left empty."""
-    places = [table.index(pose.place[0]) for pose in mapping.poses]
-    filled = [[at < len(cells) and bool(cells[at].strip()) for at in places] for cells in table.opening]
-    return (
-        len(places) > 1 and bool(filled) and all(sum(row) == 1 for row in filled) and len(set(map(tuple, filled))) > 1
-    )
-
-
-def unit_in_names(table: Table, columns: list[int | str], units: dict[str, float]) -> str | None:
-    """Return the one of these units that the columns' names end in, if any."""
-    found = sorted({words_and_unit(table.name(column))[1] for column in columns} & units.keys())
-    if len(found) > 1:
-        raise LivetrackError(f"Its columns are in both {' and '.join(found)}. Give them one unit.")
-    return next(iter(found), None)

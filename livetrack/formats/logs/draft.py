@@ -2,23 +2,29 @@
 
 from pathlib import Path
 
-from livetrack.errors import LivetrackError
 from livetrack.formats.files import whole_file
+from livetrack.formats.logs.guesser import Guesser
 from livetrack.formats.logs.options import LogOptions
-from livetrack.formats.logs.survey import Surveyor
-from livetrack.formats.logs.wording import draft_text, how_to_map
+from livetrack.formats.logs.refusals import NeedsMapping, Refusal, blaming
+from livetrack.formats.logs.survey import survey_with
+from livetrack.formats.logs.wording import draft_text
 
 
 def write_draft(log: Path, options: LogOptions, output: Path) -> str:
     """Write all that is given or guessed about a log as a mapping. Return why the log is refused, if it is."""
-    surveyor = Surveyor(log, options)
+    with blaming(log, has_mapping=True):
+        guesser = Guesser(log, options)
     refusal = ""
+    proposed = {}
     try:
-        surveyor.survey()
-    except LivetrackError as error:
-        refusal = str(error).removesuffix(how_to_map(log)).strip()
-    mapping = surveyor.mapping.but(axes=surveyor.mapping.axes or "openvr")
-    remarks = [f"Note: {note}." for note in surveyor.notes] + ([f"To put right: {refusal}"] if refusal else [])
+        with blaming(log, has_mapping=True):
+            survey_with(guesser)
+    except Refusal as error:
+        refusal = str(error)
+        proposed = error.proposed if isinstance(error, NeedsMapping) else {}
+    mapping = guesser.mapping.but(axes=guesser.mapping.axes or "openvr", **proposed)
+    remarks = [f"Note: {note}." for note in guesser.notes] + ([f"To put right: {refusal}"] if refusal else [])
+    remarks += ["What is below proposes an answer."] if mapping != guesser.mapping.but(axes=mapping.axes) else []
     with whole_file(output) as scratch:
-        scratch.write_text(draft_text(surveyor.table, mapping, remarks), "utf-8")
+        scratch.write_text(draft_text(guesser.table, mapping, remarks), "utf-8")
     return refusal

@@ -3,7 +3,6 @@
 import math
 import struct
 from array import array
-from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -12,9 +11,9 @@ import numpy as np
 
 from livetrack.errors import LivetrackError
 from livetrack.formats.logs.options import LogOptions
-from livetrack.formats.logs.samples import Samples
+from livetrack.formats.logs.refusals import Refusal, blaming
+from livetrack.formats.logs.samples import Row, Samples
 from livetrack.formats.logs.survey import Survey, survey
-from livetrack.formats.logs.table import blaming
 from livetrack.limits import Span
 from livetrack.progress import Progress
 from livetrack.tracking.frame import SAMPLE, Device, Frame
@@ -26,31 +25,38 @@ _NO_POSE = (math.nan,) * 7
 _NO_BATTERY = math.nan
 
 
+def _counted_by_device(rows: Iterator[Row]) -> Iterator[Row]:
+    """Yield rows that come one device after another, each at the sum of that device's steps since its first."""
+    elapsed: dict[str, float] = {}
+    for row in rows:
+        serial = row.device.serial
+        elapsed[serial] = elapsed[serial] + row.step if serial in elapsed else 0.0
+        yield row._replace(time=elapsed[serial])
+
+
+def _counted_by_frame(rows: Iterator[Row]) -> Iterator[Row]:
+    """Yield rows at the time of one clock for all, which takes a step whenever a device comes round again."""
+    elapsed = 0.0
+    in_frame: set[str] = set()
+    for row in rows:
+        if row.device.serial in in_frame:
+            elapsed += row.step
+            in_frame.clear()
+        in_frame.add(row.device.serial)
+        yield row._replace(time=elapsed)
+
+
 def _packed(found: Survey, progress: Progress) -> Iterator[Packed]:
     """Yield a log's samples in file order, in seconds, metres and our axes."""
     samples = Samples(found.table, found.mapping)
-    is_timed = found.mapping.is_timed
     floor_m = found.mapping.floor
     conversion = list(zip(found.pose_order, found.pose_factors, strict=True))
     is_ours = conversion == [(at, 1.0) for at in range(7)]
-    # Rows without times are counted instead.
-    rows_of_device = Counter[str]()
-    frame_number = 0
-    in_frame: set[str] = set()
-    for row in samples.rows(progress):
-        serial = row.device.serial
-        if is_timed:
-            steps = row.time
-        elif found.order == "by device":
-            steps = rows_of_device[serial]
-            rows_of_device[serial] += 1
-        else:
-            if serial in in_frame:  # a frame ends when a device comes round again
-                frame_number += 1
-                in_frame.clear()
-            in_frame.add(serial)
-            steps = frame_number
-        time = steps * found.step_s
+    rows = samples.rows(progress)
+    if found.mapping.time_is_step or not found.mapping.is_timed:
+        rows = _counted_by_device(rows) if found.order == "by device" else _counted_by_frame(rows)
+    for row in rows:
+        time = row.time * found.step_s
         pose = samples.pose(row)
         if not is_ours:
             pose = [factor * pose[at] for at, factor in conversion]
@@ -102,6 +108,11 @@ def _first_round(packed: Iterator[Packed]) -> tuple[list[Packed], Iterator[Packe
 def read_log_frames(path: Path, options: LogOptions, progress: Progress) -> Iterator[Frame]:
     """Yield a log's frames. Rows with one time make a frame, in which every other device keeps its last sample."""
     found = survey(path, options)
+    with blaming(path, has_mapping=bool(options.columns)):
+        yield from _frames(found, progress)
+
+
+def _frames(found: Survey, progress: Progress) -> Iterator[Frame]:
     packed = _packed(found, progress)
     if found.order != "by time":
         packed = _sorted(packed, is_newest_first=found.order == "newest first")
@@ -115,9 +126,8 @@ def read_log_frames(path: Path, options: LogOptions, progress: Progress) -> Iter
         if time != now:
             try:
                 span.extend(time)
-            except LivetrackError:
-                with blaming(path, line):
-                    raise
+            except LivetrackError as error:
+                raise Refusal(str(error), line) from None
             if not math.isnan(now):
                 yield Frame(now, devices, np.frombuffer(bytearray().join(latest), SAMPLE))
             now = time

@@ -7,6 +7,7 @@ reading of the log gets points for every sign that it shows, and only one that c
 import numpy as np
 
 from livetrack.arrays import Floats
+from livetrack.body.human_limits import HEAD_HEIGHTS_M
 from livetrack.formats.logs.plausibility import Tracks, worn
 from livetrack.geometry.axes import ENGINE_AXES, pose_conversion
 from livetrack.geometry.rotations import inverse, rotate, unit_length
@@ -20,7 +21,6 @@ _SOUND_CONTROLLERS = 0.8  # points, at which they outrank the head
 _X, _UP, _Z = np.eye(3)
 _LEVEL = np.array([1.0, 0.0, 1.0])  # factors that drop the height
 _UNDER_THE_FLOOR_M = -0.12
-_HEAD_HEIGHTS_M = (1.0, 2.2)
 _LOW_TOPS_M = (0.15, 0.8)  # the highest device of someone who lies or crawls, and so faces no way
 _WITHOUT_HEADSET = 0.6  # the controllers' weight, at which they are not enough by themselves
 _USUAL_HEAD_M = 1.65
@@ -82,9 +82,9 @@ def _posture(tracks: Tracks, body: Body) -> float:
     heights_m = np.array([track[:, 1] for track in tracks.values()])
     is_above_floor = np.percentile(heights_m.min(axis=0), 5) > _UNDER_THE_FLOOR_M
     usual_top_m, top_m = np.percentile(body["head"][:, 1] if "head" in body else heights_m.max(axis=0), [50, 85])
-    if is_above_floor and (top_m < _HEAD_HEIGHTS_M[0] or usual_top_m < _LOW_TOPS_M[1]):
+    if is_above_floor and (top_m < HEAD_HEIGHTS_M[0] or usual_top_m < _LOW_TOPS_M[1]):
         return 5.0 if "head" in body else 4.0
-    points = 2.0 * is_above_floor + 1.0 * (_HEAD_HEIGHTS_M[0] <= top_m < _HEAD_HEIGHTS_M[1])
+    points = 2.0 * is_above_floor + 1.0 * (HEAD_HEIGHTS_M[0] <= top_m < HEAD_HEIGHTS_M[1])
     upper = _at(body, "head") or _at(body, "waist")
     lower = _at(body, "foot", "ankle", "knee") or _at(body, "waist") or _at(body, "hand")
     if upper and lower:

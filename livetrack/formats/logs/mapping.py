@@ -5,6 +5,8 @@
 from pathlib import Path
 from typing import Annotated, Any, Self
 
+from pydantic import Field
+
 from livetrack.errors import LivetrackError
 from livetrack.formats.documents.sections import (
     Document,
@@ -17,7 +19,8 @@ from livetrack.formats.documents.sections import (
     reading_toml,
     wanted,
 )
-from livetrack.formats.logs.options import LogOptions, check_setting
+from livetrack.formats.logs.options import ENGINE_EULER_ORDERS, TIME_UNITS_S, UNITS_M, LogOptions, check_setting
+from livetrack.geometry.axes import ENGINE_AXES
 from livetrack.tracking.roles import parse_role
 
 KIND = "log-mapping"
@@ -36,7 +39,7 @@ class PoseColumns(Section):
     position: Several[Column] = []
     quaternion: Several[Column] = []  # x, y, z, w
     angles: Several[Column] = []  # about x, y and z
-    yaw_pitch_roll: Several[Column] = []  # the first, second and third turn
+    yaw_pitch_roll: Several[Column] = []  # about up, sideways and forward
     matrix: Several[Column] = []  # row by row: 3x3, or 3x4 with the position
     valid: Column | None = None
 
@@ -55,39 +58,53 @@ class PoseColumns(Section):
         return [*self.position, *self.quaternion, *self.euler, *self.matrix, *(c for c in single if c is not None)]
 
 
+def _key(default: Any, example: object, meaning: str) -> Any:
+    """Declare a key of a mapping, with what a draft says of it."""
+    return Field(default, examples=[example], description=meaning)
+
+
 class LogMapping(Document):
     """docs/formats.md explains each key."""
 
-    separator: Text | None = None
-    first_line: WholeNumber | None = None
-    only: dict[str, Text] = {}  # rows are read only if they have these cells
-    time: Column | None = None
-    nanoseconds: Column | None = None
-    time_format: Text | None = None
-    time_is_step: Switch = False
-    time_unit: Unit | None = None
-    rate: Number | None = None  # it takes the place of the times
-    frame: Column | None = None
-    unit: Unit | None = None
-    axes: Text | None = None
-    floor: Number | None = None
-    quaternions: Text | None = None
-    euler: Text | None = None
-    angle_unit: Text | None = None
-    valid_values: Several[Text] = []
-    sparse: Switch = False
-    roles: dict[str, Text] = {}  # by a device's name, or by a word of the role column
+    separator: Text | None = _key(None, ",", "between cells")
+    first_line: WholeNumber | None = _key(None, 2, "of the data, counted from 1")
+    only: dict[str, Text] = _key({}, {"player": "1"}, "read only the rows that have these cells")
+    time: Column | None = _key(None, "time", "its column")
+    fraction: Column | None = _key(None, "nanosec", "a column to add to whole seconds, in the unit of its name or ns")
+    time_format: Text | None = _key(None, "%d/%m/%Y %H:%M:%S.%f", "for dates that are not in ISO 8601")
+    time_is_step: Switch = _key(False, True, "each time is counted from the frame before")
+    time_unit: Unit | None = _key(None, "s", f"{', '.join(TIME_UNITS_S)}, or the seconds in one")
+    rate: Number | None = _key(None, 90, "frames a second, in place of times")
+    frame: Column | None = _key(None, "frame", "a column that counts those frames; without it, the rows do")
+    unit: Unit | None = _key(None, "m", f"{', '.join(UNITS_M)}, or the metres in one")
+    axes: Text | None = _key(None, "openvr", f'{", ".join(ENGINE_AXES)}, or where x, y and z point: "forward left up"')
+    floor: Number | None = _key(None, 0.0, "its height in metres")
+    quaternions: Text | None = _key(None, "wxyz", "xyzw or wxyz: the order of the four columns, whatever their names")
+    euler: Text | None = _key(None, "yxz", "the order of the turns; or unity, unreal, blender, ros or triad")
+    angle_unit: Text | None = _key(None, "deg", "deg or rad")
+    valid_values: Several[Text] = _key([], ["Running_OK"], "what the valid column has while a device is tracked")
+    sparse: Switch = _key(False, True, "a pose whose cells are empty is no sample, rather than a lost one")
+    roles: dict[str, Text] = _key({}, {"tracker_1": "waist"}, "by a device's name, or by a word of the role column")
     poses: Several[PoseColumns] = []
+
+    @property
+    def time_columns(self) -> list[Column]:
+        return [column for column in (self.time, *(pose.time for pose in self.poses)) if column is not None]
 
     @property
     def is_timed(self) -> bool:
         """Whether a column has times or frame numbers."""
-        return any(column is not None for column in (self.time, self.frame, *(pose.time for pose in self.poses)))
+        return bool(self.time_columns) or self.frame is not None
+
+    @property
+    def euler_order(self) -> str | None:
+        """The order of the Euler angles: as it is given, or else that of the engine whose axes the log has."""
+        return ENGINE_EULER_ORDERS.get(self.euler or self.axes or "", self.euler)
 
     @property
     def columns(self) -> list[Column]:
         """All the columns that are read."""
-        times = [column for column in (self.time, self.nanoseconds, self.frame) if column is not None]
+        times = [column for column in (self.time, self.fraction, self.frame) if column is not None]
         return [*times, *self.only, *(column for pose in self.poses for column in pose.columns)]
 
     def but(self, **changes: Any) -> Self:

@@ -1,6 +1,5 @@
 """Whether rows that are read as one device's are really several's, and which column tells them apart."""
 
-import re
 from collections import defaultdict
 from itertools import pairwise
 from typing import NamedTuple
@@ -8,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from livetrack.arrays import Floats
-from livetrack.errors import LivetrackError
+from livetrack.formats.logs.refusals import NeedsMapping, Refusal
 from livetrack.formats.logs.samples import Row
 from livetrack.formats.logs.scan import Scan
+from livetrack.progress import Say
 
 _ROLE_CHANGES_OF_A_SHARED_NAME = 20  # so many, among as many rows of each role, mean that two devices have one name
 _MOST_IN_TURN = 40  # devices, whose rows may come between two of one device's
@@ -19,7 +19,6 @@ _LEAP_SHARE = 0.01  # of the largest coordinate, for logs in smaller units
 _NEARER = 4.0  # times, than the row just before: then an earlier row is the device's own
 _MIXED_SHARE = 0.25  # of the rows
 _LEAST_RETURNS = 4
-_SPELL = re.compile("trial|take|session|run|participant|subject|user|player|condition|scene|block|task|phase", re.I)
 
 
 class Mixture(NamedTuple):
@@ -28,10 +27,9 @@ class Mixture(NamedTuple):
     sign: str  # in words, as "the rows of tracker ..."
     column: int | None  # that tells them apart
     is_in_turn: bool  # and not one whole run of rows after another
-    may_be_devices: bool = True  # or else they are other takes or people
 
 
-def check_names_are_own(scan: Scan) -> None:
+def _check_names_are_own(scan: Scan) -> None:
     """Refuse a log in which devices share a name. A device may change its role, but not from row to row."""
     roles_by_line: dict[str, list[tuple[int, str]]] = defaultdict(list)
     for device, own in scan.first_rows.items():
@@ -39,7 +37,7 @@ def check_names_are_own(scan: Scan) -> None:
     for serial, roles in roles_by_line.items():
         changes = sum(role != next_role for (_, role), (_, next_role) in pairwise(sorted(roles)))
         if changes >= _ROLE_CHANGES_OF_A_SHARED_NAME:
-            raise LivetrackError(
+            raise Refusal(
                 f"{serial} has several roles at once. Give each device a name of its own, or remove that column."
             )
 
@@ -85,8 +83,7 @@ def _is_break(scan: Scan, before: Row, after: Row) -> bool:
     return bool(has_leapt or after.time < before.time)
 
 
-def mixture_in(scan: Scan) -> Mixture | None:
-    table = scan.samples.table
+def _mixture_in(scan: Scan) -> Mixture | None:
     for device, rows in scan.first_rows.items():
         count = _devices_in_turn(_places(scan, rows))
         if count > 1:
@@ -99,6 +96,46 @@ def mixture_in(scan: Scan) -> Mixture | None:
             before, after = changes[0]
             values = f"from {before.cells[at][:40]!r} to {after.cells[at][:40]!r}"
             sign = f"the rows of {after.device.serial} break off at line {after.line}, as a column goes {values}"
-            may_be_devices = not after.time > before.time and not _SPELL.search(table.name(at + 1))
-            return Mixture(sign, at, is_in_turn=False, may_be_devices=may_be_devices)
+            return Mixture(sign, at, is_in_turn=False)
     return None
+
+
+def _remedy(scan: Scan, mixture: Mixture, has_devices: bool) -> str:
+    table = scan.samples.table
+    if mixture.column is None and has_devices:
+        return "If devices share that name, give each its own"
+    if mixture.column is None:
+        return 'No one column names the device: list them in their order in a mapping, as name = ["head", "waist"]'
+    column = table.column(mixture.column)
+    only = f'only = {{"{column}" = "{table.first_cells(mixture.column)[0].strip()}"}}'
+    if has_devices:
+        return f"Column {column!r} tells them apart: in a mapping, make it the device, or give {only}"
+    return (
+        f"No column is named like a device, but {column!r} tells them apart: in a mapping, give device = "
+        f'"{column}". If they are other takes or people, give {only}'
+    )
+
+
+def check_devices_are_apart(scan: Scan, are_poses_stated: bool, say: Say) -> None:
+    """Refuse rows that are surely not all one device's in one take, and tell of those that may not be."""
+    _check_names_are_own(scan)
+    poses = scan.samples.mapping.poses
+    has_devices = any(pose.device is not None or pose.role is not None for pose in poses)
+    if mixture := _mixture_in(scan):
+        words = f"{mixture.sign}. {_remedy(scan, mixture, has_devices)}"
+        has_column = mixture.column is not None
+        # A device that has a name may only be tracked badly, unless it is in two places at one time.
+        is_sure = mixture.is_in_turn and (not has_devices or (has_column and scan.times_repeat))
+        if scan.step_back or (is_sure and not are_poses_stated):
+            if mixture.column is not None and len(poses) == 1 and not has_devices:
+                device = scan.samples.table.column(mixture.column)
+                poses = [poses[0].model_copy(update={"device": device, "name": []})]
+            raise NeedsMapping(f"It mixes rows that belong apart: {words}.", poses=poses)
+        say(words)
+    if scan.step_back:
+        later, earlier = scan.step_back
+        raise NeedsMapping(
+            f"The time goes back from {later.time:.15g} to {earlier.time:.15g}. Sort the rows by time, or split the "
+            "file there. If those are two devices, name their column in a mapping.",
+            earlier.line,
+        )

@@ -3,10 +3,8 @@
 import re
 from typing import NamedTuple
 
-from livetrack.formats.logs.options import ANGLE_UNITS_RAD, UNITS_M
-from livetrack.tracking.roles import role_named
+from livetrack.formats.logs.options import ANGLE_UNITS_RAD, TIME_UNITS_S, UNITS_M
 
-_TIME_UNITS = ("s", "ms", "us", "ns")
 _SPELLINGS = {
     "s": "sec secs second seconds",
     "ms": "msec millis milliseconds",
@@ -34,7 +32,6 @@ _POSE_PARTS = {
         rf"(?P<prefix>.*?)(?:(?:^|_)[pt]?|position|pos|location|loc|translation)_?(?P<part>[xyz]){_NUMBERED}"
     ),
 }
-_DEVICE_LAST = re.compile(r"((?:[a-z]+_?)?[xyzw])_(\w+)")  # as in pos_x_head
 
 
 class PosePart(NamedTuple):
@@ -47,7 +44,7 @@ def words_and_unit(name: str) -> tuple[str, str]:
     """Return a column's name in lower case with underscores, and the unit that follows it, if one does."""
     words = re.findall(r"[^\W_]+", _BETWEEN_WORDS.sub("_", name[:_LONGEST_NAME]).lower())
     unit = _UNIT_OF_WORD.get(words[-1], words[-1]) if words else ""
-    if unit in _TIME_UNITS or (unit in (*UNITS_M, *ANGLE_UNITS_RAD) and len(words) > 1):
+    if unit in TIME_UNITS_S or (unit in (*UNITS_M, *ANGLE_UNITS_RAD) and len(words) > 1):
         return "_".join(words[:-1]) or "time", unit
     return "_".join(words), ""
 
@@ -60,8 +57,6 @@ def is_unit(cell: str) -> bool:
 def pose_part(name: str, is_right_side: bool = False) -> PosePart | None:
     """Return which part of whose pose a column is, if any. With `is_right_side`, the r of foot_r_x is no rotation."""
     words, _ = words_and_unit(name)
-    if (last := _DEVICE_LAST.fullmatch(words)) and role_named(last[2]) and not role_named(last[1][:-1]):
-        words = f"{last[2]}_{last[1]}"
     for kind in ["position"] if is_right_side else _POSE_PARTS:
         if found := _POSE_PARTS[kind].fullmatch(words):
             device = f"{found['prefix'].strip('_')}_{found['number'] or ''}".strip("_")

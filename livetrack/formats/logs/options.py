@@ -4,14 +4,13 @@ import math
 import os
 import re
 from dataclasses import dataclass
-from typing import Any
 
 from livetrack.errors import LivetrackError, unknown_name
 from livetrack.geometry.axes import ENGINE_AXES, pose_conversion
 from livetrack.limits import LOG_RATES_HZ
 
 UNITS_M = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
-TIME_UNITS_S = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "ticks": 1e-7, "days": 86_400.0}  # ticks are .NET's
+TIME_UNITS_S = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 ANGLE_UNITS_RAD = {"deg": math.pi / 180.0, "rad": 1.0}
 QUATERNION_ORDERS = ("xyzw", "wxyz")
 # An order names the axes of three turns, each about the axes that the one before has left: "yxz" is Ry Rx Rz.
@@ -19,6 +18,11 @@ ENGINE_EULER_ORDERS = {"unity": "yxz", "unreal": "z-y-x", "blender": "zyx", "ros
 TRIAD = "triad"  # the angles of triad_openvr's get_pose_euler, which no order describes
 _CHOICES = {"unit": UNITS_M, "time_unit": TIME_UNITS_S, "angle_unit": ANGLE_UNITS_RAD, "quaternions": QUATERNION_ORDERS}
 _FARTHEST_FLOOR_M = 1000.0
+
+
+def size_of(unit: str | float | None, sizes: dict[str, float]) -> float:
+    """Return the size of a unit that is given by its name or by its size, or 1 if it is not given."""
+    return sizes[unit] if isinstance(unit, str) else unit or 1.0
 
 
 def check_setting(key: str, value: object, called: str) -> None:
@@ -62,11 +66,3 @@ class LogOptions:
             check_setting(key, value, f"--input-{key.replace('_', '-')}")
         if self.rate and self.time_unit:
             raise LivetrackError("--input-rate takes the place of the file's times. Leave out --input-time-unit.")
-
-
-class Undecided(LivetrackError):
-    """A log leaves open something that cannot be guessed. With the `stand_in` options, the rest can be described."""
-
-    def __init__(self, message: str, **stand_in: Any) -> None:
-        super().__init__(message)
-        self.stand_in = stand_in

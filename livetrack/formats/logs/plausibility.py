@@ -5,22 +5,15 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from livetrack.arrays import Floats
-from livetrack.errors import LivetrackError
-from livetrack.formats.logs.options import UNITS_M
-from livetrack.progress import Say
+from livetrack.body.human_limits import FASTEST_M_S
 from livetrack.tracking.frame import Device
 from livetrack.tracking.roles import BONE_OF_ROLE, PROP, place_of
 
 Tracks = Mapping[Device, Floats]  # each device's poses (looks, 7), at the same moments
 
-# Pairs are the least and the most.
-_WIDEST_ROOM_M = 15.0
-_FARTHEST_M = 40.0  # from the origin, for a lone device
-_HEAD_HEIGHTS_M = (0.9, 2.3)
-_BODY_SIZES_M = (0.22, 2.8)  # between the two devices that are farthest apart
+BODY_SIZES_M = (0.22, 2.8)  # the least and the most between the two devices that are farthest apart
 _LEAST_HEAD_TO_FOOT_M = 0.8  # when they are farthest apart, even for someone who sits on the floor throughout
 _LEAST_NECK_M = 0.08  # from the highest device down to the next
-_FASTEST_M_S = 11.0  # for much of the time
 _LEAST_STEPS = 20
 _SPARE_M = 0.01  # a device that moves less is not worn
 _LEAST_SHARE = 0.5  # of the log's time, for which a device must be there to be judged with the others
@@ -45,39 +38,10 @@ def worn(tracks: Tracks) -> Tracks:
     return found if len(found) > 2 or any(device.role for device in found) else tracks
 
 
-def _spreads(tracks: list[Floats]) -> Floats:
+def spreads(tracks: list[Floats]) -> Floats:
     """Return, for each moment, how far apart the two farthest devices are."""
     places = np.array(tracks)[..., :3]
     return np.max([np.linalg.norm(places - each, axis=-1).max(axis=0) for each in places], axis=0)
-
-
-def _fitting_units(tracks: Tracks, units: tuple[str, ...]) -> list[str]:
-    """Return the units that make a person of the devices, with the head at its height along Y or else along Z."""
-    spread = float(np.median(_spreads(list(tracks.values()))))
-    heads = [track for device, track in tracks.items() if device.role == "head"]
-    if len(tracks) > 2 or not heads:
-        units = tuple(unit for unit in units if _BODY_SIZES_M[0] <= spread * UNITS_M[unit] <= _BODY_SIZES_M[1])
-    tops = [max(np.median(track[:, axis]) for track in heads or tracks.values()) for axis in (1, 2)]
-    standing = [u for u in units if any(_HEAD_HEIGHTS_M[0] <= top * UNITS_M[u] <= _HEAD_HEIGHTS_M[1] for top in tops)]
-    by_size = [unit for unit in units if unit != "in" and len(tracks) > 2]
-    return standing or (by_size if len(by_size) == 1 else [])
-
-
-def length_unit(tracks: Tracks, say: Say) -> str:
-    """Guess a log's unit of length: metres, unless the devices would then be farther apart than any room allows."""
-    if not tracks:
-        return "m"
-    farthest = max(abs(np.median(track[:, :3], axis=0)).max() for track in tracks.values())
-    spread = np.median(_spreads(list(tracks.values())))
-    if spread < _WIDEST_ROOM_M and (len(tracks) > 1 or farthest < _FARTHEST_M):
-        return "m"
-    if fitting := _fitting_units(worn(tracks), ("cm", "mm", "in")):
-        say(f"its positions reach {farthest:.0f}, so they are taken as {fitting[0]}. --input-unit says otherwise")
-        return fitting[0]
-    raise LivetrackError(
-        f"Its positions reach {farthest:.4g}, which is not metres. Give --input-unit ({', '.join(UNITS_M)}), or the "
-        "metres in any other unit as a mapping's unit."
-    )
 
 
 def _is_of_no_human_size(tracks: Tracks) -> bool:
@@ -87,16 +51,16 @@ def _is_of_no_human_size(tracks: Tracks) -> bool:
         return False
     heights_m = np.sort([np.median(track[:, 1]) for track in tracks.values()])
     if len(named) > 1:
-        spreads_m = _spreads(named)
-        is_large = np.median(spreads_m) > _BODY_SIZES_M[1]
+        spreads_m = spreads(named)
+        is_large = np.median(spreads_m) > BODY_SIZES_M[1]
         is_head_to_foot = "head" in roles and bool(set(map(place_of, roles)) & {"foot", "ankle"})
     elif len(tracks) > 2:
-        spreads_m = _spreads(list(tracks.values()))
-        is_large = np.ptp(heights_m) > _BODY_SIZES_M[1]  # they may be several people's, side by side
+        spreads_m = spreads(list(tracks.values()))
+        is_large = np.ptp(heights_m) > BODY_SIZES_M[1]  # they may be several people's, side by side
         is_head_to_foot = len(tracks) > 4 and heights_m[-1] - heights_m[-2] > _LEAST_NECK_M  # legs come in pairs
     else:
         return False
-    is_tiny = len(tracks) > 2 and spreads_m.max() < _BODY_SIZES_M[0] and (len(named) > 2 or len(tracks) > 4)
+    is_tiny = len(tracks) > 2 and spreads_m.max() < BODY_SIZES_M[0] and (len(named) > 2 or len(tracks) > 4)
     return bool(is_large or is_tiny or (is_head_to_foot and spreads_m.max() < _LEAST_HEAD_TO_FOOT_M))
 
 
@@ -119,7 +83,7 @@ def doubts_of_size(times_s: Floats, tracks: Tracks) -> Iterator[str]:
         yield 'its positions are rounded to 10 cm, which is too coarse to solve well. In Unity, log ToString("F4")'
     tracks = worn(tracks)
     if _is_of_no_human_size(tracks):
-        spread_m = np.median(_spreads(list(tracks.values())))
+        spread_m = np.median(spreads(list(tracks.values())))
         yield f"the devices on the body are {spread_m:.2f} m apart. If that is wrong, check --input-unit"
-    elif (speed_m_s := _usual_speed_m_s(times_s, tracks)) > _FASTEST_M_S:
+    elif (speed_m_s := _usual_speed_m_s(times_s, tracks)) > FASTEST_M_S:
         yield f"its devices move at {speed_m_s:.0f} m/s. Check --input-time-unit, --input-rate and --input-unit"

@@ -5,6 +5,7 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import cycle
 from operator import itemgetter
 from typing import NamedTuple
@@ -14,9 +15,10 @@ import numpy as np
 from livetrack.errors import LivetrackError
 from livetrack.formats.cells import marked_text
 from livetrack.formats.logs.mapping import Column, LogMapping, PoseColumns
-from livetrack.formats.logs.names import are_only_numbered
-from livetrack.formats.logs.options import ANGLE_UNITS_RAD, ENGINE_EULER_ORDERS, TRIAD
-from livetrack.formats.logs.table import Table, blaming
+from livetrack.formats.logs.names import words_and_unit
+from livetrack.formats.logs.options import ANGLE_UNITS_RAD, TIME_UNITS_S, TRIAD
+from livetrack.formats.logs.refusals import NeedsMapping, Refusal
+from livetrack.formats.logs.table import Table
 from livetrack.geometry.quaternions import from_matrix, from_rotation_vector, multiply
 from livetrack.limits import MOST_DEVICES
 from livetrack.progress import Progress
@@ -28,6 +30,7 @@ _NO = ("0", "false", "no", "n", "f", "falsch", "faux")
 _STATUSES = dict.fromkeys(_YES, int(Status.OK)) | dict.fromkeys(_NO, int(Status.LOST))
 _LONGEST_SERIAL = 200  # it must fit in a datagram
 _MOST_SPELLINGS = 4 * MOST_DEVICES  # of a serial number together with a role
+_DAY_S = 86_400.0
 _NO_ROLE = ("", "-", "none", "unknown", "n/a", "na", "null", "invalid", "unassigned")
 
 
@@ -48,7 +51,8 @@ class Row(NamedTuple):
     """One device's part of a line. Its pose is parsed only when it is wanted."""
 
     line: int
-    time: float  # in the log's unit; or the frame's number; or NaN
+    time: float  # in the log's unit; or the frame's number; or the sum of this device's steps; or NaN
+    step: float  # since the frame before, if the log has steps in place of times; else 1
     device: Device
     cells: list[str]
     group: Group
@@ -61,11 +65,15 @@ class Samples:
         self.table = table
         self.mapping = mapping
         self.cut_line = 0  # the number of a last line that was cut short
+        self.angle_unit_rad = ANGLE_UNITS_RAD[mapping.angle_unit or "deg"]  # it can wait until the rows are seen
+        self.role_words: set[str] = set()  # the names of devices and the cells of roles that it has met
         self._devices: dict[tuple[str, str, bool], Device] = {}
         self._groups = [self._group(pose, number) for number, pose in enumerate(mapping.poses, 1)]
         optional = [pose.valid for pose in mapping.poses]
         self._width = 1 + max(table.index(column) for column in mapping.columns if column not in optional)
-        self._nanoseconds = self._index(mapping.nanoseconds)
+        self._fraction = self._index(mapping.fraction)
+        fraction_unit = words_and_unit(table.name(mapping.fraction))[1] if mapping.fraction else ""
+        self._fraction_s = TIME_UNITS_S.get(fraction_unit, TIME_UNITS_S["ns"])
         self._only = [(table.index(column), text) for column, text in mapping.only.items()]
 
     def rows(self, progress: Progress) -> Iterator[Row]:
@@ -94,16 +102,14 @@ class Samples:
                     device = self._devices.get(key) or self._admit(*key)
                     if group.time is not None and cells[group.time] != time_text:
                         time_text = cells[group.time]
-                        written = self._time(time_text)
-                    time = (
-                        written if self._nanoseconds is None else written + 1e-9 * self._time(cells[self._nanoseconds])
-                    )
+                        written = self._time(time_text, written)
+                    time = written if self._fraction is None else written + self._fraction_in(cells[self._fraction])
                     if is_step:
                         time = elapsed[device.serial] = elapsed[device.serial] + time
-                    yield Row(line, time, device, cells, group)
-            except LivetrackError:
-                with blaming(table.path, line):
-                    raise
+                    yield Row(line, time, written if is_step else 1.0, device, cells, group)
+            except Refusal as refusal:
+                refusal.line = refusal.line or line
+                raise
 
     def numbers(self, row: Row) -> list[float]:
         """Return the numbers of a row's position and then of its rotation, as they are written."""
@@ -111,10 +117,8 @@ class Samples:
         try:
             return self.table.numbers(cells)
         except ValueError:
-            with blaming(self.table.path, row.line):
-                raise LivetrackError(
-                    f"A pose must be numbers such as 1.25, not {' '.join(cells)[:200]}. Mend it."
-                ) from None
+            cause = f"A pose must be numbers such as 1.25, not {' '.join(cells)[:200]}. Mend it."
+            raise Refusal(cause, row.line) from None
 
     def pose(self, row: Row) -> list[float]:
         """Return a row's position and quaternion, as seven numbers."""
@@ -129,10 +133,8 @@ class Samples:
         if (status := _STATUSES.get(cell)) is None:
             whole, _, fraction = cell.strip(" \t\xa0'").lower().replace(",", ".").partition(".")
             if (status := _STATUSES.get(whole)) is None or fraction.strip("0"):
-                with blaming(self.table.path, row.line):
-                    raise LivetrackError(
-                        f"valid is {cell[:40]!r}. Make it 1 or 0, or put what means 1 in a mapping's valid_values."
-                    )
+                cause = f"valid is {cell[:40]!r}. Make it 1 or 0, or put what means 1 in a mapping's valid_values."
+                raise NeedsMapping(cause, row.line)
         return status
 
     def _index(self, column: Column | None) -> int | None:
@@ -144,12 +146,8 @@ class Samples:
         if len(rotation) == 12:
             del rotation[3::4]
         if pose.quaternion and (order := self.mapping.quaternions):
-            if not are_only_numbered(list(map(self.table.name, pose.quaternion))):
-                rotation.sort()
             rotation = [rotation[order.index(axis)] for axis in "xyzw"]
-        as_pose = (
-            _matrix_pose if pose.matrix else _euler_reader(self.mapping, bool(pose.angles)) if pose.euler else None
-        )
+        as_pose = _matrix_pose if pose.matrix else self._euler_reader(bool(pose.angles)) if pose.euler else None
         device = self._index(pose.role if pose.device is None and not pose.name else pose.device)
         return Group(
             names=pose.name or ["tracker" if len(self.mapping.poses) == 1 else f"tracker_{number}"],
@@ -168,39 +166,53 @@ class Samples:
     def _is_whole(self, line: int, cells: list[str], widest: int) -> bool:
         """Return whether a line has its columns. One that has too few is noted, and must be the last."""
         if self.cut_line and line > self.cut_line:
-            with blaming(self.table.path, self.cut_line):
-                raise LivetrackError(f"It has fewer than {self._width} columns. Complete or remove it.")
+            raise Refusal(f"It has fewer than {self._width} columns. Complete or remove it.", self.cut_line)
         if any(map(str.strip, cells[widest:])):
-            raise LivetrackError(
+            raise Refusal(
                 f"It has more columns than the header. Put quotes around a cell with a {self.table.separator!r}."
             )
         if len(cells) < self._width:
             self.cut_line = line
         return len(cells) >= self._width
 
-    def _time(self, cell: str) -> float:
-        try:
-            if math.isfinite(time := self.table.time(cell, self.mapping.time_format)):
-                return time
-        except (ValueError, OverflowError, re.error):
-            pass
-        remedy = "Give a number of seconds, or remove the line."
+    def _time(self, cell: str, before: float = math.nan) -> float:
+        """Return the time in a cell. A time of day is on the day that brings it nearest to the time `before`."""
+        time = math.nan
+        with suppress(ValueError, OverflowError, re.error):
+            time = self.table.time(cell, self.mapping.time_format)
+        if math.isfinite(time):
+            is_time_of_day = time < _DAY_S and (cell.count(":") > 1 or self.mapping.time_format)
+            return (
+                time + _DAY_S * round((before - time) / _DAY_S) if is_time_of_day and not math.isnan(before) else time
+            )
         if ":" in cell or self.mapping.time_format:
             remedy = 'Give a mapping a time_format that matches it, such as "%d/%m/%Y %H:%M:%S.%f".'
-        raise LivetrackError(f"The time is {cell[:40]!r}. {remedy}")
+            raise NeedsMapping(f"The time is {cell[:40]!r}. {remedy}")
+        raise Refusal(f"The time is {cell[:40]!r}. Give a number of seconds, or remove the line.")
+
+    def _fraction_in(self, cell: str) -> float:
+        if (fraction_s := self._fraction_s * self._time(cell)) > 1.0:
+            raise NeedsMapping(
+                f"Column {self.mapping.fraction!r} is over a second, so it is no fraction to add to "
+                f"{self.mapping.time!r}. If it is the whole time, make it the time in a mapping.",
+                time=self.mapping.fraction,
+                fraction=None,
+            )
+        return fraction_s
 
     def _admit(self, serial_text: str, role_text: str, has_role: bool) -> Device:
         """Return the device that these cells name, and remember it by their spelling."""
         serial = (marked_text(serial_text) or re.sub(r"[\0-\t\v-\x1f]", "", serial_text).strip())[:_LONGEST_SERIAL]
         if not serial:
-            raise LivetrackError("The device is empty. Give each device a serial number or a name.")
+            raise Refusal("The device is empty. Give each device a serial number or a name.")
+        self.role_words |= {serial, role_text.strip()}
         role = self._role(serial, role_text.strip()) if has_role else self.mapping.roles.get(serial, role_named(serial))
         known = (device for device in self._devices.values() if (device.serial, device.role) == (serial, role))
         device = next(known, None) or Device(serial, role)
         self._devices[serial_text, role_text, has_role] = device
         serials = {each.serial for each in self._devices.values()}
         if len(serials) > MOST_DEVICES or len(self._devices) > _MOST_SPELLINGS:
-            raise LivetrackError(
+            raise NeedsMapping(
                 f"There are more than {MOST_DEVICES} devices. If the wrong column was taken for the device, name the "
                 "right one in a mapping."
             )
@@ -213,36 +225,28 @@ class Samples:
         try:
             return "" if text.lower() in _NO_ROLE else parse_role(text)
         except LivetrackError as error:
-            raise LivetrackError(f"{error} Or say which it means in a mapping's [roles].") from None
+            raise NeedsMapping(f"{error} Or say which it means in a mapping's [roles].") from None
+
+    def _euler_reader(self, are_by_axis: bool) -> Callable[[list[float]], list[float]]:
+        """Return what makes a pose of a position and three angles, about x, y and z or else in order of turning."""
+        order = self.mapping.euler_order or "xyz"  # a log that leaves it open is refused, once all else is known of it
+        turns = re.findall("(-?)([xyz])", "zyx" if order == TRIAD else order)
+        axes = [[(-1.0 if minus else 1.0) * (axis == each) for each in "xyz"] for minus, axis in turns]
+        places = [3 + ("xyz".index(axis) if are_by_axis else at) for at, (_, axis) in enumerate(turns)]
+
+        def as_pose(numbers: list[float]) -> list[float]:
+            angles = [self.angle_unit_rad * numbers[at] for at in places]
+            if order == TRIAD and math.isfinite(sum(angles)):
+                # Its second angle is atan2(m20, m00), where m20 = -sin(pitch) and m00 = cos(yaw) cos(pitch).
+                angles[1] = -math.atan(math.tan(angles[1]) * math.cos(angles[0]))
+            rotation = (0.0, 0.0, 0.0, 1.0)
+            for angle, (x, y, z) in zip(angles, axes, strict=True):
+                rotation = multiply(rotation, from_rotation_vector((angle * x, angle * y, angle * z)))
+            return [*numbers[:3], *rotation]
+
+        return as_pose
 
 
 def _matrix_pose(numbers: list[float]) -> list[float]:
     """Return the pose of a position and then a 3x3 matrix."""
     return [*numbers[:3], *from_matrix(np.reshape(numbers[3:], (3, 3)))]
-
-
-def euler_order(mapping: LogMapping) -> str | None:
-    """Return the order of a log's Euler angles: as it is given, or else that of the engine whose axes it has."""
-    given = mapping.euler or ""
-    return ENGINE_EULER_ORDERS.get(given or mapping.axes or "", given) or None
-
-
-def _euler_reader(mapping: LogMapping, are_by_axis: bool) -> Callable[[list[float]], list[float]]:
-    """Return what makes a pose of a position and three angles, about x, y and z or else in order of turning."""
-    order = euler_order(mapping) or "xyz"  # a log that leaves it open is refused, once all else is known of it
-    radians = ANGLE_UNITS_RAD[mapping.angle_unit or "deg"]
-    turns = re.findall("(-?)([xyz])", "zyx" if order == TRIAD else order)
-    axes = [[(-1.0 if minus else 1.0) * (axis == each) for each in "xyz"] for minus, axis in turns]
-    places = [3 + ("xyz".index(axis) if are_by_axis else at) for at, (_, axis) in enumerate(turns)]
-
-    def as_pose(numbers: list[float]) -> list[float]:
-        angles = [radians * numbers[at] for at in places]
-        if order == TRIAD and math.isfinite(sum(angles)):
-            # Its second angle is atan2(m20, m00), where m20 = -sin(pitch) and m00 = cos(yaw) cos(pitch).
-            angles[1] = -math.atan(math.tan(angles[1]) * math.cos(angles[0]))
-        rotation = (0.0, 0.0, 0.0, 1.0)
-        for angle, (x, y, z) in zip(angles, axes, strict=True):
-            rotation = multiply(rotation, from_rotation_vector((angle * x, angle * y, angle * z)))
-        return [*numbers[:3], *rotation]
-
-    return as_pose

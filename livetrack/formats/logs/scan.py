@@ -2,7 +2,6 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from operator import itemgetter
@@ -20,7 +19,9 @@ Order = Literal["by time", "by device", "newest first"]
 _FIRST_ROWS = 300  # of each device
 _MOST_LOOKS = 400  # of each device; then every other one is dropped, and the stride doubles
 _MOST_RELABELLINGS = 200
-_ROWS_OF_A_REAL_DEVICE = 20
+_REPEATING_SHARE = 0.3  # of the steps, which are zero where times were rounded
+_STEPS_TO_TELL_ROUNDING = 10
+_SAME_STEP = 0.05  # the share by which the usual steps of devices may differ
 _ROWS_FOR_EACH_LABEL = 3  # a column with more values than that allows holds measurements
 
 
@@ -51,24 +52,15 @@ class Scan:
         return found
 
     @property
-    def steps_disagree(self) -> bool:
-        """Whether the times are steps, whose sums for the devices are far apart."""
-        ends = [looks[-1][1].time for looks in self.looks.values()]
-        return self.samples.mapping.time_is_step and bool(ends) and min(ends) < max(ends) / 2
+    def times_repeat(self) -> bool:
+        """Whether many of a device's rows have the time of the row before."""
+        return len(self.steps) > _STEPS_TO_TELL_ROUNDING and bool(np.mean(self.steps == 0.0) > _REPEATING_SHARE)
 
-    def oddities(self) -> Iterator[str]:
-        """Yield words for the devices that can hardly have been meant."""
-        if self.looks and not self.good_looks:
-            yield "none of the samples that were looked at is a valid pose. Check its columns in a mapping"
-            return
-        is_long = max(map(len, self.first_rows.values()), default=0) >= _ROWS_OF_A_REAL_DEVICE
-        for device, rows in self.first_rows.items():
-            if is_long and len(rows) == 1 and not self.samples.status(rows[0]):
-                yield f"{device.serial} is only on line {rows[0].line}. If that is a total or a misspelling, mend it"
-            elif device not in self.good_looks and all(self.samples.status(row) == Status.OK for row in rows):
-                yield f"{device.serial} has no pose, only zeros or empty cells. If it was tracked, check its columns"
-        if self.steps_disagree:
-            yield "its time steps add up differently for each device. If they are from row to row, give --input-rate"
+    @property
+    def steps_disagree(self) -> bool:
+        """Whether the log has steps in place of times, and those of the devices differ, so they are not the frames'."""
+        usual = [np.median([row.step for row in rows]) for rows in self.first_rows.values()]
+        return bool(usual) and bool(np.ptp(usual) > _SAME_STEP * max(usual))
 
 
 def _label_columns(samples: Samples) -> list[int]:
@@ -116,10 +108,11 @@ def scan_of(samples: Samples) -> Scan:
             if device is not before.device:
                 device_changes += 1
         before = row
-    is_grouped = not samples.mapping.is_timed and 0 < device_changes < len(latest)
+    if not samples.mapping.is_timed or samples.mapping.time_is_step:  # the rows' order is all that gives their times
+        is_sorted = not 0 < device_changes < len(latest)
     if scan.step_back and not steps_forward:
         scan.order = "newest first"
         scan.step_back = None
-    elif is_grouped or not is_sorted:
+    elif not is_sorted:
         scan.order = "by device"
     return scan

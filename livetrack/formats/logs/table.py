@@ -4,7 +4,7 @@ import csv
 import re
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
@@ -12,10 +12,11 @@ from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, cast
 
-from livetrack.errors import LivetrackError, unknown_name
+from livetrack.errors import unknown_name
 from livetrack.formats.file_progress import with_progress
 from livetrack.formats.logs.mapping import Column, LogMapping
 from livetrack.formats.logs.names import is_unit, pose_part
+from livetrack.formats.logs.refusals import Refusal
 from livetrack.formats.logs.vectors import flattened, widened
 from livetrack.formats.text import open_text
 from livetrack.limits import LOG_RATES_HZ, LONGEST_LINE
@@ -47,17 +48,6 @@ _COLON_BEFORE_MILLISECONDS = re.compile(r"(:\d\d:\d\d):(?=\d{3}$)")
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d+(?:[.,]\d*)?)")
 
 
-@contextmanager
-def blaming(path: Path, line: int | None = None) -> Iterator[None]:
-    """Start the message of an error raised within by naming the log, and the line if there is one."""
-    try:
-        yield
-    except LivetrackError as error:
-        if not str(error).startswith("Cannot read"):
-            error.args = (f"Cannot read {path}{f', line {line}' if line else ''}. {error}",)
-        raise
-
-
 def _lines(path: Path, progress: Progress) -> Iterator[str]:
     with open_text(path) as file:
         for line in with_progress(
@@ -66,7 +56,7 @@ def _lines(path: Path, progress: Progress) -> Iterator[str]:
             if line[-1] == "\0":  # a power cut can leave any number
                 line = line.rstrip("\0") + "\0"
             if len(line) == LONGEST_LINE:
-                raise LivetrackError(f"A line is longer than {LONGEST_LINE >> 20} MB, so this is no table of poses.")
+                raise Refusal(f"A line is longer than {LONGEST_LINE >> 20} MB, so this is no table of poses.")
             yield line
 
 
@@ -122,14 +112,14 @@ class Table:
         """Return the place in a row of the column that a mapping names or numbers."""
         if isinstance(column, int) or (column.isdecimal() and column not in self.names):
             if not 1 <= int(column) <= self.width:
-                raise LivetrackError(f"It has no column {column}. Count its {self.width} columns from 1.")
+                raise Refusal(f"It has no column {column}. Count its {self.width} columns from 1.")
             return int(column) - 1
         if not self.names:
-            raise LivetrackError(f"It has no header, and so no column {column!r}. Give the columns' numbers.")
+            raise Refusal(f"It has no header, and so no column {column!r}. Give the columns' numbers.")
         if column not in self.names:
-            raise unknown_name("column", column, self.names)
+            raise Refusal(str(unknown_name("column", column, self.names)))
         if self.names.count(column) > 1:
-            raise LivetrackError(f"Several columns are called {column}. Give the number of the one that you mean.")
+            raise Refusal(f"Several columns are called {column}. Give the number of the one that you mean.")
         return self.names.index(column)
 
     def column(self, index: int) -> Column:
@@ -240,7 +230,7 @@ def _table_at(path: Path, lines: list[str], separator: str, header_at: int | Non
         data = [flattened(line, separator) for line in data]
     opening = [cells for line in data if (cells := _cells(line, separator)[:_MOST_COLUMNS]) != header]
     if max(map(len, [header, *opening])) == _MOST_COLUMNS:
-        raise LivetrackError(f"It has {_MOST_COLUMNS} columns or more. Remove those that are not of poses.")
+        raise Refusal(f"It has {_MOST_COLUMNS} columns or more. Remove those that are not of poses.")
     title = "".join(line[:_LONGEST_TITLE_LINE] for line in lines[: data_at if header_at is None else header_at])
     return Table(
         path=path,

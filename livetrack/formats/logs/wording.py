@@ -2,41 +2,17 @@
 
 import json
 from collections.abc import Sequence
-from pathlib import Path
 
 from livetrack.formats.documents.toml_files import VERSION
-from livetrack.formats.logs.clock import time_columns
 from livetrack.formats.logs.mapping import KIND, LogMapping, PoseColumns
-from livetrack.formats.logs.samples import euler_order
+from livetrack.formats.logs.refusals import how_to_map
 from livetrack.formats.logs.table import Table
 from livetrack.formats.logs.tracker_csv import COLUMNS
 from livetrack.geometry.axes import ENGINE_AXES
-from livetrack.printable import printable
+from livetrack.printable import listed, printable
 from livetrack.tracking.frame import Device
 
 _MOST_LISTED = 12
-# Each key of a mapping, with an example and what it means.
-_KEYS = {
-    "separator": (",", "between cells"),
-    "first_line": (2, "of the data, counted from 1"),
-    "only": ({"player": "1"}, "read only the rows that have these cells"),
-    "time": ("time", "its column"),
-    "nanoseconds": ("stamp.nanosec", "a column to add to whole seconds"),
-    "time_format": ("%d/%m/%Y %H:%M:%S.%f", "for dates that are not in ISO 8601"),
-    "time_is_step": (True, "each time is counted from the frame before"),
-    "time_unit": ("s", "s, ms, us, ns, ticks, days, or the seconds in one"),
-    "rate": (90, "frames a second, in place of times"),
-    "frame": ("frame", "a column that counts those frames; without it, the rows do"),
-    "unit": ("m", "m, cm, mm, in, ft, or the metres in one"),
-    "axes": ("openvr", f'{", ".join(ENGINE_AXES)}, or where x, y and z point: "forward left up"'),
-    "floor": (0.0, "its height in metres"),
-    "quaternions": ("wxyz", "xyzw or wxyz: the order of the four columns, whatever their names"),
-    "euler": ("yxz", "the order of the turns; or unity, unreal, blender, ros or triad"),
-    "angle_unit": ("deg", "deg or rad"),
-    "valid_values": (["Running_OK"], "what the valid column has while a device is tracked"),
-    "sparse": (True, "a pose whose cells are empty is no sample, rather than a lost one"),
-    "roles": ({"tracker_1": "waist"}, "by a device's name, or by a word of the role column"),
-}
 _POSE_TEMPLATE = """
 # One [[poses]] for each pose in a row. Remove the # from the lines that you need, and give your own columns.
 # [[poses]]
@@ -47,17 +23,10 @@ _POSE_TEMPLATE = """
 # valid = 11"""
 
 
-def how_to_map(path: Path) -> str:
-    return f'For a mapping to edit and pass as --input-columns, run: livetrack info "{path}" --draft mapping.toml'
-
-
-def _listed(items: Sequence[object]) -> str:
-    more = f" and {len(items) - _MOST_LISTED} more" if len(items) > _MOST_LISTED else ""
-    return ", ".join(map(str, items[:_MOST_LISTED])) + more
-
-
 def _timing(mapping: LogMapping) -> str:
-    named = _listed([repr(column) for column in time_columns(mapping)])
+    named = listed([repr(column) for column in mapping.time_columns])
+    if mapping.fraction:
+        named += f" plus {mapping.fraction!r}"
     if mapping.rate:
         return f"{mapping.rate:g} frames a second" + (f", counted by column {mapping.frame!r}" if mapping.frame else "")
     return f"{'time steps' if mapping.time_is_step else 'times'} from column {named}, in {mapping.time_unit}"
@@ -66,7 +35,7 @@ def _timing(mapping: LogMapping) -> str:
 def _rotation(table: Table, mapping: LogMapping) -> str:
     pose = mapping.poses[0]
     if pose.euler:
-        return f"Euler angles in {mapping.angle_unit}, order {euler_order(mapping)}"
+        return f"Euler angles in {mapping.angle_unit}, order {mapping.euler_order}"
     if pose.matrix:
         return "matrices row by row"
     by_place = sorted(zip(map(table.index, pose.quaternion), "xyzw", strict=True))
@@ -82,7 +51,8 @@ def summary(table: Table, stated: LogMapping, mapping: LogMapping, devices: list
     device_columns = [repr(pose.device) for pose in mapping.poses if pose.device is not None]
     axes = mapping.axes or "openvr"
     parts = [
-        f"devices {_listed(labels) or 'none'}" + (f" from column {_listed(device_columns)}" if device_columns else ""),
+        f"devices {listed(labels, _MOST_LISTED) or 'none'}"
+        + (f" from column {listed(device_columns)}" if device_columns else ""),
         _timing(mapping),
         f"positions in {mapping.unit}",
         _rotation(table, mapping),
@@ -91,7 +61,7 @@ def summary(table: Table, stated: LogMapping, mapping: LogMapping, devices: list
     ]
     read = set(map(table.index, mapping.columns))
     if unread := [repr(table.column(at)) for at in range(table.width) if at not in read and any(table.first_cells(at))]:
-        parts.append(f"without column {_listed(unread)}")
+        parts.append(f"without column {listed(unread, _MOST_LISTED)}")
     remedy = "The mapping can say otherwise." if stated.poses else how_to_map(table.path)
     return f"Reading {table.path} as: {'; '.join(parts)}. {remedy}"
 
@@ -123,9 +93,10 @@ def draft_text(table: Table, mapping: LogMapping, remarks: Sequence[str]) -> str
     ]
     lines = [f"# {printable(line)}".rstrip() for line in heading]
     lines += ["", f'format = "livetrack-{KIND}"', f"version = {VERSION}", ""]
-    for key, (example, meaning) in _KEYS.items():
-        value = getattr(mapping, key)
-        lines.append(f"{key} = {_toml(value)}  # {meaning}" if value else f"# {key} = {_toml(example)}  # {meaning}")
+    for key, field in LogMapping.model_fields.items():
+        if field.examples:
+            value = getattr(mapping, key)
+            lines.append(f"{'' if value else '# '}{key} = {_toml(value or field.examples[0])}  # {field.description}")
     for pose in mapping.poses:
         lines += _pose_lines(pose)
     return "\n".join([*lines, *([] if mapping.poses else [_POSE_TEMPLATE]), ""])
