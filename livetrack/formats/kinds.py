@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Literal
 
 from livetrack.errors import LivetrackError, explain_file_errors
+from livetrack.formats.avatar_suffixes import AVATAR_SUFFIXES
 from livetrack.formats.take.records import looks_like_a_take
 from livetrack.formats.text import decoded
 
@@ -23,7 +24,7 @@ _BY_SUFFIX: dict[str, Kind] = {
     ".bvh": "bvh",
     ".json": "calibration",
     ".toml": "toml",
-    **dict.fromkeys((".vrm", ".glb", ".gltf", ".vrma", ".fbx", ".pmx", ".blend"), "avatar"),
+    **dict.fromkeys(AVATAR_SUFFIXES, "avatar"),
 }
 _HEAD_BYTES = 4096  # enough of a file to tell what it is
 _GLB_START = b"glTF"

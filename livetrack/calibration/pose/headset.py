@@ -10,8 +10,8 @@ from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.person import Person
 from livetrack.geometry.rotations import inverse, rotate
 from livetrack.tracking.frame import Device, Frame
-from livetrack.tracking.grips import usual_mount_of
-from livetrack.tracking.placement import usual_height_line
+from livetrack.tracking.grips import grip_of
+from livetrack.tracking.placement import usual_height_line, usual_mount
 from livetrack.tracking.roles import PROP
 
 _HANDS = ("left_hand", "right_hand")
@@ -78,7 +78,9 @@ class HeadsetWatch:
         known = self._person.known
         average = humanoid(average_rest_positions(self._person.height_m or _stature_m(eye_height_m)))
         body = known.body if known else average
-        mounts = tuple(usual_mount_of(self._devices[serial], role, body) for serial, role in roles.items())
+        mounts = tuple(
+            usual_mount(serial, role, body, grip_of(self._devices[serial])) for serial, role in roles.items()
+        )
         return Calibration(body, mounts, 0.0, _UNCERTAINTY_M, known.shape_covariance if known else None)
 
     def tracks(self) -> dict[Device, Floats]:
