@@ -8,6 +8,7 @@ from livetrack.arrays import Floats, Ints
 from livetrack.body.skeleton import Skeleton
 from livetrack.tracking.frame import Device
 from livetrack.tracking.mount import Mount
+from livetrack.tracking.shifts import NO_MEND, Mend
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +19,8 @@ class Calibration:
     # How far the body and mounts may be from the truth. The solver trusts the devices accordingly.
     uncertainty_m: float = 0.0
     shape_covariance: Floats | None = None  # how well the body is known, as in a KnownBody, where that is stated
+    # Takes one recording's first frame to the space in which this was found. It is of that recording, and never stored.
+    first_mend: Mend = NO_MEND
 
     @property
     def roles(self) -> dict[str, str]:

@@ -190,8 +190,9 @@ def calibrate(
     """
     from livetrack.calibration.same_person import on_own_body
     from livetrack.formats.documents.calibration_json import write_calibration_json
-    from livetrack.offline.calibrate import choose_calibration, fit_to_recordings
+    from livetrack.offline.calibrate import fit_to_recordings
     from livetrack.offline.profiles import offer_of_better_body, open_profile, person_of, teach_profile
+    from livetrack.offline.reference_space import calibration_for
 
     options.check_one_calibration(calibration, recalibrate)
     if calibration:
@@ -202,7 +203,7 @@ def calibrate(
     person = person_of(None if profile is None else open_profile(profile, options.warn), height_m, options.warn)
     taught = None
     with _working_on(paths, role, log) as (recordings, reporter):
-        chosen = [choose_calibration(it, calibration, recalibrate, reporter.say, person) for it in recordings]
+        chosen = [calibration_for(it, calibration, recalibrate, reporter.say, person) for it in recordings]
         reporter.begin("Fitting the body to")
         if profile is None:
             write_calibration_json((fit_to_recordings(recordings, chosen, reporter.say) if fit else chosen)[-1], output)
@@ -235,21 +236,20 @@ def faults(
 
     Example: livetrack faults recordings/take1.mcap
     """
-    from livetrack.offline.calibrate import NoCalibration, choose_calibration
+    from livetrack.offline.calibrate import NoCalibration
     from livetrack.offline.damage import with_damage
     from livetrack.offline.faults import list_faults
-    from livetrack.offline.inherited_shift import noted_mend
+    from livetrack.offline.reference_space import calibration_for
 
     options.check_one_calibration(calibration, recalibrate)
     person = person_from_flags(profile, height, calibration)
     with _working_on([path], role, log) as ((recording,), reporter):
         try:
-            chosen = choose_calibration(recording, calibration, recalibrate, reporter.say, person)
+            chosen = calibration_for(recording, calibration, recalibrate, reporter.say, person)
         except NoCalibration:
             chosen = None
             reporter.say("There is no calibration, so straps and reach are not checked. Pass --calibration for those.")
-        mend = noted_mend(recording.provenance.about)
-        rows = with_damage(list_faults(recording.frames(), chosen, mend), recording)
+        rows = with_damage(list_faults(recording.frames(), chosen), recording)
     if as_json:
         print(json.dumps({"faults": rows}, indent=2))
     elif rows:

@@ -24,7 +24,6 @@ from livetrack.service.service import Service
 from livetrack.service.settings import RunSettings
 from livetrack.service.startup import open_service
 from livetrack.tracking.frame import Status
-from livetrack.tracking.shifts import MENDED
 
 _REFRESH_S = 0.25
 _RECORDING = {
@@ -38,8 +37,8 @@ def _calibration_state(tick: Tick) -> tuple[str, str]:
     """Return where the calibration stands, and the style to show that in."""
     if tick.prompt:
         return printable(tick.prompt), "bold yellow"
-    if tick.misfit.endswith(MENDED):
-        return f"SHIFT: {tick.misfit}", "bold yellow"
+    if tick.shift and not tick.misfit:
+        return f"SHIFT: {tick.shift}", "bold yellow"
     return (f"MISFIT: {printable(tick.misfit)}", "bold white on red") if tick.misfit else ("calibrated", "green")
 
 

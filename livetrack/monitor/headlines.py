@@ -7,7 +7,6 @@ from typing import Literal
 
 from livetrack.monitor.scene import Scene
 from livetrack.tracking.roles import PROP
-from livetrack.tracking.shifts import MENDED
 
 Level = Literal["quiet", "well", "prompt", "recording", "alarm"]
 _LOST_S = 0.5  # a flicker is bridged, and not worth breaking a performance for
@@ -39,9 +38,8 @@ def _alarm(scene: Scene) -> str:
         return "CONNECTION LOST"
     if scene.status and scene.status.recording == "failed":
         return "RECORDING FAILED: check the disk"
-    misfit = scene.status.misfit if scene.status else ""
-    if misfit and not misfit.endswith(MENDED):  # which may be why a device seems lost
-        return f"MISFIT: {misfit}"
+    if scene.status and scene.status.misfit:  # which may be why a device seems lost
+        return f"MISFIT: {scene.status.misfit}"
     lost = [
         device.role.replace("_", " ")
         for device in scene.devices.values()
@@ -51,7 +49,7 @@ def _alarm(scene: Scene) -> str:
         return f"LOST: {len(lost)} trackers"
     if lost:
         return f"LOST: {', '.join(lost)}"
-    return f"SHIFT: {misfit}" if misfit else ""
+    return f"SHIFT: {scene.status.shift}" if scene.status and scene.status.shift else ""
 
 
 def main_headline(scene: Scene | None, others: Sequence[Scene] = ()) -> Headline:

@@ -42,10 +42,11 @@ class SeenStatus:
     notice: str = ""
     is_counting_down: bool = False  # to a take
     misfit: str = ""
+    shift: str = ""
 
 
 # Of SeenStatus's fields, in order. An older service sends fewer.
-_STATUS_TYPES = (str, str, str, float, float, float, str, str, float, int, str, bool, str)
+_STATUS_TYPES = (str, str, str, float, float, float, str, str, float, int, str, bool, str, str)
 
 
 def _pose(values: list[Any]) -> Floats:

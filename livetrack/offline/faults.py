@@ -14,7 +14,7 @@ from livetrack.tracking.faults import Cut, FaultBegan, FaultEnded, Gap
 from livetrack.tracking.frame import Frame, Status
 from livetrack.tracking.handover import HandedOver
 from livetrack.tracking.leaps import TOGETHER_S
-from livetrack.tracking.shifts import NO_MEND, Mend, Shift, ShiftEnded
+from livetrack.tracking.shifts import Shift, ShiftEnded
 
 _DATING_S = 0.5  # how closely a misfit's start and end are known
 _WORTH_KEEPING_S = 3.0  # of a recording, outside a misfit
@@ -153,7 +153,9 @@ class FaultList:
     def _end_shift(self, ended: ShiftEnded) -> None:
         self._shift_ends_s[ended.shift] = ended.end_s
         self._mending_s.append((ended.end_s, self._last_time))
-        if not ended.is_over and ended.end_s - ended.shift.start_s < TOGETHER_S:  # the other family was only late
+        follows_another = ended.shift.start_s in self._shift_ends_s.values() and len(self._shift_ends_s) > 1
+        is_brief = ended.end_s - ended.shift.start_s < TOGETHER_S
+        if is_brief and (follows_another or not ended.is_over):  # it was only a step of one leap
             del self._shift_ends_s[ended.shift]
 
     def _to_the_end(self, ends_s: Mapping[_Lasting, float | None]) -> dict[_Lasting, float]:
@@ -190,7 +192,11 @@ class FaultList:
     def _tracking_faults(self) -> dict[FaultBegan, float]:
         """Return the end of each fault, but for the jumps that are part of a misfit or a shift."""
 
+        offset_serials = {offset.mount.device for offset in self._offsets()}
+
         def is_explained(fault: FaultBegan) -> bool:
+            if fault.device.serial in offset_serials:  # the jump is where its offset came from
+                return False
             return fault.status == Status.JUMPED and (
                 self._is_part_of_a_misfit(fault.device.serial, fault.start_s) or self._is_part_of_a_shift(fault.start_s)
             )
@@ -198,9 +204,9 @@ class FaultList:
         return {fault: end_s for fault, end_s in self._to_the_end(self._ends_s).items() if not is_explained(fault)}
 
 
-def list_faults(frames: Iterable[Frame], calibration: Calibration | None, mend: Mend = NO_MEND) -> list[dict[str, Any]]:
-    """Return a row for each fault that a live run of these frames would have found, if it began with this mend."""
-    pipeline = PerformerPipeline(calibration, mend=mend)
+def list_faults(frames: Iterable[Frame], calibration: Calibration | None) -> list[dict[str, Any]]:
+    """Return a row for each fault that a live run of these frames would have found."""
+    pipeline = PerformerPipeline(calibration)
     faults = FaultList()
     for frame in frames:
         faults.add(pipeline.step(frame))

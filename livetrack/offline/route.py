@@ -16,9 +16,9 @@ from livetrack.calibration.same_person import is_same_body
 from livetrack.errors import LivetrackError
 from livetrack.formats.bvh.humanoid_clip import read_humanoid_clip
 from livetrack.formats.recordings import Recording
-from livetrack.offline.calibrate import choose_calibration, fit_to_recordings
+from livetrack.offline.calibrate import fit_to_recordings
 from livetrack.offline.faults import FaultList
-from livetrack.offline.inherited_shift import noted_mend
+from livetrack.offline.reference_space import calibration_for
 from livetrack.offline.solve import FRAMES_IN_A_PART, SolveOptions, performance_in_parts, steps, whole_performance
 from livetrack.pipeline.result import StepResult
 from livetrack.progress import Say
@@ -59,8 +59,7 @@ class Solving:
         """Give each frame's result. After the last, refuse or warn of what the whole recording has shown."""
         devices = DeviceCheck(self.calibration, self.recording.roles)
         faults = FaultList()
-        mend = noted_mend(self.recording.provenance.about)
-        for result in steps(self.recording.frames(), self.calibration, self.options, mend):
+        for result in steps(self.recording.frames(), self.calibration, self.options):
             devices.see(result.frame)
             faults.add(result)
             yield result
@@ -92,7 +91,7 @@ class Route:
     def prepare(self, recordings: Sequence[Recording], are_partners: bool = False) -> list[Solving]:
         """Settle each recording's calibration. Refining fits one body to them all, unless they are of partners."""
         calibrations = [
-            choose_calibration(each, self.calibration, self.recalibrate, self.say, self.person) for each in recordings
+            calibration_for(each, self.calibration, self.recalibrate, self.say, self.person) for each in recordings
         ]
         if self.options.refine:
             self.on_stage("Fitting the body to")
@@ -114,7 +113,8 @@ class Route:
         """Return one performer's calibrations fitted to the movement. If any has a known body, no skeleton changes."""
         known = self.person.known
         keep_body = any(known and is_same_body(start.body, known.body) for start in starts)
-        return fit_to_recordings(recordings, starts, self.say, keep_body=keep_body)
+        fitted = fit_to_recordings(recordings, starts, self.say, keep_body=keep_body)
+        return [replace(each, first_mend=start.first_mend) for each, start in zip(fitted, starts, strict=True)]
 
 
 def clip_performance(path: Path, hints: Hints, filters: Filters, fps: float | None, say: Say) -> Performance:

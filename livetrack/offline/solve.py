@@ -18,10 +18,9 @@ from livetrack.pipeline.presets import ANIMATION, UNLOCKED, Preset
 from livetrack.pipeline.result import StepResult
 from livetrack.tracking.frame import Frame
 from livetrack.tracking.mount import Mount
-from livetrack.tracking.shifts import NO_MEND, Mend
 
 FRAMES_IN_A_PART = 1000
-_KEPT_BY_REFINING = {"torso", "tilt", "floor", "mirror"}
+_KEPT_BY_REFINING = {"torso", "tilt", "floor", "mirror", "keep_shifts"}
 
 
 @dataclass(frozen=True)
@@ -47,12 +46,10 @@ def tracked_curve(mount: Mount) -> str:
     return f"tracked {mount.device}"
 
 
-def steps(
-    frames: Iterable[Frame], calibration: Calibration, options: SolveOptions, mend: Mend = NO_MEND
-) -> Iterator[StepResult]:
+def steps(frames: Iterable[Frame], calibration: Calibration, options: SolveOptions) -> Iterator[StepResult]:
     """Give each frame's result. Refining plants the feet itself, so it starts from feet that are not locked."""
     pipeline = PerformerPipeline(
-        calibration, preset=UNLOCKED if options.refine else options.preset, filters=options.filters, mend=mend
+        calibration, preset=UNLOCKED if options.refine else options.preset, filters=options.filters
     )
     return map(pipeline.step, frames)
 

@@ -43,6 +43,7 @@ def status_message(tick: Tick) -> bytes:
         status.notice.encode(errors="replace")[:_LONGEST_NOTICE_BYTES].decode(errors="ignore"),
         int(status.desk.is_counting_down),
         tick.misfit,
+        tick.shift,
     )
     return pack_message(addresses.STATUS, arguments)
 
@@ -77,7 +78,7 @@ class NativeEncoder:
             self._calibration = calibration
             self._skeleton = [_skeleton_message(calibration)] if calibration else []
             self._repeated_at = -math.inf
-        news = (status.take.state, status.desk.filters, tick.prompt, tick.lead.chosen_roles, tick.lead.step.misfit)
+        news = (status.take.state, status.desk.filters, tick.prompt, tick.lead.chosen_roles, tick.misfit, tick.shift)
         interval_s = _REPEAT_INTERVAL_S if news == self._news else _LEAST_INTERVAL_S
         if status.elapsed_s - self._repeated_at < interval_s:
             return []

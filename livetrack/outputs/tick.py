@@ -68,3 +68,9 @@ class Tick(NamedTuple):
         """What is wrong with the lead's calibration, if anything, and the key that mends it."""
         misfit = self.lead.step.misfit
         return f"{misfit.headline}. Press {'S' if misfit.mended else 'C'}" if misfit else ""
+
+    @property
+    def shift(self) -> str:
+        """The shift of the lead's space in a few words, for as long as one lasts."""
+        shift = self.lead.step.shift
+        return shift.headline if shift else ""

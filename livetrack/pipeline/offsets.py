@@ -61,7 +61,7 @@ class Offset:
 
     def describe(self) -> str:
         label = f"{self.mount.device} ({self.mount.role})"
-        return f"{label} seems to have come back about {100 * self.distance_m:.0f} cm from where it is."
+        return f"{label} seems to have come back about {100 * self.distance_m:.0f} cm from where it should be."
 
 
 @dataclass(frozen=True)
@@ -170,7 +170,7 @@ class OffsetTrial:
     def _has_leapt_unturned(self) -> bool:
         """Return whether the device itself moved by the change during the fault, and came back turned as it was."""
         moved = self._first_pose[:3] - self._last_pose[:3]
-        turned_rad = 2.0 * math.acos(min(abs(self._first_pose[3:] @ self._last_pose[3:]), 1.0))
+        turned_rad = 2.0 * math.acos(min(abs(float(self._first_pose[3:] @ self._last_pose[3:])), 1.0))
         is_the_change = np.linalg.norm(moved - self._change) < (1.0 - _AT_ONCE_SHARE) * np.linalg.norm(moved)
         return bool(is_the_change) and turned_rad < _UNTURNED_RAD
 

@@ -21,7 +21,7 @@ from livetrack.tracking.faults import Cut, FaultWatch
 from livetrack.tracking.frame import Device, Frame
 from livetrack.tracking.gate import OK, Gate
 from livetrack.tracking.handover import HandedOver, Handovers
-from livetrack.tracking.shifts import NO_MEND, Mend, Shift, ShiftWatch
+from livetrack.tracking.shifts import NO_MEND, Shift, ShiftWatch
 
 
 class _Body(NamedTuple):
@@ -49,12 +49,11 @@ class PerformerPipeline:
         watch: PoseWatch | None = None,
         preset: Preset = ANIMATION,
         filters: Filters | None = None,
-        mend: Mend = NO_MEND,
     ) -> None:
-        """`mend` undoes a shift of the space that came before the first frame."""
         self._preset = preset
         self._filters = filters or Filters()
-        self._shifts = ShiftWatch(mend)
+        self._shifts = ShiftWatch(calibration.first_mend if calibration else NO_MEND)
+        self._shifts.is_mending = "keep_shifts" not in self._filters.on
         self._gate = Gate()
         self._is_cut = False  # in the last step
         self._faults = FaultWatch()
@@ -111,7 +110,7 @@ class PerformerPipeline:
         """Take the devices as they are reported from the next frame on, which the gate is not to call a jump."""
         if self._shifts.mend is not NO_MEND:
             self._shifts.forget()
-            self._gate.tracks["trusted_at"] = -np.inf
+            self._gate.expect_a_leap()
 
     def _start(self, calibrated: Calibrated) -> None:
         calibration = calibrated.calibration
@@ -132,6 +131,10 @@ class PerformerPipeline:
     def use_filters(self, filters: Filters) -> None:
         """Put filters in force from the next frame on."""
         self._filters = filters
+        is_mending = "keep_shifts" not in filters.on
+        if is_mending != self._shifts.is_mending and self._shifts.shift:
+            self._gate.expect_a_leap()
+        self._shifts.is_mending = is_mending
         if self._body:
             self._body.filtering.use(filters)
 
@@ -141,7 +144,7 @@ class PerformerPipeline:
         if reported.devices is not self._devices:
             self._follow(reported.devices)
         self._seen = self._shifts.mended(reported, self._gate.tracks)
-        self._is_cut = self._gate.judge(self._seen)
+        self._is_cut = self._gate.judge(self._seen) or self._shifts.is_cut
         if self.watch:
             self._look_for_pose(self.watch, reported)
         elif self._second_thoughts:
@@ -204,7 +207,8 @@ class PerformerPipeline:
         events = self._events(frame, health)
         shift_trials.observe(reported, self._gate.tracks, events)
         events += offsets.observe(frame, self._gate.tracks, events)
-        if checks.is_due(frame) and not (self.is_facing_open or shift_trials.is_suspicious):
+        is_due = checks.is_due(frame) and not self.is_facing_open
+        if is_due and not (shift_trials.is_suspicious or self._shifts.is_left_in):
             # Between the two kinds of filter the devices and the body agree, so one can be held against the other.
             events += checks.observe(filtered, solver.mount_slots, health, self._gate.tracks, solution.world_poses)
         return StepResult(
@@ -219,7 +223,7 @@ class PerformerPipeline:
             space=filtering.space,
             misfit=checks.misfit,
             shift=self._shifts.shift,
-            mend=self._shifts.mend,
+            mend=self._shifts.mend if self._shifts.is_mending else NO_MEND,
         )
 
     def _events(self, frame: Frame, health: Ints) -> list[Event]:

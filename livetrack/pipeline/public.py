@@ -1,5 +1,6 @@
 """`livetrack.Pipeline`: the part of a performer's pipeline that docs/python.md promises."""
 
+from livetrack.animation.filters.settings import Filters
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.pose.watch import PoseWatch
 from livetrack.pipeline.pipeline import PerformerPipeline
@@ -11,11 +12,12 @@ from livetrack.tracking.frame import Frame
 class Pipeline:
     """Solves a stream of frames. It has no clock, file or socket: the same frames always give the same solutions."""
 
-    def __init__(self, calibration: Calibration | None = None) -> None:
-        """Solve with this calibration, or watch for a calibration pose if none is given."""
+    def __init__(self, calibration: Calibration | None = None, *, keep_shifts: bool = False) -> None:
+        """Solve with this calibration, or watch for a pose if none is given. `keep_shifts` is as the filter."""
         if not calibration:
             compile_pipeline()  # now, and not while the performer holds the pose
-        self._pipeline = PerformerPipeline(calibration, watch=None if calibration else PoseWatch())
+        filters = Filters().changed("keep_shifts", keep_shifts)
+        self._pipeline = PerformerPipeline(calibration, watch=None if calibration else PoseWatch(), filters=filters)
 
     @property
     def calibration(self) -> Calibration | None:

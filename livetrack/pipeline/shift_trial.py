@@ -25,7 +25,8 @@ from livetrack.pipeline.witness import LOOK_INTERVAL_S, Witness
 from livetrack.tracking.faults import FaultEnded, Gap
 from livetrack.tracking.frame import Frame
 from livetrack.tracking.gate import JUMPED, OK, copy_of_tracks
-from livetrack.tracking.shifts import Mend, ShiftWatch
+from livetrack.tracking.roles import place_of
+from livetrack.tracking.shifts import Mend, Shifted, ShiftWatch
 
 _FEWEST_LOOKS = 5
 _LOOKS_TO_DECIDE = 25
@@ -82,16 +83,24 @@ class ShiftTrial:
     """One spell of looks, from which it may change a watch's mend."""
 
     def __init__(
-        self, calibration: Calibration, shifts: ShiftWatch, since_s: float, deviation_m: float, least_move_m: float
+        self,
+        calibration: Calibration,
+        shifts: ShiftWatch,
+        suspect: Shifted,
+        since_s: float,
+        deviation_m: float,
+        least_move_m: float,
     ) -> None:
-        """`since_s` is when a shift would have begun, and one that moves the head less than `least_move_m` is none.
+        """`suspect` is the family that would have shifted, at `since_s`.
 
+        A shift that moves the head by less than `least_move_m` is none.
         `deviation_m` is the error of a mend that is to be improved, or 0.
         """
         self._least_move_m = least_move_m
         self.is_over = False
         self._calibration = calibration
         self._shifts = shifts
+        self._suspect = suspect
         self._since_s = since_s
         self._deviation_m = deviation_m
         self._first_mend = shifts.wanted
@@ -181,7 +190,7 @@ class ShiftTrial:
             shifts.realign(at)
             self.is_over = True
         elif is_fit_believed:
-            shifts.correct(fitted, at, self._since_s)
+            shifts.correct(self._mend_for(fitted), self._suspect, at, self._since_s)
             self._deviation_m = off_m
             self._for_the_fit.forfeit()
 
@@ -191,7 +200,14 @@ class ShiftTrial:
             self._shifts.realign(at)
             self.is_over = True
         else:
-            self._shifts.refine(self._weighed(fitted), at)
+            self._shifts.refine(self._mend_for(self._weighed(fitted)), at)
+
+    def _mend_for(self, fitted: LevelMove) -> Mend:
+        """Return the mend that brings the families together as a move of the headset would, by moving the suspect."""
+        headset, trackers = self._first_mend
+        if self._suspect is Shifted.HEADSET:
+            return Mend(fitted, trackers)
+        return Mend(headset, headset.after(fitted.inverse()).after(trackers))
 
     def _fit(self) -> LevelMove:
         """Return the level move that best takes the head's reported poses to its expected ones."""
@@ -241,25 +257,27 @@ class ShiftTrials:
     def observe(self, reported: Frame, tracks: Records, events: Sequence[object]) -> None:
         """Take in a frame as its source gave it, the gate's tracks, and what the gate found in it."""
         if leap := self._shifts.leap:
-            self._begin(reported.time, leap.deviation_m if leap.follows_a_loss else 0.0)
+            self._begin(self._shifts.last_moved, reported.time, leap.deviation_m if leap.follows_a_loss else 0.0)
         elif not self._has_begun:
-            self._begin(reported.time, least_move_m=_LEAST_AT_THE_START_M)
-        elif events and self._may_have_shifted_unseen(events):
-            self._begin(reported.time)
+            self._begin(Shifted.HEADSET, reported.time, least_move_m=_LEAST_AT_THE_START_M)
+        elif events and (suspect := self._suspect_in(events)):
+            self._begin(suspect, reported.time)
         if self._trial:
             self._trial.observe(reported, tracks)
             if self._trial.is_over:
                 self._trial = None
 
-    def _begin(self, since_s: float, deviation_m: float = 0.0, least_move_m: float = 0.0) -> None:
+    def _begin(self, suspect: Shifted, since_s: float, deviation_m: float = 0.0, least_move_m: float = 0.0) -> None:
         self._has_begun = True
         headset, trackers = self._shifts.wanted
         if headset == trackers:  # the body fits any shift of the whole space
             deviation_m = 0.0
-        self._trial = ShiftTrial(self._calibration, self._shifts, since_s, deviation_m, least_move_m)
+        self._trial = ShiftTrial(self._calibration, self._shifts, suspect, since_s, deviation_m, least_move_m)
 
-    def _may_have_shifted_unseen(self, events: Sequence[object]) -> bool:
-        """Return whether a gap has ended, or the head or several devices are back from a loss."""
+    def _suspect_in(self, events: Sequence[object]) -> Shifted | None:
+        """Return the family that may have shifted unseen: after a gap, or a loss of the head or of several trackers."""
         ended = [event.fault for event in events if isinstance(event, FaultEnded)]
-        back = [self._calibration.roles.get(fault.device.serial) for fault in ended if fault.status != JUMPED]
-        return "head" in back or len(back) > 1 or any(isinstance(event, Gap) for event in events)
+        back = [self._calibration.roles.get(fault.device.serial, "") for fault in ended if fault.status != JUMPED]
+        if "head" in back or any(isinstance(event, Gap) for event in events):
+            return Shifted.HEADSET
+        return Shifted.TRACKERS if sum(place_of(role) not in ("", "hand") for role in back) > 1 else None

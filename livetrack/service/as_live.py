@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -100,14 +101,18 @@ def _steps(recording: Recording, run: NotedRun, say: Say) -> Iterator[tuple[Step
     filters = run.filters
     pipeline = None
     model = None
+    in_force = None
     for frame, commands, calibration in _moments(recording):
         if pipeline is None:  # any commands before the first frame are in the run's note already
-            pipeline = PerformerPipeline(calibration, preset=run.preset, filters=filters, mend=run.mend)
+            first = calibration and replace(calibration, first_mend=run.mend)
+            pipeline = PerformerPipeline(first, preset=run.preset, filters=filters)
+            in_force = calibration
             model = _model_of(recording, calibration, say)
         elif commands:
             filters = _after(commands, filters)
             pipeline.use_filters(filters)
-        if calibration and calibration is not pipeline.calibration:
+        if calibration and calibration is not in_force:
+            in_force = calibration
             pipeline.adopt(calibration)
         yield pipeline.step(model.poll(frame) if model else frame), filters
 

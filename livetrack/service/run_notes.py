@@ -10,7 +10,7 @@ from livetrack.animation.filters.settings import Filters
 from livetrack.animation.staging import Staging
 from livetrack.errors import LivetrackError
 from livetrack.formats.bvh.orders import ROTATION_ORDERS
-from livetrack.offline.inherited_shift import mend_notes, noted_mend
+from livetrack.offline.reference_space import mend_notes, noted_mend
 from livetrack.outputs.tick import Tick
 from livetrack.pipeline.presets import Preset, preset_named
 from livetrack.service.settings import DEFAULT_FPS, FRAME_RATES, RunSettings
@@ -82,6 +82,8 @@ def _parsed(about: Mapping[str, str]) -> NotedRun:
     for key, is_on in (("filters_off", False), ("filters", True)):
         for name, values in json.loads(about.get(key, "{}")).items():
             filters = filters.changed(name, is_on, values)
+    if "began_s" not in about:  # the first release undid no shifts
+        filters = filters.changed("keep_shifts", True)
     fps = float(about.get("fps", DEFAULT_FPS))
     rotation_order = about.get("rotation_order") or None
     if not FRAME_RATES[0] <= fps <= FRAME_RATES[1] or rotation_order not in (None, *ROTATION_ORDERS):

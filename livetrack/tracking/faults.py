@@ -41,7 +41,7 @@ class Cut:
     time: float
 
     def describe(self) -> str:
-        return "The devices have all leapt, as at a cut or a tilt of the space, and the body leaps with them."
+        return "All devices have leapt, as at a cut or a shift during a loss, and the body leaps with them."
 
 
 TrackingEvent = FaultBegan | FaultEnded | Gap | Cut

@@ -132,6 +132,10 @@ class Gate:
         self.tracks = tracks
         self._serials = [device.serial for device in devices]
 
+    def expect_a_leap(self) -> None:
+        """Believe each device's next pose, wherever it is."""
+        self.tracks["trusted_at"] = -np.inf
+
     def judge(self, frame: Frame) -> bool:
         """Set each track's health. Return whether the whole space moved, as at an origin reset or a cut."""
         return _judge(self.tracks, frame.samples, float(frame.time))

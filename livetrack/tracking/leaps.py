@@ -25,6 +25,10 @@ _SLOWEST_UPDATE_S = 0.06  # a pose that repeats for longer is of a device at res
 _CALM_S = 0.2  # the time constant with which roughness is forgotten
 _VELOCITY_S = 0.008  # over a shorter interval a difference is mostly noise
 _TIMING_SLACK_S = 0.08  # a stall may hide this much time from a sample's stamp
+_RUNNING_STRAY_M = 0.3
+_HARDEST_SWERVE_M_S2 = 20.0
+_LEAST_SHIFT_M = 0.09  # anything less may be a seam in a clip, and does little harm
+_AT_THE_START_M = 0.06
 _FASTEST_RUN_M_S = 9.0
 _HOP_M_S = 3.0  # by so much, a take-off or a landing changes the whole body's vertical speed
 _SWING_S = 0.1  # for longer than this, no turn goes on as it was
@@ -50,6 +54,7 @@ _LEAST_LEAP_RAD = 0.12
 LEAP = np.dtype(
     [
         ("is_limb", "i8"),
+        ("first_position", "f8", 3),  # zero until there is one
         # The newest pose.
         ("time", "f8"),
         ("pose", "f8", 7),
@@ -110,6 +115,8 @@ def _follow(record: Record, sample: Record, elapsed_s: float, time: float) -> No
     position = vector(sample.position)
     rotation = quaternion(sample.rotation)
     store(record.pose, (*position, *rotation))
+    if math.isinf(record.time):
+        store(record.first_position, position)
     record.time = sample.time
     if elapsed_s > _LONGEST_LOSS_S:
         _start_afresh(record)
@@ -175,9 +182,19 @@ class Leap(NamedTuple):
         return self.unseen_s > TOGETHER_S
 
     @property
+    def size_m(self) -> float:
+        return self.move.apart_m(NO_MOVE, self.at)
+
+    @property
+    def is_beyond_a_runner(self) -> bool:
+        """Whether nobody could have swerved so far from their course while they were unseen."""
+        swerve_m = math.dist(self.move.inverse().points(self.at), self.at)
+        return swerve_m > _RUNNING_STRAY_M + 0.5 * _HARDEST_SWERVE_M_S2 * self.unseen_s**2
+
+    @property
     def may_be_a_start(self) -> bool:
         """Whether it may as well be the first step of a run, which in a clip can begin from rest in no time."""
-        is_runnable = self.move.apart_m(NO_MOVE, self.at) < _FASTEST_RUN_M_S * self.unseen_s
+        is_runnable = self.size_m < _FASTEST_RUN_M_S * self.unseen_s
         return is_runnable and not (self.move.yaw_rad or self.follows_a_loss)
 
 
@@ -207,9 +224,15 @@ def common_leap(records: Records, time: float) -> Leap | None:
         end[1] = start[1]
     move = LevelMove.taking(start, end, yaw_rad)
     supporters = int((records["chi_square"] - _chi_squares(records, move) > _SUPPORT_CHI2).sum())
-    if left.max() > _WORST_CHI2 or not supporters:
+    if left.max() > _WORST_CHI2 or not supporters or move.apart_m(NO_MOVE, end) < _LEAST_SHIFT_M:
         return None
     return Leap(move, end, deviation_m, supporters, unseen_s)
+
+
+def are_back_at_the_start(records: Records) -> bool:
+    """Return whether several devices are all where they were first seen, as when a replay loops."""
+    away_m = np.linalg.norm(records["pose"][:, :3] - records["first_position"], axis=1)
+    return len(records) > 1 and bool(away_m.max() < _AT_THE_START_M)
 
 
 def has_gone_on(records: Records, leap: Leap, time: float) -> bool | None:
@@ -218,7 +241,7 @@ def has_gone_on(records: Records, leap: Leap, time: float) -> bool | None:
     stepped = leapt[(leapt["pose"] != leapt["seen"]).any(axis=1)]
     if len(leapt) and not len(stepped):
         return None
-    return bool(stepped["roughness_m"].min(initial=math.inf) > 0.5 * leap.move.apart_m(NO_MOVE, leap.at))
+    return bool(stepped["roughness_m"].min(initial=math.inf) > 0.5 * leap.size_m)
 
 
 def _chi_squares(records: Records, move: LevelMove) -> Floats:

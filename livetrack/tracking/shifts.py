@@ -1,7 +1,7 @@
 """Lasting shifts of the tracking space, and undoing them.
 
 A headset and its controllers may be tracked by one system and the trackers by another, so each of the two families has
-its own way back into the space in which the run began. If both are the same, it is the whole space that has shifted.
+its own way back into the space in which it was calibrated. If both are the same, the whole space has shifted.
 """
 
 import math
@@ -18,6 +18,7 @@ from livetrack.tracking.frame import Device, Frame, copy_of
 from livetrack.tracking.leaps import (
     TOGETHER_S,
     Leap,
+    are_back_at_the_start,
     are_following,
     common_leap,
     follow_leaps,
@@ -26,13 +27,11 @@ from livetrack.tracking.leaps import (
 )
 from livetrack.tracking.roles import PROP
 
-MENDED = "shifted, and mended"  # the end of a shift's headline
 _HEADSET_KINDS = ("headset", "controller")
 _HEADSET_ROLES = ("head", "left_hand", "right_hand")
 _TRUNK_ROLES = ("head", "waist", "chest")
 _SAME_M = 0.04  # two ways back that differ by less are the same,
 _UNDONE_SHARE = 0.3  # as are two that differ by less than this share of the change that has just been made
-_LEAST_UNSEEN_M = 0.25
 _EASING_S = 0.12  # the time constant with which a mend that the body shows comes in
 _EASED_M = 1e-4
 
@@ -60,14 +59,21 @@ class Shift:
     noticed_s: float
     distance_m: float  # where the performer was
     yaw_rad: float
+    is_exact: bool  # from a leap in plain view
+    is_mended: bool  # when it began
 
     @property
     def headline(self) -> str:
-        return f"{self.what.value} {MENDED}"
+        return f"{self.what.value} shifted"
 
     def describe(self) -> str:
-        amount = f"{100 * self.distance_m:.0f} cm and {abs(math.degrees(self.yaw_rad)):.0f} degrees"
-        return f"{_WHAT_SHIFTED[self.what]}, by about {amount}. That is undone in the solved body."
+        degrees = abs(math.degrees(self.yaw_rad))
+        turn = f"{degrees:.0f} degrees" if self.is_exact or degrees > 1.0 else "perhaps a small turn"
+        found = f"{_WHAT_SHIFTED[self.what]}, by about {100 * self.distance_m:.0f} cm and {turn}."
+        if not self.is_mended:
+            return f"{found} The filter keep_shifts leaves that in."
+        how_far = "" if self.is_exact else ", as far as the body shows it"
+        return f"{found} That is undone{how_far}; --filter keep_shifts leaves it in."
 
 
 @dataclass(frozen=True)
@@ -96,15 +102,24 @@ class ShiftWatch:
         self.mend = mend  # the one that was applied to the last frame
         self.wanted = mend  # the one that it is easing towards
         self.leap: Leap | None = None  # that of the last frame, if it had one
+        self.is_cut = False  # whether the last frame had a leap of the whole space that is not undone
+        self.is_mending = True  # otherwise shifts are only told of
         self.events: list[Shift | ShiftEnded] = []  # for the caller to take
         self.with_headset: Bools = np.zeros(0, bool)  # for each device
         self._is_worn: Bools = np.zeros(0, bool)
         self._devices: tuple[Device, ...] = ()
         self._records = unseen_records(0)
-        self._last_moved = Shifted.TRACKERS if mend.headset == NO_MOVE else Shifted.HEADSET
+        self.last_moved = Shifted.TRACKERS if mend.headset == NO_MOVE else Shifted.HEADSET
         self._unconfirmed: Leap | None = None  # of the whole space, which the next samples will show
         self._at: Floats = np.zeros(3)  # where the performer was reported at the last change
         self._time = -math.inf
+        self._first_mend = mend
+        self._is_exact = True  # of the last change
+
+    @property
+    def is_left_in(self) -> bool:
+        """Whether the two families disagree, and nothing is done about it."""
+        return not self.is_mending and self.wanted.headset != self.wanted.trackers
 
     def follow(self, devices: tuple[Device, ...], calibrated_roles: Mapping[str, str]) -> None:
         """Expect these devices from now on. With a calibration's roles, by serial number, only its devices count."""
@@ -123,6 +138,7 @@ class ShiftWatch:
     def mended(self, frame: Frame, tracks: Records) -> Frame:
         """Take in the next frame, and return it with any shift undone. The gate's `tracks` are those of the last."""
         self.leap = None
+        self.is_cut = False
         may_have_leapt = follow_leaps(self._records, frame.samples, tracks, float(frame.time))
         if self._unconfirmed:
             self._confirm(self._unconfirmed, frame.time)
@@ -131,13 +147,13 @@ class ShiftWatch:
         if self.mend is not self.wanted:
             self._ease(frame.time - self._time)
         self._time = frame.time
-        if self._unconfirmed:
-            back = self._unconfirmed.move.inverse()
-            return self.moved(frame, Mend(*(each.after(back) for each in self.mend)))
-        if self.mend is NO_MEND:
-            return frame
         if not self.shift and self.wanted is not NO_MEND:
             self._tell_of_inherited(frame)
+        if self._unconfirmed and self.is_mending:
+            back = self._unconfirmed.move.inverse()
+            return self.moved(frame, Mend(*(each.after(back) for each in self.mend)))
+        if self.mend is NO_MEND or not self.is_mending:
+            return frame
         return self.moved(frame, self.mend)
 
     def moved(self, frame: Frame, mend: Mend) -> Frame:
@@ -152,19 +168,20 @@ class ShiftWatch:
                 samples["rotation"][slots] = poses[:, 3:]
         return frame.with_samples(samples)
 
-    def correct(self, headset: LevelMove, at: Floats, since_s: float) -> None:
-        """Ease towards the way back that the body shows for the headset, which is reported at this point."""
-        self._last_moved = Shifted.HEADSET
-        self._change(self.wanted._replace(headset=headset), at, since_s, self._time)
+    def correct(self, mend: Mend, what: Shifted, at: Floats, since_s: float) -> None:
+        """Ease towards the mend that the body shows for a family's shift. The headset is reported at this point."""
+        self.last_moved = what
+        self._is_exact = False
+        self._change(mend, at, since_s, self._time)
 
-    def refine(self, headset: LevelMove, at: Floats) -> None:
+    def refine(self, mend: Mend, at: Floats) -> None:
         """Ease towards a better measure of the shift that lasts."""
-        self.wanted = self.wanted._replace(headset=headset)
+        self.wanted = mend
         self._at = at
 
     def realign(self, at: Floats) -> None:
         """Stop holding the two families apart, since the body shows that they agree as they are reported."""
-        agreed = self.wanted.headset if self._last_moved is Shifted.TRACKERS else self.wanted.trackers
+        agreed = self.wanted.headset if self.last_moved is Shifted.TRACKERS else self.wanted.trackers
         self._change(Mend(agreed, agreed), at, self._time, self._time)
 
     def forget(self) -> None:
@@ -172,29 +189,46 @@ class ShiftWatch:
         self._end(self._time, is_over=True)
         self.mend = NO_MEND
         self.wanted = NO_MEND
+        self._first_mend = NO_MEND
 
     def _look_for_leap(self, time: float) -> None:
         """Undo a leap of all the devices, or else of one family."""
         headset = are_following(self._records[self._is_worn & self.with_headset], time)
         trackers = are_following(self._records[self._is_worn & ~self.with_headset], time)
-        is_one_family = len(set(self.with_headset[self._is_worn].tolist())) == 1
-        if is_one_family or (len(headset) and len(trackers)):
-            leap = common_leap(np.concatenate([headset, trackers]), time)
-            if leap and _is_of_the_space(leap, len(headset) + len(trackers)):
-                if leap.may_be_a_start:
-                    self._unconfirmed = leap
-                else:
-                    self._undo(leap, Shifted.SPACE, time)
-                return
-        if is_one_family:
+        following = np.concatenate([headset, trackers])
+        if are_back_at_the_start(following):
+            self._begin_again(time)
             return
-        # The body can check a leap that only the headset speaks for, so long as the trackers show where the body is.
+        is_one_family = len(set(self.with_headset[self._is_worn].tolist())) == 1
+        leap = common_leap(following, time) if is_one_family or (len(headset) and len(trackers)) else None
+        if leap and leap.follows_a_loss:  # the body fits either way, so nothing could ever show a mend to be wrong
+            self.is_cut = leap.is_beyond_a_runner and len(following) > 1
+            self._records["leapt_at"] = -np.inf
+        elif leap and leap.supporters > 1 and leap.may_be_a_start:
+            self._unconfirmed = leap
+        elif leap and leap.supporters > 1:
+            self._undo(leap, Shifted.SPACE, time)
+        elif not is_one_family:
+            self._look_for_family_leap(headset, trackers, time)
+
+    def _look_for_family_leap(self, headset: Records, trackers: Records, time: float) -> None:
+        """Undo a leap of one family. Across a loss, the other must have been in view, to show where the body went."""
         leap = common_leap(headset, time)
-        is_headset_enough = len(trackers) and not headset["is_limb"].all()
-        if leap and (leap.supporters > 1 or (is_headset_enough and (leap.follows_a_loss or len(headset) == 1))):
-            self._undo(leap, Shifted.HEADSET, time)
-        elif (leap := common_leap(trackers, time)) and leap.supporters > 1:
+        if leap and (_were_in_view(trackers) or not leap.follows_a_loss):
+            is_head_enough = len(trackers) and not headset["is_limb"].all()  # since the body can check it
+            if leap.supporters > 1 or (is_head_enough and (leap.follows_a_loss or len(headset) == 1)):
+                self._undo(leap, Shifted.HEADSET, time)
+                return
+        leap = common_leap(trackers, time)
+        if leap and leap.supporters > 1 and (_were_in_view(headset) or not leap.follows_a_loss):
             self._undo(leap, Shifted.TRACKERS, time)
+
+    def _begin_again(self, time: float) -> None:
+        """Go back to the mend of the first frame, at a leap back to that frame's poses."""
+        self._records["leapt_at"] = -np.inf
+        if self.wanted != self._first_mend:
+            self._change(self._first_mend, self._at, time, time)
+            self.mend = self.wanted
 
     def _confirm(self, leap: Leap, time: float) -> None:
         """Undo a small leap of all the devices for good, unless they go on at that speed."""
@@ -215,7 +249,7 @@ class ShiftWatch:
         if what is not Shifted.HEADSET:
             trackers = trackers.after(back)
         if what is not Shifted.SPACE:
-            self._last_moved = what
+            self.last_moved = what
 
         records = self._records
         moved = self._members(what)
@@ -228,7 +262,8 @@ class ShiftWatch:
         lost = moved & (time - records["time"] >= TOGETHER_S)  # they will be back in the new space
         records["pose"][lost] = leap.move.poses(records["pose"][lost])
 
-        self._change(Mend(headset, trackers), leap.at, start_s, time, leap.move.apart_m(NO_MOVE, leap.at))
+        self._is_exact = not leap.follows_a_loss
+        self._change(Mend(headset, trackers), leap.at, start_s, time, leap.size_m)
         self.mend = self.wanted
         self.leap = leap
 
@@ -237,7 +272,7 @@ class ShiftWatch:
         same_m = max(_SAME_M, _UNDONE_SHARE * leap_m)
         headset, trackers = (NO_MOVE if each.apart_m(NO_MOVE, at) < same_m else each for each in mend)
         if headset.apart_m(trackers, at) < same_m:
-            headset = trackers = headset if self._last_moved is Shifted.TRACKERS else trackers
+            headset = trackers = headset if self.last_moved is Shifted.TRACKERS else trackers
         is_over = headset == trackers == NO_MOVE
         self.wanted = NO_MEND if is_over else Mend(headset, trackers)
         self._at = at
@@ -247,11 +282,11 @@ class ShiftWatch:
 
     def _begin(self, start_s: float, time: float) -> None:
         headset, trackers = self.wanted
-        what = Shifted.SPACE if headset == trackers else self._last_moved
+        what = Shifted.SPACE if headset == trackers else self.last_moved
         move = headset if what is Shifted.SPACE else trackers.inverse().after(headset)
         devices = tuple(self._devices[slot] for slot in np.flatnonzero(self._members(what) & self._is_worn))
         distance_m = float(np.linalg.norm(move.points(self._at) - self._at))
-        self.shift = Shift(what, devices, start_s, time, distance_m, move.yaw_rad)
+        self.shift = Shift(what, devices, start_s, time, distance_m, move.yaw_rad, self._is_exact, self.is_mending)
         self.events.append(self.shift)
 
     def _end(self, end_s: float, is_over: bool) -> None:
@@ -278,11 +313,8 @@ class ShiftWatch:
         return self.with_headset if what is Shifted.HEADSET else ~self.with_headset
 
 
-def _is_of_the_space(leap: Leap, device_count: int) -> bool:
-    """Return whether a leap of all the devices is beyond doubt. The body cannot check it, since it fits either way."""
-    if leap.follows_a_loss:  # in which the limbs may have gone anywhere
-        return device_count > 1 and leap.move.apart_m(NO_MOVE, leap.at) > _LEAST_UNSEEN_M
-    return leap.supporters > 1
+def _were_in_view(records: Records) -> bool:
+    return bool((records["unseen_s"] <= TOGETHER_S).any())
 
 
 def _is_with_headset(device: Device, role: str) -> bool:

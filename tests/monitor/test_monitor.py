@@ -11,7 +11,6 @@ from livetrack.monitor import monitor as monitor_module
 from livetrack.monitor.headlines import main_headline
 from livetrack.monitor.scene import Scene
 from livetrack.outputs.native import NativeEncoder, status_message
-from livetrack.tracking.shifts import MENDED
 from tests.support import copied, decode, demo_motion, demo_ticks, with_desk, with_step
 
 
@@ -79,11 +78,9 @@ def test_partners_are_told_apart_and_a_run_that_starts_again_replaces_itself(stu
     assert len(scenes) == 2 and second not in scenes
 
 
-@pytest.mark.parametrize(
-    ("misfit", "headline"), [(f"headset {MENDED}", "SHIFT: headset"), ("feet swapped. Press S", "MISFIT: feet")]
-)
+@pytest.mark.parametrize(("misfit", "headline"), [("", "SHIFT: headset"), ("feet swapped. Press S", "MISFIT: feet")])
 def test_a_mended_shift_is_not_called_a_misfit(misfit, headline):
     scene = Scene("here", first_heard_at=0.0, heard_at=0.0)
     ((address, values),) = decode([status_message(demo_ticks()[0])])
-    scene.hear(address, [*values[:13], misfit], 0.0)
+    scene.hear(address, [*values[:13], misfit, "headset shifted"], 0.0)
     assert main_headline(scene).text.startswith(headline)

@@ -1,19 +1,36 @@
 """Lasting shifts of the space and offsets of one device: what is listed, and how well the body is mended."""
 
+import json
 from functools import cache
+from itertools import islice
+from pathlib import Path
 
 import numpy as np
 import pytest
+from livetrack_drivers.playback import looped
 from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
+from livetrack import Pipeline
+from livetrack.formats.logs.tracker_csv import write_csv
 from livetrack.offline.faults import FaultList, list_faults
 from livetrack.pipeline.pipeline import PerformerPipeline
 from livetrack.tracking.frame import Frame, Status
 from livetrack.tracking.roles import LAYOUTS
 from testkit.shifts import displaced
 from testkit.worn_rig import calibrate
-from tests.support import REAL_RECORDINGS, copied, demo, real_recording, with_noise
+from tests.scripted import run_scripted
+from tests.support import (
+    REAL_RECORDINGS,
+    bvh_positions,
+    copied,
+    demo,
+    livetrack,
+    positions_of,
+    real_recording,
+    solve_all,
+    with_noise,
+)
 
 HEADSET = [0, 1, 2]
 LEFT_FOOT, WAIST = 3, 5
@@ -86,11 +103,74 @@ def test_a_headset_that_is_recentred_during_a_loss_is_mended_by_the_body(layout,
 
 
 @pytest.mark.parametrize("layout", [3, 6])
-def test_a_space_that_shifts_during_a_short_loss_is_mended(layout):
+def test_a_space_that_shifts_during_a_loss_is_a_cut_unless_a_runner_could_have_done_it(layout):
     calibration, frames, truth = walk(layout)
-    positions, rows = solved(displaced(frames, range(layout), START_S, (1.0, 0, 0), lost_s=0.2), calibration)
-    assert summary(rows) == [lasting("shifted", "space")]
-    assert last_error_m(positions, truth) < 0.1
+    positions, rows = solved(displaced(frames, range(layout), START_S, (1.0, 0, 0), lost_s=0.15), calibration)
+    assert summary(rows) == [lasting("cut", end_s=START_S)]
+    assert last_error_m(positions - (1.0, 0, 0), truth) < 0.03
+    assert solved(displaced(frames, range(layout), START_S, (0.4, 0, 0), lost_s=0.25), calibration)[1] == []
+
+
+@pytest.mark.parametrize("lost_s", [0.2, 1.2])
+def test_trackers_that_shift_during_their_own_loss_are_the_ones_to_be_moved(lost_s):
+    calibration, frames, truth = walk(6)
+    positions, rows = solved(displaced(frames, range(3, 6), START_S, (0.5, 0, 0), lost_s=lost_s), calibration)
+    assert summary(rows) == [lasting("shifted", "trackers")]
+    assert "as far as the body shows" in rows[0]["note"]
+    assert last_error_m(positions, truth) < 0.06
+
+
+def test_a_headset_that_leaps_without_its_controllers_is_listed_from_then():
+    calibration, frames, _ = walk(6)
+    rows = solved(displaced(frames, [0], 2.0, (0.45, 0, 0)), calibration)[1]
+    assert (rows[0]["role"], rows[0]["fault"], rows[0]["start_s"]) == ("head", "jumped", 2.0)
+
+
+def test_a_kept_shift_is_followed_and_still_listed():
+    calibration, frames, truth = walk(6)
+    frames = displaced(frames, range(6), START_S, (3.0, 0, 0))
+    assert (
+        last_error_m(positions_of(map(Pipeline(calibration, keep_shifts=True).step, frames)) - (3, 0, 0), truth) < 0.01
+    )
+    write_csv(Path("teleport.csv"), frames)
+    assert "--filter keep_shifts" in livetrack("solve", "teleport.csv", "-o", "undone.bvh").stderr
+    said = livetrack("solve", "teleport.csv", "-o", "kept.bvh", "--filter", "keep_shifts").stderr
+    assert "From 4.0 to 8.0 s: The whole tracking space has shifted" in said and "undone" not in said
+    assert_allclose((bvh_positions("kept.bvh") - bvh_positions("undone.bvh"))[-1, 0], (3, 0, 0), atol=0.02)
+
+
+@pytest.mark.parametrize("shift_m", [0.0, 0.5])
+def test_a_looped_replay_does_not_drift(shift_m):
+    calibration, frames, _ = walk(6)
+    first = frames[0]
+    lap = [
+        Frame.from_poses(k / 30, first.devices, np.add(first.positions, (0, 0, k / 30)), first.rotations)
+        for k in range(45)
+    ]
+    lap = displaced(lap, range(6), 0.8, (shift_m, 0, 0))
+    hips = positions_of(map(Pipeline(calibration).step, islice(looped(lambda: lap), 45 * 4)))[:, 0]
+    assert_allclose(hips[-1], hips[44], atol=0.02)
+
+
+@pytest.mark.parametrize(("slots", "by_m"), [(range(6), (0, 0.4, 0)), (range(6), (1, 0, 0)), (HEADSET, (0, 0.3, 0))])
+@pytest.mark.parametrize("name", ["log.csv", "take.mcap"])
+def test_a_space_that_is_put_right_before_the_pose_stays_so(name, slots, by_m):
+    _, frames, _ = walk(6)
+    walking_back = [frame.shifted(5.0 - 2 * frame.time) for frame in frames[150::-1]]
+    frames = walking_back + [frame.shifted(5.0 + 1 / 30) for frame in frames[:90]]
+    frames = displaced(frames, slots, 0.0, by_m, end_s=1.0)
+    live = solve_all(frames)[-1].positions
+    if name == "log.csv":
+        write_csv(Path(name), frames)
+    else:
+        run_scripted(frames, record=Path("take"))
+    livetrack("solve", name, "-o", "out.bvh")
+    assert_allclose(bvh_positions("out.bvh")[-1, 0], live[0], atol=0.01)
+    rows = json.loads(livetrack("faults", name, "--json").stdout)["faults"]
+    if slots == HEADSET:  # it takes the body a second to show that the leap was for the better
+        assert rows and max(row["end_s"] for row in rows) < 2.5
+    else:
+        assert summary(rows) == [lasting("shifted", "space", 0.0, 1.0)]
 
 
 @pytest.mark.parametrize(("first", "late", "cause"), [([0], [1, 2], "headset"), (HEADSET, [3, 4, 5], "space")])

@@ -10,9 +10,10 @@ from livetrack.animation.filters.settings import Filters
 from livetrack.formats.bvh.writer import write_bvh
 from livetrack.formats.logs.tracker_csv import write_csv
 from livetrack.offline.solve import SolveOptions, solve_frames
+from livetrack.outputs.native import status_message
 from testkit.shifts import displaced
 from tests.scripted import run_scripted
-from tests.support import bvh_positions, demo, livetrack, with_noise
+from tests.support import bvh_positions, decode, demo, livetrack, with_noise
 
 
 def frames(seconds=6):
@@ -54,7 +55,9 @@ def test_the_hardware_model_acts_with_its_seed():
 def test_a_later_take_has_the_filters_and_the_shift_that_came_before_it():
     shifted = displaced(frames(9), [0, 1, 2], 3.0, (0.2, 0.0, 0.0), 20)
     commands = [(2.0, "filter", "mirror"), (4.0, "start", "late"), (4.0, "filter", "rotations")]
-    said = run_scripted(shifted, *commands, calibration_in_force=demo()[0], speed=10)[0]
+    said, _, ticks = run_scripted(shifted, *commands, calibration_in_force=demo()[0], speed=10)
+    ((_, status),) = decode([status_message(ticks[-1])])
+    assert status[-2:] == ["", "headset shifted"]
     assert "SHIFT at" in said and "s of the run: The headset and controllers disagree" in said
     assert "MISFIT" not in said
     differences_m = difference_m("recordings/late", "--as-live")

@@ -1,4 +1,4 @@
-"""The eight filters' parameters, and which filters are on."""
+"""The filters' parameters, and which filters are on."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -92,7 +92,12 @@ class Rotations(DoubleExponential):
     most_degrees: Annotated[float, Parameter("the farthest that it strays from the solve", "deg", 0, 90)] = 10.0
 
 
-# In the Avateering sample's order.
+@dataclass(frozen=True, kw_only=True)
+class KeepShifts:
+    """Follows the devices through a shift of the space, such as a teleport, which is otherwise undone."""
+
+
+# The Avateering sample's eight, in its order, and then our own.
 FILTERS: dict[str, Any] = {
     "weak_limbs": WeakLimbs,
     "torso": Torso,
@@ -102,6 +107,7 @@ FILTERS: dict[str, Any] = {
     "positions": Positions,
     "cones": Cones,
     "rotations": Rotations,
+    "keep_shifts": KeepShifts,
 }
 # Name: the time constants in ms, then the jitter radii in mm and in degrees.
 SMOOTHINGS = {"light": (10.0, 40.0, 1.0, 0.15), "medium": (25.0, 80.0, 2.0, 0.3), "heavy": (60.0, 250.0, 4.0, 0.8)}

@@ -1,0 +1,86 @@
+"""The space in which a calibration was found, which is the one that a recording's shifts are undone to.
+
+Live, a pose takes the devices' spaces as they are. Offline the calibration is in force from the first frame, so a shift
+before the pose must move the frames before it, and not those after. And a shift before the take began is known only
+from the take's metadata.
+"""
+
+import json
+import math
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from itertools import takewhile
+from pathlib import Path
+
+from livetrack.calibration.calibration import Calibration
+from livetrack.calibration.person import Person
+from livetrack.calibration.pose.watch import PoseWatch
+from livetrack.formats.recordings import Recording
+from livetrack.formats.take.reader import TakeReader
+from livetrack.geometry.level_moves import LevelMove
+from livetrack.offline.calibrate import choose_calibration
+from livetrack.pipeline.pipeline import PerformerPipeline
+from livetrack.progress import Say
+from livetrack.tracking.shifts import NO_MEND, Mend
+
+_KEY = "mend"
+
+
+def calibration_for(
+    recording: Recording, given: Path | None, recalibrate: bool, say: Say, person: Person
+) -> Calibration:
+    """Return the calibration that `choose_calibration` does, with the mend that takes the first frame to its space."""
+    calibration = choose_calibration(recording, given, recalibrate, say, person)
+    if given:
+        return calibration
+    is_own = recording.provenance.calibration and not recalibrate
+    if is_own and (noted := noted_mend(recording.provenance.about)) != NO_MEND:
+        return replace(calibration, first_mend=noted)
+    found_s = _first_calibrated_s(recording) if is_own else _first_pose_s(recording, person)
+    pipeline = PerformerPipeline(calibration)
+    mend = NO_MEND
+    for frame in takewhile(lambda frame: frame.time <= found_s, recording.frames()):
+        mend = pipeline.step(frame).mend
+    if mend == NO_MEND:
+        return calibration
+    return replace(calibration, first_mend=Mend(*(move.inverse() for move in mend)))
+
+
+def _first_calibrated_s(recording: Recording) -> float:
+    """Return the time of the first frame that a take's run had a calibration for, which is stored just after it."""
+    take = TakeReader(recording.path)
+    time = -math.inf
+    for frame in take.frames():
+        if take.calibration:
+            break
+        time = frame.time
+    return time
+
+
+def _first_pose_s(recording: Recording, person: Person) -> float:
+    """Return when a live run would have found a pose in a recording, or minus infinity."""
+    pipeline = PerformerPipeline(watch=PoseWatch(person=person, chosen_roles=recording.roles))
+    return next((step.frame.time for step in map(pipeline.step, recording.frames()) if step.calibration), -math.inf)
+
+
+def mend_notes(mend: Mend) -> dict[str, str]:
+    """Return the metadata that notes the mend in force at a take's first frame, if there is one."""
+    if mend == NO_MEND:
+        return {}
+    return {_KEY: json.dumps({family: [*move.translation, move.yaw_rad] for family, move in mend._asdict().items()})}
+
+
+def noted_mend(about: Mapping[str, str]) -> Mend:
+    """Return the mend that a take's metadata notes. One that makes no sense is as good as none."""
+    with suppress(KeyError, TypeError, ValueError, OverflowError, RecursionError):
+        document = json.loads(about[_KEY])
+        return Mend(*(_move(document[family]) for family in Mend._fields))
+    return NO_MEND
+
+
+def _move(numbers: list[float]) -> LevelMove:
+    x, y, z, yaw_rad = map(float, numbers)
+    if not math.isfinite(x + y + z + yaw_rad):
+        raise ValueError("a move must be finite")
+    return LevelMove(yaw_rad, (x, y, z))
