@@ -13,12 +13,10 @@ from functools import cache
 import numpy as np
 
 from livetrack.arrays import Floats
-from livetrack.body.skeleton import Skeleton
 from livetrack.geometry.axes import mirrored_poses
 from livetrack.geometry.rigid import composed, inverted
 from livetrack.geometry.rotations import from_euler
 from livetrack.tracking.frame import Device
-from livetrack.tracking.mount import Mount
 
 WAND = "wand"
 INDEX = "Index"
@@ -54,12 +52,6 @@ def grip_of(device: Device) -> str:
     if device.controller_type:
         return _GRIP_OF_TYPE.get(device.controller_type.lower(), "")
     return next((grip for word, grip in _GRIP_OF_WORD.items() if word in device.model.lower()), "")
-
-
-def usual_mount_of(device: Device, role: str, body: Skeleton) -> Mount:
-    from livetrack.tracking.placement import usual_mount
-
-    return usual_mount(device.serial, role, body, grip_of(device))
 
 
 def hand_from_controller(grip: str, role: str) -> Floats:
