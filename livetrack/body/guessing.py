@@ -18,6 +18,7 @@ _LONGEST_BONE = 2.5  # times a bone of the leg
 _LEAST_LENGTH = 1e-9  # of a skeleton that has a size
 _HABITS = {"y": 0.25, "z": 0.1}  # how much likelier these are to be up, in metres of body above the feet
 _UNITS_M = (1.0, 0.1, 0.0254 / 0.45, 0.0254, 0.01, 0.001)  # the third is that of the CMU database
+_FOOT_M = 0.3048  # is rarer, so it must fit better
 
 
 def foot_joints(names: tuple[str, ...]) -> list[str]:
@@ -26,11 +27,13 @@ def foot_joints(names: tuple[str, ...]) -> list[str]:
 
 
 def is_usual_unit(unit_m: float) -> bool:
-    return unit_m in _UNITS_M
+    return unit_m in (*_UNITS_M, _FOOT_M)
 
 
 def unit_near(estimate_m: float) -> float:
     """Return a usual unit if one is as near to an estimate as people's sizes differ, and otherwise the estimate."""
+    if 0.85 < _FOOT_M / estimate_m < 1.12:
+        return _FOOT_M
     nearest = min(_UNITS_M, key=lambda unit: abs(np.log(unit / estimate_m)))
     return nearest if 0.7 < nearest / estimate_m < 1.35 else float(estimate_m)
 

@@ -100,6 +100,7 @@ def rig(
     Example: livetrack rig dance.bvh -o mapping.toml
     """
     from livetrack.animation.performance import Performance
+    from livetrack.body.rigs.telling import unit_and_size
     from livetrack.formats.bvh.writer import write_bvh
     from livetrack.formats.documents.mapping_toml import load_mapping, save_mapping
     from livetrack.offline.describe_rigs import read_rig
@@ -109,7 +110,8 @@ def rig(
         check_output(output, (".toml", ".bvh"), overwrite, path)
     if not is_for_a_clip:
         options.refuse("no BVH is written", rotation_order=rotation_order)
-    found = read_rig(path, load_mapping(mapping))
+    hints = load_mapping(mapping)
+    found = read_rig(path, hints)
     if is_for_a_clip and not found.clip:
         raise LivetrackError(
             f"{path} is a rig without motion, so it makes no clip. Save its mapping, with -o OUT.toml."
@@ -118,7 +120,7 @@ def rig(
         warn(warning)
     tpose_source = "rest pose" if found.rig.rests_as_a_body else "motion"
     print(
-        f"One unit is {found.rig.metres_per_unit:.4g} m, which makes it {found.rig.stature_m:.2f} m tall. "
+        f"One unit is {unit_and_size(found.rig, hints)}. "
         f"{found.rig.up_axis} is up. The T-pose comes from its {tpose_source}."
     )
     print_table([{"bone": bone, "joint": joint} for bone, joint in found.hints.joints.items()])

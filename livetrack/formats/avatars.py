@@ -10,7 +10,7 @@ from livetrack.body.motion import Motion
 from livetrack.body.rigs.doubts import Doubt
 from livetrack.body.rigs.hinges import HINGED_LIMBS
 from livetrack.body.rigs.rig import Hints
-from livetrack.body.rigs.telling import as_warnings, how_it_was_read, refusal
+from livetrack.body.rigs.telling import as_warnings, how_it_lies, how_it_was_read, refusal
 from livetrack.errors import LivetrackError
 from livetrack.formats.avatar_suffixes import refuse_other_formats
 from livetrack.formats.bvh.avatar import drivable, rigid_joints, save_in_centimetres, save_in_own_hierarchy
@@ -68,7 +68,7 @@ def _gltf_avatar(path: Path, hints: Hints, mapping_option: str) -> AvatarFile:
     return AvatarFile(
         gltf.avatar,
         gltf=gltf,
-        guesses=[how_it_was_read(path, gltf.rig, gltf.hints, mapping_option)],
+        guesses=[how_it_was_read(path, gltf.rig, gltf.hints, mapping_option), *how_it_lies(path, gltf.rig)],
         warnings=[*gltf.warnings, *as_warnings(path, gltf.rig.notes, mapping_option)],
     )
 

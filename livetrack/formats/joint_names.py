@@ -1,8 +1,11 @@
-"""Giving each joint a name of its own."""
+"""Joints' names in files: giving each joint one of its own, and knowing one however it was saved."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
+from livetrack.body.rigs.rig import Hints
+from livetrack.formats.text import misreadings
 from livetrack.printable import listed
 
 LONGEST_NAME = 1000  # characters, of a joint in a file that is read
@@ -24,6 +27,20 @@ def distinct(
         used.add(key(own))
         result.append(own)
     return tuple(result)
+
+
+def as_the_rig_spells(hints: Hints, names: Sequence[str]) -> Hints:
+    """Return a mapping with the rig's own name for each joint that it spells in another code page or Unicode form."""
+    unknown = {name for name in hints.joints.values() if not name.isascii() and name not in names}
+    if not unknown:
+        return hints
+    spellings = {own: misreadings(own) & unknown for own in names if not own.isascii()}
+    joints = dict(hints.joints)
+    for bone, name in hints.joints.items():
+        alike = [own for own in spellings if name in spellings[own]]
+        if name in unknown and len(alike) == 1 and alike[0] not in joints.values():
+            joints[bone] = alike[0]
+    return replace(hints, joints=joints)
 
 
 def renaming_warnings(subject: object, names: Sequence[str], new_names: Sequence[str]) -> list[str]:

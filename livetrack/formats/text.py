@@ -2,8 +2,10 @@
 
 import io
 import re
+import unicodedata
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import product
 from pathlib import Path
 from typing import BinaryIO
 
@@ -53,11 +55,26 @@ def _as_text(file: BinaryIO) -> io.TextIOWrapper:
 
 def _code_page(file: BinaryIO) -> str | None:
     """Return the likeliest code page of a file that is neither ASCII nor Unicode, and otherwise None."""
-    if _encoding(file).lower().startswith("utf"):
+    if _encoding(file).lower().startswith(("utf-8-sig", "utf-16", "utf-32")):
         return None
-    words = b" ".join(word for word in file.read(_WORDS_BYTES).split() if not word.isascii())
+    words = [word for word in file.read(_WORDS_BYTES).split() if not word.isascii()]
     file.seek(0)
-    return chardet.detect(words, include_encodings=_CODE_PAGES)["encoding"] if words else None
+    # A short word in a code page may be UTF-8 by chance, and one in UTF-8 may be damaged, so the majority decides.
+    spoiled = [word for word in words if word.decode(errors="ignore").encode() != word]
+    if 2 * len(spoiled) <= len(words):
+        return None
+    return chardet.detect(b" ".join(words), include_encodings=_CODE_PAGES)["encoding"]
+
+
+def misreadings(text: str) -> set[str]:
+    """Return all that a text may look like, once it is saved in one code page and opened in another."""
+    encodings = (*_CODE_PAGES, "utf-8")
+    forms = {unicodedata.normalize("NFC", text), unicodedata.normalize("NFD", text), text}
+    found = set(forms)
+    for form, saved_as in product(forms, encodings):
+        with suppress(UnicodeEncodeError):
+            found.update(form.encode(saved_as).decode(opened_as, "replace") for opened_as in encodings)
+    return found
 
 
 def decoded(data: bytes) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from livetrack.arrays import Floats
 from livetrack.body import human_limits
 from livetrack.body.humanoid import SIDES
 from livetrack.body.rigs import names
@@ -17,6 +18,11 @@ from livetrack.geometry.rotations import inverse, multiply, to_rotation_vector
 from livetrack.printable import listed
 
 _LEAST_TURN_RAD = np.radians(3.0)  # of a joint that counts as moving
+_RADIANS_AS_DEGREES = (0.1, 7.0)  # the largest turn of a joint, if the numbers of a walk or a dance are radians
+_LEAST_TRAVEL_M = 0.3
+_OTHER_UNITS = (100.0, 1000.0, 0.01, 0.001)  # of a root's positions, in those of the offsets
+_NEAR_THE_FLOOR = 0.15  # of the hips' height
+_ON_THE_FLOOR_SHARE = 0.6  # of the frames
 _MOST_STRETCH_M = 0.04  # of one bone of a limb
 
 
@@ -70,7 +76,7 @@ def moving_extras(tree: Tree, joints: Mapping[str, int]) -> list[int]:
     """Return the joints that turn and carry no bone, but for those that only mark a place or share out a twist."""
     carrying = {each for joint in joints.values() for each in tree.lineage(joint)}
     moving = []
-    for joint, name in enumerate(tree.names):
+    for joint, name in enumerate(tree.labels):
         if joint in carrying or tree.is_tip(joint) or names.is_marker(name) or names.is_helper(name):
             continue
         local = multiply(inverse(tree.rotations[:, tree.parents[joint]]), tree.rotations[:, joint])
@@ -86,9 +92,9 @@ def _is_detail(tree: Tree, joints: Mapping[str, int], joint: int) -> bool:
     lineage = tree.lineage(joint)
     end = next((end for end in ends if end in lineage), None)
     if end is None:  # a thumb may start before the hand's joint, but toes should have had a bone
-        return names.is_detail(tree.names[joint]) and not _bone_that_may_be(tree, joints, joint)
+        return names.is_detail(tree.labels[joint]) and not _bone_that_may_be(tree, joints, joint)
     is_only_child = [child for child in tree.children(end) if not tree.is_tip(child)] == [joint]
-    return not is_only_child or names.is_detail(tree.names[joint])
+    return not is_only_child or names.is_detail(tree.labels[joint])
 
 
 def _bone_that_may_be(tree: Tree, joints: Mapping[str, int], joint: int) -> str | None:
@@ -153,14 +159,43 @@ def doubts_of_a_person(tree: Tree, joints: Mapping[str, int], stature_m: float, 
     return doubts
 
 
-def doubts_of_speed(tree: Tree, hips: int) -> list[Doubt]:
-    steps_m = np.linalg.norm(np.diff(tree.positions[:, hips], axis=0), axis=-1)
+def doubts_of_angles(tree: Tree, joints: Mapping[str, int]) -> list[Doubt]:
+    """Return the sign of a clip in radians: it travels, and bends, but by no more than about 2π degrees."""
+    travel_m = np.linalg.norm(np.ptp(tree.positions[:, joints["Hips"]], axis=0))
+    hinges = [joints[limb.lower] for limb in HINGED_LIMBS]
+    parents = [0, *tree.parents[1:]]
+    local = multiply(inverse(tree.rotations[:, parents]), tree.rotations)
+    turns_deg = np.degrees(np.linalg.norm(to_rotation_vector(local), axis=-1))
+    least_deg, most_deg = _RADIANS_AS_DEGREES
+    bends = np.ptp(turns_deg[:, hinges], axis=0).max() > least_deg
+    if not (travel_m > _LEAST_TRAVEL_M and bends and turns_deg.max() < most_deg):
+        return []
+    text = (
+        f"it travels, though no joint turns by more than {turns_deg.max():.1f} degrees, so its angles seem to be in "
+        "radians. Export it again in degrees, as BVH requires"
+    )
+    return [Doubt(text, needs_mapping=False)]
+
+
+def doubts_of_travel(tree: Tree, joints: Mapping[str, int], up: Floats) -> list[Doubt]:
+    """Return the signs that the hips' positions, or the clip's times, are in a wrong unit."""
+    hips = tree.positions[:, joints["Hips"]]
+    heights_m = hips @ up
+    feet = [joints[bone] for bone in joints if bone.endswith(("Foot", "Toes"))]
+    above_feet_m = heights_m - (tree.positions[:, feet] @ up).min(axis=1)
+    for factor in _OTHER_UNITS:
+        is_on_the_floor = abs(factor * heights_m - above_feet_m) < _NEAR_THE_FLOOR * above_feet_m
+        if np.ptp(heights_m) and is_on_the_floor.mean() > _ON_THE_FLOOR_SHARE:
+            text = (
+                f"its feet would be on the floor if its root's positions were {factor:g} times what they are, so its "
+                "travel seems to be in another unit than its offsets. Export it again with both in one unit"
+            )
+            return [Doubt(text, needs_mapping=False)]
+    steps_m = np.linalg.norm(np.diff(hips, axis=0), axis=-1)
     if len(steps_m) < 5 or (speed_m_s := np.median(steps_m) / tree.step_s) < human_limits.FASTEST_M_S:
         return []
-    return [
-        Doubt(
-            f"it travels at {speed_m_s:.0f} m/s, which nobody can. Check its Frame Time, and that its root's positions "
-            "are in the unit of its offsets",
-            needs_mapping=False,
-        )
-    ]
+    text = (
+        f"it travels at {speed_m_s:.0f} m/s, which nobody can. Check its Frame Time, and that its root's positions "
+        "are in the unit of its offsets"
+    )
+    return [Doubt(text, needs_mapping=False)]

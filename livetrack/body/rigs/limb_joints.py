@@ -24,7 +24,7 @@ def _main_joints(tree: Tree, path: list[int]) -> list[int]:
         joint
         for joint, following in pairwise(path)
         if not (
-            names.is_helper(tree.names[joint]) or names.is_second_half(tree, joint) or tree.is_on_its_parent(following)
+            names.is_helper(tree.labels[joint]) or names.is_second_half(tree, joint) or tree.is_on_its_parent(following)
         )
     ]
 

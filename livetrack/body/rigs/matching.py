@@ -39,7 +39,8 @@ def _only_twists_forearm(tree: Tree, joint: int, child: int) -> bool:
 
 def _wrist(tree: Tree, joint: int) -> int:
     for child in tree.children(joint):
-        is_part = not names.is_marker(tree.names[child]) and "thumb" not in tree.names[child].lower()
+        label = tree.labels[child]
+        is_part = not (names.is_marker(label) or names.is_holder(label) or "thumb" in label.lower())
         if is_part and (tree.is_on_its_parent(child) or _only_twists_forearm(tree, joint, child)):
             return _wrist(tree, child)
     return joint
@@ -54,6 +55,8 @@ def _toes(tree: Tree, side: str, foot: int) -> int | None:
         and tree.distance_m(shin, child) - tree.distance_m(shin, foot) < 0.95 * tree.distance_m(foot, child)
     ]
     found = names.named(tree, side, "Toes", children)
+    if found is None:  # Daz has metatarsals between the foot and the toes
+        found = names.named(tree, side, "Toes", [each for child in children for each in tree.children(child)])
     return children[0] if found is None and len(children) == 1 else found
 
 
@@ -71,7 +74,7 @@ def _trunk(tree: Tree, ends: Mapping[str, int]) -> dict[str, int]:
             ] + [chest]
         bones |= dict(zip(("Spine", "Chest", "UpperChest"), dict.fromkeys(spine), strict=False))
         if "Head" in ends and (neck := tree.path(chest, ends["Head"])[:-1]):
-            bones["Neck"] = next((joint for joint in neck if not names.is_helper(tree.names[joint])), neck[0])
+            bones["Neck"] = next((joint for joint in neck if not names.is_helper(tree.labels[joint])), neck[0])
     return bones
 
 
@@ -133,7 +136,7 @@ def _is_back_to_front(tree: Tree, bones: Mapping[str, int], is_by_shape: bool) -
     if not is_by_shape:
         return knees + feet < 0
     signs: list[float] = [feet, knees] if len(tree.positions) == 1 else [knees, feet]  # a figure may have a bird's legs
-    signs.append(sum(names.side_of(tree.names[joint]) for joint in tree.path(bones["Hips"], bones["LeftFoot"])))
+    signs.append(sum(names.side_of(tree.labels[joint]) for joint in tree.path(bones["Hips"], bones["LeftFoot"])))
     signs.append(faint_facing(tree, bones))
     signs.append(tree.positions[0, bones["LeftUpperLeg"], 0] - tree.positions[0, bones["RightUpperLeg"], 0])
     return next((bool(sign < 0) for sign in signs if sign), False)

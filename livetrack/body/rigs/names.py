@@ -2,15 +2,17 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 from livetrack.body.humanoid import SIDES
 from livetrack.body.rigs.tree import Tree
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_FILLERS = ("jnt", "joint", "bone", "bind", "def", "m", "c")
+_FILLERS = ("jnt", "joint", "bone", "bind", "def", "skin", "m", "c")
 _SIDE_WORDS = ("left", "right", "l", "r")
 _HELPER = re.compile(r"twist|roll|dummy|share|ribbon")
+_HOLDERS = {"weapon", "prop", "item", "socket", "attach", "grip", "hold"}
 _MARKERS = {"ik", "pole", "target", "ctrl", "end", "nub", "tip", "site"}
 _NAMES = {
     "Hand": "hand|wrist",
@@ -81,6 +83,11 @@ def is_marker(name: str) -> bool:
     return not _MARKERS.isdisjoint(_words(name))
 
 
+def is_holder(name: str) -> bool:
+    """A joint for what a hand holds."""
+    return not _HOLDERS.isdisjoint(_words(name))
+
+
 def is_helper(name: str) -> bool:
     """A joint that only shares out another's twist."""
     return bool(_HELPER.search("".join(_words(name))))
@@ -95,7 +102,7 @@ def clearly_named(tree: Tree, part: str, path: list[int]) -> int | None:
     """Return the first joint along a limb whose name can only mean this part, on either side."""
     found = []
     for pattern in _CLEAR_NAMES[part]:
-        found += [joint for joint in path if re.search(f"({pattern})(bend)?$", _stem(tree.names[joint]))][:1]
+        found += [joint for joint in path if re.search(f"({pattern})(bend)?$", _stem(tree.labels[joint]))][:1]
     if len(found) == 2 and tree.distance_m(*found) > _LONGEST_HELPER_M:  # two bones, as a knee and a hock are
         return min(found)
     return found[0] if found else None
@@ -106,9 +113,12 @@ def is_second_half(tree: Tree, joint: int) -> bool:
     return tree.names[joint] == f"{tree.names[tree.parents[joint]]}.001" and len(_words(tree.names[joint])) > 1
 
 
-def named(tree: Tree, side: str, part: str, among: list[int] | None = None) -> int | None:
+def named(tree: Tree, side: str, part: str, among: Iterable[int] | None = None) -> int | None:
+    """Return the first joint whose name means this part. A plain one, as Head is, goes before one like CameraHead."""
     joints = range(len(tree.names)) if among is None else among
-    return next((joint for joint in joints if _means(tree.names[joint], side.lower(), part)), None)
+    found = [joint for joint in joints if _means(tree.labels[joint], side.lower(), part)]
+    plain = [joint for joint in found if re.fullmatch(_NAMES[part], _stem(tree.labels[joint]))]
+    return next(iter(plain or found), None)
 
 
 def _past_a_hock(tree: Tree, side: str, ankle: int) -> int:
@@ -119,18 +129,36 @@ def _past_a_hock(tree: Tree, side: str, ankle: int) -> int:
     return ankle if named(tree, side, "Toes", tree.children(foot)) is None else foot
 
 
+def _limb_end(tree: Tree, side: str, part: str, part_before: str) -> int | None:
+    end = named(tree, side, part)
+    if end is None and (lower := named(tree, side, part_before)) is not None:
+        end = tree.farthest_child(lower)
+    return _past_a_hock(tree, side, end) if end is not None and part == "Foot" else end
+
+
+def _head_or_neck(tree: Tree, ends: Mapping[str, int]) -> dict[str, int]:
+    """Return the head, or else the neck. A root may be called Pumpkinhead, and a tail may end in a snake's."""
+    carriers = {joint for end in ends.values() for joint in tree.lineage(end)}
+    among = [joint for joint in range(len(tree.names)) if joint not in carriers]
+    places = [among]
+    if {"LeftHand", "RightHand"} <= ends.keys():
+        on_the_chest = set(tree.below(tree.fork(ends["LeftHand"], ends["RightHand"])))
+        places.insert(0, [joint for joint in among if joint in on_the_chest])
+    for place in places:
+        if (head := named(tree, "", "Head", place)) is not None:
+            return {"Head": head}
+    neck = named(tree, "", "Neck")
+    return {} if neck is None else {"Neck": neck}
+
+
 def ends_by_name(tree: Tree) -> dict[str, int]:
-    found = {"Head": named(tree, "", "Head")}
-    if found["Head"] is None:
-        found["Neck"] = named(tree, "", "Neck")
-    for side in SIDES:
-        for part, before in (("Hand", "LowerArm"), ("Foot", "LowerLeg")):
-            found[side + part] = named(tree, side, part)
-            if found[side + part] is None and (lower := named(tree, side, before)) is not None:
-                found[side + part] = tree.farthest_child(lower)
-        if (ankle := found[f"{side}Foot"]) is not None:
-            found[f"{side}Foot"] = _past_a_hock(tree, side, ankle)
-    return {bone: joint for bone, joint in found.items() if joint is not None}
+    ends = {
+        side + part: end
+        for side in SIDES
+        for part, part_before in (("Hand", "LowerArm"), ("Foot", "LowerLeg"))
+        if (end := _limb_end(tree, side, part, part_before)) is not None
+    }
+    return _head_or_neck(tree, ends) | ends
 
 
 def side_of(name: str) -> float:

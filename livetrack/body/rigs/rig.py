@@ -34,6 +34,10 @@ _ADULT_M = 1.75
 _USABLE_STATURES_M = (0.1, 20.0)
 _SHORTEST_AIMED_M = 0.03
 _LOOSEST_HINGE = 0.2  # the RMS sine of a limb's bend out of its plane
+_IF_MIRRORED = Doubt(
+    "if it comes from a left-handed program and its names are right, give mirrored = true, "
+    "and delete a draft's [bones], which are swapped already"
+)
 
 
 @dataclass(frozen=True)
@@ -193,11 +197,11 @@ def find_rig(motion: Motion, hints: Hints, stated_unit_m: float | None = None) -
         tree, scale, match = _matched(motion, hints)
     joints = match.joints
     up_axis = hints.up_axis or _reflected(guess_up_axis(tree, joints, is_own), hints.is_mirrored)
+    up = y_up_points(np.eye(3), _reflected(up_axis, hints.is_mirrored))[:, 1]
     if is_own:
         axes: Axes = dict.fromkeys(BONES, np.array(IDENTITY))
         rests_as_a_body = True
     else:
-        up = y_up_points(np.eye(3), _reflected(up_axis, hints.is_mirrored))[:, 1]
         axes, rests_as_a_body = find_axes(tree, joints, up)
     rest, hips_offset = body_at_rest(tree, joints, axes)
     stature_units = stature_of(humanoid(rest)) / scale
@@ -207,10 +211,7 @@ def find_rig(motion: Motion, hints: Hints, stated_unit_m: float | None = None) -
     guessed_unit_m = scale if is_likely else guessing.unit_near(_ADULT_M / stature_units)
     unit_m = _unit_m(hints, stated_unit_m, guessed_unit_m, stature_units)
     extras = checks.moving_extras(tree, joints)
-    if hints.is_mirrored or not match.is_reversed:
-        mirror_notes = []
-    else:
-        mirror_notes = [Doubt("if it comes from a left-handed program and its names are right, give mirrored = true")]
+    mirror_notes = [_IF_MIRRORED] if match.is_reversed and not hints.is_mirrored else []
     return Rig(
         metres_per_unit=unit_m,
         up_axis=up_axis,
@@ -225,7 +226,8 @@ def find_rig(motion: Motion, hints: Hints, stated_unit_m: float | None = None) -
         notes_as_a_clip=[
             *mirror_notes,
             *checks.doubts_of_a_person(tree, joints, unit_m * stature_units, guessed_unit_m),
-            *checks.doubts_of_speed(tree, joints["Hips"]),
+            *checks.doubts_of_angles(tree, joints),
+            *checks.doubts_of_travel(tree, joints, up),
             *checks.doubts_of_lost_motion(tree, joints, extras),
         ],
         unmapped_motion=[names[joint] for joint in extras],

@@ -90,7 +90,7 @@ def head_by_shape(tree: Tree, hands: list[int], feet: list[int], neck: int | Non
     path = [neck]
     for joint in tree.path(neck, top):
         has_branched = len(path) > 1 and len(tree.children(path[-1])) > 1
-        name = tree.names[joint]
+        name = tree.labels[joint]
         if has_branched or names.is_marker(name) or names.is_detail(name):
             break
         if len(path) > 1 and tree.distance_m(neck, joint) > _LONGEST_NECK_M:

@@ -1,6 +1,8 @@
 """A rig's joints and End Sites as one tree, in metres."""
 
-from collections.abc import Mapping
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -12,6 +14,9 @@ from livetrack.geometry.rotations import directions
 
 TIP = " (End Site)"
 _COINCIDENT_M = 0.002
+_PREFIX = re.compile(r"[^\W_]+[-_ .:|]+(?=\w)")
+_PREFIX_SHARE = 0.7  # of a rig's joints; a side has fewer than half
+_MOST_PREFIXES = 4
 
 
 def with_tips(motion: Motion, tips: Mapping[int, Floats]) -> Motion:
@@ -34,6 +39,16 @@ def without_tips(motion: Motion) -> Motion:
     return Motion(skeleton, motion.translations[:, :count], motion.local_rotations[:, :count], motion.frame_time_s)
 
 
+def _without_shared_prefixes(names: Sequence[str]) -> list[str]:
+    """Return the names without the words that most of them begin with, such as the character's: Troll_LeftArm."""
+    labels = list(names)
+    for _ in range(_MOST_PREFIXES):
+        counts = Counter(found[0] for label in labels if (found := _PREFIX.match(label)))
+        prefix = next((prefix for prefix, count in counts.items() if count > _PREFIX_SHARE * len(labels)), "")
+        labels = [label.removeprefix(prefix) for label in labels]
+    return labels
+
+
 class Tree:
     """A rig's joints, with their world poses in frames from all through its motion."""
 
@@ -43,6 +58,7 @@ class Tree:
         self.step_s = motion.frame_time_s * round(frame_count / len(motion))  # from one of its frames to the next
         translations = motion.translations * metres_per_unit
         self.names = motion.skeleton.names
+        self.labels = _without_shared_prefixes(self.names)  # what the names say of the joints themselves
         self.parents = motion.skeleton.parents
         # Position channels replace the offsets, and some exporters leave the offsets empty.
         self.skeleton = Skeleton(self.names, self.parents, np.median(translations, axis=0))

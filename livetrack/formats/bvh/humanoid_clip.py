@@ -13,6 +13,7 @@ from livetrack.body.rigs.telling import as_warnings, how_it_was_read, refusal
 from livetrack.body.rigs.tree import with_tips
 from livetrack.errors import LivetrackError
 from livetrack.formats.bvh.reader import BvhFile, read_bvh
+from livetrack.formats.joint_names import as_the_rig_spells
 
 # A pose was added if the joints, on average, leap this far out of it, and this many times as far as in any later step.
 _ADDED_POSE_LEAP_M = 0.08
@@ -87,6 +88,7 @@ def humanoid_clip(bvh: BvhFile, path: Path, hints: Hints, mapping_option: str = 
     if not len(bvh.motion):
         raise LivetrackError(f"{path} has no frames. Give a clip with some motion in it.")
     source = with_tips(bvh.motion, bvh.tips)
+    hints = as_the_rig_spells(hints, source.skeleton.names)
     try:
         rig = find_rig(source, hints)
     except LivetrackError as error:

@@ -87,25 +87,35 @@ def _numbers(rows: list[str], width: int) -> Floats | None:
     return values if is_sound else None
 
 
+def _rows(text: str, start: int) -> Iterator[re.Match[str]]:
+    """Yield the lines from `start` on that are neither blank nor comments."""
+    return (found for found in _ROW.finditer(text, start) if not found[0].startswith(("#", "//")))
+
+
 def _whole_rows(text: str, start: int, width: int) -> Iterator[str]:
-    """Yield the rows from `start` on, but for blank ones, comments, and a last one that was cut off."""
+    """Yield the rows from `start` on, with decimal points, but for a last one that was cut off."""
     previous = None
-    for found in _ROW.finditer(text, start):
-        if not found[0].startswith(("#", "//")):
-            if previous:
-                yield previous
-            previous = found[0].replace(",", ".")
+    for found in _rows(text, start):
+        if previous:
+            yield previous
+        previous = found[0].replace(",", ".")
     if previous and len(previous.split()) >= width:
         yield previous
 
 
-def _bad_row(rows: list[str], first_frame: int, width: int) -> ValueError:
+def _bad_row(rows: list[str], first_frame: int, width: int, text: str, start: int) -> ValueError:
+    """Return the fault of the first bad one of some rows, which are among those of `text` from `start` on."""
     at = next((at for at, row in enumerate(rows) if _numbers([row], width) is None), 0)
+    frame = first_frame + at
+    row_start = next(islice(_rows(text, start), frame, None)).start()
+    line = text.count("\n", 0, row_start) + 1
     words = rows[at].split()
     if len(words) != width:
-        return ValueError(f"frame {first_frame + at} has {len(words)} values, and its hierarchy has {width} channels")
+        return ValueError(
+            f"on line {line}, frame {frame} has {len(words)} values, and its hierarchy has {width} channels"
+        )
     word = next((word for word in words if _numbers([word], 1) is None), rows[at])
-    return ValueError(f"frame {first_frame + at} must have finite numbers, unlike {word[:40]!r}")
+    return ValueError(f"on line {line}, frame {frame} must have finite numbers, unlike {word[:40]!r}")
 
 
 def _check_length(frame_count: int, joint_count: int, width: int, frame_time_s: float) -> None:
@@ -135,7 +145,7 @@ def _parse_rows(text: str, start: int, joints: list[Joint], frame_time_s: float,
             _check_length(first_frame + len(some), len(joints), width, frame_time_s)
             part = _numbers(some, width)
             if part is None:
-                raise _bad_row(some, first_frame, width)
+                raise _bad_row(some, first_frame, width, text, start)
             parts.append(part)
     return np.concatenate(parts)
 

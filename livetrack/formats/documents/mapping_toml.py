@@ -33,7 +33,8 @@ def _check_joints(joint_of_bone: Mapping[str, str]) -> None:
 def load_mapping(path: Path | None) -> Hints:
     if path is None:
         return Hints()
-    with reading_toml(path, "mapping", _MappingFile) as file:
+    # A wrong guess does no harm, since each name must be one of the rig's.
+    with reading_toml(path, "mapping", _MappingFile, guess_code_page=True) as file:
         if file.unit_m is not None and file.unit_m <= 0.0:
             raise LivetrackError(f"unit_m is {file.unit_m:g}. Give the metres in one of the rig's units, such as 0.01.")
         up_axis = None if file.up is None else file.up.lower()

@@ -100,9 +100,11 @@ Contents = TypeVar("Contents", bound=Document)
 
 
 @contextmanager
-def reading_toml(path: Path, kind: str, declared: type[Contents]) -> Iterator[Contents]:
+def reading_toml(
+    path: Path, kind: str, declared: type[Contents], *, guess_code_page: bool = False
+) -> Iterator[Contents]:
     """Yield a TOML file's contents as the `declared` type. Errors inside the block get the file's name."""
-    table = parse_toml(path)
+    table = parse_toml(path, guess_code_page=guess_code_page)
     try:
         found = table.pop("format", f"livetrack-{kind}")
         if found != f"livetrack-{kind}":

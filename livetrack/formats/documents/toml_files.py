@@ -7,7 +7,7 @@ from typing import Any
 
 from livetrack.errors import LivetrackError
 from livetrack.formats.files import whole_file
-from livetrack.formats.text import check_nesting, read_text
+from livetrack.formats.text import check_nesting, read_names_and_numbers, read_text
 
 VERSION = 1  # of every kind; a file that does not say is of version 1
 Table = dict[str, Any]
@@ -16,14 +16,15 @@ Table = dict[str, Any]
 _HINTS = {
     "[\u201c\u201d\u201e\u2018\u2019]": ' Use straight quotes: ".',
     "\xa0": " Replace its no-break spaces with plain ones.",
+    r"[^\0-\x7f]\\": " Save it as UTF-8, and write the folders of a path with /.",  # half of a character may be a \
     r"\\": " Write the folders of a path with /.",
     r"(?m)= *-?\d+,\d+ *$": " Write numbers with a decimal point.",
     r"= *(True|False|TRUE|FALSE)": " Write true and false in lower case.",
 }
 
 
-def parse_toml(path: Path) -> Table:
-    text = read_text(path, "settings")
+def parse_toml(path: Path, *, guess_code_page: bool = False) -> Table:
+    text = read_names_and_numbers(path, "settings")[0] if guess_code_page else read_text(path, "settings")
     try:
         check_nesting(text)
         return tomllib.loads(text)

@@ -16,7 +16,7 @@ from livetrack.body.skeleton import Skeleton
 from livetrack.errors import LivetrackError
 from livetrack.formats.gltf.glb import Glb
 from livetrack.formats.gltf.nodes import Nodes, local_matrix
-from livetrack.formats.joint_names import renaming_warnings
+from livetrack.formats.joint_names import as_the_rig_spells, renaming_warnings
 from livetrack.geometry.rotations import from_matrix, inverse, multiply, rotate
 from livetrack.limits import MOST_JOINTS
 
@@ -141,7 +141,7 @@ def _gltf_avatar(glb: Glb, path: Path, hints: Hints) -> GltfAvatar:
     tops = _tops(glb.document, nodes, human)
     if len(nodes.below(tops[0])) == 1:
         raise LivetrackError("It has no skeleton. Rig it, and export it with its armature.")
-    hints = _with_what_gltf_says(hints, nodes, human)
+    hints = _with_what_gltf_says(as_the_rig_spells(hints, nodes.names), nodes, human)
     body, rig = _first_body(nodes, tops, hints)
     world_matrices = nodes.world_matrices(body)
     carrying = {node for joint in rig.joints.values() for node in nodes.lineage(body[joint])}
