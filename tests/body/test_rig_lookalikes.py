@@ -8,10 +8,20 @@ import numpy as np
 import pytest
 
 from livetrack import LivetrackError
+from livetrack.body.rigs.rig import Hints
 from livetrack.formats.avatars import load_avatar
 from livetrack.formats.bvh.humanoid_clip import read_humanoid_clip
 from livetrack.formats.documents.mapping_toml import load_mapping
-from tests.body.test_odd_rigs import Z_UP, bones_of_avatar, bones_of_clip, check_motion, true_bones, under_a_root
+from tests.body.test_odd_rigs import (
+    BLENDER,
+    HOCKS,
+    Z_UP,
+    bones_of_avatar,
+    bones_of_clip,
+    check_motion,
+    true_bones,
+    under_a_root,
+)
 from tests.figures import FRAMES, PHASE, person
 from tests.support import livetrack
 
@@ -40,6 +50,16 @@ LOOKALIKES = {
         {"*Stifle": ("*UpperLeg", (0.09, 0.62, 0.12)), "*Hock": ("*Stifle", (0.09, 0.33, -0.12))},
         {"*Stifle": "DigiShin.{s}", "*Hock": "DigiAnkle.{s}"},
     ),
+    "a hock below a shin, and a paw": person()
+    .having(HOCKS)
+    .named(BLENDER | {"*Hock": "tarsus.{s}", "*Foot": "paw.{s}"}),
+    "an ankle, a foot and no toes": person().having(HOCKS, without=["*Toes"]).named(BLENDER | {"*Hock": "ankle.{s}"}),
+    "an ankle and a ball": person().having(HOCKS).named(BLENDER | {"*Hock": "ankle.{s}", "*Foot": "ball.{s}"}),
+    "two feet a leg": person().having(HOCKS).named(BLENDER | {"*Hock": "foot1.{s}", "*Foot": "foot2.{s}"}),
+    "Acclaim's wrists, two thirds down a long forearm": person()
+    .having({"*Twist": ("*LowerArm", (0.69, 1.43, 0)), "*Hand": ("*Twist", (0.8, 1.43, 0))})
+    .having({"*Finger": ("*Hand", (0.86, 1.42, 0))})
+    .named({"*Twist": "{S}Hand", "*Hand": "{S}FingerBase"}),
     "a troll": with_prefix("Troll_"),
     "a dummy": with_prefix("Crash Dummy "),
     "a target": with_prefix("Target."),
@@ -54,6 +74,19 @@ def test_the_true_bones_are_found_without_a_warning(name):
     check_motion(clip, figure)
     file = load_avatar(figure.glb())
     assert bones_of_avatar(file) == true_bones(figure) and file.warnings == []
+
+
+@pytest.mark.parametrize(
+    ("bone", "place", "words"),
+    [
+        ("Head", ("Head", (0, 2.6, 0)), "its head, Extra, is 2.0 legs"),
+        ("LeftHand", ("LeftHand", (0.85, 1.43, 0)), "152%"),
+    ],
+)
+def test_a_joint_that_makes_no_person_is_told(bone, place, words):
+    path = person().having({"Extra": place}).bvh()
+    assert words in read_humanoid_clip(path, Hints(0.01, joints={bone: "Extra"})).warnings[-1]
+    assert read_humanoid_clip(path, Hints(joints={bone: bone})).warnings == []
 
 
 def bobbing_walk(root_factor=1.0, angle_factor=1.0):

@@ -17,6 +17,7 @@ from livetrack.body.rigs.tree import Tree
 from livetrack.geometry.rotations import inverse, multiply, to_rotation_vector
 from livetrack.printable import listed
 
+_LIMB_BONES = (("UpperArm", "LowerArm"), ("LowerArm", "Hand"), ("UpperLeg", "LowerLeg"), ("LowerLeg", "Foot"))
 _LEAST_TURN_RAD = np.radians(3.0)  # of a joint that counts as moving
 _RADIANS_AS_DEGREES = (0.1, 7.0)  # the largest turn of a joint, if the numbers of a walk or a dance are radians
 _LEAST_TRAVEL_M = 0.3
@@ -69,6 +70,21 @@ def doubts_of_sides(tree: Tree, joints: Mapping[str, int]) -> list[Doubt]:
                 f"If so, exchange all of them under [bones], or give only {exchange}"
             )
         ]
+    return []
+
+
+def doubts_of_symmetry(tree: Tree, joints: Mapping[str, int]) -> list[Doubt]:
+    """Return the sign that the two sides were given different joints: a bone that is much longer on one."""
+    for first, second in _LIMB_BONES:
+        ends = [(joints[side + first], joints[side + second]) for side in SIDES]
+        lengths_m = [tree.distance_m(start, end) for start, end in ends]
+        if max(lengths_m) > human_limits.MOST_LOPSIDED * min(lengths_m):
+            left, right = (" to ".join(listed([tree.names[joint]]) for joint in pair) for pair in ends)
+            text = (
+                f"its sides differ: {left} is {lengths_m[0] / lengths_m[1]:.0%} as long as {right}. "
+                "If one of those is the wrong joint, name the right one under [bones]"
+            )
+            return [Doubt(text)]
     return []
 
 
@@ -156,6 +172,15 @@ def doubts_of_a_person(tree: Tree, joints: Mapping[str, int], stature_m: float, 
                 "If their joints are mistaken, name the right ones under [bones]"
             )
         )
+    head = joints.get("Head", joints.get("Neck", 0))
+    trunk_m = np.mean([tree.distance_m(joints[f"{side}UpperLeg"], head) for side in SIDES])
+    least, most = human_limits.TRUNK_PER_LEG
+    if not least < trunk_m / leg_m < most:
+        text = (
+            f"its head, {listed([tree.names[head]])}, is {trunk_m / leg_m:.1f} legs from its hips, as no person's is. "
+            "If that is the wrong joint, name the right one under [bones]"
+        )
+        doubts.append(Doubt(text))
     return doubts
 
 

@@ -17,6 +17,7 @@ from livetrack.body.rigs.tree import Tree
 _PARTS = {"Hand": ("UpperArm", "LowerArm", "Hand", "Shoulder"), "Foot": ("UpperLeg", "LowerLeg", "Foot", "Toes")}
 _NEEDED = ("Hips", "Head", *(side + part for parts in _PARTS.values() for side in SIDES for part in parts[:3]))
 _SHORTEST_FOREARM = 0.72  # of the upper arm
+_SHORTEST_BEFORE_ITS_HALF = 0.8  # the same, if the next bone is exactly half as long, as Acclaim's is
 _BY_SHAPE = Doubt("its names are unfamiliar, so its bones were found by their shape. Name any wrong ones under [bones]")
 
 
@@ -33,7 +34,8 @@ def _only_twists_forearm(tree: Tree, joint: int, child: int) -> bool:
     forearm_m = tree.distance_m(elbow, joint)
     further_m = tree.distance_m(joint, child)
     reaches = np.linalg.norm(tree.positions[:, child] - tree.positions[:, elbow], axis=1)
-    is_short = further_m < forearm_m < _SHORTEST_FOREARM * tree.distance_m(tree.parents[elbow], elbow)
+    shortest = _SHORTEST_BEFORE_ITS_HALF if np.isclose(2.0 * further_m, forearm_m, rtol=1e-3) else _SHORTEST_FOREARM
+    is_short = further_m < forearm_m < shortest * tree.distance_m(tree.parents[elbow], elbow)
     return is_short and bool(tree.children(child)) and np.allclose(reaches, forearm_m + further_m, rtol=1e-4)
 
 

@@ -32,6 +32,8 @@ _CLEAR_NAMES = {
     "LowerLeg": ("shin|calf|low(er)?leg|leglow(er)?|tibia", "knee"),
 }
 _LONGEST_HELPER_M = 0.15
+_SHORTEST_CANNON = 0.4  # the bone below a hock, in shins; a person's foot is a third to its toes
+_ONWARD_COSINE = 0.6
 _DETAIL = re.compile(
     r"finger|thumb|index|(^|hand)(mid(dle)?|ring|little)$|pinky|digit|palm|carpal|toe|eye|jaw|face|hair"
 )
@@ -121,19 +123,24 @@ def named(tree: Tree, side: str, part: str, among: Iterable[int] | None = None) 
     return next(iter(plain or found), None)
 
 
-def _past_a_hock(tree: Tree, side: str, ankle: int) -> int:
-    """Return the foot of a leg that names an ankle, a foot and toes, if the ankle is a hock, well up the leg."""
-    foot = named(tree, side, "Foot", tree.children(ankle))
-    if foot is None or tree.distance_m(ankle, foot) < _LONGEST_HELPER_M:
+def _past_a_hock(tree: Tree, ankle: int) -> int:
+    """Return the next joint if the leg goes on by another long bone, unless only this one is called a foot."""
+    below = tree.farthest_child(ankle)
+    knee = tree.parents[ankle]
+    if below is None or knee < 1 or tree.is_tip(below):
         return ankle
-    return ankle if named(tree, side, "Toes", tree.children(foot)) is None else foot
+    if "foot" in _stem(tree.labels[ankle]) and "foot" not in _stem(tree.labels[below]):
+        return ankle
+    is_long = tree.distance_m(ankle, below) > max(_LONGEST_HELPER_M, _SHORTEST_CANNON * tree.distance_m(knee, ankle))
+    goes_on = tree.cosine((tree.parents[knee], ankle), (ankle, below)) > _ONWARD_COSINE
+    return below if is_long and goes_on else ankle
 
 
 def _limb_end(tree: Tree, side: str, part: str, part_before: str) -> int | None:
     end = named(tree, side, part)
     if end is None and (lower := named(tree, side, part_before)) is not None:
         end = tree.farthest_child(lower)
-    return _past_a_hock(tree, side, end) if end is not None and part == "Foot" else end
+    return _past_a_hock(tree, end) if end is not None and part == "Foot" else end
 
 
 def _head_or_neck(tree: Tree, ends: Mapping[str, int]) -> dict[str, int]:

@@ -222,7 +222,7 @@ def find_rig(motion: Motion, hints: Hints, stated_unit_m: float | None = None) -
         hips_offset=hips_offset * (unit_m / scale),
         is_own=is_own,
         is_mirrored=hints.is_mirrored,
-        notes=[*match.notes, *checks.doubts_of_sides(tree, joints)],
+        notes=[*match.notes, *checks.doubts_of_sides(tree, joints), *checks.doubts_of_symmetry(tree, joints)],
         notes_as_a_clip=[
             *mirror_notes,
             *checks.doubts_of_a_person(tree, joints, unit_m * stature_units, guessed_unit_m),
