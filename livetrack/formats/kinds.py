@@ -45,6 +45,8 @@ def kind_of(path: Path) -> Kind:
     if text.startswith("HIERARCHY"):
         return "bvh"
     suffix = path.suffix.lower()
+    if suffix in (".jsonl", ".ndjson"):
+        raise LivetrackError(f"{path} has JSON on each line. Convert a log to CSV, with a column for each number.")
     if text.startswith("{") and suffix != ".gltf":
         return "footplants" if "LIVETRACK-FOOTPLANTS" in text else "calibration"
     if suffix not in (*_BY_SUFFIX, ".csv") and "\0" in text:

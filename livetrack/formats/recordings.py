@@ -30,6 +30,7 @@ class Provenance:
 
     calibration: Calibration | None = None
     warnings: list[str] = field(default_factory=list)  # for every command to show; a log's start with how it is read
+    doubts: list[str] = field(default_factory=list)  # those of the warnings which say that a log is misread
     about: Mapping[str, str] = field(default_factory=dict)  # a take's metadata
     markers: list[tuple[float, str]] = field(default_factory=list)  # in seconds from the first frame
     started: datetime | None = None  # by the wall clock
@@ -79,7 +80,7 @@ class Recording:
         """
         if not self.is_take:
             found = survey(self.path, self.log)
-            return Provenance(warnings=[*filter(None, [found.summary]), *found.warnings])
+            return Provenance(warnings=[*filter(None, [found.summary]), *found.warnings], doubts=found.doubts)
         take = TakeReader(self.path)
         for _ in take.frames(self.progress):
             pass

@@ -85,17 +85,12 @@ def _caveats(recording: Recording) -> list[str]:
     """Return what the user should know before a recording is solved: its damage, and how its run differed."""
     about = recording.provenance.about
     caveats = list(recording.provenance.warnings)
-    if about.get("model_applied") == "false":
-        again = f'livetrack simulate "{recording.path}" --model "{recording.path}" --seed {about.get("seed")}'
-        caveats.append(
-            "This is the raw stream, without the model that the run had. solve --as-live applies it. "
-            f"For a take with it: {again} -o OUT.mcap"
-        )
+    lacking = ["model"] if about.get("model_applied") == "false" else []
     if used := ", ".join(name for name in json.loads(about.get("filters", "{}")) if name != "torso"):
-        caveats.append(
-            f"{recording.path} is raw: the run's filters ({used}) act on it only if given with --filter. "
-            "solve --as-live gives what was seen live."
-        )
+        lacking.append(f"filters ({used})")
+    if lacking:
+        lack = f"{recording.path} is raw: it lacks the run's {' and '.join(lacking)}."
+        caveats.append(f"{lack} solve --as-live gives what was seen live.")
     return caveats
 
 
@@ -105,6 +100,19 @@ def _as_of(person: Person, stored: Calibration, origin: Path, say: Say) -> Calib
     if person.known and not is_same_body(calibration.body, person.known.body):
         say(f"The calibration in {origin} is clearly of someone other than the profile, so it keeps its own body.")
     return calibration
+
+
+def _found_in(recording: Recording, say: Say, person: Person) -> Calibration:
+    """Return the calibration of a recording's first pose. A log that seems misread is blamed before the performer."""
+    try:
+        return calibration_in(recording.frames(), recording.path, say, person, recording.roles)
+    except NoCalibration as error:
+        if doubts := recording.provenance.doubts:
+            raise NoCalibration(
+                f"No calibration pose was found, and the log seems to be misread. {doubts[0]} "
+                f"Only if it is read rightly: {error}"
+            ) from None
+        raise
 
 
 def choose_calibration(
@@ -124,7 +132,7 @@ def choose_calibration(
             say(f"{recording.path} has a calibration, so the height is not used. solve --recalibrate would use it.")
         calibration = _as_of(person, recording.provenance.calibration, recording.path, say)
     else:
-        calibration = calibration_in(recording.frames(), recording.path, say, person, recording.roles)
+        calibration = _found_in(recording, say, person)
         say(describe_calibration(calibration))
     return with_chosen_roles(calibration, recording, say)
 

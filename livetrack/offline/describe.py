@@ -134,7 +134,7 @@ def _describe_log(path: Path, log: LogOptions) -> Description:
             description |= {"duration_s": None, "rate_hz": None}
             warnings = [f"No duration is known for {path}. {question.cause}", *warnings]
         else:  # what the stand-in rotations show may be untrue of the log
-            others = [each for each in warnings if each != found.doubt_of_axes]
+            others = [each for each in warnings if each != found.doubt_of_rotations]
             warnings = [f"Cannot yet solve {path}. {question.cause}", *others]
     if questions and not log.columns:
         warnings[len(questions) - 1] += f" {how_to_map(path)}"

@@ -34,7 +34,7 @@ def test_a_log_without_a_header_is_drafted_with_its_columns_and_a_template():
     message = logs.refusal()
     assert "no header" in message
     draft = logs.drafted(message)
-    assert re.search(r"2 +Head LeftHand RightHand", draft)
+    assert re.search(r"2 +Head \| LeftHand \| RightHand", draft)
     top, template = draft.split("# [[poses]]")
     logs.assert_is_the_walk(
         logs.read(columns=logs.with_key(top + "[[poses]]" + template.replace("\n# ", "\n"), "time = 1"))[0]

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 from livetrack_drivers.replay import open_replay
 from numpy.testing import assert_allclose
+from scipy.spatial.transform import Rotation
 
 from livetrack.formats.logs.mapping import LogMapping, PoseColumns
 from tests.formats import foreign_logs as logs
-from tests.support import ROOT, livetrack
+from tests.support import ROOT, demo, livetrack
 
 PLACE = 'position = ["x", "y", "z"]'
 
@@ -188,3 +189,97 @@ def test_the_manual_has_each_key_of_a_mapping_and_no_other():
     section = (ROOT / "docs/formats.md").read_text("utf-8").partition("### Log mappings")[2].partition("\n## ")[0]
     keys = {key for cell in re.findall(r"(?m)^\| (`.*?) \|", section) for key in re.findall(r"`(\w+)`", cell)}
     assert keys | {"poses"} == LogMapping.model_fields.keys() | PoseColumns.model_fields.keys()
+
+
+def write_moving(header, rotation_cells):
+    """Write the whole demo, in which the performer turns, and return its poses."""
+    poses = np.array([frame.poses for frame in demo()[1][::3]], float)
+    logs.write_long(
+        f"time,device,x,y,z,{header}",
+        lambda t, at, p: [t, logs.NAMES[at], *p[:3], *rotation_cells(Rotation.from_quat(p[3:]))],
+        poses,
+    )
+    return poses
+
+
+VECTOR = f'[[poses]]\ndevice = "device"\n{PLACE}\nrotation_vector = ["rx", "ry", "rz"]'
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "wrong", "advice", "right"),
+    [
+        ("qx,qy,qz,qw", lambda r: r.as_quat(scalar_first=True), {}, "--input-quaternions wxyz", 'quaternions = "wxyz"'),
+        (
+            "qx,qy,qz,qw",
+            lambda r: r.as_quat(),
+            {"quaternions": "wxyz"},
+            "--input-quaternions xyzw",
+            'quaternions = "xyzw"',
+        ),
+        ("qx,qy,qz,qw", lambda r: r.inv().as_quat(), {}, "inverse = true", "inverse = true"),
+        ("rx,ry,rz", lambda r: r.as_euler("YXZ")[[1, 0, 2]], {"euler": "zxy"}, "--input-euler yxz", 'euler = "yxz"'),
+        ("yaw,pitch,roll", lambda r: r.as_euler("ZYX"), {"euler": "yxz"}, "--input-euler ros", 'euler = "ros"'),
+        ("rx,ry,rz", lambda r: r.as_rotvec(), {"euler": "xyz"}, "rotation_vector", VECTOR),
+    ],
+)
+def test_rotations_that_do_not_turn_with_the_body_are_doubted_and_the_advice_mends_them(
+    header, cells, wrong, advice, right
+):
+    poses = write_moving(header, cells)
+    assert advice in logs.read(**wrong)[1]
+    frames, said = logs.read(columns=logs.mapping(right))
+    assert_allclose(
+        abs((np.array([frame.rotations for frame in frames]) * poses[..., 3:]).sum(axis=-1)), 1.0, atol=1e-5
+    )
+    assert "read otherwise" not in said and "other end" not in said
+
+
+def test_the_order_in_unitys_manual_is_doubted_even_in_a_short_log():
+    header = "time,device,x,y,z,rx,ry,rz"
+    logs.write_long(
+        header, lambda t, at, p: [t, at, *p[:3], *np.take(logs.euler("yxz", p), [1, 0, 2])], logs.in_axes("unity")
+    )
+    assert "leave out --input-euler" in logs.read(axes="unity", euler="zxy")[1]
+    logs.assert_is_the_walk(logs.read(axes="unity")[0])
+
+
+def test_unreals_axes_serve_a_log_in_metres():
+    logs.write_long(f"time,device,{logs.POSE}", lambda t, at, pose: [t, logs.NAMES[at], *pose], logs.in_axes("unreal"))
+    assert "--input-axes unreal" in logs.read()[1]
+    frames, said = logs.read(axes="unreal")
+    logs.assert_is_the_walk(frames)
+    assert "taken as m" in said
+
+
+def test_a_misread_log_is_blamed_before_the_performer():
+    poses = logs.walk() * np.repeat([1 / 0.3048, 1.0], [3, 4])
+    logs.write_long(f"time,device,{logs.POSE}", lambda t, at, pose: [t, logs.NAMES[at], *pose], poses)
+    last_line = livetrack("solve", logs.PATH, "-o", "out.bvh", code=2).stderr.splitlines()[-1]
+    assert re.search("seems to be misread.*give --input-unit ft.*record again", last_line, re.IGNORECASE)
+    logs.assert_is_the_walk(logs.read(unit="ft")[0])
+
+
+def test_a_rate_outranks_times_whose_column_is_only_a_guess():
+    logs.write_long(f"SessionTimestamp,device,{logs.POSE}", lambda t, at, pose: [2 * t, at, *pose])
+    frames, said = logs.read(rate=30)
+    logs.assert_is_the_walk(frames)
+    assert "replaces column 'SessionTimestamp'" in said
+
+
+def test_no_rate_is_made_up_for_times_that_are_all_the_same():
+    logs.write_long(f"time,device,{logs.POSE}", lambda _, at, pose: ["1.70E+12", at, *pose])
+    assert re.search(r"hardly change.*--input-rate\.", logs.refusal())
+    logs.assert_is_the_walk(logs.read(rate=30)[0])
+
+
+def test_a_quaternion_that_is_named_unlike_its_position_is_not_said_to_be_lacking():
+    logs.write_long("time,device,world_x,world_y,world_z,qx,qy,qz,qw", lambda t, at, pose: [t, at, *pose])
+    assert "(qx, qy, qz, qw) are not named as one device's" in logs.refusal()
+    pose = "[[poses]]\ndevice = 2\nposition = [3, 4, 5]\nquaternion = [6, 7, 8, 9]"
+    logs.assert_is_the_walk(logs.read(columns=logs.mapping(pose))[0])
+
+
+def test_valid_values_may_be_numbers():
+    logs.write_long(f"time,device,valid,{logs.POSE}", lambda t, at, pose: [t, at, 201 if at else 200, *pose])
+    frames, _ = logs.read(columns=logs.mapping("valid_values = [200]"))
+    assert frames[0].samples["status"].tolist() == [0, 1, 1, 1, 1, 1]

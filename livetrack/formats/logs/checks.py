@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from livetrack.formats.logs.mapping import LogMapping, PoseColumns
 from livetrack.formats.logs.names import are_only_numbered
-from livetrack.formats.logs.options import TRIAD
+from livetrack.formats.logs.options import ENGINE_EULER_ORDERS, NAMED_YAWS
 from livetrack.formats.logs.refusals import NeedsMapping, Refusal, Undecided
 from livetrack.formats.logs.scan import Scan
 from livetrack.formats.logs.table import Table
@@ -12,7 +12,6 @@ from livetrack.geometry.axes import pose_conversion
 from livetrack.printable import listed
 from livetrack.tracking.frame import Status
 
-_OWN_YAWS = ("unity", "unreal", "ros", TRIAD)  # these say what their yaw, pitch and roll turn about, whatever is up
 _ROWS_OF_A_REAL_DEVICE = 20
 _MOST_FILLED = 1.1  # poses in a row, on average, where devices take turns
 
@@ -38,13 +37,13 @@ def _require_order_of_turns(table: Table, mapping: LogMapping, pose: PoseColumns
         raise Undecided(
             f"Its rotations are Euler angles ({names}), whose order a log does not show. If an engine wrote it, give "
             "--input-axes unity, unreal, blender or ros. Otherwise give the order of the turns, such as --input-euler "
-            f"{up}{right}{back}, or --input-euler triad for triad_openvr's. If they are three of a quaternion's four "
-            "columns, name all four in a mapping.",
+            f"{up}{right}{back}, or --input-euler triad for triad_openvr's. If they are a rotation vector, or three of "
+            "a quaternion's four columns, say so in a mapping.",
             euler="unity",
         )
     if (
         pose.yaw_pitch_roll
-        and mapping.euler not in _OWN_YAWS
+        and mapping.euler not in NAMED_YAWS
         and mapping.euler_order.replace("-", "") != up + right + back
     ):
         raise NeedsMapping(
@@ -72,12 +71,17 @@ def _take_turns(scan: Scan) -> bool:
     return is_mostly_empty and len(filled) <= _MOST_FILLED * len({row.line for row in filled})
 
 
-def _doubts_of_devices(scan: Scan) -> Iterator[str]:
+def doubts_of_devices(scan: Scan) -> Iterator[str]:
+    """Yield words for the devices that can hardly have been meant."""
     most_rows = max(map(len, scan.first_rows.values()), default=0)
-    if len(scan.samples.mapping.poses) > 1 and _take_turns(scan):
+    poses = scan.samples.mapping.poses
+    by_rows = (
+        ", and list a matrix's cells row by row, even if it was written column by column" if poses[0].matrix else ""
+    )
+    if len(poses) > 1 and _take_turns(scan):
         yield "each row has one pose, and the others count as lost. If devices take turns, give a mapping sparse = true"
     elif scan.looks and not scan.good_looks:
-        yield "none of the samples that were looked at is a valid pose. Check its columns in a mapping"
+        yield "none of the samples that were looked at is a valid pose. Check its columns in a mapping" + by_rows
     else:
         for device, rows in scan.first_rows.items():
             is_valid = all(scan.samples.status(row) == Status.OK for row in rows)
@@ -88,14 +92,19 @@ def _doubts_of_devices(scan: Scan) -> Iterator[str]:
 
 
 def doubts_of_rows(scan: Scan) -> Iterator[str]:
-    """Yield words for the devices and times that can hardly have been meant, and for keys that had no effect."""
+    """Yield words for the times that can hardly have been meant, and for keys that had no effect."""
     samples = scan.samples
     mapping = samples.mapping
-    yield from _doubts_of_devices(scan)
     if scan.times_repeat and mapping.time_columns:
         yield (
             "many rows repeat a time, and only the last counts. If the times were rounded, give --input-rate; "
             "if devices share a name, give each its own"
+        )
+    engines = ENGINE_EULER_ORDERS.get(mapping.axes or "")
+    if engines and mapping.euler_order != engines and any(pose.angles for pose in mapping.poses):
+        yield (
+            f"{mapping.axes}'s own angles have the order {engines}, each turn about the axes that the last has left. "
+            "If they are its own, leave out --input-euler"
         )
     if scan.steps_disagree:
         yield "its time steps add up differently for each device. If they are from row to row, give --input-rate"

@@ -24,6 +24,11 @@ def _is_usual(words: str) -> bool:
     return bool(re.fullmatch(_USUAL_NAME, words.replace("_", "")))
 
 
+def has_usual_name(table: Table, mapping: LogMapping) -> bool:
+    """Return whether a mapping's times are in a column whose name leaves no doubt."""
+    return _is_usual(words_and_unit(table.name(mapping.time_columns[0]))[0])
+
+
 def _named_like_times(table: Table, mapping: LogMapping) -> dict[Name, list[int]]:
     """Return the free columns that are named like a time, with the usual names first. Each pose may have its own."""
     taken = set(map(table.index, mapping.columns))

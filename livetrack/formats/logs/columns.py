@@ -129,9 +129,14 @@ def _no_pose(table: Table, devices: dict[Key, Parts]) -> NeedsMapping:
     if not positions:
         return NeedsMapping("It lacks x, y and z: no three columns are named like a position.")
     named = ", ".join(table.names[at] for at in positions)
+    if quaternion := next(filter(None, (_first_of(parts["rotation"], "xyzw") for parts in devices.values())), None):
+        return NeedsMapping(
+            f"Its position ({named}) and its quaternion ({', '.join(table.names[at] for at in quaternion)}) are not "
+            "named as one device's. Say in a mapping which columns belong together."
+        )
     return NeedsMapping(
-        f"It has a position ({named}) but lacks qx, qy, qz and qw: no columns are named like the whole of a "
-        "quaternion, of Euler angles or of a matrix, and a device without its rotation is of no use."
+        f"It has a position ({named}) but lacks qx, qy, qz and qw by those names, and no other columns are named like "
+        "a whole rotation. If some hold one, say which in a mapping."
     )
 
 

@@ -23,8 +23,14 @@ def write_draft(log: Path, options: LogOptions, output: Path) -> str:
         refusal = str(error)
         proposed = error.proposed if isinstance(error, NeedsMapping) else {}
     mapping = guesser.mapping.but(axes=guesser.mapping.axes or "openvr", **proposed)
-    remarks = [f"Note: {note}." for note in guesser.notes] + ([f"To put right: {refusal}"] if refusal else [])
-    remarks += ["What is below proposes an answer."] if mapping != guesser.mapping.but(axes=mapping.axes) else []
+    remarks = [f"Note: {note}." for note in dict.fromkeys(guesser.notes)]
+    if refusal:
+        remarks.append(f"To put right: {refusal}")
+    if any(value != getattr(guesser.mapping, key) for key, value in proposed.items()):
+        remarks.append("What is below proposes an answer.")
+    if not mapping.poses:  # so nothing else has been guessed yet
+        mapping = mapping.but(separator=guesser.table.separator)
+        remarks.append("Give time or rate too, unless a column is named like a time.")
     with whole_file(output) as scratch:
         scratch.write_text(draft_text(guesser.table, mapping, remarks), "utf-8")
     return refusal

@@ -11,7 +11,7 @@ from livetrack.formats.logs.options import ANGLE_UNITS_RAD, TIME_UNITS_S, LogOpt
 from livetrack.formats.logs.plausibility import at_same_moments
 from livetrack.formats.logs.refusals import Refusal, Undecided
 from livetrack.formats.logs.samples import Samples
-from livetrack.formats.logs.scan import Scan, scan_of
+from livetrack.formats.logs.scan import FIRST_ROWS, Scan, scan_of
 from livetrack.formats.logs.table import open_table
 
 _STAND_IN_RATE_HZ = 100.0  # any rate will do to count the frames of a log that has no times
@@ -35,14 +35,22 @@ class Guesser:
             self.table.index(column)
         if not (self.mapping.is_timed or self.mapping.rate):
             self.mapping = clock.guess_time(self.table, self.mapping)
-        if self.mapping.rate or not self.mapping.time_columns:
+        is_timed = bool(self.mapping.time_columns)
+        if (
+            is_timed
+            and self._options.rate
+            and not (self.stated.is_timed or clock.has_usual_name(self.table, self.mapping))
+        ):
+            self.notes.append(f"--input-rate replaces column {self.mapping.time_columns[0]!r}, which may be its times")
+            is_timed = False
+        if self.mapping.rate or not is_timed:
             rate_hz = self.mapping.rate or self._options.rate or self.table.stated_rate_hz
             self.mapping = clock.by_rate(self.table, self.mapping, rate_hz)
 
     def scan(self) -> Scan:
         """Scan the log by its own times, unless --input-rate is given and they are of no use.
 
-        The flag may be meant for another file of the command, so it does not replace times that are sound.
+        The flag may be meant for another file of the command, so it does not replace sound times of a usual name.
         """
         if self._options.rate and not self.mapping.rate:
             own = None
@@ -105,6 +113,12 @@ class Guesser:
 def _rounded_to_seconds(scan: Scan) -> Undecided:
     rows = max(scan.first_rows.values(), key=len)
     counts = np.unique([row.time for row in rows], return_counts=True)[1]
+    if len(counts) < (3 if len(rows) == FIRST_ROWS else 2):  # no whole second was seen, so any rate would be made up
+        return Undecided(
+            f"Its times hardly change in a device's first {len(rows)} rows, as when a spreadsheet has rounded them. "
+            "Use the log as it was written, or give its frames a second with --input-rate.",
+            rate=_STAND_IN_RATE_HZ,
+        )
     count = int(np.median(counts[1:-1]) if len(counts) > 2 else counts.max())  # the first and last may be parts
     return Undecided(
         f"Its times are rounded to whole seconds, with {count} rows of a device in each. Give its frames a second "

@@ -9,6 +9,7 @@ import numpy as np
 from livetrack.arrays import Floats
 from livetrack.body.human_limits import HEAD_HEIGHTS_M
 from livetrack.formats.logs.plausibility import Tracks, worn
+from livetrack.formats.logs.steadiness import in_other_order
 from livetrack.geometry.axes import ENGINE_AXES, pose_conversion
 from livetrack.geometry.rotations import inverse, rotate, unit_length
 from livetrack.tracking.roles import BONE_OF_ROLE
@@ -27,7 +28,6 @@ _USUAL_HEAD_M = 1.65
 _RAISED_ORIGIN = 1.0  # points that it costs
 _HIGHEST_WAIST_M = 1.3
 _WALKING_M_S = 0.4
-_OTHER_ORDERS = {"wxyz": [0, 1, 2, 4, 5, 6, 3], "xyzw": [0, 1, 2, 6, 3, 4, 5]}  # from a pose read in the opposite one
 
 
 def _dots(a: Floats, b: Floats) -> Floats:
@@ -212,12 +212,12 @@ def doubt_of_axes(times_s: Floats, tracks: Tracks, axes: str, floor_m: float, ot
     own_controllers = _as_controllers(_body(as_read))
     points = {name: likeness(times_s, _converted(tracks, name, floor_m)) for name in ENGINE_AXES}
     best = max(points, key=lambda name: points[name])
-    if other_order and own_controllers < _SOUND_CONTROLLERS:
-        reordered = _converted(
-            {each: track[:, _OTHER_ORDERS[other_order]] for each, track in tracks.items()}, axes, floor_m
-        )
+    if other_order:
+        reordered = _converted(in_other_order(tracks, other_order), axes, floor_m)
         body = _body(reordered)
-        do_hands_agree = len(_at(body, "hand")) < 2 or _as_controllers(body) > 0.0
+        controllers = _as_controllers(body)
+        are_no_worse = own_controllers < _SOUND_CONTROLLERS or controllers >= own_controllers
+        do_hands_agree = are_no_worse and (len(_at(body, "hand")) < 2 or controllers > 0.0)
         if do_hands_agree and likeness(times_s, reordered) > max(own + _CLEAR_LEAD_OF_ORDER, points[best]):
             return f"its head is upright only with w at the other end. If so, give --input-quaternions {other_order}"
     if points[best] < own + _CLEAR_LEAD:

@@ -11,6 +11,7 @@ from livetrack.errors import LivetrackError
 from livetrack.formats.documents.sections import (
     Document,
     Number,
+    NumberOrText,
     Section,
     Several,
     Switch,
@@ -26,7 +27,8 @@ from livetrack.tracking.roles import parse_role
 KIND = "log-mapping"
 Column = Annotated[int | str, wanted("a column's name in quotes, or its number")]  # numbers count from 1
 Unit = Annotated[str | float, wanted("a unit's name in quotes, or a number")]
-_ROTATIONS = {"quaternion": (4,), "angles": (3,), "yaw_pitch_roll": (3,), "matrix": (9, 12)}  # how many columns each is
+# How many columns each may be.
+_ROTATIONS = {"quaternion": (4,), "angles": (3,), "yaw_pitch_roll": (3,), "rotation_vector": (3,), "matrix": (9, 12)}
 
 
 class PoseColumns(Section):
@@ -40,12 +42,17 @@ class PoseColumns(Section):
     quaternion: Several[Column] = []  # x, y, z, w
     angles: Several[Column] = []  # about x, y and z
     yaw_pitch_roll: Several[Column] = []  # about up, sideways and forward
+    rotation_vector: Several[Column] = []  # the axis times the angle in radians
     matrix: Several[Column] = []  # row by row: 3x3, or 3x4 with the position
     valid: Column | None = None
 
     @property
     def euler(self) -> list[Column]:
         return self.angles or self.yaw_pitch_roll
+
+    @property
+    def rotation(self) -> list[Column]:
+        return self.quaternion or self.euler or self.rotation_vector or self.matrix
 
     @property
     def place(self) -> list[Column]:
@@ -55,7 +62,7 @@ class PoseColumns(Section):
     @property
     def columns(self) -> list[Column]:
         single = (self.device, self.role, self.time, self.valid)
-        return [*self.position, *self.quaternion, *self.euler, *self.matrix, *(c for c in single if c is not None)]
+        return [*self.position, *self.rotation, *(c for c in single if c is not None)]
 
 
 def _key(default: Any, example: object, meaning: str) -> Any:
@@ -82,7 +89,12 @@ class LogMapping(Document):
     quaternions: Text | None = _key(None, "wxyz", "xyzw or wxyz: the order of the four columns, whatever their names")
     euler: Text | None = _key(None, "yxz", "the order of the turns; or unity, unreal, blender, ros or triad")
     angle_unit: Text | None = _key(None, "deg", "deg or rad")
-    valid_values: Several[Text] = _key([], ["Running_OK"], "what the valid column has while a device is tracked")
+    inverse: Switch = _key(
+        False, True, "its rotations turn the world into the device, and not the device into the world"
+    )
+    valid_values: Several[NumberOrText] = _key(
+        [], ["Running_OK"], "what the valid column has while a device is tracked"
+    )
     sparse: Switch = _key(False, True, "a pose whose cells are empty is no sample, rather than a lost one")
     roles: dict[str, Text] = _key({}, {"tracker_1": "waist"}, "by a device's name, or by a word of the role column")
     poses: Several[PoseColumns] = []
@@ -139,7 +151,8 @@ def load_log_mapping(path: Path) -> LogMapping:
             raise LivetrackError("Two devices have the same name. Give each its own.")
         if mapping.time is None and len({pose.time is None for pose in mapping.poses}) > 1:
             raise LivetrackError("Only some [[poses]] have a time. Give each one, or one time above them all.")
-        return mapping.but(roles={word: role and parse_role(role) for word, role in mapping.roles.items()})
+        roles = {word: role and parse_role(role) for word, role in mapping.roles.items()}
+        return mapping.but(roles=roles, valid_values=list(map(str, mapping.valid_values)))
 
 
 def stated_mapping(options: LogOptions) -> LogMapping:

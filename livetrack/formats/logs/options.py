@@ -16,6 +16,7 @@ QUATERNION_ORDERS = ("xyzw", "wxyz")
 # An order names the axes of three turns, each about the axes that the one before has left: "yxz" is Ry Rx Rz.
 ENGINE_EULER_ORDERS = {"unity": "yxz", "unreal": "z-y-x", "blender": "zyx", "ros": "zyx"}
 TRIAD = "triad"  # the angles of triad_openvr's get_pose_euler, which no order describes
+NAMED_YAWS = ("unity", "unreal", "ros", TRIAD)  # these say what their yaw, pitch and roll turn about, whatever is up
 _CHOICES = {"unit": UNITS_M, "time_unit": TIME_UNITS_S, "angle_unit": ANGLE_UNITS_RAD, "quaternions": QUATERNION_ORDERS}
 _FARTHEST_FLOOR_M = 1000.0
 

@@ -73,8 +73,8 @@ def _usual_speed_m_s(times_s: Floats, tracks: Tracks) -> float:
     return float(np.percentile(np.median(moves_m, axis=0)[steps_s > 0] / steps_s[steps_s > 0], 75))
 
 
-def doubts_of_size(times_s: Floats, tracks: Tracks) -> Iterator[str]:
-    """Yield what no person could be or do, given tracks that should be in metres by now."""
+def doubts_of_size(times_s: Floats, tracks: Tracks, fitting_units: list[str]) -> Iterator[str]:
+    """Yield what no person could be or do, given tracks that should be in metres, and other units that would fit."""
     lengths = np.linalg.norm(np.concatenate([np.eye(4), *(track[:, 3:] for track in tracks.values())]), axis=1)
     if abs(np.median(lengths) - 1.0) > 0.03:
         yield "its rotations are no unit quaternions, nor matrices row by row. Check its columns in a mapping"
@@ -84,6 +84,7 @@ def doubts_of_size(times_s: Floats, tracks: Tracks) -> Iterator[str]:
     tracks = worn(tracks)
     if _is_of_no_human_size(tracks):
         spread_m = np.median(spreads(list(tracks.values())))
-        yield f"the devices on the body are {spread_m:.2f} m apart. If that is wrong, check --input-unit"
+        remedy = f"give --input-unit {fitting_units[0]}" if fitting_units else "check --input-unit"
+        yield f"the devices on the body are {spread_m:.2f} m apart. If that is wrong, {remedy}"
     elif (speed_m_s := _usual_speed_m_s(times_s, tracks)) > FASTEST_M_S:
         yield f"its devices move at {speed_m_s:.0f} m/s. Check --input-time-unit, --input-rate and --input-unit"

@@ -37,6 +37,7 @@ _NO_ROLE = ("", "-", "none", "unknown", "n/a", "na", "null", "invalid", "unassig
 class Group(NamedTuple):
     """Where one pose is in a row, counted from 0."""
 
+    number: int  # of the [[poses]], from 0
     names: list[str]
     device: int | None
     role: int | None
@@ -68,7 +69,7 @@ class Samples:
         self.angle_unit_rad = ANGLE_UNITS_RAD[mapping.angle_unit or "deg"]  # it can wait until the rows are seen
         self.role_words: set[str] = set()  # the names of devices and the cells of roles that it has met
         self._devices: dict[tuple[str, str, bool], Device] = {}
-        self._groups = [self._group(pose, number) for number, pose in enumerate(mapping.poses, 1)]
+        self._groups = [self._group(pose, number) for number, pose in enumerate(mapping.poses)]
         optional = [pose.valid for pose in mapping.poses]
         self._width = 1 + max(table.index(column) for column in mapping.columns if column not in optional)
         self._fraction = self._index(mapping.fraction)
@@ -121,9 +122,11 @@ class Samples:
             raise Refusal(cause, row.line) from None
 
     def pose(self, row: Row) -> list[float]:
-        """Return a row's position and quaternion, as seven numbers."""
+        """Return a row's position and quaternion, as seven numbers. The row may be another mapping's of the columns."""
         numbers = self.numbers(row)
-        return row.group.as_pose(numbers) if row.group.as_pose else numbers
+        as_pose = self._groups[row.group.number].as_pose
+        pose = as_pose(numbers) if as_pose else numbers
+        return [*pose[:6], -pose[6]] if self.mapping.inverse else pose
 
     def status(self, row: Row) -> int:
         at = row.group.valid
@@ -142,22 +145,23 @@ class Samples:
 
     def _group(self, pose: PoseColumns, number: int) -> Group:
         index = self.table.index
-        rotation = [index(column) for column in pose.quaternion or pose.euler or pose.matrix]
+        rotation = [index(column) for column in pose.rotation]
         if len(rotation) == 12:
             del rotation[3::4]
         if pose.quaternion and (order := self.mapping.quaternions):
             rotation = [rotation[order.index(axis)] for axis in "xyzw"]
-        as_pose = _matrix_pose if pose.matrix else self._euler_reader(bool(pose.angles)) if pose.euler else None
+        as_pose = _matrix_pose if pose.matrix else _vector_pose if pose.rotation_vector else None
         device = self._index(pose.role if pose.device is None and not pose.name else pose.device)
         return Group(
-            names=pose.name or ["tracker" if len(self.mapping.poses) == 1 else f"tracker_{number}"],
+            number=number,
+            names=pose.name or ["tracker" if len(self.mapping.poses) == 1 else f"tracker_{number + 1}"],
             device=device,
             role=self._index(pose.role),
             time=self._index(pose.time or self.mapping.time or self.mapping.frame),
             valid=self._index(pose.valid),
             x=index(pose.place[0]),
             pose_cells=itemgetter(*map(index, pose.place), *rotation),
-            as_pose=as_pose,
+            as_pose=self._euler_reader(bool(pose.angles)) if pose.euler else as_pose,
         )
 
     def _is_wanted(self, cells: list[str]) -> bool:
@@ -169,7 +173,8 @@ class Samples:
             raise Refusal(f"It has fewer than {self._width} columns. Complete or remove it.", self.cut_line)
         if any(map(str.strip, cells[widest:])):
             raise Refusal(
-                f"It has more columns than the header. Put quotes around a cell with a {self.table.separator!r}."
+                f"It has more columns than the header. Put quotes around a cell with a {self.table.separator!r}. If "
+                "numbers have decimal commas, log them with points, or with semicolons between cells."
             )
         if len(cells) < self._width:
             self.cut_line = line
@@ -245,6 +250,11 @@ class Samples:
             return [*numbers[:3], *rotation]
 
         return as_pose
+
+
+def _vector_pose(numbers: list[float]) -> list[float]:
+    """Return the pose of a position and then a rotation vector."""
+    return [*numbers[:3], *from_rotation_vector((numbers[3], numbers[4], numbers[5]))]
 
 
 def _matrix_pose(numbers: list[float]) -> list[float]:

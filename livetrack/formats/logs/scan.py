@@ -16,7 +16,7 @@ from livetrack.tracking.frame import Device, Status
 
 Order = Literal["by time", "by device", "newest first"]
 
-_FIRST_ROWS = 300  # of each device
+FIRST_ROWS = 300  # of each device
 _MOST_LOOKS = 400  # of each device; then every other one is dropped, and the stride doubles
 _MOST_RELABELLINGS = 200
 _REPEATING_SHARE = 0.3  # of the steps, which are zero where times were rounded
@@ -42,11 +42,14 @@ class Scan:
 
     @cached_property
     def good_looks(self) -> dict[Device, Floats]:
+        return self.good_looks_by(self.samples)
+
+    def good_looks_by(self, samples: Samples) -> dict[Device, Floats]:
         """Return each device's time and pose (n, 8), as the log has them, in the looks that are valid and not blank."""
         found = {}
         for device, looks in self.looks.items():
-            valid = [(count, row) for count, row in looks if self.samples.status(row) == Status.OK]
-            poses = [[count if math.isnan(row.time) else row.time, *self.samples.pose(row)] for count, row in valid]
+            valid = [(count, row) for count, row in looks if samples.status(row) == Status.OK]
+            poses = [[count if math.isnan(row.time) else row.time, *samples.pose(row)] for count, row in valid]
             if good := sorted(pose for pose in poses if math.isfinite(sum(pose)) and any(pose[1:4])):
                 found[device] = np.array(good)
         return found
@@ -86,7 +89,7 @@ def scan_of(samples: Samples) -> Scan:
         device = row.device
         count = counts[device]
         counts[device] = count + 1
-        if count < _FIRST_ROWS:
+        if count < FIRST_ROWS:
             scan.first_rows[device].append(row)
         if count % strides[device] == 0:
             scan.looks[device].append((count, row))

@@ -6,17 +6,20 @@ from pathlib import Path
 
 import numpy as np
 
+from livetrack.arrays import Floats
 from livetrack.errors import explain_file_errors
-from livetrack.formats.logs.checks import doubts_of_rows, require_order_of_rotations
+from livetrack.formats.logs.checks import doubts_of_devices, doubts_of_rows, require_order_of_rotations
 from livetrack.formats.logs.guesser import Guesser
 from livetrack.formats.logs.likeness import doubt_of_axes
 from livetrack.formats.logs.mapping import LogMapping
 from livetrack.formats.logs.mixing import check_devices_are_apart
 from livetrack.formats.logs.options import TIME_UNITS_S, UNITS_M, LogOptions, size_of
-from livetrack.formats.logs.plausibility import at_same_moments, doubts_of_size
+from livetrack.formats.logs.plausibility import at_same_moments, doubts_of_size, worn
 from livetrack.formats.logs.refusals import blaming
-from livetrack.formats.logs.scan import Order
+from livetrack.formats.logs.scan import Order, Scan
+from livetrack.formats.logs.steadiness import doubt_of_rotations
 from livetrack.formats.logs.table import Table
+from livetrack.formats.logs.units import fitting_units
 from livetrack.formats.logs.wording import summary
 from livetrack.geometry.axes import pose_conversion
 
@@ -33,7 +36,8 @@ class Survey:
     pose_factors: tuple[float, ...]
     summary: str  # of how it is read; nothing for livetrack's own CSV
     warnings: list[str]
-    doubt_of_axes: str  # the one of those that depends on its rotations, if there is one
+    doubts: list[str]  # those of the warnings which say that its poses are no person's
+    doubt_of_rotations: str  # the one of those that depends on its rotations, if there is one
 
 
 def _other_order(table: Table, mapping: LogMapping) -> str | None:
@@ -43,6 +47,21 @@ def _other_order(table: Table, mapping: LogMapping) -> str | None:
         return None
     is_w_first = mapping.quaternions == "wxyz" if mapping.quaternions else quaternion[3] < quaternion[0]
     return "xyzw" if is_w_first else "wxyz"
+
+
+def _doubts_of_poses(scan: Scan, mapping: LogMapping, step_s: float, scales: Floats) -> tuple[list[str], str]:
+    """Return the doubts of a log's size and speed, or else the doubt of its rotations or axes."""
+    times, unscaled = at_same_moments(scan.good_looks)
+    times_s = times * step_s
+    tracks = {device: track * scales for device, track in unscaled.items()}
+    other_units = (
+        fitting_units(worn(unscaled), tuple(unit for unit in UNITS_M if unit != mapping.unit)) if tracks else []
+    )
+    if doubts := list(doubts_of_size(times_s, tracks, other_units)):
+        return doubts, ""
+    other_order = _other_order(scan.samples.table, mapping)
+    doubt = doubt_of_rotations(scan, mapping, times_s, tracks, other_order)
+    return [], doubt or doubt_of_axes(times_s, tracks, mapping.axes or "openvr", mapping.floor or 0.0, other_order)
 
 
 @np.errstate(all="ignore")
@@ -58,15 +77,11 @@ def survey_with(guesser: Guesser) -> Survey:
 
     step_s = 1.0 / mapping.rate if mapping.rate else size_of(mapping.time_unit, TIME_UNITS_S)
     scales = np.repeat([size_of(mapping.unit, UNITS_M), 1.0], (3, 4))
-    times, unscaled = at_same_moments(scan.good_looks)
-    times_s = times * step_s
-    tracks = {device: track * scales for device, track in unscaled.items()}
-    axes = mapping.axes or "openvr"
-    doubts = list(doubts_of_size(times_s, tracks))
-    of_axes = "" if doubts else doubt_of_axes(times_s, tracks, axes, mapping.floor or 0.0, _other_order(table, mapping))
-    guesser.notes += filter(None, [*doubts, of_axes, *doubts_of_rows(scan)])
+    of_size, of_rotations = _doubts_of_poses(scan, mapping, step_s, scales)
+    doubts = [*of_size, *filter(None, [of_rotations]), *doubts_of_devices(scan)]
+    guesser.notes += [*doubts, *doubts_of_rows(scan)]
 
-    pose_order, signs = pose_conversion(axes)
+    pose_order, signs = pose_conversion(mapping.axes or "openvr")
     warnings = {note: f"{table.path}: {note}." for note in guesser.notes}
     return Survey(
         table=table,
@@ -77,7 +92,8 @@ def survey_with(guesser: Guesser) -> Survey:
         pose_factors=tuple((signs * scales).tolist()),
         summary=summary(table, guesser.stated, mapping, list(scan.first_rows)),
         warnings=list(warnings.values()),
-        doubt_of_axes=warnings.get(of_axes, ""),
+        doubts=[warnings[doubt] for doubt in doubts],
+        doubt_of_rotations=warnings.get(of_rotations, ""),
     )
 
 

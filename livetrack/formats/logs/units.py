@@ -61,7 +61,7 @@ def time_unit(first: float, step: float, say: Say) -> str:
     )
 
 
-def _fitting_units(tracks: Tracks, units: tuple[str, ...]) -> list[str]:
+def fitting_units(tracks: Tracks, units: tuple[str, ...]) -> list[str]:
     """Return the units that make a person of the devices, with the head at its height along Y or else along Z."""
     spread = float(np.median(spreads(list(tracks.values()))))
     heads = [track for device, track in tracks.items() if device.role == "head"]
@@ -78,14 +78,17 @@ def length_unit(table: Table, mapping: LogMapping, tracks: Tracks, say: Say) -> 
     if named := _unit_in_names(table, [column for pose in mapping.poses for column in pose.place], UNITS_M):
         return named
     if mapping.axes == "unreal":
-        return "cm"
+        if len(tracks) < 2 or fitting_units(worn(tracks), ("cm", "m")) != ["m"]:
+            return "cm"
+        say("it would be too small for a person in Unreal's cm, so it is taken as m. --input-unit says otherwise")
+        return "m"
     if not tracks:
         return "m"
     farthest = max(abs(np.median(track[:, :3], axis=0)).max() for track in tracks.values())
     spread = np.median(spreads(list(tracks.values())))
     if spread < _WIDEST_ROOM_M and (len(tracks) > 1 or farthest < _FARTHEST_M):
         return "m"
-    if fitting := _fitting_units(worn(tracks), ("cm", "mm", "in")):
+    if fitting := fitting_units(worn(tracks), ("cm", "mm", "in")):
         say(f"its positions reach {farthest:.0f}, so they are taken as {fitting[0]}. --input-unit says otherwise")
         return fitting[0]
     raise NeedsMapping(

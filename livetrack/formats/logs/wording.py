@@ -19,7 +19,7 @@ _POSE_TEMPLATE = """
 # device = 2  # the column that names it; or its own name, as name = "head"
 # role = 3
 # position = [4, 5, 6]  # x, y, z
-# quaternion = [7, 8, 9, 10]  # x, y, z, w; or angles (about x, y, z), yaw_pitch_roll or matrix (row by row)
+# quaternion = [7, 8, 9, 10]  # x, y, z, w; or angles, yaw_pitch_roll, rotation_vector or matrix (row by row)
 # valid = 11"""
 
 
@@ -36,6 +36,8 @@ def _rotation(table: Table, mapping: LogMapping) -> str:
     pose = mapping.poses[0]
     if pose.euler:
         return f"Euler angles in {mapping.angle_unit}, order {mapping.euler_order}"
+    if pose.rotation_vector:
+        return "rotation vectors"
     if pose.matrix:
         return "matrices row by row"
     by_place = sorted(zip(map(table.index, pose.quaternion), "xyzw", strict=True))
@@ -55,7 +57,7 @@ def summary(table: Table, stated: LogMapping, mapping: LogMapping, devices: list
         + (f" from column {listed(device_columns)}" if device_columns else ""),
         _timing(mapping),
         f"positions in {mapping.unit}",
-        _rotation(table, mapping),
+        _rotation(table, mapping) + (", inverted" if mapping.inverse else ""),
         f"x, y, z pointing {ENGINE_AXES.get(axes, axes).replace(' ', ', ')}",
         f"the floor at {mapping.floor or 0.0:g}",
     ]
@@ -80,10 +82,8 @@ def _pose_lines(pose: PoseColumns) -> list[str]:
 
 def draft_text(table: Table, mapping: LogMapping, remarks: Sequence[str]) -> str:
     """Return a mapping as TOML, below the remarks and a list of the log's columns. Unused keys are comments."""
-    columns = [
-        f"{at + 1:4}  {table.name(at + 1)[:60]:24} {' '.join(cell.strip()[:24] for cell in table.first_cells(at)[:3])}"
-        for at in range(table.width)
-    ]
+    cells = [" | ".join(cell.strip()[:24] for cell in table.first_cells(at)[:3]) for at in range(table.width)]
+    columns = [f"{at + 1:4}  {table.name(at + 1)[:60]:24} {cells[at]}" for at in range(table.width)]
     heading = [
         f"How livetrack reads {table.path.name}. Correct it, and pass it as --input-columns.",
         *remarks,
