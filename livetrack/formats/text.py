@@ -25,7 +25,6 @@ _CODE_PAGES = ("cp1252", "cp932", "gb18030", "cp949", "big5hkscs", "cp1251")
 _WORDS_BYTES = 1 << 20  # the start of a file, whose words tell its code page
 # Brackets in a name in quotes, or in a comment, nest nothing.
 _NEXT_BRACKET = re.compile(r"""(?:"(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?|#.*+|[^"'#\[\]{}]++)*+(.|\Z)""")
-_DOTTED_KEY = re.compile(rf"(?m)^(?:[^.=,\n]*+\.){{{DEEPEST_NESTING}}}")
 
 
 def _sample(file: BinaryIO) -> bytes:
@@ -131,14 +130,11 @@ def read_names_and_numbers(path: Path, kind: str) -> tuple[str, str | None]:
 
 
 def check_nesting(text: str, subject: str = "it") -> None:
-    """Raise ValueError for JSON or TOML that is nested too deep for its parser.
-
-    Both parsers recurse, and TOML's is very slow over a long dotted key.
-    """
+    """Raise ValueError for JSON or TOML that is nested too deep for its parser, which recurses."""
     depth = 0
     for found in _NEXT_BRACKET.finditer(text):
         depth += 1 if found[1] in ("[", "{") else -1
         if not 0 <= depth <= DEEPEST_NESTING:  # a parser stops at a bracket that closes nothing
             break
-    if depth > DEEPEST_NESTING or _DOTTED_KEY.search(text):
+    if depth > DEEPEST_NESTING:
         raise ValueError(f"{subject} is nested more than {DEEPEST_NESTING} deep")

@@ -410,8 +410,8 @@ def test_only_a_remedy_that_needs_a_new_mapping_file_says_where_to_pass_one():
     assert "Pass the mapping" not in str(refusal.value)
 
 
-def test_brackets_in_names_nest_nothing():
-    figure = person().named({"Spine": '"[{' * 150})
+def test_brackets_and_dots_in_names_nest_nothing():
+    figure = person().named({"Hips": "a." * 300, "Spine": '"[{' * 150})
     assert bones_of_avatar(load_avatar(figure.glb())) == true_bones(figure)
 
 

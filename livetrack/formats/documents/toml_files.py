@@ -8,9 +8,11 @@ from typing import Any
 from livetrack.errors import LivetrackError
 from livetrack.formats.files import whole_file
 from livetrack.formats.text import check_nesting, read_names_and_numbers, read_text
+from livetrack.limits import DEEPEST_NESTING
 
 VERSION = 1  # of every kind; a file that does not say is of version 1
 Table = dict[str, Any]
+_DOTTED_KEY = re.compile(rf"(?m)^(?:[^.=,\n]*+\.){{{DEEPEST_NESTING}}}")  # over which tomllib is very slow
 
 # Signs of the usual reasons why a file does not parse, each with its remedy.
 _HINTS = {
@@ -27,6 +29,8 @@ def parse_toml(path: Path, *, guess_code_page: bool = False) -> Table:
     text = read_names_and_numbers(path, "settings")[0] if guess_code_page else read_text(path, "settings")
     try:
         check_nesting(text)
+        if _DOTTED_KEY.search(text):
+            raise ValueError(f"a key is nested more than {DEEPEST_NESTING} deep")
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         hint = next((hint for sign, hint in _HINTS.items() if re.search(sign, text)), "")
