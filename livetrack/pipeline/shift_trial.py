@@ -67,13 +67,19 @@ class _Contest:
         return len(self._gains) == self._gains.maxlen and self.is_promising
 
     def look(self, as_it_is: Frame, otherwise: Frame, tracks: Records, hidden: Collection[str] = ()) -> None:
-        self._witnesses = self._witnesses or [Witness(self._calibration), Witness(self._calibration)]
         cost = self._witnesses[0].look(as_it_is, tracks, hidden)
         other_cost = self._witnesses[1].look(otherwise, tracks, hidden)
         if cost > self._least_ratio * other_cost:
             self._gains.append(cost - other_cost)
         else:
             self.forfeit()
+
+    def get_ready(self) -> bool:
+        """Make one of the two witnesses if any is missing, and return whether both were there."""
+        if len(self._witnesses) == 2:
+            return True
+        self._witnesses.append(Witness(self._calibration))
+        return False
 
     def forfeit(self) -> None:
         self._gains.clear()
@@ -138,8 +144,20 @@ class ShiftTrial:
             return
         if self._is_plainly_in_place(reported, head_slot, tracked_slots):
             self.is_over = True
-        else:
+        elif self._get_ready():
             self._look(reported, tracks, head_slot)
+        else:
+            self._looked_at = -math.inf
+
+    def _get_ready(self) -> bool:
+        """Make the next witness that is missing, and return whether all were there. Each takes over a millisecond."""
+        if not self._witness:
+            self._witness = Witness(self._calibration)
+            return False
+        contests = [] if self._deviation_m else [self._for_the_fit, self._without_trunk]
+        if contests and self._first_mend.headset != self._first_mend.trackers:
+            contests.append(self._for_no_shift)
+        return all(contest.get_ready() for contest in contests)
 
     def _is_plainly_in_place(self, reported: Frame, head_slot: int, tracker_slots: list[int]) -> bool:
         """Return whether the head is too nearly above the trackers for a shift, which spares most starts a trial."""
@@ -148,11 +166,10 @@ class ShiftTrial:
         return is_untried and math.hypot(x, z) < _ABOVE_SHARE * self._least_move_m
 
     def _look(self, reported: Frame, tracks: Records, head_slot: int) -> None:
-        assert self._head
+        assert self._head and self._witness
         shifts = self._shifts
         frame = shifts.moved(reported, self._first_mend)
         hidden = [frame.devices[slot].serial for slot in np.flatnonzero(shifts.with_headset)]
-        self._witness = self._witness or Witness(self._calibration)
         self._witness.look(frame, tracks, hidden)
         self._reported.append(frame.poses[head_slot].astype(float))
         self._expected.append(self._witness.pose_of(self._head))
@@ -256,7 +273,9 @@ class ShiftTrials:
 
     def observe(self, reported: Frame, tracks: Records, events: Sequence[object]) -> None:
         """Take in a frame as its source gave it, the gate's tracks, and what the gate found in it."""
-        if leap := self._shifts.leap:
+        if self._shifts.is_settling:
+            self._trial = None
+        elif leap := self._shifts.leap:
             self._begin(self._shifts.last_moved, reported.time, leap.deviation_m if leap.follows_a_loss else 0.0)
         elif not self._has_begun:
             self._begin(Shifted.HEADSET, reported.time, least_move_m=_LEAST_AT_THE_START_M)

@@ -20,6 +20,7 @@ from livetrack.geometry.vectors import add, length, nearest_on_segment, scale, s
 from livetrack.tracking.gate import FROZEN, OK, is_valid
 
 TOGETHER_S = 0.1  # devices that leap within this of each other may have leapt as one
+_LOSS_S = 0.11  # a longer interval is a loss or a gap, and no mere slow rate
 _LONGEST_LOSS_S = 1.0  # after a longer one, a device may be anywhere
 _SLOWEST_UPDATE_S = 0.06  # a pose that repeats for longer is of a device at rest
 _CALM_S = 0.2  # the time constant with which roughness is forgotten
@@ -62,8 +63,9 @@ LEAP = np.dtype(
         ("spin", "f8", 3),
         ("roughness_m", "f8"),
         ("roughness_rad", "f8"),
-        # The last leap for as long as others may join it, and otherwise the last step.
+        # The last leap or return from a loss, for as long as others may join it, and otherwise the last step.
         ("leapt_at", "f8"),
+        ("back_at", "f8"),
         ("unseen_s", "f8"),
         ("expected", "f8", 7),
         ("seen", "f8", 7),
@@ -79,6 +81,7 @@ def unseen_records(count: int) -> Records:
     records: Records = np.zeros(count, LEAP)
     records["time"] = -np.inf
     records["leapt_at"] = -np.inf
+    records["back_at"] = -np.inf
     return records
 
 
@@ -128,7 +131,9 @@ def _follow(record: Record, sample: Record, elapsed_s: float, time: float) -> No
     turn = difference(rotation, last_rotation)
     miss_m = length(subtract(position, expected))
     miss_rad = length(subtract(turn, expected_turn))
-    if time - record.leapt_at >= TOGETHER_S:
+    if time - max(record.leapt_at, record.back_at) >= TOGETHER_S:
+        if elapsed_s > _LOSS_S:
+            record.back_at = time
         _note_deviations(record, elapsed_s)
         store(record.expected, (*expected, *turned(last_rotation, expected_turn)))
         store(record.seen, (*position, *rotation))
@@ -179,7 +184,7 @@ class Leap(NamedTuple):
 
     @property
     def follows_a_loss(self) -> bool:
-        return self.unseen_s > TOGETHER_S
+        return self.unseen_s > _LOSS_S
 
     @property
     def size_m(self) -> float:
@@ -207,13 +212,8 @@ def common_leap(records: Records, time: float) -> Leap | None:
     """Return the leap of these devices, if one has just leapt and the same move explains them all."""
     if not (time - records["leapt_at"] < TOGETHER_S).any():
         return None
-    weights = records["deviation_m"] ** -2.0
-    deviation_m = float(weights.sum() ** -0.5)
-    starts = records["expected"][:, :3]
-    ends = records["seen"][:, :3]
-    turns = rotations.multiply(records["seen"][:, 3:], rotations.inverse(records["expected"][:, 3:]))
-    yaw_rad, deviation_rad = fit_yaw(starts, ends, weights, yaws_of(turns), records["deviation_rad"] ** -2.0)
-    start, end = (np.average(each, axis=0, weights=weights) for each in (starts, ends))
+    start, end, yaw_rad, deviation_rad = _fitted(records)
+    deviation_m = float((records["deviation_m"] ** -2.0).sum() ** -0.5)
 
     # Most shifts keep the floor and many the heading, and a mend that changed them by its own error would do harm.
     if abs(yaw_rad) < _SIGNIFICANT * deviation_rad:
@@ -227,6 +227,48 @@ def common_leap(records: Records, time: float) -> Leap | None:
     if left.max() > _WORST_CHI2 or not supporters or move.apart_m(NO_MOVE, end) < _LEAST_SHIFT_M:
         return None
     return Leap(move, end, deviation_m, supporters, unseen_s)
+
+
+def _fitted(records: Records) -> tuple[Floats, Floats, float, float]:
+    """Return the weighted means of the expected and the seen positions, the turn between them, and its deviation."""
+    weights = records["deviation_m"] ** -2.0
+    starts = records["expected"][:, :3]
+    ends = records["seen"][:, :3]
+    turns = rotations.multiply(records["seen"][:, 3:], rotations.inverse(records["expected"][:, 3:]))
+    yaw_rad, deviation_rad = fit_yaw(starts, ends, weights, yaws_of(turns), records["deviation_rad"] ** -2.0)
+    start, end = (np.average(each, axis=0, weights=weights) for each in (starts, ends))
+    return start, end, yaw_rad, deviation_rad
+
+
+def better_move(before: Records, now: Records, believed: LevelMove) -> LevelMove | None:
+    """Return the move of some devices since earlier records of them, if that is clearly not the one believed.
+
+    A filter or a resampler spreads a leap over several samples, and may overshoot, so its steps need not add up.
+    """
+    elapsed_s = now["time"] - before["time"]
+    is_known = elapsed_s < _LONGEST_LOSS_S
+    if not is_known.any():
+        return None
+    records = before[is_known]
+    elapsed_s = elapsed_s[is_known]
+    turns = rotations.from_rotation_vector(records["spin"] * np.minimum(elapsed_s, _SWING_S)[:, None])
+    positions = records["pose"][:, :3] + records["velocity"] * elapsed_s[:, None]
+    records["expected"] = np.hstack([positions, rotations.multiply(turns, records["pose"][:, 3:])])
+    records["seen"] = now["pose"][is_known]
+    is_limb = records["is_limb"].astype(bool)
+    records["deviation_m"] += np.where(is_limb, _LIMB_M_S2, _TRUNK_M_S2) * elapsed_s**2
+    records["deviation_rad"] += np.where(is_limb, _LIMB_RAD_S2, _TRUNK_RAD_S2) * elapsed_s**2
+    start, end, yaw_rad, _ = _fitted(records)
+    end[1] = believed.points(start)[1]
+    move = LevelMove.taking(start, end, yaw_rad)
+    left = _chi_squares(records, move)
+    is_clear = (_chi_squares(records, believed) - left).sum() > _SUPPORT_CHI2 and left.max() < _WORST_CHI2
+    return move if is_clear and move.apart_m(believed, start) > _LEAST_SHIFT_M else None
+
+
+def were_in_view(records: Records) -> bool:
+    """Return whether any of these devices has not just come back from a loss."""
+    return bool((records["unseen_s"] <= _LOSS_S).any())
 
 
 def are_back_at_the_start(records: Records) -> bool:

@@ -5,6 +5,7 @@ its own way back into the space in which it was calibrated. If both are the same
 """
 
 import math
+from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum
@@ -20,10 +21,12 @@ from livetrack.tracking.leaps import (
     Leap,
     are_back_at_the_start,
     are_following,
+    better_move,
     common_leap,
     follow_leaps,
     has_gone_on,
     unseen_records,
+    were_in_view,
 )
 from livetrack.tracking.roles import PROP
 
@@ -32,6 +35,7 @@ _HEADSET_ROLES = ("head", "left_hand", "right_hand")
 _TRUNK_ROLES = ("head", "waist", "chest")
 _SAME_M = 0.04  # two ways back that differ by less are the same,
 _UNDONE_SHARE = 0.3  # as are two that differ by less than this share of the change that has just been made
+_SETTLING_S = 0.05  # a leap that comes in several steps is over by then
 _EASING_S = 0.12  # the time constant with which a mend that the body shows comes in
 _EASED_M = 1e-4
 
@@ -93,6 +97,17 @@ class Mend(NamedTuple):
 NO_MEND = Mend()
 
 
+class _Settling(NamedTuple):
+    """A leap that is undone already, but may not be over yet."""
+
+    leap: Leap
+    what: Shifted
+    start_s: float
+    until_s: float
+    mend_before: Mend
+    records_before: Records
+
+
 class ShiftWatch:
     """Notices the devices' common leaps, and gives each frame as it would have been without them."""
 
@@ -101,7 +116,7 @@ class ShiftWatch:
         self.shift: Shift | None = None
         self.mend = mend  # the one that was applied to the last frame
         self.wanted = mend  # the one that it is easing towards
-        self.leap: Leap | None = None  # that of the last frame, if it had one
+        self.leap: Leap | None = None  # the one that was told of in the last frame, if any
         self.is_cut = False  # whether the last frame had a leap of the whole space that is not undone
         self.is_mending = True  # otherwise shifts are only told of
         self.events: list[Shift | ShiftEnded] = []  # for the caller to take
@@ -113,8 +128,16 @@ class ShiftWatch:
         self._unconfirmed: Leap | None = None  # of the whole space, which the next samples will show
         self._at: Floats = np.zeros(3)  # where the performer was reported at the last change
         self._time = -math.inf
+        self._settling: _Settling | None = None
+        self._earlier: deque[bytes] = deque(maxlen=2)  # the records, at intervals of _SETTLING_S
+        self._kept_at = -math.inf
         self._first_mend = mend
         self._is_exact = True  # of the last change
+
+    @property
+    def is_settling(self) -> bool:
+        """Whether a leap has only just been undone, so that what the body has shown so far is out of date."""
+        return self._settling is not None
 
     @property
     def is_left_in(self) -> bool:
@@ -130,7 +153,10 @@ class ShiftWatch:
                 records[index] = known[device.serial]
         roles = [calibrated_roles.get(each.serial, PROP) if calibrated_roles else each.role for each in devices]
         records["is_limb"] = [role not in _TRUNK_ROLES for role in roles]
+        if self._settling:
+            self._tell_of_leap(self._settling, self._time)
         self._records = records
+        self._earlier.clear()
         self._devices = devices
         self._is_worn = np.array([role != PROP for role in roles], bool)
         self.with_headset = np.array([_is_with_headset(*each) for each in zip(devices, roles, strict=True)], bool)
@@ -144,10 +170,15 @@ class ShiftWatch:
             self._confirm(self._unconfirmed, frame.time)
         elif may_have_leapt:
             self._look_for_leap(frame.time)
+        if self._settling and frame.time >= self._settling.until_s:
+            self._settle(self._settling, frame.time)
+        if frame.time - self._kept_at >= _SETTLING_S:
+            self._kept_at = frame.time
+            self._earlier.append(self._records.tobytes())
         if self.mend is not self.wanted:
             self._ease(frame.time - self._time)
         self._time = frame.time
-        if not self.shift and self.wanted is not NO_MEND:
+        if self.wanted is not NO_MEND and not (self.shift or self._settling):
             self._tell_of_inherited(frame)
         if self._unconfirmed and self.is_mending:
             back = self._unconfirmed.move.inverse()
@@ -190,6 +221,7 @@ class ShiftWatch:
         self.mend = NO_MEND
         self.wanted = NO_MEND
         self._first_mend = NO_MEND
+        self._settling = None
 
     def _look_for_leap(self, time: float) -> None:
         """Undo a leap of all the devices, or else of one family."""
@@ -214,13 +246,13 @@ class ShiftWatch:
     def _look_for_family_leap(self, headset: Records, trackers: Records, time: float) -> None:
         """Undo a leap of one family. Across a loss, the other must have been in view, to show where the body went."""
         leap = common_leap(headset, time)
-        if leap and (_were_in_view(trackers) or not leap.follows_a_loss):
+        if leap and (were_in_view(trackers) or not leap.follows_a_loss):
             is_head_enough = len(trackers) and not headset["is_limb"].all()  # since the body can check it
             if leap.supporters > 1 or (is_head_enough and (leap.follows_a_loss or len(headset) == 1)):
                 self._undo(leap, Shifted.HEADSET, time)
                 return
         leap = common_leap(trackers, time)
-        if leap and leap.supporters > 1 and (_were_in_view(headset) or not leap.follows_a_loss):
+        if leap and leap.supporters > 1 and (were_in_view(headset) or not leap.follows_a_loss):
             self._undo(leap, Shifted.TRACKERS, time)
 
     def _begin_again(self, time: float) -> None:
@@ -263,21 +295,54 @@ class ShiftWatch:
         records["pose"][lost] = leap.move.poses(records["pose"][lost])
 
         self._is_exact = not leap.follows_a_loss
-        self._change(Mend(headset, trackers), leap.at, start_s, time, leap.size_m)
+        if not self._settling:
+            before = np.frombuffer(self._earlier[0], records.dtype) if self._earlier else records.copy()
+            self._settling = _Settling(leap, what, start_s, time + _SETTLING_S, self.wanted, before)
+        elif what is not self._settling.what:
+            self._settling = self._settling._replace(what=Shifted.SPACE)
+        self._want(Mend(headset, trackers), leap.at, leap.size_m)
         self.mend = self.wanted
-        self.leap = leap
 
-    def _change(self, mend: Mend, at: Floats, start_s: float, time: float, leap_m: float = 0.0) -> None:
-        """Want another mend, and tell of it. What is left of a shift that has been undone is error, and is dropped."""
+    def _settle(self, settling: _Settling, time: float) -> None:
+        """Hold what has been undone against the whole way that the devices have come, and tell of it."""
+        moved = self._members(settling.what)
+        family = 1 if settling.what is Shifted.TRACKERS else 0
+        believed = self.wanted[family].inverse().after(settling.mend_before[family])
+        worn = moved & self._is_worn
+        move = better_move(settling.records_before[worn], self._records[worn], believed) if self._is_exact else None
+        if move:
+            headset, trackers = (each.after(move.inverse()) for each in settling.mend_before)
+            headset = self.wanted.headset if settling.what is Shifted.TRACKERS else headset
+            trackers = self.wanted.trackers if settling.what is Shifted.HEADSET else trackers
+            self._want(Mend(headset, trackers), self._at, move.apart_m(NO_MOVE, self._at))
+            self.mend = self.wanted
+            self._records["leapt_at"][moved] = -np.inf
+        self._tell_of_leap(settling, time)
+
+    def _tell_of_leap(self, settling: _Settling, time: float) -> None:
+        self._settling = None
+        if self.wanted != settling.mend_before:
+            self._tell(settling.start_s, time)
+            self.leap = settling.leap
+
+    def _change(self, mend: Mend, at: Floats, start_s: float, time: float) -> None:
+        self._settling = None
+        self._want(mend, at, 0.0)
+        self._tell(start_s, time)
+
+    def _want(self, mend: Mend, at: Floats, leap_m: float) -> None:
+        """Want another mend. What is left of a shift that a leap of this size has undone is error, and is dropped."""
         same_m = max(_SAME_M, _UNDONE_SHARE * leap_m)
         headset, trackers = (NO_MOVE if each.apart_m(NO_MOVE, at) < same_m else each for each in mend)
         if headset.apart_m(trackers, at) < same_m:
             headset = trackers = headset if self.last_moved is Shifted.TRACKERS else trackers
-        is_over = headset == trackers == NO_MOVE
-        self.wanted = NO_MEND if is_over else Mend(headset, trackers)
+        self.wanted = NO_MEND if headset == trackers == NO_MOVE else Mend(headset, trackers)
         self._at = at
-        self._end(start_s, is_over)
-        if not is_over:
+
+    def _tell(self, start_s: float, time: float) -> None:
+        """End the shift that lasted, and begin the one that the wanted mend undoes, if any."""
+        self._end(start_s, is_over=self.wanted is NO_MEND)
+        if self.wanted is not NO_MEND:
             self._begin(start_s, time)
 
     def _begin(self, start_s: float, time: float) -> None:
@@ -311,10 +376,6 @@ class ShiftWatch:
         if what is Shifted.SPACE:
             return np.ones(len(self._devices), bool)
         return self.with_headset if what is Shifted.HEADSET else ~self.with_headset
-
-
-def _were_in_view(records: Records) -> bool:
-    return bool((records["unseen_s"] <= TOGETHER_S).any())
 
 
 def _is_with_headset(device: Device, role: str) -> bool:

@@ -126,6 +126,30 @@ def test_a_headset_that_leaps_without_its_controllers_is_listed_from_then():
     assert (rows[0]["role"], rows[0]["fault"], rows[0]["start_s"]) == ("head", "jumped", 2.0)
 
 
+def test_a_leap_that_overshoots_over_several_samples_is_one_shift():
+    calibration, frames = demo()
+    frames = with_noise(frames[:540])
+    truth = solved(frames, calibration)[0]
+    spread = list(frames)
+    for step, share in enumerate([0.07, 0.75, 2.2, 1.4, 1.0]):
+        spread[360 + step :] = displaced(frames[360 + step :], HEADSET, 0.0, (0.3 * share, 0, 0), 15 * share)
+    positions, rows = solved(spread, calibration)
+    assert summary(rows) == [lasting("shifted", "headset", end_s=5.99)]
+    assert last_error_m(positions, truth) < 0.03
+
+
+def test_a_gap_in_a_sprint_is_no_shift():
+    calibration, frames, _ = walk(6)
+    first = frames[0]
+    times = [k / 60 for k in range(120) if not 60 <= k < 75]
+    travels = [(0.0, 0.0, 6.0 * max(time - 1.0, 0.0) ** 2) for time in times]
+    frames = [
+        Frame.from_poses(time, first.devices, np.add(first.positions, travel), first.rotations)
+        for time, travel in zip(times, travels, strict=True)
+    ]
+    assert [row["fault"] for row in solved(with_noise(frames), calibration)[1]] == ["no samples"]
+
+
 def test_a_kept_shift_is_followed_and_still_listed():
     calibration, frames, truth = walk(6)
     frames = displaced(frames, range(6), START_S, (3.0, 0, 0))
@@ -167,8 +191,8 @@ def test_a_space_that_is_put_right_before_the_pose_stays_so(name, slots, by_m):
     livetrack("solve", name, "-o", "out.bvh")
     assert_allclose(bvh_positions("out.bvh")[-1, 0], live[0], atol=0.01)
     rows = json.loads(livetrack("faults", name, "--json").stdout)["faults"]
-    if slots == HEADSET:  # it takes the body a second to show that the leap was for the better
-        assert rows and max(row["end_s"] for row in rows) < 2.5
+    if slots == HEADSET:  # it takes the body a second or two to show that the leap was for the better
+        assert rows and max(row["end_s"] for row in rows) < 3.0
     else:
         assert summary(rows) == [lasting("shifted", "space", 0.0, 1.0)]
 

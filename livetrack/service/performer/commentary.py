@@ -20,7 +20,6 @@ from livetrack.tracking.handover import HandedOver
 from livetrack.tracking.shifts import Shift, ShiftEnded
 
 _QUIET_S = 2.0  # a device that flickers is mentioned no more often than this
-_ONE_LEAP_S = 0.3  # a leap may come in several steps
 _AUDIBLE_LOSS_S = 0.5
 _CHECK_INTERVAL_S = 1.0  # which is also how long devices have to turn up
 _SHIFT_REMEDY = "To take the space as it is, line up any second tracking system again, then press C or send calibrate."
@@ -58,8 +57,7 @@ class Commentary:
                     notices += [describe_calibration(event.calibration), *event.remarks]
                     if event.is_casual:
                         notices.append(f"A good T-pose within {T_POSE_WELCOME_S:g} s of this pose takes its place.")
-                case Shift() if elapsed_s - self._mentioned_at_s.get(event.headline, -math.inf) > _ONE_LEAP_S:
-                    self._mentioned_at_s[event.headline] = elapsed_s
+                case Shift():
                     notices.append(f"SHIFT at {moment(elapsed_s, take)}: {event.describe()} {_SHIFT_REMEDY}")
                     self._play("misfit")
                 case ShiftEnded() if event.is_over:
