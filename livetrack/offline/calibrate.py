@@ -91,6 +91,9 @@ def _caveats(recording: Recording) -> list[str]:
     if lacking:
         lack = f"{recording.path} is raw: it lacks the run's {' and '.join(lacking)}."
         caveats.append(f"{lack} solve --as-live gives what was seen live.")
+    if "model" in lacking:
+        again = f'livetrack simulate "{recording.path}" --model "{recording.path}" --seed {about.get("seed")}'
+        caveats.append(f"For a take with that model: {again} -o OUT.mcap")
     return caveats
 
 
