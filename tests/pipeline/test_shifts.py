@@ -268,6 +268,12 @@ def test_a_tracker_that_comes_back_with_a_lasting_offset_is_listed(layout, slot,
     assert told_cm == pytest.approx(100 * np.linalg.norm(by_m), rel=0.4)
 
 
+def test_a_foot_that_leaps_unturned_while_the_body_stays_is_listed():
+    calibration, frames, _ = walk(6)
+    rows = solved(displaced(frames, [LEFT_FOOT], START_S, (0.15, 0, 0), lost_s=0.3), calibration)[1]
+    assert [(row["fault"], row["role"]) for row in rows] == [("offset", "left_foot")]
+
+
 def test_an_offset_ends_when_the_tracker_is_back_in_its_place():
     calibration, frames, _ = walk(6)
     rows = solved(displaced(frames, [WAIST], 2.0, (0.15, 0, 0), end_s=5.0, lost_s=0.5), calibration)[1]
