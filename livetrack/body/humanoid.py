@@ -76,3 +76,9 @@ def tip_offsets(body: Skeleton) -> dict[int, Floats]:
         for index, bone in enumerate(BONES)
         if part_of(bone) in tips
     }
+
+
+def stature_of(body: Skeleton) -> float:
+    """Return the height of the top of the head in the rest pose, in the skeleton's unit."""
+    head = BONE_INDEX["Head"]
+    return float(body.rest_positions[head, 1] + tip_offsets(body)[head][1])

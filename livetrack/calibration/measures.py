@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from livetrack.arrays import Floats
+from livetrack.body.humanoid import stature_of
 from livetrack.body.limbs import HIPS, LEFT_ARM, LEFT_LEG, NECK, RIGHT_ARM, RIGHT_LEG
 from livetrack.body.shape import SHAPE_NAMES, offsets_of
 from livetrack.body.skeleton import Skeleton
 from livetrack.calibration.person import KnownBody
-from livetrack.calibration.summary import stature_m
 
 HEIGHT = "height"
 SPAN = "wrist to wrist"
@@ -39,7 +39,7 @@ def lengths_m(body: Skeleton) -> Floats:
     """Return a body's lengths in the rest pose, in the order of MEASURES."""
     starts, ends = np.transpose(list(_ENDS.values()))
     rest = body.rest_positions
-    return np.array([stature_m(body), *np.linalg.norm(rest[ends] - rest[starts], axis=1)])
+    return np.array([stature_of(body), *np.linalg.norm(rest[ends] - rest[starts], axis=1)])
 
 
 def length_slopes(body: Skeleton) -> Floats:

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from livetrack.arrays import Floats
+from livetrack.body.humanoid import stature_of
 from livetrack.body.shape import SHAPE_NAMES
 from livetrack.body.skeleton import Skeleton
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.measures import HEIGHT, MEASURES, SPAN, length_slopes, measures
 from livetrack.calibration.person import KnownBody
-from livetrack.calibration.summary import stature_m
 
 _SAME_M = 1e-6  # what storing a body may change
 # What a calibration that does not say is taken to know: each number roughly, and better the lengths that a pose shows.
@@ -41,7 +41,7 @@ def is_same_body(one: Skeleton, other: Skeleton) -> bool:
 
 def could_be_of_height(body: Skeleton, height_m: float | None) -> bool:
     """Return whether a body could be that of someone who gave this height, or none."""
-    return height_m is None or abs(stature_m(body) - height_m) <= _DAILY_CHANGE_M
+    return height_m is None or abs(stature_of(body) - height_m) <= _DAILY_CHANGE_M
 
 
 def could_be_one_person(one: KnownBody, other: KnownBody) -> bool:

@@ -2,15 +2,10 @@
 
 import numpy as np
 
-from livetrack.body.humanoid import tip_offsets
-from livetrack.body.limbs import HEAD, LEFT_ARM, RIGHT_ARM
+from livetrack.body.humanoid import stature_of
+from livetrack.body.limbs import LEFT_ARM, RIGHT_ARM
 from livetrack.body.skeleton import Skeleton
 from livetrack.calibration.calibration import Calibration
-
-
-def stature_m(body: Skeleton) -> float:
-    """Return the height of the top of the head in the rest pose."""
-    return float(body.rest_positions[HEAD, 1] + tip_offsets(body)[HEAD][1])
 
 
 def wrist_span_m(body: Skeleton) -> float:
@@ -22,7 +17,7 @@ def wrist_span_m(body: Skeleton) -> float:
 def describe_calibration(calibration: Calibration) -> str:
     """Return what the user is told of a new calibration. The span is given only if a hand's device measured it."""
     body = calibration.body
-    size = f"{stature_m(body):.2f} m tall"
+    size = f"{stature_of(body):.2f} m tall"
     if any(mount.role.endswith("hand") for mount in calibration.mounts):
         size += f", {wrist_span_m(body):.2f} m from wrist to wrist"
     text = f"Calibrated: {size}, {len(calibration.mounts)} devices."

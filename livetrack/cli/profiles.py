@@ -29,7 +29,7 @@ def person_from_flags(name: str | None, height: str | None, calibration: Path | 
 
 
 def _summary(name: str) -> dict[str, Any]:
-    from livetrack.calibration.summary import stature_m
+    from livetrack.body.humanoid import stature_of
     from livetrack.formats.documents.profile_folder import load_profile
 
     try:
@@ -39,7 +39,7 @@ def _summary(name: str) -> dict[str, Any]:
         return {"name": name, "height_m": None, "takes": None, "better_body": None}
     return {
         "name": found.name,
-        "height_m": round(stature_m(found.in_use.body), 2),
+        "height_m": round(stature_of(found.in_use.body), 2),
         "takes": len(found.takes),
         "better_body": found.clear_gains(),
     }

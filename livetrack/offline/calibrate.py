@@ -7,12 +7,13 @@ from itertools import combinations
 from pathlib import Path
 
 from livetrack.body.human_limits import ADULT_STATURES_M
+from livetrack.body.humanoid import stature_of
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.fit.verdict import fit_if_informative
 from livetrack.calibration.person import KnownBody, Person
 from livetrack.calibration.pose.watch import PoseWatch
 from livetrack.calibration.same_person import could_be_one_person, is_same_body, known_body_of, on_own_body
-from livetrack.calibration.summary import describe_calibration, stature_m
+from livetrack.calibration.summary import describe_calibration
 from livetrack.errors import LivetrackError
 from livetrack.formats.recordings import Recording, load_calibration
 from livetrack.offline.mending import with_chosen_roles
@@ -72,9 +73,9 @@ def calibration_in(
         say(f"No T-pose in {name}. Using the head's height and the usual mounts, which is less exact.")
         _tell_of_guessed_roles(calibration, watch, say)
         is_size_known = person and (person.height_m or person.known)
-        if not is_size_known and not ADULT_STATURES_M[0] < stature_m(calibration.body) < ADULT_STATURES_M[1]:
+        if not is_size_known and not ADULT_STATURES_M[0] < stature_of(calibration.body) < ADULT_STATURES_M[1]:
             say(
-                f"That makes the performer {stature_m(calibration.body):.2f} m tall. If they sat, give --height. If a "
+                f"That makes the performer {stature_of(calibration.body):.2f} m tall. If they sat, give --height. If a "
                 "log's floor is not at y = 0, give --input-floor."
             )
         return calibration
@@ -162,7 +163,7 @@ def two_people_in(recordings: Sequence[Recording], starts: Sequence[Calibration]
     """Return a sentence that names two of the recordings if they cannot be of one person, or nothing."""
     for (one, ours), (other, theirs) in combinations(zip(recordings, starts, strict=True), 2):
         if not could_be_one_person(known_body_of(ours), known_body_of(theirs)):
-            heights = f"{stature_m(ours.body):.2f} and {stature_m(theirs.body):.2f} m tall"
+            heights = f"{stature_of(ours.body):.2f} and {stature_of(theirs.body):.2f} m tall"
             return f"{one.path} and {other.path} seem to be of two people, who are {heights}."
     return ""
 

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from livetrack.body.humanoid import stature_of
 from livetrack.calibration.calibration import Calibration
-from livetrack.calibration.summary import stature_m, wrist_span_m
+from livetrack.calibration.summary import wrist_span_m
 from livetrack.formats.documents.calibration_json import read_calibration_json
 from livetrack.formats.documents.footplants_json import load_plants
 from livetrack.formats.documents.toml_files import parse_toml
@@ -27,7 +28,7 @@ Description = dict[str, Any]
 
 def _describe_calibration(calibration: Calibration) -> Description:
     return {
-        "stature_m": round(stature_m(calibration.body), 3),
+        "stature_m": round(stature_of(calibration.body), 3),
         "wrist_span_m": round(wrist_span_m(calibration.body), 3),
         "floor_y": round(calibration.floor_y, 3),
         "roles": calibration.roles,

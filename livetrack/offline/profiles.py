@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from livetrack.body.humanoid import stature_of
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.fit.glimpse import Glimpse
 from livetrack.calibration.fit.verdict import fit_if_informative
 from livetrack.calibration.person import Person
 from livetrack.calibration.profile import Profile
 from livetrack.calibration.same_person import could_be_of_height, is_same_body, known_body_of
-from livetrack.calibration.summary import stature_m
 from livetrack.errors import LivetrackError
 from livetrack.formats.documents.profile_folder import (
     find_profile,
@@ -44,7 +44,7 @@ def person_of(profile: Profile | None, height_m: float | None, say: Say) -> Pers
     if not could_be_of_height(profile.in_use.body, height_m):
         say(
             f"The height of {height_m:.2f} m is not used: the profile {profile.name} has a body, which is "
-            f"{stature_m(profile.in_use.body):.2f} m tall. For someone else, give another name."
+            f"{stature_of(profile.in_use.body):.2f} m tall. For someone else, give another name."
         )
     return Person(known=profile.in_use)
 

@@ -33,6 +33,7 @@ class _Body(NamedTuple):
     checks: CalibrationWatch
     shift_trials: ShiftTrials
     offsets: OffsetWatch
+    handovers: Handovers
 
 
 class PerformerPipeline:
@@ -59,7 +60,6 @@ class PerformerPipeline:
         self._faults = FaultWatch()
         self._devices: tuple[Device, ...] = ()
         self._body: _Body | None = None
-        self._handovers: Handovers | None = None
         self._handed_over: list[HandedOver] = []  # in the last step
         self._seen: Frame | None = None  # the last step's frame, as the gate saw it
         self._second_thoughts: SecondThoughts | None = None
@@ -125,8 +125,8 @@ class PerformerPipeline:
             checks=CalibrationWatch(calibration),
             shift_trials=ShiftTrials(calibration, self._shifts),
             offsets=OffsetWatch(calibration),
+            handovers=Handovers(calibration.mounts, calibration.body),
         )
-        self._handovers = Handovers(calibration.mounts, calibration.body)
 
     def use_filters(self, filters: Filters) -> None:
         """Put filters in force from the next frame on."""
@@ -171,13 +171,14 @@ class PerformerPipeline:
     def _with_hands_merged(self, frame: Frame) -> Frame:
         """Return the frame with each hand under its calibrated serial number. A watch must see the real devices."""
         self._handed_over = []
-        if self.watch or not (self._handovers and self.calibration):
+        body = self._body
+        if self.watch or body is None:
             return frame
-        frame, self._handed_over = self._handovers.merge(frame)
+        frame, self._handed_over = body.handovers.merge(frame)
         if frame.devices is not self._devices:
-            self._faults.leave_out(self._handovers.hidden_serials())
+            self._faults.leave_out(body.handovers.hidden_serials())
         for handover in self._handed_over:  # the gate must not hold one device's past against the next
-            roles = self.calibration.roles
+            roles = body.calibrated.calibration.roles
             self._follow(tuple(each for each in frame.devices if roles.get(each.serial) != handover.role))
         return frame
 
@@ -201,7 +202,7 @@ class PerformerPipeline:
 
     def _solved(self, frame: Frame, reported: Frame, body: _Body) -> StepResult:
         """Solve a frame in which any shift is undone. `reported` is the same frame with the shift."""
-        calibrated, solver, filtering, checks, shift_trials, offsets = body
+        calibrated, solver, filtering, checks, shift_trials, offsets, _ = body
         filtered = filtering.filter_devices(frame, self._gate.tracks)
         solution, health, fit_errors_m = solver.step(filtered, self._gate.tracks)
         events = self._events(frame, health)

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from livetrack.arrays import Bools, Records
+from livetrack.body.humanoid import stature_of
 from livetrack.calibration.pose.watch import Finding, PoseWatch
-from livetrack.calibration.summary import stature_m
 from livetrack.pipeline.facing import FacingTrial
 from livetrack.tracking.frame import Frame
 from livetrack.tracking.gate import OK
@@ -27,7 +27,7 @@ class SecondThoughts:
         self.finding = finding  # the one in force
         self._trial = FacingTrial(finding) if finding.turned_round else None
         self._watch = watch.for_a_tpose() if finding.is_casual else None
-        self._stature_m = stature_m(finding.calibration.body)
+        self._stature_m = stature_of(finding.calibration.body)
         self._posed = frame
         self._devices = frame.devices
         self._held_until_s = frame.time

@@ -6,7 +6,7 @@ import numpy as np
 
 from livetrack.arrays import Floats, Records
 from livetrack.calibration.calibration import Calibration
-from livetrack.geometry.rotations import multiply, rotate
+from livetrack.geometry.rigid import composed
 from livetrack.pipeline.body_solver import BodySolver
 from livetrack.pipeline.presets import UNLOCKED
 from livetrack.tracking.frame import Frame
@@ -21,7 +21,7 @@ class Witness:
 
     def __init__(self, calibration: Calibration) -> None:
         self._solver = BodySolver(calibration, UNLOCKED)
-        self._floor = np.array([0.0, calibration.floor_y, 0.0])
+        self._floor_y = calibration.floor_y
         self._world_poses: Floats = np.zeros((0, 7))
 
     def look(self, frame: Frame, tracks: Records, hidden: Collection[str] = ()) -> float:
@@ -34,6 +34,6 @@ class Witness:
 
     def pose_of(self, mount: Mount) -> Floats:
         """Return the pose of a mount's device on the body of the last look."""
-        bone = self._world_poses[mount.bone]
-        position = bone[:3] + rotate(bone[3:], mount.position) + self._floor
-        return np.concatenate([position, multiply(bone[3:], mount.rotation)])
+        pose = composed(self._world_poses[mount.bone], np.concatenate([mount.position, mount.rotation]))
+        pose[1] += self._floor_y
+        return pose

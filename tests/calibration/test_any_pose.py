@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from livetrack.body.humanoid import stature_of
 from livetrack.body.shape import SHAPE_NAMES, shape_of
 from livetrack.calibration.person import KnownBody, Person
 from livetrack.calibration.pose.errors import error_covariance
 from livetrack.calibration.pose.watch import PoseWatch
-from livetrack.calibration.summary import stature_m
 from livetrack.geometry.rotations import difference
 from livetrack.simulation.population.holding import A_POSE, ARMS_DOWN, T_POSE
 from livetrack.tracking.frame import Frame
@@ -41,10 +41,12 @@ def test_any_easy_pose_calibrates_any_layout(layout, pose):
 def test_small_and_tall_people_are_measured():
     rigs = list(held_rigs(1, 300, LAYOUTS[6], T_POSE))
     for chosen in (
-        [r for r in rigs if stature_m(r.truth.body) < 1.3],
-        [r for r in rigs if stature_m(r.truth.body) > 2],
+        [r for r in rigs if stature_of(r.truth.body) < 1.3],
+        [r for r in rigs if stature_of(r.truth.body) > 2],
     ):
-        errors_m = [stature_m(finding_in(rig.frames()).calibration.body) - stature_m(rig.truth.body) for rig in chosen]
+        errors_m = [
+            stature_of(finding_in(rig.frames()).calibration.body) - stature_of(rig.truth.body) for rig in chosen
+        ]
         assert len(chosen) >= 8 and abs(np.array(errors_m)).mean() < 0.03
 
 
@@ -77,18 +79,18 @@ def test_a_known_body_is_kept_and_betters_the_mounts():
 
 def test_a_height_is_kept_to_unless_the_pose_belies_it():
     for rig in held_rigs(4, 10, LAYOUTS[6], T_POSE):
-        true_m = stature_m(rig.truth.body)
+        true_m = stature_of(rig.truth.body)
         finding = finding_in(rig.frames(), Person(true_m))
-        assert stature_m(finding.calibration.body) == pytest.approx(true_m, abs=0.002)
+        assert stature_of(finding.calibration.body) == pytest.approx(true_m, abs=0.002)
         finding = finding_in(rig.frames(), Person(true_m + 0.3))
-        assert stature_m(finding.calibration.body) == pytest.approx(true_m, abs=0.08)
+        assert stature_of(finding.calibration.body) == pytest.approx(true_m, abs=0.08)
         assert any("--height" in remark for remark in finding.remarks)
 
 
 def test_someone_else_does_not_get_the_known_body():
-    rigs = sorted(held_rigs(5, 30, LAYOUTS[6], T_POSE), key=lambda rig: stature_m(rig.truth.body))
+    rigs = sorted(held_rigs(5, 30, LAYOUTS[6], T_POSE), key=lambda rig: stature_of(rig.truth.body))
     finding = finding_in(rigs[0].frames(), known(rigs[-1]))
-    assert stature_m(finding.calibration.body) == pytest.approx(stature_m(rigs[0].truth.body), abs=0.08)
+    assert stature_of(finding.calibration.body) == pytest.approx(stature_of(rigs[0].truth.body), abs=0.08)
     assert any("--profile" in remark for remark in finding.remarks)
 
 

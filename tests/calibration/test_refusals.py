@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from livetrack import Device
-from livetrack.calibration.summary import stature_m
+from livetrack.body.humanoid import stature_of
 from livetrack.formats.logs.options import LogOptions
 from livetrack.formats.logs.tracker_csv import write_csv
 from livetrack.formats.recordings import Recording
@@ -43,7 +43,7 @@ def test_a_floor_that_is_not_at_zero(named, lift_m):
     assert "floor must be at y = 0" in message and "arms" not in message
     floor_m = float(re.search(r"--input-floor (\S+)", message)[1])
     assert floor_m == pytest.approx(lift_m, abs=0.1)
-    assert stature_m(calibrate(floor=floor_m).body) == pytest.approx(1.75, abs=0.1)
+    assert stature_of(calibrate(floor=floor_m).body) == pytest.approx(1.75, abs=0.1)
 
 
 def test_a_head_at_a_childs_height_is_pointed_out():

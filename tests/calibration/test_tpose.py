@@ -5,8 +5,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from livetrack import Pipeline
-from livetrack.body.humanoid import both_sides
-from livetrack.calibration.summary import stature_m
+from livetrack.body.humanoid import both_sides, stature_of
 from livetrack.simulation.trackers import track
 from livetrack.tracking.frame import Device, Frame, Status, blank_samples
 from livetrack.tracking.roles import LAYOUTS
@@ -147,7 +146,7 @@ def test_a_later_tpose_changes_nothing():
     assert pipeline.step(frames[0]) is None
     for frame in frames[1:]:
         pipeline.step(frame)
-    assert stature_m(pipeline.calibration.body) == pytest.approx(1.5, abs=0.02)
+    assert stature_of(pipeline.calibration.body) == pytest.approx(1.5, abs=0.02)
 
 
 def test_swapped_controllers_are_put_right():
@@ -177,4 +176,4 @@ def test_real_tposes_give_the_roles_and_one_stature(name):
     frames = real_recording(name)[:100]
     found = calibrate(copied(frames, tuple(Device(device.serial) for device in frames[0].devices)))
     assert roles_of(found) == {device.serial: device.role for device in frames[0].devices}
-    assert 1.72 < stature_m(found.body) < 1.80 and found.floor_y == 0
+    assert 1.72 < stature_of(found.body) < 1.80 and found.floor_y == 0

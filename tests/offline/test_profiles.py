@@ -8,10 +8,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 from livetrack import load_calibration, save_calibration
-from livetrack.body.humanoid import BONES
+from livetrack.body.humanoid import BONES, stature_of
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.same_person import could_be_one_person, is_same_body, known_body_of
-from livetrack.calibration.summary import stature_m
 from livetrack.formats.documents.profile_folder import load_profile, profile_names, profile_path
 from livetrack.formats.logs.tracker_csv import write_csv
 from livetrack.simulation.trackers import track
@@ -137,11 +136,11 @@ def test_a_released_calibration_starts_a_profile(demo_csv):
 
 def test_a_height_reaches_the_calibration():
     path = recorded(1, frame_count=120)
-    true_m = stature_m(lively().skeleton)
+    true_m = stature_of(lively().skeleton)
     found_m = []
     for height_m in (true_m - 0.02, true_m + 0.02):
         livetrack("calibrate", path, "-o", "me.json", "--no-fit", "--overwrite", "--height", f"{100 * height_m:.0f}cm")
-        found_m.append(stature_m(load_calibration("me.json").body))
+        found_m.append(stature_of(load_calibration("me.json").body))
     assert found_m[1] - found_m[0] > 0.005
 
 

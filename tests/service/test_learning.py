@@ -7,8 +7,8 @@ import pytest
 from livetrack_drivers.playback import Playback, looped
 
 from livetrack import load_calibration, read_frames, save_calibration
+from livetrack.body.humanoid import stature_of
 from livetrack.calibration.same_person import is_same_body
-from livetrack.calibration.summary import stature_m
 from livetrack.formats.documents.profile_folder import load_profile, profile_names, profile_path
 from livetrack.formats.logs.tracker_csv import write_csv
 from livetrack.pipeline.glimpses import MOST_GLIMPSES
@@ -119,7 +119,7 @@ def test_the_only_take_of_a_run_starts_a_profile_and_counts_once():
 def test_a_new_profile_follows_a_recalibration_until_a_take_has_its_skeleton(script, size):
     taller = [frame.shifted(start_s) for start_s in range(2, 9) for frame in day(1)[:90]]
     perform([*day(1, size=0.75)[:180], *taller], *script, (7.5, "calibrate"), profile="Anna")
-    assert stature_m(load_profile("Anna").in_use.body) == pytest.approx(stature_m(lively(size).skeleton), abs=0.1)
+    assert stature_of(load_profile("Anna").in_use.body) == pytest.approx(stature_of(lively(size).skeleton), abs=0.1)
 
 
 def test_a_take_that_the_run_learned_from_is_not_counted_again_offline():

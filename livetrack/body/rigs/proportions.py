@@ -5,21 +5,15 @@ from collections.abc import Mapping
 import numpy as np
 
 from livetrack.arrays import Floats
-from livetrack.body.humanoid import BONES, PARENTS, average_rest_positions, both_sides, humanoid, tip_offsets
+from livetrack.body.humanoid import BONES, PARENTS, average_rest_positions, both_sides, humanoid
 from livetrack.body.limbs import END_OF_BONE, HEAD, HIPS, LEFT_LEG, NECK
 from livetrack.body.rigs.tpose import Axes
 from livetrack.body.rigs.tree import Tree
-from livetrack.body.skeleton import Skeleton
 from livetrack.geometry.rotations import inverse, multiply, rotate, unit_length
 
 _AVERAGE = humanoid(average_rest_positions(1.0))
 _FARTHEST_HIPS = 0.2  # statures from the hip joints; a root that is farther lies on the floor
 _COLLAR_SHARE = 0.85  # of the way from a shoulder to the midline, where a collar bone starts
-
-
-def stature_of(body: Skeleton) -> float:
-    """Return the height of a humanoid's crown in its rest pose."""
-    return float(body.rest_positions[HEAD, 1] + tip_offsets(body)[HEAD][1])
 
 
 def _rest_positions(tree: Tree, joints: Mapping[str, int], axes: Axes) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 from livetrack.arrays import Floats
 from livetrack.body import guessing
 from livetrack.body.human_limits import ADULT_STATURES_M
-from livetrack.body.humanoid import BONES, PARENTS, humanoid
+from livetrack.body.humanoid import BONES, PARENTS, humanoid, stature_of
 from livetrack.body.kinematics import local_rotations_of
 from livetrack.body.limbs import END_OF_BONE, HIPS, LEGS
 from livetrack.body.motion import Motion
@@ -18,7 +18,7 @@ from livetrack.body.rigs.doubts import Doubt, UnclearRig
 from livetrack.body.rigs.hinges import HINGED_LIMBS, is_tpose, twists_into_hinge_plane
 from livetrack.body.rigs.matching import Match, match_bones, missing_bones
 from livetrack.body.rigs.placing import guess_up_axis, unit_of_body
-from livetrack.body.rigs.proportions import body_at_rest, stature_of
+from livetrack.body.rigs.proportions import body_at_rest
 from livetrack.body.rigs.tpose import Axes, find_axes, swung
 from livetrack.body.rigs.tree import TIP, Tree
 from livetrack.body.skeleton import Skeleton

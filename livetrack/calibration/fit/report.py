@@ -1,9 +1,9 @@
 """A body fit in words."""
 
+from livetrack.body.humanoid import stature_of
 from livetrack.calibration.fit.body_fit import BodyFit
 from livetrack.calibration.measures import HEIGHT, SPAN, SPREADS_IN_90_PERCENT, Measure, measures
 from livetrack.calibration.person import KnownBody
-from livetrack.calibration.summary import stature_m
 
 
 def measurements(fit: BodyFit) -> dict[str, Measure]:
@@ -20,7 +20,7 @@ def describe_fit(fit: BodyFit, kept_body: bool) -> str:
     )
     if kept_body:
         return f"Fitted the mounts to {fit.pose_count} poses, and kept the body. {misses}"
-    lines = [f"Fitted the body to {fit.pose_count} poses: {stature_m(fit.calibrations[0].body):.2f} m tall. {misses}"]
+    lines = [f"Fitted the body to {fit.pose_count} poses: {stature_of(fit.calibrations[0].body):.2f} m tall. {misses}"]
     for name, (length_m, spread_m) in measurements(fit).items():
         margin_m = SPREADS_IN_90_PERCENT * spread_m
         lines.append(f"  {name:15}{100 * length_m:5.1f} cm +/- {100 * margin_m:.1f} (90% interval)")

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from livetrack.arrays import Floats
-from livetrack.body.humanoid import BONES, PARENTS, both_sides
+from livetrack.body.humanoid import BONES, PARENTS, both_sides, stature_of
 from livetrack.body.kinematics import local_rotations_of
 from livetrack.body.limbs import HIPS
 from livetrack.body.shape import SHAPE_NAMES, body_of, shape_of, statures_m
@@ -26,7 +26,7 @@ from livetrack.calibration.pose.recognition import dress
 from livetrack.calibration.pose.stance import Stance
 from livetrack.calibration.pose.view import View, view_of
 from livetrack.calibration.same_person import could_be_one_person
-from livetrack.calibration.summary import stature_m, wrist_span_m
+from livetrack.calibration.summary import wrist_span_m
 from livetrack.geometry.rotations import inverse, multiply, rotate, to_swing_twist
 from livetrack.ik.model import apply_angles, make_goals
 from livetrack.ik.solver import solve
@@ -104,7 +104,7 @@ def _unless_belied(person: Person, seen: KnownBody) -> tuple[Person, list[str]]:
 
 
 def _size_of(body: Skeleton) -> str:
-    return f"someone {stature_m(body):.2f} m tall and {wrist_span_m(body):.2f} m from wrist to wrist"
+    return f"someone {stature_of(body):.2f} m tall and {wrist_span_m(body):.2f} m from wrist to wrist"
 
 
 def _posed(body: Skeleton, found: Estimate, is_seated: bool) -> tuple[Floats, Floats]:

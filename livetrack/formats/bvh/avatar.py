@@ -8,13 +8,13 @@ import numpy as np
 from livetrack.animation.retargeting.avatar import Avatar
 from livetrack.body.motion import Motion
 from livetrack.formats.bvh.channels import channel_axes, in_one_order, save_motion, with_channels
+from livetrack.formats.bvh.orders import POSITION_CHANNELS, rotation_channels
 from livetrack.formats.bvh.reader import BvhFile
 from livetrack.formats.bvh.skeletons import save_skeleton_bvh
 from livetrack.geometry.rotations import inverse, rotate
 from livetrack.printable import listed
 
-_SHIFTS = ["xposition", "yposition", "zposition"]
-_TURNS = ["zrotation", "xrotation", "yrotation"]
+_TURNS = rotation_channels("ZXY")
 
 
 def _turns_freely(channels: list[str]) -> bool:
@@ -46,7 +46,7 @@ def drivable(bvh: BvhFile, avatar: Avatar, path: Path) -> tuple[BvhFile, list[st
         if joint < len(channels) and not _turns_freely(channels[joint]):  # an End Site has no channels
             channels[joint] = [each for each in channels[joint] if each.endswith("position")] + _TURNS
     if _traveller(bvh.channels, avatar) is None:
-        channels[0] = _SHIFTS + [each for each in channels[0] if each.endswith("rotation")]
+        channels[0] = POSITION_CHANNELS + [each for each in channels[0] if each.endswith("rotation")]
     changed = [joint.name for joint, own in zip(bvh.joints, channels, strict=True) if own != joint.channels]
     warning = f"{path} has too few channels to be driven, in {listed(changed)}. A BVH made from it has those added."
     return with_channels(bvh, channels), [warning] if changed else []

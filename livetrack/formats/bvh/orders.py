@@ -3,6 +3,7 @@
 from livetrack.errors import unknown_name
 
 ROTATION_ORDERS = ("ZYX", "ZXY", "YZX", "YXZ", "XZY", "XYZ")
+POSITION_CHANNELS = ["xposition", "yposition", "zposition"]
 
 
 def parse_rotation_order(text: str | None) -> str | None:

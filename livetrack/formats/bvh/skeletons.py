@@ -11,7 +11,7 @@ from livetrack.body.humanoid import BONE_INDEX
 from livetrack.body.motion import Motion
 from livetrack.body.skeleton import Skeleton
 from livetrack.formats.bvh.channels import save_motion
-from livetrack.formats.bvh.orders import rotation_channels
+from livetrack.formats.bvh.orders import POSITION_CHANNELS, rotation_channels
 from livetrack.formats.bvh.writer import CM_PER_M, ORDERS, hierarchy_of
 from livetrack.formats.joint_names import distinct
 
@@ -38,5 +38,5 @@ def save_skeleton_bvh(path: Path, motion: Motion, bones: Mapping[str, int], rota
     }
     hierarchy, _ = hierarchy_of(Skeleton(names, old.parents, old.offsets), orders, tips)
     channels = [rotation_channels(order) for order in orders]
-    channels[0][:0] = ["xposition", "yposition", "zposition"]
+    channels[0][:0] = POSITION_CHANNELS
     save_motion(hierarchy, channels, replace(motion, translations=CM_PER_M * motion.translations), path)

@@ -11,7 +11,7 @@ from livetrack.body.human_limits import HEAD_HEIGHTS_M
 from livetrack.formats.logs.plausibility import Tracks, worn
 from livetrack.formats.logs.steadiness import in_other_order
 from livetrack.geometry.axes import ENGINE_AXES, pose_conversion
-from livetrack.geometry.rotations import inverse, rotate, unit_length
+from livetrack.geometry.rotations import directions, inverse, rotate, unit_length
 from livetrack.tracking.roles import BONE_OF_ROLE
 
 Body = dict[str, Floats]  # poses (looks, 7) by role; a hand or foot of unknown side is "hand 1" or "foot 2"
@@ -32,10 +32,6 @@ _WALKING_M_S = 0.4
 
 def _dots(a: Floats, b: Floats) -> Floats:
     return (a * b).sum(axis=-1)
-
-
-def _directions(vectors: Floats) -> Floats:
-    return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9)
 
 
 def _sign(value: float | np.floating, doubtful: float, sure: float) -> float:
@@ -88,7 +84,7 @@ def _posture(tracks: Tracks, body: Body) -> float:
     upper = _at(body, "head") or _at(body, "waist")
     lower = _at(body, "foot", "ankle", "knee") or _at(body, "waist") or _at(body, "hand")
     if upper and lower:
-        rising = np.percentile(_directions(_middle(upper) - _middle(lower))[:, 1], 75)
+        rising = np.percentile(directions(_middle(upper) - _middle(lower))[:, 1], 75)
         points += 2.0 * (rising > (0.8 if _at(body, "foot", "ankle", "knee", "waist") else 0.5))
     return float(points)
 
@@ -103,7 +99,7 @@ def _facing_by_sides(body: Body) -> Floats | None:
     # Limbs swing, so the left is averaged in the frame of a device on the trunk.
     rotations = trunk[0][:, 3:]
     own_left = rotate(inverse(rotations), np.sum(leftward, axis=0)).mean(axis=0)
-    return _directions(np.cross(rotate(rotations, own_left), _UP))
+    return directions(np.cross(rotate(rotations, own_left), _UP))
 
 
 def _facing_by_headset(body: Body) -> Floats | None:
@@ -115,10 +111,10 @@ def _facing_by_headset(body: Body) -> Floats | None:
     if np.median(rotate(rotations, _UP)[:, 1]) < 0.7 or np.median(abs(right[:, 1])) > 0.25:
         return None
     hands = _at(body, "hand", "wrist")
-    across = _directions(hands[0][:, :3] - hands[1][:, :3]) if len(hands) > 1 else right
+    across = directions(hands[0][:, :3] - hands[1][:, :3]) if len(hands) > 1 else right
     if np.percentile(abs(_dots(right, across)), 75) < 0.7:
         return None
-    return _directions(np.cross(_UP, right))
+    return directions(np.cross(_UP, right))
 
 
 def _forwardness(times_s: Floats, body: Body, facing: Floats) -> float:
@@ -143,7 +139,7 @@ def _ahead_of_body(body: Body, facing: Floats) -> float:
     if not below:
         return 0.0
     apart = body["head"][:, :3] - _middle(below)
-    is_upright = _directions(apart)[:, 1] > 0.95
+    is_upright = directions(apart)[:, 1] > 0.95
     return _sign(np.median(_dots(apart, facing)[is_upright]), 0.04, 0.1) if is_upright.any() else 0.0
 
 
@@ -160,7 +156,7 @@ def _outwardness(hand: Floats, shoulders: Floats) -> float:
     """Return the cosine between where a controller points and its arm, when that is straightest."""
     arm = hand[:, :3] - shoulders
     reach_m = np.linalg.norm(arm, axis=1)
-    return float(np.median(_dots(rotate(hand[:, 3:], -_Z), _directions(arm))[reach_m >= np.percentile(reach_m, 75)]))
+    return float(np.median(_dots(rotate(hand[:, 3:], -_Z), directions(arm))[reach_m >= np.percentile(reach_m, 75)]))
 
 
 def likeness(times_s: Floats, tracks: Tracks) -> float:

@@ -16,7 +16,7 @@ from livetrack.formats.logs.options import NAMED_YAWS
 from livetrack.formats.logs.plausibility import Tracks, at_same_moments, worn
 from livetrack.formats.logs.samples import Samples
 from livetrack.formats.logs.scan import Scan
-from livetrack.geometry.rotations import inverse, rotate, unit_length
+from livetrack.geometry.rotations import directions, inverse, rotate, unit_length
 
 _MOST_DEVICES = 20  # more are not one body's
 _LEAST_SCATTER = 0.003  # below which a device is simply steady
@@ -33,8 +33,7 @@ def _scatters(tracks: Tracks) -> Floats:
     scatters = []
     for own in poses:
         apart = poses[..., :3] - own[:, :3]
-        directions = apart / (np.linalg.norm(apart, axis=-1, keepdims=True) + 1e-9)
-        seen = rotate(inverse(unit_length(own[:, 3:])), directions)
+        seen = rotate(inverse(unit_length(own[:, 3:])), directions(apart))
         scatters.append(seen.var(axis=1).sum() / (len(poses) - 1))
     return np.add(scatters, _LEAST_SCATTER)
 

@@ -20,7 +20,6 @@ from livetrack.errors import LivetrackError, explain_file_errors
 from livetrack.formats.take.schema import FILLER_OPCODE, MAGIC, RECORD_HEAD
 from livetrack.limits import LARGEST_RECORD_BYTES
 
-_RECORD_HEAD = struct.Struct(RECORD_HEAD)
 _CHUNK_HEAD = struct.Struct("<16xQII")  # after its two times: the inflated size, the CRC, the compression's name's size
 _DATA_SIZE = struct.Struct("<Q")
 # Where reading can begin again: a chunk, with its sizes and compression; or the end of the data, and then a schema.
@@ -69,9 +68,9 @@ def looks_like_a_take(path: Path) -> bool:
 
 
 def _is_record_head(head: bytes) -> bool:
-    if len(head) < _RECORD_HEAD.size:
+    if len(head) < RECORD_HEAD.size:
         return False
-    opcode, size = _RECORD_HEAD.unpack(head)
+    opcode, size = RECORD_HEAD.unpack(head)
     is_known = Opcode.HEADER <= opcode <= Opcode.DATA_END or opcode >= FILLER_OPCODE
     return is_known and size <= LARGEST_RECORD_BYTES
 
@@ -91,10 +90,10 @@ def _records_in(chunk: bytes) -> Iterator[Record]:
     """Yield the records of an inflated chunk."""
     at = 0
     while at < len(chunk):
-        start = at + _RECORD_HEAD.size
+        start = at + RECORD_HEAD.size
         if not _is_record_head(chunk[at:start]):
             raise _Broken
-        opcode, size = _RECORD_HEAD.unpack_from(chunk, at)
+        opcode, size = RECORD_HEAD.unpack_from(chunk, at)
         at = start + size
         if at > len(chunk):
             raise _Broken
@@ -150,16 +149,16 @@ class _Scan:
             yield Surplus(size)
 
     def _next_record(self) -> tuple[int, bytes]:
-        head = self._file.read(_RECORD_HEAD.size)
+        head = self._file.read(RECORD_HEAD.size)
         if not _is_record_head(head):
             raise _Broken
-        opcode, size = _RECORD_HEAD.unpack(head)
+        opcode, size = RECORD_HEAD.unpack(head)
         if self._file.tell() + size > self._size:
             raise _Broken
         return opcode, self._file.read(size)
 
     def _is_record_next(self) -> bool:
-        head = self._file.read(_RECORD_HEAD.size)
+        head = self._file.read(RECORD_HEAD.size)
         self._file.seek(-len(head), os.SEEK_CUR)
         return _is_record_head(head)
 

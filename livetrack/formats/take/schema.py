@@ -1,5 +1,7 @@
 """What a take holds. docs/formats.md describes it for other programs."""
 
+import struct
+
 FORMAT = "livetrack-take"
 VERSION = 1
 MAGIC = b"\x89MCAP0\r\n"
@@ -15,7 +17,7 @@ RECAP = "/recap"  # the metadata and the calibration in force once more, for a r
 # Their channels are numbered from 1 in this order, which is how a reader knows them when their records are lost.
 TOPICS = (FRAMES, DEVICES, CALIBRATION, EVENTS, COMMANDS, RECAP)
 
-RECORD_HEAD = "<BQ"  # of any MCAP record: the opcode, and the size of the body
+RECORD_HEAD = struct.Struct("<BQ")  # of any MCAP record: the opcode, and the size of the body
 FILLER_OPCODE = 0x80  # the first that MCAP leaves to applications, and that other readers pass over
 
 FRAME_HEAD = "<dI"  # the tick's time and the number of samples, which follow as tracking.frame.SAMPLE

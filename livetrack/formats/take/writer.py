@@ -28,7 +28,6 @@ _LONGEST_CHUNK_S = 0.25
 _LARGEST_CHUNK_BYTES = 64 << 10  # of frames; a larger chunk of still devices could inflate past the reader's limit
 _RECAP_INTERVAL_S = 2.0
 _LEAST_BYTES_A_SECOND = 6000  # so a block of 4 kB touches 0.7 s, and a chunk at each end
-_RECORD_HEAD = struct.Struct(schema.RECORD_HEAD)
 
 
 class _Stream:
@@ -175,7 +174,7 @@ class TakeWriter:
     def _fill_to(self, offset: int) -> None:
         size = offset - self._stream.tell()
         if size > 0:
-            self._stream.write(_RECORD_HEAD.pack(schema.FILLER_OPCODE, size) + bytes(size))
+            self._stream.write(schema.RECORD_HEAD.pack(schema.FILLER_OPCODE, size) + bytes(size))
 
     def _add_json(self, topic: str, document: dict[str, Any]) -> None:
         self._add(topic, json.dumps(document).encode())
