@@ -9,6 +9,7 @@ import numpy as np
 
 from livetrack.animation.retiming import motion_at
 from livetrack.arrays import Floats, Ints
+from livetrack.body.details import DetailMotion
 from livetrack.body.motion import Motion
 from livetrack.geometry.interpolation import straight_through
 from livetrack.progress import Progress, ignore_progress
@@ -25,9 +26,12 @@ class Actor:
 
     motion: Motion  # which holds the skeleton
     curves: Mapping[str, Floats] = field(default_factory=dict)  # by name, a number for each frame
+    details: DetailMotion = field(default_factory=DetailMotion)  # in the humanoid's terms, whatever the skeleton
+    name: str = ""  # of the performer, where there are several
 
     def part(self, frames: slice | Ints) -> "Actor":
-        return Actor(self.motion.part(frames), {name: curve[frames] for name, curve in self.curves.items()})
+        curves = {name: curve[frames] for name, curve in self.curves.items()}
+        return Actor(self.motion.part(frames), curves, self.details.part(frames), self.name)
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +99,8 @@ class Performance:
             Actor(
                 motion_at(actor.motion, places * self.frame_time_s, frame_time_s, progress),
                 {name: np.interp(places, old_places, curve) for name, curve in actor.curves.items()},
+                actor.details.resampled(old_places, places),
+                actor.name,
             )
             for actor in self.actors
         )
@@ -113,4 +119,6 @@ def joined(parts: Sequence[Actor]) -> Actor:
         translations=np.concatenate([part.motion.translations for part in parts]),
         local_rotations=np.concatenate([part.motion.local_rotations for part in parts]),
     )
-    return Actor(motion, {name: np.concatenate([part.curves[name] for part in parts]) for name in parts[0].curves})
+    curves = {name: np.concatenate([part.curves[name] for part in parts]) for name in parts[0].curves}
+    details = DetailMotion.joined((part.details, len(part.motion)) for part in parts)
+    return Actor(motion, curves, details, parts[0].name)

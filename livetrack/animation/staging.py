@@ -9,6 +9,7 @@ from livetrack.animation.filters.settings import Filters
 from livetrack.animation.performance import Performance
 from livetrack.animation.retargeting.retargeter import Retargeter
 from livetrack.arrays import Floats
+from livetrack.body.details import Details
 from livetrack.body.humanoid import OPPOSITE, PARENTS
 from livetrack.body.kinematics import world_poses
 from livetrack.body.motion import Motion
@@ -83,6 +84,10 @@ class Stager:
             things[:, :3] -= travel
         return body, things
 
+    def show_details(self, details: Details) -> Details:
+        """Return fingers, eyes and expressions as they are shown with the body."""
+        return details.mirrored() if self._is_mirrored else details
+
     def show_whole(self, performance: Performance) -> Performance:
         """Return a performance of the humanoid as it is shown. The parts of a long one may be given in turn."""
         if not (self.moves_anything or self._is_recentring_due):
@@ -96,7 +101,9 @@ class Stager:
         poses = np.array(bodies)
         skeleton = self.retargeter.puppet.skeleton if self.retargeter else motion.skeleton
         staged = Motion.rigid(skeleton, poses[:, 0, :3], poses[..., 3:], motion.frame_time_s)
-        return replace(performance.with_motion(staged), props=dict(zip(performance.props, paths, strict=True)))
+        details = performance.actor.details
+        actor = replace(performance.actor, motion=staged, details=details.mirrored() if self._is_mirrored else details)
+        return replace(performance, actors=(actor,), props=dict(zip(performance.props, paths, strict=True)))
 
     def _leap(self) -> None:
         if self.retargeter:  # or its planted feet would resist the move

@@ -55,11 +55,26 @@ class Device:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Channel:
-    """The latest values of something that is no rigid device, such as a hand's fingers or a face."""
+    """The latest fingers, eyes or expressions from one source, as it gave them, and how they are to be shown.
 
-    time: float
+    `values` has a weight for each name of an expression, or a local pose (7) for each name of a finger's or an eye's
+    bone, in the humanoid's axes. Its position may be NaN. Takes store single precision. A source gives the same object
+    again until something in it changes, and never changes one that it has given.
+    """
+
+    time: float  # from which these values are in force, on the frame's clock
     names: tuple[str, ...]
-    values: Floats  # a number, or a row of them, for each name
+    values: Floats
+    device: str = ""  # the serial number of a device whose wearer it belongs to
+    performer: str = ""  # or else whom it belongs to; with neither, the first performer
+    is_mirrored: bool = False  # it is shown with left and right swapped
+    neutral: Floats | None = None  # the values that are shown as rest
+    strength: float = 1.0  # the share of it that is shown, which falls to 0 while its source is silent
+
+    @property
+    def holds_bones(self) -> bool:
+        """Whether it holds bones' poses, rather than expressions' weights."""
+        return self.values.ndim == 2
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -1,0 +1,118 @@
+"""What is captured beside the body and never solved: fingers, eyes and expressions."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from livetrack.arrays import Floats, Ints
+from livetrack.body.face import EYE_BONES, mirrored_name
+from livetrack.body.hands import FINGER_BONES
+from livetrack.geometry.axes import mirrored_poses, mirrored_rotations
+from livetrack.geometry.interpolation import straight_through
+from livetrack.geometry.quaternions import IDENTITY
+
+DETAIL_BONES = FINGER_BONES + EYE_BONES
+
+
+def bone_poses_of(rotations: Floats) -> Floats:
+    """Return the local poses (bones, 7) of fingers or eyes of which only the rotations (bones, 4) are known."""
+    return np.hstack([np.full((len(rotations), 3), np.nan), rotations])
+
+
+class Details(NamedTuple):
+    """One performer's fingers, eyes and expressions at one instant. Whatever is not named is at rest."""
+
+    bones: tuple[str, ...] = ()  # some of DETAIL_BONES
+    local_poses: Floats = np.zeros((0, 7))  # a position is NaN unless its source gave one, which VMC sends on
+    expressions: tuple[str, ...] = ()
+    weights: Floats = np.zeros(0)
+
+    @property
+    def has_fingers(self) -> bool:
+        return any(bone not in EYE_BONES for bone in self.bones)
+
+    def rotations_of(self, bones: tuple[str, ...]) -> Floats:
+        """Return the local rotations (bones, 4) of these, such as FINGER_BONES."""
+        rows = {bone: row for row, bone in enumerate(self.bones)}
+        return np.vstack([self.local_poses[:, 3:], IDENTITY])[[rows.get(bone, -1) for bone in bones]]
+
+    def mirrored(self) -> "Details":
+        return Details(
+            tuple(map(mirrored_name, self.bones)),
+            mirrored_poses(self.local_poses),
+            tuple(map(mirrored_name, self.expressions)),
+            self.weights,
+        )
+
+
+NO_DETAILS = Details()
+
+
+@dataclass(frozen=True, eq=False)
+class DetailMotion:
+    """One actor's fingers, eyes and expressions in each frame. It names only what was captured."""
+
+    rotations: Mapping[str, Floats] = field(default_factory=dict)  # local (frames, 4), for some of DETAIL_BONES
+    expressions: Mapping[str, Floats] = field(default_factory=dict)  # a weight for each frame
+
+    @classmethod
+    def joined(cls, parts: Iterable[tuple["DetailMotion", int]]) -> Self:
+        """Return parts, each with its number of frames, end to end. What one of them lacks is at rest in it."""
+        parts = list(parts)
+        bones = dict.fromkeys(bone for part, _ in parts for bone in part.rotations)
+        names = dict.fromkeys(name for part, _ in parts for name in part.expressions)
+        return cls(
+            {bone: np.concatenate([part._rotations_of(bone, count) for part, count in parts]) for bone in bones},
+            {
+                name: np.concatenate([part.expressions.get(name, np.zeros(count)) for part, count in parts])
+                for name in names
+            },
+        )
+
+    def __bool__(self) -> bool:
+        return bool(self.rotations or self.expressions)
+
+    @property
+    def has_fingers(self) -> bool:
+        return any(bone in self.rotations for bone in FINGER_BONES)
+
+    @property
+    def has_eyes(self) -> bool:
+        return any(bone in self.rotations for bone in EYE_BONES)
+
+    def rotations_of(self, bones: tuple[str, ...], frame_count: int) -> Floats:
+        """Return the local rotations (frames, bones, 4) of these, such as FINGER_BONES."""
+        return np.stack([self._rotations_of(bone, frame_count) for bone in bones], axis=1)
+
+    def at(self, frame: int) -> Details:
+        rotations = np.reshape([each[frame] for each in self.rotations.values()], (-1, 4))
+        weights = np.array([each[frame] for each in self.expressions.values()])
+        return Details(tuple(self.rotations), bone_poses_of(rotations), tuple(self.expressions), weights)
+
+    def part(self, frames: slice | Ints) -> "DetailMotion":
+        return DetailMotion(
+            {bone: rotations[frames] for bone, rotations in self.rotations.items()},
+            {name: weights[frames] for name, weights in self.expressions.items()},
+        )
+
+    def resampled(self, times: Floats, wanted_times: Floats) -> "DetailMotion":
+        """Return these frames, which are at `times`, at other times. They are held beyond their ends."""
+        nowhere = np.zeros((len(times), 3))
+        return DetailMotion(
+            {
+                bone: straight_through(times, np.hstack([nowhere, rotations]), wanted_times)[:, 3:]
+                for bone, rotations in self.rotations.items()
+            },
+            {name: np.interp(wanted_times, times, weights) for name, weights in self.expressions.items()},
+        )
+
+    def mirrored(self) -> "DetailMotion":
+        return DetailMotion(
+            {mirrored_name(bone): mirrored_rotations(rotations) for bone, rotations in self.rotations.items()},
+            {mirrored_name(name): weights for name, weights in self.expressions.items()},
+        )
+
+    def _rotations_of(self, bone: str, frame_count: int) -> Floats:
+        return self.rotations[bone] if bone in self.rotations else np.tile(IDENTITY, (frame_count, 1))
