@@ -5,6 +5,7 @@ import math
 from livetrack.errors import LivetrackError
 
 MOST_DEVICES = 256
+MOST_PERFORMERS = 4
 MOST_JOINTS = 2000
 DEEPEST_NESTING = 200
 MOST_JOINT_FRAMES = 50_000_000  # ten hours of the humanoid at 60 frames a second

@@ -24,8 +24,6 @@ from livetrack.pipeline.pipeline import PerformerPipeline
 from livetrack.progress import Say
 from livetrack.tracking.shifts import NO_MEND, Mend
 
-_KEY = "mend"
-
 
 def calibration_for(
     recording: Recording, given: Path | None, recalibrate: bool, say: Say, person: Person
@@ -64,17 +62,22 @@ def _first_pose_s(recording: Recording, person: Person) -> float:
     return next((step.frame.time for step in map(pipeline.step, recording.frames()) if step.calibration), -math.inf)
 
 
-def mend_notes(mend: Mend) -> dict[str, str]:
-    """Return the metadata that notes the mend in force at a take's first frame, if there is one."""
+def _key(performer: str) -> str:
+    return f"mend {performer}" if performer else "mend"
+
+
+def mend_notes(mend: Mend, performer: str = "") -> dict[str, str]:
+    """Return the metadata that notes the mend in force at a take's first frame. Several performers have one each."""
     if mend == NO_MEND:
         return {}
-    return {_KEY: json.dumps({family: [*move.translation, move.yaw_rad] for family, move in mend._asdict().items()})}
+    moves = {family: [*move.translation, move.yaw_rad] for family, move in mend._asdict().items()}
+    return {_key(performer): json.dumps(moves)}
 
 
-def noted_mend(about: Mapping[str, str]) -> Mend:
+def noted_mend(about: Mapping[str, str], performer: str = "") -> Mend:
     """Return the mend that a take's metadata notes. One that makes no sense is as good as none."""
     with suppress(KeyError, TypeError, ValueError, OverflowError, RecursionError):
-        document = json.loads(about[_KEY])
+        document = json.loads(about[_key(performer)])
         return Mend(*(_move(document[family]) for family in Mend._fields))
     return NO_MEND
 

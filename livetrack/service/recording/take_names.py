@@ -7,11 +7,10 @@ from itertools import count
 from pathlib import Path
 
 from livetrack.errors import LivetrackError
-from livetrack.formats.file_names import WINDOWS_DEVICE, is_part_of_a_word
+from livetrack.formats.file_names import is_plain_name
 from livetrack.formats.files import check_output
 from livetrack.service.settings import RunSettings
 
-_NAME = re.compile(r"[a_]([a_ .()+-]{0,78}[a_)])?")  # where "a" stands for any part of a word
 _NUMBERED = re.compile(r"-(\d{3,6})\.(mcap|bvh)", re.IGNORECASE)
 _LONGEST_BYTES = 240  # which leaves room for a number and a suffix in a file's name
 
@@ -35,8 +34,7 @@ def check_names_are_free(settings: RunSettings) -> None:
 
 
 def check_take_name(name: str) -> None:
-    outline = "".join("a" if is_part_of_a_word(character) else character for character in name)
-    if not _NAME.fullmatch(outline) or WINDOWS_DEVICE.fullmatch(name) or len(name.encode()) > _LONGEST_BYTES:
+    if not is_plain_name(name, _LONGEST_BYTES):
         raise LivetrackError(
             f"{name[:100]!r} cannot name a take. Use up to 80 letters, digits, spaces and -_.()+, with a letter or "
             "digit at each end, no folder, and none of Windows' reserved names, such as CON."
