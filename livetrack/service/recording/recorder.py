@@ -4,14 +4,13 @@ from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
 
-from livetrack.animation.staging import Stager, Staging
 from livetrack.calibration.calibration import Calibration
 from livetrack.errors import explain_file_errors
-from livetrack.formats.bvh.writer import BvhWriter
 from livetrack.formats.take.writer import TakeWriter
 from livetrack.outputs.tick import Tick
 from livetrack.progress import Say
 from livetrack.service.control.commands import Command
+from livetrack.service.recording.bvh_output import BvhOutput
 from livetrack.service.recording.disk import DiskThread
 from livetrack.service.recording.live_file import LiveFile
 from livetrack.service.recording.take_names import take_paths
@@ -59,68 +58,13 @@ class _RawOutput:
             self._writer.add_calibration(calibration)
 
 
-class _BvhOutput:
-    """It has one skeleton, so ticks that were solved while a body fit was on its way wait to see what it finds."""
-
-    def __init__(self, file: LiveFile, first: Tick, settings: RunSettings) -> None:
-        self.file = file
-        self._fps = settings.fps
-        self._rotation_order = settings.rotation_order
-        self._origin_time = first.frame.time  # so that the rows fall where `solve` would put them
-        self._stager = Stager(Staging(recentre=settings.recentre, in_place=settings.in_place))
-        self._writer: BvhWriter | None = None
-        self._provisional: list[Tick] = []
-
-    def write(self, item: Item) -> None:
-        if not (isinstance(item, Tick) and item.lead.step.solution):
-            return
-        if item.lead.is_provisional and not self._writer:
-            self._provisional.append(item)
-            return
-        self._add_provisional(item)
-        self._add(item)
-
-    def flush(self) -> None:
-        if self._writer:
-            self._writer.flush()
-
-    def close(self) -> None:
-        if self._provisional:
-            self._add_provisional(self._provisional[-1])
-        if self._writer:
-            self._writer.close()
-
-    def summary(self) -> str:
-        if not self._writer:
-            return f"Did not write {self.file.path}: there was no calibration."
-        return f"Wrote {self.file.path}: {self._writer.frame_count} frames at {self._fps:g} a second."
-
-    def _add_provisional(self, latest: Tick) -> None:
-        """Write the waiting ticks that have the latest one's calibration, and drop the others."""
-        for tick in self._provisional:
-            if tick.lead.step.calibration is latest.lead.step.calibration:
-                self._add(tick)
-        self._provisional.clear()
-
-    def _add(self, tick: Tick) -> None:
-        step = tick.lead.step
-        assert step.solution and step.calibration
-        if not self._writer:
-            self._writer = BvhWriter(
-                self.file, step.calibration.body, self._fps, self._origin_time, self._rotation_order
-            )
-            self._stager.follow(tick.status.desk.filters)  # only here, or the body could leap within the take
-        local_poses, _ = self._stager.show(step.solution.time, step.solution.local_poses)
-        self._writer.add(step.solution.time, local_poses)
-
-
 class Recorder:
     def __init__(self, stem: Path, first: Tick, settings: RunSettings, notes: Mapping[str, str], say: Say) -> None:
         """Open the files of a take that begins with this tick, which is still to be put. `notes` are metadata."""
         raw_path, bvh_path = take_paths(stem)
-        self._outputs: list[_RawOutput | _BvhOutput] = [
+        self._outputs: list[_RawOutput | BvhOutput] = [
             _RawOutput(LiveFile(raw_path, say), first, settings, notes),
-            _BvhOutput(LiveFile(bvh_path, say), first, settings),
+            BvhOutput(LiveFile(bvh_path, say), first, settings),
         ]
         self._threads = [DiskThread[Item](output.file.path, output, say) for output in self._outputs]
         self._flushed_at_s = 0.0

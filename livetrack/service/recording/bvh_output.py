@@ -1,0 +1,68 @@
+"""One performer's live BVH."""
+
+from livetrack.animation.staging import Stager, Staging
+from livetrack.formats.bvh.writer import BvhWriter
+from livetrack.outputs.tick import PerformerResult, Tick
+from livetrack.service.recording.live_file import LiveFile
+from livetrack.service.settings import RunSettings
+
+
+class BvhOutput:
+    """It has one skeleton, so ticks that were solved while a body fit was on its way wait to see what it finds."""
+
+    def __init__(self, file: LiveFile, first: Tick, settings: RunSettings, performer: int = 0) -> None:
+        """`performer` is an index into each tick's performers."""
+        self.file = file
+        self._performer = performer
+        self._fps = settings.fps
+        self._rotation_order = settings.rotation_order
+        self._origin_time = first.frame.time  # so that the rows fall where `solve` would put them
+        self._stager = Stager(Staging(recentre=settings.recentre, in_place=settings.in_place))
+        self._writer: BvhWriter | None = None
+        self._provisional: list[Tick] = []
+
+    def write(self, item: object) -> None:
+        """Take the next thing that the take holds. Only ticks in which the performer was solved matter here."""
+        if not (isinstance(item, Tick) and self._result_in(item).step.solution):
+            return
+        if self._result_in(item).is_provisional and not self._writer:
+            self._provisional.append(item)
+            return
+        self._add_provisional(item)
+        self._add(item)
+
+    def flush(self) -> None:
+        if self._writer:
+            self._writer.flush()
+
+    def close(self) -> None:
+        if self._provisional:
+            self._add_provisional(self._provisional[-1])
+        if self._writer:
+            self._writer.close()
+
+    def summary(self) -> str:
+        if not self._writer:
+            return f"Did not write {self.file.path}: there was no calibration."
+        return f"Wrote {self.file.path}: {self._writer.frame_count} frames at {self._fps:g} a second."
+
+    def _result_in(self, tick: Tick) -> PerformerResult:
+        return tick.performers[self._performer]
+
+    def _add_provisional(self, latest: Tick) -> None:
+        """Write the waiting ticks that have the latest one's calibration, and drop the others."""
+        for tick in self._provisional:
+            if self._result_in(tick).step.calibration is self._result_in(latest).step.calibration:
+                self._add(tick)
+        self._provisional.clear()
+
+    def _add(self, tick: Tick) -> None:
+        step = self._result_in(tick).step
+        assert step.solution and step.calibration
+        if not self._writer:
+            self._writer = BvhWriter(
+                self.file, step.calibration.body, self._fps, self._origin_time, self._rotation_order
+            )
+            self._stager.follow(tick.status.desk.filters)  # only here, or the body could leap within the take
+        local_poses, _ = self._stager.show(step.solution.time, step.solution.local_poses)
+        self._writer.add(step.solution.time, local_poses)
