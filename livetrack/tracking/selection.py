@@ -1,11 +1,15 @@
-"""What the user says about a source's devices: which to use, and in which roles."""
+"""Which of a source's devices to use, whose they are, and in which roles."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
-from livetrack.tracking.frame import Device, Frame
+import numpy as np
+
+from livetrack.tracking.frame import SAMPLE, Channel, Device, Frame
 from livetrack.tracking.grips import BARE_HAND, grip_of
 from livetrack.tracking.roles import PROP
+
+_SAMPLE_AS_BYTES = np.dtype((np.void, SAMPLE.itemsize))  # NumPy copies records field by field, which a tick feels
 
 
 class DeviceChoice:
@@ -27,6 +31,46 @@ class DeviceChoice:
         if len(self._kept) == len(frame.devices):
             return frame
         return frame.with_samples(frame.samples[self._slots], self._kept)
+
+
+class PerformerChoice:
+    """Keeps only the devices and channels of one of several performers. With no serial numbers it keeps no device.
+
+    A channel belongs to whoever has its `device`, else to its `performer`, else to the first. Hand tracking has serial
+    numbers of its own, which come and go: it belongs to whoever has the headset.
+    """
+
+    def __init__(self, name: str, serials: Collection[str], *, is_first: bool) -> None:
+        self._name = name.casefold()
+        self._serials = frozenset(serials)
+        self._is_first = is_first
+        self._given: tuple[Device, ...] | None = None
+        self._kept: tuple[Device, ...] = ()
+        self._kept_serials = self._serials
+        self._slots = np.zeros(0, int)
+
+    def __call__(self, frame: Frame) -> Frame:
+        if frame.devices is not self._given:
+            self._follow(frame.devices)
+        samples = frame.samples.view(_SAMPLE_AS_BYTES).take(self._slots).view(SAMPLE)
+        channels = {key: channel for key, channel in frame.channels.items() if self._owns(channel)}
+        return Frame(frame.time, self._kept, samples, channels)
+
+    def _follow(self, devices: tuple[Device, ...]) -> None:
+        self._given = devices
+        self._kept_serials = self._serials
+        if any(device.kind == "headset" and device.serial in self._serials for device in devices):
+            self._kept_serials |= {device.serial for device in devices if grip_of(device) == BARE_HAND}
+        slots = [slot for slot, device in enumerate(devices) if device.serial in self._kept_serials]
+        self._slots = np.array(slots, int)
+        kept = tuple(devices[slot] for slot in slots)
+        if kept != self._kept:  # a change in someone else's devices must not show
+            self._kept = kept
+
+    def _owns(self, channel: Channel) -> bool:
+        if channel.device:
+            return channel.device in self._kept_serials
+        return channel.performer.casefold() == self._name if channel.performer else self._is_first
 
 
 class RoleOverride:
