@@ -35,6 +35,12 @@ class AvatarFile:
         """All that a command tells the user of the file."""
         return [*self.guesses, *self.warnings]
 
+    @property
+    def expressions(self) -> tuple[str, ...]:
+        """The names of the expressions that it has: a VRM's own, or else those of its morph targets."""
+        own = self.gltf.expressions if self.gltf else {}
+        return tuple(name for name in own if own[name].is_declared) or tuple(own)
+
     def save_bvh(self, path: Path, motion: Motion, rotation_order: str | None = None) -> None:
         """Write a motion of the avatar's skeleton: in a BVH's own hierarchy, and otherwise in centimetres."""
         if self.bvh:

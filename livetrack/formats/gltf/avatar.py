@@ -15,6 +15,7 @@ from livetrack.body.rigs.rig import Hints, Rig, find_rig
 from livetrack.body.skeleton import Skeleton
 from livetrack.errors import LivetrackError
 from livetrack.formats.gltf.glb import Glb
+from livetrack.formats.gltf.morphs import Expression, read_expressions
 from livetrack.formats.gltf.nodes import Nodes, local_matrix
 from livetrack.formats.joint_names import as_the_rig_spells, renaming_warnings
 from livetrack.geometry.rotations import from_matrix, inverse, multiply, rotate
@@ -45,6 +46,7 @@ class GltfAvatar:
     vrm_version: int | None
     rig: Rig
     hints: Hints  # the user's, with what the file says where they are silent
+    expressions: dict[str, Expression]
     warnings: list[str]
 
     @property
@@ -135,6 +137,14 @@ def _first_body(nodes: Nodes, tops: list[int], hints: Hints) -> tuple[list[int],
         raise
 
 
+def _expressions(glb: Glb, path: Path, version: int | None) -> tuple[dict[str, Expression], list[str]]:
+    """Return an avatar's expressions, or none and a warning if they are broken, since its body is still of use."""
+    try:
+        return read_expressions(glb.document, version), []
+    except (KeyError, IndexError, TypeError, ValueError, AttributeError) as error:
+        return {}, [f"The expressions of {path} are broken ({error!r}), so its face stays still. Export it again."]
+
+
 def _gltf_avatar(glb: Glb, path: Path, hints: Hints) -> GltfAvatar:
     nodes = Nodes(glb.document)
     version, human = _human_bones(glb.document)
@@ -154,6 +164,8 @@ def _gltf_avatar(glb: Glb, path: Path, hints: Hints) -> GltfAvatar:
     rest = nodes.at_rest(body)
     if human:
         rig = _with_rest_as_tpose(rig, rest.skeleton)
+    expressions, warnings = _expressions(glb, path, version)
+    warnings += renaming_warnings(path, [nodes.given_names[node] for node in body], rest.skeleton.names)
     return GltfAvatar(
         glb=glb,
         avatar=avatar_of_rig(rest, rig, floor_y=0.0),
@@ -163,7 +175,8 @@ def _gltf_avatar(glb: Glb, path: Path, hints: Hints) -> GltfAvatar:
         vrm_version=version,
         rig=rig,
         hints=hints,
-        warnings=renaming_warnings(path, [nodes.given_names[node] for node in body], rest.skeleton.names),
+        expressions=expressions,
+        warnings=warnings,
     )
 
 

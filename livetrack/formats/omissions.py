@@ -1,0 +1,60 @@
+"""Telling the user what a file leaves out of a performance."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+from livetrack.body.details import DetailMotion, Details
+from livetrack.body.face import EYE_BONES
+from livetrack.printable import listed, printable
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Omissions:
+    """What a format, or an avatar, has no place for."""
+
+    fingers: bool = False
+    eyes: bool = False
+    expressions: Sequence[str] = ()
+    props: Sequence[str] = ()
+    performers: Sequence[str] = ()  # the others, where it holds one
+    marker_count: int = 0
+    timecode: bool = False
+
+    @classmethod
+    def of_face(cls, details: DetailMotion | Details) -> Self:
+        """Return the omissions of a file that holds fingers and no face, as BVH does."""
+        bones = details.bones if isinstance(details, Details) else details.rotations
+        return cls(eyes=any(bone in bones for bone in EYE_BONES), expressions=tuple(details.expressions))
+
+    def notices(self, path: Path, cause: str, remedy: str = "") -> list[str]:
+        """Return the line to tell when `path` is written, if there is one. `cause` is "BVH", or an avatar's name.
+
+        Every take has a timecode, so that is named only along with something else.
+        """
+        if not replace(self, timecode=False)._items():
+            return []
+        *others, last = self._items()
+        items = f"{', '.join(others)} and {last}" if others else last
+        return [printable(f"{path} leaves out {items}, for which {cause} has no place. {remedy}".rstrip())]
+
+    def _items(self) -> list[str]:
+        named = {"expression": self.expressions, "prop": self.props, "other performer": self.performers}
+        items = [name for name, is_lost in (("the fingers", self.fingers), ("the eyes", self.eyes)) if is_lost]
+        items += [f"{_counted(len(names), noun)} ({listed(names)})" for noun, names in named.items() if names]
+        if self.marker_count:
+            items.append(_counted(self.marker_count, "marker"))
+        if self.timecode:
+            items.append("the timecode")
+        return items
+
+    def bvh_notices(self, path: Path) -> list[str]:
+        """Return the line to tell when a BVH is written without these."""
+        has_face = self.eyes or self.expressions
+        remedy = "livetrack retarget writes the face as .vrma, .glb or .csv." if has_face else ""
+        return self.notices(path, "BVH", remedy)
