@@ -8,8 +8,8 @@ from livetrack.formats.bvh.humanoid_clip import read_humanoid_clip
 from livetrack.formats.documents.layout_toml import load_layout
 from livetrack.formats.documents.mapping_toml import load_mapping
 from livetrack.plugins import Parameter
-from livetrack.simulation.demo import perform
 from livetrack.simulation.lead_in import after_pose
+from livetrack.simulation.troupe import STATURES_M, troupe_frames
 from livetrack_drivers.playback import Loop, Playback, Speed
 
 LayoutName = Annotated[str, Parameter("3, 5, 6, 10, 11, gait or a layout file")]
@@ -38,8 +38,15 @@ def open_clip(
     )
 
 
-def open_demo(*, layout: LayoutName = "6", speed: Speed = 1.0, loop: Loop = False) -> Playback:
+def open_demo(
+    *,
+    layout: LayoutName = "6",
+    performers: Annotated[int, Parameter("how many, side by side", "", 1, len(STATURES_M))] = 1,
+    details: Annotated[bool, Parameter("move their fingers, eyes and faces")] = False,
+    speed: Speed = 1.0,
+    loop: Loop = False,
+) -> Playback:
     """The demo's performer. Its calibration is withheld, so the service has to find the T-pose as it would live."""
     worn = load_layout(layout)
-    frames = worn.frames(perform())
+    frames = troupe_frames(worn, performers, details)
     return Playback(lambda: frames, None, (), speed, loop, worn.models)

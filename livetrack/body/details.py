@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -10,8 +11,9 @@ from livetrack.arrays import Floats, Ints
 from livetrack.body.face import EYE_BONES, mirrored_name
 from livetrack.body.hands import FINGER_BONES
 from livetrack.geometry.axes import mirrored_poses, mirrored_rotations
-from livetrack.geometry.interpolation import straight_through
+from livetrack.geometry.interpolation import poses_between, straight_through
 from livetrack.geometry.quaternions import IDENTITY
+from livetrack.geometry.rotations import unit_length
 
 DETAIL_BONES = FINGER_BONES + EYE_BONES
 
@@ -38,6 +40,11 @@ class Details(NamedTuple):
         rows = {bone: row for row, bone in enumerate(self.bones)}
         return np.vstack([self.local_poses[:, 3:], IDENTITY])[[rows.get(bone, -1) for bone in bones]]
 
+    def weights_of(self, expressions: tuple[str, ...]) -> Floats:
+        """Return the weights of these, spelt as they are here."""
+        known = dict(zip(self.expressions, self.weights.tolist(), strict=True))
+        return np.array([known.get(name, 0.0) for name in expressions])
+
     def mirrored(self) -> "Details":
         return Details(
             tuple(map(mirrored_name, self.bones)),
@@ -50,12 +57,36 @@ class Details(NamedTuple):
 NO_DETAILS = Details()
 
 
+def details_between(start: Details, end: Details, share: float) -> Details:
+    """Return the details this share of the way from `start` to `end`, under the names that `end` has."""
+    if share >= 1.0 or start is end:
+        return end
+    if share <= 0.0:
+        return start
+    start_poses = start.local_poses if start.bones == end.bones else bone_poses_of(start.rotations_of(end.bones))
+    start_weights = start.weights if start.expressions == end.expressions else start.weights_of(end.expressions)
+    weights = start_weights + share * (end.weights - start_weights)
+    return Details(end.bones, poses_between(start_poses, end.local_poses, share), end.expressions, weights)
+
+
 @dataclass(frozen=True, eq=False)
 class DetailMotion:
     """One actor's fingers, eyes and expressions in each frame. It names only what was captured."""
 
     rotations: Mapping[str, Floats] = field(default_factory=dict)  # local (frames, 4), for some of DETAIL_BONES
     expressions: Mapping[str, Floats] = field(default_factory=dict)  # a weight for each frame
+
+    @classmethod
+    def of(cls, frames: Iterable[Details]) -> Self:
+        """Return the motion that has these details in its frames."""
+        parts = []
+        for (bones, expressions), group in groupby(frames, lambda details: (details.bones, details.expressions)):
+            alike = list(group)
+            rotations = np.stack([details.local_poses[:, 3:] for details in alike], axis=1)
+            weights = np.stack([details.weights for details in alike], axis=1)
+            by_bone = dict(zip(bones, unit_length(rotations), strict=True))
+            parts.append((cls(by_bone, dict(zip(expressions, weights, strict=True))), len(alike)))
+        return cls.joined(parts)
 
     @classmethod
     def joined(cls, parts: Iterable[tuple["DetailMotion", int]]) -> Self:

@@ -20,7 +20,7 @@ from livetrack.formats.take.damage import Damage
 from livetrack.formats.take.reader import TakeReader, read_opening
 from livetrack.printable import printable
 from livetrack.progress import Progress, ignore_progress
-from livetrack.tracking.frame import Frame
+from livetrack.tracking.frame import Channel, Frame
 from livetrack.tracking.selection import RoleOverride
 
 
@@ -37,6 +37,7 @@ class Provenance:
     events: list[tuple[float, str]] = field(default_factory=list)  # on the frames' clock
     finished: bool = True  # False for a take that was cut short or damaged
     damage: Damage | None = None  # what a take lacks, if it is not whole
+    channels: Mapping[str, Channel] = field(default_factory=dict)  # every one that a take has, as it last was
 
 
 def _provenance_of(take: TakeReader) -> Provenance:
@@ -50,6 +51,7 @@ def _provenance_of(take: TakeReader) -> Provenance:
         events=take.events,
         finished=take.finished,
         damage=take.damage,
+        channels=take.channels,
     )
 
 

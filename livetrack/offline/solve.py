@@ -56,7 +56,8 @@ def steps(frames: Iterable[Frame], calibration: Calibration, options: SolveOptio
 
 def _actor(live: LiveRows, calibration: Calibration) -> Actor:
     tracked = (live.trusted & ~live.in_gap[:, None]).astype(float)
-    return Actor(live.motion, dict(zip(map(tracked_curve, calibration.mounts), tracked.T, strict=True)))
+    curves = dict(zip(map(tracked_curve, calibration.mounts), tracked.T, strict=True))
+    return Actor(live.motion, curves, live.details)
 
 
 def performance_in_parts(

@@ -3,16 +3,19 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
 from livetrack.arrays import Bools, Floats
+from livetrack.body.details import NO_DETAILS, DetailMotion, Details, details_between
 from livetrack.body.motion import Motion
 from livetrack.body.skeleton import Skeleton
 from livetrack.geometry.quaternions import IDENTITY
 from livetrack.geometry.resampling import Resampler
 from livetrack.geometry.rotations import unit_length
 from livetrack.pipeline.result import StepResult
+from livetrack.tracking.channels import details_in
 from livetrack.tracking.faults import Gap
 
 # A row between a known pose and this one is unknown too.
@@ -39,6 +42,7 @@ class LiveRows:
     motion: Motion
     device_poses: Floats  # (rows, mounts, 7), in the body's space; NaN positions where a device is not trusted
     in_gap: Bools  # whether each row falls where the recording has no frames
+    details: DetailMotion
 
     @property
     def trusted(self) -> Bools:
@@ -54,11 +58,20 @@ def _poses_in(result: StepResult) -> Floats:
     return np.concatenate([result.solution.local_poses, devices[slots]])
 
 
-def _rows(results: Iterable[StepResult], grid: Grid) -> Iterator[tuple[Floats, bool]]:
-    """Give each row's poses, and whether it is in a gap."""
+class _Row(NamedTuple):
+    poses: Floats
+    is_in_gap: bool
+    details: Details
+
+
+def _rows(results: Iterable[StepResult], grid: Grid) -> Iterator[_Row]:
     resampler = None
-    for result in results:
-        poses = _poses_in(result)
+    details = NO_DETAILS
+    for number, result in enumerate(results):
+        # The step's number is resampled as one more position, and so tells how far a row is from the last step.
+        poses = np.concatenate([_poses_in(result), [(number, 0.0, 0.0, *IDENTITY)]])
+        last_details = details
+        details = details_in(result.frame.channels)
         rows = []
         if resampler is None:
             origin_time = result.frame.time - grid.early_s
@@ -67,10 +80,11 @@ def _rows(results: Iterable[StepResult], grid: Grid) -> Iterator[tuple[Floats, b
         rows += resampler.add(result.frame.time, poses)
         follows_a_gap = any(isinstance(event, Gap) for event in result.events)
         for row in rows:
-            yield row, follows_a_gap and row is not poses
+            share = row[-1, 0] - (number - 1)
+            yield _Row(row[:-1], follows_a_gap and row is not poses, details_between(last_details, details, share))
     if resampler:
         for row in resampler.finish(grid.rows_per_frame):
-            yield row, False
+            yield _Row(row[:-1], False, details)
 
 
 def on_grid(
@@ -79,8 +93,9 @@ def on_grid(
     """Give the rows from the first step's time to the frame nearest the last's: all together, or so many at a time."""
     rows = _rows(results, grid)
     while batch := list(islice(rows, most_rows)):
-        poses = np.array([row for row, _ in batch])
+        poses = np.array([row.poses for row in batch])
         poses[..., 3:] = unit_length(poses[..., 3:])
         bones, devices = np.split(poses, [len(body.names)], axis=1)
         motion = Motion.rigid(body, bones[:, 0, :3], bones[..., 3:].copy(), 1.0 / grid.rate_hz)
-        yield LiveRows(motion, devices.copy(), np.array([in_gap for _, in_gap in batch]))
+        in_gap = np.array([row.is_in_gap for row in batch])
+        yield LiveRows(motion, devices.copy(), in_gap, DetailMotion.of([row.details for row in batch]))

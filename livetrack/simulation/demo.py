@@ -56,7 +56,7 @@ def _ramp(times: Floats, start_s: float, end_s: float) -> Floats:
     return x**3 * (10.0 - 15.0 * x + 6.0 * x**2)
 
 
-def _spell(times: Floats, start_s: float, end_s: float, fade_s: float) -> Floats:
+def spell(times: Floats, start_s: float, end_s: float, fade_s: float) -> Floats:
     """Fade from 0 to 1 after `start_s`, and back to 0 by `end_s`."""
     return _ramp(times, start_s, start_s + fade_s) - _ramp(times, end_s - fade_s, end_s)
 
@@ -80,7 +80,7 @@ def _footwork(times: Floats, first_step: int) -> _Footwork:
         start_s = _WALK_START_S + step * _STEP_S
         footprint = math.tau * min((step + 1) / (_STEPS - 1), 1.0)
         heading += (footprint - reached) * _ramp(times, start_s, start_s + _STEP_S)
-        lift_m += _FOOT_LIFT_M * _spell(times, start_s, start_s + _STEP_S, fade_s=0.5 * _STEP_S)
+        lift_m += _FOOT_LIFT_M * spell(times, start_s, start_s + _STEP_S, fade_s=0.5 * _STEP_S)
         reached = footprint
     return _Footwork(heading, lift_m)
 
@@ -94,10 +94,10 @@ def _choreography(rate_hz: float) -> _Choreography:
         feet={LEFT_LEG: left, RIGHT_LEG: right},
         heading=gaussian_filter1d((left.heading + right.heading) / 2.0, _HEADING_SMOOTHING_S * rate_hz, mode="nearest"),
         stride=gaussian_filter1d(left.heading - right.heading, _STRIDE_SMOOTHING_S * rate_hz),
-        at_ease=_spell(times, start_s=1.2, end_s=DURATION_S - 0.1, fade_s=0.8),
-        walking=_spell(times, start_s=1.5, end_s=9.0, fade_s=0.6),
-        squatting=_spell(times, start_s=9.0, end_s=11.4, fade_s=1.1),
-        waving=_spell(times, start_s=11.5, end_s=14.2, fade_s=0.6),
+        at_ease=spell(times, start_s=1.2, end_s=DURATION_S - 0.1, fade_s=0.8),
+        walking=spell(times, start_s=1.5, end_s=9.0, fade_s=0.6),
+        squatting=spell(times, start_s=9.0, end_s=11.4, fade_s=1.1),
+        waving=spell(times, start_s=11.5, end_s=14.2, fade_s=0.6),
     )
 
 

@@ -3,6 +3,7 @@
 import math
 import zlib
 from bisect import bisect_right
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import groupby
@@ -17,7 +18,7 @@ from livetrack.plugins import configured
 from livetrack.progress import Say
 from livetrack.simulation.models import Model, Stage
 from livetrack.simulation.virtualizer import LONGEST_GAP_S, ZERO, Sample, Virtualizer
-from livetrack.tracking.frame import SAMPLE, Device, Frame, Status
+from livetrack.tracking.frame import SAMPLE, Channel, Device, Frame, Status
 
 _Row = tuple[float, tuple[float, ...], tuple[float, ...], float, int]  # a record of SAMPLE
 
@@ -81,6 +82,7 @@ class VirtualStream:
         self._names: set[str] = set()
         self._devices: tuple[Device, ...] = ()
         self._first_time = math.inf
+        self._recent_channels: deque[tuple[float, Mapping[str, Channel]]] = deque()  # of the frames, with their times
 
     def poll(self, frame: Frame) -> Frame:
         """Each device's latest sample at the frame's time, as a live loop sees them."""
@@ -98,20 +100,21 @@ class VirtualStream:
         for row_time, group in groupby(self._rows_in_order(frames), itemgetter(0)):
             together = {serial: row for _, serial, row in group}
             if pending & together.keys() and time >= self._first_time:
-                yield Frame(time, devices, self._samples(devices, time))
+                yield Frame(time, devices, self._samples(devices, time), self._channels_at(time))
                 pending.clear()
             self._latest |= together
             time = max(time, row_time)
             devices = self._devices
             pending.update(together)
         if pending:
-            yield Frame(time, devices, self._samples(devices, time))
+            yield Frame(time, devices, self._samples(devices, time), self._channels_at(time))
 
     def _rows_in_order(self, frames: Iterable[Frame]) -> Iterator[tuple[float, str, _Row]]:
         """A row waits until no device that is still heard can give an earlier one."""
         waiting: list[tuple[float, str, _Row]] = []
         for frame in frames:
             self._devices = frame.devices
+            self._recent_channels.append((frame.time, frame.channels))
             times = frame.samples["time"]
             self._first_time = min(self._first_time, frame.time)
             waiting = sorted(waiting + self._new_rows(frame), key=itemgetter(0))
@@ -154,6 +157,13 @@ class VirtualStream:
         self._names |= {device.serial, device.role}
         self._chains[device.serial] = _Chain(self._model.stages_for(device), device.serial, self._seed)
         return self._chains[device.serial]
+
+    def _channels_at(self, time: float) -> Mapping[str, Channel]:
+        """Return the channels that were in force at a time, and forget the earlier ones. No model acts on them."""
+        recent = self._recent_channels
+        while len(recent) > 1 and recent[1][0] <= time:
+            recent.popleft()
+        return recent[0][1]
 
     def _samples(self, devices: tuple[Device, ...], time: float) -> Records:
         unheard = (time, ZERO, IDENTITY, math.nan, int(Status.LOST))

@@ -1,8 +1,10 @@
 """What a source reports at one tick."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -10,6 +12,10 @@ from numpy.typing import ArrayLike
 
 from livetrack.arrays import Floats, Records
 from livetrack.geometry.quaternions import IDENTITY
+
+MOST_CHANNELS = 64
+MOST_CHANNEL_NAMES = 1024
+LONGEST_CHANNEL_NAME_BYTES = 256
 
 
 class Status(IntEnum):
@@ -53,13 +59,21 @@ class Device:
         return f"{self.serial} ({self.role})" if self.role else self.serial
 
 
+@lru_cache(maxsize=4 * MOST_CHANNELS)
+def _check_names(names: tuple[str, ...]) -> None:
+    if len(names) > MOST_CHANNEL_NAMES or any(len(name.encode()) > LONGEST_CHANNEL_NAME_BYTES for name in names):
+        raise ValueError(f"a channel may have {MOST_CHANNEL_NAMES} names of {LONGEST_CHANNEL_NAME_BYTES} bytes")
+    if len(set(names)) < len(names):
+        raise ValueError("a channel's names must differ")
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Channel:
     """The latest fingers, eyes or expressions from one source, as it gave them, and how they are to be shown.
 
     `values` has a weight for each name of an expression, or a local pose (7) for each name of a finger's or an eye's
-    bone, in the humanoid's axes. Its position may be NaN. Takes store single precision. A source gives the same object
-    again until something in it changes, and never changes one that it has given.
+    bone, in the humanoid's axes. Its position may be NaN. A source gives the same object again until something in it
+    changes, and never changes one that it has given.
     """
 
     time: float  # from which these values are in force, on the frame's clock
@@ -70,6 +84,19 @@ class Channel:
     is_mirrored: bool = False  # it is shown with left and right swapped
     neutral: Floats | None = None  # the values that are shown as rest
     strength: float = 1.0  # the share of it that is shown, which falls to 0 while its source is silent
+
+    def __post_init__(self) -> None:
+        values = np.asarray(self.values, np.float32)  # as a take stores them, so that it shows what was seen live
+        object.__setattr__(self, "values", values)
+        _check_names(self.names)
+        if values.shape not in ((len(self.names),), (len(self.names), 7)):
+            raise ValueError("a channel needs one weight, or one pose, for each name")
+        if self.neutral is not None and self.neutral.shape != values.shape:
+            raise ValueError("a channel's neutral values need the shape of its values")
+        if not (math.isfinite(self.time) and 0.0 <= self.strength <= 1.0):
+            raise ValueError("a channel needs a time, and a strength from 0 to 1")
+        if not np.isfinite(values[:, 3:] if self.holds_bones else values).all():
+            raise ValueError("a channel's weights and rotations must be numbers")
 
     @property
     def holds_bones(self) -> bool:

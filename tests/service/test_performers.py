@@ -77,4 +77,5 @@ def test_channels_reach_the_outputs_through_every_stage_on_the_runs_clock():
         for frame in (tick.frame, tick.lead.step.frame):
             face = frame.channels["face"]
             assert len(frame.devices) == 5
-            assert_allclose([face.time, face.values[0]], tick.status.elapsed_s, atol=1e-9)
+            assert_allclose(face.time, tick.status.elapsed_s, atol=1e-9)
+            assert face.values[0] == np.float32(tick.status.elapsed_s)

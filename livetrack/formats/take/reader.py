@@ -1,7 +1,7 @@
 """Reading a take in file order, so that one that is cut short or damaged gives every whole frame."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
 from io import BufferedReader
@@ -13,13 +13,14 @@ from livetrack.errors import LivetrackError, explain_file_errors
 from livetrack.formats.documents.calibration_json import calibration_from_json
 from livetrack.formats.file_progress import with_progress
 from livetrack.formats.take import lost_devices, schema
+from livetrack.formats.take.channels import ChannelDecoder
 from livetrack.formats.take.damage import Damage, DamageTally
 from livetrack.formats.take.entries import About, EndOfData, Message, Totals, checked_metadata, entries
 from livetrack.formats.take.messages import MALFORMED, decode_devices, decode_frame
 from livetrack.formats.take.records import Skipped, Surplus, TooInflated
 from livetrack.limits import Span
 from livetrack.progress import Progress, ignore_progress
-from livetrack.tracking.frame import Device, Frame
+from livetrack.tracking.frame import Channel, Device, Frame
 
 
 def _starts_as_mcap(file: BufferedReader) -> bool:
@@ -45,6 +46,7 @@ class TakeReader:
         self.damage: Damage | None = None  # known at the end
         self._calibration_json: Any = None
         self._devices: tuple[Device, ...] = ()
+        self._channel_decoder = ChannelDecoder()
         self._device_lists: lost_devices.Lists | None = None  # looked for only if a list is lost
         self._stand_ins: dict[str, None] = {}  # the serial numbers that were made up, in order
         self._placed: dict[str, None] = {}  # and those that were guessed from a T-pose
@@ -71,6 +73,11 @@ class TakeReader:
                 "T-pose in the take gives them roles. For another calibration, export the take and put them in the CSV."
             )
         return warnings
+
+    @property
+    def channels(self) -> Mapping[str, Channel]:
+        """Every channel that the frames have had so far, as it last was."""
+        return self._channel_decoder.seen
 
     @property
     def started(self) -> datetime | None:
@@ -154,7 +161,7 @@ class TakeReader:
             self._span.extend(time - self._tally.excused_s)
         except LivetrackError as error:
             raise LivetrackError(f"Cannot read {self.path}. {error}") from None
-        return Frame(time, self._devices, samples)
+        return Frame(time, self._devices, samples, self._channel_decoder.channels)
 
     def _recover_devices(self, count: int) -> None:
         if not self._tally.is_damaged:
@@ -172,6 +179,10 @@ class TakeReader:
 
     def _note(self, message: Message) -> None:
         match message.topic:
+            case schema.VALUES:
+                self._channel_decoder.read_values(message.data)
+            case schema.CHANNELS:
+                self._channel_decoder.read_list(message.data)
             case schema.DEVICES:
                 self._devices = decode_devices(message.data)
             case schema.CALIBRATION:

@@ -1,7 +1,8 @@
 """Writing a take that survives a crash, and the loss of any one block of the disk.
 
-Each chunk is short and names its own devices. All else that a reader needs is repeated every few seconds. A take that
-would be tiny, of few or still devices or at a low rate, is spread out, so that no block holds much of its time.
+Each chunk is short and names its own devices and channels. All else that a reader needs is repeated every few seconds.
+A take that would be tiny, of few or still devices or at a low rate, is spread out, so that no block holds much of its
+time.
 """
 
 import json
@@ -22,6 +23,7 @@ from livetrack.calibration.calibration import Calibration
 from livetrack.formats.documents.calibration_json import calibration_to_json
 from livetrack.formats.growing_file import GrowingFile
 from livetrack.formats.take import schema
+from livetrack.formats.take.channels import ChannelEncoder
 from livetrack.tracking.frame import Device, Frame
 
 _LONGEST_CHUNK_S = 0.25
@@ -68,11 +70,14 @@ def _declare_topics(mcap: Writer) -> tuple[dict[str, int], bytes]:
         Schema(id=number, name=name, encoding=encoding, data=data).write(again)
         return number
 
-    of_frames = declare_schema(schema.FRAME_SCHEMA_NAME, "ros1msg", schema.FRAME_SCHEMA.encode())
+    binary = {
+        schema.FRAMES: declare_schema(schema.FRAME_SCHEMA_NAME, "ros1msg", schema.FRAME_SCHEMA.encode()),
+        schema.VALUES: declare_schema(schema.VALUES_SCHEMA_NAME, "ros1msg", schema.VALUES_SCHEMA.encode()),
+    }
     of_objects = declare_schema("livetrack/Object", "jsonschema", b'{"type": "object"}')
     channels = {}
     for topic in schema.TOPICS:
-        encoding, schema_id = ("ros1", of_frames) if topic == schema.FRAMES else ("json", of_objects)
+        encoding, schema_id = ("ros1", binary[topic]) if topic in binary else ("json", of_objects)
         channels[topic] = mcap.register_channel(topic, encoding, schema_id)
         Channel(id=channels[topic], topic=topic, message_encoding=encoding, schema_id=schema_id, metadata={}).write(
             again
@@ -98,6 +103,7 @@ class TakeWriter:
         self._calibration: dict[str, Any] | None = None
         self._devices: tuple[Device, ...] | None = None
         self._devices_json = b""
+        self._channel_encoder = ChannelEncoder()
         self._recap_time = -math.inf
         # Of the latest chunk of frames: when and where it begins, and its size until it is flushed.
         self._chunk_time = 0.0
@@ -106,7 +112,7 @@ class TakeWriter:
         self._mcap = Writer(cast(BinaryIO, self._stream))
         self._mcap.start(library=f"livetrack {version('livetrack')}")
         self._mcap.add_metadata(schema.METADATA_NAME, self._about)
-        self._channels, self._declarations = _declare_topics(self._mcap)
+        self._topic_numbers, self._declarations = _declare_topics(self._mcap)
         self._add_recap()
 
     def add_frame(self, frame: Frame) -> None:
@@ -127,6 +133,9 @@ class TakeWriter:
             self._devices_json = json.dumps({"devices": [asdict(device) for device in frame.devices]}).encode()
         if are_devices_new or not self._chunk_bytes:
             self._add(schema.DEVICES, self._devices_json)
+        for topic, data in self._channel_encoder.messages(frame.channels, begins_a_chunk=not self._chunk_bytes):
+            self._chunk_bytes += len(data)
+            self._add(topic, data)
         data = struct.pack(schema.FRAME_HEAD, frame.time, len(frame.samples)) + frame.samples.tobytes()
         self.frame_count += 1
         self._chunk_bytes += len(data)
@@ -182,5 +191,5 @@ class TakeWriter:
     def _add(self, topic: str, data: bytes, sequence: int = 0) -> None:
         now_ns = self._now_ns
         self._mcap.add_message(
-            self._channels[topic], log_time=now_ns, data=data, publish_time=now_ns, sequence=sequence
+            self._topic_numbers[topic], log_time=now_ns, data=data, publish_time=now_ns, sequence=sequence
         )
