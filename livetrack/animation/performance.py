@@ -13,6 +13,8 @@ from livetrack.body.details import DetailMotion
 from livetrack.body.motion import Motion
 from livetrack.geometry.interpolation import straight_through
 from livetrack.progress import Progress, ignore_progress
+from livetrack.tracking.timecode import Timecode
+from livetrack.tracking.timecode_track import TimecodeTrack
 
 
 class Marker(NamedTuple):
@@ -41,6 +43,7 @@ class Performance:
     actors: tuple[Actor, ...]
     props: Mapping[str, Floats] = field(default_factory=dict)  # world poses (frames, 7), by serial number
     markers: Sequence[Marker] = ()
+    timecodes: TimecodeTrack | None = None  # of the take that it came from
 
     @classmethod
     def of(cls, motion: Motion) -> "Performance":
@@ -57,6 +60,11 @@ class Performance:
     def motion(self) -> Motion:
         """The only actor's motion."""
         return self.actor.motion
+
+    @property
+    def timecode(self) -> Timecode | None:
+        """The first frame's timecode, if it came from a take."""
+        return self.timecodes.start if self.timecodes else None
 
     @property
     def frame_time_s(self) -> float:
@@ -81,14 +89,16 @@ class Performance:
             for time_s, text in self.markers
             if first_frame - 0.5 <= time_s / self.frame_time_s <= last_frame + 0.5
         ]
-        return self._frames(slice(first_frame, last_frame + 1), markers)
+        return self._frames(slice(first_frame, last_frame + 1), markers, start_s)
 
     def delayed(self, frame_count: int) -> "Performance":
         """Return this performance with its first frame held for so many more frames."""
         if not frame_count:
             return self
         markers = [Marker(time_s + frame_count * self.frame_time_s, text) for time_s, text in self.markers]
-        return self._frames(np.maximum(np.arange(-frame_count, len(self)), 0), markers)
+        return self._frames(
+            np.maximum(np.arange(-frame_count, len(self)), 0), markers, -frame_count * self.frame_time_s
+        )
 
     def retimed(self, speed: float, frame_time_s: float, progress: Progress = ignore_progress) -> "Performance":
         """Return this performance played so many times as fast, on frames that are `frame_time_s` apart."""
@@ -105,11 +115,13 @@ class Performance:
             for actor in self.actors
         )
         props = {serial: straight_through(old_places, poses, places) for serial, poses in self.props.items()}
-        return Performance(actors, props, [Marker(time_s / speed, text) for time_s, text in self.markers])
+        markers = [Marker(time_s / speed, text) for time_s, text in self.markers]
+        return Performance(actors, props, markers, self.timecodes.faster(speed) if self.timecodes else None)
 
-    def _frames(self, frames: slice | Ints, markers: Sequence[Marker]) -> "Performance":
+    def _frames(self, frames: slice | Ints, markers: Sequence[Marker], start_s: float) -> "Performance":
         props = {serial: poses[frames] for serial, poses in self.props.items()}
-        return Performance(tuple(actor.part(frames) for actor in self.actors), props, markers)
+        timecodes = self.timecodes.from_time(start_s) if self.timecodes else None
+        return Performance(tuple(actor.part(frames) for actor in self.actors), props, markers, timecodes)
 
 
 def joined(parts: Sequence[Actor]) -> Actor:

@@ -21,6 +21,7 @@ from livetrack.outputs.target import Target
 from livetrack.plugins import parse_values
 from livetrack.printable import printable
 from livetrack.service.settings import COUNTDOWNS_S, DEFAULT_FPS, DEFAULT_RATE_HZ, RATES_HZ, RunSettings
+from livetrack.tracking.timecode import DEFAULT_RATE, TimecodeRate
 
 SETTINGS_FILE = Path("livetrack.toml")
 Send = Annotated[
@@ -115,6 +116,9 @@ def run(
     sounds: Annotated[
         bool | None, typer.Option(help="Play cues. Default: on for live devices.", show_default=False)
     ] = None,
+    timecode_rate: Annotated[
+        str | None, typer.Option(metavar="FPS", help=f"Such as 24, 25, 29.97df or 60. Default: {DEFAULT_RATE}.")
+    ] = None,
     speed: Annotated[
         float | None, typer.Option(metavar="X", callback=within(0.01, 1000), help="Play a replay this much faster.")
     ] = None,
@@ -157,6 +161,7 @@ def run(
         "devices": tuple(device or start.devices),
         "filters": options.parse_filters(filters, smoothing, start.filters),
         "height_m": options.parse_height(height) or (None if is_someone_else else start.height_m),
+        "timecode_rate": start.timecode_rate if timecode_rate is None else TimecodeRate.parse(timecode_rate),
         "profile_is_for_playback": "profile" in typed,
         **({"last_calibration": False} if recalibrate or calibration else {}),
         "calibration": None if recalibrate or last_calibration else calibration or start.calibration,

@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple
 from livetrack.animation.filters.settings import Filters
 from livetrack.pipeline.result import StepResult
 from livetrack.tracking.frame import Frame
+from livetrack.tracking.timecode import DEFAULT_RATE, Timecode
+from livetrack.tracking.timecode_track import SyncPoint
 
 RecordingState = Literal["off", "recording", "failed"]
 
@@ -46,6 +48,8 @@ class RunStatus(NamedTuple):
     take: TakeStatus = TakeStatus()
     desk: DeskStatus = DeskStatus()
     notice: str = ""  # the last thing that the user was told
+    sync: SyncPoint = SyncPoint(0.0, Timecode(0, DEFAULT_RATE))  # the latest; its `source` says if LTC is followed
+    clock_s: float = 0.0  # of the poll, on the clock by which sound is timed
 
 
 class Tick(NamedTuple):
@@ -57,6 +61,10 @@ class Tick(NamedTuple):
     def lead(self) -> PerformerResult:
         """The first performer, whom a stream or file that holds one body shows."""
         return self.performers[0]
+
+    @property
+    def timecode(self) -> Timecode:
+        return self.status.sync.at(self.frame.time)
 
     @property
     def prompt(self) -> str:

@@ -17,6 +17,7 @@ from livetrack.service.pacing import RateMeter, low_latency, ticks
 from livetrack.service.performer.performer import Performer
 from livetrack.service.recording.session import RecordingSession
 from livetrack.service.settings import RunSettings
+from livetrack.service.timekeeper import Timekeeper
 from livetrack.service.voice import Voice
 from livetrack.simulation.models import Model
 from livetrack.tracking.source import Source, SourceEnded
@@ -49,6 +50,7 @@ class Service:
         self.inbox = Inbox(remote, self._intake.is_button_held if settings.long_press else None)
         self._recording = RecordingSession(settings, self._intake.take_notes, voice)
         self._desk = Desk(settings, self.performers, self._recording, voice)
+        self._timekeeper = Timekeeper(settings.timecode_rate)
         self._meter = RateMeter()
         self._next_round_s = 0.0
 
@@ -90,6 +92,7 @@ class Service:
 
         # Poll.
         wall_time = self.clock.wall()
+        clock_s = self.clock.now()
         frame = self._intake.poll(elapsed_s)
         for performer in self.performers:
             frame = performer.with_roles(frame)
@@ -102,7 +105,7 @@ class Service:
 
         # Send and record.
         self._recording.follow(frame.time, results, elapsed_s)
-        self.latest = tick = Tick(frame, results, self._status(elapsed_s, wall_time))
+        self.latest = tick = Tick(frame, results, self._status(frame.time, elapsed_s, wall_time, clock_s))
         failures = self.outputs.send(tick)
         self._recording.put(tick)
 
@@ -116,16 +119,19 @@ class Service:
             self._next_round_s = elapsed_s + _ROUND_INTERVAL_S
             self._do_round()
 
-    def _status(self, elapsed_s: float, wall_time: float) -> RunStatus:
+    def _status(self, frame_time: float, elapsed_s: float, wall_time: float, clock_s: float) -> RunStatus:
+        take = self._recording.status()
         return RunStatus(
             elapsed_s=elapsed_s,
             wall_time=wall_time,
             rate_hz=self._meter.rate_hz,
             step_s=self._meter.step_s,
             has_model=self._intake.has_model,
-            take=self._recording.status(),
+            take=take,
             desk=self._desk.status(self.inbox.control_port),
             notice=self._voice.last_said,
+            sync=self._timekeeper.sync(frame_time, clock_s, wall_time, take),
+            clock_s=clock_s,
         )
 
     def _do_round(self) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from livetrack.animation.filters.settings import Filters
 from livetrack.outputs.target import Target
+from livetrack.tracking.timecode import TimecodeRate
 
 DEFAULT_RATE_HZ = 120.0
 DEFAULT_FPS = 60.0
@@ -49,3 +50,4 @@ class RunSettings:
     control: str = ""  # [HOST:]PORT
     long_press: bool = False
     sounds: bool | None = None  # None: for live devices, and not for playback
+    timecode_rate: TimecodeRate | None = None  # None: that of the LTC, or the default

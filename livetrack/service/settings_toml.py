@@ -26,6 +26,7 @@ from livetrack.formats.documents.sections import (
 from livetrack.outputs.target import Target
 from livetrack.service.settings import COUNTDOWNS_S, FRAME_RATES, RATES_HZ, RunSettings
 from livetrack.tracking.roles import parse_roles
+from livetrack.tracking.timecode import TimecodeRate
 
 _DEFAULTS = RunSettings()
 _SEEDS = (0, 2**63)
@@ -84,6 +85,7 @@ class _SettingsFile(Document):
     calibration: Text | None = None
     profile: Text = _DEFAULTS.profile
     height: Annotated[float | str, wanted("a number or text in quotes")] | None = None
+    timecode_rate: Annotated[float | str, wanted("a number or text in quotes")] | None = None
     folder: Text | None = None
     control: NumberOrText = _DEFAULTS.control
     devices: Several[Text] = []
@@ -166,4 +168,5 @@ def load_settings(path: Path) -> RunSettings:
             control=str(file.control),
             long_press=file.long_press,
             sounds=file.sounds,
+            timecode_rate=None if file.timecode_rate is None else TimecodeRate.parse(str(file.timecode_rate)),
         )
