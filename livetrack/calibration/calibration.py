@@ -1,5 +1,6 @@
 """A performer's body, and where each device sits on it."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,8 +20,9 @@ class Calibration:
     # How far the body and mounts may be from the truth. The solver trusts the devices accordingly.
     uncertainty_m: float = 0.0
     shape_covariance: Floats | None = None  # how well the body is known, as in a KnownBody, where that is stated
-    # Takes one recording's first frame to the space in which this was found. It is of that recording, and never stored.
-    first_mend: Mend = NO_MEND
+    # The rest is of one recording, and is never stored.
+    first_mend: Mend = NO_MEND  # takes its first frame to the space in which this was found
+    posed_s: float = -math.inf  # when the pose that set that space was found in it
 
     @property
     def roles(self) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Which calibration a recording is solved with, and fitting the body to recordings."""
 
 import json
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
@@ -33,13 +34,17 @@ def _first_calibrated(frames: Iterator[Frame], watch: PoseWatch) -> Calibrated |
     """Take frames until a pipeline with this watch has settled on a calibration, and return that."""
     pipeline = PerformerPipeline(watch=watch)
     found = None
+    posed_s = math.inf  # of the first pose, since second thoughts keep its space
     for result in map(pipeline.step, frames):
         found = next((event for event in result.events if isinstance(event, Calibrated)), found)
+        if found:
+            posed_s = min(posed_s, result.frame.time)
         if pipeline.is_settled:
             break
-    if found and pipeline.is_facing_open:
-        return replace(found, remarks=(*found.remarks, FACING_UNSURE))
-    return found
+    if not found:
+        return None
+    remarks = (*found.remarks, FACING_UNSURE) if pipeline.is_facing_open else found.remarks
+    return replace(found, calibration=replace(found.calibration, posed_s=posed_s), remarks=remarks)
 
 
 def _tell_of_guessed_roles(calibration: Calibration, watch: PoseWatch, say: Say) -> None:

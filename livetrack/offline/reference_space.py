@@ -15,7 +15,6 @@ from pathlib import Path
 
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.person import Person
-from livetrack.calibration.pose.watch import PoseWatch
 from livetrack.formats.recordings import Recording
 from livetrack.formats.take.reader import TakeReader
 from livetrack.geometry.level_moves import LevelMove
@@ -35,7 +34,7 @@ def calibration_for(
     is_own = recording.provenance.calibration and not recalibrate
     if is_own and (noted := noted_mend(recording.provenance.about)) != NO_MEND:
         return replace(calibration, first_mend=noted)
-    found_s = _first_calibrated_s(recording) if is_own else _first_pose_s(recording, person)
+    found_s = _first_calibrated_s(recording) if is_own else calibration.posed_s
     pipeline = PerformerPipeline(calibration)
     mend = NO_MEND
     for frame in takewhile(lambda frame: frame.time <= found_s, recording.frames()):
@@ -54,12 +53,6 @@ def _first_calibrated_s(recording: Recording) -> float:
             break
         time = frame.time
     return time
-
-
-def _first_pose_s(recording: Recording, person: Person) -> float:
-    """Return when a live run would have found a pose in a recording, or minus infinity."""
-    pipeline = PerformerPipeline(watch=PoseWatch(person=person, chosen_roles=recording.roles))
-    return next((step.frame.time for step in map(pipeline.step, recording.frames()) if step.calibration), -math.inf)
 
 
 def _key(performer: str) -> str:

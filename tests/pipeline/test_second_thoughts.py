@@ -17,6 +17,7 @@ from livetrack.simulation.population.holding import T_POSE
 from livetrack.simulation.trackers import track
 from livetrack.tracking.frame import Device
 from livetrack.tracking.roles import LAYOUTS
+from testkit.shifts import displaced
 from testkit.worn_rig import HOLD_S, worn_anyhow
 from tests.support import bvh_positions, copied, held_pose, livetrack, walk, wear
 
@@ -104,6 +105,13 @@ def test_a_recording_is_calibrated_from_its_tpose_however_late():
     assert (
         abs(found.body.offsets - proper.body.offsets).max() < 0.5 * abs(casual.body.offsets - proper.body.offsets).max()
     )
+
+
+def test_a_recording_is_solved_in_the_space_of_its_late_tpose():
+    late = one_after_another((DOWN, 2), (ONE_ARM_UP, T_POSE_WELCOME_S + 3), ({}, 2))[::3]
+    write_csv(Path("in.csv"), displaced(late, range(6), 0.0, (0.8, 0.0, 0.0), end_s=5.0))
+    livetrack("solve", "in.csv", "-o", "out.bvh")
+    np.testing.assert_allclose(bvh_positions("out.bvh")[[0, -1], 0, 0], 0.0, atol=0.05)
 
 
 @pytest.mark.parametrize("then", [({}, 2), (ONE_ARM_UP, 2)])
