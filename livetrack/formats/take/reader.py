@@ -18,9 +18,12 @@ from livetrack.formats.take.damage import Damage, DamageTally
 from livetrack.formats.take.entries import About, EndOfData, Message, Totals, checked_metadata, entries
 from livetrack.formats.take.messages import MALFORMED, decode_devices, decode_frame
 from livetrack.formats.take.records import Skipped, Surplus, TooInflated
+from livetrack.formats.take.sync_points import sync_from_json
 from livetrack.limits import Span
 from livetrack.progress import Progress, ignore_progress
 from livetrack.tracking.frame import Channel, Device, Frame
+from livetrack.tracking.timecode import DEFAULT_RATE, Timecode
+from livetrack.tracking.timecode_track import SyncPoint, TimecodeTrack
 
 
 def _starts_as_mcap(file: BufferedReader) -> bool:
@@ -45,6 +48,8 @@ class TakeReader:
         self.finished = False  # whether the file was read to its proper end, and is whole
         self.damage: Damage | None = None  # known at the end
         self._calibration_json: Any = None
+        self._first_time: float | None = None
+        self._sync_points: dict[float, SyncPoint] = {}  # by time, since recaps repeat them
         self._devices: tuple[Device, ...] = ()
         self._channel_decoder = ChannelDecoder()
         self._device_lists: lost_devices.Lists | None = None  # looked for only if a list is lost
@@ -85,7 +90,18 @@ class TakeReader:
         first_wall_ns = self._tally.first_wall_ns
         if self._tally.has_lost_its_start and first_wall_ns is not None:
             return datetime.fromtimestamp(first_wall_ns / 1e9).astimezone()
-        return self._noted_start()
+        noted = self._noted_start()
+        return noted and noted.astimezone()
+
+    @property
+    def timecodes(self) -> TimecodeTrack | None:
+        """The timecode from the first frame that is left. If none is noted, it is the time of day at the studio."""
+        if self._first_time is None or not (started := self.started):
+            return None
+        noted = self._noted_start()
+        by_the_wall = Timecode.of_day(started.astimezone(noted and noted.tzinfo), DEFAULT_RATE)
+        points = self._sync_points.values() or [SyncPoint(self._first_time, by_the_wall)]
+        return TimecodeTrack.through(points, self._first_time)
 
     def frames(self, progress: Progress = ignore_progress) -> Iterator[Frame]:
         """Yield every whole frame, from the start. After the last, `damage` and `warnings` tell what is missing."""
@@ -146,7 +162,8 @@ class TakeReader:
 
     def _noted_start(self) -> datetime | None:
         with suppress(KeyError, ValueError, OverflowError):
-            return datetime.fromisoformat(self.about["started"]).astimezone()
+            noted = datetime.fromisoformat(self.about["started"])
+            return noted.astimezone().astimezone(noted.tzinfo)  # by way of our own zone, which refuses a wild date
         return None
 
     def _frame(self, message: Message) -> Frame:
@@ -157,6 +174,8 @@ class TakeReader:
         if len(samples) != len(self._devices):
             self._recover_devices(len(samples))
         self._tally.add_frame(message, time)
+        if self._first_time is None:
+            self._first_time = time
         try:
             self._span.extend(time - self._tally.excused_s)
         except LivetrackError as error:
@@ -192,6 +211,9 @@ class TakeReader:
                 self.about = checked_metadata(recap["about"])
                 if recap["calibration"] not in (None, self._calibration_json):  # its own message is lost
                     self._note_calibration(recap["calibration"])
+                if recap.get("timecode"):
+                    point = sync_from_json(recap["timecode"])
+                    self._sync_points[point.time] = point
             case schema.EVENTS:
                 event = json.loads(message.data)
                 self.events.append((float(event["time"]), str(event["text"])))

@@ -24,7 +24,9 @@ from livetrack.formats.documents.calibration_json import calibration_to_json
 from livetrack.formats.growing_file import GrowingFile
 from livetrack.formats.take import schema
 from livetrack.formats.take.channels import ChannelEncoder
+from livetrack.formats.take.sync_points import sync_to_json
 from livetrack.tracking.frame import Device, Frame
+from livetrack.tracking.timecode_track import SyncPoint
 
 _LONGEST_CHUNK_S = 0.25
 _LARGEST_CHUNK_BYTES = 64 << 10  # of frames; a larger chunk of still devices could inflate past the reader's limit
@@ -89,9 +91,14 @@ class TakeWriter:
     """Writes a take. Everything up to the last `flush` can be read back, whatever happens next."""
 
     def __init__(
-        self, target: Path | GrowingFile, source: str, started: datetime, notes: Mapping[str, str] | None = None
+        self,
+        target: Path | GrowingFile,
+        source: str,
+        started: datetime,
+        notes: Mapping[str, str] | None = None,
+        sync: SyncPoint | None = None,
     ) -> None:
-        """Begin a take whose first frame has the wall-clock time `started`."""
+        """Begin a take whose first frame has the wall-clock time `started`. Without `sync`, that is its timecode."""
         self.frame_count = 0
         self._stream = _Stream(GrowingFile(target) if isinstance(target, Path) else target)
         # MCAP stamps each message with the wall clock. A frame's own time is on its source's clock.
@@ -101,6 +108,7 @@ class TakeWriter:
         self._time = 0.0
         self._about = _metadata(source, started, notes or {})
         self._calibration: dict[str, Any] | None = None
+        self._sync = sync
         self._devices: tuple[Device, ...] | None = None
         self._devices_json = b""
         self._channel_encoder = ChannelEncoder()
@@ -145,6 +153,13 @@ class TakeWriter:
         self._calibration = calibration_to_json(calibration)
         self._add_json(schema.CALIBRATION, self._calibration)
 
+    def follow_timecode(self, sync: SyncPoint) -> None:
+        """Put this in the next recap, which comes at once if the timecode has jumped, or was lost or found."""
+        before = self._sync
+        self._sync = sync
+        if sync is not before and not (before and before.source == sync.source and before.leads_to(sync)):
+            self._add_recap()
+
     def add_event(self, text: str) -> None:
         self._add_json(schema.EVENTS, {"time": self._time, "text": text})
 
@@ -177,7 +192,8 @@ class TakeWriter:
         self._chunk_offset = self._stream.tell()
 
     def _add_recap(self) -> None:
-        self._add_json(schema.RECAP, {"about": self._about, "calibration": self._calibration})
+        timecode = sync_to_json(self._sync) if self._sync else None
+        self._add_json(schema.RECAP, {"about": self._about, "calibration": self._calibration, "timecode": timecode})
         self.flush()
 
     def _fill_to(self, offset: int) -> None:

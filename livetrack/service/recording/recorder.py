@@ -27,7 +27,7 @@ class _RawOutput:
         started = datetime.fromtimestamp(first.status.wall_time).astimezone()
         solving = run_notes(first, settings)
         with explain_file_errors(file.path, "write"):
-            self._writer = TakeWriter(file, settings.source, started, {**notes, **solving})
+            self._writer = TakeWriter(file, settings.source, started, {**notes, **solving}, first.status.sync)
         self._calibration: Calibration | None = None
         self._first_time = self._last_time = first.frame.time
 
@@ -51,6 +51,7 @@ class _RawOutput:
 
     def _add_tick(self, tick: Tick) -> None:
         self._writer.add_frame(tick.frame)
+        self._writer.follow_timecode(tick.status.sync)
         self._last_time = tick.frame.time
         calibration = tick.lead.step.calibration
         if calibration and calibration is not self._calibration:
