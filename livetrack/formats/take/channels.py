@@ -13,6 +13,7 @@ from livetrack.tracking.frame import MOST_CHANNELS, Channel
 
 _VALUES_HEAD = struct.Struct(schema.VALUES_HEAD)
 _VALUE = np.dtype("<f4")
+_Entry = tuple[str, tuple[int, ...], dict[str, Any]]  # a key, the shape of the values, and the other arguments
 
 
 def _are_alike(one: Channel, other: Channel) -> bool:
@@ -63,12 +64,12 @@ class ChannelEncoder:
 
 
 @lru_cache(maxsize=4)
-def _listed(data: bytes) -> list[tuple[str, tuple[int, ...], dict[str, Any]]]:
-    """Return each listed channel's key, the shape of its values, and what it is made with besides them."""
+def _listed(data: bytes) -> list[_Entry]:
+    """Return what each listed channel is made with."""
     entries = json.loads(data)["channels"]
     if len(entries) > MOST_CHANNELS:
         raise ValueError("there are too many channels")
-    listed = []
+    listed: list[_Entry] = []
     for entry in entries:
         names = tuple(map(str, entry["names"]))
         shape = (len(names), 7) if entry["holds"] == "bones" else (len(names),)
@@ -89,7 +90,7 @@ class ChannelDecoder:
     def __init__(self) -> None:
         self.channels: Mapping[str, Channel] = {}
         self.seen: dict[str, Channel] = {}  # the last of every channel that the take has had
-        self._listed: list[tuple[str, tuple[int, ...], dict[str, Any]]] = []
+        self._listed: list[_Entry] = []
 
     def read_list(self, data: bytes) -> None:
         """Begin again: the values of every channel in the list follow it."""
