@@ -81,6 +81,11 @@ class Performance:
         """Return this performance with another motion, of as many frames, for its only actor."""
         return replace(self, actors=(replace(self.actor, motion=motion),))
 
+    def apart(self) -> list["Performance"]:
+        """Return a performance for each actor. The props go with the first."""
+        first, *others = self.actors
+        return [replace(self, actors=(first,)), *(replace(self, actors=(each,), props={}) for each in others)]
+
     def trimmed(self, first_frame: int, last_frame: int) -> "Performance":
         """Return these frames and those between, with the markers that are nearest to one of them."""
         start_s = first_frame * self.frame_time_s
