@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from functools import cache, partial
 from importlib.metadata import EntryPoints, entry_points
 from typing import Annotated, Any, get_args, get_origin
+from urllib.parse import unquote
 
 from livetrack.errors import LivetrackError, unknown_name
 
-KINDS = ("source", "virtualizer", "solver", "metric")
+KINDS = ("source", "merge", "virtualizer", "solver", "metric")
 PerAxis = float | tuple[float, float, float]
 
 
@@ -174,6 +175,11 @@ def describe(kind: str, name: str, built_in: Callable[..., Any] | None = None) -
 
 def describe_plugins() -> list[dict[str, Any]]:
     return [describe(kind, name) for kind in KINDS for name in plugin_names(kind)]
+
+
+def parse_query(query: str) -> dict[str, object]:
+    """Return the values that follow a URL's "?", where a KEY alone is true."""
+    return parse_values(unquote(each if "=" in each else f"{each}=true") for each in query.split("&") if each)
 
 
 def parse_values(assignments: Iterable[str] | None) -> dict[str, object]:

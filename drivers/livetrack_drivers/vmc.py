@@ -9,10 +9,11 @@ import numpy as np
 
 from livetrack.geometry.axes import unity_device_poses
 from livetrack.osc.listening import listen, messages_in, parse_address, waiting_datagrams
-from livetrack.outputs.vmc.addresses import DEVICE_ADDRESSES, UNSCALED
+from livetrack.outputs.vmc.addresses import DEVICE_ADDRESSES, UNSCALED, WEIGHT
 from livetrack.tracking.frame import Device, Frame, Status, blank_samples, copy_of
 from livetrack.tracking.gate import RELAYED_MODEL
 from livetrack.tracking.source import Source
+from livetrack_drivers.vmc_sharing import SharedPort
 
 _KINDS = {address: kind for kind, address in DEVICE_ADDRESSES.items()}
 _WANTED = tuple(address.encode() for address in _KINDS)
@@ -26,12 +27,14 @@ _NO_DEVICES = (
     "VMC packets arrive, but they hold no /VMC/Ext/Hmd/Pos, /VMC/Ext/Con/Pos or /VMC/Ext/Tra/Pos, so there are 0 "
     "devices. livetrack solves from devices, and does not use a sender's bones. Have the sender send its trackers."
 )
+_SIGNS_OF_DETAILS = (WEIGHT.encode(), b"Proximal\0", b"LeftEye\0")
 _MOST_DEVICES = 64  # as in SteamVR
 _LONGEST_SERIAL = 128
 _LARGEST_NUMBER = 1e6
 
 
-def _is_a_pose(values: list[Any]) -> bool:
+def is_a_pose(values: list[Any]) -> bool:
+    """Return whether a message's arguments are a name, a position and a rotation."""
     return (
         len(values) >= 8
         and isinstance(values[0], str)
@@ -48,6 +51,10 @@ class VmcSource(Source):
         host, number = parse_address(port)
         self._socket = listen(host, number)
         self.port = self._socket.getsockname()[1]
+        self._shared = SharedPort(self._socket)
+        self._advice_on_details = (
+            f"The VMC sender also gives fingers, eyes or expressions. To keep them, add --merge vmc:{self.port}."
+        )
         self.dropped = 0
         self._notices = [f"Listening for VMC devices on {host}:{self.port}."]
         self._devices: tuple[Device, ...] = ()
@@ -64,8 +71,9 @@ class VmcSource(Source):
     def poll(self, elapsed_s: float) -> Frame:
         heard: dict[int, list[float]] = {}
         for datagram in self._affordable_datagrams(elapsed_s):
+            self._see_to_details(datagram)
             messages = messages_in(datagram, _WANTED)
-            if messages is None or not all(_is_a_pose(values) for _, values in messages):
+            if messages is None or not all(is_a_pose(values) for _, values in messages):
                 self.dropped += 1
                 continue
             if not self._devices and _ANY_VMC in datagram:
@@ -98,7 +106,16 @@ class VmcSource(Source):
         return notices
 
     def close(self) -> None:
+        self._shared.close()
         self._socket.close()
+
+    def _see_to_details(self, datagram: bytes) -> None:
+        """Pass a datagram on to `--merge`. Without that, say once how to keep what it holds besides devices."""
+        if self._shared.is_merged:
+            self._shared.pass_on(datagram)
+        elif self._advice_on_details and any(sign in datagram for sign in _SIGNS_OF_DETAILS):
+            self._notices.append(self._advice_on_details)
+            self._advice_on_details = ""
 
     def _affordable_datagrams(self, elapsed_s: float) -> Iterator[bytes]:
         saved_s = self._budget_s + _TIME_SHARE * (elapsed_s - self._polled_at)

@@ -1,7 +1,8 @@
-"""The VMC addresses that livetrack sends, and that its `vmc:` source hears."""
+"""The VMC addresses that livetrack sends, and that its `vmc:` sources hear."""
 
 ROOT = "/VMC/Ext/Root/Pos"
 BONE = "/VMC/Ext/Bone/Pos"
+WEIGHT = "/VMC/Ext/Blend/Val"
 APPLY = "/VMC/Ext/Blend/Apply"
 STATUS = "/VMC/Ext/OK"
 TIME = "/VMC/Ext/T"

@@ -1,0 +1,109 @@
+"""`--merge livelink:PORT`: a face from Epic's Live Link Face, in its ARKit mode."""
+
+import math
+import struct
+import time
+from typing import NamedTuple
+
+import numpy as np
+
+from livetrack.arrays import Floats
+from livetrack.body.face import ARKIT_SHAPES, EYE_BONES
+from livetrack.formats.live_link.eyes import EYE_ANGLES, eye_rotations
+from livetrack.tracking.merge_source import MergeSource, Reading
+from livetrack_drivers.inlet import Inlet
+
+_VERSION = b"\x06"
+_LENGTH = struct.Struct(">I")  # unsigned, so that a negative length is merely too large
+_TIME_BYTES = 16  # the frame's number, the subframe and the rate
+_ANGLES = tuple(part + angle for part in ("Head", "LeftEye", "RightEye") for angle in ("Yaw", "Pitch", "Roll"))
+_VALUES = (*ARKIT_SHAPES, *_ANGLES)
+_EYE_COLUMNS = [_VALUES.index(angle) for angle in EYE_ANGLES]
+_LOYALTY_S = 0.4  # for so long after one phone's packet, others are passed over: two faces would flicker
+_NO_FACE = "The phone sees no face. Face it, in good light and with nothing over your eyes."
+_NOT_ARKIT = "Packets arrive, but not of Live Link Face's ARKit mode. Choose that mode in the app."
+
+
+class _Packet(NamedTuple):
+    phone: bytes  # its id
+    values: Floats | None  # in the order of _VALUES; None if it sees no face
+
+
+def _counted_bytes(datagram: bytes, at: int) -> tuple[bytes, int]:
+    """Return the bytes whose length stands at this place, and where they end."""
+    (length,) = _LENGTH.unpack_from(datagram, at)
+    start = at + _LENGTH.size
+    return datagram[start : start + length], start + length
+
+
+def _parsed(datagram: bytes) -> _Packet | None:
+    """Return what a datagram says, or None if it is malformed."""
+    if not datagram.startswith(_VERSION):
+        return None
+    try:
+        phone, at = _counted_bytes(datagram, len(_VERSION))
+        _, at = _counted_bytes(datagram, at)  # the subject's name
+    except struct.error:
+        return None
+    if at > len(datagram):
+        return None
+    count_at = at + _TIME_BYTES
+    if count_at >= len(datagram) or datagram[count_at] == 0:
+        return _Packet(phone, None)
+    floats = datagram[count_at + 1 :]
+    if datagram[count_at] != len(_VALUES) or len(floats) < 4 * len(_VALUES):
+        return None
+    values = np.frombuffer(floats, ">f4", len(_VALUES))
+    return _Packet(phone, values.astype(float)) if np.isfinite(values).all() else None
+
+
+class LiveLinkFace(MergeSource):
+    """ARKit's 52 shapes and the eyes, from Live Link Face on an iPhone."""
+
+    def __init__(self, port: str) -> None:
+        self._inlet = Inlet(port)
+        self.port = self._inlet.port
+        self._phone = b""
+        self._phone_heard_at = -math.inf
+        if self._inlet.is_loopback:
+            self._advice_in_silence = (
+                "It listens on loopback, which no phone can reach. To open the port to your network, "
+                f"write livelink:0.0.0.0:{self.port}."
+            )
+        else:
+            self._advice_in_silence = (
+                f"Check that the app is open, that its target is this computer's address with port {self.port}, "
+                "and that the firewall lets that port in."
+            )
+        self.advice = self._advice_in_silence
+
+    def poll(self) -> Reading:
+        values = None
+        for datagram in self._inlet.datagrams():
+            packet = _parsed(datagram)
+            if packet is None:
+                self.advice = _NOT_ARKIT
+            elif not self._follows(packet.phone):
+                continue
+            elif packet.values is None:
+                self.advice = _NO_FACE
+            else:
+                self.advice = self._advice_in_silence
+                values = packet.values
+        if values is None:
+            return {}
+        weights = values[: len(ARKIT_SHAPES)].clip(0.0, 1.0).tolist()
+        eyes = eye_rotations(values[_EYE_COLUMNS]).tolist()
+        return dict(zip(ARKIT_SHAPES + EYE_BONES, weights + eyes, strict=True))
+
+    def close(self) -> None:
+        self._inlet.close()
+
+    def _follows(self, phone: bytes) -> bool:
+        """Return whether this phone, which has just been heard, is the one to listen to."""
+        now = time.monotonic()
+        if phone != self._phone and now - self._phone_heard_at < _LOYALTY_S:
+            return False
+        self._phone = phone
+        self._phone_heard_at = now
+        return True

@@ -1,0 +1,1 @@
+"""`run --merge`: other programs' fingers, eyes and expressions, added to each frame as channels."""

@@ -1,0 +1,93 @@
+"""One merged source as the loop sees it: delayed, turned into channels, and reported on."""
+
+import math
+from collections import deque
+
+from livetrack.printable import listed
+from livetrack.service.merging.listener import Listener
+from livetrack.service.merging.parts import EYES, FACE, LONGEST_NAME_BYTES, MOST_OWN_NAMES, Part
+from livetrack.service.merging.shown_part import ShownPart
+from livetrack.tracking.frame import Channel
+from livetrack.tracking.merge_source import MergeSource
+
+_PATIENCE_S = 3.0  # for a source's first word
+
+
+class Feed:
+    def __init__(self, source: MergeSource, name: str, *, delay_s: float, is_mirrored: bool, performer: str) -> None:
+        self.name = name
+        self.performer = performer
+        self._delay_s = delay_s
+        self._is_mirrored = is_mirrored
+        self._listener = Listener(source, name)
+        self._seen: dict[str, Part] = {}
+        self._delayed: deque[tuple[float, dict[str, Part]]] = deque()  # each with the time at which it is due
+        self._shown: dict[str, ShownPart] = {}
+        self._told_silent: dict[str, bool] = {}  # what the user has heard of each part
+        self._told_once: set[str] = set()
+
+    def channels(self, frame_time: float, elapsed_s: float) -> dict[str, Channel]:
+        """Return the channels at this time of the run, for a frame that has this time on its own clock."""
+        latest = self._listener.parts.latest
+        if latest is not self._seen:
+            self._seen = latest
+            self._delayed.append((elapsed_s + self._delay_s, latest))
+        while self._delayed and self._delayed[0][0] <= elapsed_s:
+            _, parts = self._delayed.popleft()
+            self._hear(parts, elapsed_s)
+        return {f"{self.name} {label}": shown.channel(frame_time, elapsed_s) for label, shown in self._shown.items()}
+
+    def face_parts(self) -> list[ShownPart]:
+        """Return the face and the eyes, if they have been heard."""
+        return [shown for label, shown in self._shown.items() if label in (FACE, EYES)]
+
+    def notices(self, elapsed_s: float = math.inf) -> list[str]:
+        """Return what is new for the user to hear by this time of the run, or by its end."""
+        new = {cause: text for cause, text in self._troubles(elapsed_s).items() if cause not in self._told_once}
+        self._told_once.update(new)
+        return [*self._changes(), *new.values()]
+
+    def close(self) -> None:
+        self._listener.close()
+
+    def _hear(self, parts: dict[str, Part], elapsed_s: float) -> None:
+        for label, part in parts.items():
+            if label in self._shown:
+                self._shown[label].hear(part, elapsed_s)
+            else:
+                self._shown[label] = ShownPart(part, elapsed_s, performer=self.performer, is_mirrored=self._is_mirrored)
+
+    def _changes(self) -> list[str]:
+        """Return a notice of the parts that have come, of those that have fallen silent, and of those that are back."""
+        before = self._told_silent
+        self._told_silent = now = {label: shown.is_silent for label, shown in self._shown.items()}
+        if now == before:
+            return []
+        notices = []
+        if come := [label for label in now if label not in before]:
+            notices.append(f"Merging the {listed(come)} from {self.name}.")
+        if gone := [label for label in now if now[label] and not before.get(label)]:
+            notices.append(f"{self.name} is silent, so the {listed(gone)} will fade to neutral. {self._listener.advice}")
+        if back := [label for label in now if before.get(label) and not now[label]]:
+            notices.append(f"{self.name} is back, with the {listed(back)}.")
+        return notices
+
+    def _troubles(self, elapsed_s: float) -> dict[str, str]:
+        """Return what is wrong, by its cause."""
+        listener = self._listener
+        troubles = {}
+        if listener.failure:
+            troubles["failure"] = f"{self.name} failed: {listener.failure}. Still trying. If it is a plug-in, mend it."
+        if not self._seen and elapsed_s > _PATIENCE_S:
+            troubles["silence"] = f"{self.name} is silent: nothing has come from it to merge. {listener.advice}"
+        if listener.parts.has_left_out_names:
+            troubles["names"] = (
+                f"Some expressions from {self.name} are left out. Have it send at most {MOST_OWN_NAMES} besides "
+                f"ARKit's, with names of plain text up to {LONGEST_NAME_BYTES} bytes."
+            )
+        if listener.parts.has_left_out_values:
+            troubles["values"] = (
+                f"Some values from {self.name} are left out: they are no weights, nor poses of fingers or eyes. "
+                "Check the sender."
+            )
+        return troubles

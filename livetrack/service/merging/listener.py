@@ -1,0 +1,42 @@
+"""Polling a merged source on a thread of its own, so that nothing it does can hold up the loop."""
+
+import threading
+import time
+from contextlib import suppress
+
+from livetrack.service.merging.parts import Parts
+from livetrack.tracking.merge_source import MergeSource
+
+_REST_S = 0.004  # between polls, in which the loop has the interpreter to itself
+_REST_AFTER_FAILURE_S = 0.1
+_PATIENCE_S = 0.3  # for the thread to end
+_LONGEST_TEXT = 300  # characters
+
+
+class Listener:
+    """The thread only replaces the attributes, and the loop only reads them."""
+
+    def __init__(self, source: MergeSource, name: str) -> None:
+        self.parts = Parts()
+        self.advice = MergeSource.advice
+        self.failure = ""  # the first
+        self._source = source
+        self._is_closing = False
+        self._thread = threading.Thread(target=self._listen, name=name, daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        self._is_closing = True
+        self._thread.join(_PATIENCE_S)
+
+    def _listen(self) -> None:
+        while not self._is_closing:
+            try:
+                self.parts.add(self._source.poll() or {})
+                self.advice = str(getattr(self._source, "advice", self.advice))[:_LONGEST_TEXT]
+            except (Exception, SystemExit) as error:
+                self.failure = self.failure or repr(error)[:_LONGEST_TEXT]
+                time.sleep(_REST_AFTER_FAILURE_S)
+            time.sleep(_REST_S)
+        with suppress(Exception):  # every file is finished by now
+            self._source.close()

@@ -1,0 +1,94 @@
+"""Adding the channels of a run's merged sources to its frames."""
+
+from collections.abc import Sequence
+
+from livetrack.errors import LivetrackError, unknown_name
+from livetrack.service.merging.feed import Feed
+from livetrack.service.merging.neutral import NeutralCapture
+from livetrack.service.merging.shown_part import ShownPart
+from livetrack.tracking.frame import Frame
+
+_MOST_CHANNELS = 64  # that a take may hold
+_NOTICE_INTERVAL_S = 0.1
+
+
+class Merger:
+    def __init__(self, feeds: Sequence[Feed] = ()) -> None:
+        self._feeds = feeds
+        self._performers: Sequence[str] = ()
+        self._captures: list[NeutralCapture] = []
+        self._notices: list[str] = []
+        self._now_s = 0.0
+        self._notices_due_s = 0.0
+
+    def meet(self, performers: Sequence[str]) -> None:
+        """Take the names of the run's performers, and refuse a source that belongs to somebody else."""
+        self._performers = performers
+        for feed in self._feeds:
+            if feed.performer:
+                feed.performer = self._performer_named(feed.performer)
+
+    def merged(self, frame: Frame, elapsed_s: float) -> Frame:
+        """Return the frame with the merged channels after its own, which they therefore cover."""
+        if not self._feeds:
+            return frame
+        self._now_s = elapsed_s
+        if self._captures:
+            self._advance_captures()
+        channels = {}
+        for feed in self._feeds:
+            channels |= feed.channels(frame.time, elapsed_s)
+        if frame.channels:
+            own = [(key, channel) for key, channel in frame.channels.items() if key not in channels]
+            channels = dict([*own, *channels.items()][-_MOST_CHANNELS:])
+        return Frame(frame.time, frame.devices, frame.samples, channels)
+
+    def drain_notices(self) -> list[str]:
+        if self._now_s < self._notices_due_s:
+            return []
+        self._notices_due_s = self._now_s + _NOTICE_INTERVAL_S
+        notices = self._notices + [notice for feed in self._feeds for notice in feed.notices(self._now_s)]
+        self._notices = []
+        return notices
+
+    def warnings(self) -> list[str]:
+        """Return what is still untold when the run is over."""
+        return [notice for feed in self._feeds for notice in feed.notices()]
+
+    def check_face(self, performer: str) -> None:
+        """Refuse to capture a neutral pose if this performer, or with no name everybody, has given no face."""
+        if not self._face_parts(performer):
+            whose = f" for {performer}" if performer else ""
+            raise LivetrackError(f"No merged source has given a face{whose}. Start its sender, or add one by --merge.")
+
+    def capture_neutral(self, performer: str) -> None:
+        """Begin to capture the neutral pose of this performer's face and eyes, or with no name of everybody's."""
+        parts = [part for part in self._face_parts(performer) if not part.is_silent]
+        if not parts:
+            raise LivetrackError("The face is silent, so its neutral pose is as before. Try again when it is back.")
+        self._captures.append(NeutralCapture(parts, self._now_s))
+
+    def clear_neutral(self, performer: str) -> None:
+        """Show the face of this performer, or with no name everybody's, as its source gives it."""
+        for part in self._face_parts(performer):
+            part.set_neutral(None)
+            for capture in self._captures:
+                capture.leave_out(part)
+
+    def _advance_captures(self) -> None:
+        for capture in self._captures:
+            self._notices += capture.advance(self._now_s)
+        self._captures = [capture for capture in self._captures if not capture.is_over]
+
+    def _performer_named(self, name: str) -> str:
+        for performer in self._performers:
+            if performer.casefold() == name.casefold():
+                return performer
+        raise unknown_name("performer", name, self._performers)
+
+    def _face_parts(self, performer: str) -> list[ShownPart]:
+        feeds = self._feeds
+        if performer:
+            wanted = self._performer_named(performer)
+            feeds = [feed for feed in feeds if (feed.performer or self._performers[0]) == wanted]
+        return [part for feed in feeds for part in feed.face_parts()]

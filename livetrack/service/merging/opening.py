@@ -1,0 +1,57 @@
+"""Opening what `--merge` names."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+
+from livetrack.errors import LivetrackError
+from livetrack.outputs.target import Target
+from livetrack.plugins import Declared, Parameter, load_plugin, parse_query, with_parameters
+from livetrack.service.merging.feed import Feed
+from livetrack.service.merging.merger import Merger
+from livetrack.service.sources import open_with_argument
+
+_MOST_MERGES = 12  # each may have four channels
+_LONGEST_NAME = 60  # characters, in a channel's key
+# The options that every merged source has, beside its plug-in's own.
+_DELAY = Declared("delay", float, 0.0, Parameter("how long to hold it back", "s", 0, 5))
+_MIRROR = Declared("mirror", bool, False, Parameter("swap its left and right"))
+_PERFORMER = Declared("performer", str, "", Parameter("whose it is; by default the first's"))
+_COMMON = (_DELAY, _MIRROR, _PERFORMER)
+
+
+def _name_of(target: Target) -> str:
+    return target.url.partition("?")[0].strip()
+
+
+def _open_feed(target: Target) -> Feed:
+    name = _name_of(target)
+    if "://" in name:
+        kind, _, address = name.partition("://")
+        raise LivetrackError(f"{name} is a place to send to. A merge listens: write it as {kind}:{address}.")
+    plugin = load_plugin("merge", name.partition(":")[0])
+    options = parse_query(target.url.partition("?")[2]) | dict(target.options)
+    try:
+        delay_s, is_mirrored, performer = (each.checked(options.pop(each.name, each.default)) for each in _COMMON)
+    except LivetrackError as error:
+        raise LivetrackError(f"The merge {name} cannot be set up this way. {error}") from None
+    opener = with_parameters(plugin, options, f"merge {name}", also_offered=[each.name for each in _COMMON])
+    try:
+        source = open_with_argument(opener, name)
+    except LivetrackError:
+        raise
+    except Exception as error:
+        raise LivetrackError(f"The merge {name} cannot be opened: {error!r}. Mend its plug-in.") from error
+    return Feed(source, name[:_LONGEST_NAME], delay_s=delay_s, is_mirrored=is_mirrored, performer=performer)
+
+
+@contextmanager
+def open_merger(targets: Sequence[Target]) -> Iterator[Merger]:
+    """Give a merger whose sources are listening. Open the run's own source first: the two may share a port."""
+    if len(targets) > _MOST_MERGES:
+        raise LivetrackError(f"There are {len(targets)} sources to merge. Give at most {_MOST_MERGES}.")
+    names = [_name_of(target)[:_LONGEST_NAME] for target in targets]
+    for name in names:
+        if names.count(name) > 1:
+            raise LivetrackError(f"{name} is merged twice. Give it once, and each other sender a port of its own.")
+    with ExitStack() as stack:
+        yield Merger([stack.enter_context(closing(_open_feed(target))) for target in targets])
