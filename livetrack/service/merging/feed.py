@@ -5,8 +5,8 @@ from collections import deque
 
 from livetrack.printable import listed
 from livetrack.service.merging.listener import Listener
-from livetrack.service.merging.parts import EYES, FACE, LONGEST_NAME_BYTES, MOST_OWN_NAMES, Part
-from livetrack.service.merging.shown_part import ShownPart
+from livetrack.service.merging.parts import EYES, FACE, LONGEST_NAME_BYTES, MOST_OWN_NAMES
+from livetrack.tracking.shown_part import Part, ShownPart
 from livetrack.tracking.frame import Channel
 from livetrack.tracking.merge_source import MergeSource
 

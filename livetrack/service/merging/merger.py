@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from livetrack.errors import LivetrackError, unknown_name
+from livetrack.errors import LivetrackError
+from livetrack.formats.performer_names import find_performer
 from livetrack.service.merging.feed import Feed
 from livetrack.service.merging.neutral import NeutralCapture
-from livetrack.service.merging.shown_part import ShownPart
+from livetrack.tracking.shown_part import ShownPart
 from livetrack.tracking.frame import Frame
 
 _MOST_CHANNELS = 64  # that a take may hold
@@ -81,10 +82,7 @@ class Merger:
         self._captures = [capture for capture in self._captures if not capture.is_over]
 
     def _performer_named(self, name: str) -> str:
-        for performer in self._performers:
-            if performer.casefold() == name.casefold():
-                return performer
-        raise unknown_name("performer", name, self._performers)
+        return self._performers[find_performer(name, self._performers)]
 
     def _face_parts(self, performer: str) -> list[ShownPart]:
         feeds = self._feeds

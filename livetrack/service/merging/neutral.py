@@ -7,7 +7,7 @@ import numpy as np
 from livetrack.arrays import Floats
 from livetrack.body.details import bone_poses_of
 from livetrack.geometry.rotations import continuous, unit_length
-from livetrack.service.merging.shown_part import ShownPart
+from livetrack.tracking.shown_part import ShownPart
 
 _CAPTURE_S = 0.6
 

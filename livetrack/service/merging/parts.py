@@ -3,15 +3,15 @@
 import math
 from itertools import islice
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from livetrack.arrays import Floats
 from livetrack.body.face import ARKIT_SHAPES, EYE_BONES
 from livetrack.body.hands import HAND_BONES
 from livetrack.printable import printable
 from livetrack.tracking.merge_source import Reading
+from livetrack.tracking.shown_part import Part
 
 FACE = "face"
 EYES = "eyes"
@@ -26,13 +26,6 @@ _MOST_ENTRIES = 1024  # that are looked at in one reading
 _LARGEST_NUMBER = 1000.0
 _NO_POSITION = (math.nan,) * 3
 _LENGTH_SLACK = 1e-3  # a rotation that is so near to unit length is kept to the bit
-
-
-class Part(NamedTuple):
-    """A hand, the eyes or the face, when it was last heard. Its `values` are the same array until they change."""
-
-    names: tuple[str, ...]
-    values: Floats
 
 
 def _local_pose(value: Any) -> tuple[float, ...] | None:

@@ -1,16 +1,24 @@
 """One part of a merged source as a channel: faded while it is silent, and with its neutral pose."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from livetrack.arrays import Floats
 from livetrack.body.details import bone_poses_of
 from livetrack.geometry.quaternions import IDENTITY
-from livetrack.service.merging.parts import Part
 from livetrack.tracking.frame import Channel
 
 SILENCE_S = 0.5  # Wi-Fi stalls for less, and the last values hold meanwhile
 _FADE_OUT_S = 0.5
 _FADE_IN_S = 0.25
+
+
+class Part(NamedTuple):
+    """A hand, the eyes or the face, when it was last heard. Its `values` are the same array until they change."""
+
+    names: tuple[str, ...]
+    values: Floats
 
 
 class ShownPart:
