@@ -9,7 +9,7 @@ import numpy as np
 
 from livetrack.arrays import Floats
 from livetrack.body.face import ARKIT_SHAPES, EYE_BONES
-from livetrack.formats.live_link.eyes import EYE_ANGLES, eye_rotations
+from livetrack.formats.live_link.eyes import EYE_ANGLES, eyes_of
 from livetrack.tracking.merge_source import MergeSource, Reading
 from livetrack_drivers.inlet import Inlet
 
@@ -93,7 +93,7 @@ class LiveLinkFace(MergeSource):
         if values is None:
             return {}
         weights = values[: len(ARKIT_SHAPES)].clip(0.0, 1.0).tolist()
-        eyes = eye_rotations(values[_EYE_COLUMNS]).tolist()
+        eyes = eyes_of(values[_EYE_COLUMNS]).tolist()
         return dict(zip(ARKIT_SHAPES + EYE_BONES, weights + eyes, strict=True))
 
     def close(self) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from livetrack.arrays import Floats
 from livetrack.body.face import ARKIT_SHAPES
 from livetrack.errors import LivetrackError
-from livetrack.formats.live_link.eyes import EYE_ANGLES, eye_rotations
+from livetrack.formats.live_link.eyes import EYE_ANGLES, eyes_of
 from livetrack.formats.live_link.labels import Labels, parse_label
 from livetrack.formats.live_link.recognition import column_key, is_face_header
 from livetrack.formats.logs.mapping import LogMapping
@@ -88,7 +88,7 @@ def _read(table: Table) -> FaceTake:
     shapes = tuple(name for name in ARKIT_SHAPES if name in columns)
     rows = np.frombuffer(values).reshape(len(labels), -1)
     angles = rows[:, len(shapes) :]
-    eyes = eye_rotations(angles) if angles.shape[1] == len(EYE_ANGLES) else None
+    eyes = eyes_of(angles) if angles.shape[1] == len(EYE_ANGLES) else None
     return FaceTake(Labels.of(labels), shapes, rows[:, : len(shapes)].clip(0.0, 1.0), eyes, warnings)
 
 

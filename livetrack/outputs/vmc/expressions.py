@@ -1,0 +1,57 @@
+"""Which expressions a VMC stream sends for those that were captured."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+
+from livetrack.arrays import Floats
+from livetrack.body.details import Details
+from livetrack.body.expressions import VRM0_PRESETS, expression_map, spelt_for, standard_name
+from livetrack.body.face import ARKIT_SHAPES
+from livetrack.errors import unknown_name
+from livetrack.formats.avatars import AvatarFile
+from livetrack.tracking.frame import Channel
+
+CHOICES = ("auto", "given", "arkit", "presets", "presets1", "none")
+_FROM_VMC = "vmc:"  # with which the keys of the channels of `--merge vmc:PORT` begin
+
+
+@lru_cache(maxsize=32)
+def _with_presets(own: tuple[str, ...], captured: tuple[str, ...], vrm_version: int) -> tuple[str, ...]:
+    """Return an avatar's own names, the presets, and whatever else was captured that is none of ARKit's shapes."""
+    others = [name for name in captured if standard_name(name) not in ARKIT_SHAPES]
+    by_meaning: dict[str, str] = {}
+    for name in (*own, *VRM0_PRESETS, *others):
+        by_meaning.setdefault(standard_name(name), spelt_for(name, vrm_version))
+    return tuple(by_meaning.values())
+
+
+class SentExpressions:
+    def __init__(self, choice: str, avatar: AvatarFile | None) -> None:
+        if choice.lower() not in CHOICES:
+            raise unknown_name("choice of expressions", choice, CHOICES)
+        self._choice = choice.lower()
+        self._own = avatar.expressions if avatar else ()
+        is_vrm = bool(avatar and avatar.gltf and avatar.gltf.vrm_version is not None)
+        self._knows_the_face = is_vrm or bool(self._own)
+
+    def of(self, details: Details, channels: Mapping[str, Channel]) -> tuple[tuple[str, ...], Floats]:
+        """Return the names and the weights to send for the details that these channels show."""
+        held = self._held(details.expressions, channels)
+        if held is None:
+            return details.expressions, details.weights
+        way = expression_map(details.expressions, held)
+        return way.names, way.weights(details.weights)
+
+    def _held(self, captured: tuple[str, ...], channels: Mapping[str, Channel]) -> tuple[str, ...] | None:
+        """Return the names that the receiver is taken to have, or None if all are sent as they were given."""
+        match self._choice:
+            case "none":
+                return ()
+            case "arkit":
+                return captured
+            case "presets" | "presets1":
+                return _with_presets((), captured, vrm_version=int(self._choice == "presets1"))
+            case "auto" if self._knows_the_face:
+                if not all(channel.holds_bones or key.startswith(_FROM_VMC) for key, channel in channels.items()):
+                    return _with_presets(self._own, captured, vrm_version=0)  # receivers of 1.0 translate these
+        return None
