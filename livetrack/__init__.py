@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from livetrack.plugins import Parameter
     from livetrack.simulation.virtualizer import Sample, Virtualizer
     from livetrack.tracking.frame import Device, Frame
+    from livetrack.tracking.merge_source import MergeSource
     from livetrack.tracking.source import Source, SourceEnded
     from livetrack.viewer.editor import Editor
 
@@ -27,6 +28,7 @@ __all__ = [
     "Editor",
     "Frame",
     "LivetrackError",
+    "MergeSource",
     "Metric",
     "Monitor",
     "Motion",
@@ -50,6 +52,7 @@ _HOMES = {
     "Editor": "viewer.editor",
     "Frame": "tracking.frame",
     "LivetrackError": "errors",
+    "MergeSource": "tracking.merge_source",
     "Metric": "evaluation.metrics",
     "Monitor": "monitor.monitor",
     "Motion": "body.motion",

@@ -15,7 +15,7 @@ LOG_RATES_HZ = (0.5, 10_000.0)  # of a log without times
 LONGEST_LINE = 1 << 20  # characters, in a log
 LARGEST_HIERARCHY = 16 << 20  # characters, in a BVH
 LARGEST_RECORD_BYTES = 64 << 20  # in a take
-LARGEST_BYTES = {"settings": 16 << 20, "avatar": 1 << 30, "BVH": 2 << 30}
+LARGEST_BYTES = {"settings": 16 << 20, "avatar": 1 << 30, "face": 1 << 30, "BVH": 2 << 30}
 
 SHORTEST_GAP_S = 0.25  # a spell without frames that is worth a word
 _GAP_ALLOWANCE_S = 600.0  # by which all the gaps together may outlast the rest

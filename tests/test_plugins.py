@@ -44,6 +44,8 @@ def test_the_examples_in_the_docs_run(clip):
     assert all(
         frame.positions[0, 0] == pytest.approx(2 * np.sin(frame.time), abs=1e-5) for frame in read_frames("paced.mcap")
     )
+    jaws = [channel.values[0] for frame in read_frames("paced.mcap") for channel in frame.channels.values()]
+    assert min(jaws) < 0.3 and max(jaws) > 0.9
     livetrack_process("simulate", "paced.mcap", "-o", "rounded.csv", "--model", "grid.toml", env=env)
     assert Path("paced.bvh").exists()
     steps = np.array([frame.positions[0, 0] for frame in read_frames("rounded.csv")]) / 0.05

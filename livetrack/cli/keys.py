@@ -11,7 +11,7 @@ from livetrack.service.control.commands import Command
 
 HELP = (
     "Space record  M marker  C calibrate  X cancel  L last calibration  A accept a better body\n"
-    f"S exchange swapped devices  Z re-centre  1-{len(FILTERS)} filters  Ctrl-C quit"
+    f"S exchange swapped devices  Z re-centre  N neutral face  1-{len(FILTERS)} filters  Ctrl-C quit"
 )
 COMMANDS = {
     " ": Command("toggle"),
@@ -22,6 +22,7 @@ COMMANDS = {
     "a": Command("accept-body"),
     "s": Command("swap"),
     "z": Command("recentre"),
+    "n": Command("neutral"),
     **{str(number): Command("filter", (name,)) for number, name in enumerate(FILTERS, start=1)},
 }
 

@@ -60,6 +60,12 @@ def run(
     source: options.SourceName = "steamvr",
     record: Annotated[Path | None, typer.Option(metavar="STEM", help="Write STEM.mcap and STEM.bvh.")] = None,
     send: Send = None,
+    merge: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="SRC", help="Add fingers, eyes and face from vmc:PORT, livelink:PORT or babble:PORT. Repeatable."
+        ),
+    ] = None,
     monitor: Annotated[bool, typer.Option(help="Open the monitor.")] = False,
     rate_hz: Annotated[
         float | None,
@@ -157,6 +163,7 @@ def run(
         | {name: value for name, value in for_source.items() if value is not None}
         | parse_values(option),
         "send": tuple(map(Target, send)) if send else start.send,
+        "merge": tuple(map(Target, merge)) if merge else start.merge,
         "roles": {**start.roles, **options.parse_roles(role)},
         "devices": tuple(device or start.devices),
         "filters": options.parse_filters(filters, smoothing, start.filters),

@@ -25,6 +25,8 @@ COMMANDS = {
     "swap": "/livetrack/calibration/swap",
     "role": "/livetrack/role",
     "recentre": "/livetrack/recentre",
+    "neutral": "/livetrack/face/neutral",
+    "clear-neutral": "/livetrack/face/clear",
     "filter": "/livetrack/filter",
     "smoothing": "/livetrack/smoothing",
     "status": "/livetrack/status/get",

@@ -4,7 +4,7 @@ import math
 import socket
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Protocol
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
 from livetrack.errors import LivetrackError
 from livetrack.outputs.native import NativeEncoder
@@ -12,13 +12,13 @@ from livetrack.outputs.target import Target
 from livetrack.outputs.tick import Tick
 from livetrack.outputs.vmc.encoder import VmcEncoder
 from livetrack.outputs.vrchat import VrchatEncoder
-from livetrack.plugins import Declared, Parameter, parse_values, with_parameters
+from livetrack.plugins import Declared, Parameter, parse_query, with_parameters
 
 
 class Encoder(Protocol):
     """The keyword arguments that an encoder is made with are the options of its URL."""
 
-    notices: Sequence[str]  # what the user should know of how those were taken
+    notices: Sequence[str]  # what the user should know of how those were taken; it may grow
 
     def encode(self, tick: Tick) -> list[bytes]:
         """Return the datagrams for one tick."""
@@ -40,8 +40,7 @@ def _parse(target: Target) -> _Url:
     try:
         parts = urlsplit(target.url, allow_fragments=False)
         if parts.scheme in ENCODERS and parts.hostname and parts.port and not parts.path.strip("/"):
-            given = [unquote(each if "=" in each else f"{each}=true") for each in parts.query.split("&") if each]
-            return _Url(parts.scheme, parts.hostname, parts.port, parse_values(given) | dict(target.options))
+            return _Url(parts.scheme, parts.hostname, parts.port, parse_query(parts.query) | dict(target.options))
     except ValueError:
         pass
     forms = " or ".join(f"{scheme}://HOST:PORT" for scheme in ENCODERS)
@@ -69,6 +68,7 @@ class Sender:
         make_encoder = with_parameters(ENCODERS[url.scheme], url.options, f"output {self.name}", also_offered=["rate"])
         self._encoder = make_encoder()
         self.notices = self._encoder.notices
+        self._told_count = 0
         family, self._address = _resolve(url, self.name)
         self._socket = socket.socket(family, socket.SOCK_DGRAM)
         self._socket.setblocking(False)
@@ -82,6 +82,12 @@ class Sender:
         self._due_s += self._period_s
         for datagram in self._encoder.encode(tick):
             self._socket.sendto(datagram, self._address)
+
+    def drain_notices(self) -> Sequence[str]:
+        """Return the notices that are new since the last call."""
+        untold = self.notices[self._told_count :]
+        self._told_count += len(untold)
+        return untold
 
     def close(self) -> None:
         self._socket.close()

@@ -1,4 +1,4 @@
-"""Where a stream is to go."""
+"""Where a stream is to go, or where one that is merged comes from."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

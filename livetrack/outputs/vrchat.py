@@ -37,7 +37,7 @@ _TRACKERS = {
     "knees": [_Tracker("5", LEFT_LEG.lower, LEFT_LEG.upper), _Tracker("6", RIGHT_LEG.lower, RIGHT_LEG.upper)],
     "elbows": [_Tracker("7", LEFT_ARM.lower, LEFT_ARM.upper), _Tracker("8", RIGHT_ARM.lower, RIGHT_ARM.upper)],
 }
-
+_NO_DETAILS = "vrchat:// carries trackers alone, and no fingers, eyes or expressions. vmc:// and takes have those."
 
 _Ignored = Annotated[bool, NO_EFFECT]
 
@@ -72,13 +72,18 @@ class VrchatEncoder:
         self._bundles = Bundles(
             [(f"/tracking/trackers/{each.name}/{part}", (), 3) for each in sent for part in ("position", "rotation")]
         )
-        self.notices: Sequence[str] = [
+        self._has_told_of_details = False
+        self.notices: Sequence[str]
+        self.notices = self._notices = [
             f"vrchat:// ignores {option}: the trackers must stay where the headset is. Leave it out."
             for option, is_given in (("mirror", mirror), ("recentre", recentre), ("in_place", in_place))
             if is_given
         ]
 
     def encode(self, tick: Tick) -> list[bytes]:
+        if tick.lead.step.frame.channels and not self._has_told_of_details:
+            self._has_told_of_details = True
+            self._notices.append(_NO_DETAILS)
         solution = tick.lead.step.solution
         if solution is None:
             return []

@@ -13,6 +13,7 @@ from livetrack.service.control.desk import Desk
 from livetrack.service.control.inbox import Inbox
 from livetrack.service.control.remote import RemoteControl
 from livetrack.service.intake import Intake
+from livetrack.service.merging.merger import Merger
 from livetrack.service.pacing import RateMeter, low_latency, ticks
 from livetrack.service.performer.performer import Performer
 from livetrack.service.recording.session import RecordingSession
@@ -36,7 +37,9 @@ class Service:
         model: Model | None = None,
         outputs: Iterable[Output] = (),
         remote: RemoteControl | None = None,
+        merger: Merger | None = None,
     ) -> None:
+        merger = merger or Merger()
         self.source = source
         self.outputs = Outputs(outputs)
         self.stop = threading.Event()
@@ -45,11 +48,12 @@ class Service:
         self.watchers: list[Callable[[], Iterable[str]]] = []  # each gives what is new for the user to hear
         self._settings = settings
         self._voice = voice
-        self._intake = Intake(source, settings, model, calibration.roles if calibration else {}, voice.say)
+        self._intake = Intake(source, merger, settings, model, calibration.roles if calibration else {}, voice.say)
         self.performers = [Performer("1", settings, calibration, voice, is_live=self._intake.is_live)]
+        merger.meet([performer.name for performer in self.performers])
         self.inbox = Inbox(remote, self._intake.is_button_held if settings.long_press else None)
         self._recording = RecordingSession(settings, self._intake.take_notes, voice)
-        self._desk = Desk(settings, self.performers, self._recording, voice)
+        self._desk = Desk(settings, self.performers, self._recording, merger, voice)
         self._timekeeper = Timekeeper(settings.timecode_rate)
         self._meter = RateMeter()
         self._next_round_s = 0.0

@@ -50,4 +50,5 @@ class RunSettings:
     control: str = ""  # [HOST:]PORT
     long_press: bool = False
     sounds: bool | None = None  # None: for live devices, and not for playback
+    merge: tuple[Target, ...] = ()  # other programs, whose fingers, eyes and expressions are added
     timecode_rate: TimecodeRate | None = None  # None: that of the LTC, or the default

@@ -56,11 +56,16 @@ class _SendSection(OpenSection):
     mapping: Text | None = None
 
 
+class _MergeSection(OpenSection):
+    source: Text = ""
+
+
 class _FilterSection(OpenSection):
     on: Switch = True
 
 
 _Send = Annotated[_SendSection, short_for("url", str), wanted("text in quotes or a table")]
+_Merge = Annotated[_MergeSection, short_for("source", str), wanted("text in quotes or a table")]
 _Filter = Annotated[_FilterSection, short_for("on", bool), wanted("true or false or a table")]
 
 
@@ -91,6 +96,7 @@ class _SettingsFile(Document):
     devices: Several[Text] = []
     smoothing: Text = "off"
     send: Several[_Send] = []
+    merge: Several[_Merge] = []
     roles: dict[str, Text] = {}
     options: dict[str, Any] = {}
     filters: dict[str, _Filter] = {}
@@ -129,6 +135,13 @@ def _target(section: _SendSection, folder: Path) -> Target:
     return Target(section.url, options)
 
 
+def _merge(section: _MergeSection) -> Target:
+    if not section.source:
+        others = f", only {', '.join(section.parameters)}" if section.parameters else ""
+        raise LivetrackError(f'A [[merge]] has no source{others}. Add one, such as source = "vmc:39540".')
+    return Target(section.source, section.parameters)
+
+
 def _filters(file: _SettingsFile) -> Filters:
     filters = Filters().smoothed(file.smoothing)
     for name, section in file.filters.items():
@@ -144,6 +157,7 @@ def load_settings(path: Path) -> RunSettings:
             source=_source(file.source, folder),
             source_options=file.options,
             send=tuple(_target(section, folder) for section in file.send),
+            merge=tuple(map(_merge, file.merge)),
             monitor=file.monitor,
             rate_hz=file.rate,
             fps=file.fps,

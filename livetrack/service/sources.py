@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -17,8 +17,12 @@ def open_source(text: str, options: Mapping[str, object]) -> Source:
     """Open the source NAME or NAME:ARGUMENT. Its plug-in gets the argument, if any, and the options by keyword."""
     if Path(text).is_file() and Path(text).suffix:
         raise LivetrackError(f"{text} is a file. Write the source as replay:{text}, or sim:{text} for a BVH.")
+    return open_with_argument(configured("source", text.partition(":")[0], options), text)
+
+
+def open_with_argument(opener: Callable[..., Any], text: str) -> Any:
+    """Call the plug-in of NAME or NAME:ARGUMENT, with the argument if it takes one."""
     name, _, argument = text.partition(":")
-    opener = configured("source", name, options)
     parameters = inspect.signature(opener).parameters
     wanted = [p.name for p in parameters.values() if p.kind is not p.KEYWORD_ONLY]
     if bool(argument) != bool(wanted):

@@ -17,6 +17,7 @@ from livetrack.outputs.target import Target
 from livetrack.pipeline.warm_up import compile_pipeline
 from livetrack.progress import Say
 from livetrack.service.control.remote import RemoteControl
+from livetrack.service.merging.opening import open_merger
 from livetrack.service.monitor_process import MONITOR_RATE_HZ, NO_DISPLAY, MonitorProcess, has_display
 from livetrack.service.recording.take_names import check_names_are_free
 from livetrack.service.service import Service
@@ -26,6 +27,7 @@ from livetrack.service.sources import open_source
 from livetrack.service.voice import Voice
 from livetrack.simulation.models import Model
 from livetrack.simulation.stream import compile_model
+from livetrack.tracking.channels import compile_channels
 from livetrack.tracking.source import Source
 
 _ANY_LOOPBACK_PORT = "0"
@@ -36,6 +38,7 @@ def _compile(settings: RunSettings, model: Model, takes_commands: bool) -> None:
     compile_model(model)
     compile_pipeline(with_filters=takes_commands or settings.filters != Filters())
     compile_staging()
+    compile_channels()
     compile_bvh_writer()
     if settings.fit_body or settings.background_fit:
         compile_fit()
@@ -78,15 +81,19 @@ def open_service(settings: RunSettings, say: Say, announce: Say, has_keys: bool 
         with announce_compilation(announce):
             senders = [stack.enter_context(closing(Sender(target))) for target in settings.send]
             source = stack.enter_context(closing(open_source(settings.source, settings.source_options)))
+            merger = stack.enter_context(open_merger(settings.merge))
             model = model.with_own(source.models or model.by_serial)
             settings = _with_useful_learning(settings, source, takes_commands, announce)
             _compile(settings, model, takes_commands=has_keys or remote is not None)
-        for notice in (notice for sender in senders for notice in sender.notices):
+        for notice in (notice for sender in senders for notice in sender.drain_notices()):
             announce(notice)
         if not (calibration or settings.recalibrate):
             calibration = source.calibration
         voice = _voice(settings, source, say, stack)
-        service = Service(settings, source, voice, calibration=calibration, model=model, outputs=senders, remote=remote)
+        service = Service(
+            settings, source, voice, calibration=calibration, model=model, outputs=senders, remote=remote, merger=merger
+        )
+        service.watchers += [sender.drain_notices for sender in senders]
         if has_monitor and remote:
             monitor = stack.enter_context(closing(MonitorProcess(remote.address)))
             service.watchers.append(monitor.drain_notices)

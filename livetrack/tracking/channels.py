@@ -85,3 +85,8 @@ def details_in(channels: Mapping[str, Channel]) -> Details:
     bones, local_poses = _mixed_poses([channel for channel in channels.values() if channel.holds_bones])
     expressions, weights = _mixed_weights([channel for channel in channels.values() if not channel.holds_bones])
     return Details(bones, local_poses, expressions, weights)
+
+
+def compile_channels() -> None:
+    """Load or compile what a fading channel with a neutral pose runs, so that no live frame has to wait for it."""
+    details_in({"eye": Channel(0.0, ("LeftEye",), _REST[None], neutral=_REST[None], strength=0.5)})

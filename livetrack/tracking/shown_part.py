@@ -42,7 +42,7 @@ class ShownPart:
         self._heard_at_s = elapsed_s
 
     def set_neutral(self, neutral: Floats | None) -> None:
-        self._neutral = None if neutral is None else neutral.astype(np.float32).astype(float)  # as a take stores it
+        self._neutral = neutral
         self._channel = None
 
     def channel(self, frame_time: float, elapsed_s: float) -> Channel:

@@ -8,6 +8,7 @@ from livetrack.outputs.tick import DeskStatus
 from livetrack.plugins import parse_values
 from livetrack.service.control.commands import Command
 from livetrack.service.control.countdown import Countdown
+from livetrack.service.merging.merger import Merger
 from livetrack.service.performer.performer import Performer
 from livetrack.service.recording.session import RecordingSession
 from livetrack.service.recording.take_names import check_take_name
@@ -18,6 +19,7 @@ from livetrack.tracking.roles import parse_role
 Words = Sequence[str]
 _TO_A_TAKE = "Recording"
 _TO_A_POSE = "Calibrating"
+_TO_A_FACE = "Neutral face"
 _CANCELLED = "Calibrating was cancelled."
 _RECORDING_STATES = {"off": "Not recording", "recording": "Recording", "failed": "FAILED to record"}
 
@@ -45,11 +47,17 @@ class Desk:
     """Each handler returns a sentence on what it did, or raises LivetrackError. All run on the loop's thread."""
 
     def __init__(
-        self, settings: RunSettings, performers: Sequence[Performer], recording: RecordingSession, voice: Voice
+        self,
+        settings: RunSettings,
+        performers: Sequence[Performer],
+        recording: RecordingSession,
+        merger: Merger,
+        voice: Voice,
     ) -> None:
         self._settings = settings
         self._performers = performers
         self._recording = recording
+        self._merger = merger
         self._voice = voice
         self._filters = settings.filters
         self._recentrings = 0
@@ -68,6 +76,8 @@ class Desk:
             "swap": self._swap,
             "role": self._role,
             "recentre": self._recentre,
+            "neutral": self._neutral,
+            "clear-neutral": self._clear_neutral,
             "filter": self._filter,
             "smoothing": self._smoothing,
             "status": self._tell_status,
@@ -155,7 +165,7 @@ class Desk:
             self._countdown = None
             if self._recording.state == "off":  # in a take, that sound would mean its end
                 self._voice.play("stopped")
-            return "The countdown was stopped." if countdown.what == _TO_A_TAKE else _CANCELLED
+            return "The countdown was stopped." if countdown.what != _TO_A_POSE else _CANCELLED
         cancelled = [performer.routine.cancel() for performer in self._performers]
         return f"{_CANCELLED} Going on with the calibration from before." if any(cancelled) else ""
 
@@ -199,6 +209,18 @@ class Desk:
     def _recentre(self, _: Words) -> str:
         self._recentrings += 1
         return "The streams are re-centred."
+
+    def _neutral(self, words: Words) -> str:
+        """Capture the neutral face of the performer who is named, or of everybody."""
+        performer = " ".join(words)
+        self._merger.check_face(performer)
+        self._after(self._settings.countdown_s, _TO_A_FACE, lambda: self._merger.capture_neutral(performer))
+        when = f"in {self._settings.countdown_s:g} s" if self._countdown else "now"
+        return f"Relax your face and look ahead: its neutral pose is captured {when}."
+
+    def _clear_neutral(self, words: Words) -> str:
+        self._merger.clear_neutral(" ".join(words))
+        return "The face is shown as its source gives it."
 
     def _filter(self, words: Words) -> str:
         """NAME alone toggles a filter. Otherwise NAME may be followed by on or off, and then by KEY VALUE pairs."""

@@ -6,9 +6,9 @@ from collections import deque
 from livetrack.printable import listed
 from livetrack.service.merging.listener import Listener
 from livetrack.service.merging.parts import EYES, FACE, LONGEST_NAME_BYTES, MOST_OWN_NAMES
-from livetrack.tracking.shown_part import Part, ShownPart
 from livetrack.tracking.frame import Channel
 from livetrack.tracking.merge_source import MergeSource
+from livetrack.tracking.shown_part import Part, ShownPart
 
 _PATIENCE_S = 3.0  # for a source's first word
 
@@ -67,7 +67,9 @@ class Feed:
         if come := [label for label in now if label not in before]:
             notices.append(f"Merging the {listed(come)} from {self.name}.")
         if gone := [label for label in now if now[label] and not before.get(label)]:
-            notices.append(f"{self.name} is silent, so the {listed(gone)} will fade to neutral. {self._listener.advice}")
+            notices.append(
+                f"{self.name} is silent, so the {listed(gone)} will fade to neutral. {self._listener.advice}"
+            )
         if back := [label for label in now if before.get(label) and not now[label]]:
             notices.append(f"{self.name} is back, with the {listed(back)}.")
         return notices

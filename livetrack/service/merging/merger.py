@@ -6,10 +6,9 @@ from livetrack.errors import LivetrackError
 from livetrack.formats.performer_names import find_performer
 from livetrack.service.merging.feed import Feed
 from livetrack.service.merging.neutral import NeutralCapture
+from livetrack.tracking.frame import MOST_CHANNELS, Frame
 from livetrack.tracking.shown_part import ShownPart
-from livetrack.tracking.frame import Frame
 
-_MOST_CHANNELS = 64  # that a take may hold
 _NOTICE_INTERVAL_S = 0.1
 
 
@@ -41,7 +40,7 @@ class Merger:
             channels |= feed.channels(frame.time, elapsed_s)
         if frame.channels:
             own = [(key, channel) for key, channel in frame.channels.items() if key not in channels]
-            channels = dict([*own, *channels.items()][-_MOST_CHANNELS:])
+            channels = dict([*own, *channels.items()][-MOST_CHANNELS:])
         return Frame(frame.time, frame.devices, frame.samples, channels)
 
     def drain_notices(self) -> list[str]:

@@ -14,7 +14,7 @@ _CAPTURE_S = 0.6
 
 def _typical(samples: list[Floats]) -> Floats:
     """Return the median of weights or of poses, which a blink does not sway. Names that came meanwhile are left out."""
-    stacked = np.array([values[: len(samples[0])] for values in samples])
+    stacked = np.array([values[: len(samples[0])] for values in samples], float)
     if stacked.ndim == 2:
         return np.median(stacked, axis=0)
     return bone_poses_of(unit_length(np.median(continuous(stacked[..., 3:]), axis=0)))

@@ -85,5 +85,4 @@ class Parts:
         if after == before:
             return Part(*self.latest[part])
         names = self.latest[part].names if len(after) == len(before) else tuple(after)
-        # Takes store single precision, and a replay should show what the run did.
-        return Part(names, np.array(list(after.values()), np.float32).astype(float))
+        return Part(names, np.array(list(after.values()), np.float32))
