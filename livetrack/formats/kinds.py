@@ -5,7 +5,7 @@ from typing import Literal
 
 from livetrack.errors import LivetrackError, explain_file_errors
 from livetrack.formats.avatar_suffixes import AVATAR_SUFFIXES
-from livetrack.formats.take.records import looks_like_a_take
+from livetrack.formats.take.records import RECOGNITION_BYTES, looks_like_a_take
 from livetrack.formats.text import decoded
 
 Kind = Literal["take", "tracker-csv", "bvh", "avatar", "calibration", "footplants", "toml"]
@@ -26,7 +26,7 @@ _BY_SUFFIX: dict[str, Kind] = {
     ".toml": "toml",
     **dict.fromkeys(AVATAR_SUFFIXES, "avatar"),
 }
-_HEAD_BYTES = 4096  # enough of a file to tell what it is
+_HEAD_BYTES = 4096  # enough of a text to tell what it is
 _GLB_START = b"glTF"
 _ARCHIVE_STARTS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")  # ZIP, which .xlsx is, and the container of .xls
 
@@ -34,14 +34,14 @@ _ARCHIVE_STARTS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")  # ZIP, which .xlsx is, and t
 def kind_of(path: Path) -> Kind:
     """Return which of livetrack's kinds a file is, by how it starts or else by its name."""
     with explain_file_errors(path, "read"), path.open("rb") as file:
-        start = file.read(_HEAD_BYTES)
-    if looks_like_a_take(path):
+        start = file.read(RECOGNITION_BYTES)
+    if looks_like_a_take(start):
         return "take"
     if start.startswith(_GLB_START):
         return "avatar"
     if start.startswith(_ARCHIVE_STARTS):
         raise LivetrackError(f"{path} is a spreadsheet or an archive. Save it as CSV, or unpack it.")
-    text = decoded(start).lstrip("\ufeff \t\r\n").upper()
+    text = decoded(start[:_HEAD_BYTES]).lstrip("\ufeff \t\r\n").upper()
     if text.startswith("HIERARCHY"):
         return "bvh"
     suffix = path.suffix.lower()

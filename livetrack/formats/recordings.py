@@ -81,7 +81,7 @@ class Recording:
         A take's last calibration and its damage show only at its end, so this reads all of it, unless `frames` has.
         """
         if not self.is_take:
-            found = survey(self.path, self.log)
+            found = survey(self.path, self.log, self.roles)
             return Provenance(warnings=[*filter(None, [found.summary]), *found.warnings], doubts=found.doubts)
         take = TakeReader(self.path)
         for _ in take.frames(self.progress):
@@ -90,7 +90,7 @@ class Recording:
 
     def frames(self, may_be_empty: bool = False) -> Iterator[Frame]:
         """Yield the frames from the start, with the roles that the user gave."""
-        as_recorded = self._take_frames() if self.is_take else read_log_frames(self.path, self.log, self.progress)
+        as_recorded = self._take_frames() if self.is_take else self._log_frames()
         is_empty = True
         for frame in map(RoleOverride(self.roles), as_recorded):
             is_empty = False
@@ -100,6 +100,9 @@ class Recording:
             raise LivetrackError(
                 f"{self.path} holds no samples.{damage} Give a recording made while devices were tracked."
             )
+
+    def _log_frames(self) -> Iterator[Frame]:
+        return read_log_frames(survey(self.path, self.log, self.roles), self.progress)
 
     def _take_frames(self) -> Iterator[Frame]:
         take = TakeReader(self.path)

@@ -1,6 +1,7 @@
 """What is in a file."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,16 +15,20 @@ from livetrack.formats.documents.calibration_json import read_calibration_json
 from livetrack.formats.documents.footplants_json import load_plants
 from livetrack.formats.documents.toml_files import parse_toml
 from livetrack.formats.kinds import kind_of
+from livetrack.formats.logs.frames import read_log_frames
 from livetrack.formats.logs.options import LogOptions
-from livetrack.formats.logs.refusals import Undecided, how_to_map
-from livetrack.formats.logs.survey import survey
+from livetrack.formats.logs.refusals import NeedsMapping, Refusal, Untimed, how_to_map
+from livetrack.formats.logs.survey import open_survey
 from livetrack.formats.recordings import Provenance, Recording
 from livetrack.formats.take.schema import VERSION
 from livetrack.limits import SHORTEST_GAP_S
 from livetrack.offline.describe_rigs import describe_avatar, describe_bvh
+from livetrack.progress import ignore_progress
 from livetrack.tracking.frame import Device, Frame, Status
 
 Description = dict[str, Any]
+
+_STAND_IN_RATE_HZ = 100.0  # any rate will do to count the frames of a log that has no times
 
 
 def _describe_calibration(calibration: Calibration) -> Description:
@@ -108,44 +113,36 @@ def _describe_take(take: Provenance, first_time: float) -> Description:
     return description
 
 
-def _tally_of(recording: Recording) -> _Tally:
+def _tally_of(frames: Iterable[Frame]) -> _Tally:
     tally = _Tally()
-    for frame in recording.frames(may_be_empty=True):
+    for frame in frames:
         tally.add(frame)
     return tally
 
 
 def _describe_log(path: Path, log: LogOptions) -> Description:
-    """Describe a log. Of one that leaves its rate or its rotations open, describe the rest."""
-    questions: list[Undecided] = []
-    while True:
-        try:
-            found = survey(path, log)
-            break
-        except Undecided as refusal:
-            questions.append(refusal)
-            log = replace(log, **refusal.stand_in)
-    tally = _tally_of(Recording(path, log=log))
+    """Describe a log. Of one that leaves its rate, its rotations or its roles open, describe the rest."""
+    questions: dict[str, list[Refusal]] = {}
+    try:
+        found = open_survey(path, log)
+    except Untimed as refusal:
+        questions["No duration is known for"] = [refusal]
+        found = open_survey(path, replace(log, rate=_STAND_IN_RATE_HZ, time_unit=None))
+    tally = _tally_of(read_log_frames(found, ignore_progress))
     description = {"format": kind_of(path), **tally.description()}
     # A log whose rows each have a time of their own has more frames than any device has samples.
-    description["rate_hz"] = tally.sample_rate_hz()
-    warnings = found.warnings
-    for question in reversed(questions):
-        if "rate" in question.stand_in:
-            description |= {"duration_s": None, "rate_hz": None}
-            warnings = [f"No duration is known for {path}. {question.cause}", *warnings]
-        else:  # what the stand-in rotations show may be untrue of the log
-            others = [each for each in warnings if each != found.doubt_of_rotations]
-            warnings = [f"Cannot yet solve {path}. {question.cause}", *others]
-    if questions and not log.columns:
-        warnings[len(questions) - 1] += f" {how_to_map(path)}"
-    return description | {"warnings": warnings, "reading": "" if questions else found.summary}
+    description |= {"duration_s": None, "rate_hz": None} if questions else {"rate_hz": tally.sample_rate_hz()}
+    questions["Cannot yet solve"] = found.questions()
+    asked = [f"{opening} {path}. {each.cause}" for opening, own in questions.items() for each in own]
+    if not log.columns and any(isinstance(each, NeedsMapping) for own in questions.values() for each in own):
+        asked[-1] += f" {how_to_map(path)}"
+    return description | {"warnings": [*asked, *found.warnings], "reading": "" if asked else found.summary}
 
 
 def _describe_recording(recording: Recording) -> Description:
     if not recording.is_take:
         return _describe_log(recording.path, recording.log)
-    tally = _tally_of(recording)
+    tally = _tally_of(recording.frames(may_be_empty=True))
     take = recording.provenance
     description = {"format": kind_of(recording.path), **tally.description(), "warnings": take.warnings}
     return description | _describe_take(take, tally.first_time)

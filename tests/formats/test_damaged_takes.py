@@ -18,9 +18,9 @@ from zstandard import compress
 
 from livetrack import LivetrackError, load_calibration
 from livetrack.formats.documents.calibration_json import calibration_to_json
+from livetrack.formats.kinds import kind_of
 from livetrack.formats.take.damage import Loss
 from livetrack.formats.take.reader import TakeReader, read_opening
-from livetrack.formats.take.records import looks_like_a_take
 from livetrack.formats.take.writer import TakeWriter
 from livetrack.geometry.rotations import from_euler, multiply, rotate
 from livetrack.tracking.frame import Device, Frame
@@ -238,9 +238,9 @@ def test_a_take_without_its_first_blocks_is_known_under_any_name():
     whole = write_take(PATH, rig_frames(3, 30, 4), CALIBRATION)
     for kind in KINDS:
         Path("FILE0001.CHK").write_bytes(damaged(whole, 0, kind, 8192))
-        assert looks_like_a_take(Path("FILE0001.CHK"))
+        assert kind_of(Path("FILE0001.CHK")) == "take"
         assert read_opening(Path("FILE0001.CHK")).about["source"] == "test"
-    assert not looks_like_a_take(ROOT / "tests/formats/version-1/avatar.glb")
+    assert kind_of(ROOT / "tests/formats/version-1/avatar.glb") == "avatar"
 
 
 def test_a_recap_is_no_new_calibration_and_a_second_reading_doubles_nothing():

@@ -274,7 +274,8 @@ def test_no_rate_is_made_up_for_times_that_are_all_the_same():
 
 def test_a_quaternion_that_is_named_unlike_its_position_is_not_said_to_be_lacking():
     logs.write_long("time,device,world_x,world_y,world_z,qx,qy,qz,qw", lambda t, at, pose: [t, at, *pose])
-    assert "(qx, qy, qz, qw) are not named as one device's" in logs.refusal()
+    assert "lacks" not in logs.refusal()
+    assert "named as that device's rotation. If others hold it ('qx', 'qy', 'qz' and 'qw' are" in logs.refusal()
     pose = "[[poses]]\ndevice = 2\nposition = [3, 4, 5]\nquaternion = [6, 7, 8, 9]"
     logs.assert_is_the_walk(logs.read(columns=logs.mapping(pose))[0])
 

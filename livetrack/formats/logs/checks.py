@@ -2,51 +2,50 @@
 
 from collections.abc import Iterator
 
+from livetrack.errors import unknown_name
 from livetrack.formats.logs.mapping import LogMapping, PoseColumns
 from livetrack.formats.logs.names import are_only_numbered
 from livetrack.formats.logs.options import ENGINE_EULER_ORDERS, NAMED_YAWS
-from livetrack.formats.logs.refusals import NeedsMapping, Refusal, Undecided
+from livetrack.formats.logs.refusals import NeedsMapping, Refusal
 from livetrack.formats.logs.scan import Scan
 from livetrack.formats.logs.table import Table
 from livetrack.geometry.axes import pose_conversion
 from livetrack.printable import listed
 from livetrack.tracking.frame import Status
+from livetrack.tracking.roles import ROLES
 
 _ROWS_OF_A_REAL_DEVICE = 20
 _MOST_FILLED = 1.1  # poses in a row, on average, where devices take turns
 
 
-def _require_order_of_quaternion(table: Table, mapping: LogMapping, pose: PoseColumns) -> None:
+def _questions_of_quaternion(table: Table, mapping: LogMapping, pose: PoseColumns) -> Iterator[Refusal]:
     places = list(map(table.index, pose.quaternion))
     is_numbered = are_only_numbered(list(map(table.name, pose.quaternion)))
     if is_numbered and not mapping.quaternions:
-        raise Undecided(
-            "Its quaternions are only numbered. Say their order: --input-quaternions wxyz, or xyzw.", quaternions="xyzw"
-        )
+        yield NeedsMapping("Its quaternions are only numbered. Say their order: --input-quaternions wxyz, or xyzw.")
     if mapping.quaternions and not is_numbered and places != sorted(places):
-        raise Refusal(
+        yield Refusal(
             f"Its quaternions' order is given twice: as {mapping.quaternions}, and by the mapping's quaternion = "
             f"{pose.quaternion}. Leave out quaternions and --input-quaternions, and list the columns of x, y, z and w."
         )
 
 
-def _require_order_of_turns(table: Table, mapping: LogMapping, pose: PoseColumns) -> None:
+def _questions_of_turns(table: Table, mapping: LogMapping, pose: PoseColumns) -> Iterator[Refusal]:
     names = ", ".join(table.name(column) or str(column) for column in pose.euler)
     right, up, back = ("xyz"[axis] for axis in pose_conversion(mapping.axes or "openvr")[0][:3])
     if not mapping.euler_order:
-        raise Undecided(
+        yield NeedsMapping(
             f"Its rotations are Euler angles ({names}), whose order a log does not show. If an engine wrote it, give "
             "--input-axes unity, unreal, blender or ros. Otherwise give the order of the turns, such as --input-euler "
             f"{up}{right}{back}, or --input-euler triad for triad_openvr's. If they are a rotation vector, or three of "
-            "a quaternion's four columns, say so in a mapping.",
-            euler="unity",
+            "a quaternion's four columns, say so in a mapping."
         )
-    if (
+    elif (
         pose.yaw_pitch_roll
         and mapping.euler not in NAMED_YAWS
         and mapping.euler_order.replace("-", "") != up + right + back
     ):
-        raise NeedsMapping(
+        yield NeedsMapping(
             f"Its angles are a yaw, a pitch and a roll ({names}), which turn about {up}, {right} and {back} where {up} "
             f"is up, but their order is {mapping.euler_order}. Give --input-euler {up}{right}{back}, or the right "
             "--input-axes. For ROS's roll, pitch and yaw about x, y and z, whatever is up, give --input-euler ros. For "
@@ -54,13 +53,39 @@ def _require_order_of_turns(table: Table, mapping: LogMapping, pose: PoseColumns
         )
 
 
-def require_order_of_rotations(table: Table, mapping: LogMapping) -> None:
-    """Refuse a mapping that leaves the order of a rotation's columns open, or gives it in two ways."""
+def _no_rotation(table: Table, mapping: LogMapping, pose: PoseColumns) -> Refusal:
+    found = f"It has a position ({', '.join(table.name(column) or str(column) for column in pose.position)})"
+    remedy = "record again and log the rotations too: a body cannot be solved from positions alone."
+    unread = table.unread(mapping)
+    if len(unread) < 3 and all(isinstance(column, str) for column in pose.position):  # so no name comes twice
+        return Refusal(f"{found} but lacks qx, qy, qz and qw, or any other rotation. To solve it, {remedy}")
+    return NeedsMapping(
+        f"{found}, but no columns are named as that device's rotation. If others hold it"
+        f"{f' ({listed(unread)} are unread)' if unread else ''}, give each [[poses]] of a mapping one rotation. "
+        f"Otherwise {remedy}"
+    )
+
+
+def questions_of_rotations(table: Table, mapping: LogMapping) -> Iterator[Refusal]:
+    """Yield the refusals of a mapping that lacks a rotation, leaves its order open, or gives that in two ways."""
     for pose in mapping.poses:
         if pose.quaternion:
-            _require_order_of_quaternion(table, mapping, pose)
+            yield from _questions_of_quaternion(table, mapping, pose)
         elif pose.euler:
-            _require_order_of_turns(table, mapping, pose)
+            yield from _questions_of_turns(table, mapping, pose)
+        elif not pose.rotation:
+            yield _no_rotation(table, mapping, pose)
+
+
+def question_of_roles(mapping: LogMapping, unknown: list[tuple[str, str, int]]) -> Refusal:
+    """Return the refusal of these serial numbers, with their words that are no role and the lines of those."""
+    serial, word, line = unknown[0]
+    return NeedsMapping(
+        f"{unknown_name('role', word[:60], ROLES)} Give solve --role {serial}=ROLE, or say in a mapping's roles what "
+        'each word means, where "" leaves it to the calibration pose.',
+        line,
+        roles=mapping.roles | {word: "" for _, word, _ in unknown},
+    )
 
 
 def _take_turns(scan: Scan) -> bool:

@@ -57,7 +57,7 @@ def _matrix(parts: dict[str, int], width: int) -> list[int]:
 
 
 def _pose(parts: Parts) -> dict[str, list[int]]:
-    """Return a device's columns under a mapping's keys, or nothing if they are no whole pose."""
+    """Return a device's columns under a mapping's keys, or nothing if they have no position."""
     if matrix := _matrix(parts["matrix"], 4):
         return {"matrix": matrix}
     rotations = {
@@ -67,13 +67,16 @@ def _pose(parts: Parts) -> dict[str, list[int]]:
         "yaw_pitch_roll": _first_of(parts["turns"], ["yaw", "pitch", "roll"]),
     }
     position = _first_of(parts["position"], "xyz")
-    return next(
-        ({"position": position, key: columns} for key, columns in rotations.items() if position and columns), {}
-    )
+    rotation = next(({key: columns} for key, columns in rotations.items() if columns), {})
+    return {"position": position, **rotation} if position else {}
+
+
+def _is_whole(pose: dict[str, list[int]]) -> bool:
+    return bool(pose.keys() - {"position"})
 
 
 def names_a_pose(header: list[str]) -> bool:
-    return any(map(_pose, _parts_by_device(header).values()))
+    return any(_is_whole(_pose(parts)) for parts in _parts_by_device(header).values())
 
 
 def _label_columns(table: Table, key: str) -> list[int]:
@@ -120,58 +123,44 @@ def _bare_matrix(table: Table) -> list[PoseColumns]:
     return []
 
 
-def _no_pose(table: Table, devices: dict[Key, Parts]) -> NeedsMapping:
-    if not (table.opening or table.names):
-        return NeedsMapping("It has no header and no rows of numbers, so it lacks x, y and z.")
-    if not table.names:
-        return NeedsMapping(f"It has no header, so nothing says what its {table.width} columns hold.")
-    positions = next(filter(None, (_first_of(parts["position"], "xyz") for parts in devices.values())), None)
-    if not positions:
+def _no_position(table: Table) -> NeedsMapping:
+    if table.names:
         return NeedsMapping("It lacks x, y and z: no three columns are named like a position.")
-    named = ", ".join(table.names[at] for at in positions)
-    if quaternion := next(filter(None, (_first_of(parts["rotation"], "xyzw") for parts in devices.values())), None):
-        return NeedsMapping(
-            f"Its position ({named}) and its quaternion ({', '.join(table.names[at] for at in quaternion)}) are not "
-            "named as one device's. Say in a mapping which columns belong together."
-        )
-    return NeedsMapping(
-        f"It has a position ({named}) but lacks qx, qy, qz and qw by those names, and no other columns are named like "
-        "a whole rotation. If some hold one, say which in a mapping."
-    )
+    if table.opening:
+        return NeedsMapping(f"It has no header, so nothing says what its {table.width} columns hold.")
+    return NeedsMapping("It has no header and no rows of numbers, so it lacks x, y and z.")
 
 
-def _whole_poses(table: Table, say: Say) -> dict[Key, dict[str, list[int]]]:
-    """Return the columns of each device that has a whole pose, and tell of any other that seems to be a device."""
-    devices = _parts_by_device(table.names)
-    poses = {key: _pose(parts) for key, parts in devices.items()}
-    # Beside quaternions or matrices, angles are more likely a gaze or a rate of turn than another device.
-    has_better = any(pose.keys() & {"quaternion", "matrix"} for pose in poses.values())
-    whole = {}
-    for (prefix, repeats), pose in poses.items():
-        parts = devices[prefix, repeats]
-        is_euler = bool(pose.keys() & {"angles", "yaw_pitch_roll"})
-        if pose and not (is_euler and has_better):
-            whole[prefix, repeats] = pose
-        elif repeats and (prefix, 0) in whole:
-            name = table.names[min(at for columns in parts.values() for at in columns.values())]
-            raise NeedsMapping(f"Two columns are called {name}, and the second is not part of a whole pose.")
-        elif role_named(prefix) or sum(map(len, parts.values())) > 3:  # more than a velocity has
-            say(f"{prefix or 'a device'} lacks a column of its pose, and was left out. --input-columns can name it")
-    if len(whole) > MOST_DEVICES:
-        raise NeedsMapping(f"It has the columns of more than {MOST_DEVICES} devices. Name fewer in a mapping.")
-    if not whole:
-        raise _no_pose(table, devices)
-    return whole
+def _best(poses: dict[Key, dict[str, list[int]]]) -> list[Key]:
+    """Return the devices to read. Beside better poses, angles are more likely a gaze, and a position a velocity."""
+    sure = [key for key, pose in poses.items() if pose.keys() & {"quaternion", "matrix"}]
+    whole = [key for key, pose in poses.items() if _is_whole(pose)]
+    return sure or whole or [key for key in poses if not key[0]] or list(poses)
 
 
-def guess_poses(table: Table, has_quaternion_order: bool, say: Say) -> list[PoseColumns]:
-    """Return the columns of each pose in a row. Columns that come again, or have a prefix, are another device's.
+def guess_poses(table: Table, has_quaternion_order: bool, say: Say) -> tuple[list[PoseColumns], list[PoseColumns]]:
+    """Return the columns of each pose in a row, and those of any other position, which is left out.
 
-    If the user has given the quaternions' order, their columns are listed as they come, whatever their names.
+    Columns that come again, or have a prefix, are another device's. If the user has given the quaternions' order,
+    their columns are listed as they come, whatever their names.
     """
     if poses := [] if table.names else _bare_matrix(table):
-        return poses
-    whole = _whole_poses(table, say)
+        return poses, []
+    devices = _parts_by_device(table.names)
+    found = {key: pose for key, parts in devices.items() if (pose := _pose(parts))}
+    whole = {key: found.pop(key) for key in _best(found)}
+    if not whole:
+        raise _no_position(table)
+    if len(whole) > MOST_DEVICES:
+        raise NeedsMapping(f"It has the columns of more than {MOST_DEVICES} devices. Name fewer in a mapping.")
+    for prefix, repeats in (key for key in devices if key not in whole and any(map(_is_whole, whole.values()))):
+        places = [at for columns in devices[prefix, repeats].values() for at in columns.values()]
+        if repeats and (prefix, 0) in whole and not _is_whole(found.get((prefix, repeats), {})):
+            name = table.names[min(places)]
+            raise NeedsMapping(f"Two columns are called {name}, and the second is not part of a whole pose.")
+        elif role_named(prefix) or len(places) > 3:  # more than a velocity has
+            lack = "lacks a column of its pose, or has angles unlike the others"
+            say(f"{prefix or 'a device'} {lack}, and was left out. --input-columns can name it")
     is_repeated = any(repeats for _, repeats in whole)
     for (prefix, repeats), labels in zip(whole, _labels(table, [prefix for prefix, _ in whole]), strict=True):
         name = f"{prefix or 'tracker'}_{repeats + 1}" if is_repeated else prefix or "tracker"
@@ -180,7 +169,10 @@ def guess_poses(table: Table, has_quaternion_order: bool, say: Say) -> list[Pose
         quaternion = whole[prefix, repeats].get("quaternion", [])
         if has_quaternion_order and not are_only_numbered([table.names[at] for at in quaternion]):
             quaternion.sort()
-        columns = {key: list(map(table.column, own)) for key, own in whole[prefix, repeats].items()}
-        label_columns = {key: table.column(at) for key, at in labels.items()}
-        poses.append(PoseColumns.model_validate({"name": names, **columns, **label_columns}))
-    return poses
+        poses.append(_named(table, names, whole[prefix, repeats], labels))
+    return poses, [_named(table, [prefix or "other"], pose, {}) for (prefix, _), pose in found.items()]
+
+
+def _named(table: Table, names: list[str], pose: dict[str, list[int]], labels: dict[str, int]) -> PoseColumns:
+    columns = {key: list(map(table.column, own)) for key, own in pose.items()}
+    return PoseColumns.model_validate({"name": names, **columns} | {k: table.column(at) for k, at in labels.items()})

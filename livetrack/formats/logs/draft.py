@@ -5,7 +5,7 @@ from pathlib import Path
 from livetrack.formats.files import whole_file
 from livetrack.formats.logs.guesser import Guesser
 from livetrack.formats.logs.options import LogOptions
-from livetrack.formats.logs.refusals import NeedsMapping, Refusal, blaming
+from livetrack.formats.logs.refusals import Refusal, blaming
 from livetrack.formats.logs.survey import survey_with
 from livetrack.formats.logs.wording import draft_text
 
@@ -14,14 +14,12 @@ def write_draft(log: Path, options: LogOptions, output: Path) -> str:
     """Write all that is given or guessed about a log as a mapping. Return why the log is refused, if it is."""
     with blaming(log, has_mapping=True):
         guesser = Guesser(log, options)
-    refusal = ""
-    proposed = {}
     try:
-        with blaming(log, has_mapping=True):
-            survey_with(guesser)
+        refusals = survey_with(guesser).questions()
     except Refusal as error:
-        refusal = str(error)
-        proposed = error.proposed if isinstance(error, NeedsMapping) else {}
+        refusals = [error]
+    refusal = " ".join(each.in_full(log, has_mapping=True) for each in refusals)
+    proposed = {key: value for each in refusals for key, value in each.proposed.items()}
     mapping = guesser.mapping.but(axes=guesser.mapping.axes or "openvr", **proposed)
     remarks = [f"Note: {note}." for note in dict.fromkeys(guesser.notes)]
     if refusal:
@@ -32,5 +30,5 @@ def write_draft(log: Path, options: LogOptions, output: Path) -> str:
         mapping = mapping.but(separator=guesser.table.separator)
         remarks.append("Give time or rate too, unless a column is named like a time.")
     with whole_file(output) as scratch:
-        scratch.write_text(draft_text(guesser.table, mapping, remarks), "utf-8")
+        scratch.write_text(draft_text(guesser.table, mapping, guesser.left_out, remarks), "utf-8")
     return refusal

@@ -5,15 +5,13 @@ import struct
 from array import array
 from collections.abc import Iterator
 from itertools import chain
-from pathlib import Path
 
 import numpy as np
 
 from livetrack.errors import LivetrackError
-from livetrack.formats.logs.options import LogOptions
 from livetrack.formats.logs.refusals import Refusal, blaming
 from livetrack.formats.logs.samples import Row, Samples
-from livetrack.formats.logs.survey import Survey, survey
+from livetrack.formats.logs.survey import Survey
 from livetrack.limits import Span
 from livetrack.progress import Progress
 from livetrack.tracking.frame import SAMPLE, Device, Frame
@@ -23,15 +21,6 @@ _pack_sample = struct.Struct("<d8fI").pack
 _ROUND_S = 0.05  # within which a logger gets round all of its devices
 _NO_POSE = (math.nan,) * 7
 _NO_BATTERY = math.nan
-
-
-def _counted_by_device(rows: Iterator[Row]) -> Iterator[Row]:
-    """Yield rows that come one device after another, each at the sum of that device's steps since its first."""
-    elapsed: dict[str, float] = {}
-    for row in rows:
-        serial = row.device.serial
-        elapsed[serial] = elapsed[serial] + row.step if serial in elapsed else 0.0
-        yield row._replace(time=elapsed[serial])
 
 
 def _counted_by_frame(rows: Iterator[Row]) -> Iterator[Row]:
@@ -53,8 +42,8 @@ def _packed(found: Survey, progress: Progress) -> Iterator[Packed]:
     conversion = list(zip(found.pose_order, found.pose_factors, strict=True))
     is_ours = conversion == [(at, 1.0) for at in range(7)]
     rows = samples.rows(progress)
-    if found.mapping.time_is_step or not found.mapping.is_timed:
-        rows = _counted_by_device(rows) if found.order == "by device" else _counted_by_frame(rows)
+    if found.mapping.is_counted and found.order != "by device":
+        rows = _counted_by_frame(rows)
     for row in rows:
         time = row.time * found.step_s
         pose = samples.pose(row)
@@ -105,10 +94,9 @@ def _first_round(packed: Iterator[Packed]) -> tuple[list[Packed], Iterator[Packe
     return first, iter(first)
 
 
-def read_log_frames(path: Path, options: LogOptions, progress: Progress) -> Iterator[Frame]:
+def read_log_frames(found: Survey, progress: Progress) -> Iterator[Frame]:
     """Yield a log's frames. Rows with one time make a frame, in which every other device keeps its last sample."""
-    found = survey(path, options)
-    with blaming(path, has_mapping=bool(options.columns)):
+    with blaming(found.table.path, found.has_mapping):
         yield from _frames(found, progress)
 
 

@@ -6,15 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from livetrack.formats.logs import clock, columns, units
-from livetrack.formats.logs.mapping import stated_mapping
+from livetrack.formats.logs.mapping import PoseColumns, stated_mapping
 from livetrack.formats.logs.options import ANGLE_UNITS_RAD, TIME_UNITS_S, LogOptions, size_of
 from livetrack.formats.logs.plausibility import at_same_moments
-from livetrack.formats.logs.refusals import Refusal, Undecided
+from livetrack.formats.logs.refusals import Refusal, Untimed
 from livetrack.formats.logs.samples import Samples
 from livetrack.formats.logs.scan import FIRST_ROWS, Scan, scan_of
 from livetrack.formats.logs.table import open_table
-
-_STAND_IN_RATE_HZ = 100.0  # any rate will do to count the frames of a log that has no times
 
 
 class Guesser:
@@ -24,12 +22,13 @@ class Guesser:
         self.stated = stated_mapping(options)
         self.mapping = self.stated
         self.notes: list[str] = []
-        self._options = options
+        self.left_out: list[PoseColumns] = []  # positions that are not read
+        self.options = options
         self.table = open_table(path, self.stated, self._is_header)
 
     def find_columns(self) -> None:
         if not self.mapping.poses:
-            poses = columns.guess_poses(self.table, bool(self.mapping.quaternions), self.notes.append)
+            poses, self.left_out = columns.guess_poses(self.table, bool(self.mapping.quaternions), self.notes.append)
             self.mapping = self.mapping.but(poses=poses)
         for column in self.mapping.columns:
             self.table.index(column)
@@ -38,13 +37,13 @@ class Guesser:
         is_timed = bool(self.mapping.time_columns)
         if (
             is_timed
-            and self._options.rate
+            and self.options.rate
             and not (self.stated.is_timed or clock.has_usual_name(self.table, self.mapping))
         ):
             self.notes.append(f"--input-rate replaces column {self.mapping.time_columns[0]!r}, which may be its times")
             is_timed = False
         if self.mapping.rate or not is_timed:
-            rate_hz = self.mapping.rate or self._options.rate or self.table.stated_rate_hz
+            rate_hz = self.mapping.rate or self.options.rate or self.table.stated_rate_hz
             self.mapping = clock.by_rate(self.table, self.mapping, rate_hz)
 
     def scan(self) -> Scan:
@@ -52,13 +51,13 @@ class Guesser:
 
         The flag may be meant for another file of the command, so it does not replace sound times of a usual name.
         """
-        if self._options.rate and not self.mapping.rate:
+        if self.options.rate and not self.mapping.rate:
             own = None
             with suppress(Refusal):
                 own = scan_of(Samples(self.table, self.mapping))
             if own and self._keeps_times(own):
                 return own
-            self.mapping = clock.by_rate(self.table, self.mapping, self._options.rate)
+            self.mapping = clock.by_rate(self.table, self.mapping, self.options.rate)
             if own and own.order == "newest first" and not self.mapping.is_timed:
                 raise Refusal(
                     "Its newest rows come first, and --input-rate goes by their order. Sort them, oldest first."
@@ -94,34 +93,30 @@ class Guesser:
 
     def _time_unit(self, scan: Scan) -> str | float:
         if not self.mapping.time_columns:
-            raise Undecided(
+            raise Untimed(
                 "No column is named like a time. Give its frames a second with --input-rate, such as --input-rate 90, "
-                "or name its time column in a mapping.",
-                rate=_STAND_IN_RATE_HZ,
-                time_unit=None,
+                "or name its time column in a mapping."
             )
         step = float(np.median(scan.steps[scan.steps > 0])) if scan.steps.any() else 0.0
         unit = units.stated_time_unit(self.table, self.mapping)
         is_by_seconds = not step or step * size_of(unit, TIME_UNITS_S) == 1.0
-        if scan.times_repeat and is_by_seconds and not self._options.time_unit:
+        if scan.times_repeat and is_by_seconds and not self.options.time_unit:
             raise _rounded_to_seconds(scan)
         if unit or not step:
             return unit or "s"
         return units.time_unit(next(iter(scan.first_rows.values()))[0].time, step, self.notes.append)
 
 
-def _rounded_to_seconds(scan: Scan) -> Undecided:
+def _rounded_to_seconds(scan: Scan) -> Untimed:
     rows = max(scan.first_rows.values(), key=len)
     counts = np.unique([row.time for row in rows], return_counts=True)[1]
     if len(counts) < (3 if len(rows) == FIRST_ROWS else 2):  # no whole second was seen, so any rate would be made up
-        return Undecided(
+        return Untimed(
             f"Its times hardly change in a device's first {len(rows)} rows, as when a spreadsheet has rounded them. "
-            "Use the log as it was written, or give its frames a second with --input-rate.",
-            rate=_STAND_IN_RATE_HZ,
+            "Use the log as it was written, or give its frames a second with --input-rate."
         )
     count = int(np.median(counts[1:-1]) if len(counts) > 2 else counts.max())  # the first and last may be parts
-    return Undecided(
+    return Untimed(
         f"Its times are rounded to whole seconds, with {count} rows of a device in each. Give its frames a second "
-        f"instead, such as --input-rate {count}.",
-        rate=_STAND_IN_RATE_HZ,
+        f"instead, such as --input-rate {count}."
     )

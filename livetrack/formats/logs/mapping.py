@@ -109,6 +109,11 @@ class LogMapping(Document):
         return bool(self.time_columns) or self.frame is not None
 
     @property
+    def is_counted(self) -> bool:
+        """Whether the rows' order is all that gives their times."""
+        return self.time_is_step or not self.is_timed
+
+    @property
     def euler_order(self) -> str | None:
         """The order of the Euler angles: as it is given, or else that of the engine whose axes the log has."""
         return ENGINE_EULER_ORDERS.get(self.euler or self.axes or "", self.euler)
@@ -125,9 +130,9 @@ class LogMapping(Document):
 
 def _check_pose(pose: PoseColumns) -> None:
     given = [key for key in _ROTATIONS if getattr(pose, key)]
-    if len(given) != 1:
+    if len(given) > 1:
         raise LivetrackError(f"Each [[poses]] needs one rotation. Give one of {', '.join(_ROTATIONS)}.")
-    counts = {given[0]: _ROTATIONS[given[0]], "position": (0,) if len(pose.matrix) == 12 else (3,)}
+    counts = {key: _ROTATIONS[key] for key in given} | {"position": (0,) if len(pose.matrix) == 12 else (3,)}
     for key, allowed in counts.items():
         columns = getattr(pose, key)
         if len(columns) not in allowed or len(set(columns)) < len(columns):

@@ -22,11 +22,12 @@ _UNIT_OF_WORD = {word: unit for unit, words in _SPELLINGS.items() for word in wo
 _LONGEST_NAME = 100  # characters of a header's cell that are read
 _BETWEEN_WORDS = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=\d)(?=Q?[XYZW]$)")
 _ROTATION = "quaternion|quat|rotation|rot|orientation|orient|(?:^|_)ori"
+_EULER = "(?:rotation_)?euler(?:_?angles?)?"
 _NUMBERED = r"_?(?P<number>\d{1,3})?"  # as in x2, and in the x.1 that pandas makes of a repeated name
 _POSE_PARTS = {
     "matrix": re.compile(r"(?P<prefix>.*?)(?:(?:^|_)m|matrix|mat|(?:^|_)r(?=\d\d))_?(?P<part>\d_?\d?)(?P<number>)"),
-    "angles": re.compile(rf"(?P<prefix>.*?)(?:euler(?:_?angles?)?|angles?)_?(?P<part>[xyz]){_NUMBERED}"),
-    "turns": re.compile(rf"(?P<prefix>.*?)(?:(?:{_ROTATION}|euler)_?)?(?P<part>yaw|pitch|roll){_NUMBERED}"),
+    "angles": re.compile(rf"(?P<prefix>.*?)(?:{_EULER}|angles?)_?(?P<part>[xyz]){_NUMBERED}"),
+    "turns": re.compile(rf"(?P<prefix>.*?)(?:(?:{_ROTATION}|{_EULER})_?)?(?P<part>yaw|pitch|roll){_NUMBERED}"),
     "rotation": re.compile(rf"(?P<prefix>.*?)(?:(?:^|_)[qr]|{_ROTATION})_?(?P<part>[xyzw0-4]){_NUMBERED}"),
     "position": re.compile(
         rf"(?P<prefix>.*?)(?:(?:^|_)[pt]?|position|pos|location|loc|translation)_?(?P<part>[xyz]){_NUMBERED}"

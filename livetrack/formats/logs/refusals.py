@@ -9,28 +9,27 @@ from livetrack.errors import LivetrackError
 
 
 class Refusal(LivetrackError):
-    """Why a log cannot be read and what to do, in words that `blaming` completes with the log's name."""
+    """Why a log cannot be read and what to do. A draft has the `proposed` keys, for the user to confirm."""
 
-    def __init__(self, cause: str, line: int = 0) -> None:
+    def __init__(self, cause: str, line: int = 0, **proposed: Any) -> None:
         super().__init__(cause)
         self.cause = cause
         self.line = line
+        self.proposed = proposed
+
+    def in_full(self, path: Path, has_mapping: bool) -> str:
+        """Return it with the log and its line, and with how to get a mapping if it needs one and has none."""
+        place = f"{path}, line {self.line}" if self.line else path
+        offer = f" {how_to_map(path)}" if isinstance(self, NeedsMapping) and not has_mapping else ""
+        return f"Cannot read {place}. {self.cause}{offer}"
 
 
 class NeedsMapping(Refusal):
-    """A refusal that a mapping can answer. A draft has the `proposed` keys, for the user to confirm."""
-
-    def __init__(self, cause: str, line: int = 0, **proposed: Any) -> None:
-        super().__init__(cause, line)
-        self.proposed = proposed
+    """A refusal that a mapping can answer."""
 
 
-class Undecided(NeedsMapping):
-    """A log leaves open something that cannot be guessed. With the `stand_in` options, the rest can be described."""
-
-    def __init__(self, cause: str, **stand_in: Any) -> None:
-        super().__init__(cause)
-        self.stand_in = stand_in
+class Untimed(NeedsMapping):
+    """A log has no times that can be used. At any rate, the rest of it can be described."""
 
 
 def how_to_map(path: Path) -> str:
@@ -39,11 +38,9 @@ def how_to_map(path: Path) -> str:
 
 @contextmanager
 def blaming(path: Path, has_mapping: bool) -> Iterator[None]:
-    """Make a refusal name the log and its line, and say how to get a mapping if it needs one and has none."""
+    """Make a refusal say it in full."""
     try:
         yield
     except Refusal as refusal:
-        place = f"{path}, line {refusal.line}" if refusal.line else path
-        offer = f" {how_to_map(path)}" if isinstance(refusal, NeedsMapping) and not has_mapping else ""
-        refusal.args = (f"Cannot read {place}. {refusal.cause}{offer}",)
+        refusal.args = (refusal.in_full(path, has_mapping),)
         raise

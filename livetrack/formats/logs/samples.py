@@ -3,7 +3,6 @@
 import math
 import re
 import sys
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import cycle
@@ -12,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from livetrack.errors import LivetrackError
 from livetrack.formats.cells import marked_text
 from livetrack.formats.logs.mapping import Column, LogMapping, PoseColumns
 from livetrack.formats.logs.names import words_and_unit
@@ -23,7 +21,7 @@ from livetrack.geometry.quaternions import from_matrix, from_rotation_vector, mu
 from livetrack.limits import MOST_DEVICES
 from livetrack.progress import Progress
 from livetrack.tracking.frame import Device, Status
-from livetrack.tracking.roles import parse_role, role_named
+from livetrack.tracking.roles import role_named
 
 _YES = ("1", "true", "yes", "y", "t", "x", "ok", "valid", "wahr", "vrai", "")
 _NO = ("0", "false", "no", "n", "f", "falsch", "faux")
@@ -52,7 +50,7 @@ class Row(NamedTuple):
     """One device's part of a line. Its pose is parsed only when it is wanted."""
 
     line: int
-    time: float  # in the log's unit; or the frame's number; or the sum of this device's steps; or NaN
+    time: float  # in the log's unit; or the frame's number; or the sum of this device's steps since its first
     step: float  # since the frame before, if the log has steps in place of times; else 1
     device: Device
     cells: list[str]
@@ -68,6 +66,7 @@ class Samples:
         self.cut_line = 0  # the number of a last line that was cut short
         self.angle_unit_rad = ANGLE_UNITS_RAD[mapping.angle_unit or "deg"]  # it can wait until the rows are seen
         self.role_words: set[str] = set()  # the names of devices and the cells of roles that it has met
+        self.unknown_roles: dict[tuple[str, str], int] = {}  # the first line, by serial and word that is no role
         self._devices: dict[tuple[str, str, bool], Device] = {}
         self._groups = [self._group(pose, number) for number, pose in enumerate(mapping.poses)]
         optional = [pose.valid for pose in mapping.poses]
@@ -81,11 +80,12 @@ class Samples:
         """Yield each device's part of each line, but for a last line that is cut short, as by a crash."""
         table = self.table
         is_step = self.mapping.time_is_step
+        is_counted = self.mapping.is_counted
         is_sparse = self.mapping.sparse
         is_wide = len(self._groups) > 1
         widest = len(table.names) or sys.maxsize
         turns = [(group, cycle(group.names)) for group in self._groups]
-        elapsed: dict[str, float] = defaultdict(float)
+        elapsed: dict[str, float] = {}
         time_text = None  # the rows of a frame share theirs, so it is parsed once
         written = math.nan
         for line, cells in table.rows(self._width, progress):
@@ -100,14 +100,15 @@ class Samples:
                     if is_wide and (is_sparse or not name.strip()) and not cells[group.x].strip():
                         continue
                     key = name, "" if group.role is None else cells[group.role], group.role is not None
-                    device = self._devices.get(key) or self._admit(*key)
+                    device = self._devices.get(key) or self._admit(*key, line)
                     if group.time is not None and cells[group.time] != time_text:
                         time_text = cells[group.time]
                         written = self._time(time_text, written)
                     time = written if self._fraction is None else written + self._fraction_in(cells[self._fraction])
-                    if is_step:
-                        time = elapsed[device.serial] = elapsed[device.serial] + time
-                    yield Row(line, time, written if is_step else 1.0, device, cells, group)
+                    step = written if is_step else 1.0
+                    if is_counted:
+                        time = elapsed[device.serial] = elapsed.get(device.serial, -step) + step
+                    yield Row(line, time, step, device, cells, group)
             except Refusal as refusal:
                 refusal.line = refusal.line or line
                 raise
@@ -150,7 +151,7 @@ class Samples:
             del rotation[3::4]
         if pose.quaternion and (order := self.mapping.quaternions):
             rotation = [rotation[order.index(axis)] for axis in "xyzw"]
-        as_pose = _matrix_pose if pose.matrix else _vector_pose if pose.rotation_vector else None
+        as_pose = None if pose.quaternion else _matrix_pose if pose.matrix else _vector_pose
         device = self._index(pose.role if pose.device is None and not pose.name else pose.device)
         return Group(
             number=number,
@@ -205,13 +206,17 @@ class Samples:
             )
         return fraction_s
 
-    def _admit(self, serial_text: str, role_text: str, has_role: bool) -> Device:
+    def _admit(self, serial_text: str, role_text: str, has_role: bool, line: int) -> Device:
         """Return the device that these cells name, and remember it by their spelling."""
         serial = (marked_text(serial_text) or re.sub(r"[\0-\t\v-\x1f]", "", serial_text).strip())[:_LONGEST_SERIAL]
         if not serial:
             raise Refusal("The device is empty. Give each device a serial number or a name.")
         self.role_words |= {serial, role_text.strip()}
-        role = self._role(serial, role_text.strip()) if has_role else self.mapping.roles.get(serial, role_named(serial))
+        roles = self.mapping.roles
+        word = role_text.strip() if has_role else serial
+        role = roles.get(serial, roles.get(word, role_named(word)))
+        if has_role and not (role or roles.keys() & {serial, word} or word.lower() in _NO_ROLE):
+            self.unknown_roles.setdefault((serial, word), line)
         known = (device for device in self._devices.values() if (device.serial, device.role) == (serial, role))
         device = next(known, None) or Device(serial, role)
         self._devices[serial_text, role_text, has_role] = device
@@ -222,15 +227,6 @@ class Samples:
                 "right one in a mapping."
             )
         return device
-
-    def _role(self, serial: str, text: str) -> str:
-        for word in (serial, text):
-            if word in self.mapping.roles:
-                return self.mapping.roles[word]
-        try:
-            return "" if text.lower() in _NO_ROLE else parse_role(text)
-        except LivetrackError as error:
-            raise NeedsMapping(f"{error} Or say which it means in a mapping's [roles].") from None
 
     def _euler_reader(self, are_by_axis: bool) -> Callable[[list[float]], list[float]]:
         """Return what makes a pose of a position and three angles, about x, y and z or else in order of turning."""
@@ -253,8 +249,9 @@ class Samples:
 
 
 def _vector_pose(numbers: list[float]) -> list[float]:
-    """Return the pose of a position and then a rotation vector."""
-    return [*numbers[:3], *from_rotation_vector((numbers[3], numbers[4], numbers[5]))]
+    """Return the pose of a position and then a rotation vector. A position alone is not turned."""
+    x, y, z = numbers[3:] or (0.0, 0.0, 0.0)
+    return [*numbers[:3], *from_rotation_vector((x, y, z))]
 
 
 def _matrix_pose(numbers: list[float]) -> list[float]:

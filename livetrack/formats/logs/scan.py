@@ -30,7 +30,7 @@ class Scan:
     samples: Samples
     labels: list[int]  # the columns that are not read, and whose few values may tell rows apart
     first_rows: dict[Device, list[Row]] = field(default_factory=lambda: defaultdict(list))
-    looks: dict[Device, list[tuple[int, Row]]] = field(default_factory=lambda: defaultdict(list))  # with their counts
+    looks: dict[Device, list[Row]] = field(default_factory=lambda: defaultdict(list))  # spread over the whole log
     relabellings: list[tuple[Row, Row]] = field(default_factory=list)  # a device's rows on each side of a new label
     step_back: tuple[Row, Row] | None = None  # the first of a device's own clock, where it also goes forward
     order: Order = "by time"
@@ -48,8 +48,7 @@ class Scan:
         """Return each device's time and pose (n, 8), as the log has them, in the looks that are valid and not blank."""
         found = {}
         for device, looks in self.looks.items():
-            valid = [(count, row) for count, row in looks if samples.status(row) == Status.OK]
-            poses = [[count if math.isnan(row.time) else row.time, *samples.pose(row)] for count, row in valid]
+            poses = [[row.time, *samples.pose(row)] for row in looks if samples.status(row) == Status.OK]
             if good := sorted(pose for pose in poses if math.isfinite(sum(pose)) and any(pose[1:4])):
                 found[device] = np.array(good)
         return found
@@ -92,7 +91,7 @@ def scan_of(samples: Samples) -> Scan:
         if count < FIRST_ROWS:
             scan.first_rows[device].append(row)
         if count % strides[device] == 0:
-            scan.looks[device].append((count, row))
+            scan.looks[device].append(row)
             if len(scan.looks[device]) > _MOST_LOOKS:
                 del scan.looks[device][1::2]
                 strides[device] *= 2
@@ -111,7 +110,7 @@ def scan_of(samples: Samples) -> Scan:
             if device is not before.device:
                 device_changes += 1
         before = row
-    if not samples.mapping.is_timed or samples.mapping.time_is_step:  # the rows' order is all that gives their times
+    if samples.mapping.is_counted:
         is_sorted = not 0 < device_changes < len(latest)
     if scan.step_back and not steps_forward:
         scan.order = "newest first"

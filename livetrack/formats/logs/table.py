@@ -133,6 +133,11 @@ class Table:
     def first_cells(self, index: int) -> list[str]:
         return [cells[index] for cells in self.opening if index < len(cells)]
 
+    def unread(self, mapping: LogMapping) -> list[str]:
+        """Return, for a message, the columns that hold something and that a mapping does not read."""
+        read = set(map(self.index, mapping.columns))
+        return [repr(self.column(at)) for at in range(self.width) if at not in read and any(self.first_cells(at))]
+
     def rows(self, width: int, progress: Progress = ignore_progress) -> Iterator[tuple[int, list[str]]]:
         """Yield the number and the cells of each line of data, which should have at least `width`.
 

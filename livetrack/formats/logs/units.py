@@ -102,7 +102,7 @@ def angle_unit(mapping: LogMapping, scan: Scan, say: Say) -> str:
     columns = [column for pose in mapping.poses for column in pose.euler]
     if named := _unit_in_names(scan.samples.table, columns, ANGLE_UNITS_RAD):
         return named
-    rows = (row for looks in scan.looks.values() for _, row in looks)
+    rows = (row for looks in scan.looks.values() for row in looks)
     largest = max((abs(a) for row in rows for a in scan.samples.numbers(row)[3:] if np.isfinite(a)), default=0.0)
     by_size = "deg" if largest > _LARGEST_RADIANS else "rad"
     engines = _ENGINE_ANGLE_UNITS.get(mapping.euler or "") or _ENGINE_ANGLE_UNITS.get(mapping.axes or "")

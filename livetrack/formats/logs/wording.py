@@ -13,13 +13,14 @@ from livetrack.printable import listed, printable
 from livetrack.tracking.frame import Device
 
 _MOST_LISTED = 12
-_POSE_TEMPLATE = """
+_ROTATION_TEMPLATE = "quaternion = [7, 8, 9, 10]  # x, y, z, w; or angles, yaw_pitch_roll, rotation_vector or matrix"
+_POSE_TEMPLATE = f"""
 # One [[poses]] for each pose in a row. Remove the # from the lines that you need, and give your own columns.
 # [[poses]]
 # device = 2  # the column that names it; or its own name, as name = "head"
 # role = 3
 # position = [4, 5, 6]  # x, y, z
-# quaternion = [7, 8, 9, 10]  # x, y, z, w; or angles, yaw_pitch_roll, rotation_vector or matrix (row by row)
+# {_ROTATION_TEMPLATE} (row by row)
 # valid = 11"""
 
 
@@ -38,8 +39,8 @@ def _rotation(table: Table, mapping: LogMapping) -> str:
         return f"Euler angles in {mapping.angle_unit}, order {mapping.euler_order}"
     if pose.rotation_vector:
         return "rotation vectors"
-    if pose.matrix:
-        return "matrices row by row"
+    if not pose.quaternion:
+        return "matrices row by row" if pose.matrix else "no rotations"
     by_place = sorted(zip(map(table.index, pose.quaternion), "xyzw", strict=True))
     return f"quaternions as {mapping.quaternions or ''.join(axis for _, axis in by_place)}"
 
@@ -61,8 +62,7 @@ def summary(table: Table, stated: LogMapping, mapping: LogMapping, devices: list
         f"x, y, z pointing {ENGINE_AXES.get(axes, axes).replace(' ', ', ')}",
         f"the floor at {mapping.floor or 0.0:g}",
     ]
-    read = set(map(table.index, mapping.columns))
-    if unread := [repr(table.column(at)) for at in range(table.width) if at not in read and any(table.first_cells(at))]:
+    if unread := table.unread(mapping):
         parts.append(f"without column {listed(unread, _MOST_LISTED)}")
     remedy = "The mapping can say otherwise." if stated.poses else how_to_map(table.path)
     return f"Reading {table.path} as: {'; '.join(parts)}. {remedy}"
@@ -77,10 +77,11 @@ def _toml(value: object) -> str:
 
 def _pose_lines(pose: PoseColumns) -> list[str]:
     keys = {key: value[0] if key == "name" and len(value) == 1 else value for key, value in pose if value}
-    return ["", "[[poses]]", *(f"{key} = {_toml(value)}" for key, value in keys.items())]
+    lines = ["[[poses]]", *(f"{key} = {_toml(value)}" for key, value in keys.items())]
+    return lines if pose.rotation else [*lines, f"# {_ROTATION_TEMPLATE}"]
 
 
-def draft_text(table: Table, mapping: LogMapping, remarks: Sequence[str]) -> str:
+def draft_text(table: Table, mapping: LogMapping, left_out: Sequence[PoseColumns], remarks: Sequence[str]) -> str:
     """Return a mapping as TOML, below the remarks and a list of the log's columns. Unused keys are comments."""
     cells = [" | ".join(cell.strip()[:24] for cell in table.first_cells(at)[:3]) for at in range(table.width)]
     columns = [f"{at + 1:4}  {table.name(at + 1)[:60]:24} {cells[at]}" for at in range(table.width)]
@@ -98,5 +99,8 @@ def draft_text(table: Table, mapping: LogMapping, remarks: Sequence[str]) -> str
             value = getattr(mapping, key)
             lines.append(f"{'' if value else '# '}{key} = {_toml(value or field.examples[0])}  # {field.description}")
     for pose in mapping.poses:
-        lines += _pose_lines(pose)
+        lines += ["", *_pose_lines(pose)]
+    for pose in left_out:
+        lines += ["", "# Left out. To read it, remove the # that starts each line below."]
+        lines += [f"# {line.removeprefix('# ')}" for line in _pose_lines(pose)]
     return "\n".join([*lines, *([] if mapping.poses else [_POSE_TEMPLATE]), ""])

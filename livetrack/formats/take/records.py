@@ -9,14 +9,13 @@ import re
 import struct
 import zlib
 from collections.abc import Iterator
-from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from lz4.frame import LZ4FrameDecompressor
 from mcap.opcode import Opcode
 from zstandard import ZstdDecompressor, ZstdError
 
-from livetrack.errors import LivetrackError, explain_file_errors
+from livetrack.errors import LivetrackError
 from livetrack.formats.take.schema import FILLER_OPCODE, MAGIC, RECORD_HEAD
 from livetrack.limits import LARGEST_RECORD_BYTES
 
@@ -28,7 +27,7 @@ _LANDMARK = re.compile(
 )
 _LONGEST_LANDMARK_BYTES = 64
 _SEARCH_BYTES = 64 << 10  # at a time
-_RECOGNITION_BYTES = 256 << 10  # of a file's start, in which a chunk shows that it is a take
+RECOGNITION_BYTES = 256 << 10  # of a file's start, in which a chunk shows that it is a take
 _MOST_REREADINGS = 8  # of the file's size; only a file that is made of false landmarks needs more
 _MOST_INFLATION = 300  # a take of 64 devices that lie still inflates about a hundredfold
 _INFLATION_ALLOWANCE_BYTES = 1 << 20  # beyond that, for all of a file's chunks together
@@ -60,10 +59,8 @@ class _Broken(Exception):
     """The record that was being read is not whole."""
 
 
-def looks_like_a_take(path: Path) -> bool:
-    """Return whether a file is MCAP, even if its first blocks are lost."""
-    with explain_file_errors(path, "read"), path.open("rb") as file:
-        start = file.read(_RECOGNITION_BYTES)
+def looks_like_a_take(start: bytes) -> bool:
+    """Return whether a file is MCAP, even if its first blocks are lost, given its first RECOGNITION_BYTES."""
     return start.startswith(MAGIC) or any(b"zstd" in found for found in _LANDMARK.findall(start))
 
 
