@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Annotated
 
 from livetrack.calibration.calibration import Calibration
+from livetrack.calibration.cast import CastMember
 from livetrack.plugins import Parameter
 from livetrack.simulation.models import Model
 from livetrack.tracking.frame import Frame
@@ -43,9 +44,11 @@ class Playback(Source):
         speed: float,
         loop: bool,
         models: Mapping[str, Model] | None = None,
+        performers: Sequence[CastMember] = (),
     ) -> None:
         """`frames` must give at least one."""
         self.calibration = calibration
+        self.performers = performers
         self.models = models or {}
         self._notices = notices
         self._speed = speed

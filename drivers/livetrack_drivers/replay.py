@@ -46,4 +46,5 @@ def open_replay(
         columns=input_columns or None,
     )
     recording = Recording(Path(file).expanduser(), log=log)  # no shell expands a ~ that follows "replay:"
-    return Playback(recording.frames, recording.provenance.calibration, recording.provenance.warnings, speed, loop)
+    said = recording.provenance
+    return Playback(recording.frames, said.calibration, said.warnings, speed, loop, performers=said.performers)

@@ -5,10 +5,15 @@ from dataclasses import dataclass
 from livetrack.calibration.calibration import Calibration
 
 
-@dataclass(frozen=True, eq=False)
-class Member:
+@dataclass(frozen=True)
+class CastMember:
     """One of several performers. Those who have no name of their own are called 1, 2 and so on."""
 
     name: str
-    devices: tuple[str, ...] = ()  # the serial numbers that are theirs, whether or not the calibration has them
+    devices: tuple[str, ...] = ()  # the serial numbers that they were given, whether or not they are calibrated
     calibration: Calibration | None = None
+
+    @property
+    def serials(self) -> frozenset[str]:
+        """The serial numbers of the devices that they were given, and of those in their calibration."""
+        return frozenset(self.devices).union(self.calibration.roles if self.calibration else ())

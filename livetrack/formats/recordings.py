@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -10,12 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from livetrack.calibration.calibration import Calibration
+from livetrack.calibration.cast import CastMember
 from livetrack.errors import LivetrackError
 from livetrack.formats.documents.calibration_json import read_calibration_json
 from livetrack.formats.kinds import require_kind
 from livetrack.formats.logs.frames import read_log_frames
 from livetrack.formats.logs.options import LogOptions
 from livetrack.formats.logs.survey import survey
+from livetrack.formats.performer_names import performer_path
 from livetrack.formats.take.damage import Damage
 from livetrack.formats.take.reader import TakeReader, read_opening
 from livetrack.printable import printable
@@ -28,7 +30,8 @@ from livetrack.tracking.selection import RoleOverride
 class Provenance:
     """What a recording says besides its frames."""
 
-    calibration: Calibration | None = None
+    calibration: Calibration | None = None  # of a take of one performer
+    performers: tuple[CastMember, ...] = ()  # of a take of several
     warnings: list[str] = field(default_factory=list)  # for every command to show; a log's start with how it is read
     doubts: list[str] = field(default_factory=list)  # those of the warnings which say that a log is misread
     about: Mapping[str, str] = field(default_factory=dict)  # a take's metadata
@@ -44,6 +47,7 @@ def _provenance_of(take: TakeReader) -> Provenance:
     """Return what a take that has been read to its end said."""
     return Provenance(
         calibration=take.calibration,
+        performers=take.performers,
         warnings=take.warnings,
         about=take.about,
         markers=take.markers,
@@ -137,6 +141,29 @@ def load_calibration(path: str | os.PathLike[str]) -> Calibration:
     path = Path(path)
     if require_kind(path, "calibration", "take") == "calibration":
         return read_calibration_json(path)
-    if calibration := Recording(path).provenance.calibration:
-        return calibration
+    provenance = Recording(path).provenance
+    if provenance.calibration:
+        return provenance.calibration
+    if provenance.performers:
+        names = ", ".join(member.name for member in provenance.performers)
+        raise LivetrackError(
+            f"The take {path} is of several performers ({names}), so it has no one calibration. "
+            f'livetrack calibrate "{path}" -o CALIBRATION.json writes a file for each.'
+        )
     raise LivetrackError(f"The take {path} holds no calibration. Give one in which the performer struck a T-pose.")
+
+
+def load_performers(path: Path, names: Sequence[str] = ()) -> tuple[CastMember, ...]:
+    """Return the performers of a take of several, or none for any other take or calibration.
+
+    Where there is no such file, those of these `names` may have one each: cal.anna.json for cal.json.
+    """
+    if not path.exists() and path.name:
+        own_paths = {name: performer_path(path, name) for name in names}
+        if any(own.exists() for own in own_paths.values()):
+            return tuple(
+                CastMember(name, calibration=load_calibration(own) if own.exists() else None)
+                for name, own in own_paths.items()
+            )
+    is_take = require_kind(path, "calibration", "take") == "take"
+    return Recording(path).provenance.performers if is_take else ()

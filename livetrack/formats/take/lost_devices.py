@@ -16,6 +16,7 @@ from livetrack.formats.documents.calibration_json import calibration_from_json
 from livetrack.formats.take import schema
 from livetrack.formats.take.entries import Message, entries
 from livetrack.formats.take.messages import MALFORMED, decode_devices, decode_frame
+from livetrack.formats.take.performers import holds_performers
 from livetrack.geometry.rotations import inverse, multiply, rotate
 from livetrack.tracking.frame import Device, Status
 
@@ -74,7 +75,9 @@ def surviving_lists(path: Path) -> Lists:
                     listed.append(decode_devices(message.data))
                 elif message.topic == schema.CALIBRATION and len(posed) < _MOST_CALIBRATIONS_TRIED:
                     _, samples = decode_frame(last_frame)
-                    posed.append(_devices_in_tpose(samples, calibration_from_json(json.loads(message.data), path)))
+                    document = json.loads(message.data)
+                    if not holds_performers(document):  # such a take lists its devices in every chunk
+                        posed.append(_devices_in_tpose(samples, calibration_from_json(document, path)))
     return Lists(listed, posed)
 
 

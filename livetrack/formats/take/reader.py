@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from livetrack.calibration.calibration import Calibration
+from livetrack.calibration.cast import CastMember
 from livetrack.errors import LivetrackError, explain_file_errors
 from livetrack.formats.documents.calibration_json import calibration_from_json
 from livetrack.formats.file_progress import with_progress
@@ -17,6 +18,7 @@ from livetrack.formats.take.channels import ChannelDecoder
 from livetrack.formats.take.damage import Damage, DamageTally
 from livetrack.formats.take.entries import About, EndOfData, Message, Totals, checked_metadata, entries
 from livetrack.formats.take.messages import MALFORMED, decode_devices, decode_frame
+from livetrack.formats.take.performers import PerformersDecoder, holds_performers
 from livetrack.formats.take.records import Skipped, Surplus, TooInflated
 from livetrack.formats.take.sync_points import sync_from_json
 from livetrack.limits import Span
@@ -41,7 +43,7 @@ class TakeReader:
 
     def _forget(self) -> None:
         self.about: dict[str, str] = {}  # the metadata, which is known from the first frame on unless it is lost
-        self.calibration: Calibration | None = None  # the latest
+        self.calibration: Calibration | None = None  # the latest, in a take of one performer
         self.events: list[tuple[float, str]] = []  # on the frames' clock
         self.markers: list[tuple[float, str]] = []  # in seconds from the first frame
         self.commands: list[tuple[str, list[Any]]] = []  # each one's name and arguments
@@ -52,6 +54,7 @@ class TakeReader:
         self._sync_points: dict[float, SyncPoint] = {}  # by time, since recaps repeat them
         self._devices: tuple[Device, ...] = ()
         self._channel_decoder = ChannelDecoder()
+        self._performers_decoder = PerformersDecoder(self.path)
         self._device_lists: lost_devices.Lists | None = None  # looked for only if a list is lost
         self._stand_ins: dict[str, None] = {}  # the serial numbers that were made up, in order
         self._placed: dict[str, None] = {}  # and those that were guessed from a T-pose
@@ -83,6 +86,11 @@ class TakeReader:
     def channels(self) -> Mapping[str, Channel]:
         """Every channel that the frames have had so far, as it last was."""
         return self._channel_decoder.seen
+
+    @property
+    def performers(self) -> tuple[CastMember, ...]:
+        """The performers of a take of several, as they last were. A take of one has none."""
+        return self._performers_decoder.members
 
     @property
     def started(self) -> datetime | None:
@@ -157,7 +165,7 @@ class TakeReader:
         return LivetrackError(f"{self.path} is not a livetrack take. Record one with livetrack run --record.")
 
     def _check_version(self) -> None:
-        if self.about and self.about["version"] != str(schema.VERSION):
+        if self.about and self.about["version"] not in (str(schema.VERSION), str(schema.VERSION_OF_SEVERAL)):
             raise LivetrackError(f"{self.path} is a take of version {self.about['version']}. Upgrade livetrack.")
 
     def _noted_start(self) -> datetime | None:
@@ -221,7 +229,10 @@ class TakeReader:
                 self._note_command(json.loads(message.data))
 
     def _note_calibration(self, document: Any) -> None:
-        self.calibration = calibration_from_json(document, self.path)
+        if holds_performers(document):
+            self._performers_decoder.read(document)
+        else:
+            self.calibration = calibration_from_json(document, self.path)
         self._calibration_json = document
 
     def _note_command(self, command: dict[str, Any]) -> None:

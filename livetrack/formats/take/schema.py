@@ -4,13 +4,14 @@ import struct
 
 FORMAT = "livetrack-take"
 VERSION = 1
+VERSION_OF_SEVERAL = 2  # performers, whom a reader of version 1 would take for one
 MAGIC = b"\x89MCAP0\r\n"
 METADATA_NAME = "livetrack"
 
 # The topics. All but the frames and the values are JSON.
 FRAMES = "/frames"
 DEVICES = "/devices"
-CALIBRATION = "/calibration"
+CALIBRATION = "/calibration"  # or all the performers, each with their own
 EVENTS = "/events"
 COMMANDS = "/commands"
 RECAP = "/recap"  # the metadata and the calibration in force once more, for a reader that has lost them

@@ -20,10 +20,12 @@ from mcap.records import Channel, Schema
 from mcap.writer import Writer
 
 from livetrack.calibration.calibration import Calibration
+from livetrack.calibration.cast import CastMember
 from livetrack.formats.documents.calibration_json import calibration_to_json
 from livetrack.formats.growing_file import GrowingFile
 from livetrack.formats.take import schema
 from livetrack.formats.take.channels import ChannelEncoder
+from livetrack.formats.take.performers import performers_to_json
 from livetrack.formats.take.sync_points import sync_to_json
 from livetrack.tracking.frame import Device, Frame
 from livetrack.tracking.timecode_track import SyncPoint
@@ -52,10 +54,10 @@ class _Stream:
         self._pending.clear()
 
 
-def _metadata(source: str, started: datetime, notes: Mapping[str, str]) -> dict[str, str]:
+def _metadata(take_version: int, source: str, started: datetime, notes: Mapping[str, str]) -> dict[str, str]:
     about = {
         "format": schema.FORMAT,
-        "version": str(schema.VERSION),
+        "version": str(take_version),
         "source": source,
         "started": started.isoformat(),
         **notes,
@@ -97,8 +99,12 @@ class TakeWriter:
         started: datetime,
         notes: Mapping[str, str] | None = None,
         sync: SyncPoint | None = None,
+        performers: Sequence[CastMember] = (),
     ) -> None:
-        """Begin a take whose first frame has the wall-clock time `started`. Without `sync`, that is its timecode."""
+        """Begin a take whose first frame has the wall-clock time `started`. Without `sync`, that is its timecode.
+
+        A take of one performer has no `performers`.
+        """
         self.frame_count = 0
         self._stream = _Stream(GrowingFile(target) if isinstance(target, Path) else target)
         # MCAP stamps each message with the wall clock. A frame's own time is on its source's clock.
@@ -106,8 +112,9 @@ class TakeWriter:
         self._now_ns = self._started_ns
         self._first_time = 0.0
         self._time = 0.0
-        self._about = _metadata(source, started, notes or {})
-        self._calibration: dict[str, Any] | None = None
+        take_version = schema.VERSION_OF_SEVERAL if performers else schema.VERSION
+        self._about = _metadata(take_version, source, started, notes or {})
+        self._calibration = performers_to_json(performers) if performers else None
         self._sync = sync
         self._devices: tuple[Device, ...] | None = None
         self._devices_json = b""
@@ -151,6 +158,11 @@ class TakeWriter:
 
     def add_calibration(self, calibration: Calibration) -> None:
         self._calibration = calibration_to_json(calibration)
+        self._add_json(schema.CALIBRATION, self._calibration)
+
+    def add_performers(self, performers: Sequence[CastMember]) -> None:
+        """Note all of the take's performers, when the devices or the calibration of one have changed."""
+        self._calibration = performers_to_json(performers)
         self._add_json(schema.CALIBRATION, self._calibration)
 
     def follow_timecode(self, sync: SyncPoint) -> None:
