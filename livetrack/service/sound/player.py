@@ -1,0 +1,83 @@
+"""Playing a take's sound along with its motion."""
+
+import math
+import os
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+from livetrack.animation.performance import Performance
+from livetrack.formats.wav.broadcast import SAMPLE_RATE_HZ, read_wav_times
+from livetrack.service.sound.library import NoSoundLibrary, backends, load_miniaudio
+
+_PERIOD_MS = 20
+_LONGEST_LOST_START_S = 3600.0  # of a damaged take
+
+
+class SoundFile(NamedTuple):
+    path: Path
+    offset_s: float = 0.0  # where in it the performance's first frame is
+
+
+def sound_beside(path: Path, performance: Performance) -> SoundFile | None:
+    """Return the sound that was recorded with a take or a BVH, such as take.wav for take.mcap or take.Ana.bvh."""
+    wav = path.with_suffix(".wav")
+    if not wav.is_file() and not path.with_suffix(".mcap").exists():
+        wav = path.with_suffix("").with_suffix(".wav")
+    try:
+        times = read_wav_times(wav)
+    except OSError:
+        return None
+    if not times:
+        return SoundFile(wav)
+    if start := performance.timecode:
+        offset_s = math.remainder(start.seconds - times.start_s, start.rate.day_s)
+        return SoundFile(wav, offset_s if 0.0 < offset_s < min(times.duration_s, _LONGEST_LOST_START_S) else 0.0)
+    # A run's BVH begins only once it is calibrated, but ends with the take.
+    return SoundFile(wav, max(times.duration_s - (len(performance) - 1) * performance.frame_time_s, 0.0))
+
+
+def _source_of(file: BinaryIO) -> Any:
+    """Return a file as miniaudio reads it. Given a path, it could not open one outside Windows' code page."""
+
+    class Source(load_miniaudio().StreamableSource):  # type: ignore[misc]
+        def read(self, num_bytes: int) -> bytes:
+            return file.read(num_bytes)
+
+        def seek(self, offset: int, origin: Any) -> bool:
+            file.seek(offset, (os.SEEK_SET, os.SEEK_CUR, os.SEEK_END)[origin.value])
+            return True
+
+    return Source()
+
+
+class SoundPlayer:
+    """Plays a file on the default output, on the library's own thread."""
+
+    def __init__(self, sound: SoundFile) -> None:
+        self._sound = sound
+        self._playing = ExitStack()
+
+    def play(self, time_s: float) -> bool:
+        """Play from this time of the performance, in place of whatever is playing. Return whether anything does."""
+        self.stop()
+        try:
+            miniaudio = load_miniaudio()
+        except NoSoundLibrary:
+            return False
+        with suppress(OSError, miniaudio.MiniaudioError), ExitStack() as stack:
+            source = _source_of(stack.enter_context(self._sound.path.open("rb")))
+            form = {"output_format": miniaudio.SampleFormat.FLOAT32, "nchannels": 1, "sample_rate": SAMPLE_RATE_HZ}
+            first = max(round((self._sound.offset_s + time_s) * SAMPLE_RATE_HZ), 0)
+            stream = miniaudio.stream_any(source, miniaudio.FileFormat.WAV, seek_frame=first, **form)
+            stack.callback(stream.close)
+            output = miniaudio.PlaybackDevice(
+                buffersize_msec=_PERIOD_MS, backends=backends(), app_name="livetrack", **form
+            )
+            stack.enter_context(output).start(stream)
+            self._playing = stack.pop_all()
+            return True
+        return False
+
+    def stop(self) -> None:
+        self._playing.close()
