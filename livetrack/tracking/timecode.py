@@ -22,7 +22,7 @@ class TimecodeRate:
     @classmethod
     def parse(cls, text: str) -> "TimecodeRate":
         """Return the rate of a name such as 25, 29.97, 29.97df or 30000/1001."""
-        if match := _RATE.fullmatch(re.sub(r"[\s_-]", "", text.lower()).replace(",", ".")):
+        if match := _RATE.fullmatch(re.sub(r"\s|[_-](?=[a-z])", "", text.lower()).replace(",", ".")):
             fps = float(match[1]) / int(match[2] or 1)
             is_drop_frame = (match[3] or "").startswith("d")
             for rate in RATES:

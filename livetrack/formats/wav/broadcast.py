@@ -46,24 +46,28 @@ class WavWriter:
     """Writes one channel of 24 bits. The header follows the samples, so it never counts more than the file holds."""
 
     def __init__(self, file: GrowingFile, description: str, started: datetime, start: Timecode) -> None:
-        """Make the file. `start` is the first sample's timecode, and may be changed until the last `add`."""
+        """`start` is the first sample's timecode, and may be changed until the last `add`."""
         self.start = start
         self.sample_count = 0
         self._file = file
         self._description = description
         self._started = started
-        file.append(self._header())
 
     def add(self, samples: Floats) -> None:
-        """Add samples from -1 to 1."""
+        """Add samples from -1 to 1. The file appears with the first, since some readers refuse an empty one."""
         levels = np.clip(np.rint(samples * _FULL_SCALE), -_FULL_SCALE, _FULL_SCALE - 1).astype("<i4")
         data = levels.view(np.uint8).reshape(-1, 4)[:, :_SAMPLE_BYTES].tobytes()
-        if self.sample_count % 2 and data:  # the first byte takes the place of the padding
-            self._file.append(data[1:] + bytes((len(data) - 1) % 2))
-            self._file.patch(_HEADER_BYTES + self.sample_count * _SAMPLE_BYTES, data[:1])
-        else:
-            self._file.append(data + bytes(len(data) % 2))  # a chunk's length is even
+        if not data:
+            return
+        bytes_before = self.sample_count * _SAMPLE_BYTES
         self.sample_count += len(samples)
+        data += bytes(self.sample_count % 2)  # a chunk's length is even
+        if not bytes_before:
+            self._file.append(self._header() + data)
+            return
+        old_padding = bytes_before % 2
+        self._file.append(data[old_padding:])
+        self._file.patch(_HEADER_BYTES + bytes_before, data[:old_padding])
         self._file.patch(0, self._header())
 
     def _header(self) -> bytes:

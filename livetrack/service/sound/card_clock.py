@@ -7,6 +7,7 @@ samples are lost.
 
 from collections import deque
 from collections.abc import Iterable
+from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
@@ -20,7 +21,8 @@ _WINDOW_S = 2.0
 _PATIENCE_S = 0.25  # for late blocks to turn out to have been merely held up
 _MOST_HELD_BLOCKS = 1000
 _SLOPE_INTERVAL_S = 10.0
-_SLOPES = 31
+_SLOPES = (3, 31)  # the fewest and the most that the drift is taken from
+_LEAST_BACKLOG_BLOCKS = 5
 _MOST_DRIFT = 0.005
 
 
@@ -56,7 +58,7 @@ class CardClock:
         self._waiting: list[Floats] = []
         self._late: list[_Arrival] = []  # of the last waiting blocks
         self._least: deque[_Arrival] = deque()  # each is the least from itself on, so the first is the offset
-        self._slopes: deque[float] = deque(maxlen=_SLOPES)
+        self._slopes: deque[float] = deque(maxlen=_SLOPES[1])
         self._slope_start: _Arrival | None = None
         self._lost_s = 0.0
 
@@ -72,8 +74,10 @@ class CardClock:
                 self._late.clear()
                 self._note(arrival)
             elif self._is_lateness_lasting():
+                offset_s = min(each.offset_s for each in self._late)
+                del self._late[: self._backlog()]
                 stretches += self._release()
-                self._start_again()
+                self._start_again(_Arrival(block.arrived_s, offset_s))
         return stretches + self._release()
 
     def _is_lateness_lasting(self) -> bool:
@@ -86,10 +90,20 @@ class CardClock:
             return False
         return min(each.offset_s for each in self._late) > min(each.offset_s for each in earlier) - LATE_S
 
-    def _start_again(self) -> None:
-        offset_s = min(arrival.offset_s for arrival in self._late)
-        self._lost_s = offset_s - self._least[0].offset_s if self._least else 0.0
-        self._least = deque([_Arrival(self._late[-1].arrived_s, offset_s)])
+    def _backlog(self) -> int:
+        """Return how many of the late blocks came in a first rush. A buffer that overflows keeps its oldest sound."""
+        if not self._least:
+            return 0
+        count = 1
+        for before, after in pairwise(self._late):
+            if after.arrived_s - before.arrived_s > before.offset_s - after.offset_s:  # over half a block apart
+                break
+            count += 1
+        return count if _LEAST_BACKLOG_BLOCKS <= count < len(self._late) else 0
+
+    def _start_again(self, least: _Arrival) -> None:
+        self._lost_s = least.offset_s - self._least[0].offset_s if self._least else 0.0
+        self._least = deque([least])
         self._slope_start = None
         self._late.clear()
 
@@ -105,7 +119,7 @@ class CardClock:
             self._slope_start = least[0]
             if start:
                 self._slopes.append((least[0].offset_s - start.offset_s) / (least[0].arrived_s - start.arrived_s))
-                # The median, since a loss that is too small to notice spoils one slope.
+            if len(self._slopes) >= _SLOPES[0]:  # the median, since a loss that is too small to notice spoils one
                 self._drift = min(max(-median(self._slopes), -_MOST_DRIFT), _MOST_DRIFT)
 
     def _release(self) -> list[Stretch]:
