@@ -60,9 +60,10 @@ def test_it_is_whole_after_every_write():
 @pytest.mark.skipif(sys.platform == "win32", reason="needs sparse files")
 def test_past_four_gigabytes_it_goes_on_as_rf64():
     writer = writer_of(file := GrowingFile(Path("a.wav")))
+    writer.add(SAMPLES[:2])
     skipped = 2 * ((2**32 - file.size) // 6) - 1500
     writer.sample_count = skipped  # eight hours of silence, which take no room on the disk
-    file.size += 3 * skipped
+    file.size += 3 * (skipped - 2)
     for count, form in ((1, "WAV"), (2, "RF64")):
         writer.add(SAMPLES)
         info = soundfile.info("a.wav")

@@ -77,7 +77,7 @@ def test_other_sound_is_not_ltc():
 
 
 def take_by_ltc(signal, seconds, asked=None, begins_s=1.5, **of_card):
-    """Return the timecodes of a take recorded with this input, by the seconds since the input began, and the notices."""
+    """Return the timecodes of a take with this input, by the seconds since the input began, and the notices."""
     clock = CardClock()
     follower = LtcFollower()
     keeper = Timekeeper(asked and TimecodeRate.parse(asked), follower)

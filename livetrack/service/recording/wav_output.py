@@ -51,7 +51,6 @@ class WavOutput:
             if self._writer:
                 self._add_silence(self._end)
         finally:
-            self._tap.is_closed = True
             self.file.close()
 
     def summary(self) -> str:
