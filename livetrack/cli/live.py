@@ -20,7 +20,7 @@ from livetrack.osc.addresses import COMMANDS, CONTROL_PORT
 from livetrack.outputs.target import Target
 from livetrack.plugins import parse_values
 from livetrack.printable import printable
-from livetrack.service.settings import COUNTDOWNS_S, DEFAULT_FPS, DEFAULT_RATE_HZ, RATES_HZ, RunSettings
+from livetrack.service.settings import AUDIO_CHANNELS, COUNTDOWNS_S, DEFAULT_FPS, DEFAULT_RATE_HZ, RATES_HZ, RunSettings
 from livetrack.tracking.timecode import DEFAULT_RATE, TimecodeRate
 
 SETTINGS_FILE = Path("livetrack.toml")
@@ -125,6 +125,15 @@ def run(
     timecode_rate: Annotated[
         str | None, typer.Option(metavar="FPS", help=f"Such as 24, 25, 29.97df or 60. Default: {DEFAULT_RATE}.")
     ] = None,
+    ltc: Annotated[bool, typer.Option(help="Take the timecode from LTC on an audio input.")] = False,
+    ltc_device: Annotated[str, typer.Option(metavar="NAME", help="The input with LTC. Default: --audio-device.")] = "",
+    audio: Annotated[bool, typer.Option(help="Record a microphone beside each take, as STEM.wav.")] = False,
+    audio_device: Annotated[
+        str, typer.Option(metavar="NAME", help="An input that livetrack microphones lists. Default: the system's.")
+    ] = "",
+    audio_channel: Annotated[
+        int, typer.Option(metavar="N", callback=within(*AUDIO_CHANNELS), help="The microphone's, on that input.")
+    ] = 1,
     speed: Annotated[
         float | None, typer.Option(metavar="X", callback=within(0.01, 1000), help="Play a replay this much faster.")
     ] = None,
@@ -155,6 +164,10 @@ def run(
     typed = {
         name for name in context.params if (origin := context.get_parameter_source(name)) and origin.name != "DEFAULT"
     }
+    if "ltc_device" in typed and not (ltc or start.ltc):
+        raise LivetrackError("--ltc-device only chooses an input. Add --ltc to follow it.")
+    if typed & {"audio_device", "audio_channel"} and not (audio or start.audio or ltc or start.ltc):
+        raise LivetrackError("--audio-device and --audio-channel only choose an input. Add --audio to record it.")
     for_source = {"speed": speed, "loop": loop or None, "layout": layout, "mapping": mapping and str(mapping)}
     for_source |= {f"input_{name}": value for name, value in asdict(log).items()}
     is_someone_else = "profile" in typed and start.profile and profile.casefold() != start.profile.casefold()
@@ -206,6 +219,26 @@ def sounds() -> None:
         if not play_now(cue):
             raise LivetrackError(NO_PLAYER)
         time.sleep(0.5)
+
+
+def microphones(as_json: options.AsJson = False) -> None:
+    """List the audio inputs, for --audio-device and --ltc-device.
+
+    Example: livetrack microphones
+    """
+    from livetrack.cli.tables import print_table
+    from livetrack.service.sound.card import list_cards
+
+    rows = [
+        {"number": number, "name": card.name, "channels": card.channels, "default": card.is_default}
+        for number, card in enumerate(list_cards(), start=1)
+    ]
+    if as_json:
+        print(json.dumps({"microphones": rows}, indent=2))
+    elif rows:
+        print_table(rows)
+    else:
+        print("No audio inputs. Plug one in; Linux also needs libpulse or libasound.")
 
 
 def devices(source: options.SourceName = "steamvr", as_json: options.AsJson = False) -> None:

@@ -21,7 +21,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 for command in (
-    *(live.demo, live.devices, live.run, live.control, live.sounds, windows.monitor, windows.view),
+    *(live.demo, live.devices, live.run, live.control, live.sounds, live.microphones, windows.monitor, windows.view),
     *(solving.solve, solving.calibrate, profiles.profile, solving.faults, retargeting.retarget),
     *(files.info, files.export, files.footplants),
     *(simulating.simulate, simulating.rig, simulating.fit_model),

@@ -18,6 +18,7 @@ from livetrack.service.pacing import RateMeter, low_latency, ticks
 from livetrack.service.performer.performer import Performer
 from livetrack.service.recording.session import RecordingSession
 from livetrack.service.settings import RunSettings
+from livetrack.service.sound.inputs import SoundInputs
 from livetrack.service.timekeeper import Timekeeper
 from livetrack.service.voice import Voice
 from livetrack.simulation.models import Model
@@ -38,6 +39,7 @@ class Service:
         outputs: Iterable[Output] = (),
         remote: RemoteControl | None = None,
         merger: Merger | None = None,
+        sound: SoundInputs | None = None,
     ) -> None:
         merger = merger or Merger()
         self.source = source
@@ -52,9 +54,13 @@ class Service:
         self.performers = [Performer("1", settings, calibration, voice, is_live=self._intake.is_live)]
         merger.meet([performer.name for performer in self.performers])
         self.inbox = Inbox(remote, self._intake.is_button_held if settings.long_press else None)
-        self._recording = RecordingSession(settings, self._intake.take_notes, voice)
+        self._recording = RecordingSession(
+            settings, self._intake.take_notes, voice, sound.microphone if sound else None
+        )
         self._desk = Desk(settings, self.performers, self._recording, merger, voice)
-        self._timekeeper = Timekeeper(settings.timecode_rate)
+        self._timekeeper = Timekeeper(settings.timecode_rate, sound.ltc if sound else None)
+        if sound:
+            self.watchers += [sound.drain_notices, self._timekeeper.drain_notices]
         self._meter = RateMeter()
         self._next_round_s = 0.0
 

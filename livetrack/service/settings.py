@@ -14,6 +14,7 @@ DEFAULT_FPS = 60.0
 RATES_HZ = (1, 2000)
 FRAME_RATES = (1, 1000)
 COUNTDOWNS_S = (0, 60)
+AUDIO_CHANNELS = (1, 64)
 
 
 @dataclass(frozen=True)
@@ -52,3 +53,8 @@ class RunSettings:
     sounds: bool | None = None  # None: for live devices, and not for playback
     merge: tuple[Target, ...] = ()  # other programs, whose fingers, eyes and expressions are added
     timecode_rate: TimecodeRate | None = None  # None: that of the LTC, or the default
+    audio: bool = False  # record a microphone beside each take
+    audio_device: str = ""  # its name, a part of that, or its number; empty for the default
+    audio_channel: int = 1
+    ltc: bool = False
+    ltc_device: str = ""  # empty for the audio device

@@ -24,7 +24,7 @@ from livetrack.formats.documents.sections import (
     wanted,
 )
 from livetrack.outputs.target import Target
-from livetrack.service.settings import COUNTDOWNS_S, FRAME_RATES, RATES_HZ, RunSettings
+from livetrack.service.settings import AUDIO_CHANNELS, COUNTDOWNS_S, FRAME_RATES, RATES_HZ, RunSettings
 from livetrack.tracking.roles import parse_roles
 from livetrack.tracking.timecode import TimecodeRate
 
@@ -91,6 +91,11 @@ class _SettingsFile(Document):
     profile: Text = _DEFAULTS.profile
     height: Annotated[float | str, wanted("a number or text in quotes")] | None = None
     timecode_rate: Annotated[float | str, wanted("a number or text in quotes")] | None = None
+    audio: Switch = _DEFAULTS.audio
+    audio_device: NumberOrText = _DEFAULTS.audio_device
+    audio_channel: Annotated[int, *_within(AUDIO_CHANNELS, "a whole number")] = _DEFAULTS.audio_channel
+    ltc: Switch = _DEFAULTS.ltc
+    ltc_device: NumberOrText = _DEFAULTS.ltc_device
     folder: Text | None = None
     control: NumberOrText = _DEFAULTS.control
     devices: Several[Text] = []
@@ -182,5 +187,10 @@ def load_settings(path: Path) -> RunSettings:
             control=str(file.control),
             long_press=file.long_press,
             sounds=file.sounds,
+            audio=file.audio,
+            audio_device=str(file.audio_device),
+            audio_channel=file.audio_channel,
+            ltc=file.ltc,
+            ltc_device=str(file.ltc_device),
             timecode_rate=None if file.timecode_rate is None else TimecodeRate.parse(str(file.timecode_rate)),
         )

@@ -1,9 +1,7 @@
 """Sounds for a performer who cannot see the screen."""
 
-import ctypes
 import threading
 from contextlib import suppress
-from functools import cache
 from queue import Full, Queue
 from typing import Literal
 
@@ -12,6 +10,7 @@ from numpy.typing import NDArray
 
 from livetrack.arrays import Floats
 from livetrack.progress import Say
+from livetrack.service.sound.library import NoSoundLibrary, backends, load_miniaudio
 
 Cue = Literal[
     "countdown", "calibrated", "not calibrated", "started", "stopped", "marker", "lost", "misfit", "battery", "disk"
@@ -39,9 +38,6 @@ _PERIOD_MS = 30  # how much sound the output asks for at a time
 _SILENCE_AFTER_S = 0.2  # pushes a cue's end through the output's buffers before they are closed
 _LONGEST_WAIT_S = 3.0
 _MOST_WAITING_CUES = 6
-# Left out are miniaudio's null output, which plays to nobody, and JACK, which complains on the console.
-_BACKENDS = ("WASAPI", "DSOUND", "WINMM", "COREAUDIO", "PULSEAUDIO", "ALSA")
-_IGNORE_ALSA_ERROR = ctypes.CFUNCTYPE(None)(lambda: None)
 
 
 def _note(pitch_hz: float, length_s: float) -> Floats:
@@ -58,21 +54,13 @@ def samples_of(cue: Cue) -> NDArray[np.int16]:
     return (_AMPLITUDE * np.concatenate(notes)).astype(np.int16)
 
 
-@cache
-def _quieten_alsa() -> None:
-    """Keep ALSA, where there is one, from printing dozens of lines whenever it finds no sound card."""
-    with suppress(OSError):
-        ctypes.CDLL("libasound.so.2").snd_lib_error_set_handler(_IGNORE_ALSA_ERROR)
-
-
 def play_now(cue: Cue) -> bool:
     """Play a cue to its end on whatever is the default output at this moment, and return whether that worked."""
     try:
-        import miniaudio
-    except (ImportError, OSError):  # a broken install must not end a take
+        miniaudio = load_miniaudio()
+    except NoSoundLibrary:
         return False
 
-    _quieten_alsa()
     samples = np.pad(samples_of(cue), (0, round(_SILENCE_AFTER_S * SAMPLE_RATE_HZ)))
     has_ended = threading.Event()
     chunks = miniaudio.stream_raw_pcm_memory(samples, nchannels=1, sample_width=samples.itemsize)
@@ -84,7 +72,7 @@ def play_now(cue: Cue) -> bool:
             nchannels=1,
             sample_rate=SAMPLE_RATE_HZ,
             buffersize_msec=_PERIOD_MS,
-            backends=[miniaudio.Backend[name] for name in _BACKENDS],
+            backends=backends(),
             app_name="livetrack",
         ) as output:
             output.start(stream)

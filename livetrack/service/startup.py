@@ -16,12 +16,14 @@ from livetrack.outputs.sender import Sender
 from livetrack.outputs.target import Target
 from livetrack.pipeline.warm_up import compile_pipeline
 from livetrack.progress import Say
+from livetrack.service.clock import Clock
 from livetrack.service.control.remote import RemoteControl
 from livetrack.service.merging.opening import open_merger
 from livetrack.service.monitor_process import MONITOR_RATE_HZ, NO_DISPLAY, MonitorProcess, has_display
 from livetrack.service.recording.take_names import check_names_are_free
 from livetrack.service.service import Service
 from livetrack.service.settings import RunSettings
+from livetrack.service.sound.inputs import SoundInputs
 from livetrack.service.sounds import Speaker
 from livetrack.service.sources import open_source
 from livetrack.service.voice import Voice
@@ -90,8 +92,17 @@ def open_service(settings: RunSettings, say: Say, announce: Say, has_keys: bool 
         if not (calibration or settings.recalibrate):
             calibration = source.calibration
         voice = _voice(settings, source, say, stack)
+        sound = stack.enter_context(closing(SoundInputs(settings, Clock().now)))
         service = Service(
-            settings, source, voice, calibration=calibration, model=model, outputs=senders, remote=remote, merger=merger
+            settings,
+            source,
+            voice,
+            calibration=calibration,
+            model=model,
+            outputs=senders,
+            remote=remote,
+            merger=merger,
+            sound=sound,
         )
         service.watchers += [sender.drain_notices for sender in senders]
         if has_monitor and remote:

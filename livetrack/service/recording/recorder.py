@@ -1,4 +1,4 @@
-"""One take's two files, the raw stream and the BVH, each written on its own thread."""
+"""One take's files, the raw stream, the BVH and any sound, each written on its own thread."""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -13,9 +13,11 @@ from livetrack.service.control.commands import Command
 from livetrack.service.recording.bvh_output import BvhOutput
 from livetrack.service.recording.disk import DiskThread
 from livetrack.service.recording.live_file import LiveFile
-from livetrack.service.recording.take_names import take_paths
+from livetrack.service.recording.take_names import sound_path, take_paths
+from livetrack.service.recording.wav_output import WavOutput
 from livetrack.service.run_notes import run_notes
 from livetrack.service.settings import RunSettings
+from livetrack.service.sound.microphone import Tap
 
 _FLUSH_INTERVAL_S = 0.2
 Item = Tick | Command | str  # text is what the user was told
@@ -60,13 +62,17 @@ class _RawOutput:
 
 
 class Recorder:
-    def __init__(self, stem: Path, first: Tick, settings: RunSettings, notes: Mapping[str, str], say: Say) -> None:
+    def __init__(
+        self, stem: Path, first: Tick, settings: RunSettings, notes: Mapping[str, str], say: Say, tap: Tap | None = None
+    ) -> None:
         """Open the files of a take that begins with this tick, which is still to be put. `notes` are metadata."""
         raw_path, bvh_path = take_paths(stem)
-        self._outputs: list[_RawOutput | BvhOutput] = [
+        self._outputs: list[_RawOutput | BvhOutput | WavOutput] = [
             _RawOutput(LiveFile(raw_path, say), first, settings, notes),
             BvhOutput(LiveFile(bvh_path, say), first, settings),
         ]
+        if tap:
+            self._outputs.append(WavOutput(LiveFile(sound_path(stem), say), first, tap))
         self._threads = [DiskThread[Item](output.file.path, output, say) for output in self._outputs]
         self._flushed_at_s = 0.0
 
@@ -92,7 +98,7 @@ class Recorder:
                 thread.flush_soon()
 
     def close(self) -> list[str]:
-        """Finish both files, and return a sentence on what each holds."""
+        """Finish the files, and return a sentence on what each holds."""
         for thread in self._threads:
             thread.close()
         lines = []

@@ -14,6 +14,7 @@ from livetrack.service.recording.recorder import Item
 from livetrack.service.recording.take import Take
 from livetrack.service.recording.take_names import stems_to_try
 from livetrack.service.settings import RunSettings
+from livetrack.service.sound.microphone import Microphone
 from livetrack.service.voice import Voice
 
 _Trouble = Literal["", "slow", "failed"]
@@ -34,11 +35,14 @@ class _Current:
 
 
 class RecordingSession:
-    def __init__(self, settings: RunSettings, notes: Mapping[str, str], voice: Voice) -> None:
+    def __init__(
+        self, settings: RunSettings, notes: Mapping[str, str], voice: Voice, microphone: Microphone | None = None
+    ) -> None:
         """`notes` go into each take's metadata."""
         self._settings = settings
         self._notes = notes
         self._voice = voice
+        self._microphone = microphone
         self._current: _Current | None = None
         self._finishing: list[Take] = []
         self._has_any_failed = False
@@ -73,7 +77,8 @@ class RecordingSession:
     def start(self, folder: Path, name: str, is_numbered: bool) -> None:
         """Begin a take with the next tick, in place of any other. A name that is taken gets a number in any case."""
         self._finish_current()
-        take = Take(stems_to_try(folder, name, is_numbered), self._settings, self._notes, self._voice.say)
+        tap = self._microphone.tap() if self._microphone else None
+        take = Take(stems_to_try(folder, name, is_numbered), self._settings, self._notes, self._voice.say, tap)
         self._current = _Current(take, (folder, name, is_numbered), self._settings.fps)
         self._voice.play("started")
 

@@ -11,20 +11,24 @@ from livetrack.outputs.tick import Tick
 from livetrack.progress import Say
 from livetrack.service.recording.disk import MOST_WAITING, SLOW_S
 from livetrack.service.recording.recorder import Item, Recorder
-from livetrack.service.recording.take_names import take_paths
+from livetrack.service.recording.take_names import sound_path, take_paths
 from livetrack.service.settings import RunSettings
+from livetrack.service.sound.microphone import Tap
 
 
 class Take:
     """It begins with its first tick, and holds what comes until its files are open."""
 
-    def __init__(self, stems: Iterable[Path], settings: RunSettings, notes: Mapping[str, str], say: Say) -> None:
-        """The take gets the first of `stems` that is free. `notes` go into its metadata."""
+    def __init__(
+        self, stems: Iterable[Path], settings: RunSettings, notes: Mapping[str, str], say: Say, tap: Tap | None
+    ) -> None:
+        """The take gets the first of `stems` that is free. `notes` go into its metadata. `tap` is its sound."""
         self.stem: Path | None = None
         self._stems = stems
         self._settings = settings
         self._notes = notes
         self._say = say
+        self._tap = tap
         self._early: list[Item] = []
         self._recorder: Recorder | None = None
         self._opener: threading.Thread | None = None
@@ -78,6 +82,8 @@ class Take:
             self._catch_up(self._recorder)
             for line in self._recorder.close():
                 self._say(line)
+        if self._tap:
+            self._tap.is_closed = True
 
     def _catch_up(self, recorder: Recorder) -> None:
         for item in self._early:
@@ -95,10 +101,10 @@ class Take:
 
     def _claim(self, stem: Path, first: Tick) -> bool:
         """Open the files under this name, and return True, unless it is taken."""
-        if any(map(os.path.lexists, take_paths(stem))):
+        if any(map(os.path.lexists, take_paths(stem))) or (self._tap and os.path.lexists(sound_path(stem))):
             return False
         try:
-            recorder = Recorder(stem, first, self._settings, self._notes, self._say)
+            recorder = Recorder(stem, first, self._settings, self._notes, self._say, self._tap)
         except LivetrackError as error:
             if isinstance(error.__cause__, FileExistsError) and take_paths(stem)[0].exists():
                 return False  # another run took the name just now

@@ -19,12 +19,17 @@ def take_paths(stem: Path) -> tuple[Path, Path]:
     return Path(f"{stem}.mcap"), Path(f"{stem}.bvh")
 
 
+def sound_path(stem: Path) -> Path:
+    return Path(f"{stem}.wav")
+
+
 def check_names_are_free(settings: RunSettings) -> None:
     if settings.record and settings.record.is_dir():
         raise LivetrackError(f"{settings.record} is a folder. Add a name for the take: {settings.record / 'take1'}.")
     if settings.record and settings.record.suffix.lower() in (".bvh", ".mcap"):
         raise LivetrackError(f"--record takes a name for both files. Give {settings.record.with_suffix('')}.")
-    for path in (*(take_paths(settings.record) if settings.record else ()), settings.save_calibration):
+    sound = sound_path(settings.record) if settings.record and settings.audio else None
+    for path in (*(take_paths(settings.record) if settings.record else ()), sound, settings.save_calibration):
         if path and os.path.lexists(path):
             raise LivetrackError(f"{path} already exists, and a run never overwrites a file. Choose another name.")
     if settings.record:

@@ -10,9 +10,9 @@ from livetrack.arrays import Floats
 from livetrack.errors import LivetrackError
 from livetrack.formats.wav.broadcast import SAMPLE_RATE_HZ
 from livetrack.printable import listed
+from livetrack.service.settings import AUDIO_CHANNELS
 from livetrack.service.sound.library import backends, load_miniaudio
 
-MOST_CHANNELS = 64
 _PERIOD_MS = 10  # how much sound comes at a time, which is how finely its arrival can be timed
 _PERIODS = 50  # that the system keeps for us while we are busy
 _USUAL_CHANNELS = 2  # of a device that takes any number
@@ -47,7 +47,7 @@ def list_cards() -> list[Card]:
             if lib.ma_context_get_device_info(context, lib.ma_device_type_capture, identity, details) == lib.MA_SUCCESS:
                 counts = [details.nativeDataFormats[at].channels for at in range(details.nativeDataFormatCount)]
                 channels = max(counts) if counts and all(counts) else _USUAL_CHANNELS
-                cards.append(Card(name, min(channels, MOST_CHANNELS), bool(info.isDefault), identity))
+                cards.append(Card(name, min(channels, AUDIO_CHANNELS[1]), bool(info.isDefault), identity))
         return cards
     finally:
         lib.ma_context_uninit(context)
