@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from livetrack.cli import evaluating, files, live, profiles, retargeting, simulating, solving, windows
+from livetrack.cli import evaluating, files, live, merging, profiles, retargeting, simulating, solving, windows
 from livetrack.cli.signals import leaving_no_drafts
 from livetrack.errors import LivetrackError
 from livetrack.printable import printable
@@ -23,7 +23,7 @@ app = typer.Typer(
 for command in (
     *(live.demo, live.devices, live.run, live.control, live.sounds, live.microphones, windows.monitor, windows.view),
     *(solving.solve, solving.calibrate, profiles.profile, solving.faults, retargeting.retarget),
-    *(files.info, files.export, files.footplants),
+    *(files.info, files.export, merging.merge, files.footplants),
     *(simulating.simulate, simulating.rig, simulating.fit_model),
     *(evaluating.compare, evaluating.evaluate, evaluating.curves, evaluating.study, simulating.plugins),
 ):

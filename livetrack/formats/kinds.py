@@ -5,14 +5,16 @@ from typing import Literal
 
 from livetrack.errors import LivetrackError, explain_file_errors
 from livetrack.formats.avatar_suffixes import AVATAR_SUFFIXES
+from livetrack.formats.live_link.recognition import starts_as_face_csv
 from livetrack.formats.take.records import RECOGNITION_BYTES, looks_like_a_take
 from livetrack.formats.text import decoded
 
-Kind = Literal["take", "tracker-csv", "bvh", "avatar", "calibration", "footplants", "toml"]
+Kind = Literal["take", "tracker-csv", "face-csv", "bvh", "avatar", "calibration", "footplants", "toml"]
 
 _ADVICE: dict[Kind, str] = {
     "take": "a take. Play it with replay:{path}, or solve it to get a BVH",
     "tracker-csv": "tracker CSV. Play it with replay:{path}, solve it, or make a calibration with livetrack calibrate",
+    "face-csv": "a face from Live Link Face. Add it to a take with livetrack merge TAKE {path} -o OUT.mcap",
     "bvh": "BVH, which holds solved motion and no devices. Play it with sim:{path}, simulate it, or evaluate it",
     "avatar": "an avatar. Give it to livetrack retarget as --avatar",
     "calibration": "JSON. If it is a calibration, pass it to run or solve with --calibration",
@@ -49,6 +51,8 @@ def kind_of(path: Path) -> Kind:
         raise LivetrackError(f"{path} has JSON on each line. Convert a log to CSV, with a column for each number.")
     if text.startswith("{") and suffix != ".gltf":
         return "footplants" if "LIVETRACK-FOOTPLANTS" in text else "calibration"
+    if suffix not in _BY_SUFFIX and starts_as_face_csv(text):
+        return "face-csv"
     if suffix not in (*_BY_SUFFIX, ".csv") and "\0" in text:
         raise LivetrackError(f"{path} is no file that livetrack reads. Give a take, tracker CSV, BVH or calibration.")
     return _BY_SUFFIX.get(suffix, "tracker-csv")

@@ -22,6 +22,7 @@ from livetrack.formats.logs.survey import open_survey
 from livetrack.formats.recordings import Provenance, Recording
 from livetrack.formats.take.schema import VERSION
 from livetrack.limits import SHORTEST_GAP_S
+from livetrack.offline.describe_face import describe_face
 from livetrack.offline.describe_rigs import describe_avatar, describe_bvh
 from livetrack.progress import ignore_progress
 from livetrack.tracking.frame import Device, Frame, Status
@@ -176,6 +177,8 @@ def describe_file(path: Path, log: LogOptions | None = None) -> Description:
             return describe_bvh(path)
         case "avatar":
             return describe_avatar(path)
+        case "face-csv":
+            return describe_face(path)
         case "calibration":
             return _describe_calibration_file(path)
         case "footplants":

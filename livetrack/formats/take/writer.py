@@ -31,7 +31,7 @@ from livetrack.tracking.frame import Device, Frame
 from livetrack.tracking.timecode_track import SyncPoint
 
 _LONGEST_CHUNK_S = 0.25
-_LARGEST_CHUNK_BYTES = 64 << 10  # of frames; a larger chunk of still devices could inflate past the reader's limit
+LARGEST_CHUNK_BYTES = 64 << 10  # of frames; a larger chunk of still devices could inflate past the reader's limit
 _RECAP_INTERVAL_S = 2.0
 _LEAST_BYTES_A_SECOND = 6000  # so a block of 4 kB touches 0.7 s, and a chunk at each end
 
@@ -65,7 +65,7 @@ def _metadata(take_version: int, source: str, started: datetime, notes: Mapping[
     return {key: text.encode(errors="replace").decode() for key, text in about.items()}  # a path may not be UTF-8
 
 
-def _declare_topics(mcap: Writer) -> tuple[dict[str, int], bytes]:
+def declare_topics(mcap: Writer) -> tuple[dict[str, int], bytes]:
     """Declare the take's topics. Return the number of each one's channel, and records that declare them again."""
     again = RecordBuilder()
 
@@ -127,7 +127,7 @@ class TakeWriter:
         self._mcap = Writer(cast(BinaryIO, self._stream))
         self._mcap.start(library=f"livetrack {version('livetrack')}")
         self._mcap.add_metadata(schema.METADATA_NAME, self._about)
-        self._topic_numbers, self._declarations = _declare_topics(self._mcap)
+        self._topic_numbers, self._declarations = declare_topics(self._mcap)
         self._add_recap()
 
     def add_frame(self, frame: Frame) -> None:
@@ -135,7 +135,7 @@ class TakeWriter:
             self._first_time = frame.time
             self._chunk_time = frame.time
             self._recap_time = frame.time
-        is_full = frame.time - self._chunk_time >= _LONGEST_CHUNK_S or self._chunk_bytes >= _LARGEST_CHUNK_BYTES
+        is_full = frame.time - self._chunk_time >= _LONGEST_CHUNK_S or self._chunk_bytes >= LARGEST_CHUNK_BYTES
         if self._chunk_bytes and is_full:
             self.flush()
         if not self._chunk_bytes:

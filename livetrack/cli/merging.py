@@ -1,0 +1,47 @@
+"""The command that adds a recorded face to a take."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from livetrack.cli import options
+from livetrack.cli.options import warn, within
+from livetrack.formats.files import check_output
+from livetrack.limits import LONGEST_S
+from livetrack.tracking.timecode import TimecodeRate
+
+
+def merge(
+    take: Annotated[Path, typer.Argument(metavar="TAKE", help="A take, which is left as it is.")],
+    face: Annotated[Path, typer.Argument(metavar="FACE.csv", help="The CSV of a take of Live Link Face.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT.mcap", help="The new take.")],
+    offset: Annotated[
+        float | None,
+        typer.Option(
+            metavar="S",
+            callback=within(-LONGEST_S, LONGEST_S),
+            help="The take's time at the face's first row. Default: by timecode.",
+        ),
+    ] = None,
+    rate: Annotated[
+        str | None, typer.Option(metavar="FPS", help="Of the face's timecode. Default: worked out from it.")
+    ] = None,
+    mirror: Annotated[bool, typer.Option("--mirror", help="Swap the face's left and right.")] = False,
+    performer: Annotated[str, typer.Option(metavar="NAME", help="Whose face it is. Default: the first's.")] = "",
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Write a take with a face from Live Link Face added.
+
+    Example: livetrack merge recordings/take1.mcap MySlate_1_iPhone.csv -o take1-face.mcap
+    """
+    from livetrack.offline.merge_face import FaceOptions, merge_face
+
+    check_output(output, ".mcap", overwrite, take, face)
+    placing = FaceOptions(
+        offset_s=offset,
+        rate=None if rate is None else TimecodeRate.parse(rate),
+        is_mirrored=mirror,
+        performer=performer,
+    )
+    print(f"Wrote {output}: {merge_face(take, face, output, placing, warn)}")

@@ -1,0 +1,143 @@
+"""Adding a face that Live Link Face recorded to a copy of a take."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+
+from livetrack.arrays import Floats
+from livetrack.body.details import bone_poses_of
+from livetrack.body.face import EYE_BONES
+from livetrack.errors import LivetrackError
+from livetrack.formats.files import whole_file
+from livetrack.formats.kinds import require_kind
+from livetrack.formats.live_link.face_csv import FaceTake, read_face_csv
+from livetrack.formats.performer_names import find_performer
+from livetrack.formats.take.copying import copy_take
+from livetrack.formats.take.reader import TakeReader
+from livetrack.limits import MOST_PERFORMERS
+from livetrack.progress import Say
+from livetrack.tracking.frame import MOST_CHANNELS, Channel
+from livetrack.tracking.shown_part import SILENCE_S, Part, ShownPart
+from livetrack.tracking.timecode import Timecode, TimecodeRate
+from livetrack.tracking.timecode_track import TimecodeTrack
+
+_LONGEST_NAME = 40  # characters of the file's, in the channels' keys
+_NUMBERS = [str(number + 1) for number in range(MOST_PERFORMERS)]  # who may yet be sorted out of a take of one
+_ROUNDING_S = 1e-4  # a label has thousandths of a frame
+
+
+@dataclass(frozen=True, kw_only=True)
+class FaceOptions:
+    offset_s: float | None = None  # the take's time at the face's first row; None goes by timecode
+    rate: TimecodeRate | None = None  # of the face's timecode; None works it out
+    is_mirrored: bool = False
+    performer: str = ""
+
+
+class _FacePlayer:
+    """Adds the face and the eyes to each frame's channels, held and faded where rows are missing as they are live."""
+
+    def __init__(self, face: FaceTake, times: Floats, name: str, performer: str, is_mirrored: bool) -> None:
+        """`times` are those of the face's rows, on the frames' clock."""
+        self._face = face
+        self._order = np.argsort(times, kind="stable")
+        self._times = times[self._order]
+        self._name = f"{name} for {performer}" if performer else name
+        self._performer = performer
+        self._is_mirrored = is_mirrored
+        self._at = -1
+        self._shown: dict[str, ShownPart] = {}
+
+    def channels(self, time: float, own: Mapping[str, Channel]) -> dict[str, Channel]:
+        at = int(np.searchsorted(self._times, time + _ROUNDING_S, side="right")) - 1
+        since = time
+        if at > self._at and time - self._times[at] <= SILENCE_S:
+            self._at = at
+            since = min(float(self._times[at]), time)
+            self._hear(self._order[at], since)
+        added = {key: shown.channel(since, time) for key, shown in self._shown.items()}
+        return {key: channel for key, channel in own.items() if key not in self._keys} | added
+
+    @property
+    def _keys(self) -> tuple[str, str]:
+        """The keys of the face and the eyes. A take that has them was merged with this file before."""
+        return f"{self._name} face", f"{self._name} eyes"
+
+    def _hear(self, row: int, time: float) -> None:
+        face_key, eyes_key = self._keys
+        parts = {face_key: Part(self._face.shapes, self._face.weights[row])}
+        if self._face.eyes is not None:
+            parts[eyes_key] = Part(EYE_BONES, bone_poses_of(self._face.eyes[row]))
+        for key, part in parts.items():
+            if key not in self._shown:
+                self._shown[key] = ShownPart(part, time, performer=self._performer, is_mirrored=self._is_mirrored)
+            self._shown[key].hear(part, time)
+
+
+def _rate_of(face: FaceTake, timecodes: TimecodeTrack | None) -> TimecodeRate:
+    """Return the rate of a face's labels. Where the take followed LTC at a 1001 rate, the phone will have done so."""
+    rate = face.labels.likeliest_rate()
+    if timecodes and timecodes.source == "LTC":
+        own = timecodes.start.rate
+        if own.fps.denominator > 1 and rate.labels_a_second in (own.labels_a_second, 2 * own.labels_a_second):
+            return TimecodeRate(Fraction(1000 * rate.labels_a_second, 1001), own.is_drop_frame)
+    return rate
+
+
+def _no_overlap(face_s: Floats, rate: TimecodeRate, timecodes: TimecodeTrack, duration_s: float) -> LivetrackError:
+    return LivetrackError(
+        f"The face's timecode runs from {Timecode.at(face_s.min(), rate)} to {Timecode.at(face_s.max(), rate)}, and "
+        f"the take's from {timecodes.start} to {timecodes.at(duration_s)}. By default a phone counts from its last "
+        "restart. Pass --offset S, the take's time in seconds at the face's first row."
+    )
+
+
+def merge_face(take_path: Path, face_path: Path, output: Path, options: FaceOptions, warn: Say) -> str:
+    """Write a take that has all of another and a face. Return a sentence on where the face lies in it."""
+    require_kind(take_path, "take")
+    require_kind(face_path, "face-csv", "tracker-csv")  # the reader says what a CSV lacks
+    face = read_face_csv(face_path)
+    take = TakeReader(take_path)
+    frame_times = np.array([frame.time for frame in take.frames()])
+    for warning in (*take.warnings, *face.warnings):
+        warn(warning)
+    if not (len(frame_times) and take.about):
+        raise LivetrackError(f"Too little is left of {take_path} to merge a face into. Give another take.")
+    if len(take.channels) > MOST_CHANNELS - 2:
+        raise LivetrackError(f"{take_path} has no room for more channels. Merge into the take as it was recorded.")
+    names = [member.name for member in take.performers] or _NUMBERS
+    performer = names[find_performer(options.performer, names)] if options.performer else ""
+
+    duration_s = frame_times[-1] - frame_times[0]
+    timecodes = take.timecodes
+    rate = options.rate or _rate_of(face, timecodes)
+    face_s = face.labels.times_s(rate)
+    if options.offset_s is not None:
+        times_s = face_s - face_s.min() + options.offset_s
+    elif timecodes:
+        times_s = timecodes.times_of(face_s)
+    else:
+        raise LivetrackError(f"{take_path} has no timecode. Pass --offset S, its time at the face's first row.")
+    within_s = times_s[(times_s >= -_ROUNDING_S) & (times_s <= duration_s + _ROUNDING_S)]
+    if not len(within_s):
+        if options.offset_s is None and timecodes:
+            raise _no_overlap(face_s, rate, timecodes, duration_s)
+        raise LivetrackError(
+            f"With that offset no row of the face is in the take. Give one from {-np.ptp(face_s):.2f} to "
+            f"{duration_s:.2f} s."
+        )
+
+    name = face_path.stem.encode(errors="replace").decode()[-_LONGEST_NAME:]
+    player = _FacePlayer(face, frame_times[0] + times_s, name, performer, options.is_mirrored)
+    with whole_file(output) as draft:
+        with draft.open("wb") as file:
+            copy_take(take_path, file, take.about, player.channels)
+        if sum(1 for _ in TakeReader(draft).frames()) < len(frame_times):
+            raise LivetrackError(f"{take_path} is too damaged to copy. Replay it into a new take, and merge into that.")
+    return (
+        f"{len(within_s)} of the face's {len(face_s)} rows, at {rate} frames a second of timecode, lie from "
+        f"{max(within_s.min(), 0.0):.2f} to {within_s.max():.2f} s of the take's {duration_s:.2f}."
+    )
