@@ -22,13 +22,19 @@ _NUDGE_ABOUT_Z = np.array([0.0, 0.0, 1e-9, 0.0])
 
 def _row_by_row(kernel: Callable[[Floats, Floats, Floats], None], a: ArrayLike, b: ArrayLike, width: int) -> Floats:
     """Broadcast two arrays of rows against each other, and return the rows of this width that `kernel` makes."""
-    arrays = np.asarray(a), np.asarray(b)
-    shape = np.broadcast_shapes(*(array.shape[:-1] for array in arrays))
-    whole = (np.array(np.broadcast_to(array, (*shape, array.shape[-1])), float, order="C") for array in arrays)
-    a_rows, b_rows = (array.reshape(-1, array.shape[-1]) for array in whole)
+    a, b = np.asarray(a), np.asarray(b)
+    shape = np.broadcast(a[..., 0], b[..., 0]).shape
     result = np.empty((*shape, width))
-    kernel(a_rows, b_rows, result.reshape(-1, width))
+    kernel(_rows(a, shape), _rows(b, shape), result.reshape(-1, width))
     return result
+
+
+def _rows(array: Floats, shape: tuple[int, ...]) -> Floats:
+    """Return a float64 table of an array's rows, broadcast to this shape. For a few, `broadcast_to` is far slower."""
+    width = array.shape[-1]
+    rows = np.empty((*shape, width))
+    rows[...] = array
+    return rows.reshape(-1, width)
 
 
 @compiled

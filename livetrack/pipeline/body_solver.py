@@ -66,7 +66,9 @@ class BodySolver:
         """Solve a frame that the gate has judged. Return the body, and each device's health and distance from it."""
         time = float(frame.time)
         poses = np.empty(POSES_SHAPE)
-        health, fit_errors_m = _advance(self._packed, tracks, frame.samples, time, poses)
+        health = np.empty(len(tracks), np.int64)  # compiled code is slow to hand out arrays of its own
+        fit_errors_m = np.empty(len(tracks))
+        _advance(self._packed, tracks, frame.samples, time, poses, health, fit_errors_m)
         return Solution(time, poses), health, fit_errors_m
 
     def cost(self) -> float:
@@ -84,9 +86,9 @@ class BodySolver:
 
 @compiled
 def _advance(
-    packed: PackedMemory, tracks: Records, samples: Records, time: float, poses: Floats
-) -> tuple[Ints, Floats]:
-    """Solve one frame into `poses`, and return the health of each of its devices and their distances from the body."""
+    packed: PackedMemory, tracks: Records, samples: Records, time: float, poses: Floats, health: Ints, errors_m: Floats
+) -> None:
+    """Solve one frame into `poses`, and fill in the health of each of its devices and its distance from the body."""
     memory = unpack(packed)
     state = memory.state[0]
     joints = memory.joints
@@ -112,7 +114,7 @@ def _advance(
     else:
         _hold_pose(state, worn, time)
     _copy_poses(joints, poses)
-    return compare_with_body(worn, goals.devices, joints, tracks, samples, state.floor_y)
+    compare_with_body(worn, goals.devices, joints, tracks, samples, state.floor_y, health, errors_m)
 
 
 @compiled

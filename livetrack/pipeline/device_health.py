@@ -75,14 +75,19 @@ def refuse_unreachable(worn: Records, reaches: Floats, tracks: Records, samples:
 
 @compiled
 def compare_with_body(
-    worn: Records, goals: Records, joints: Records, tracks: Records, samples: Records, floor_y: float
-) -> tuple[Ints, Floats]:
-    """Return the health of each of the frame's devices, and its distance from the solved body, or NaN if it is unused.
+    worn: Records,
+    goals: Records,
+    joints: Records,
+    tracks: Records,
+    samples: Records,
+    floor_y: float,
+    health: Ints,
+    errors_m: Floats,
+) -> None:
+    """Fill in the health of each of the frame's devices, and its distance from the solved body, or NaN if it is unused.
 
     The gate is also told where the body has each device that jumped, since that may end its doubt.
     """
-    health = np.empty(len(tracks), np.int64)
-    errors_m = np.empty(len(tracks), np.float64)
     for slot in range(len(tracks)):
         health[slot] = tracks[slot].health
         errors_m[slot] = np.nan
@@ -102,4 +107,3 @@ def compare_with_body(
             world_from_bone = multiply(quaternion(sample.rotation), quaternion(device.device_from_bone))
             turned_rad = length(difference(world_from_bone, quaternion(joint.rotation)))
             vouch_for(tracks[device.slot], sample, add(carried, (0.0, floor_y, 0.0)), turned_rad)
-    return health, errors_m

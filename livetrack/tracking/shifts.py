@@ -113,6 +113,8 @@ class ShiftWatch:
 
     def __init__(self, mend: Mend = NO_MEND) -> None:
         """Begin with any mend that was in force before the first frame."""
+        if mend == NO_MEND:  # which each frame tells by identity, and a pickled calibration has only a copy of
+            mend = NO_MEND
         self.shift: Shift | None = None
         self.mend = mend  # the one that was applied to the last frame
         self.wanted = mend  # the one that it is easing towards
