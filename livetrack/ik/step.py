@@ -61,12 +61,11 @@ def _yield_to(compliance: Matrix, pull: Vector) -> Vector:
 
 @compiled
 def _gather_goals(joints: Records, goals: Records) -> None:
-    """Start each bone's H and g as Σ RᵀR and Σ Rᵀr over its own goals."""
+    """Start each bone's H and g as Σ RᵀR and Σ Rᵀr over its own goals. H is symmetric, so only half is summed."""
     for index in range(len(joints)):
         joint = joints[index]
         for i in range(TWIST_SIZE):
             joint.gradient[i] = 0.0
-            joint.rigid_gradient[i] = 0.0
             for k in range(TWIST_SIZE):
                 joint.hessian[i, k] = 0.0
     for index in range(len(goals)):
@@ -78,9 +77,15 @@ def _gather_goals(joints: Records, goals: Records) -> None:
             residual = goal.residual[row]
             for i in range(TWIST_SIZE):
                 joint.gradient[i] += slopes[i] * residual
-                joint.rigid_gradient[i] += slopes[i] * residual
                 for k in range(TWIST_SIZE):
-                    joint.hessian[i, k] += slopes[i] * slopes[k]
+                    if k <= i:  # loops of a fixed length are unrolled
+                        joint.hessian[i, k] += slopes[i] * slopes[k]
+    for index in range(len(joints)):
+        joint = joints[index]
+        for i in range(TWIST_SIZE):
+            joint.rigid_gradient[i] = joint.gradient[i]
+            for k in range(i):
+                joint.hessian[k, i] = joint.hessian[i, k]
 
 
 @compiled

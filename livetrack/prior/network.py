@@ -9,14 +9,17 @@ from pathlib import Path
 
 import numpy as np
 
-from livetrack.arrays import Floats
+from livetrack.arrays import Floats, Ints
 from livetrack.compiling import compiled
 from livetrack.prior.features import INPUTS, OUTPUTS
+from livetrack.prior.halves import widened
 
 WEIGHTS_PATH = Path(__file__).with_name("weights.npz")
 WEIGHTS_VERSION = 2
 
-Weights = tuple[Floats, Floats, Floats]  # the first layer, the blocks' layers, the last; a row an input, then the bias
+# The first layer, the blocks' layers and the last, each with a row for each input and then the bias. They stay in half
+# precision, as bits, since each frame reads more of them than a core's own cache would hold in single.
+Weights = tuple[Ints, Ints, Ints]
 
 _ZERO = np.float32(0.0)
 _CACHE_LINE_BYTES = 64
@@ -27,7 +30,7 @@ _PARTS = INPUT, _STATE, _HIDDEN, _ANSWER, _TAKEN, _ROWS = range(6)
 @cache
 def load_weights() -> Weights:
     with np.load(WEIGHTS_PATH) as stored:
-        first, blocks, last = (_aligned(stored[name]) for name in ("first", "blocks", "last"))
+        first, blocks, last = (_aligned(stored[name]).view(np.uint16) for name in ("first", "blocks", "last"))
         fits = stored["version"] == WEIGHTS_VERSION and (len(first) - 1, last.shape[1]) == (INPUTS, OUTPUTS)
     if not fits:  # compiled code checks no bounds
         raise RuntimeError(f"{WEIGHTS_PATH} does not belong to this livetrack. Reinstall it, or train the prior again.")
@@ -38,22 +41,21 @@ def make_scratch(weights: Weights) -> Floats:
     """Return the memory (parts, 2, width) in which the network answers two cases at once."""
     first, _, last = weights
     width = max(*first.shape, *last.shape)
-    floats_per_line = _CACHE_LINE_BYTES // first.itemsize
-    return _aligned(np.zeros((len(_PARTS), 2, width + -width % floats_per_line)))
+    floats_per_line = _CACHE_LINE_BYTES // _ZERO.itemsize
+    return _aligned(np.zeros((len(_PARTS), 2, width + -width % floats_per_line), np.float32))
 
 
 def _aligned(values: Floats) -> Floats:
-    """Return a float32 copy that starts on a cache line. Reads across two lines cost the network a tenth more."""
-    size_bytes = values.size * np.dtype(np.float32).itemsize
-    memory = np.empty(size_bytes + _CACHE_LINE_BYTES, np.uint8)
+    """Return a copy that starts on a cache line. Reads across two lines cost the network a tenth more."""
+    memory = np.empty(values.nbytes + _CACHE_LINE_BYTES, np.uint8)
     start = -memory.ctypes.data % _CACHE_LINE_BYTES
-    copy = memory[start : start + size_bytes].view(np.float32).reshape(values.shape)
+    copy = memory[start : start + values.nbytes].view(values.dtype).reshape(values.shape)
     copy[...] = values
     return copy
 
 
 @compiled
-def _add_layer(weights: Floats, inputs: Floats, rectify: bool, out: Floats, scratch: Floats) -> None:
+def _add_layer(weights: Ints, inputs: Floats, rectify: bool, out: Floats, scratch: Floats) -> None:
     """Add x W + b to both rows of `out`, where x is the same row of `inputs`, or max(x, 0) if it is to be rectified.
 
     Reading W is what takes the time. Most inputs are zero, from missing devices or the rectifier, and mostly the same
@@ -76,8 +78,9 @@ def _add_layer(weights: Floats, inputs: Floats, rectify: bool, out: Floats, scra
     first_out = out[0]
     second_out = out[1]
     for k in range(width):
-        first_out[k] += weights[bias, k]
-        second_out[k] += weights[bias, k]
+        weight = widened(weights[bias, k])
+        first_out[k] += weight
+        second_out[k] += weight
     for at in range(0, count - 3, 4):
         a = rows[at]
         b = rows[at + 1]
@@ -86,7 +89,7 @@ def _add_layer(weights: Floats, inputs: Floats, rectify: bool, out: Floats, scra
         x = (first[a], first[b], first[c], first[d])
         y = (second[a], second[b], second[c], second[d])
         for k in range(width):
-            w = (weights[a, k], weights[b, k], weights[c, k], weights[d, k])
+            w = (widened(weights[a, k]), widened(weights[b, k]), widened(weights[c, k]), widened(weights[d, k]))
             first_out[k] += x[0] * w[0] + x[1] * w[1] + x[2] * w[2] + x[3] * w[3]
             second_out[k] += y[0] * w[0] + y[1] * w[1] + y[2] * w[2] + y[3] * w[3]
     for at in range(count - count % 4, count):
@@ -94,7 +97,7 @@ def _add_layer(weights: Floats, inputs: Floats, rectify: bool, out: Floats, scra
         first_input = first[a]
         second_input = second[a]
         for k in range(width):
-            weight = weights[a, k]
+            weight = widened(weights[a, k])
             first_out[k] += first_input * weight
             second_out[k] += second_input * weight
 

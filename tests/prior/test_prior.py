@@ -25,7 +25,9 @@ def settled(motion, roles=LAYOUTS[6], change=None):
 
 
 def test_the_sparse_network_is_the_dense_one_and_small():
-    first, blocks, last = weights = load_weights()
+    with np.load(WEIGHTS_PATH) as stored:
+        first, blocks, last = (stored[name].astype(float) for name in ("first", "blocks", "last"))
+    weights = load_weights()
     rng, scratch = np.random.default_rng(0), make_scratch(weights)
     scratch[INPUT, :, :INPUTS] = inputs = rng.normal(size=(2, INPUTS)) * (rng.uniform(size=(2, INPUTS)) < 0.4)
 
