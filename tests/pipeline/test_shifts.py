@@ -1,6 +1,7 @@
 """Lasting shifts of the space and offsets of one device: what is listed, and how well the body is mended."""
 
 import json
+import pickle
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -300,3 +301,8 @@ def test_faults_are_in_the_takes_own_time():
 def test_real_recordings_have_no_shift_offset_or_cut(name):
     frames = real_recording(name)
     assert {row["fault"] for row in list_faults(frames, calibrate(frames))} <= {"jumped", "frozen"}
+
+
+def test_a_calibration_that_was_pickled_for_another_process_brings_no_shift():
+    calibration, frames, _ = walk(6)
+    assert solved(frames[:10], pickle.loads(pickle.dumps(calibration)))[1] == []
