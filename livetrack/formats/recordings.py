@@ -24,6 +24,7 @@ from livetrack.printable import printable
 from livetrack.progress import Progress, ignore_progress
 from livetrack.tracking.frame import Channel, Frame
 from livetrack.tracking.selection import RoleOverride
+from livetrack.tracking.timecode_track import TimecodeTrack
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Provenance:
     finished: bool = True  # False for a take that was cut short or damaged
     damage: Damage | None = None  # what a take lacks, if it is not whole
     channels: Mapping[str, Channel] = field(default_factory=dict)  # every one that a take has, as it last was
+    timecodes: TimecodeTrack | None = None  # a take's, by the seconds from its first frame
 
 
 def _provenance_of(take: TakeReader) -> Provenance:
@@ -56,6 +58,7 @@ def _provenance_of(take: TakeReader) -> Provenance:
         finished=take.finished,
         damage=take.damage,
         channels=take.channels,
+        timecodes=take.timecodes,
     )
 
 

@@ -1,5 +1,6 @@
 """What is in a file."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
@@ -26,6 +27,7 @@ from livetrack.offline.describe_face import describe_face
 from livetrack.offline.describe_rigs import describe_avatar, describe_bvh
 from livetrack.progress import ignore_progress
 from livetrack.tracking.frame import Device, Frame, Status
+from livetrack.tracking.timecode_track import TimecodeTrack
 
 Description = dict[str, Any]
 
@@ -95,12 +97,24 @@ class _Tally:
         return {"serial": device.serial, "role": device.role, "kind": device.kind, "tracked_percent": percent}
 
 
-def _describe_take(take: Provenance, first_time: float) -> Description:
+def _describe_timecodes(timecodes: TimecodeTrack, duration_s: float) -> Description:
+    start = timecodes.start
+    return {
+        "start": str(start),
+        "subframe": math.floor(1000 * start.subframe) / 1000,
+        "end": str(timecodes.at(duration_s)),
+        "rate": str(start.rate),
+        "source": timecodes.source,
+    }
+
+
+def _describe_take(take: Provenance, first_time: float, duration_s: float) -> Description:
     """Describe what a take holds that a log does not."""
     about = take.about
     description: Description = {
         "version": VERSION,
         "started": about.get("started"),
+        "timecode": _describe_timecodes(take.timecodes, duration_s) if take.timecodes else None,
         "source": about.get("source"),
         "finished": take.finished,
         "missing": [loss.as_row() for loss in take.damage.losses] if take.damage else [],
@@ -146,7 +160,7 @@ def _describe_recording(recording: Recording) -> Description:
     tally = _tally_of(recording.frames(may_be_empty=True))
     take = recording.provenance
     description = {"format": kind_of(recording.path), **tally.description(), "warnings": take.warnings}
-    return description | _describe_take(take, tally.first_time)
+    return description | _describe_take(take, tally.first_time, description["duration_s"])
 
 
 def _describe_calibration_file(path: Path) -> Description:
