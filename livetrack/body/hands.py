@@ -10,6 +10,7 @@ import numpy as np
 
 from livetrack.arrays import Floats
 from livetrack.body.humanoid import BONE_INDEX, BONES, SIDES, side_sign, stature_of, tip_offsets
+from livetrack.body.motion import Motion
 from livetrack.body.skeleton import Skeleton
 
 FINGERS = ("Thumb", "Index", "Middle", "Ring", "Little")
@@ -35,6 +36,12 @@ def rest_direction(bone: str) -> Floats:
     return np.array([side_sign(bone) * x, y, z])
 
 
+def knuckle_direction(bone: str) -> Floats:
+    """Return the way from the wrist to where a bone's finger begins."""
+    start = next(start for finger, (start, _) in _LEFT_HAND.items() if finger in bone)
+    return np.multiply(start, (side_sign(bone), 1.0, 1.0)) / np.linalg.norm(start)
+
+
 def _joints_and_tip(body: Skeleton, side: str, finger: str) -> Floats:
     """Return the offsets (4, 3) of a finger's three joints and its tip, each from the one before."""
     start, lengths = _LEFT_HAND[finger]
@@ -52,6 +59,12 @@ def with_fingers(body: Skeleton) -> Skeleton:
             parents += [BONE_INDEX[side + "Hand"], first, first + 1]
             offsets.append(_joints_and_tip(body, side, finger)[:3])
     return Skeleton(BONES + FINGER_BONES, tuple(parents), np.vstack(offsets))
+
+
+def motion_with_fingers(motion: Motion, finger_rotations: Floats) -> Motion:
+    """Return the humanoid's motion on `with_fingers` of its body, given FINGER_BONES' rotations (frames, 30, 4)."""
+    rotations = np.concatenate([motion.local_rotations, finger_rotations], axis=1)
+    return Motion.rigid(with_fingers(motion.skeleton), motion.translations[:, 0], rotations, motion.frame_time_s)
 
 
 def tips_with_fingers(body: Skeleton) -> dict[int, Floats]:

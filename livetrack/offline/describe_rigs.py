@@ -43,11 +43,13 @@ def read_rig(path: Path, hints: Hints) -> FoundRig:
 
 
 def _describe_rig(rig: Rig, hints: Hints) -> Description:
+    details = {bone: joint for bone, joint in hints.joints.items() if joint and bone not in BONES}
     return {
         "unit_m": float(f"{rig.metres_per_unit:.6g}"),
         "up": rig.up_axis,
         "stature_m": round(rig.stature_m, 3),
         "bones": {bone: hints.joints[bone] or None for bone in BONES},
+        **({"fingers_and_eyes": details} if details else {}),
         "to_overrule": _HOW_TO_OVERRULE,
     }
 

@@ -2,6 +2,7 @@
 
 from livetrack.animation.filters.settings import Filters
 from livetrack.animation.performance import Performance
+from livetrack.animation.retargeting.details import with_details
 from livetrack.animation.retargeting.retargeter import Retargeter
 from livetrack.animation.staging import Staging, staged
 from livetrack.formats.avatars import AvatarFile
@@ -12,10 +13,12 @@ def retarget(
 ) -> Performance:
     """Return a performance of the humanoid, staged, on the target's own skeleton or else on the performer's body.
 
-    Props' paths shrink with the avatar. With `hands`, its hands keep touching what the performer's touch.
+    Props' paths shrink with the avatar. With `hands`, its hands keep touching what the performer's touch. Its
+    fingers and eyes are in its motion; on the performer's body they stay among the details.
     """
     if not target:
         return staged(performance, staging, filters)
     puppet = target.puppet()
     on_puppet = staged(performance, staging, filters, Retargeter(performance.motion.skeleton, puppet, hands))
-    return on_puppet.with_motion(puppet.own_motion(on_puppet.motion))
+    motion = with_details(puppet.avatar, puppet.own_motion(on_puppet.motion), on_puppet.actor.details)
+    return on_puppet.with_motion(motion)

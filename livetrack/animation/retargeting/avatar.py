@@ -1,7 +1,7 @@
 """A character to drive: its own joints, and how they stand in a T-pose."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from livetrack.arrays import Floats
 from livetrack.body.humanoid import BONE_INDEX, BONES, SIDES
 from livetrack.body.motion import Motion, Pose
+from livetrack.body.rigs.detail_rig import DetailRig, own_details
 from livetrack.body.rigs.rig import Rig
 from livetrack.body.skeleton import Skeleton
 from livetrack.geometry.axes import y_up_rotation
@@ -36,6 +37,7 @@ class Avatar:
     joints: Mapping[str, int]  # of the bones that it has
     tpose: Floats  # (joints, 4): the local rotations in which it faces our +Z
     floor_y: float | None = None  # in our axes with its root at its rest position, if its file says
+    details: DetailRig = field(default_factory=DetailRig)  # its fingers and eyes
 
     @cached_property
     def root(self) -> int:
@@ -72,8 +74,16 @@ class Avatar:
 
 
 def avatar_of_body(body: Skeleton) -> Avatar:
-    tpose = np.tile(IDENTITY, (len(BONES), 1))
-    return Avatar(body, metres_per_unit=1.0, upright=np.array(IDENTITY), joints=BONE_INDEX, tpose=tpose, floor_y=0.0)
+    """Return the humanoid as an avatar. It may be `with_fingers`."""
+    return Avatar(
+        body,
+        metres_per_unit=1.0,
+        upright=np.array(IDENTITY),
+        joints=BONE_INDEX,
+        tpose=np.tile(IDENTITY, (len(body.names), 1)),
+        floor_y=0.0,
+        details=DetailRig() if body.names == BONES else own_details(body),
+    )
 
 
 def avatar_of_rig(motion: Motion, rig: Rig, floor_y: float | None = None) -> Avatar:
@@ -107,4 +117,4 @@ def avatar_of_rig(motion: Motion, rig: Rig, floor_y: float | None = None) -> Ava
         if _SINKING[0] < sinking_m / rig.stature_m < _SINKING[1]:
             floor_y -= sinking_m
     # Rounding can leave a part just over 1, which glTF forbids.
-    return Avatar(skeleton, rig.metres_per_unit, upright, rig.joints, unit_length(tpose), floor_y)
+    return Avatar(skeleton, rig.metres_per_unit, upright, rig.joints, unit_length(tpose), floor_y, rig.details)

@@ -37,6 +37,17 @@ _ONWARD_COSINE = 0.6
 _DETAIL = re.compile(
     r"finger|thumb|index|(^|hand)(mid(dle)?|ring|little)$|pinky|digit|palm|carpal|toe|eye|jaw|face|hair"
 )
+_FINGER_NAMES = {
+    "Thumb": "thumb|pollex",
+    "Index": "index|pointer|forefinger",
+    "Middle": "(^|^[lr]|left|right|hand|finger|^f)mid(dle)?(finger|$|prox|inter|dist|meta|[a-d]$)|middle",
+    "Ring": "(^|^[lr]|left|right|hand|finger|^f)ring",
+    "Little": "little|pink(y|ie)|small",
+}
+_METACARPAL = re.compile(r"carpal|inhand|palm|meta$")
+_FINGERTIPS = {"end", "nub", "tip", "site", "leaf", "null"}
+_BESIDE_FINGERS = {"ik", "pole", "target", "ctrl", "aux", "collider", "collision"}
+_EYE = re.compile(r"(left|right|[lr]|.*adj.*face|facial|.*base|bip)?eye(ball)?(left|right|[lr])?")
 # The standard names of MikuMikuDance. A word comes before any that is a part of it.
 _JAPANESE = {
     "左": "left",
@@ -49,6 +60,12 @@ _JAPANESE = {
     "頭": "head",
     "首": "neck",
     "捩": "twist",
+    "親指": "thumb",
+    "人差指": "index",
+    "人指": "index",
+    "中指": "middle",
+    "薬指": "ring",
+    "小指": "pinky",
     "指": "finger",
     "目": "eye",
     "先": "tip",
@@ -98,6 +115,33 @@ def is_helper(name: str) -> bool:
 def is_detail(name: str) -> bool:
     """A joint of the fingers, the toes or the face."""
     return bool(_DETAIL.search(_stem(name)))
+
+
+def finger_in(name: str) -> str:
+    """Return which of FINGERS a joint is named for, or nothing. A number does not tell, as tools count differently."""
+    words = _words(name)
+    texts = (_stem(name), *words)
+    return next((finger for finger, pattern in _FINGER_NAMES.items() if any(re.search(pattern, t) for t in texts)), "")
+
+
+def is_metacarpal(name: str) -> bool:
+    """A joint within the palm."""
+    return bool(_METACARPAL.search(_stem(name)))
+
+
+def is_fingertip(name: str) -> bool:
+    """A joint that marks where a finger ends."""
+    return not _FINGERTIPS.isdisjoint(_words(name))
+
+
+def is_beside_fingers(name: str) -> bool:
+    """A joint under a hand that is no part of a finger, whatever else it is called."""
+    return is_holder(name) or is_helper(name) or not _BESIDE_FINGERS.isdisjoint(_words(name))
+
+
+def is_eye(name: str) -> bool:
+    """The joint of an eyeball, and not of a lid or a brow."""
+    return bool(_EYE.fullmatch(_stem(name)))
 
 
 def clearly_named(tree: Tree, part: str, path: list[int]) -> int | None:

@@ -8,12 +8,17 @@ import numpy as np
 
 from livetrack.arrays import Floats
 from livetrack.body import guessing
+from livetrack.body.details import DETAIL_BONES
+from livetrack.body.face import EYE_BONES
+from livetrack.body.hands import FINGER_BONES
 from livetrack.body.human_limits import ADULT_STATURES_M
 from livetrack.body.humanoid import BONES, PARENTS, humanoid, stature_of
 from livetrack.body.kinematics import local_rotations_of
 from livetrack.body.limbs import END_OF_BONE, HIPS, LEGS
 from livetrack.body.motion import Motion
 from livetrack.body.rigs import checks
+from livetrack.body.rigs.detail_finding import find_details
+from livetrack.body.rigs.detail_rig import DetailRig
 from livetrack.body.rigs.doubts import Doubt, UnclearRig
 from livetrack.body.rigs.hinges import HINGED_LIMBS, is_tpose, twists_into_hinge_plane
 from livetrack.body.rigs.matching import Match, match_bones, missing_bones
@@ -48,6 +53,11 @@ class Hints:
     up_axis: str | None = None
     joints: Mapping[str, str] = field(default_factory=dict)  # by bone; empty for a bone that the rig lacks
     is_mirrored: bool = False  # its axes are left-handed
+    has_fingers: bool | None = None  # True keeps those of a clip although they never move, and False ignores all
+
+    def of_bones(self, bones: tuple[str, ...]) -> "Hints":
+        """Return these hints with only the joints of some bones."""
+        return replace(self, joints={bone: joint for bone, joint in self.joints.items() if bone in bones})
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +75,8 @@ class Rig:
     notes_as_a_clip: list[Doubt]  # the further doubts, if its motion is taken for a person's
     unmapped_motion: list[str]  # the joints that move and carry no bone
     is_by_shape: bool  # its bones were not found by their names
+    details: DetailRig  # its fingers and eyes
+    has_fingers: bool | None  # as its hints say
 
     @property
     def stature_m(self) -> float:
@@ -73,7 +85,11 @@ class Rig:
     def as_hints(self, names: tuple[str, ...]) -> Hints:
         """Return all that was given or guessed, as a mapping file would say it. `names` are the joints'."""
         by_bone = {bone: names[self.joints[bone]] if bone in self.joints else "" for bone in BONES}
-        return Hints(self.metres_per_unit, self.up_axis, by_bone, self.is_mirrored)
+        details = self.details
+        for bone in DETAIL_BONES:
+            if bone in details.joints or bone in details.overruled:
+                by_bone[bone] = names[details.joints[bone]] if bone in details.joints else ""
+        return Hints(self.metres_per_unit, self.up_axis, by_bone, self.is_mirrored, self.has_fingers)
 
     def convert(self, motion: Motion) -> Motion:
         """Return the rig's motion, whose End Sites are joints, on the humanoid. It is turned Y up, and not moved."""
@@ -137,6 +153,11 @@ def _is_own(motion: Motion) -> bool:
     )
 
 
+def _has_own_fingers(tree: Tree, is_own: bool) -> bool:
+    """Return whether a rig has the fingers that livetrack writes, which it does only when they were captured."""
+    return is_own and {name for name in tree.names if not name.endswith(TIP)} == {*BONES, *FINGER_BONES}
+
+
 def _given_joints(hints: Hints, names: tuple[str, ...]) -> dict[str, int | None]:
     for name in hints.joints.values():
         if name and name not in names:
@@ -154,7 +175,7 @@ def _matched(motion: Motion, hints: Hints) -> tuple[Tree, float, Match]:
     Its true size plays no part, so that a giant or a doll is understood as a person is.
     """
     names = motion.skeleton.names
-    given = _given_joints(hints, names)
+    given = _given_joints(hints.of_bones(BONES), names)
     sign = -1.0 if hints.is_mirrored else 1.0
     scale = guessing.metres_per_unit(motion, {joint for joint, name in enumerate(names) if not name.endswith(TIP)})
     tree = Tree(motion, sign * scale)
@@ -182,13 +203,23 @@ def _unit_m(hints: Hints, stated_unit_m: float | None, guessed_unit_m: float, st
     return guessed_unit_m
 
 
+def _details(
+    tree: Tree, joints: Mapping[str, int], axes: Axes, rests_as_a_body: bool, hints: Hints
+) -> tuple[DetailRig, list[Doubt]]:
+    """Return a rig's fingers and eyes as the hints would have them, and what is in doubt about them."""
+    wanted = EYE_BONES if hints.has_fingers is False else DETAIL_BONES
+    given = dict.fromkeys(set(DETAIL_BONES) - set(wanted)) | _given_joints(hints.of_bones(wanted), tree.names)
+    details, doubts = find_details(tree, joints, axes, rests_as_a_body, given)
+    return replace(details, overruled=details.overruled & set(wanted)), doubts
+
+
 def find_rig(motion: Motion, hints: Hints, stated_unit_m: float | None = None) -> Rig:
     """Work out the rig of a motion, which has at least one frame and its End Sites as joints.
 
     `stated_unit_m` is the unit of the file's format, if that has one.
     """
     names = motion.skeleton.names
-    is_own = _is_own(motion) and not (hints.joints or hints.is_mirrored or stated_unit_m)
+    is_own = _is_own(motion) and not (hints.of_bones(BONES).joints or hints.is_mirrored or stated_unit_m)
     if is_own:
         scale = stated_unit_m = _OWN_UNIT_M
         tree = Tree(motion, scale)
@@ -210,7 +241,8 @@ def find_rig(motion: Motion, hints: Hints, stated_unit_m: float | None = None) -
     is_likely = ADULT_STATURES_M[0] < scale * stature_units < ADULT_STATURES_M[1]
     guessed_unit_m = scale if is_likely else guessing.unit_near(_ADULT_M / stature_units)
     unit_m = _unit_m(hints, stated_unit_m, guessed_unit_m, stature_units)
-    extras = checks.moving_extras(tree, joints)
+    details, detail_notes = _details(tree, joints, axes, rests_as_a_body, hints)
+    extras = checks.moving_extras(tree, {**joints, **details.joints})
     mirror_notes = [_IF_MIRRORED] if match.is_reversed and not hints.is_mirrored else []
     return Rig(
         metres_per_unit=unit_m,
@@ -222,7 +254,12 @@ def find_rig(motion: Motion, hints: Hints, stated_unit_m: float | None = None) -
         hips_offset=hips_offset * (unit_m / scale),
         is_own=is_own,
         is_mirrored=hints.is_mirrored,
-        notes=[*match.notes, *checks.doubts_of_sides(tree, joints), *checks.doubts_of_symmetry(tree, joints)],
+        notes=[
+            *match.notes,
+            *checks.doubts_of_sides(tree, joints),
+            *checks.doubts_of_symmetry(tree, joints),
+            *detail_notes,
+        ],
         notes_as_a_clip=[
             *mirror_notes,
             *checks.doubts_of_a_person(tree, joints, unit_m * stature_units, guessed_unit_m),
@@ -232,4 +269,6 @@ def find_rig(motion: Motion, hints: Hints, stated_unit_m: float | None = None) -
         ],
         unmapped_motion=[names[joint] for joint in extras],
         is_by_shape=match.is_by_shape,
+        details=replace(details, keeps_held_fingers=bool(hints.has_fingers) or _has_own_fingers(tree, is_own)),
+        has_fingers=hints.has_fingers,
     )

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from livetrack.animation.performance import Actor
 from livetrack.body.humanoid import both_sides
 from livetrack.body.limbs import HIPS
 from livetrack.body.motion import Motion
@@ -77,6 +78,10 @@ class HumanoidClip:
     def on_floor(self) -> Motion:
         """Return the motion with its floor at y = 0. Only livetrack's own files are known to have it there already."""
         return self.motion() if self.rig.is_own else self.standing()
+
+    def actor(self) -> Actor:
+        """Return the motion on its floor, with the fingers and eyes that move in it."""
+        return Actor(self.on_floor(), details=self.rig.details.convert(self.source))
 
     def hints(self) -> Hints:
         """Return all that was given or guessed about the rig, as a mapping file would say it."""
