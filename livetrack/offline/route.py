@@ -126,5 +126,5 @@ def clip_performance(path: Path, hints: Hints, filters: Filters, fps: float | No
     clip = read_humanoid_clip(path, hints)
     for notice in clip.notices:
         say(notice)
-    performance = Performance.of(clip.on_floor())
+    performance = Performance((clip.actor(),))
     return performance.retimed(1.0, 1.0 / fps) if fps else performance

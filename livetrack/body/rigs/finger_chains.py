@@ -108,7 +108,9 @@ class Hand:
             shared = min(map(len, chains))  # counted from the tips, since only some fingers have metacarpals
             starts_m = [self._from_wrist_m(chain[-shared]) for chain in chains]
             nearest = int(np.argmin(starts_m))
-            if len(chains) >= len(FINGERS) or starts_m[nearest] < _THUMB_START * np.median(np.delete(starts_m, nearest)):
+            if len(chains) >= len(FINGERS) or starts_m[nearest] < _THUMB_START * np.median(
+                np.delete(starts_m, nearest)
+            ):
                 thumb = chains.pop(nearest)
         if len(chains) > 1:
             knuckles = self._positions[[self._past_the_palm(chain)[0] for chain in chains]]

@@ -9,7 +9,9 @@ import numpy as np
 
 from livetrack.animation.retargeting.avatar import Avatar, avatar_of_rig, carrier_of
 from livetrack.arrays import Floats
-from livetrack.body.humanoid import BONES, OPPOSITE
+from livetrack.body.details import DETAIL_BONES
+from livetrack.body.face import mirrored_name
+from livetrack.body.humanoid import BONES, part_of
 from livetrack.body.rigs.hinges import is_tpose
 from livetrack.body.rigs.rig import Hints, Rig, find_rig
 from livetrack.body.skeleton import Skeleton
@@ -23,6 +25,8 @@ from livetrack.limits import MOST_JOINTS
 
 _UNIT_M = 1.0  # as the standard says
 _MOST_TREES = 4  # that are searched for a body
+_LISTED_BONES = BONES + DETAIL_BONES
+_THUMB_IN_VRM1 = {"ThumbProximal": "ThumbMetacarpal", "ThumbIntermediate": "ThumbProximal"}
 
 
 def rotations_in(matrices: Floats) -> Floats:
@@ -63,6 +67,13 @@ class GltfAvatar:
         return multiply(multiply(local, inverse(world)), multiply(rotations, world))
 
 
+def vrm_bone_name(bone: str, vrm_version: int) -> str:
+    """Return what a VRM file calls one of the humanoid's bones. Version 1 counts the thumb from its metacarpal."""
+    part = part_of(bone)
+    name = bone.replace(part, _THUMB_IN_VRM1.get(part, part)) if vrm_version else bone
+    return name[0].lower() + name[1:]
+
+
 def _human_bones(document: dict[str, Any]) -> tuple[int | None, dict[str, int]]:
     """Return a file's VRM version and the node of each bone that it lists. Plain glTF has neither."""
     extensions = document.get("extensions", {})
@@ -74,7 +85,7 @@ def _human_bones(document: dict[str, Any]) -> tuple[int | None, dict[str, int]]:
         listed = {bone["bone"]: bone["node"] for bone in extensions["VRM"]["humanoid"]["humanBones"]}
     else:
         return None, {}
-    nodes = {bone: listed.get(bone[0].lower() + bone[1:], -1) for bone in BONES}
+    nodes = {bone: listed.get(vrm_bone_name(bone, version), -1) for bone in _LISTED_BONES}
     return version, {bone: node for bone, node in nodes.items() if node >= 0}
 
 
@@ -82,9 +93,9 @@ def _with_what_gltf_says(hints: Hints, nodes: Nodes, human: dict[str, int]) -> H
     """Return the hints with their blanks filled: glTF has Y up, and a VRM file lists its bones."""
     listed = {}
     if human:
-        listed = {bone: nodes.names[human[bone]] if bone in human else "" for bone in BONES}
-    opposite = {bone: listed.get(BONES[other], "") for bone, other in zip(BONES, OPPOSITE, strict=True)}
-    if any(name and name == opposite[bone] != listed[bone] for bone, name in hints.joints.items()):
+        listed = {bone: nodes.names[human[bone]] if bone in human else "" for bone in _LISTED_BONES}
+    opposite = {bone: listed.get(mirrored_name(bone), "") for bone in _LISTED_BONES}
+    if any(name and name == opposite[bone] != listed[bone] for bone, name in hints.of_bones(BONES).joints.items()):
         listed = opposite  # the user takes one of its right joints for a left one, and the others follow
     taken = set(hints.joints.values()) - {""}
     listed = {bone: name for bone, name in listed.items() if name not in taken}
@@ -100,7 +111,7 @@ def _with_rest_as_tpose(rig: Rig, skeleton: Skeleton) -> Rig:
     rest = rotate(inverse(facing), skeleton.rest_positions)
     if not is_tpose({bone: rest[joint] for bone, joint in rig.joints.items()}):
         return rig
-    return replace(rig, axes=dict.fromkeys(rig.joints, facing))
+    return replace(rig, axes=dict.fromkeys(rig.joints, facing), details=rig.details.trusting_rest(facing))
 
 
 def _find_body(nodes: Nodes, top: int, hints: Hints) -> tuple[list[int], Rig]:
@@ -111,7 +122,9 @@ def _find_body(nodes: Nodes, top: int, hints: Hints) -> tuple[list[int], Rig]:
     rest = nodes.at_rest(whole)
     rig = find_rig(rest, hints, _UNIT_M)
     body = nodes.below(whole[carrier_of(rest.skeleton, rig.joints.values())])
-    return body, replace(rig, joints={bone: body.index(whole[joint]) for bone, joint in rig.joints.items()})
+    in_body = {whole.index(node): joint for joint, node in enumerate(body)}
+    joints = {bone: in_body[joint] for bone, joint in rig.joints.items()}
+    return body, replace(rig, joints=joints, details=rig.details.renumbered(in_body))
 
 
 def _tops(document: dict[str, Any], nodes: Nodes, human: dict[str, int]) -> list[int]:
