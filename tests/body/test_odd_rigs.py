@@ -10,6 +10,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from livetrack import Editor, LivetrackError
+from livetrack.body.face import EYE_BONES
 from livetrack.body.humanoid import BONES
 from livetrack.formats.avatars import load_avatar
 from livetrack.formats.bvh.humanoid_clip import read_humanoid_clip
@@ -127,7 +128,8 @@ GOOD = {
 
 
 def true_bones(figure):
-    return {bone: figure.name(bone) for bone in BONES if bone in figure.tree}
+    eyes = [eye for eye in EYE_BONES if figure.name(eye) == eye]  # only their names tell them
+    return {bone: figure.name(bone) for bone in (*BONES, *eyes) if bone in figure.tree}
 
 
 def bones_of_clip(clip):
@@ -135,7 +137,8 @@ def bones_of_clip(clip):
 
 
 def bones_of_avatar(file):
-    return {bone: file.avatar.skeleton.names[joint] for bone, joint in file.avatar.joints.items()}
+    joints = {**file.avatar.joints, **file.avatar.details.joints}
+    return {bone: file.avatar.skeleton.names[joint] for bone, joint in joints.items()}
 
 
 def check_motion(clip, figure, atol=0.002):

@@ -13,6 +13,7 @@ from livetrack.body.rigs.tree import Tree
 Chain = list[int]  # joints that each carry the next, out to a fingertip; the last may only mark the tip
 
 _LEAST_BRANCH = 0.45  # of the longest branch beside it; a shorter one shapes a knuckle, or holds something
+_LONGEST_FINGER_M = 0.6  # from the wrist of a rig at an adult's size; anything longer is held
 _THUMB_START = 0.8  # of the other fingers' distance from the wrist, within which only a thumb begins
 _THUMB_WITHOUT_METACARPAL = 0.7  # the same, beyond which a thumb of two bones begins at its knuckle
 _SURE_METACARPAL = 0.6  # of its own length, within which of the wrist no finger's bone begins
@@ -56,7 +57,8 @@ class Hand:
         """Some rigs call the last bone of a finger its tip, but then it has a tip of its own, and only two before."""
         chain = next(chain for chain in self.chains if joint in chain)
         is_third_bone = chain.index(joint) == len(SEGMENTS) - 1 and self._reaches_m[joint] > 0.0
-        return names.is_fingertip(self._tree.labels[joint]) and not is_third_bone
+        label = self._tree.labels[joint]
+        return names.is_fingertip(label) and not (is_third_bone and "tip" in label.lower())
 
     def _parts_on(self, joint: int) -> list[int]:
         return [child for child in self._tree.children(joint) if not names.is_beside_fingers(self._tree.labels[child])]
@@ -74,6 +76,7 @@ class Hand:
     def _branches(self, joint: int) -> list[int]:
         """Return the children that begin or carry a finger."""
         children = [child for child in self._parts_on(joint) if not self._tree.is_tip(child)]
+        children = [child for child in children if self._reach_through_m(child) < _LONGEST_FINGER_M]
         longest_m = max(map(self._reach_through_m, children), default=0.0)
         return [
             child
@@ -104,6 +107,8 @@ class Hand:
         """Return the thumb, which begins nearest to the wrist, and then the others in their order from it."""
         most = max(map(len, self.chains), default=0)
         chains = [chain for chain in self.chains if chain is not thumb and len(chain) >= max(most - 2, 2)]
+        if len(self.chains) == 1 and not any(names.is_detail(self._tree.labels[joint]) for joint in self.chains[0]):
+            return {}  # it may as well be something that the hand holds
         if thumb is None and len(chains) > 1:
             shared = min(map(len, chains))  # counted from the tips, since only some fingers have metacarpals
             starts_m = [self._from_wrist_m(chain[-shared]) for chain in chains]

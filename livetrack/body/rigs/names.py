@@ -40,9 +40,9 @@ _DETAIL = re.compile(
 _FINGER_NAMES = {
     "Thumb": "thumb|pollex",
     "Index": "index|pointer|forefinger",
-    "Middle": "(^|^[lr]|left|right|hand|finger|^f)mid(dle)?(finger|$|prox|inter|dist|meta|[a-d]$)|middle",
-    "Ring": "(^|^[lr]|left|right|hand|finger|^f)ring",
+    "Ring": "(^[lrf]?|left|right|hand|finger)ring",
     "Little": "little|pink(y|ie)|small",
+    "Middle": "(^[lrf]?|left|right|hand|finger)mid|middle",  # last, as any finger may have a middle bone
 }
 _METACARPAL = re.compile(r"carpal|inhand|palm|meta$")
 _FINGERTIPS = {"end", "nub", "tip", "site", "leaf", "null"}

@@ -90,12 +90,15 @@ def _human_bones(document: dict[str, Any]) -> tuple[int | None, dict[str, int]]:
 
 
 def _with_what_gltf_says(hints: Hints, nodes: Nodes, human: dict[str, int]) -> Hints:
-    """Return the hints with their blanks filled: glTF has Y up, and a VRM file lists its bones."""
+    """Return the hints with their blanks filled: glTF has Y up, and a VRM file lists its bones.
+
+    Fingers and eyes that it does not list are left to be found, since exporters miss some.
+    """
     listed = {}
     if human:
-        listed = {bone: nodes.names[human[bone]] if bone in human else "" for bone in _LISTED_BONES}
-    opposite = {bone: listed.get(mirrored_name(bone), "") for bone in _LISTED_BONES}
-    if any(name and name == opposite[bone] != listed[bone] for bone, name in hints.of_bones(BONES).joints.items()):
+        listed = dict.fromkeys(BONES, "") | {bone: nodes.names[node] for bone, node in human.items()}
+    opposite = {mirrored_name(bone): name for bone, name in listed.items()}
+    if any(name and name == opposite.get(bone) != listed[bone] for bone, name in hints.of_bones(BONES).joints.items()):
         listed = opposite  # the user takes one of its right joints for a left one, and the others follow
     taken = set(hints.joints.values()) - {""}
     listed = {bone: name for bone, name in listed.items() if name not in taken}
