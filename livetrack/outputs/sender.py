@@ -2,11 +2,14 @@
 
 import math
 import socket
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from types import MappingProxyType
 from typing import Any, NamedTuple, Protocol
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from livetrack.errors import LivetrackError
+from livetrack.formats.performer_names import find_performer
 from livetrack.outputs.native import NativeEncoder
 from livetrack.outputs.target import Target
 from livetrack.outputs.tick import Tick
@@ -25,7 +28,10 @@ class Encoder(Protocol):
 
 
 ENCODERS: dict[str, Callable[..., Encoder]] = {"vmc": VmcEncoder, "vrchat": VrchatEncoder, "osc": NativeEncoder}
+_FOR_EVERYONE = "osc"  # the other protocols carry one person
+_FOR_AVATARS = "vmc"
 _RATE = Declared("The rate of an output", float, None, Parameter("poses a second", "Hz", 1, 2000))
+_COMMON = ["rate", "performer"]  # the options that every target has
 _EARLY = 0.25  # of a period: a tick that comes this much too soon is nearer than the next would be
 
 
@@ -57,19 +63,37 @@ def _resolve(url: _Url, name: str) -> tuple[socket.AddressFamily, Any]:
     return family, address
 
 
+def _performer_of(url: _Url, names: Sequence[str], target_name: str) -> int | None:
+    """Take the option `performer` out of a URL, and return whom it carries: an index, or None for everyone."""
+    if "performer" not in url.options:
+        return None if url.scheme == _FOR_EVERYONE else 0
+    try:
+        return find_performer(str(url.options.pop("performer")), names)
+    except LivetrackError as error:
+        hint = " --performers N gives a run several." if len(names) == 1 else ""
+        raise LivetrackError(f"Cannot send to {target_name}. {error}{hint}") from None
+
+
 class Sender:
     """An output to one target, on a socket of its own that never blocks."""
 
-    def __init__(self, target: Target) -> None:
+    def __init__(
+        self, target: Target, names: Sequence[str] = ("1",), avatars: Mapping[str, Path] = MappingProxyType({})
+    ) -> None:
+        """`names` are those of the run's performers. Their `avatars` serve where the target has none of its own."""
         url = _parse(target)
         self.name = target.url.partition("?")[0]
+        self.names_a_performer = "performer" in url.options
+        self.performer = _performer_of(url, names, self.name)  # an index, or None for all of them
+        if url.scheme == _FOR_AVATARS and (avatar := avatars.get(names[self.performer or 0])):
+            url.options.setdefault("avatar", str(avatar))
         self._period_s = 1.0 / _RATE.checked(url.options.pop("rate")) if "rate" in url.options else 0.0
         self._due_s = -math.inf
-        make_encoder = with_parameters(ENCODERS[url.scheme], url.options, f"output {self.name}", also_offered=["rate"])
+        make_encoder = with_parameters(ENCODERS[url.scheme], url.options, f"output {self.name}", also_offered=_COMMON)
         self._encoder = make_encoder()
         self.notices = self._encoder.notices
         self._told_count = 0
-        family, self._address = _resolve(url, self.name)
+        family, self.address = _resolve(url, self.name)
         self._socket = socket.socket(family, socket.SOCK_DGRAM)
         self._socket.setblocking(False)
 
@@ -80,8 +104,8 @@ class Sender:
         if elapsed_s > self._due_s + self._period_s:  # poses that were missed are not made up for
             self._due_s = elapsed_s
         self._due_s += self._period_s
-        for datagram in self._encoder.encode(tick):
-            self._socket.sendto(datagram, self._address)
+        for datagram in self._encoder.encode(tick if self.performer is None else tick.of(self.performer)):
+            self._socket.sendto(datagram, self.address)
 
     def drain_notices(self) -> Sequence[str]:
         """Return the notices that are new since the last call."""
@@ -91,3 +115,26 @@ class Sender:
 
     def close(self) -> None:
         self._socket.close()
+
+
+def crossed_streams(senders: Sequence[Sender], names: Sequence[str]) -> list[str]:
+    """Return a warning for each stream of one person, among several, that names nobody or shares another's port."""
+    if len(names) == 1:
+        return []
+    warnings = []
+    first_at: dict[Any, int] = {}  # the performer of the first stream to each address
+    for sender in senders:
+        if sender.performer is None:
+            continue
+        if not sender.names_a_performer:
+            warnings.append(
+                f"{sender.name} carries one person, and names nobody, so it gets performer {names[0]}. "
+                f"To choose, write {sender.name}?performer={quote(names[-1])}."
+            )
+        first = first_at.setdefault(sender.address, sender.performer)
+        if first != sender.performer:
+            warnings.append(
+                f"Performers {names[first]} and {names[sender.performer]} are both sent to {sender.name}, whose "
+                "receiver will take them for one person and flicker between them. Give each a port of their own."
+            )
+    return warnings

@@ -21,6 +21,8 @@ class PerformerResult(NamedTuple):
     prompt: str = ""  # what they should do to calibrate, if anything
     is_provisional: bool = False  # another calibration is on its way
     chosen_roles: Mapping[str, str] = MappingProxyType({})  # by serial number
+    devices: tuple[str, ...] = ()  # the serial numbers that they have been given, if they are one of several
+    recentrings: int = 0  # how many have been asked for them alone
 
 
 class TakeStatus(NamedTuple):
@@ -61,6 +63,20 @@ class Tick(NamedTuple):
     def lead(self) -> PerformerResult:
         """The first performer, whom a stream or file that holds one body shows."""
         return self.performers[0]
+
+    def of(self, index: int) -> "Tick":
+        """Return this tick as if one of its performers were alone. Its `frame` is still everyone's."""
+        performer = self.performers[index]
+        status = self.status
+        if performer.recentrings:
+            desk = status.desk._replace(recentrings=status.desk.recentrings + performer.recentrings)
+            status = status._replace(desk=desk)
+        return Tick(self.frame, (performer,), status)
+
+    @property
+    def names(self) -> list[str]:
+        """The performers' names, which stay the same throughout a run."""
+        return [performer.name for performer in self.performers]
 
     @property
     def timecode(self) -> Timecode:

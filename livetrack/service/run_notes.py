@@ -27,6 +27,9 @@ def run_notes(first: Tick, settings: RunSettings) -> dict[str, str]:
         for name, values in filters.parameters.items()
         if name not in filters.on and values != _USUAL_PARAMETERS[name]
     }
+    mends: dict[str, str] = {}
+    for performer in first.performers:
+        mends |= mend_notes(performer.step.mend, performer.name if len(first.performers) > 1 else "")
     return {
         "preset": settings.preset,
         "filters": json.dumps(filters.describe()),
@@ -36,7 +39,7 @@ def run_notes(first: Tick, settings: RunSettings) -> dict[str, str]:
         "recentre": json.dumps(settings.recentre),
         "in_place": json.dumps(settings.in_place),
         "began_s": json.dumps(round(first.status.elapsed_s, 3)),
-        **mend_notes(first.lead.step.mend),
+        **mends,
     }
 
 

@@ -1,10 +1,11 @@
-"""One take's files, the raw stream, the BVH and any sound, each written on its own thread."""
+"""One take's files, the raw stream, each performer's BVH and any sound, each written on its own thread."""
 
 from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
 
 from livetrack.calibration.calibration import Calibration
+from livetrack.calibration.cast import CastMember
 from livetrack.errors import explain_file_errors
 from livetrack.formats.take.writer import TakeWriter
 from livetrack.outputs.tick import Tick
@@ -23,13 +24,22 @@ _FLUSH_INTERVAL_S = 0.2
 Item = Tick | Command | str  # text is what the user was told
 
 
+def _cast_of(tick: Tick) -> list[CastMember]:
+    """Return the performers as a take holds them. A take of one has none."""
+    several = tick.performers if len(tick.performers) > 1 else ()
+    return [CastMember(each.name, each.devices, each.step.calibration) for each in several]
+
+
 class _RawOutput:
     def __init__(self, file: LiveFile, first: Tick, settings: RunSettings, notes: Mapping[str, str]) -> None:
         self.file = file
         started = datetime.fromtimestamp(first.status.wall_time).astimezone()
         solving = run_notes(first, settings)
+        self._cast = _cast_of(first)
         with explain_file_errors(file.path, "write"):
-            self._writer = TakeWriter(file, settings.source, started, {**notes, **solving}, first.status.sync)
+            self._writer = TakeWriter(
+                file, settings.source, started, {**notes, **solving}, first.status.sync, self._cast
+            )
         self._calibration: Calibration | None = None
         self._first_time = self._last_time = first.frame.time
 
@@ -55,7 +65,17 @@ class _RawOutput:
         self._writer.add_frame(tick.frame)
         self._writer.follow_timecode(tick.status.sync)
         self._last_time = tick.frame.time
-        calibration = tick.lead.step.calibration
+        if self._cast:
+            self._follow_cast(_cast_of(tick))
+        else:
+            self._follow_calibration(tick.lead.step.calibration)
+
+    def _follow_cast(self, cast: list[CastMember]) -> None:
+        if cast != self._cast:
+            self._cast = cast
+            self._writer.add_performers(cast)
+
+    def _follow_calibration(self, calibration: Calibration | None) -> None:
         if calibration and calibration is not self._calibration:
             self._calibration = calibration
             self._writer.add_calibration(calibration)
@@ -66,10 +86,10 @@ class Recorder:
         self, stem: Path, first: Tick, settings: RunSettings, notes: Mapping[str, str], say: Say, tap: Tap | None = None
     ) -> None:
         """Open the files of a take that begins with this tick, which is still to be put. `notes` are metadata."""
-        raw_path, bvh_path = take_paths(stem)
+        raw_path, *bvh_paths = take_paths(stem, first.names)
         self._outputs: list[_RawOutput | BvhOutput | WavOutput] = [
             _RawOutput(LiveFile(raw_path, say), first, settings, notes),
-            BvhOutput(LiveFile(bvh_path, say), first, settings),
+            *(BvhOutput(LiveFile(path, say), first, settings, index) for index, path in enumerate(bvh_paths)),
         ]
         if tap:
             self._outputs.append(WavOutput(LiveFile(sound_path(stem), say), first, tap))

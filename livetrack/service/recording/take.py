@@ -101,7 +101,8 @@ class Take:
 
     def _claim(self, stem: Path, first: Tick) -> bool:
         """Open the files under this name, and return True, unless it is taken."""
-        if any(map(os.path.lexists, take_paths(stem))) or (self._tap and os.path.lexists(sound_path(stem))):
+        paths = take_paths(stem, first.names)
+        if any(map(os.path.lexists, paths)) or (self._tap and os.path.lexists(sound_path(stem))):
             return False
         try:
             recorder = Recorder(stem, first, self._settings, self._notes, self._say, self._tap)

@@ -2,21 +2,28 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import count
 from pathlib import Path
 
 from livetrack.errors import LivetrackError
 from livetrack.formats.file_names import is_plain_name
 from livetrack.formats.files import check_output
+from livetrack.formats.performer_names import performer_path
 from livetrack.service.settings import RunSettings
 
-_NUMBERED = re.compile(r"-(\d{3,6})\.(mcap|bvh)", re.IGNORECASE)
+_NUMBERED = re.compile(r"-(\d{3,6})\.(mcap|(.+\.)?bvh)", re.IGNORECASE)
 _LONGEST_BYTES = 240  # which leaves room for a number and a suffix in a file's name
 
 
-def take_paths(stem: Path) -> tuple[Path, Path]:
-    return Path(f"{stem}.mcap"), Path(f"{stem}.bvh")
+def one_each(path: Path, names: Sequence[str]) -> list[Path]:
+    """Return a file for each of these performers. Someone who is alone has the path as it is."""
+    return [performer_path(path, name) for name in names] if len(names) > 1 else [path]
+
+
+def take_paths(stem: Path, names: Sequence[str] = ()) -> list[Path]:
+    """Return the path of the raw take, and then that of each performer's BVH."""
+    return [Path(f"{stem}.mcap"), *one_each(Path(f"{stem}.bvh"), names)]
 
 
 def sound_path(stem: Path) -> Path:
@@ -38,8 +45,10 @@ def check_names_are_free(settings: RunSettings) -> None:
         check_output(settings.save_calibration, ".json", overwrite=False)
 
 
-def check_take_name(name: str) -> None:
-    if not is_plain_name(name, _LONGEST_BYTES):
+def check_take_name(name: str, performers: Sequence[str] = ()) -> None:
+    """Refuse a name that could not begin the names of a take's files, which may also hold those of its performers."""
+    added_bytes = max(len(f".{each}".encode()) for each in performers) if len(performers) > 1 else 0
+    if not is_plain_name(name, _LONGEST_BYTES - added_bytes):
         raise LivetrackError(
             f"{name[:100]!r} cannot name a take. Use up to 80 letters, digits, spaces and -_.()+, with a letter or "
             "digit at each end, no folder, and none of Windows' reserved names, such as CON."
