@@ -1,5 +1,6 @@
 """An avatar as BVH: the channels that it needs to be driven, and saving its motion."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -39,12 +40,24 @@ def _with_travel_in(motion: Motion, joint: int) -> Motion:
     return replace(motion, translations=translations)
 
 
+def _able_to_turn(channels: list[list[str]], joints: Iterable[int]) -> list[list[str]]:
+    """Return each joint's channels, with all three rotations for these joints. An End Site has no channels."""
+    lacking = {joint for joint in joints if joint < len(channels) and not _turns_freely(channels[joint])}
+    return [
+        [each for each in own if each.endswith("position")] + _TURNS if joint in lacking else list(own)
+        for joint, own in enumerate(channels)
+    ]
+
+
+def _turned_details(avatar: Avatar, motion: Motion) -> dict[str, int]:
+    """Return the joints of the fingers and eyes that a motion of an avatar drives."""
+    joints = avatar.details.joints
+    return {bone: own for bone, own in joints.items() if (motion.local_rotations[:, own] != avatar.tpose[own]).any()}
+
+
 def drivable(bvh: BvhFile, avatar: Avatar, path: Path) -> tuple[BvhFile, list[str]]:
     """Return a BVH with the channels that a performer's motion needs, and a warning if any had to be added."""
-    channels = [list(own) for own in bvh.channels]
-    for joint in (avatar.root, *avatar.joints.values()):
-        if joint < len(channels) and not _turns_freely(channels[joint]):  # an End Site has no channels
-            channels[joint] = [each for each in channels[joint] if each.endswith("position")] + _TURNS
+    channels = _able_to_turn(bvh.channels, (avatar.root, *avatar.joints.values()))
     if _traveller(bvh.channels, avatar) is None:
         channels[0] = POSITION_CHANNELS + [each for each in channels[0] if each.endswith("rotation")]
     changed = [joint.name for joint, own in zip(bvh.joints, channels, strict=True) if own != joint.channels]
@@ -58,7 +71,11 @@ def rigid_joints(bvh: BvhFile) -> list[int]:
 
 
 def save_in_own_hierarchy(path: Path, bvh: BvhFile, avatar: Avatar, motion: Motion, rotation_order: str | None) -> None:
-    """Write a motion of the avatar that was read from `bvh`, with that file's joints, channels, unit and axes."""
+    """Write a motion of the avatar that was read from `bvh`, with that file's joints, channels, unit and axes.
+
+    Fingers and eyes that are driven gain any rotation channels that they lack.
+    """
+    bvh = with_channels(bvh, _able_to_turn(bvh.channels, _turned_details(avatar, motion).values()))
     if rotation_order:
         bvh = in_one_order(bvh, rotation_order)
     traveller = _traveller(bvh.channels, avatar) or 0
@@ -70,4 +87,4 @@ def save_in_centimetres(path: Path, avatar: Avatar, motion: Motion, rotation_ord
     unit_m = avatar.metres_per_unit
     skeleton = replace(motion.skeleton, offsets=unit_m * motion.skeleton.offsets)
     in_metres = replace(motion, skeleton=skeleton, translations=unit_m * motion.translations)
-    save_skeleton_bvh(path, in_metres, avatar.joints, rotation_order)
+    save_skeleton_bvh(path, in_metres, {**avatar.joints, **_turned_details(avatar, motion)}, rotation_order)

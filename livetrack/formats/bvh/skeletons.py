@@ -7,12 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from livetrack.body.humanoid import BONE_INDEX
 from livetrack.body.motion import Motion
 from livetrack.body.skeleton import Skeleton
 from livetrack.formats.bvh.channels import save_motion
 from livetrack.formats.bvh.orders import POSITION_CHANNELS, rotation_channels
-from livetrack.formats.bvh.writer import CM_PER_M, ORDERS, hierarchy_of
+from livetrack.formats.bvh.writer import CM_PER_M, ORDER_OF, hierarchy_of
 from livetrack.formats.joint_names import distinct
 
 _TIP_M = 0.03
@@ -29,7 +28,7 @@ def save_skeleton_bvh(path: Path, motion: Motion, bones: Mapping[str, int], rota
     old = motion.skeleton
     orders = [rotation_order or "YZX"] * len(old.names)
     for bone, joint in bones.items():
-        orders[joint] = rotation_order or ORDERS[BONE_INDEX[bone]]
+        orders[joint] = rotation_order or ORDER_OF[bone]
     names = distinct([_fit_for_bvh(name) for name in old.names], "_")
     tips = {
         joint: _TIP_M * offset / np.linalg.norm(offset) if joint and offset.any() else np.array([0.0, 0.0, -_TIP_M])
