@@ -114,7 +114,7 @@ def solve(
                 check_replacement(recording, path)
             route = Route(how, reporter.say, calibration, recalibrate, on_stage=reporter.begin, person=person)
             for solving, path, lead_s in zip(route.prepare(recordings, line_up), outputs, leads, strict=True):
-                frame_count = write_bvh_in_parts(path, solving.in_parts(staging, lead_s), rotation_order)
+                frame_count = write_bvh_in_parts(path, solving.in_parts(staging, lead_s), rotation_order, reporter.say)
                 written.append(f"Wrote {path}: {frame_count} frames at {fps:g} a second.\n")
     finally:
         print(printable("".join(written), keep="\n"), end="")

@@ -1,5 +1,6 @@
 """A file that can be read while it is being written, and after a crash."""
 
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from io import FileIO
 from pathlib import Path
@@ -29,6 +30,22 @@ class GrowingFile:
                     self._file.truncate(self.size)
                 raise
         self.size += len(piece)
+
+    def rewrite(self, converted: Callable[[Iterable[bytes]], Iterable[bytes]]) -> None:
+        """Replace the file in one step by what `converted` makes of its lines. After an OSError it is as it was."""
+        assert self._file
+        with draft_of(self.path) as draft:
+            with self.path.open("rb") as old, draft.open("wb") as new:
+                new.writelines(converted(old))
+                size = new.tell()
+            with FileIO(draft, "r+") as file:
+                sync(file)  # or a power cut could leave an empty file in the old one's place
+            self._file.close()  # Windows cannot replace a file that is open
+            try:
+                when_free(lambda: draft.replace(self.path))
+                self.size = size
+            finally:
+                when_free(self._reopen)
 
     def _reopen(self) -> None:
         self._file = FileIO(self.path, "r+")

@@ -11,7 +11,8 @@ from livetrack.animation.filters.settings import Filters
 from livetrack.animation.staging import Stager
 from livetrack.calibration.calibration import Calibration
 from livetrack.errors import LivetrackError
-from livetrack.formats.bvh.writer import BvhWriter
+from livetrack.formats.bvh.unwritten_face import UnwrittenFace
+from livetrack.formats.bvh.writer import BvhWriter, finger_rotations_in
 from livetrack.formats.documents.calibration_json import calibration_to_json
 from livetrack.formats.files import whole_file
 from livetrack.formats.recordings import Recording
@@ -24,6 +25,7 @@ from livetrack.progress import Say
 from livetrack.service.control.commands import Command
 from livetrack.service.run_notes import NotedRun, noted_run
 from livetrack.simulation.stream import VirtualStream
+from livetrack.tracking.channels import details_in
 from livetrack.tracking.frame import Frame
 
 _FIRST_TICK_S = 0.1  # a take that began sooner began with its run
@@ -54,6 +56,7 @@ def write_as_live(recording: Recording, run: NotedRun, path: Path, say: Say) -> 
     last_document = calibration_to_json(last_calibration)
     stager = Stager(run.staging)
     faults = FaultList()
+    face = UnwrittenFace()
     writer = None
     calibration = None
     is_shown = False  # a BVH has one skeleton, so the calibrations that led up to the last are left out
@@ -72,10 +75,13 @@ def write_as_live(recording: Recording, run: NotedRun, path: Path, say: Say) -> 
                 writer = BvhWriter(draft, last_calibration.body, run.fps, origin_time, run.rotation_order)
                 stack.enter_context(closing(writer))
                 stager.follow(filters)
-            writer.add(step.solution.time, stager.show(step.solution.time, step.solution.local_poses)[0])
+            local_poses, _ = stager.show(step.solution.time, step.solution.local_poses)
+            details = stager.show_details(details_in(step.frame.channels))
+            face.see(details)
+            writer.add(step.solution.time, local_poses, finger_rotations_in(details))
         if writer is None:
             raise LivetrackError(f"No frame that is left of {recording.path} had a body live. Leave out --as-live.")
-    for warning in faults.warnings():
+    for warning in (*faults.warnings(), *face.notices(path)):
         say(warning)
     return writer.frame_count
 

@@ -1,9 +1,11 @@
 """A file that is being recorded: it is pushed to the disk as it grows, and outlives being moved or deleted."""
 
+import errno
 import os
 import shutil
 import threading
 import time
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from io import FileIO
 from itertools import count
@@ -44,13 +46,23 @@ class LiveFile(GrowingFile):
             self._syncing = threading.Thread(target=self._sync, name=f"sync {self.path.name}")
             self._syncing.start()
 
+    def rewrite(self, converted: Callable[[Iterable[bytes]], Iterable[bytes]]) -> None:
+        self._settle()
+        if self.is_lost:  # whatever has its name is another file
+            raise FileNotFoundError(errno.ENOENT, "it has vanished")
+        super().rewrite(converted)
+
     def close(self) -> None:
-        if self._syncing.is_alive():
-            self._syncing.join()
-        self._keep_a_name()
+        self._settle()
         super().close()
         if self._sync_error:  # the system reports it only once
             raise self._sync_error
+
+    def _settle(self) -> None:
+        """Wait for any sync, and make sure that `path` names the file."""
+        if self._syncing.is_alive():
+            self._syncing.join()
+        self._keep_a_name()
 
     def _sync(self) -> None:
         assert self._file

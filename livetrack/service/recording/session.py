@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
+from livetrack.body.hands import FINGER_BONES
 from livetrack.body.humanoid import BONES
 from livetrack.calibration.calibration import Calibration
 from livetrack.errors import LivetrackError
@@ -20,6 +21,11 @@ from livetrack.service.voice import Voice
 _Trouble = Literal["", "slow", "failed"]
 
 
+def _longest_bvh_s(joint_count: int, fps: float) -> float:
+    """Return how long a BVH can be and still be read, less the rounding at each end."""
+    return (MOST_JOINT_FRAMES // joint_count - 2) / fps
+
+
 class _Current:
     """The take that is being recorded, and what is counted from its start."""
 
@@ -27,11 +33,22 @@ class _Current:
         self.take = take
         self.naming = naming  # what it was started with
         self.began_s: float | None = None
-        most_rows = MOST_JOINT_FRAMES // len(BONES) - 2  # in a BVH that can be read, less the rounding at each end
-        self.span = Span(most_rows / fps)
+        self.span = Span(_longest_bvh_s(len(BONES), fps))
+        self.may_have_fingers = False
         self.calibrations: dict[str, Calibration | None] = {}  # that its BVH has, by performer
         self.marker_count = 0
         self.sounded: set[_Trouble] = set()
+        self._longest_with_fingers_s = _longest_bvh_s(len(BONES) + len(FINGER_BONES), fps)
+
+    def extends_to(self, frame_time: float) -> bool:
+        """Lengthen the take to this time and return True, unless that passes its limits."""
+        if self.may_have_fingers and self.span.since_start_s(frame_time) > self._longest_with_fingers_s:
+            return False
+        try:
+            self.span.extend(frame_time)
+        except LivetrackError:  # as after a night's sleep
+            return False
+        return True
 
 
 class RecordingSession:
@@ -139,9 +156,8 @@ class RecordingSession:
                 return False
             if not result.is_provisional:
                 current.calibrations[result.name] = calibration
-        try:
-            current.span.extend(frame_time)
-        except LivetrackError:  # as after a night's sleep
+            current.may_have_fingers |= bool(result.step.frame.channels)
+        if not current.extends_to(frame_time):
             self._voice.say("The take has reached its limit of length or of gaps, and carries on in the next.")
             return False
         if current.began_s is None:
