@@ -15,7 +15,8 @@ from livetrack.geometry.axes import POINT_MIRROR, unity_bone_poses
 from livetrack.geometry.quaternions import IDENTITY
 from livetrack.outputs.engine_stream import EngineStream
 from livetrack.outputs.tick import Tick
-from livetrack.outputs.vmc.bones import NormalisedBones, RestingHips, bones_for
+from livetrack.outputs.vmc.bones import NormalisedBones, RestingHips, VrmBones, bones_for
+from livetrack.outputs.vmc.detail_bones import DetailTarget
 
 
 @dataclass(frozen=True)
@@ -64,3 +65,4 @@ class ShownBody:
         if receiver.avatar or receiver.lacking:
             self._bones = bones_for(body, receiver.avatar, receiver.lacking, receiver.normalised)
             self._stream.stager.retargeter = Retargeter(body, self._bones.puppet, receiver.hands)
+        self.detail_target = DetailTarget(body, receiver.avatar, has_own_nodes=isinstance(self._bones, VrmBones))

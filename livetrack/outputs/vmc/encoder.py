@@ -7,6 +7,9 @@ from typing import Annotated
 import numpy as np
 
 from livetrack.arrays import Floats
+from livetrack.body.details import DETAIL_BONES
+from livetrack.body.face import EYE_BONES
+from livetrack.body.hands import FINGER_BONES
 from livetrack.body.humanoid import BONES, part_of
 from livetrack.errors import LivetrackError, unknown_name
 from livetrack.formats.avatars import load_avatar
@@ -18,6 +21,8 @@ from livetrack.outputs.engine_stream import EngineStream, InPlace, Mirror, Recen
 from livetrack.outputs.tick import PerformerResult, Tick
 from livetrack.outputs.vmc import addresses
 from livetrack.outputs.vmc.body import Receiver, ShownBody
+from livetrack.outputs.vmc.details import NOTHING_SENT, SentDetails, ShownDetails
+from livetrack.outputs.vmc.expressions import SentExpressions
 from livetrack.pipeline.result import StepResult
 from livetrack.plugins import Parameter
 from livetrack.tracking.frame import Device, Status
@@ -32,13 +37,21 @@ _AT_ORIGIN = np.array([0.0, 0.0, 0.0, *IDENTITY])
 _AWAITED = 1
 _CALIBRATING = 2
 _CALIBRATED = 3
-_GROUPS = {
-    "neck_and_head": ("Neck", "Head"),
-    "hands": ("Hand",),
-    "arms": ("Shoulder", "UpperArm", "LowerArm", "Hand"),
-    "legs": ("UpperLeg", "LowerLeg", "Foot", "Toes"),
+
+
+def _bones_of(*parts: str) -> list[str]:
+    return [bone for bone in BONES if part_of(bone) in parts]
+
+
+_GROUPS: dict[str, Sequence[str]] = {
+    "neck_and_head": _bones_of("Neck", "Head"),
+    "eyes": EYE_BONES,
+    "fingers": FINGER_BONES,
+    "hands": [*_bones_of("Hand"), *FINGER_BONES],
+    "arms": [*_bones_of("Shoulder", "UpperArm", "LowerArm", "Hand"), *FINGER_BONES],
+    "legs": _bones_of("UpperLeg", "LowerLeg", "Foot", "Toes"),
 }
-_OPTIONAL = [bone for bone in BONES if part_of(bone) in ("Chest", "UpperChest", "Neck", "Shoulder", "Toes")]
+_OPTIONAL = _bones_of("Chest", "UpperChest", "Neck", "Shoulder", "Toes")
 _NO_POSES: Floats = np.zeros((0, _POSE_FLOATS))
 _MAPPING_OPTION = "the stream's option mapping="
 _DEVICE_CHOICES = ("all", "props", "none")
@@ -52,8 +65,8 @@ def _address_of(device: Device, role: str) -> str:
 
 def _bones_named(text: str) -> set[str]:
     """Return the bones in a list of bones and groups of them."""
-    names = names_in(text, "bone", [*BONES, *_GROUPS])
-    return {bone for bone in BONES for name in names if name == bone or part_of(bone) in _GROUPS.get(name, ())}
+    names = names_in(text, "bone", [*BONES, *_GROUPS, *DETAIL_BONES])
+    return {bone for name in names for bone in _GROUPS.get(name, [name])}
 
 
 def _calibration_state(performer: PerformerResult) -> int:
@@ -76,6 +89,7 @@ class VmcEncoder:
         lacks: Annotated[str, Parameter("bones that the receiver's avatar does not have")] = "",
         devices: Annotated[str, Parameter("all, props or none")] = "all",
         travel: Annotated[str, Parameter("what carries it: hips or root")] = "hips",
+        expressions: Annotated[str, Parameter("auto, given, arkit, presets, presets1 or none")] = "auto",
         mirror: Mirror = False,
         recentre: Recentre = False,
         in_place: InPlace = False,
@@ -97,6 +111,7 @@ class VmcEncoder:
         receiver = Receiver(target, names_in(lacks, "optional bone", _OPTIONAL), hands, normalised)
         self._stream = EngineStream(mirror=mirror, recentre=recentre, in_place=in_place)
         self._body = ShownBody(self._stream, receiver)
+        self._details = ShownDetails(self._stream.stager, SentExpressions(expressions, target), self._unsent_bones)
         self._laid_out_for: object = None
         self._bundles = Bundles([])
         self._sent_floats = np.zeros(0, int)  # which of a tick's floats the bundles carry
@@ -109,31 +124,46 @@ class VmcEncoder:
         if step.solution:
             bones, devices = self._body.poses(tick, devices)
             root = self._body.move_travel_to_root(bones) if self._does_root_travel else _AT_ORIGIN
+        details = NOTHING_SENT
+        if frame.channels:  # which need no calibration
+            self._stream.stager.follow(tick.status.desk.filters)
+            details = self._details.of(frame.channels, self._body.detail_target)
         # A receiver that does its own solving needs the devices as they really are, too.
         are_moved = self._stream.stager.moves_anything or not step.space.is_neutral
         if are_moved:
             devices = np.concatenate((devices, frame.poses))
         state = _calibration_state(tick.lead)
-        layout = (frame.devices, step.health.tolist(), are_moved, state, step.calibration)
+        layout = (
+            frame.devices,
+            step.health.tolist(),
+            are_moved,
+            state,
+            step.calibration,
+            details.bones,
+            details.expressions,
+        )
         if layout != self._laid_out_for:
             self._laid_out_for = layout
-            self._lay_out(step, are_moved, state)
-        floats = np.concatenate((root, bones, unity_device_poses(devices), (tick.status.elapsed_s,)), axis=None)
+            self._lay_out(step, details, are_moved, state)
+        poses = (root, bones, details.unity_poses, unity_device_poses(devices))
+        floats = np.concatenate((*poses, details.weights, (tick.status.elapsed_s,)), axis=None)
         return self._bundles.pack(floats[self._sent_floats])
 
-    def _lay_out(self, step: StepResult, are_moved: bool, state: int) -> None:
+    def _lay_out(self, step: StepResult, details: SentDetails, are_moved: bool, state: int) -> None:
         """Choose the messages, and the floats that they carry."""
         messages = [_ROOT, *self._bone_messages()] if step.solution else []  # one for each pose; None if it is not sent
+        messages += [(addresses.BONE, (bone,), _POSE_FLOATS) for bone in details.bones]
         messages += self._device_messages(step, "")
         if are_moved:
             messages += self._device_messages(step, addresses.UNSCALED)
         is_tracking = not step.health.all()
         status: Shape = (addresses.STATUS, (1, state, 0, int(is_tracking)), 0)  # loaded, state, mode, tracking
+        weights: list[Shape] = [(addresses.WEIGHT, (name,), 1) for name in details.expressions]
         # VRM4U shows what it has at any of the last three, so none of them may come before a bone.
-        apply = [_APPLY] if step.solution else []
-        self._bundles = Bundles([*filter(None, messages), *apply, status, _TIME])
+        apply = [_APPLY] if step.solution or details.bones or weights else []
+        self._bundles = Bundles([*filter(None, messages), *weights, *apply, status, _TIME])
         is_sent = np.repeat([message is not None for message in messages], _POSE_FLOATS)
-        self._sent_floats = np.flatnonzero(np.append(is_sent, True))  # the last is the time
+        self._sent_floats = np.flatnonzero(np.append(is_sent, [True] * (len(weights) + 1)))  # the last is the time
 
     def _bone_messages(self) -> list[Shape | None]:
         return [

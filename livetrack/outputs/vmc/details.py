@@ -1,0 +1,42 @@
+"""A performer's fingers, eyes and expressions as a VMC stream carries them."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from livetrack.animation.staging import Stager
+from livetrack.arrays import Floats
+from livetrack.outputs.vmc.detail_bones import DetailBones, DetailTarget
+from livetrack.outputs.vmc.expressions import SentExpressions
+from livetrack.tracking.channels import details_in
+from livetrack.tracking.frame import Channel
+
+
+class SentDetails(NamedTuple):
+    bones: tuple[str, ...] = ()
+    unity_poses: Floats = np.zeros((0, 7))
+    expressions: tuple[str, ...] = ()
+    weights: Floats = np.zeros(0)
+
+
+NOTHING_SENT = SentDetails()
+
+
+class ShownDetails:
+    def __init__(self, stager: Stager, expressions: SentExpressions, unsent_bones: set[str]) -> None:
+        self._stager = stager
+        self._expressions = expressions
+        self._unsent_bones = unsent_bones
+        self._bones: DetailBones | None = None
+        self._laid_out_for: object = None
+
+    def of(self, channels: Mapping[str, Channel], target: DetailTarget) -> SentDetails:
+        details = self._stager.show_details(details_in(channels))
+        layout = (details.bones, np.isnan(details.local_poses[:, 0]).tobytes(), target)
+        if self._bones is None or layout != self._laid_out_for:
+            self._laid_out_for = layout
+            self._bones = DetailBones(target, details, self._unsent_bones)
+        return SentDetails(
+            self._bones.names, self._bones.unity_poses(details), *self._expressions.of(details, channels)
+        )
