@@ -83,7 +83,7 @@ class LiveLinkFace(MergeSource):
             packet = _parsed(datagram)
             if packet is None:
                 self.advice = _NOT_ARKIT
-            elif not self._follows(packet.phone):
+            elif not self._follows(packet):
                 continue
             elif packet.values is None:
                 self.advice = _NO_FACE
@@ -99,11 +99,12 @@ class LiveLinkFace(MergeSource):
     def close(self) -> None:
         self._inlet.close()
 
-    def _follows(self, phone: bytes) -> bool:
-        """Return whether this phone, which has just been heard, is the one to listen to."""
+    def _follows(self, packet: _Packet) -> bool:
+        """Return whether a packet that has just come is of the phone to listen to. A face makes it that phone."""
         now = time.monotonic()
-        if phone != self._phone and now - self._phone_heard_at < _LOYALTY_S:
+        if packet.phone != self._phone and now - self._phone_heard_at < _LOYALTY_S:
             return False
-        self._phone = phone
-        self._phone_heard_at = now
+        if packet.phone == self._phone or packet.values is not None:
+            self._phone = packet.phone
+            self._phone_heard_at = now
         return True

@@ -16,14 +16,15 @@ from livetrack.body.face import ARKIT_SHAPES, EYE_BONES
 from livetrack.body.hands import FINGER_BONES, with_fingers
 from livetrack.body.humanoid import BONES
 from livetrack.formats.gltf.glb import read_glb
+from livetrack.formats.gltf.nodes import Nodes
 from livetrack.outputs.sender import Sender
 from livetrack.outputs.target import Target
 from livetrack.outputs.vmc.encoder import VmcEncoder
 from livetrack.tracking.frame import Channel
-from tests.engines.vmc_receivers import Model, evmc4u, vrm4u
+from tests.engines.vmc_receivers import evmc4u, vrm4u
 from tests.face_senders import APPLY, WEIGHT
 from tests.outputs.test_outputs import bones_in
-from tests.outputs.test_receivers import walking
+from tests.outputs.test_receivers import assert_same_places, saved, walking
 from tests.support import decode, free_port, shared, with_step
 
 TURNS = Rotation.from_rotvec(np.random.default_rng(0).normal(0, 0.4, (len(DETAIL_BONES), 3)))
@@ -153,26 +154,52 @@ def test_a_vrm_gets_presets_unless_it_has_the_52_which_it_gets_as_it_spells_them
     assert tuple(weights_in(sent(channels, avatar="plain.vrm", expressions="given"))) == ARKIT_SHAPES
 
 
-@pytest.mark.parametrize("name", ["cryptovoxels", "sphere_cc0", "vrm1_rig"])
-def test_an_avatars_finger_bends_towards_its_palm_in_every_kind_of_receiver(name):
-    path = shared(f"data/avatars/{name}.vrm")
-    model = Model(read_glb(path).document)
-    poses = bone_poses_of(np.tile([0.0, 0.0, 0.0, 1.0], (30, 1)))
-    for bone, angle in (("LeftIndexProximal", -90), ("RightIndexProximal", 90)):
-        poses[FINGER_BONES.index(bone), 3:] = Rotation.from_euler("z", angle, degrees=True).as_quat()
-    channels = {"hands": Channel(0.0, FINGER_BONES, poses)}
-    own_nodes, normalised = (sent(channels, avatar=str(path), normalised=each) for each in (False, True))
-    at_rest = {bone: pose for bone, pose in bones_in(own_nodes).items() if bone in FINGER_BONES}
-    bent = model.posed(
-        [0, 0, 0, 0, 0, 0, 1],
-        *({bone: pose[part] for bone, pose in at_rest.items()} for part in (slice(3), slice(3, 7))),
+def add_details(document):
+    """Give a VRM the humanoid's fingers and two eyes, on nodes that are turned every way at rest."""
+    version_1 = document["extensions"].get("VRMC_vrm")
+    listed = (version_1 or document["extensions"]["VRM"])["humanoid"]["humanBones"]
+    nodes = (
+        {name: each["node"] for name, each in listed.items()} if version_1 else {e["bone"]: e["node"] for e in listed}
     )
-    for side in ("Left", "Right"):
-        way = bent[f"{side}IndexIntermediate"] - bent[f"{side}IndexProximal"]
-        assert way[1] / np.linalg.norm(way) < -0.95  # in the T-pose the palm is down
+    facing = np.array([1, 1, 1] if version_1 else [-1, 1, -1])
+    skeleton = with_fingers(walking().lead.step.calibration.body)
+    parents = [skeleton.names[parent] for parent in skeleton.parents[len(BONES) :]] + ["Head", "Head"]
+    offsets = [*skeleton.offsets[len(BONES) :], (0.03, 0.06, 0.07), (-0.03, 0.06, 0.07)]
+    nodes = {name[0].upper() + name[1:]: node for name, node in nodes.items()}
+    for bone, parent, offset, turn in zip(DETAIL_BONES, parents, offsets, Rotation.random(32, 0), strict=True):
+        tree = Nodes(document)
+        above = tree.world_matrices(tree.lineage(nodes[parent]))[-1, :3, :3]
+        nodes[bone] = len(document["nodes"])
+        translation = np.linalg.solve(above, facing * offset).tolist()
+        document["nodes"].append({"name": bone, "translation": translation, "rotation": turn.as_quat().tolist()})
+        document["nodes"][nodes[parent]].setdefault("children", []).append(nodes[bone])
+        name = bone[0].lower() + bone[1:]
+        if version_1:
+            name = name.replace("ThumbProximal", "ThumbMetacarpal").replace("ThumbIntermediate", "ThumbProximal")
+            listed[name] = {"node": nodes[bone]}
+        else:
+            listed.append({"bone": name, "node": nodes[bone]})
+
+
+@pytest.mark.parametrize(
+    ("name", "change"), [("cryptovoxels", len), ("sphere_cc0", add_details), ("vrm1_rig", add_details)]
+)
+def test_an_avatars_finger_bends_towards_its_palm_in_every_kind_of_receiver(name, change):
+    model = saved(name, change)
+    poses = bone_poses_of(np.tile([0.0, 0.0, 0.0, 1.0], (32, 1)))
+    for bone, angle in (("LeftIndexProximal", -90), ("RightRingProximal", 90)):
+        poses[DETAIL_BONES.index(bone), 3:] = Rotation.from_euler("z", angle, degrees=True).as_quat()
+    channels = {"hands": Channel(0.0, DETAIL_BONES, poses)}
+    own_nodes, normalised = (sent(channels, avatar="me.vrm", normalised=each) for each in (False, True))
+    fingers = {bone: pose for bone, pose in bones_in(own_nodes).items() if bone in FINGER_BONES and "Thumb" not in bone}
+    positions = {bone: pose[:3] for bone, pose in fingers.items()}
+    in_tpose = model.posed([0, 0, 0, 0, 0, 0, 1], positions, {bone: pose[3:] for bone, pose in fingers.items()})
+    for finger, wanted_way in (("LeftIndex", (0, -1, 0)), ("RightIndex", (1, 0, 0)), ("RightRing", (0, -1, 0))):
+        way = in_tpose[f"{finger}Intermediate"] - in_tpose[f"{finger}Proximal"]
+        assert way @ wanted_way / np.linalg.norm(way) > 0.95  # the palms are down, and Unity has the right at +X
     wanted = evmc4u(model, own_nodes)
     for got in (*vrm4u(model, own_nodes), *vrm4u(model, normalised, ignore_local_rotation=True)):
-        assert_allclose(list(got.values()), list(wanted.values()), atol=1e-5)
+        assert_same_places(got, {bone: place for bone, place in wanted.items() if "Thumb" not in bone})
 
 
 def test_an_independent_receiver_gets_fingers_eyes_and_expressions():

@@ -13,12 +13,16 @@ _PATIENCE_S = 0.3  # for the thread to end
 _LONGEST_TEXT = 300  # characters
 
 
+def _advice_of(source: MergeSource) -> str:
+    return str(getattr(source, "advice", MergeSource.advice))[:_LONGEST_TEXT]
+
+
 class Listener:
     """The thread only replaces the attributes, and the loop only reads them."""
 
     def __init__(self, source: MergeSource, name: str) -> None:
         self.parts = Parts()
-        self.advice = MergeSource.advice
+        self.advice = _advice_of(source)
         self.failure = ""  # the first
         self._source = source
         self._is_closing = False
@@ -33,7 +37,7 @@ class Listener:
         while not self._is_closing:
             try:
                 self.parts.add(self._source.poll() or {})
-                self.advice = str(getattr(self._source, "advice", self.advice))[:_LONGEST_TEXT]
+                self.advice = _advice_of(self._source)
             except (Exception, SystemExit) as error:
                 self.failure = self.failure or repr(error)[:_LONGEST_TEXT]
                 time.sleep(_REST_AFTER_FAILURE_S)
