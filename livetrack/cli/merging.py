@@ -1,5 +1,6 @@
 """The command that adds a recorded face to a take."""
 
+import shutil
 from pathlib import Path
 from typing import Annotated
 
@@ -7,7 +8,7 @@ import typer
 
 from livetrack.cli import options
 from livetrack.cli.options import warn, within
-from livetrack.formats.files import check_output
+from livetrack.formats.files import check_output, whole_file
 from livetrack.limits import LONGEST_S
 from livetrack.tracking.timecode import TimecodeRate
 
@@ -38,6 +39,9 @@ def merge(
     from livetrack.offline.merge_face import FaceOptions, merge_face
 
     check_output(output, ".mcap", overwrite, take, face)
+    sound, copied_sound = take.with_suffix(".wav"), output.with_suffix(".wav")
+    if sound.is_file():
+        check_output(copied_sound, ".wav", overwrite, sound)
     placing = FaceOptions(
         offset_s=offset,
         rate=None if rate is None else TimecodeRate.parse(rate),
@@ -45,3 +49,7 @@ def merge(
         performer=performer,
     )
     print(f"Wrote {output}: {merge_face(take, face, output, placing, warn)}")
+    if sound.is_file():
+        with whole_file(copied_sound) as draft:
+            shutil.copyfile(sound, draft)
+        print(f"Wrote {copied_sound}: the take's sound.")

@@ -69,6 +69,7 @@ def curve(name, path="out.mcap"):
 
 def test_a_face_lands_at_its_timecode_and_all_else_in_the_take_is_kept(take):
     before = Path("t.mcap").read_bytes()
+    Path("t.wav").write_bytes(b"its sound")
     assert "from 1.00 to 2.98 s" in merged(face_text(36_001)).stdout
     jaw = curve("JawOpen")
     assert np.isnan(jaw[:90]).all() and jaw[-1] == 0.0
@@ -81,6 +82,7 @@ def test_a_face_lands_at_its_timecode_and_all_else_in_the_take_is_kept(take):
         assert getattr(new, field) == getattr(old, field) and getattr(new, field)
     assert new.calibration.roles == old.calibration.roles
     assert Path("t.mcap").read_bytes() == before
+    assert Path("out.wav").read_bytes() == b"its sound"
     eye = details_in(list(read_frames("out.mcap"))[100].channels).rotations_of(("LeftEye",))[0]
     assert_allclose(Rotation.from_quat(eye).apply([0, 0, 1]), [0, -np.sin(0.2), np.cos(0.2)], atol=1e-6)
 

@@ -1,6 +1,8 @@
 """Fingers, eyes and expressions in the VMC stream."""
 
-import time
+import json
+import subprocess
+import sys
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -25,7 +27,7 @@ from tests.engines.vmc_receivers import evmc4u, vrm4u
 from tests.face_senders import APPLY, WEIGHT
 from tests.outputs.test_outputs import bones_in
 from tests.outputs.test_receivers import assert_same_places, saved, walking
-from tests.support import decode, free_port, shared, with_step
+from tests.support import ROOT, decode, free_port, shared, with_step
 
 TURNS = Rotation.from_rotvec(np.random.default_rng(0).normal(0, 0.4, (len(DETAIL_BONES), 3)))
 CAPTURED = Channel(0.0, DETAIL_BONES, bone_poses_of(TURNS.as_quat()))
@@ -203,23 +205,13 @@ def test_an_avatars_finger_bends_towards_its_palm_in_every_kind_of_receiver(name
 
 
 def test_an_independent_receiver_gets_fingers_eyes_and_expressions():
-    from vmcp import events
-    from vmcp.facades import on_receive
-    from vmcp.osc import OSC
-    from vmcp.osc.backend.osc4py3 import as_eventloop
-
-    port, heard = free_port(), []
-    kinds = (events.BoneTransformEvent, events.BlendShapeEvent, events.BlendShapeApplyEvent)
-    with OSC(as_eventloop).open() as osc, closing(Sender(Target(f"vmc://127.0.0.1:{port}"))) as sender:
-        receiver = osc.create_receiver("127.0.0.1", port, "test").open()
-        for kind in kinds:
-            on_receive(receiver, kind, heard.append)
-        sender.send(tick_with({"hands": CAPTURED, "face": face(JawOpen=0.5)}))
-        for _ in range(2000):
-            osc.run()
-            time.sleep(0.002 * (len(heard) < 54 + 52 + 1))
-    bones, shapes, applies = ([event for event in heard if type(event) is kind] for kind in kinds)
-    assert [event.joint.value for event in bones] == [*BONES, *DETAIL_BONES] and len(applies) == 1
-    turns = [(each.rotation.x, -each.rotation.y, -each.rotation.z, each.rotation.w) for each in bones[len(BONES) :]]
-    assert_allclose(turns, TURNS.as_quat(), atol=1e-6)
-    assert {event.key: event.value for event in shapes} == dict.fromkeys(ARKIT_SHAPES, 0.0) | {"JawOpen": 0.5}
+    port = free_port()
+    command = [sys.executable, ROOT / "tests/engines/vmcp_receiver.py", str(port)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as receiver:
+        assert receiver.stdout.readline() == "listening\n"
+        with closing(Sender(Target(f"vmc://127.0.0.1:{port}"))) as sender:
+            sender.send(tick_with({"hands": CAPTURED, "face": face(JawOpen=0.5)}))
+        rotations, weights, applies = json.loads(receiver.stdout.read())
+    assert list(rotations) == [*BONES, *DETAIL_BONES] and applies == 1
+    assert_allclose([rotations[bone] for bone in DETAIL_BONES], TURNS.as_quat() * (1, -1, -1, 1), atol=1e-6)
+    assert weights == dict.fromkeys(ARKIT_SHAPES, 0.0) | {"JawOpen": 0.5}
