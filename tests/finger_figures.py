@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pybvh
 from scipy.spatial.transform import Rotation
 
 from tests.figures import PHASE, SIDES, person
@@ -75,3 +76,9 @@ def bends_deg(points):
     bones = np.diff(points, axis=0)
     bones /= np.linalg.norm(bones, axis=-1, keepdims=True)
     return np.degrees(np.arccos(np.clip(np.sum(bones[1:] * bones[:-1], axis=-1), -1.0, 1.0))).T
+
+
+def positions_by_name(path):
+    """Return where each joint of a BVH is in each frame, in its own unit, as pybvh reads it."""
+    bvh = pybvh.read_bvh_file(path)
+    return dict(zip(bvh.joint_names, bvh.joint_positions().transpose(1, 0, 2), strict=True))

@@ -127,12 +127,13 @@ class _Finder:
         is_known = np.linalg.norm(along) > _SHORTEST_BONE_M
         if above in self.carriers:
             return swung(world_from_above, rest_direction(bone), along) if is_known else world_from_above
-        # The two joints have alike axes, so a straight finger gives them one rotation.
-        straight = multiply(multiply(self._rotations[joint], inverse(self._rotations[above_joint])), world_from_above)
-        goes_on = directions(along) @ rotate(straight, rest_direction(bone)) > _LEAST_TIP_COSINE
+        # Most rigs give a finger's joints alike axes, and then this is the bone's rotation however it is bent.
+        if_alike = multiply(multiply(self._rotations[joint], inverse(self._rotations[above_joint])), world_from_above)
+        onward, onward_if_alike = rotate([world_from_above, if_alike], rest_direction(bone))
+        goes_on = max(directions(along) @ onward, directions(along) @ onward_if_alike) > _LEAST_TIP_COSINE
         if is_known and (following or goes_on):
             return swung(world_from_above, rest_direction(bone), along)
-        return straight
+        return if_alike if onward @ onward_if_alike > _LEAST_TIP_COSINE else world_from_above
 
 
 def _knuckles(side: str, joints: Mapping[str, int]) -> dict[str, int]:
