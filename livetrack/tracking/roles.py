@@ -71,13 +71,13 @@ def role_sign(role: str) -> float:
     return float(role.startswith("left_")) - float(role.startswith("right_"))
 
 
-def parse_roles(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
-    """Return roles by serial number, from pairs of those as the user wrote them."""
+def parse_roles(pairs: Iterable[tuple[str, str]], performers: int = 1) -> dict[str, str]:
+    """Return roles by serial number, from pairs of those as the user wrote them. Each performer may have each role."""
     roles: dict[str, str] = {}
     for serial, text in pairs:
         role = parse_role(text)
         may_repeat = role == PROP or place_of(role) == "hand"  # hand tracking has serial numbers of its own
-        if serial in roles or (role in roles.values() and not may_repeat):
+        if serial in roles or (list(roles.values()).count(role) >= performers and not may_repeat):
             raise LivetrackError(f"{serial}={text} repeats a device or a role. Give each once.")
         roles[serial] = role
     return roles

@@ -50,12 +50,12 @@ def turned_round(worn: dict[str, int]) -> dict[str, int]:
 
 def readings(positions_m: Floats, hints: list[Hint]) -> list[Reading]:
     """Return distinct readings, the cheapest first. Of two that differ only in facing, the cheaper stands for both."""
-    pairs = _level_pairs(positions_m, hints)
+    pairs = _likeliest(level_pairs(positions_m, hints), positions_m)
     if not len(pairs):
         return []
-    named_places = [place_of(hint.role) for hint in hints]
-    places = [place for place in ARM_ENDS if place == "hand" or named_places.count(place) >= 2]
-    found = [reading for place in places for reading in _readings_with_arms_at(place, pairs, positions_m, hints)]
+    found = [
+        reading for place in arm_places(hints) for reading in _readings_with_arms_at(place, pairs, positions_m, hints)
+    ]
     distinct: list[Reading] = []
     for reading in sorted(found, key=lambda reading: reading.cost):
         if all(other.worn not in (reading.worn, turned_round(reading.worn)) for other in distinct):
@@ -63,13 +63,23 @@ def readings(positions_m: Floats, hints: list[Hint]) -> list[Reading]:
     return distinct
 
 
-def _level_pairs(positions_m: Floats, hints: list[Hint]) -> Ints:
+def arm_places(hints: list[Hint]) -> list[str]:
+    """Return the places at which the arms' outermost devices may be: the hands, and any that two roles name."""
+    named_places = [place_of(hint.role) for hint in hints]
+    return [place for place in ARM_ENDS if place == "hand" or named_places.count(place) >= 2]
+
+
+def level_pairs(positions_m: Floats, hints: list[Hint]) -> Ints:
     """Return the (left, right) pairs of devices that may be the ends of two arms that are held alike."""
     between_m = positions_m[:, None] - positions_m
     spans_m = np.linalg.norm(between_m[..., _HORIZONTAL], axis=-1)
     is_level = abs(between_m[..., 1]) < _UNEVEN_ARMS_M + _MOST_ARM_SLOPE * spans_m
     may_be_worn = np.array([hint.role != PROP for hint in hints], bool)
-    pairs = np.argwhere(is_level & (spans_m > _NARROWEST_ARMS_M) & may_be_worn & may_be_worn[:, None])
+    return np.argwhere(is_level & (spans_m > _NARROWEST_ARMS_M) & may_be_worn & may_be_worn[:, None])
+
+
+def _likeliest(pairs: Ints, positions_m: Floats) -> Ints:
+    """Return as many of the pairs as are tried, those with the most devices between them first."""
     from_axes_m = (positions_m - positions_m[pairs].mean(axis=1)[:, None])[..., _HORIZONTAL]
     near_counts = (np.linalg.norm(from_axes_m, axis=-1) < _NEAR_AXIS_M).sum(axis=1)
     return pairs[np.argsort(-near_counts, kind="stable")[:_MOST_PAIRS]]
@@ -94,8 +104,16 @@ def _templates(arm_place: str) -> _Templates:
     return _Templates(ends, means_m[:, ends[0], 0], spreads_m[:, ends[0], 0], costs.swapaxes(1, 2).copy())
 
 
-def _readings_with_arms_at(arm_place: str, pairs: Ints, positions_m: Floats, hints: list[Hint]) -> list[Reading]:
-    """Return the readings of the most promising ways to lay a template on a pair."""
+class Laid(NamedTuple):
+    """Templates laid on pairs of devices, a row for each way."""
+
+    pairs: Ints  # (ways, 2): the devices at the arms' ends, left and right
+    ends: list[int]  # the columns of those two's roles
+    costs: Floats  # (ways, devices, roles)
+
+
+def lay_templates(arm_place: str, pairs: Ints, positions_m: Floats, hint_doubts: Floats) -> Laid:
+    """Return what each device costs in each role, under every template whose arms are about as wide as a pair."""
     templates = _templates(arm_place)
     lefts_m, rights_m = positions_m[pairs.T]
     pair_from_world = inverse(facing_with_left(lefts_m - rights_m))[:, None]
@@ -104,26 +122,33 @@ def _readings_with_arms_at(arm_place: str, pairs: Ints, positions_m: Floats, hin
     half_spans_m = seen_m[np.arange(len(pairs)), pairs[:, 0], :1]
     span_errors = (half_spans_m - templates.half_spans_m) / templates.half_span_spreads_m
     pair_of, template_of = np.nonzero(abs(span_errors) < _MOST_SPAN_SPREADS)
+    costs = powers[pair_of] @ templates.costs[template_of] + 2.0 * hint_doubts.astype(np.float32)
+    return Laid(pairs[pair_of], templates.ends, costs)
 
-    costs = powers[pair_of] @ templates.costs[template_of] + 2.0 * doubts(hints).astype(np.float32)
-    spare_costs = np.array([_spare_cost(hint) for hint in hints])
+
+def _readings_with_arms_at(arm_place: str, pairs: Ints, positions_m: Floats, hints: list[Hint]) -> list[Reading]:
+    """Return the readings of the most promising ways to lay a template on a pair."""
+    pairs, ends, costs = lay_templates(arm_place, pairs, positions_m, doubts(hints))
+    spare_costs = np.array([spare_cost(hint) for hint in hints])
     # Each device's cheapest choice, as if no other wanted it, bounds a reading's cost from below.
     least_costs = np.minimum(costs.min(axis=2), spare_costs)
     tries = np.arange(len(costs))[:, None]
-    least_costs[tries, pairs[pair_of]] = costs[tries, pairs[pair_of], templates.ends]
+    least_costs[tries, pairs] = costs[tries, pairs, ends]
     bounds = least_costs.sum(axis=1)
     promising = [at for at in np.argsort(bounds)[:_MOST_ASSIGNMENTS] if np.isfinite(bounds[at])]
-    return [_cheapest(costs[at], spare_costs, pairs[pair_of[at]], templates.ends, hints) for at in promising]
+    return [cheapest_reading(costs[at], spare_costs, pairs[at], ends, hints) for at in promising]
 
 
-def _spare_cost(hint: Hint) -> float:
+def spare_cost(hint: Hint) -> float:
     """Return what it costs to suppose that a device is not worn."""
     if hint.role == PROP:
         return 0.0
     return _MISPLACED_COST if hint.role else _UNWORN_COST
 
 
-def _cheapest(role_costs: Floats, spare_costs: Floats, pair: Ints, ends: list[int], hints: list[Hint]) -> Reading:
+def cheapest_reading(
+    role_costs: Floats, spare_costs: Floats, pair: Ints, ends: list[int], hints: list[Hint]
+) -> Reading:
     """Return the cheapest reading in which this pair of devices has these two roles.
 
     An assignment cannot see that roles come in sets. So one that makes an odd rig is tried again without its odd role.

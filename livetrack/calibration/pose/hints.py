@@ -49,15 +49,18 @@ class Hint:
         return (_NEIGHBOURING_PLACE if is_neighbour else _OTHER_PLACE) + is_across * _OTHER_SIDE
 
 
-def hints_for(devices: tuple[Device, ...], chosen: Mapping[str, str]) -> list[Hint]:
-    """Return a hint for each device. A role that several claim says nothing: ALVR calls every tracker a waist."""
+def hints_for(devices: tuple[Device, ...], chosen: Mapping[str, str], people: int = 1) -> list[Hint]:
+    """Return a hint for each of some people's devices.
+
+    A role that more devices claim than there are people says nothing: ALVR calls every tracker a waist.
+    """
     claims = Counter(chosen.get(device.serial, device.role) for device in devices)
     hints = []
     for device in devices:
         if device.serial in chosen:
             hints.append(Hint(device, chosen[device.serial], is_chosen=True))
         else:
-            hints.append(Hint(device, device.role if claims[device.role] == 1 or device.role == PROP else ""))
+            hints.append(Hint(device, device.role if claims[device.role] <= people or device.role == PROP else ""))
     return hints
 
 

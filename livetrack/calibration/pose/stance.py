@@ -1,6 +1,7 @@
 """Devices held still: the raw material of a calibration."""
 
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
 from typing import NamedTuple
@@ -30,6 +31,12 @@ class Stance:
     @property
     def still(self) -> Bools:
         return self.strays_m < _STILL_M
+
+    def only(self, indices: Sequence[int], missing: tuple[Device, ...]) -> "Stance":
+        """Return the stance of some of the devices, in this order."""
+        at = list(indices)
+        devices = tuple(self.devices[index] for index in at)
+        return Stance(devices, self.positions[at], self.rotations[at], self.strays_m[at], missing)
 
 
 class _Look(NamedTuple):

@@ -1,0 +1,1 @@
+"""Sorting a roomful of devices into the people who wear them, from their calibration poses."""

@@ -1,0 +1,34 @@
+"""Why some performers have not been told apart yet, in words for the user."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from livetrack.calibration.company.sighting import Claim, Sighting
+from livetrack.limits import MOST_PERFORMERS
+from livetrack.printable import listed
+
+
+class Wait(NamedTuple):
+    nearness: int  # the higher, the less was lacking
+    reason: str
+    remedy: str = ""  # for a recording that is over, where there is a better one than to pose again
+
+
+def why_waiting(latest: Sighting | None, claims: Sequence[Claim], wanted: int) -> Wait:
+    """Return why so many people are still wanted, given the latest sighting and the claims that are not certain."""
+    if len(claims) > wanted:
+        remedy = f"Check the number of performers, of whom there can be {MOST_PERFORMERS}."
+        return Wait(6, f"{len(claims)} more people pose, and only {wanted} should", remedy)
+    if latest and (contested := latest.contested()):
+        return Wait(5, f"it is not clear who wears {listed(sorted(contested))}: move further apart")
+    near = sorted({serial for claim in claims if not claim.is_casual for serial in claim.worn_near | claim.lying_near})
+    if near:
+        remedy = f"if it is not worn, --role {near[0]}=prop leaves it out"
+        return Wait(4, f"{near[0]} is near someone who poses, but is not theirs: move further apart ({remedy})")
+    if claims:
+        return Wait(3, "someone's arms hang: hold them out")
+    if latest and (misses := latest.misses()):
+        return Wait(2, max(misses, key=lambda miss: miss.failed).reason)
+    if latest:
+        return Wait(1, "nobody is upright, with both arms straight and held alike")
+    return Wait(0, "nobody keeps still")

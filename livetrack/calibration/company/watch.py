@@ -1,0 +1,213 @@
+"""Watching a stream of frames until each of several performers' devices are known."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from livetrack.arrays import Bools
+from livetrack.calibration.company.figures import STEADY_M, Work
+from livetrack.calibration.company.members import Member, describe_members, placed
+from livetrack.calibration.company.sighting import Claim, Sighting, sight
+from livetrack.calibration.company.waiting import Wait, why_waiting
+from livetrack.calibration.pose.stance import Stance, StanceWindow
+from livetrack.tracking.frame import Device, Frame
+from livetrack.tracking.gate import OK, Gate
+from livetrack.tracking.roles import PROP
+
+_HOW_TO_POSE = "stand a step apart, look ahead, and hold both arms straight out to the sides"
+_LOOK_INTERVAL_S = 0.05
+_SAME_STANCE_M = 0.015
+_FEWEST_DEVICES = 3  # on one person
+_PIECE_S = 1 / 85  # a piece of work is done for so much of the frames' time, and at least one in each frame
+_MOST_PIECES = 12  # in a frame
+_MOST_SIGHTINGS = 6  # that wait for movement to settle them
+_LONGEST_LOOK_S = 0.2  # a longer time between two frames is a gap
+
+
+class CompanyWatch:
+    """Sorts devices into people, as they hold the calibration pose together or in turn. It does not calibrate them.
+
+    It has no clock, so the same frames always give the same result, in whatever order the devices come. The devices of
+    members who are sorted already are left alone. `chosen_roles`, by serial number, are the user's.
+    """
+
+    def __init__(self, members: Sequence[Member], chosen_roles: Mapping[str, str] | None = None) -> None:
+        self.members = tuple(members)
+        self._chosen_roles = chosen_roles or {}
+        self._gate = Gate()
+        self._devices: tuple[Device, ...] = ()
+        self._tracked: dict[str, Device] = {}  # every device that has been in a stance
+        self._window = StanceWindow()
+        self._last_time = math.nan
+        self._looked_at = -math.inf
+        self._searched: Stance | None = None
+        self._next: Stance | None = None  # the stillest since the search began
+        self._search: Work[Sighting] | None = None
+        self._latest: Sighting | None = None
+        self._open: dict[frozenset[frozenset[str]], Sighting] = {}  # by who poses in each, the oldest first
+        self._wait = self._nearest_wait = why_waiting(None, [], self._wanted)
+
+    @property
+    def is_done(self) -> bool:
+        return not self._wanted
+
+    @property
+    def _wanted(self) -> int:
+        return sum(not member.is_sorted for member in self.members)
+
+    def observe(self, frame: Frame) -> list[Member]:
+        """Take in the next frame, of everyone's devices. Return the members that it has sorted."""
+        if self.is_done:
+            return []
+        if frame.devices is not self._devices:
+            self._devices = frame.devices
+            self._gate.follow(frame.devices)
+        self._gate.judge(frame)
+        trusted = self._gate.tracks["health"] == OK
+        self._window.add(frame, trusted)
+        elapsed_s = frame.time - self._last_time
+        self._last_time = frame.time
+        has_news = self._work(min(math.ceil(elapsed_s / _PIECE_S), _MOST_PIECES) if elapsed_s > 0.0 else 1)
+        if abs(frame.time - self._looked_at) >= _LOOK_INTERVAL_S:
+            self._follow_movement(frame, trusted)
+            self._looked_at = frame.time
+            self._look()
+            has_news = has_news or bool(self._open)
+        return self._settle() if has_news else []
+
+    def finish(self) -> list[Member]:
+        """Do the work that is left when the frames have ended. Return the members that it has sorted."""
+        members: list[Member] = []
+        while not self.is_done and (self._search or self._next):
+            if self._work(1):
+                members += self._settle()
+        return members
+
+    def unclaimed(self) -> tuple[Device, ...]:
+        """Return the devices that have been tracked, and are neither a sorted member's nor a prop."""
+        return tuple(filter(self._is_free, (self._tracked[serial] for serial in sorted(self._tracked))))
+
+    def instruction(self) -> str:
+        """Return the sentence that tells the performers, once, how to be told apart."""
+        return f"To be told apart and calibrated, {_HOW_TO_POSE}, together or in turn."
+
+    def prompt(self) -> str:
+        """Return a few words on what the performers should do now."""
+        return f"Strike a T-pose, a step apart: {self._wait.reason}"
+
+    def explain_failure(self, recording: object) -> str:
+        """Return the message for a recording that ended with someone unsorted: what was amiss, and what to do."""
+        done = [member for member in self.members if member.is_sorted]
+        found = f"{len(done)} of {len(self.members)} performers could be told apart in {recording}"
+        if len(self.unclaimed()) < _FEWEST_DEVICES * self._wanted:
+            cause = f"{len(self.unclaimed())} devices are left, and each needs {_FEWEST_DEVICES} or more"
+            return f"Only {found}: {cause}. Check the number of performers. {describe_members(done)}".rstrip()
+        remedy = self._nearest_wait.remedy or f"Record again and, for a second, {_HOW_TO_POSE}."
+        return f"Only {found}: at the closest, {self._nearest_wait.reason}. {remedy} {describe_members(done)}".rstrip()
+
+    def _is_free(self, device: Device) -> bool:
+        if self._chosen_roles.get(device.serial, device.role) == PROP:
+            return False
+        return not any(member.is_sorted and device.serial in member.serials for member in self.members)
+
+    def _look(self) -> None:
+        """Put the window's stance next in line for a search, unless it shows nothing new or a stiller one waits."""
+        whole = self._window.stance()
+        if whole is None:
+            return
+        self._tracked.update((device.serial, device) for device in whole.devices)
+        by_serial = sorted(range(len(whole.devices)), key=lambda index: whole.devices[index].serial)
+        missing = sorted(filter(self._is_free, whole.missing), key=lambda device: device.serial)
+        stance = whole.only([index for index in by_serial if self._is_free(whole.devices[index])], tuple(missing))
+        least_still = max(_FEWEST_DEVICES, self._next.still.sum() if self._next else 0)
+        if stance.still.sum() >= least_still and not _is_same(stance, self._searched):
+            self._next = stance
+
+    def _work(self, pieces: int) -> bool:
+        """Do so many pieces of the search, beginning one if a stance waits. Return whether it has ended."""
+        if self._search is None:
+            if self._next is None:
+                return False
+            self._searched = self._next
+            self._search = sight(self._next, self._chosen_roles, self._wanted)
+            self._next = None
+        try:
+            for _ in range(pieces):
+                next(self._search)
+        except StopIteration as end:
+            self._search = None
+            self._keep(end.value)
+            return True
+        return False
+
+    def _keep(self, sighting: Sighting) -> None:
+        self._latest = sighting
+        if posing := frozenset(sighting.posing()):
+            self._open.pop(posing, None)
+            self._open[posing] = sighting
+            self._open = dict(list(self._open.items())[-_MOST_SIGHTINGS:])
+
+    def _follow_movement(self, frame: Frame, trusted: Bools) -> None:
+        if not self._open:
+            return
+        positions_m = np.vstack([np.where(trusted[:, None], frame.positions, np.nan), np.full(3, np.nan)])
+        slots = {device.serial: slot for slot, device in enumerate(frame.devices)}
+        seconds = min(abs(frame.time - self._looked_at), _LONGEST_LOOK_S)
+        for sighting in self._open.values():
+            sighting.follow(positions_m[[slots.get(device.serial, -1) for device in sighting.stance.devices]], seconds)
+
+    def _settle(self) -> list[Member]:
+        """Sort whoever is now certain, and note why the others are not."""
+        claims = self._claims()
+        certain = self._certain(claims) if len(claims) <= self._wanted else []
+        taken = {serial for claim in certain for serial in claim.person.serials}
+        is_headset_to_come = any(each.kind == "headset" and each.serial not in taken for each in self.unclaimed())
+        newly = placed(self.members, [claim.person for claim in certain], is_headset_to_come)
+        self.members = tuple(newly.get(place, member) for place, member in enumerate(self.members))
+        self._note(why_waiting(self._latest, [claim for claim in claims if claim not in certain], self._wanted), newly)
+        return list(newly.values())
+
+    def _note(self, wait: Wait, newly: Mapping[int, Member]) -> None:
+        self._wait = wait
+        if newly or wait.nearness >= self._nearest_wait.nearness:
+            self._nearest_wait = wait
+
+    def _claims(self) -> list[Claim]:
+        """Return claims that share no device with each other or with a sorted member. The newer sighting prevails."""
+        taken = {serial for member in self.members if member.is_sorted for serial in member.serials}
+        newest_first = [claim for sighting in reversed(self._open.values()) for claim in sighting.claims()]
+        claims = []
+        for claim in sorted(newest_first, key=lambda claim: claim.is_casual):
+            if taken.isdisjoint(claim.person.serials):
+                taken |= claim.person.serials
+                claims.append(claim)
+        return claims
+
+    def _certain(self, claims: list[Claim]) -> list[Claim]:
+        """Return the claims near which every device is someone else's, unless all are here and it only lies there.
+
+        Someone whose arms hang is sorted only along with all the others, and if no device is left over.
+        """
+        free = {device.serial for device in self.unclaimed()}
+        while True:
+            left_over = free.difference(*(claim.person.serials for claim in claims))
+            are_all_here = len(claims) == self._wanted
+            kept = [
+                claim
+                for claim in claims
+                if left_over.isdisjoint(claim.worn_near)
+                and (are_all_here or left_over.isdisjoint(claim.lying_near))
+                and not (claim.is_casual and (left_over or not are_all_here))
+            ]
+            if len(kept) == len(claims):
+                return kept
+            claims = kept
+
+
+def _is_same(stance: Stance, last: Stance | None) -> bool:
+    """Return whether the same devices are still as in the last stance, and the steady ones in the same places."""
+    if last is None or (last.devices, last.missing) != (stance.devices, stance.missing):
+        return False
+    moves_m = abs(stance.positions - last.positions)[stance.strays_m < STEADY_M]
+    return bool((stance.still == last.still).all() and moves_m.max(initial=0.0) < _SAME_STANCE_M)
