@@ -87,12 +87,14 @@ TRAPEZIUM = {
     "*Trapezium": ("*Hand", WRIST + np.array([0.012, -0.008, 0.012])),
     "*ThumbProximal": ("*Trapezium", hand_joints()["*ThumbProximal"][1]),
 }
+AT_THE_WRIST = {f"*{finger}Palm": ("*Hand", WRIST) for finger in FINGERS[1:]}
 HANDS = {
     "mixamo": with_hands(mixamo),
     "unity": with_hands(unity),
     "unreal 4": with_hands(unreal),
     "unreal 5": with_hands(unreal, metacarpals=True).having(KNUCKLE_HELPERS | SOCKET),
     "neuron": with_hands(neuron, metacarpals=True),
+    "metacarpals at the wrist": with_hands(neuron, metacarpals=True).having(AT_THE_WRIST),
     "daz": with_hands(daz, metacarpals=True),
     "poser": with_hands(daz, segments=SEGMENTS[:2]).named(
         {f"*{finger}End": f"{{l}}{finger}_end" for finger in FINGERS}
@@ -133,6 +135,7 @@ def test_fingers_are_found_in_a_bvh_and_in_a_gltf(name):
     clip = read_humanoid_clip(figure.bvh(), Hints(is_mirrored=is_mirrored))
     assert found(clip.hints()) == true_fingers(figure)
     assert clip.warnings == [] or name.startswith("nameless")
+    assert f"with {len(true_fingers(figure))} joints of fingers or eyes that were guessed" in clip.guesses[0]
     assert "is not used" not in clip.guesses[0]
     if not is_mirrored:
         assert describe_avatar(figure.glb())["fingers_and_eyes"] == true_fingers(figure)

@@ -39,7 +39,15 @@ def _only_twists_forearm(tree: Tree, joint: int, child: int) -> bool:
     return is_short and bool(tree.children(child)) and np.allclose(reaches, forearm_m + further_m, rtol=1e-4)
 
 
+def _carries_metacarpals(tree: Tree, joint: int) -> bool:
+    """Return whether several fingers begin at a joint. Their metacarpals may then lie on it, and none is the hand."""
+    labels = [tree.labels[child] for child in tree.children(joint)]
+    return sum(names.is_metacarpal(label) or names.finger_in(label) not in ("", "Thumb") for label in labels) > 1
+
+
 def _wrist(tree: Tree, joint: int) -> int:
+    if _carries_metacarpals(tree, joint):
+        return joint
     for child in tree.children(joint):
         label = tree.labels[child]
         is_part = not (names.is_marker(label) or names.is_holder(label) or "thumb" in label.lower())

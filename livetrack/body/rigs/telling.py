@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from livetrack.body.details import DetailMotion
 from livetrack.body.guessing import is_usual_unit
 from livetrack.body.rigs.doubts import Doubt, UnclearRig
 from livetrack.body.rigs.hinges import Y
@@ -28,11 +29,23 @@ def how_it_was_read(path: Path, rig: Rig, hints: Hints, mapping_option: str) -> 
         bones = "its bones as they are listed"
     else:
         bones = f"its bones by their {'shape' if rig.is_by_shape else 'names'}"
+    if guessed := rig.details.joints.keys() - hints.joints.keys():
+        bones += f", with {len(guessed)} joints of fingers or eyes that were guessed"
     unused = f" The motion of {listed(rig.unmapped_motion)} is not used." if rig.unmapped_motion else ""
     return (
         f"{path}: taking one unit as {unit_and_size(rig, hints)}, {axes}, and {bones}.{unused} livetrack rig "
         f"shows them, and drafts a mapping file for {mapping_option}, whose unit_m, up and [bones] overrule them."
     )
+
+
+def how_its_fingers_were_read(path: Path, rig: Rig, details: DetailMotion) -> list[str]:
+    """Return a line if a clip has fingers, and the details that it gave have none."""
+    if details.has_fingers or not rig.details.finger_count:
+        return []
+    return [
+        f"{path}: its fingers never move, so they are left out. To keep the pose that they hold, give fingers = true "
+        "in a mapping file, for --mapping."
+    ]
 
 
 def how_it_lies(path: Path, rig: Rig) -> list[str]:
