@@ -14,9 +14,12 @@ _OTHER_FORMATS = {  # with the way to a file that can be read
 AVATAR_SUFFIXES = (".vrm", ".vrma", ".glb", *_OTHER_FORMATS)
 
 
-def refuse_other_formats(path: Path) -> None:
-    """Say how to convert an avatar that is in a format which cannot be read."""
+def refuse_other_formats(path: Path, as_clip: bool = False) -> None:
+    """Say how to convert an avatar, or a clip, that is in a format which cannot be read."""
+    if as_clip and path.suffix.lower() == ".gltf":
+        return
+    wanted = "a clip must be a .bvh, .glb, .gltf or .vrma" if as_clip else "an avatar must be a .vrm, .glb or .bvh"
     if remedy := _OTHER_FORMATS.get(path.suffix.lower()):
         with explain_file_errors(path, "read"), path.open("rb") as file:
             if file.read(len(MAGIC)) != MAGIC:
-                raise LivetrackError(f"Cannot read {path}: an avatar must be a .vrm, .glb or .bvh file. {remedy}.")
+                raise LivetrackError(f"Cannot read {path}: {wanted} file. {remedy}.")

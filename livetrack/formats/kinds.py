@@ -16,7 +16,7 @@ _ADVICE: dict[Kind, str] = {
     "tracker-csv": "tracker CSV. Play it with replay:{path}, solve it, or make a calibration with livetrack calibrate",
     "face-csv": "a face from Live Link Face. Add it to a take with livetrack merge TAKE {path} -o OUT.mcap",
     "bvh": "BVH, which holds solved motion and no devices. Play it with sim:{path}, simulate it, or evaluate it",
-    "avatar": "an avatar. Give it to livetrack retarget as --avatar",
+    "avatar": "an avatar. Give it to livetrack retarget as --avatar, or as IN to make a BVH of its animation",
     "calibration": "JSON. If it is a calibration, pass it to run or solve with --calibration",
     "footplants": "footplants. Open their BVH, and load them on the Footplants tab or pass them to footplants --apply",
     "toml": "a layout, model, mapping, study or settings. Pass it with the flag of that name, or as --input-columns",

@@ -24,7 +24,8 @@ from livetrack.formats.recordings import Provenance, Recording
 from livetrack.formats.take.schema import VERSION
 from livetrack.limits import SHORTEST_GAP_S
 from livetrack.offline.describe_face import describe_face
-from livetrack.offline.describe_rigs import describe_avatar, describe_bvh
+from livetrack.offline.describe_gltf import describe_gltf
+from livetrack.offline.describe_rigs import describe_bvh
 from livetrack.progress import ignore_progress
 from livetrack.tracking.frame import Device, Frame, Status
 from livetrack.tracking.timecode_track import TimecodeTrack
@@ -190,7 +191,7 @@ def describe_file(path: Path, log: LogOptions | None = None) -> Description:
         case "bvh":
             return describe_bvh(path)
         case "avatar":
-            return describe_avatar(path)
+            return describe_gltf(path)
         case "face-csv":
             return describe_face(path)
         case "calibration":

@@ -42,7 +42,7 @@ def read_rig(path: Path, hints: Hints) -> FoundRig:
     return FoundRig(own.gltf.rig, own.gltf.rig.as_hints(own.avatar.skeleton.names), list(own.warnings), None)
 
 
-def _describe_rig(rig: Rig, hints: Hints) -> Description:
+def describe_rig(rig: Rig, hints: Hints) -> Description:
     details = {bone: joint for bone, joint in hints.joints.items() if joint and bone not in BONES}
     return {
         "unit_m": float(f"{rig.metres_per_unit:.6g}"),
@@ -78,7 +78,7 @@ def describe_bvh(path: Path) -> Description:
         found = _rig_of_bvh(_thinned(bvh), path, Hints(), _OPTION_ELSEWHERE)
         description["warnings"] = found.warnings
         if not found.clip or found.clip.guesses:
-            description |= _describe_rig(found.rig, found.hints)
+            description |= describe_rig(found.rig, found.hints)
     return description
 
 
@@ -95,6 +95,7 @@ def describe_avatar(path: Path) -> Description:
         "duration_s": 0.0,
         "joints": len(names),
         "head_height_m": round(float(positions[head, 1]), 3),
-        **_describe_rig(own.gltf.rig, own.gltf.rig.as_hints(names)),
+        **({"expressions": " ".join(own.expressions)} if own.expressions else {}),
+        **describe_rig(own.gltf.rig, own.gltf.rig.as_hints(names)),
         "warnings": list(own.warnings),
     }

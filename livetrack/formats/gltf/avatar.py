@@ -9,9 +9,8 @@ import numpy as np
 
 from livetrack.animation.retargeting.avatar import Avatar, avatar_of_rig, carrier_of
 from livetrack.arrays import Floats
-from livetrack.body.details import DETAIL_BONES
 from livetrack.body.face import mirrored_name
-from livetrack.body.humanoid import BONES, part_of
+from livetrack.body.humanoid import BONES
 from livetrack.body.rigs.hinges import is_tpose
 from livetrack.body.rigs.rig import Hints, Rig, find_rig
 from livetrack.body.skeleton import Skeleton
@@ -19,14 +18,13 @@ from livetrack.errors import LivetrackError
 from livetrack.formats.gltf.glb import Glb
 from livetrack.formats.gltf.morphs import Expression, read_expressions
 from livetrack.formats.gltf.nodes import Nodes, local_matrix
+from livetrack.formats.gltf.vrm_bones import human_bones
 from livetrack.formats.joint_names import as_the_rig_spells, renaming_warnings
 from livetrack.geometry.rotations import from_matrix, inverse, multiply, rotate
 from livetrack.limits import MOST_JOINTS
 
-_UNIT_M = 1.0  # as the standard says
+UNIT_M = 1.0  # as the standard says
 _MOST_TREES = 4  # that are searched for a body
-_LISTED_BONES = BONES + DETAIL_BONES
-_THUMB_IN_VRM1 = {"ThumbProximal": "ThumbMetacarpal", "ThumbIntermediate": "ThumbProximal"}
 
 
 def rotations_in(matrices: Floats) -> Floats:
@@ -57,6 +55,11 @@ class GltfAvatar:
     def root_parent_from_world(self) -> Floats:
         return self.local_matrices[0] @ np.linalg.inv(self.world_matrices[0])
 
+    @property
+    def morphing_expressions(self) -> tuple[str, ...]:
+        """The expressions that glTF can animate. Those that change only a material are not among them."""
+        return tuple(name for name, expression in self.expressions.items() if expression.binds)
+
     def node_rotations(self, joints: list[int], rotations: Floats) -> Floats:
         """Return the nodes' local rotations that match local rotations (..., joints, 4) of these joints.
 
@@ -67,29 +70,7 @@ class GltfAvatar:
         return multiply(multiply(local, inverse(world)), multiply(rotations, world))
 
 
-def vrm_bone_name(bone: str, vrm_version: int) -> str:
-    """Return what a VRM file calls one of the humanoid's bones. Version 1 counts the thumb from its metacarpal."""
-    part = part_of(bone)
-    name = bone.replace(part, _THUMB_IN_VRM1.get(part, part)) if vrm_version else bone
-    return name[0].lower() + name[1:]
-
-
-def _human_bones(document: dict[str, Any]) -> tuple[int | None, dict[str, int]]:
-    """Return a file's VRM version and the node of each bone that it lists. Plain glTF has neither."""
-    extensions = document.get("extensions", {})
-    if "VRMC_vrm" in extensions:
-        version = 1
-        listed = {name: bone["node"] for name, bone in extensions["VRMC_vrm"]["humanoid"]["humanBones"].items()}
-    elif "VRM" in extensions:
-        version = 0
-        listed = {bone["bone"]: bone["node"] for bone in extensions["VRM"]["humanoid"]["humanBones"]}
-    else:
-        return None, {}
-    nodes = {bone: listed.get(vrm_bone_name(bone, version), -1) for bone in _LISTED_BONES}
-    return version, {bone: node for bone, node in nodes.items() if node >= 0}
-
-
-def _with_what_gltf_says(hints: Hints, nodes: Nodes, human: dict[str, int]) -> Hints:
+def with_what_gltf_says(hints: Hints, nodes: Nodes, human: dict[str, int]) -> Hints:
     """Return the hints with their blanks filled: glTF has Y up, and a VRM file lists its bones.
 
     Fingers and eyes that it does not list are left to be found, since exporters miss some.
@@ -105,7 +86,7 @@ def _with_what_gltf_says(hints: Hints, nodes: Nodes, human: dict[str, int]) -> H
     return replace(hints, up_axis=hints.up_axis or "y", joints=listed | dict(hints.joints))
 
 
-def _with_rest_as_tpose(rig: Rig, skeleton: Skeleton) -> Rig:
+def with_rest_as_tpose(rig: Rig, skeleton: Skeleton) -> Rig:
     """Return a VRM file's rig with its rest pose as its T-pose, if it is near to being one.
 
     The standard says that it is one, and receivers rely on that.
@@ -123,7 +104,7 @@ def _find_body(nodes: Nodes, top: int, hints: Hints) -> tuple[list[int], Rig]:
     if len(whole) > MOST_JOINTS:
         raise LivetrackError(f"It has more than {MOST_JOINTS} joints. Export it with its deforming bones alone.")
     rest = nodes.at_rest(whole)
-    rig = find_rig(rest, hints, _UNIT_M)
+    rig = find_rig(rest, hints, UNIT_M)
     body = nodes.below(whole[carrier_of(rest.skeleton, rig.joints.values())])
     in_body = {whole.index(node): joint for joint, node in enumerate(body)}
     joints = {bone: in_body[joint] for bone, joint in rig.joints.items()}
@@ -163,11 +144,11 @@ def _expressions(glb: Glb, path: Path, version: int | None) -> tuple[dict[str, E
 
 def _gltf_avatar(glb: Glb, path: Path, hints: Hints) -> GltfAvatar:
     nodes = Nodes(glb.document)
-    version, human = _human_bones(glb.document)
+    version, human = human_bones(glb.document)
     tops = _tops(glb.document, nodes, human)
     if len(nodes.below(tops[0])) == 1:
         raise LivetrackError("It has no skeleton. Rig it, and export it with its armature.")
-    hints = _with_what_gltf_says(as_the_rig_spells(hints, nodes.names), nodes, human)
+    hints = with_what_gltf_says(as_the_rig_spells(hints, nodes.names), nodes, human)
     body, rig = _first_body(nodes, tops, hints)
     world_matrices = nodes.world_matrices(body)
     carrying = {node for joint in rig.joints.values() for node in nodes.lineage(body[joint])}
@@ -179,7 +160,7 @@ def _gltf_avatar(glb: Glb, path: Path, hints: Hints) -> GltfAvatar:
             )
     rest = nodes.at_rest(body)
     if human:
-        rig = _with_rest_as_tpose(rig, rest.skeleton)
+        rig = with_rest_as_tpose(rig, rest.skeleton)
     expressions, warnings = _expressions(glb, path, version)
     warnings += renaming_warnings(path, [nodes.given_names[node] for node in body], rest.skeleton.names)
     return GltfAvatar(

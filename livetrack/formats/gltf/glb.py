@@ -49,14 +49,27 @@ class Glb:
         self.document.setdefault(key, []).append(item)
         return len(self.document[key]) - 1
 
+    def add_root(self, node: dict[str, Any]) -> int:
+        """Add a node to the scene that is shown, and return its index."""
+        if not self.document.get("nodes"):
+            self.document["scene"] = self.append("scenes", {})
+        index = self.append("nodes", node)
+        if self.document.get("scenes"):
+            self.document["scenes"][self.document.get("scene", 0)].setdefault("nodes", []).append(index)
+        return index
+
+    def add_bytes(self, data: bytes | bytearray) -> int:
+        """Store some bytes, and return where they start."""
+        self.binary += bytes(_padding(len(self.binary)))
+        self.binary += data
+        return len(self.binary) - len(data)
+
     def add_array(self, values: NDArray[Any], target: int | None = None) -> int:
         """Store an array, as single-precision floats or as 16-bit integers, and return the index of its accessor."""
         values = np.ascontiguousarray(values, np.float32 if values.dtype.kind == "f" else np.uint16)
-        self.binary += bytes(_padding(len(self.binary)))
-        view = {"buffer": 0, "byteOffset": len(self.binary), "byteLength": values.nbytes}
+        view = {"buffer": 0, "byteOffset": self.add_bytes(values.tobytes()), "byteLength": values.nbytes}
         if target:
             view["target"] = target
-        self.binary += values.tobytes()
         rows = values.reshape(len(values), -1)
         accessor = {
             "bufferView": self.append("bufferViews", view),
@@ -112,7 +125,10 @@ def _chunk_spans(file: BinaryIO) -> dict[bytes, tuple[int, int]]:
     return spans
 
 
-def _parse_json(data: bytes) -> Any:
+def parse_json(data: bytes) -> Any:
+    """Return a glTF document, unchecked. Raise ValueError if it is damaged, or too large or deep to parse."""
+    if sum(map(data.count, (b"[", b"{", b","))) > _MOST_VALUES:
+        raise ValueError(f"its JSON has more than {_MOST_VALUES:,} values")
     try:
         text = data.decode("utf-8-sig", "surrogatepass")
         check_nesting(text, "its JSON")
@@ -129,10 +145,7 @@ def _read(file: BinaryIO) -> Glb:
     if json_size > (most := LARGEST_BYTES["settings"]):
         raise ValueError(f"its JSON has {json_size >> 20} MB, and the limit is {most >> 20}")
     file.seek(json_start)
-    text = file.read(json_size)
-    if sum(map(text.count, (b"[", b"{", b","))) > _MOST_VALUES:
-        raise ValueError(f"its JSON has more than {_MOST_VALUES:,} values")
-    document = _parse_json(text)
+    document = parse_json(file.read(json_size))
     check_document(document, binary_size)
     file.seek(binary_start)
     return Glb(document, bytearray(file.read(binary_size)))

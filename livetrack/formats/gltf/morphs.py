@@ -40,6 +40,12 @@ def target_count(mesh: Item) -> int:
     return min(len(primitive.get("targets", ())) for primitive in mesh["primitives"])
 
 
+def target_names(mesh: Item) -> list[str]:
+    """Return the names of a mesh's morph targets, which older exporters keep with its first primitive."""
+    extras = [owner.get("extras") for owner in (mesh, mesh["primitives"][0])]
+    return next((each["targetNames"] for each in extras if isinstance(each, dict) and "targetNames" in each), [])
+
+
 def _mesh_nodes(document: Item) -> dict[int, Item]:
     """Return the mesh of each node that has one."""
     return {at: document["meshes"][node["mesh"]] for at, node in enumerate(document["nodes"]) if "mesh" in node}
@@ -77,8 +83,7 @@ def _named_targets(meshes: Mapping[int, Item]) -> dict[str, Expression]:
     spellings: dict[str, str] = {}
     binds: dict[str, list[Bind]] = {}
     for node, mesh in meshes.items():
-        extras = [owner.get("extras") for owner in (mesh, mesh["primitives"][0])]  # older exporters use the second
-        names = next((each["targetNames"] for each in extras if isinstance(each, dict) and "targetNames" in each), [])
+        names = target_names(mesh)[: target_count(mesh)]
         own = {standard_name(name[:LONGEST_NAME]): at for at, name in reversed(list(enumerate(names)))}
         for key, target in reversed(own.items()):
             spellings.setdefault(key, names[target])

@@ -9,7 +9,7 @@ _LARGEST_IMPLIED_BYTES = 256 << 20  # of an accessor that has no buffer view, an
 _MOST_REUSE = 16  # how many times over the accessors may cover the binary chunk, beyond the allowance
 _REUSE_ALLOWANCE_BYTES = 64 << 20
 _COMPONENT_BYTES = {5120: 1, 5121: 1, 5122: 2, 5123: 2, 5125: 4, 5126: 4}
-_COMPONENT_COUNTS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT2": 4, "MAT3": 9, "MAT4": 16}
+COMPONENT_COUNTS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT2": 4, "MAT3": 9, "MAT4": 16}
 _TRANSFORM_LENGTHS = {"translation": 3, "rotation": 4, "scale": 3, "matrix": 16}
 _LARGEST_NUMBER = 1e12  # in a node's transform; more is taken for damage
 
@@ -21,6 +21,15 @@ def _items(owner: Item, key: str) -> list[Item]:
     if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
         raise ValueError(f"its {key} are not a list of objects")
     return items
+
+
+def item_at(owner: Item, key: str, index: Any) -> Item:
+    """Return an item of one of a document's lists, by an index that the document gives."""
+    items = owner.get(key, ())
+    if type(index) is not int or not 0 <= index < len(items):
+        raise ValueError(f"its {key} have no number {index!r:.40}")
+    item: Item = items[index]
+    return item
 
 
 def _whole_number(item: Item, key: str, subject: str, default: int | None = None) -> int:
@@ -108,7 +117,7 @@ def _check_arrays(document: Item, binary_bytes: int) -> None:
         subject = f"accessor {index}"
         count = _whole_number(accessor, "count", subject)
         element_bytes = _bytes_of(accessor, "componentType", _COMPONENT_BYTES, subject)
-        element_bytes *= _bytes_of(accessor, "type", _COMPONENT_COUNTS, subject)
+        element_bytes *= _bytes_of(accessor, "type", COMPONENT_COUNTS, subject)
         if "bufferView" in accessor:
             _check_span(views, accessor, count, element_bytes, subject)
             stored_bytes += count * element_bytes

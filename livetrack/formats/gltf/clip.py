@@ -1,0 +1,211 @@
+"""An animation in a glTF or VRMA file, as the motion of the people in it."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from livetrack.animation.performance import Actor, Marker, Performance
+from livetrack.arrays import Floats
+from livetrack.body.details import DetailMotion
+from livetrack.body.face import EYE_BONES
+from livetrack.body.hands import FINGER_BONES
+from livetrack.body.motion import Motion
+from livetrack.body.rigs.rig import Hints, Rig, find_rig
+from livetrack.body.rigs.telling import as_warnings, how_it_was_read, refusal
+from livetrack.errors import LivetrackError
+from livetrack.formats.bvh.humanoid_clip import HumanoidClip
+from livetrack.formats.file_names import is_plain_name
+from livetrack.formats.gltf.avatar import UNIT_M, with_rest_as_tpose, with_what_gltf_says
+from livetrack.formats.gltf.glb import Glb
+from livetrack.formats.gltf.keys import Tracks, frames_of, read_tracks
+from livetrack.formats.gltf.morphs import target_names
+from livetrack.formats.gltf.nodes import Nodes
+from livetrack.formats.gltf.posing import bound_rotations, tree_motion
+from livetrack.formats.gltf.soundness import item_at
+from livetrack.formats.gltf.vrm_bones import ANIMATION_EXTENSION, human_bones
+from livetrack.formats.joint_names import LONGEST_NAME, as_the_rig_spells, distinct
+from livetrack.formats.performer_names import LONGEST_NAME_BYTES
+from livetrack.geometry.rotations import to_rotation_vector
+from livetrack.limits import MOST_JOINT_FRAMES, MOST_JOINTS, MOST_PERFORMERS
+from livetrack.printable import listed
+
+_LEAST_CURL_RAD = np.radians(1.0)  # from the rest pose, of a finger that was posed
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    """Turn whatever goes wrong with an animation, which may hold anything, into a message."""
+    try:
+        yield
+    except (ValueError, KeyError, IndexError, TypeError, AttributeError, OverflowError) as error:
+        cause = str(error) if type(error) is ValueError else f"it is broken ({error!r})"
+        raise LivetrackError(f"Cannot read the animation in {path}: {cause}. Export it again.") from None
+
+
+def animation_names(glb: Glb, path: Path) -> tuple[str, ...]:
+    """Return a name for each of a file's animations: its own, or else its number, from 1."""
+    with _explained(path):
+        given = [str(each.get("name") or "")[:LONGEST_NAME] for each in glb.document.get("animations", ())]
+    return distinct([name or str(number) for number, name in enumerate(given, start=1)], "_")
+
+
+def _index_of(wanted: str | None, names: tuple[str, ...], path: Path) -> int:
+    if not names:
+        raise LivetrackError(f"{path} has no animation. If it is an avatar, give it to retarget as --avatar.")
+    if wanted is None:
+        return 0
+    for spellings in (names, [name.casefold() for name in names], [str(at + 1) for at in range(len(names))]):
+        for spelling in (wanted, wanted.strip().casefold()):
+            if spelling in spellings:
+                return spellings.index(spelling)
+    raise LivetrackError(f"{path} has no animation {wanted!r}. Give --animation one of {listed(names, most=40)}.")
+
+
+class Person(NamedTuple):
+    """One of the bodies that an animation moves."""
+
+    name: str  # of the top of its tree
+    clip: HumanoidClip
+    face: DetailMotion
+
+    def actor(self) -> Actor:
+        actor = self.clip.actor()
+        details = DetailMotion({**actor.details.rotations, **self.face.rotations}, self.face.expressions)
+        return replace(actor, details=details)
+
+
+def _with_posed_fingers(rig: Rig, motion: Motion) -> Rig:
+    """Return a rig whose fingers count as captured if they ever leave the rest pose, as a fist that is held does."""
+    fingers = [joint for bone, joint in rig.details.joints.items() if bone in FINGER_BONES]
+    if not fingers:
+        return rig
+    curls_rad = np.linalg.norm(to_rotation_vector(motion.sampled().local_rotations[:, fingers]), axis=-1)
+    is_posed = rig.details.keeps_held_fingers or bool(curls_rad.max() > _LEAST_CURL_RAD)
+    return replace(rig, details=replace(rig.details, keeps_held_fingers=is_posed))
+
+
+@dataclass(frozen=True, eq=False)
+class GltfClip:
+    path: Path
+    glb: Glb
+    animation: dict[str, Any]
+    tracks: Tracks
+    frame_count: int
+    rate_hz: float
+    notices: list[str]  # of which animation it is
+
+    @cached_property
+    def _nodes(self) -> Nodes:
+        return Nodes(self.glb.document)
+
+    def people(self, hints: Hints, mapping_option: str = "--mapping") -> list[Person]:
+        """Return each body that moves, or raise the error of the largest tree if none is a body."""
+        people = []
+        errors = []
+        with _explained(self.path):
+            _, human = human_bones(self.glb.document)
+            for tree in self._trees(human):
+                try:
+                    clip = self._humanoid_clip(tree, human, hints, mapping_option)
+                    people.append(Person(self._nodes.names[tree[0]], clip, self._face(tree)))
+                except LivetrackError as error:
+                    errors.append((len(tree), refusal(f"the rig of {self.path}", error, mapping_option)))
+        if not people:
+            raise max(errors, key=lambda each: each[0])[1]
+        return people
+
+    def performance(self, people: list[Person]) -> Performance:
+        """Return the people as actors, with the markers that livetrack wrote. Several are named or numbered."""
+        actors = [person.actor() for person in people]
+        names = [person.name for person in people]
+        if not all(is_plain_name(name, LONGEST_NAME_BYTES) and not name.isdecimal() for name in names):
+            names = [str(number) for number in range(1, len(people) + 1)]
+        if len(actors) > 1:
+            own_names = distinct(names, "_", key=str.casefold)
+            actors = [replace(actor, name=name) for actor, name in zip(actors, own_names, strict=True)]
+        with _explained(self.path):
+            is_ours = self.glb.document.get("asset", {}).get("generator") == "livetrack"
+            marks = self.animation.get("extras", {}).get("markers", ()) if is_ours else ()
+            return Performance(tuple(actors), markers=[Marker(float(m["time_s"]), str(m["text"])) for m in marks])
+
+    def _trees(self, human: Mapping[str, int]) -> list[list[int]]:
+        """Return the largest trees that may be bodies, in the file's order: a VRM's own, or else those that move."""
+        starts = set(human.values()) or {node for node, path in self.tracks if path != "weights"}
+        for node in starts:
+            item_at(self.glb.document, "nodes", node)
+        trees = [self._nodes.below(top) for top in sorted({self._nodes.lineage(node)[0] for node in starts})]
+        trees = sorted(sorted((tree for tree in trees if len(tree) > 1), key=len, reverse=True)[:MOST_PERFORMERS])
+        if not trees:
+            raise LivetrackError(f"The animation in {self.path} moves no skeleton. Export it with its armature.")
+        if max(map(len, trees)) > MOST_JOINTS:
+            raise LivetrackError(f"{self.path} has more than {MOST_JOINTS} joints. Export its deforming bones alone.")
+        self._check_size(sum(map(len, trees)), "joints")
+        return trees
+
+    def _check_size(self, count: int, things: str) -> None:
+        if count * self.frame_count > MOST_JOINT_FRAMES:
+            raise LivetrackError(
+                f"{self.path} has {self.frame_count:,} frames of {count:,} {things}, and the limit is "
+                f"{MOST_JOINT_FRAMES:,} in all. Split it, or give a lower --fps."
+            )
+
+    def _humanoid_clip(self, tree: list[int], human: dict[str, int], hints: Hints, mapping_option: str) -> HumanoidClip:
+        bound = {} if human else bound_rotations(self.glb, tree)  # a VRM's nodes rest in its T-pose
+        motion = tree_motion(self._nodes, tree, self.tracks, bound, self.frame_count, self.rate_hz)
+        hints = with_what_gltf_says(as_the_rig_spells(hints, self._nodes.names), self._nodes, human)
+        rig = _with_posed_fingers(find_rig(motion, hints, UNIT_M), motion)
+        if human:
+            rig = with_rest_as_tpose(rig, self._nodes.at_rest(tree).skeleton)
+        warnings = as_warnings(self.path, [*rig.notes, *rig.notes_as_a_clip], mapping_option)
+        return HumanoidClip(motion, rig, warnings, guesses=[how_it_was_read(self.path, rig, hints, mapping_option)])
+
+    def _face(self, tree: list[int]) -> DetailMotion:
+        """Return a VRM animation's expressions and gaze, or else the weights of the named morph targets on a tree."""
+        times = np.arange(self.frame_count) / self.rate_hz
+        extension = self.glb.document.get("extensions", {}).get(ANIMATION_EXTENSION)
+        if not extension:
+            return DetailMotion({}, self._morph_weights(tree[0], times))
+        by_kind = extension.get("expressions", {})
+        named = by_kind.get("preset", {}) | by_kind.get("custom", {})
+        self._check_size(len(named), "expressions")
+        tracks = {name: self.tracks.get((each["node"], "translation")) for name, each in named.items()}
+        weights = {name: np.clip(track.at(times)[:, 0], 0.0, 1.0) for name, track in tracks.items() if track}
+        look = self.tracks.get((extension.get("lookAt", {}).get("node"), "rotation"))
+        return DetailMotion(dict.fromkeys(EYE_BONES, look.at(times)) if look else {}, weights)
+
+    def _morph_weights(self, top: int, times: Floats) -> dict[str, Floats]:
+        document = self.glb.document
+        tracks = {node: track for (node, path), track in self.tracks.items() if path == "weights"}
+        self._check_size(sum(track.values.shape[-1] for track in tracks.values()), "morph targets")
+        weights: dict[str, Floats] = {}
+        for node, track in tracks.items():
+            own = document["nodes"][node]
+            carrier = item_at(document, "skins", own["skin"])["joints"][0] if "skin" in own else node
+            if self._nodes.lineage(carrier)[0] == top:
+                names = target_names(item_at(document, "meshes", own["mesh"]))
+                weights = dict(zip(map(str, names), np.clip(track.at(times).T, 0.0, 1.0), strict=False)) | weights
+        return weights
+
+
+def gltf_clip(glb: Glb, path: Path, wanted: str | None = None, fps: float | None = None) -> GltfClip:
+    """Return the animation of this name or number, or else the first: at `fps`, or else at the rate of its keys."""
+    names = animation_names(glb, path)
+    index = _index_of(wanted, names, path)
+    animation = glb.document["animations"][index]
+    with _explained(path):
+        tracks = read_tracks(glb, animation)
+        if not tracks:
+            raise ValueError("it moves no node")
+    try:
+        frame_count, rate_hz = frames_of(tracks, fps)
+    except LivetrackError as error:
+        raise LivetrackError(f"Cannot read the animation in {path}. {error}") from None
+    notices = []
+    if wanted is None and len(names) > 1:
+        notices.append(f"{path} has the animations {listed(names)}. Taking the first; --animation chooses another.")
+    return GltfClip(path, glb, animation, tracks, frame_count, rate_hz, notices)

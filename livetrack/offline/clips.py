@@ -1,0 +1,49 @@
+"""A clip that is solved already, in BVH, glTF or VRMA, as a Performance."""
+
+from pathlib import Path
+
+from livetrack.animation.filters.settings import Filters
+from livetrack.animation.performance import Performance
+from livetrack.body.rigs.rig import Hints
+from livetrack.errors import LivetrackError
+from livetrack.formats.avatar_suffixes import refuse_other_formats
+from livetrack.formats.bvh.humanoid_clip import read_humanoid_clip
+from livetrack.formats.gltf.clip import gltf_clip
+from livetrack.formats.gltf.separate import read_any_gltf
+from livetrack.formats.kinds import kind_of
+from livetrack.progress import Say
+
+_FOR_CLIPS_TOO = {"torso", "mirror"}  # the other filters need devices
+
+
+def _from_bvh(path: Path, hints: Hints, fps: float | None, say: Say) -> Performance:
+    clip = read_humanoid_clip(path, hints)
+    for notice in clip.notices:
+        say(notice)
+    performance = Performance((clip.actor(),))
+    return performance.retimed(1.0, 1.0 / fps) if fps else performance
+
+
+def _from_gltf(path: Path, hints: Hints, fps: float | None, say: Say, animation: str | None) -> Performance:
+    refuse_other_formats(path, as_clip=True)
+    clip = gltf_clip(read_any_gltf(path), path, animation, fps)
+    people = clip.people(hints)
+    for notice in dict.fromkeys([*clip.notices, *(notice for person in people for notice in person.clip.notices)]):
+        say(notice)
+    return clip.performance(people)
+
+
+def clip_performance(
+    path: Path, hints: Hints, filters: Filters, fps: float | None, say: Say, animation: str | None = None
+) -> Performance:
+    """Return a clip as a performance of livetrack's humanoid, at `fps` or else at its own rate.
+
+    `animation` is the name or the number of one of a glTF's.
+    """
+    if needs_devices := sorted(filters.on - _FOR_CLIPS_TOO):
+        raise LivetrackError(
+            f"{path} is solved already, so {', '.join(needs_devices)} cannot act on it. Give its take."
+        )
+    if kind_of(path) == "bvh":
+        return _from_bvh(path, hints, fps, say)
+    return _from_gltf(path, hints, fps, say, animation)
