@@ -93,7 +93,7 @@ def export(
     overwrite: options.Overwrite = False,
     log: LogOptions = NO_FLAGS,
 ) -> None:
-    """Write any recording as tracker CSV, or a tidy copy of a BVH.
+    """Write any recording as tracker CSV, with any face beside it, or a tidy copy of a BVH.
 
     Example: livetrack export recordings/take1.mcap -o take1.csv
     """
@@ -106,7 +106,8 @@ def export(
         print(f"Wrote {output}: {export_bvh(path, output, warn)} frames.")
     else:
         check_output(output, ".csv", overwrite, path)
-        print(f"Wrote {output}: {export_csv(Recording(path, log=log), output, warn)} samples.")
+        for written, count in export_csv(Recording(path, log=log), output, warn, overwrite).items():
+            print(f"Wrote {written}: {count} samples.")
 
 
 @with_log_flags
