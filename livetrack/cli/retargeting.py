@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from livetrack.cli import options
+from livetrack.cli.avatar_flags import files_by_performer, load_own_avatars
 from livetrack.cli.log_flags import NO_FLAGS, with_log_flags
 from livetrack.cli.profiles import person_from_flags
 from livetrack.errors import LivetrackError, unknown_name
@@ -15,19 +16,35 @@ from livetrack.formats.logs.options import LogOptions
 from livetrack.printable import printable
 from livetrack.service.settings import DEFAULT_FPS, FRAME_RATES
 
+_CLIPS = ("bvh", "avatar")  # the kinds of file that hold solved motion
+
 
 @with_log_flags
 def retarget(
-    paths: Annotated[list[Path], typer.Argument(metavar="IN", help="Takes, tracker CSV or humanoid BVH.")],
+    paths: Annotated[list[Path], typer.Argument(metavar="IN", help="Takes, tracker CSV, or BVH, glTF or VRMA clips.")],
     output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="OUT", help="The .bvh, .glb or .fbx to write, or a folder.")
+        Path,
+        typer.Option("--output", "-o", metavar="OUT", help="A .bvh, .glb, .vrma, .fbx, .csv of the face, or a folder."),
     ],
     avatar: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A VRM, binary glTF or BVH. Default: the performer's own body.")
     ] = None,
     avatar_mapping: Annotated[Path | None, typer.Option(metavar="FILE", help="A mapping file for the avatar.")] = None,
+    avatar_of: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=FILE", help="One performer's own avatar. Repeatable.")
+    ] = None,
+    avatar_mapping_of: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=FILE", help="A mapping file for that avatar. Repeatable.")
+    ] = None,
+    performer: Annotated[str | None, typer.Option(metavar="NAME", help="Only this one of several performers.")] = None,
+    animation: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Which of a glTF's animations. Default: the first.")
+    ] = None,
+    vrm_presets: Annotated[
+        bool, typer.Option("--vrm-presets", help="Turn ARKit's shapes into VRM's presets, which most avatars have.")
+    ] = False,
     file_format: Annotated[
-        str | None, typer.Option("--format", metavar="NAME", help="For a folder: bvh, glb (default) or fbx.")
+        str | None, typer.Option("--format", metavar="NAME", help="For a folder: glb (default), bvh, vrma, fbx or csv.")
     ] = None,
     hands: Annotated[bool, typer.Option("--hands", help="Keep what the hands touch.")] = False,
     recentre: options.Recentre = False,
@@ -39,7 +56,7 @@ def retarget(
     fps: Annotated[
         float | None,
         typer.Option(
-            metavar="N", callback=options.within(*FRAME_RATES), help="The frame rate. Default: a BVH's own, or 60."
+            metavar="N", callback=options.within(*FRAME_RATES), help="The frame rate. Default: a clip's own, or 60."
         ),
     ] = None,
     rotation_order: options.RotationOrder = None,
@@ -52,9 +69,11 @@ def retarget(
     overwrite: options.Overwrite = False,
     log: LogOptions = NO_FLAGS,
 ) -> None:
-    """Put takes or clips on an avatar, as BVH, glTF or FBX.
+    """Put takes or clips on avatars or on their own bodies, as BVH, glTF, VRMA or FBX.
 
     Example: livetrack retarget recordings/demo.mcap --avatar me.vrm -o walk.glb
+
+    Or: livetrack retarget duet.mcap --avatar-of anna=a.vrm --avatar-of ben=b.vrm -o duet.glb
 
     Or: livetrack retarget take1.mcap take2.mcap -o unity --format fbx
     """
@@ -66,59 +85,82 @@ def retarget(
     from livetrack.formats.documents.mapping_toml import load_mapping
     from livetrack.formats.fbx.blender import find_blender
     from livetrack.formats.kinds import kind_of
-    from livetrack.formats.performances import SUFFIXES, save_performances
+    from livetrack.formats.performances import SUFFIXES, SUFFIXES_OF_SCENES, Saving, files_for, save_performances
     from livetrack.formats.recordings import Recording
+    from livetrack.offline.casting import cast_of, only, retarget_all
+    from livetrack.offline.clips import clip_performance
     from livetrack.offline.damage import check_replacement
     from livetrack.offline.line_up import leads_s
-    from livetrack.offline.retarget import retarget as on_avatar
-    from livetrack.offline.route import Route, clip_performance
+    from livetrack.offline.route import Route
     from livetrack.offline.solve import SolveOptions
 
     if (suffix := f".{file_format or 'glb'}".lower()) not in SUFFIXES:
         raise unknown_name("format", file_format, (each[1:] for each in SUFFIXES))
     outputs = batch_outputs(paths, output, suffix, is_folder=not output.suffix)
+    avatar_paths = files_by_performer(avatar_of, "--avatar-of")
+    inputs = [*paths, *avatar_paths.values(), *filter(None, [avatar])]
     for path in outputs:
-        check_output(path, suffix if file_format else SUFFIXES, overwrite, *paths, *filter(None, [avatar]))
-    if outputs[0].suffix.lower() != ".bvh":
+        check_output(path, suffix if file_format else SUFFIXES, overwrite, *inputs)
+    suffix = outputs[0].suffix.lower()
+    if suffix == ".bvh":
+        options.refuse("BVH holds no expressions", vrm_presets=vrm_presets)
+    else:
         options.refuse("no BVH is written", rotation_order=rotation_order)
     if not avatar:
-        options.refuse("there is no --avatar", hands=hands, avatar_mapping=avatar_mapping)
-    if all(kind_of(path) == "bvh" for path in paths):
-        options.refuse(
-            "a BVH is solved already", refine=refine, calibration=calibration, role=role, profile=profile, height=height
-        )
+        options.refuse("there is no --avatar", hands=hands and not avatar_of, avatar_mapping=avatar_mapping)
+    kinds = set(map(kind_of, paths))
+    if "avatar" not in kinds:
+        options.refuse("only glTF has several animations", animation=animation)
+    if kinds <= set(_CLIPS):
+        solved = f"a {'BVH' if kinds == {'bvh'} else 'clip'} is solved already"
+        options.refuse(solved, refine=refine, calibration=calibration, role=role, profile=profile, height=height)
     if line_up:
         options.refuse("it would put the partners in one place", recentre=recentre, in_place=in_place)
         options.refuse("partners are several people", profile=profile, height=height)
     person = person_from_flags(profile, height, calibration, refine)
     leads = leads_s(paths) if line_up else [0.0] * len(paths)
-    program = find_blender(blender) if outputs[0].suffix.lower() == ".fbx" else None
+    program = find_blender(blender) if suffix == ".fbx" else None
     how = SolveOptions(fps or DEFAULT_FPS, refine, filters=options.parse_filters(filters, smoothing))
     staging = Staging(recentre=recentre, in_place=in_place)
     failures: list[str] = []
     with reporting() as reporter, announce_compilation(reporter.say):
-        target = load_avatar(avatar, load_mapping(avatar_mapping)) if avatar else None
-        for notice in target.notices if target else ():
+        others = load_avatar(avatar, load_mapping(avatar_mapping)) if avatar else None
+        named = load_own_avatars(avatar_paths, files_by_performer(avatar_mapping_of, "--avatar-mapping-of"))
+        for notice in (notice for each in (others, *named.values()) if each for notice in each.notices):
             reporter.say(notice)
 
-        def performance_of(path: Path, its_output: Path) -> Performance:
-            if kind_of(path) == "bvh":
-                return clip_performance(path, load_mapping(mapping), how.filters, fps, reporter.say)
-            recording = Recording(path, options.parse_roles(role), reporter.reading(path), log)
-            check_replacement(recording, its_output)
-            return Route(how, reporter.say, calibration, person=person).performance(recording)
+        def files_from(path: Path, its_output: Path, lead_s: float) -> list[tuple[Path, Performance, Saving]]:
+            recording = None
+            if kind_of(path) in _CLIPS:
+                performance = clip_performance(path, load_mapping(mapping), how.filters, fps, reporter.say, animation)
+            else:
+                recording = Recording(path, options.parse_roles(role), reporter.reading(path), log)
+                check_replacement(recording, its_output)
+                performance = Route(how, reporter.say, calibration, person=person).performance(recording)
+            cast = cast_of(performance, named, others)
+            if performer:
+                performance = only(performance, performer)
+            if len(performance.actors) > 1 and suffix in SUFFIXES_OF_SCENES:
+                options.refuse(
+                    "it would put the performers in one place, unless --performer picks one", in_place=in_place
+                )
+            performance = performance.delayed(round(lead_s / performance.frame_time_s))
+            files = files_for(its_output, retarget_all(performance, cast, staging, how.filters, hands))
+            for own, _ in files:
+                if own != its_output:  # a performer's own, whose name was not known before
+                    check_output(own, suffix, overwrite, *inputs)
+                    if recording:
+                        check_replacement(recording, own)
+            saving = Saving(None, overwrite, rotation_order, cast, vrm_presets, reporter.say)
+            return [(own, part, saving) for own, part in files]
 
-        def results() -> Iterator[tuple[Path, Performance]]:
+        def results() -> Iterator[tuple[Path, Performance, Saving]]:
             for path, its_output, lead_s in zip(paths, outputs, leads, strict=True):
                 try:
-                    performance = performance_of(path, its_output)
-                    performance = performance.delayed(round(lead_s / performance.frame_time_s))
-                    yield its_output, on_avatar(performance, target, staging, how.filters, hands)
+                    yield from files_from(path, its_output, lead_s)
                 except LivetrackError as error:  # one bad input does not stop a batch
                     failures.append(str(error))
 
-        save_performances(
-            results(), target, program, overwrite, lambda path: print(printable(f"Wrote {path}.")), rotation_order
-        )
+        save_performances(results(), program, lambda path: print(printable(f"Wrote {path}.")))
     if failures:
         raise LivetrackError("\n".join(failures))

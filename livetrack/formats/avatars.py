@@ -6,6 +6,8 @@ from pathlib import Path
 
 from livetrack.animation.retargeting.avatar import Avatar, avatar_of_rig
 from livetrack.animation.retargeting.puppet import Puppet, make_puppet
+from livetrack.body.details import DetailMotion
+from livetrack.body.face import EYE_BONES
 from livetrack.body.motion import Motion
 from livetrack.body.rigs.doubts import Doubt
 from livetrack.body.rigs.hinges import HINGED_LIMBS
@@ -29,6 +31,7 @@ class AvatarFile:
     gltf: GltfAvatar | None = None
     guesses: Sequence[str] = ()
     warnings: Sequence[str] = ()
+    name: str = "the avatar"  # for messages
 
     @property
     def notices(self) -> list[str]:
@@ -40,6 +43,14 @@ class AvatarFile:
         """The names of the expressions that it has: a VRM's own, or else those of its morph targets."""
         own = self.gltf.expressions if self.gltf else {}
         return tuple(name for name in own if own[name].is_declared) or tuple(own)
+
+    @property
+    def turns_eyes(self) -> bool:
+        return any(bone in self.avatar.details.joints for bone in EYE_BONES)
+
+    def loses_fingers(self, details: DetailMotion) -> bool:
+        """Return whether there are captured fingers, and it has none."""
+        return details.has_fingers and not self.avatar.details.finger_count
 
     def save_bvh(self, path: Path, motion: Motion, rotation_order: str | None = None) -> None:
         """Write a motion of the avatar's skeleton: in a BVH's own hierarchy, and otherwise in centimetres."""
@@ -106,4 +117,4 @@ def load_avatar(path: Path, hints: Hints | None = None, mapping_option: str = "-
     refuse_other_formats(path)
     read = _bvh_avatar if require_kind(path, "avatar", "bvh") == "bvh" else _gltf_avatar
     file = read(path, hints, mapping_option)
-    return replace(file, warnings=[*file.warnings, *_loose_limbs(file.avatar, path, mapping_option)])
+    return replace(file, name=path.name, warnings=[*file.warnings, *_loose_limbs(file.avatar, path, mapping_option)])

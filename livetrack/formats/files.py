@@ -56,7 +56,7 @@ def batch_outputs(paths: list[Path], output: Path, suffix: str, is_folder: bool 
     """Return each input's output: `output` itself for one input, unless it is a folder, and otherwise a file in it."""
     if len(paths) == 1 and not (is_folder or output.is_dir()):
         return [output]
-    if output.suffix.lower() in (".bvh", ".glb", ".fbx"):
+    if output.suffix.lower() in (".bvh", ".glb", ".vrma", ".fbx", ".csv"):
         raise LivetrackError(f"Several recordings cannot share {output}. Give -o a folder for their files.")
     if len({path.stem.lower() for path in paths}) < len(paths):
         raise LivetrackError("Two of the recordings have the same name, and so would their outputs. Rename one.")

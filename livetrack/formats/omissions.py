@@ -18,6 +18,7 @@ def _counted(count: int, noun: str) -> str:
 class Omissions:
     """What a format, or an avatar, has no place for."""
 
+    body: bool = False
     fingers: bool = False
     eyes: bool = False
     expressions: Sequence[str] = ()
@@ -45,7 +46,8 @@ class Omissions:
 
     def _items(self) -> list[str]:
         named = {"expression": self.expressions, "prop": self.props, "other performer": self.performers}
-        items = [name for name, is_lost in (("the fingers", self.fingers), ("the eyes", self.eyes)) if is_lost]
+        parts = {"the body": self.body, "the fingers": self.fingers, "the eyes": self.eyes}
+        items = [part for part, is_lost in parts.items() if is_lost]
         items += [f"{_counted(len(names), noun)} ({listed(names)})" for noun, names in named.items() if names]
         if self.marker_count:
             items.append(_counted(self.marker_count, "marker"))

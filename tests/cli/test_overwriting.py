@@ -18,7 +18,7 @@ from livetrack.formats import files
 from livetrack.formats.bvh.props import prop_paths
 from livetrack.formats.fbx.blender import BlenderBatch
 from livetrack.formats.files import check_output, whole_file
-from livetrack.formats.performances import save_performances
+from livetrack.formats.performances import Saving, save_performances
 from tests.support import ROOT, livetrack, walk
 
 VERSION_1 = ROOT / "tests/formats/version-1"
@@ -125,7 +125,7 @@ def test_a_prop_or_an_fbx_that_appears_while_a_batch_is_saved_is_left_alone(riva
     monkeypatch.setattr(BlenderBatch, "_run", lambda batch, _: [job.made.touch() for job in batch._jobs.values()])
     monkeypatch.setattr(files, "sync", lambda draft: rival in str(draft.name) and Path(rival).write_text("theirs"))
     with pytest.raises(LivetrackError, match=f"{rival} already exists"):
-        save_performances([(Path(f"out{Path(rival).suffix}"), performance)], None, "blender", False, print)
+        save_performances([(Path(f"out{Path(rival).suffix}"), performance, Saving())], "blender", print)
     assert Path(rival).read_text() == "theirs"
 
 
@@ -133,7 +133,7 @@ def test_in_a_batch_an_actor_does_not_replace_an_earlier_takes_prop():
     plain = Performance.of(walk(240, 243))
     with_cup = replace(plain, props={"cup": np.tile([0.0, 1, 0, 0, 0, 0, 1], (3, 1))})
     with pytest.raises(LivetrackError, match="already exists"):
-        save_performances([(Path("a.bvh"), with_cup), (Path("a.cup.bvh"), plain)], None, None, False, print)
+        save_performances([(Path("a.bvh"), with_cup, Saving()), (Path("a.cup.bvh"), plain, Saving())], None, print)
     assert "ROOT cup" in Path("a.cup.bvh").read_text()
 
 

@@ -2,50 +2,37 @@
 
 import copy
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from livetrack.animation.faces import with_eyes
 from livetrack.animation.performance import Performance
-from livetrack.animation.retargeting.avatar import Avatar
+from livetrack.animation.retargeting.avatar import Avatar, avatar_of_body
 from livetrack.arrays import Floats
+from livetrack.body.details import DetailMotion
+from livetrack.body.face import EYE_BONES
+from livetrack.body.hands import with_fingers
+from livetrack.body.humanoid import BONE_INDEX, BONES, stature_of
+from livetrack.body.motion import Motion
+from livetrack.body.skeleton import Skeleton
 from livetrack.errors import LivetrackError
 from livetrack.formats.gltf.avatar import GltfAvatar, rotations_in
+from livetrack.formats.gltf.channels import Animation
 from livetrack.formats.gltf.glb import Glb
-from livetrack.formats.gltf.mannequin import mannequin
-from livetrack.formats.joint_names import distinct
-from livetrack.geometry.rotations import continuous, inverse, multiply, rotate, unit_length
+from livetrack.formats.gltf.mannequin import add_face, mannequin
+from livetrack.formats.gltf.morphs import morph_weights
+from livetrack.formats.gltf.nodes import local_matrix
+from livetrack.geometry.quaternions import IDENTITY
+from livetrack.geometry.rotations import inverse, multiply, rotate
+
+_LEFT_EYE_IN_STATURES = (0.018, 0.055, 0.042)  # from the head's joint
 
 
-class _Animation:
-    def __init__(self, glb: Glb, name: str, count: int, frame_time_s: float) -> None:
-        self._glb = glb
-        self._times = glb.add_array(np.arange(count) * frame_time_s)
-        self._animation: dict[str, Any] = {"name": name, "samplers": [], "channels": []}
-        glb.document["animations"] = [self._animation]
-
-    def add(self, node: int, values: Floats) -> None:
-        """Animate a node with translations or rotations, one for each frame."""
-        path = "translation" if values.shape[1] == 3 else "rotation"
-        if path == "rotation":
-            values = continuous(unit_length(values))
-        samplers = self._animation["samplers"]
-        self._animation["channels"].append({"sampler": len(samplers), "target": {"node": node, "path": path}})
-        samplers.append({"input": self._times, "output": self._glb.add_array(values)})
-
-    def add_props(self, props: Mapping[str, Floats]) -> None:
-        document = self._glb.document
-        names = distinct(list(props), "_", taken=[str(node.get("name")) for node in document["nodes"]])
-        for name, poses in zip(names, props.values(), strict=True):
-            node = self._glb.append("nodes", {"name": name})
-            if document.get("scenes"):
-                document["scenes"][document.get("scene", 0)].setdefault("nodes", []).append(node)
-            self.add(node, poses[:, :3])
-            self.add(node, poses[:, 3:])
-
-
-def _in_parts(node: dict[str, Any], matrix: Floats) -> None:
+def _in_parts(node: dict[str, Any]) -> None:
     """Replace a node's matrix by its parts, since glTF forbids an animated node to have one."""
+    matrix = local_matrix(node)
     if node.pop("matrix", None):
         scale = np.linalg.norm(matrix[:3, :3], axis=0)
         node |= {
@@ -89,33 +76,80 @@ def _in_file(poses: Floats, avatar: Avatar) -> Floats:
     return np.hstack([positions, multiply(file_from_ours, poses[:, 3:])])
 
 
-def animated_avatar(own: GltfAvatar, performance: Performance, driven: list[int], name: str) -> Glb:
-    """Return a copy of the avatar's file with a performance on its skeleton. Only the `driven` joints move."""
+def animated_avatar(
+    own: GltfAvatar, performance: Performance, driven: list[int], expressions: Mapping[str, Floats], name: str
+) -> Glb:
+    """Return a copy of the avatar's file with a performance on its skeleton, and these weights of its expressions.
+
+    Only the `driven` joints move.
+    """
     motion = performance.motion
     glb = copy.deepcopy(own.glb)
     try:
         _tidy(glb)
+        weights_by_node = morph_weights(glb.document, own.expressions, expressions) if expressions else {}
     except (KeyError, IndexError, TypeError, ValueError, AttributeError) as error:
         raise LivetrackError(f"The avatar's meshes are broken ({error!r}). Export it again.") from None
-    animation = _Animation(glb, name, len(motion), motion.frame_time_s)
+    nodes = glb.document["nodes"]
+    animation = Animation(glb, name, performance)
     parent_from_world = own.root_parent_from_world
-    animation.add(own.nodes[0], motion.translations[:, 0] @ parent_from_world[:3, :3].T + parent_from_world[:3, 3])
+    animation.move(own.nodes[0], motion.translations[:, 0] @ parent_from_world[:3, :3].T + parent_from_world[:3, 3])
     rotations = own.node_rotations(driven, motion.local_rotations[:, driven])
     for column, joint in enumerate(driven):
-        _in_parts(glb.document["nodes"][own.nodes[joint]], own.local_matrices[joint])
-        animation.add(own.nodes[joint], rotations[:, column])
+        _in_parts(nodes[own.nodes[joint]])
+        animation.turn(own.nodes[joint], rotations[:, column])
+    for node, weights in weights_by_node.items():
+        _in_parts(nodes[node])
+        animation.morph(node, weights)
     animation.add_props({name: _in_file(poses, own.avatar) for name, poses in performance.props.items()})
     return glb
 
 
-def animated_mannequin(avatar: Avatar, performance: Performance, driven: list[int], name: str) -> Glb:
-    """Return a performance on the skeleton of an avatar that has no mesh. Only the `driven` joints move."""
-    glb = mannequin(avatar)
+def animated_mannequin(
+    avatar: Avatar,
+    performance: Performance,
+    driven: list[int],
+    details: Mapping[str, int],
+    expressions: Mapping[str, Floats],
+    name: str,
+) -> Glb:
+    """Return a performance on the skeleton of an avatar that has no mesh. Only the `driven` joints move.
+
+    `details` has the joint of each finger's or eye's bone to draw. Expressions become morph targets that move nothing.
+    """
+    glb = mannequin(avatar, details)
     motion = performance.motion
-    animation = _Animation(glb, name, len(motion), motion.frame_time_s)
-    animation.add(0, rotate(avatar.upright, motion.translations[:, 0]) * avatar.metres_per_unit)
+    animation = Animation(glb, name, performance)
+    animation.move(0, rotate(avatar.upright, motion.translations[:, 0]) * avatar.metres_per_unit)
     for joint in driven:
         own = motion.local_rotations[:, joint]
-        animation.add(joint, own if joint else multiply(avatar.upright, own))
+        animation.turn(joint, own if joint else multiply(avatar.upright, own))
+    if expressions:
+        face = add_face(glb, avatar.joints.get("Head", 0), list(expressions))
+        animation.morph(face, np.column_stack(list(expressions.values())))
     animation.add_props(performance.props)
     return glb
+
+
+def _with_details(motion: Motion, details: DetailMotion) -> Motion:
+    """Return the humanoid's motion with joints for its fingers and its eyes, if they were captured."""
+    skeleton = with_fingers(motion.skeleton) if details.has_fingers else motion.skeleton
+    if details.has_eyes:
+        offsets = stature_of(motion.skeleton) * np.multiply(_LEFT_EYE_IN_STATURES, [(1, 1, 1), (-1, 1, 1)])
+        parents = (*skeleton.parents, BONE_INDEX["Head"], BONE_INDEX["Head"])
+        skeleton = Skeleton(skeleton.names + EYE_BONES, parents, np.vstack([skeleton.offsets, offsets]))
+    if skeleton is motion.skeleton:
+        return motion
+    rotations = np.hstack([motion.local_rotations, details.rotations_of(skeleton.names[len(BONES) :], len(motion))])
+    return Motion.rigid(skeleton, motion.translations[:, 0], rotations, motion.frame_time_s)
+
+
+def animated_body(performance: Performance, expressions: Mapping[str, Floats], name: str) -> Glb:
+    """Return a performance of the humanoid on a mannequin of the performer's own build."""
+    motion = _with_details(performance.motion, with_eyes(performance.actor.details))
+    names = motion.skeleton.names
+    at_rest = np.tile(IDENTITY, (len(names), 1))
+    avatar = replace(avatar_of_body(performance.motion.skeleton), skeleton=motion.skeleton, tpose=at_rest)
+    details = {bone: joint for joint, bone in enumerate(names) if bone not in BONES}
+    driven = list(range(len(names)))
+    return animated_mannequin(avatar, performance.with_motion(motion), driven, details, expressions, name)

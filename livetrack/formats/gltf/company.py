@@ -1,0 +1,135 @@
+"""Several animated glTF documents as one, with one scene and one animation.
+
+What belongs to a whole file is left behind: VRM's extensions, which describe one humanoid, lights, and variants of
+materials.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from livetrack.arrays import Floats
+from livetrack.errors import LivetrackError
+from livetrack.formats.gltf.glb import Glb
+from livetrack.formats.gltf.nodes import Nodes
+from livetrack.geometry.quaternions import IDENTITY
+
+Item = dict[str, Any]
+_LISTS = ("nodes", "meshes", "skins", "cameras", "materials", "textures", "images", "samplers")
+_DATA_LISTS = ("accessors", "bufferViews")
+# For the items of each list: the keys, at any depth, that hold indices, and the list that those are into.
+_REFERENCES = {
+    "nodes": {"children": "nodes", "mesh": "meshes", "skin": "skins", "camera": "cameras"},
+    "meshes": {"indices": "accessors", "material": "materials", "bufferView": "bufferViews"},
+    "skins": {"joints": "nodes", "skeleton": "nodes", "inverseBindMatrices": "accessors"},
+    "materials": {"index": "textures"},
+    "textures": {"source": "images", "sampler": "samplers"},
+    "images": {"bufferView": "bufferViews"},
+    "accessors": {"bufferView": "bufferViews"},
+}
+_OF_A_WHOLE_FILE = ("KHR_lights_punctual", "KHR_materials_variants", "VRMC_node_constraint", "KHR_xmp_json_ld")
+
+
+class Member(NamedTuple):
+    """One performer's document, and how its world lies in ours."""
+
+    name: str
+    glb: Glb
+    upright: Floats = np.array(IDENTITY)
+    metres_per_unit: float = 1.0
+
+
+def _objects_in(value: Any) -> Iterator[Item]:
+    """Give each object in a value, however deep, but none from its extras, which may hold anything."""
+    if isinstance(value, list):
+        for each in value:
+            yield from _objects_in(each)
+    elif isinstance(value, dict):
+        yield value
+        yield from _objects_in([each for key, each in value.items() if key != "extras"])
+
+
+def _renumber(document: Item, starts: Mapping[str, int]) -> None:
+    """Move each index on by the number of items that come before this document's."""
+    for key, references in _REFERENCES.items():
+        for item in _objects_in(document.get(key, [])):
+            for name in _OF_A_WHOLE_FILE:
+                item.get("extensions", {}).pop(name, None)
+            for field in item.keys() & references:
+                start = starts[references[field]]
+                own = item[field]
+                item[field] = [start + index for index in own] if isinstance(own, list) else start + own
+    for mesh in document.get("meshes", ()):
+        for primitive in mesh["primitives"]:
+            for arrays in (primitive["attributes"], *primitive.get("targets", ())):
+                arrays |= {name: starts["accessors"] + index for name, index in arrays.items() if type(index) is int}
+
+
+def _add_animation(whole: Item, own: Item, starts: Mapping[str, int]) -> None:
+    for channel in own["channels"]:
+        channel["sampler"] += len(whole["samplers"])
+        channel["target"]["node"] += starts["nodes"]
+    whole["channels"] += own["channels"]
+    whole["samplers"] += [{key: starts["accessors"] + at for key, at in each.items()} for each in own["samplers"]]
+
+
+def _roots(document: Item) -> list[int]:
+    if document.get("scenes"):
+        return list(document["scenes"][document.get("scene", 0)].get("nodes", ()))
+    parents = Nodes(document).parents
+    return [node for node in range(len(document["nodes"])) if node not in parents]
+
+
+def _add_member(whole: Glb, member: Member) -> None:
+    """Move a performer's document into the whole, under a node of their name, with which its nodes' names begin."""
+    document = member.glb.document
+    starts = {key: len(whole.document.get(key, ())) for key in (*_LISTS, *_DATA_LISTS)}
+    roots = [starts["nodes"] + node for node in _roots(document)]
+    for node, name in zip(document["nodes"], Nodes(document).names, strict=True):
+        node["name"] = f"{member.name}_{name}"
+    _renumber(document, starts)
+    first_byte = whole.add_bytes(member.glb.binary)
+    for view in document["bufferViews"]:
+        view["byteOffset"] = first_byte + view.get("byteOffset", 0)
+    for key in starts.keys() & document.keys():
+        whole.document.setdefault(key, []).extend(document[key])
+    _add_animation(whole.document["animations"][0], document["animations"][0], starts)
+    # A skinned mesh goes where its joints go, and glTF wants it to have no parent.
+    nodes = whole.document["nodes"]
+    skinned = [node for node in roots if "skin" in nodes[node] and "children" not in nodes[node]]
+    top = {
+        "name": member.name,
+        "children": [node for node in roots if node not in skinned],
+        "rotation": member.upright.tolist(),
+        "scale": [member.metres_per_unit] * 3,
+    }
+    whole.add_root(top)
+    whole.document["scenes"][0]["nodes"] += skinned
+
+
+def _declare_extensions(whole: Glb, members: Sequence[Member]) -> None:
+    """List the members' extensions that are still in use, and keep their copyright notices."""
+    documents = [member.glb.document for member in members]
+    present = {name for item in _objects_in(whole.document) for name in item.get("extensions", ())}
+    required = {name for document in documents for name in document.get("extensionsRequired", ())}
+    required &= present | {"KHR_mesh_quantization"}  # which is never an object
+    for key, names in (("extensionsUsed", present | required), ("extensionsRequired", required)):
+        if names:
+            whole.document[key] = sorted(names)
+    if notices := dict.fromkeys(str(own) for each in documents if (own := each.get("asset", {}).get("copyright"))):
+        whole.document["asset"]["copyright"] = "; ".join(notices)
+
+
+def company(members: Sequence[Member]) -> Glb:
+    """Return all the members in one document. Their own are used up."""
+    whole = Glb()
+    whole.document["scene"] = whole.append("scenes", {"nodes": []})
+    whole.document["animations"] = [members[0].glb.document["animations"][0] | {"samplers": [], "channels": []}]
+    for member in members:
+        try:
+            _add_member(whole, member)
+        except (KeyError, IndexError, TypeError, ValueError, AttributeError) as error:
+            raise LivetrackError(f"The avatar of {member.name} is broken ({error!r}). Export it again.") from None
+    _declare_extensions(whole, members)
+    return whole

@@ -1,0 +1,91 @@
+"""Several performers, each on an avatar of their own, in one world."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from livetrack.animation.faces import with_eyes
+from livetrack.animation.filters.settings import Filters
+from livetrack.animation.performance import Performance
+from livetrack.animation.retargeting.retargeter import Retargeter
+from livetrack.animation.staging import Stager, Staging
+from livetrack.arrays import Floats
+from livetrack.body.limbs import HIPS
+from livetrack.errors import LivetrackError
+from livetrack.formats.avatars import AvatarFile
+from livetrack.formats.performer_names import find_performer
+from livetrack.geometry.rotations import inverse, rotate
+from livetrack.offline.retarget import retarget
+
+Cast = Mapping[str, AvatarFile | None]  # by each actor's name
+_ALONG_FLOOR = np.array([1.0, 0.0, 1.0])
+
+
+def _index_of(name: str, performance: Performance) -> int:
+    return find_performer(name, [actor.name or "1" for actor in performance.actors])
+
+
+def only(performance: Performance, name: str) -> Performance:
+    """Return one performer's part, with the props. They may be given by their number."""
+    return replace(performance, actors=(performance.actors[_index_of(name, performance)],))
+
+
+def cast_of(performance: Performance, named: Mapping[str, AvatarFile], others: AvatarFile | None) -> Cast:
+    """Return each actor's avatar: the one that is given for their name or number, or else that of the `others`."""
+    own = {_index_of(name, performance): avatar for name, avatar in named.items()}
+    if len(own) < len(named):
+        raise LivetrackError(f"Two of {', '.join(named)} are the same performer. Give each performer one avatar.")
+    return {actor.name: own.get(index, others) for index, actor in enumerate(performance.actors)}
+
+
+def _meeting_place(parts: Sequence[Performance]) -> Floats:
+    """Return the point of the floor between the performers when they are closest together."""
+    places = np.array([part.motion.translations[:, HIPS] for part in parts]) * _ALONG_FLOOR
+    middles = places.mean(axis=0)
+    return middles[np.linalg.norm(places - middles, axis=-1).sum(axis=0).argmin()]
+
+
+def _size_of(target: AvatarFile | None, part: Performance) -> float:
+    return Retargeter(part.motion.skeleton, target.puppet(), False).size if target else 1.0
+
+
+def _moved(part: Performance, target: AvatarFile | None, shift_m: Floats) -> Performance:
+    """Return one actor's part, on the target's own skeleton, moved in our world."""
+    shift = rotate(inverse(target.avatar.upright), shift_m) / target.avatar.metres_per_unit if target else shift_m
+    translations = part.motion.translations.copy()
+    translations[:, 0] += shift
+    return part.with_motion(replace(part.motion, translations=translations))
+
+
+def _on_avatar(
+    part: Performance, target: AvatarFile | None, staging: Staging, filters: Filters, hands: bool
+) -> Performance:
+    if target and target.turns_eyes:
+        part = replace(part, actors=(replace(part.actor, details=with_eyes(part.actor.details)),))
+    return retarget(part, target, staging, filters, hands)
+
+
+def retarget_all(performance: Performance, cast: Cast, staging: Staging, filters: Filters, hands: bool) -> Performance:
+    """Return a performance of the humanoid, staged, with each actor on their target or else on their own body.
+
+    Several are re-centred together, on the first. Each avatar's travel is scaled by its size s, which would part those
+    who meet at m. So each is then moved by (S - s) m, where S is the mean size, which also scales the props' paths.
+    """
+    targets = [cast[actor.name] for actor in performance.actors]
+    if len(targets) == 1:
+        return _on_avatar(performance, targets[0], staging, filters, hands)
+    together = Stager(replace(staging, in_place=False))
+    together.follow(filters)
+    parts = [together.show_whole(part) for part in performance.apart()]
+    sizes = [_size_of(target, part) for target, part in zip(targets, parts, strict=True)]
+    common_size = float(np.mean(sizes))
+    meeting_place = np.zeros(3) if staging.in_place else _meeting_place(parts)
+    each_alone = Staging(in_place=staging.in_place)
+    shown = [
+        _moved(_on_avatar(part, target, each_alone, Filters(), hands), target, (common_size - size) * meeting_place)
+        for part, target, size in zip(parts, targets, sizes, strict=True)
+    ]
+    scale = np.repeat([common_size / sizes[0], 1.0], [3, 4])  # of a pose that went with the first
+    props = {serial: scale * poses for serial, poses in shown[0].props.items()}
+    return replace(performance, actors=tuple(part.actor for part in shown), props=props)
