@@ -3,7 +3,7 @@
 import math
 import struct
 from array import array
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import chain
 
 import numpy as np
@@ -94,14 +94,19 @@ def _first_round(packed: Iterator[Packed]) -> tuple[list[Packed], Iterator[Packe
     return first, iter(first)
 
 
-def read_log_frames(found: Survey, progress: Progress) -> Iterator[Frame]:
-    """Yield a log's frames. Rows with one time make a frame, in which every other device keeps its last sample."""
+def read_log_frames(found: Survey, progress: Progress, serials: Collection[str] | None = None) -> Iterator[Frame]:
+    """Yield a log's frames. Rows with one time make a frame, in which every other device keeps its last sample.
+
+    With `serials`, they are the frames of a log that has only those devices' rows.
+    """
     with blaming(found.table.path, found.has_mapping):
-        yield from _frames(found, progress)
+        yield from _frames(found, progress, serials)
 
 
-def _frames(found: Survey, progress: Progress) -> Iterator[Frame]:
+def _frames(found: Survey, progress: Progress, serials: Collection[str] | None) -> Iterator[Frame]:
     packed = _packed(found, progress)
+    if serials is not None:
+        packed = ((line, time, device, sample) for line, time, device, sample in packed if device.serial in serials)
     if found.order != "by time":
         packed = _sorted(packed, is_newest_first=found.order == "newest first")
     opening, packed = _first_round(packed)
