@@ -1,5 +1,6 @@
 """The demo's performers side by side, as one stream of frames."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +14,7 @@ STATURES_M = (1.72, 1.60, 1.85, 1.66)
 _APART_M = 2.1  # so that hands do not touch in the T-pose
 
 
-def _worn_by(device: Device, place: int) -> Device:
+def worn_by(device: Device, place: int) -> Device:
     """Return a device of the first performer as the one in this place has it. Only the first has a headset."""
     if not place:
         return device
@@ -26,7 +27,7 @@ def _frames_of(layout: Layout, place: int, has_details: bool, rate_hz: float) ->
     motion = perform(rate_hz, STATURES_M[place])
     motion.translations[:, 0, 0] -= place * _APART_M
     frames = layout.frames(motion)
-    devices = tuple(_worn_by(device, place) for device in frames[0].devices)
+    devices = tuple(worn_by(device, place) for device in frames[0].devices)
     times = np.array([frame.time for frame in frames])
     channels = gestures(times, f"demo {place + 1}", devices[0].serial) if has_details else [{}] * len(frames)
     return [Frame(frame.time, devices, frame.samples, own) for frame, own in zip(frames, channels, strict=True)]
@@ -35,8 +36,11 @@ def _frames_of(layout: Layout, place: int, has_details: bool, rate_hz: float) ->
 def troupe_frames(layout: Layout, count: int = 1, has_details: bool = False, rate_hz: float = 90.0) -> list[Frame]:
     """Return the demo for so many performers, each on the last one's right. Details are fingers, eyes and a face."""
     streams = [_frames_of(layout, place, has_details, rate_hz) for place in range(count)]
-    if count == 1:
-        return streams[0]
+    return streams[0] if count == 1 else in_one_room(streams)
+
+
+def in_one_room(streams: Sequence[Sequence[Frame]]) -> list[Frame]:
+    """Return several performers' frames, which are at the same times, as one stream."""
     devices = tuple(device for frames in streams for device in frames[0].devices)
     return [
         Frame(

@@ -138,7 +138,8 @@ def read_streams(recording: Recording, warn: Say) -> list[Stream]:
     provenance = recording.provenance
     for warning in provenance.warnings:
         warn(warning)
-    calibrated = provenance.calibration.roles if provenance.calibration else {}
+    calibrations = filter(None, [provenance.calibration, *(member.calibration for member in provenance.performers)])
+    calibrated = {serial: role for calibration in calibrations for serial, role in calibration.roles.items()}
     return streams_of(replace(recording, roles={**calibrated, **recording.roles}).frames())
 
 
