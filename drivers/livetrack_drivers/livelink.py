@@ -21,6 +21,7 @@ _VALUES = (*ARKIT_SHAPES, *_ANGLES)
 _EYE_COLUMNS = [_VALUES.index(angle) for angle in EYE_ANGLES]
 _LOYALTY_S = 0.4  # for so long after one phone's packet, others are passed over: two faces would flicker
 _NO_FACE = "The phone sees no face. Face it, in good light and with nothing over your eyes."
+_STOPPED = "Check that the app is open and sees your face, and that the phone is on the network."
 _NOT_ARKIT = "Packets arrive, but not of Live Link Face's ARKit mode. Choose that mode in the app."
 
 
@@ -66,16 +67,15 @@ class LiveLinkFace(MergeSource):
         self._phone = b""
         self._phone_heard_at = -math.inf
         if self._inlet.is_loopback:
-            self._advice_in_silence = (
+            self.advice = (
                 "It listens on loopback, which no phone can reach. To open the port to your network, "
                 f"write livelink:0.0.0.0:{self.port}."
             )
         else:
-            self._advice_in_silence = (
+            self.advice = (
                 f"Check that the app is open, that its target is this computer's address with port {self.port}, "
                 "and that the firewall lets that port in."
             )
-        self.advice = self._advice_in_silence
 
     def poll(self) -> Reading:
         values = None
@@ -88,7 +88,7 @@ class LiveLinkFace(MergeSource):
             elif packet.values is None:
                 self.advice = _NO_FACE
             else:
-                self.advice = self._advice_in_silence
+                self.advice = _STOPPED
                 values = packet.values
         if values is None:
             return {}

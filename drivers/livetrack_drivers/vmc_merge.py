@@ -29,9 +29,9 @@ class VmcMerge(MergeSource):
         self._pending: dict[str, float] = {}
         self._last_applied: dict[str, float] = {}
         self._advice_in_silence = f"Check that the sender is running, and that it sends to port {self.port}."
-        if self._inlet.is_loopback:
-            self._advice_in_silence += f" To hear another machine, write vmc:0.0.0.0:{self.port}."
         self.advice = self._advice_in_silence
+        if self._inlet.is_loopback:
+            self.advice += f" To hear another machine, write vmc:0.0.0.0:{self.port}."
 
     def poll(self) -> Reading:
         datagrams = self._inlet.datagrams()

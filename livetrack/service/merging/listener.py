@@ -7,7 +7,7 @@ from contextlib import suppress
 from livetrack.service.merging.parts import Parts
 from livetrack.tracking.merge_source import MergeSource
 
-_REST_S = 0.004  # between polls, in which the loop has the interpreter to itself
+_LEAST_PERIOD_S = 0.004  # from one poll to the next, so that a source that never waits leaves time for the loop
 _REST_AFTER_FAILURE_S = 0.1
 _PATIENCE_S = 0.3  # for the thread to end
 _LONGEST_TEXT = 300  # characters
@@ -35,12 +35,14 @@ class Listener:
 
     def _listen(self) -> None:
         while not self._is_closing:
+            next_poll_at = time.perf_counter() + _LEAST_PERIOD_S
             try:
                 self.parts.add(self._source.poll() or {})
                 self.advice = _advice_of(self._source)
             except (Exception, SystemExit) as error:
                 self.failure = self.failure or repr(error)[:_LONGEST_TEXT]
                 time.sleep(_REST_AFTER_FAILURE_S)
-            time.sleep(_REST_S)
+            if (rest_s := next_poll_at - time.perf_counter()) > 0.0:
+                time.sleep(rest_s)
         with suppress(Exception):  # every file is finished by now
             self._source.close()

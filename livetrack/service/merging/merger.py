@@ -6,7 +6,7 @@ from livetrack.errors import LivetrackError
 from livetrack.formats.performer_names import find_performer
 from livetrack.service.merging.feed import Feed
 from livetrack.service.merging.neutral import NeutralCapture
-from livetrack.tracking.frame import MOST_CHANNELS, Frame
+from livetrack.tracking.frame import MOST_CHANNELS, Channel, Frame
 from livetrack.tracking.shown_part import ShownPart
 
 _NOTICE_INTERVAL_S = 0.1
@@ -35,7 +35,7 @@ class Merger:
         self._now_s = elapsed_s
         if self._captures:
             self._advance_captures()
-        channels = {}
+        channels: dict[str, Channel] = {}
         for feed in self._feeds:
             channels |= feed.channels(frame.time, elapsed_s)
         if frame.channels:
