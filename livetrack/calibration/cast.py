@@ -1,5 +1,6 @@
 """The performers who share a run or a take."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from livetrack.calibration.calibration import Calibration
@@ -17,3 +18,8 @@ class CastMember:
     def serials(self) -> frozenset[str]:
         """The serial numbers of the devices that they were given, and of those in their calibration."""
         return frozenset(self.devices).union(self.calibration.roles if self.calibration else ())
+
+
+def roles_in(cast: Iterable[CastMember]) -> dict[str, str]:
+    """Return the role of each device in anyone's calibration, by serial number."""
+    return {serial: role for each in cast if each.calibration for serial, role in each.calibration.roles.items()}

@@ -3,8 +3,9 @@
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 
 from livetrack.animation.filters.settings import FILTERS
 from livetrack.service.control.commands import Command
@@ -25,6 +26,40 @@ COMMANDS = {
     "n": Command("neutral"),
     **{str(number): Command("filter", (name,)) for number, name in enumerate(FILTERS, start=1)},
 }
+_FOR_ONE_PERFORMER = {"calibrate", "cancel", "last-calibration", "accept-body", "swap", "recentre", "neutral"}
+
+
+class Keyboard:
+    """Turns keys into commands. Among several performers, Tab chooses whom they are for."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._names = names
+        self._chosen = 0  # a performer's number, or 0 for everyone
+
+    @property
+    def help(self) -> str:
+        if len(self._names) == 1:
+            return HELP
+        whom = self._names[self._chosen - 1] if self._chosen else "everyone"
+        return f"{HELP}\nTab choose whom C, X, L, A, S, Z and N are for: {whom}  E exchange performers"
+
+    def press(self, key: str) -> Command | None:
+        """Take in a key, and return the command that it gives, if any."""
+        key = key.lower()
+        if len(self._names) > 1 and key == "\t":
+            self._chosen = (self._chosen + 1) % (len(self._names) + 1)
+        if len(self._names) > 1 and key == "e":
+            return self._exchange()
+        command = COMMANDS.get(key)
+        if command and self._chosen and command.name in _FOR_ONE_PERFORMER:
+            return replace(command, arguments=(self._names[self._chosen - 1],))
+        return command
+
+    def _exchange(self) -> Command:
+        """Return the command that exchanges the chosen performer with the next."""
+        if not self._chosen:
+            return Command("exchange")
+        return Command("exchange", (self._names[self._chosen - 1], self._names[self._chosen % len(self._names)]))
 
 
 def has_keys() -> bool:

@@ -16,6 +16,7 @@ from livetrack.cli.log_flags import NO_FLAGS, with_log_flags
 from livetrack.cli.options import within
 from livetrack.errors import LivetrackError
 from livetrack.formats.logs.options import LogOptions
+from livetrack.limits import MOST_PERFORMERS
 from livetrack.osc.addresses import COMMANDS, CONTROL_PORT
 from livetrack.outputs.target import Target
 from livetrack.plugins import parse_values
@@ -64,6 +65,15 @@ def run(
         list[str] | None,
         typer.Option(
             metavar="SRC", help="Add fingers, eyes and face from vmc:PORT, livelink:PORT or babble:PORT. Repeatable."
+        ),
+    ] = None,
+    performer_count: Annotated[
+        int | None,
+        typer.Option(
+            "--performers",
+            metavar="N",
+            callback=within(1, MOST_PERFORMERS),
+            help=f"Sort the devices into N people, up to {MOST_PERFORMERS}, each with a BVH: STEM.1.bvh and so on.",
         ),
     ] = None,
     monitor: Annotated[bool, typer.Option(help="Open the monitor.")] = False,
@@ -171,13 +181,18 @@ def run(
     for_source = {"speed": speed, "loop": loop or None, "layout": layout, "mapping": mapping and str(mapping)}
     for_source |= {f"input_{name}": value for name, value in asdict(log).items()}
     is_someone_else = "profile" in typed and start.profile and profile.casefold() != start.profile.casefold()
+    overruled: dict[str, Any] = {key: () for key in ("send", "merge") if key in typed}
+    if calibration or recalibrate or last_calibration:
+        overruled["calibration"] = None
+    people = performer_count or start.performer_count or len(start.performers) or 1
     combined: dict[str, Any] = {
+        "performers": tuple(replace(each, **overruled) for each in start.performers),
         "source_options": (dict(start.source_options) if source == start.source or "source" not in typed else {})
         | {name: value for name, value in for_source.items() if value is not None}
         | parse_values(option),
         "send": tuple(map(Target, send)) if send else start.send,
         "merge": tuple(map(Target, merge)) if merge else start.merge,
-        "roles": {**start.roles, **options.parse_roles(role)},
+        "roles": {**start.roles, **options.parse_roles(role, people)},
         "devices": tuple(device or start.devices),
         "filters": options.parse_filters(filters, smoothing, start.filters),
         "height_m": options.parse_height(height) or (None if is_someone_else else start.height_m),

@@ -89,14 +89,14 @@ Refine = Annotated[
 ]
 
 
-def parse_roles(assignments: list[str] | None) -> dict[str, str]:
+def parse_roles(assignments: list[str] | None, performers: int = 1) -> dict[str, str]:
     from livetrack.tracking import roles
 
     pairs = [(serial.strip(), role) for serial, _, role in (each.rpartition("=") for each in assignments or ())]
     for serial, role in pairs:
         if not serial:
             raise LivetrackError(f"--role {role} names no device. Write SERIAL=ROLE; livetrack devices lists them.")
-    return roles.parse_roles(pairs)
+    return roles.parse_roles(pairs, performers)
 
 
 def parse_height(text: str | None) -> float | None:

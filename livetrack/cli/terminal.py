@@ -19,6 +19,7 @@ from livetrack.cli import keys
 from livetrack.cli.signals import on_stop_signals
 from livetrack.cli.tables import format_table
 from livetrack.outputs.tick import Tick
+from livetrack.pipeline.result import StepResult
 from livetrack.printable import printable
 from livetrack.service.service import Service
 from livetrack.service.settings import RunSettings
@@ -46,14 +47,48 @@ def _status(tick: Tick | None, hint: str) -> Text:
     if tick is None:
         return Text("Starting")
     status = tick.status
-    step = tick.lead.step
     minutes, seconds = divmod(int(status.elapsed_s), 60)
     text = Text.assemble(
         "\n",
         _RECORDING[status.take.state],
         f" {status.take.name}  {minutes}:{seconds:02}  {status.rate_hz:.0f} Hz  step {1000 * status.step_s:.3f} ms  ",
-        _calibration_state(tick),
     )
+    if len(tick.performers) == 1:
+        text.append(*_calibration_state(tick))
+        text.append(_device_table(tick.lead.step))
+    else:
+        text.append(_company(tick))
+    return text.append(f"\n{hint}", "dim")
+
+
+def _company(tick: Tick) -> Text:
+    """Return a few lines for each performer. A table of all their devices would not fit in a terminal."""
+    text = Text.assemble((printable(tick.status.desk.prompt), "bold yellow"))
+    without_prompt = tick._replace(status=tick.status._replace(desk=tick.status.desk._replace(prompt="")))
+    for index, performer in enumerate(tick.performers):
+        step = performer.step
+        text.append(f"\n{performer.name}  ", "bold")
+        text.append(*_calibration_state(without_prompt.of(index)))
+        text.append(f"\n  {_device_summary(step)}")
+        for device, role, health in zip(step.frame.devices, step.roles(), step.health, strict=True):
+            if health != Status.OK:
+                text.append(printable(f"\n  {device.serial} {role}: {Status(health).label}", keep="\n"), "bold red")
+    return text
+
+
+def _device_summary(step: StepResult) -> str:
+    parts = [
+        f"{(step.health == Status.OK).sum()} of {len(step.health)} devices ok" if len(step.health) else "no devices yet"
+    ]
+    if batteries := [level for level in step.frame.samples["battery"].tolist() if not math.isnan(level)]:
+        parts.append(f"lowest battery {min(batteries):.0%}")
+    if errors_m := [error_m for error_m in step.fit_errors_m.tolist() if not math.isnan(error_m)]:
+        parts.append(f"worst fit {100 * max(errors_m):.1f} cm")
+    return ", ".join(parts)
+
+
+def _device_table(step: StepResult) -> Text:
+    text = Text()
     columns = step.frame.devices, step.roles(), step.health, step.frame.samples["battery"], step.fit_errors_m
     rows = [
         {
@@ -68,7 +103,7 @@ def _status(tick: Tick | None, hint: str) -> Text:
     styles = ["dim", *("" if health == Status.OK else "bold red" for health in step.health)]
     for line, style in zip(format_table(rows), styles, strict=False):
         text.append("\n" + line, style)
-    return text.append(f"\n{hint}", "dim")
+    return text
 
 
 class _TolerantOutput:
@@ -96,16 +131,17 @@ def _attend(
     read_key: Callable[[float], str] | None,
 ) -> None:
     """Show the run and pass keys to it, until it has finished."""
+    keyboard = keys.Keyboard([performer.name for performer in service.performers])
     with Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False) as display:
         finished = False
         while not finished:
-            if read_key and (command := keys.COMMANDS.get(read_key(_REFRESH_S).lower())):
+            if read_key and (command := keyboard.press(read_key(_REFRESH_S))):
                 service.inbox.put(command)
             finished = bool(wait([running], 0.0 if read_key else _REFRESH_S).done)
             while not notices.empty():
                 _say(console, notices.get())
             if console.is_terminal:
-                display.update(_status(service.latest, keys.HELP if read_key else "Ctrl-C stops."), refresh=True)
+                display.update(_status(service.latest, keyboard.help if read_key else "Ctrl-C stops."), refresh=True)
 
 
 def _say(console: Console, text: str) -> None:

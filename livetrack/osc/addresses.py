@@ -24,6 +24,7 @@ COMMANDS = {
     "accept-body": "/livetrack/calibration/accept",
     "swap": "/livetrack/calibration/swap",
     "role": "/livetrack/role",
+    "exchange": "/livetrack/performers/exchange",
     "recentre": "/livetrack/recentre",
     "neutral": "/livetrack/face/neutral",
     "clear-neutral": "/livetrack/face/clear",

@@ -53,6 +53,11 @@ def _parse(target: Target) -> _Url:
     raise LivetrackError(f"Cannot send to {target.url!r}. Write it as {forms}, such as vmc://127.0.0.1:39539.")
 
 
+def check_target(target: Target) -> None:
+    """Refuse a target that is not written as one."""
+    _parse(target)
+
+
 def _resolve(url: _Url, name: str) -> tuple[socket.AddressFamily, Any]:
     """Return the address, in IPv4 if there is one: engines listen there, but "localhost" is often IPv6 first."""
     try:

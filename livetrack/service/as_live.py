@@ -9,16 +9,17 @@ from typing import Any, NamedTuple
 
 from livetrack.animation.filters.settings import Filters
 from livetrack.animation.staging import Stager
-from livetrack.calibration.calibration import Calibration
+from livetrack.calibration.cast import CastMember, roles_in
 from livetrack.errors import LivetrackError
 from livetrack.formats.bvh.unwritten_face import UnwrittenFace
 from livetrack.formats.bvh.writer import BvhWriter, finger_rotations_in
 from livetrack.formats.documents.calibration_json import calibration_to_json
 from livetrack.formats.files import whole_file
-from livetrack.formats.recordings import Recording
+from livetrack.formats.recordings import Provenance, Recording
 from livetrack.formats.take.model_notes import noted_model
 from livetrack.formats.take.reader import TakeReader
 from livetrack.offline.faults import FaultList
+from livetrack.offline.reference_space import noted_mend
 from livetrack.pipeline.pipeline import PerformerPipeline
 from livetrack.pipeline.result import StepResult
 from livetrack.progress import Say
@@ -27,6 +28,7 @@ from livetrack.service.run_notes import NotedRun, noted_run
 from livetrack.simulation.stream import VirtualStream
 from livetrack.tracking.channels import details_in
 from livetrack.tracking.frame import Frame
+from livetrack.tracking.selection import PerformerChoice
 
 _FIRST_TICK_S = 0.1  # a take that began sooner began with its run
 
@@ -34,7 +36,12 @@ _FIRST_TICK_S = 0.1  # a take that began sooner began with its run
 class _Moment(NamedTuple):
     frame: Frame
     commands: Sequence[tuple[str, list[Any]]]  # those that were obeyed just before it
-    calibration: Calibration | None  # the one that it was solved with
+    cast: Sequence[CastMember]  # with the calibrations that it was solved with
+
+
+def _cast_in(take: TakeReader | Provenance) -> Sequence[CastMember]:
+    """Return a take's performers. One who is alone has no name."""
+    return take.performers or [CastMember("", calibration=take.calibration)]
 
 
 def run_of(recording: Recording) -> NotedRun:
@@ -42,15 +49,17 @@ def run_of(recording: Recording) -> NotedRun:
     if not recording.is_take:
         raise LivetrackError(f"{recording.path} is a log, and only a take has what was seen live. Leave out --as-live.")
     run = noted_run(recording.provenance.about, recording.path)
-    if not recording.provenance.calibration:
+    if not any(member.calibration for member in _cast_in(recording.provenance)):
         raise LivetrackError(f"{recording.path} has no calibration, so no body was seen live. Leave out --as-live.")
     return run
 
 
-def write_as_live(recording: Recording, run: NotedRun, path: Path, say: Say) -> int:
-    """Write the BVH that the take's run wrote, and return its number of frames."""
-    last_calibration = recording.provenance.calibration
-    assert last_calibration
+def write_as_live(recording: Recording, run: NotedRun, path: Path, say: Say, performer: int = 0) -> int:
+    """Write the BVH that the take's run wrote for the performer of this index, and return its number of frames."""
+    member = _cast_in(recording.provenance)[performer]
+    last_calibration = member.calibration
+    if not last_calibration:
+        raise LivetrackError(f"Performer {member.name} had no body live in {recording.path}. Leave out --as-live.")
     for caveat in (*recording.provenance.warnings, *_caveats(recording, run)):
         say(caveat)
     last_document = calibration_to_json(last_calibration)
@@ -62,7 +71,7 @@ def write_as_live(recording: Recording, run: NotedRun, path: Path, say: Say) -> 
     is_shown = False  # a BVH has one skeleton, so the calibrations that led up to the last are left out
     origin_time = None
     with whole_file(path) as draft, ExitStack() as stack:
-        for step, filters in _steps(recording, run, say):
+        for step, filters in _steps(recording, run, performer, say):
             faults.add(step)
             if origin_time is None:
                 origin_time = step.frame.time
@@ -102,25 +111,33 @@ def _had_a_model(recording: Recording) -> bool:
     return recording.provenance.about.get("model_applied") == "false"
 
 
-def _steps(recording: Recording, run: NotedRun, say: Say) -> Iterator[tuple[StepResult, Filters]]:
+def _steps(recording: Recording, run: NotedRun, performer: int, say: Say) -> Iterator[tuple[StepResult, Filters]]:
     """Give each frame's result, and the filters that were in force."""
     filters = run.filters
     pipeline = None
     model = None
     in_force = None
-    for frame, commands, calibration in _moments(recording):
+    last = _cast_in(recording.provenance)[performer]
+    choices: dict[tuple[str, ...], PerformerChoice] = {}
+    for frame, commands, cast in _moments(recording):
+        # Damage can hide who is who at first.
+        member = next((each for each in cast if each.name == last.name), CastMember(last.name))
+        calibration = member.calibration
         if pipeline is None:  # any commands before the first frame are in the run's note already
-            first = calibration and replace(calibration, first_mend=run.mend)
+            first = calibration and replace(calibration, first_mend=noted_mend(recording.provenance.about, last.name))
             pipeline = PerformerPipeline(first, preset=run.preset, filters=filters)
             in_force = calibration
-            model = _model_of(recording, calibration, say)
+            model = _model_of(recording, cast, say)
         elif commands:
             filters = _after(commands, filters)
             pipeline.use_filters(filters)
         if calibration and calibration is not in_force:
             in_force = calibration
             pipeline.adopt(calibration)
-        yield pipeline.step(model.poll(frame) if model else frame), filters
+        modelled = model.poll(frame) if model else frame
+        if member.name and member.devices not in choices:
+            choices = {member.devices: PerformerChoice(member.name, member.devices, is_first=performer == 0)}
+        yield pipeline.step(choices[member.devices](modelled) if member.name else modelled), filters
 
 
 def _moments(recording: Recording) -> Iterator[_Moment]:
@@ -135,18 +152,18 @@ def _moments(recording: Recording) -> Iterator[_Moment]:
     obeyed_count = 0
     for (frame, command_count), _ in pairwise(with_command_counts()):
         assert frame
-        yield _Moment(frame, take.commands[obeyed_count:command_count], take.calibration)
+        yield _Moment(frame, take.commands[obeyed_count:command_count], _cast_in(take))
         obeyed_count = command_count
 
 
-def _model_of(recording: Recording, calibration: Calibration | None, say: Say) -> VirtualStream | None:
+def _model_of(recording: Recording, cast: Sequence[CastMember], say: Say) -> VirtualStream | None:
     """Return the run's hardware model, if it had one, as it was before its first frame."""
     if not _had_a_model(recording):
         return None
     seed = recording.provenance.about.get("seed", "")
     if not seed.isdecimal():
         raise LivetrackError(f"{recording.path} notes no seed for its hardware model. Leave out --as-live.")
-    return VirtualStream(noted_model(recording.path), int(seed), calibration.roles if calibration else {}, say)
+    return VirtualStream(noted_model(recording.path), int(seed), roles_in(cast), say)
 
 
 def _after(commands: Sequence[tuple[str, list[Any]]], filters: Filters) -> Filters:

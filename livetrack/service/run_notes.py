@@ -10,11 +10,10 @@ from livetrack.animation.filters.settings import Filters
 from livetrack.animation.staging import Staging
 from livetrack.errors import LivetrackError
 from livetrack.formats.bvh.orders import ROTATION_ORDERS
-from livetrack.offline.reference_space import mend_notes, noted_mend
+from livetrack.offline.reference_space import mend_notes
 from livetrack.outputs.tick import Tick
 from livetrack.pipeline.presets import Preset, preset_named
 from livetrack.service.settings import DEFAULT_FPS, FRAME_RATES, RunSettings
-from livetrack.tracking.shifts import Mend
 
 _USUAL_PARAMETERS = Filters().parameters
 
@@ -52,7 +51,6 @@ class NotedRun:
     fps: float
     rotation_order: str | None
     staging: Staging
-    mend: Mend
     began_s: float  # after the run did
 
     def but_for(self, fps: float | None, rotation_order: str | None, staging: Staging) -> Self:
@@ -97,6 +95,5 @@ def _parsed(about: Mapping[str, str]) -> NotedRun:
         fps=fps,
         rotation_order=rotation_order,
         staging=Staging(recentre=about.get("recentre") == "true", in_place=about.get("in_place") == "true"),
-        mend=noted_mend(about),
         began_s=float(about.get("began_s", 0.0)),
     )

@@ -2,10 +2,10 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from livetrack.calibration.calibration import Calibration
-from livetrack.errors import LivetrackError
+from livetrack.calibration.cast import CastMember, roles_in
 from livetrack.outputs.output import Output, Outputs
 from livetrack.outputs.tick import RunStatus, Tick
 from livetrack.service.clock import Clock
@@ -15,7 +15,8 @@ from livetrack.service.control.remote import RemoteControl
 from livetrack.service.intake import Intake
 from livetrack.service.merging.merger import Merger
 from livetrack.service.pacing import RateMeter, low_latency, ticks
-from livetrack.service.performer.performer import Performer
+from livetrack.service.performer.company import Company
+from livetrack.service.performer.solo import Solo
 from livetrack.service.recording.session import RecordingSession
 from livetrack.service.settings import RunSettings
 from livetrack.service.sound.inputs import SoundInputs
@@ -35,12 +36,15 @@ class Service:
         voice: Voice,
         *,
         calibration: Calibration | None = None,
+        cast: Sequence[CastMember] = (),
         model: Model | None = None,
         outputs: Iterable[Output] = (),
         remote: RemoteControl | None = None,
         merger: Merger | None = None,
         sound: SoundInputs | None = None,
     ) -> None:
+        """The performers are the `cast`, or else one who begins with this `calibration`."""
+        cast = cast or [CastMember("1", calibration=calibration)]
         merger = merger or Merger()
         self.source = source
         self.outputs = Outputs(outputs)
@@ -50,14 +54,15 @@ class Service:
         self.watchers: list[Callable[[], Iterable[str]]] = []  # each gives what is new for the user to hear
         self._settings = settings
         self._voice = voice
-        self._intake = Intake(source, merger, settings, model, calibration.roles if calibration else {}, voice.say)
-        self.performers = [Performer("1", settings, calibration, voice, is_live=self._intake.is_live)]
+        self._intake = Intake(source, merger, settings, model, roles_in(cast), voice.say)
+        self._company = (Company if len(cast) > 1 else Solo)(settings, cast, voice, is_live=self._intake.is_live)
+        self.performers = self._company.performers
         merger.meet([performer.name for performer in self.performers])
         self.inbox = Inbox(remote, self._intake.is_button_held if settings.long_press else None)
         self._recording = RecordingSession(
             settings, self._intake.take_notes, voice, sound.microphone if sound else None
         )
-        self._desk = Desk(settings, self.performers, self._recording, merger, voice)
+        self._desk = Desk(settings, self._company, self._recording, merger, voice)
         self._timekeeper = Timekeeper(settings.timecode_rate, sound.ltc if sound else None)
         if sound:
             self.watchers += [sound.drain_notices, self._timekeeper.drain_notices]
@@ -70,8 +75,7 @@ class Service:
         has_played_out = False
         if settings.record:
             self._recording.start(settings.record.parent, settings.record.name, is_numbered=False)
-        for performer in self.performers:
-            performer.greet()
+        self._company.greet()
         try:
             with low_latency():
                 for elapsed_s in ticks(self.source, settings.rate_hz, settings.duration_s, self.stop, self.clock):
@@ -82,10 +86,7 @@ class Service:
         finally:
             are_whole = [self._recording.close(), *(performer.close() for performer in self.performers)]
             self._announce(self._intake.warnings())
-        for performer in self.performers:
-            if has_played_out and (failure := performer.why_not_calibrated(settings.source)):
-                raise LivetrackError(failure)
-            performer.sum_up()
+        self._company.sum_up(played_out=settings.source if has_played_out else "")
         return all(are_whole)
 
     def _tick(self, elapsed_s: float) -> None:
@@ -103,14 +104,12 @@ class Service:
         # Poll.
         wall_time = self.clock.wall()
         clock_s = self.clock.now()
-        frame = self._intake.poll(elapsed_s)
-        for performer in self.performers:
-            frame = performer.with_roles(frame)
+        frame = self._company.with_roles(self._intake.poll(elapsed_s))
         modelled = self._intake.through_model(frame)
 
         # Solve.
         began = time.perf_counter()
-        results = [performer.step(modelled, elapsed_s) for performer in self.performers]
+        results = self._company.step(modelled, elapsed_s)
         self._meter.add(began, time.perf_counter() - began)
 
         # Send and record.
@@ -122,9 +121,7 @@ class Service:
         # Tell the user.
         self._announce(failures)
         self._announce(self._intake.notices(elapsed_s, wall_time, tick.status.take))
-        for performer, result in zip(self.performers, results, strict=True):
-            self._announce(performer.notices(result, elapsed_s, tick.status.take))
-            performer.routine.learn_from(tick, result)
+        self._announce(self._company.reflect(tick))
         if elapsed_s >= self._next_round_s:
             self._next_round_s = elapsed_s + _ROUND_INTERVAL_S
             self._do_round()

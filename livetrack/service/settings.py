@@ -1,8 +1,9 @@
 """What one run of the service is asked to do."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Self
 
 from livetrack.animation.filters.settings import Filters
 from livetrack.outputs.target import Target
@@ -15,6 +16,21 @@ RATES_HZ = (1, 2000)
 FRAME_RATES = (1, 1000)
 COUNTDOWNS_S = (0, 60)
 AUDIO_CHANNELS = (1, 64)
+
+
+@dataclass(frozen=True)
+class PerformerSettings:
+    """What belongs to one performer. Each field means what the run's of the same name does."""
+
+    name: str
+    devices: tuple[str, ...] = ()  # with none, they are found from the pose
+    roles: Mapping[str, str] = field(default_factory=dict)
+    profile: str = ""
+    height_m: float | None = None
+    calibration: Path | None = None
+    avatar: Path | None = None  # for their VMC streams that have none of their own
+    send: tuple[Target, ...] = ()
+    merge: tuple[Target, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -58,3 +74,25 @@ class RunSettings:
     audio_channel: int = 1
     ltc: bool = False
     ltc_device: str = ""  # empty for the audio device
+    performers: tuple[PerformerSettings, ...] = ()
+    performer_count: int | None = None  # None: as many as are in `performers`, or in the source; or else one
+
+    def performer(self, name: str) -> PerformerSettings:
+        """Return what is set for the performer of this name, which may be nothing."""
+        namesakes = (each for each in self.performers if each.name.casefold() == name.casefold())
+        own = next(namesakes, PerformerSettings(name))
+        return replace(own, name=name)
+
+    def of(self, name: str, *, is_first: bool) -> Self:
+        """Return the settings of a run of one of the performers. Its own profile and height are those of the first."""
+        own = self.performer(name)
+        profile = (self.profile if is_first else "") or own.profile
+        is_someone_else = own.profile and own.profile.casefold() != profile.casefold()
+        return replace(
+            self,
+            profile=profile,
+            height_m=(self.height_m if is_first else None) or (None if is_someone_else else own.height_m),
+            calibration=self.calibration or own.calibration,
+            no_tpose=self.no_tpose and is_first,
+            roles={**own.roles, **self.roles},
+        )

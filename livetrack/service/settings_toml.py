@@ -16,6 +16,7 @@ from livetrack.formats.documents.sections import (
     Document,
     NumberOrText,
     OpenSection,
+    Section,
     Several,
     Switch,
     Text,
@@ -23,8 +24,17 @@ from livetrack.formats.documents.sections import (
     short_for,
     wanted,
 )
+from livetrack.formats.performer_names import check_performer_names
+from livetrack.limits import MOST_PERFORMERS
 from livetrack.outputs.target import Target
-from livetrack.service.settings import AUDIO_CHANNELS, COUNTDOWNS_S, FRAME_RATES, RATES_HZ, RunSettings
+from livetrack.service.settings import (
+    AUDIO_CHANNELS,
+    COUNTDOWNS_S,
+    FRAME_RATES,
+    RATES_HZ,
+    PerformerSettings,
+    RunSettings,
+)
 from livetrack.tracking.roles import parse_roles
 from livetrack.tracking.timecode import TimecodeRate
 
@@ -69,6 +79,21 @@ _Merge = Annotated[_MergeSection, short_for("source", str), wanted("text in quot
 _Filter = Annotated[_FilterSection, short_for("on", bool), wanted("true or false or a table")]
 
 
+_Height = Annotated[float | str, wanted("a number or text in quotes")]
+
+
+class _PerformerSection(Section):
+    name: NumberOrText | None = None
+    devices: Several[Text] = []
+    roles: dict[str, Text] = {}
+    profile: Text = ""
+    height: _Height | None = None
+    calibration: Text | None = None
+    avatar: Text | None = None
+    send: Several[_Send] = []
+    merge: Several[_Merge] = []
+
+
 class _SettingsFile(Document):
     monitor: Switch = _DEFAULTS.monitor
     last_calibration: Switch = _DEFAULTS.last_calibration
@@ -89,7 +114,7 @@ class _SettingsFile(Document):
     model: Text = _DEFAULTS.model
     calibration: Text | None = None
     profile: Text = _DEFAULTS.profile
-    height: Annotated[float | str, wanted("a number or text in quotes")] | None = None
+    height: _Height | None = None
     timecode_rate: Annotated[float | str, wanted("a number or text in quotes")] | None = None
     audio: Switch = _DEFAULTS.audio
     audio_device: NumberOrText = _DEFAULTS.audio_device
@@ -102,6 +127,10 @@ class _SettingsFile(Document):
     smoothing: Text = "off"
     send: Several[_Send] = []
     merge: Several[_Merge] = []
+    performers: (
+        Annotated[int, *_within((1, MOST_PERFORMERS), "a whole number, or a [[performer]] table for each,")] | None
+    ) = None
+    performer: Several[_PerformerSection] = []
     roles: dict[str, Text] = {}
     options: dict[str, Any] = {}
     filters: dict[str, _Filter] = {}
@@ -147,6 +176,32 @@ def _merge(section: _MergeSection) -> Target:
     return Target(section.source, section.parameters)
 
 
+def _performer(section: _PerformerSection, number: int, folder: Path) -> PerformerSettings:
+    name = str(number if section.name is None else section.name).strip()
+    if any("performer" in each.parameters for each in (*section.send, *section.merge)):
+        raise LivetrackError(f"A send or merge of performer {name} has a key performer. Leave it out.")
+    return PerformerSettings(
+        name=name,
+        devices=tuple(section.devices),
+        roles=parse_roles(section.roles.items()),
+        profile=section.profile,
+        height_m=None if section.height is None else parse_height(str(section.height)),
+        calibration=None if section.calibration is None else _beside(folder, section.calibration),
+        avatar=None if section.avatar is None else _beside(folder, section.avatar),
+        send=tuple(_target(each, folder) for each in section.send),
+        merge=tuple(map(_merge, section.merge)),
+    )
+
+
+def _performers(file: _SettingsFile, folder: Path) -> tuple[PerformerSettings, ...]:
+    performers = tuple(_performer(section, number, folder) for number, section in enumerate(file.performer, start=1))
+    check_performer_names([each.name for each in performers])
+    for key in ("profile", "height"):
+        if file.performer and getattr(file, key) and getattr(file.performer[0], key):
+            raise LivetrackError(f"The {key} at the top is the first performer's, who has one too. Leave one out.")
+    return performers
+
+
 def _filters(file: _SettingsFile) -> Filters:
     filters = Filters().smoothed(file.smoothing)
     for name, section in file.filters.items():
@@ -174,7 +229,9 @@ def load_settings(path: Path) -> RunSettings:
             background_fit=file.background_fit,
             profile=file.profile,
             height_m=None if file.height is None else parse_height(str(file.height)),
-            roles=parse_roles(file.roles.items()),
+            performers=_performers(file, folder),
+            performer_count=file.performers,
+            roles=parse_roles(file.roles.items(), performers=file.performers or len(file.performer) or 1),
             devices=tuple(file.devices),
             preset=file.preset,
             model=file.model if file.model in BUILT_IN else str(_beside(folder, file.model)),

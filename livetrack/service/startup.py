@@ -11,11 +11,11 @@ from livetrack.compiling import announce_compilation
 from livetrack.formats.bvh.writer import compile_bvh_writer
 from livetrack.formats.documents.model_toml import load_model
 from livetrack.formats.files import check_folder
-from livetrack.formats.recordings import load_calibration
-from livetrack.outputs.sender import Sender
+from livetrack.outputs.sender import Sender, check_target, crossed_streams
 from livetrack.outputs.target import Target
 from livetrack.pipeline.warm_up import compile_pipeline
 from livetrack.progress import Say
+from livetrack.service.casting import cast_of, read_calibrations, with_cast
 from livetrack.service.clock import Clock
 from livetrack.service.control.remote import RemoteControl
 from livetrack.service.merging.opening import open_merger
@@ -53,8 +53,13 @@ def _with_useful_learning(settings: RunSettings, source: Source, takes_commands:
     if profile and not (is_live or settings.profile_is_for_playback):
         announce(f"The source is not live, so the settings' profile {profile} is left out. Pass --profile to use it.")
         profile = ""
+    performers = settings.performers
+    if not is_live and any(each.profile for each in performers):
+        announce("The source is not live, so the performers' own profiles are left out.")
+        performers = tuple(replace(each, profile="") for each in performers)
+    is_fit_used = bool(profile or takes_commands) or any(each.profile for each in performers)
     return replace(
-        settings, profile=profile, background_fit=settings.background_fit and bool(profile or takes_commands)
+        settings, profile=profile, performers=performers, background_fit=settings.background_fit and is_fit_used
     )
 
 
@@ -74,30 +79,37 @@ def open_service(settings: RunSettings, say: Say, announce: Say, has_keys: bool 
     takes_commands = bool(has_keys or has_monitor or settings.control or settings.long_press)
     if takes_commands:
         check_folder(settings.folder)
-    calibration = load_calibration(settings.calibration) if settings.calibration else None
+    for target in settings.send:
+        check_target(target)
+    given = read_calibrations(settings)
     model = load_model(settings.model)
     with ExitStack() as stack:
         remote = None
         if settings.control or has_monitor:  # whose buttons send commands
             remote = stack.enter_context(closing(RemoteControl(settings.control or _ANY_LOOPBACK_PORT)))
         with announce_compilation(announce):
-            senders = [stack.enter_context(closing(Sender(target))) for target in settings.send]
             source = stack.enter_context(closing(open_source(settings.source, settings.source_options)))
+            cast = cast_of(settings, given, source)
+            names = [member.name for member in cast]
+            check_names_are_free(settings, names)
+            settings = with_cast(settings, names, announce)
+            avatars = {name: avatar for name in names if (avatar := settings.performer(name).avatar)}
+            senders = [stack.enter_context(closing(Sender(target, names, avatars))) for target in settings.send]
             merger = stack.enter_context(open_merger(settings.merge))
             model = model.with_own(source.models or model.by_serial)
             settings = _with_useful_learning(settings, source, takes_commands, announce)
             _compile(settings, model, takes_commands=has_keys or remote is not None)
         for notice in (notice for sender in senders for notice in sender.drain_notices()):
             announce(notice)
-        if not (calibration or settings.recalibrate):
-            calibration = source.calibration
+        for warning in crossed_streams(senders, names):
+            announce(warning)
         voice = _voice(settings, source, say, stack)
         sound = stack.enter_context(closing(SoundInputs(settings, Clock().now)))
         service = Service(
             settings,
             source,
             voice,
-            calibration=calibration,
+            cast=cast,
             model=model,
             outputs=senders,
             remote=remote,

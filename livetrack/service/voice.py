@@ -18,3 +18,7 @@ class Voice:
     def say(self, text: str) -> None:
         self.last_said = printable(text, keep="\n")
         self._say(self.last_said)
+
+    def about(self, subject: str) -> "Voice":
+        """Return a voice that speaks through this one, and begins by naming whom it speaks of."""
+        return Voice(lambda text: self.say(f"{subject}: {text}"), self.play)

@@ -7,8 +7,8 @@ from livetrack_drivers.playback import Playback
 from numpy.testing import assert_allclose
 
 from livetrack import Device, Frame, Source
+from livetrack.calibration.cast import CastMember
 from livetrack.service.control.commands import Command
-from livetrack.service.performer.performer import Performer
 from livetrack.service.service import Service
 from livetrack.service.settings import RunSettings
 from livetrack.service.voice import Voice
@@ -42,19 +42,17 @@ def test_two_performers_are_each_solved_as_if_alone_and_get_their_own_commands()
         both = Frame(frame.time, devices, np.concatenate([frame.samples, frame.samples]))
         both.positions[6:, 0] += 2.0
         frames.append(both)
-    settings, said = RunSettings(), []
-    voice = Voice(said.append)
-    service = Service(settings, Playback(lambda: frames, None, (), 1.0, False), voice)
-    service.performers[:] = [
-        Performer(name, replace(settings, devices=tuple(each.serial for each in own)), None, voice, is_live=False)
-        for name, own in (("anna", devices[:6]), ("ben", partner))
+    said = []
+    cast = [
+        CastMember(name, tuple(each.serial for each in own)) for name, own in (("anna", devices[:6]), ("ben", partner))
     ]
+    service = Service(RunSettings(), Playback(lambda: frames, None, (), 1.0, False), Voice(said.append), cast=cast)
     collector = Collector(service, {250: Command("role", ("B-waist", "prop"))})
     assert service.run()
 
     anna, ben = collector.ticks[-1].performers
     expected = solve_all(alone)[-1].positions
-    assert (anna.name, ben.name, sum(line.startswith("Calibrated") for line in said)) == ("anna", "ben", 2)
+    assert (anna.name, ben.name, sum(": Calibrated" in line for line in said)) == ("anna", "ben", 2)
     assert_allclose(anna.step.solution.positions, expected, atol=1e-9)
     assert_allclose(ben.step.solution.positions, expected + np.array([2, 0, 0]), atol=1e-3)
     assert (anna.chosen_roles, ben.chosen_roles) == ({}, {"B-waist": "prop"})

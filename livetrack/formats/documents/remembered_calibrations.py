@@ -11,7 +11,9 @@ from platformdirs import user_state_path
 
 from livetrack.calibration.calibration import Calibration
 from livetrack.errors import LivetrackError
-from livetrack.formats.documents.calibration_json import read_calibration_json, save_calibration
+from livetrack.formats.documents.calibration_json import calibration_from_json, calibration_to_json
+from livetrack.formats.documents.json_files import read_json, write_json
+from livetrack.formats.files import allow_replacing
 from livetrack.tracking.frame import Device
 
 _MOST_RECALLED = 20
@@ -22,17 +24,20 @@ _LEAST_THERE = 0.65  # of a calibration's devices; one that shares only a headse
 class Remembered:
     calibration: Calibration
     when: datetime
+    performer: str = ""  # whose it was, if they were one of several
 
 
 def remembered_folder() -> Path:
     return user_state_path("livetrack", appauthor=False) / "calibrations"
 
 
-def remember(calibration: Calibration) -> None:
+def remember(calibration: Calibration, performer: str = "") -> None:
     """Save a calibration in place of the last of the same devices. It is a convenience, so it may fail in silence."""
     name = hashlib.sha256(repr(sorted(calibration.roles)).encode()).hexdigest()[:16]
+    path = remembered_folder() / f"{name}.json"
     with suppress(LivetrackError):
-        save_calibration(calibration, remembered_folder() / f"{name}.json")
+        allow_replacing(path)
+        write_json(path, calibration_to_json(calibration) | ({"performer": performer} if performer else {}))
 
 
 def recall() -> list[Remembered]:
@@ -42,7 +47,9 @@ def recall() -> list[Remembered]:
         dated = sorted(((path.stat().st_mtime, path) for path in remembered_folder().glob("*.json")), reverse=True)
         for time, path in dated[:_MOST_RECALLED]:
             with suppress(LivetrackError):
-                found.append(Remembered(read_calibration_json(path), datetime.fromtimestamp(time)))
+                document = read_json(path)
+                calibration = calibration_from_json(document, path)
+                found.append(Remembered(calibration, datetime.fromtimestamp(time), str(document.get("performer", ""))))
     return found
 
 

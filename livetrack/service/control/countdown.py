@@ -5,7 +5,9 @@ from collections.abc import Callable
 
 
 class Countdown:
-    def __init__(self, what: str, due_s: float, action: Callable[[], None]) -> None:
+    def __init__(self, what: str, due_s: float, action: Callable[[], None], whom: str = "") -> None:
+        """`whom` follows `what` in the prompt."""
+        self._whom = whom
         self.what = what
         self.action = action
         self._due_s = due_s
@@ -13,7 +15,7 @@ class Countdown:
 
     @property
     def prompt(self) -> str:
-        return f"{self.what} in {self._seconds_left}"
+        return f"{self.what}{self._whom} in {self._seconds_left}"
 
     @property
     def is_over(self) -> bool:

@@ -3,13 +3,15 @@
 from collections.abc import Callable, Sequence
 
 from livetrack.animation.filters.settings import Filters
-from livetrack.errors import LivetrackError, unknown_name
+from livetrack.errors import LivetrackError
 from livetrack.outputs.tick import DeskStatus
 from livetrack.plugins import parse_values
 from livetrack.service.control.commands import Command
 from livetrack.service.control.countdown import Countdown
 from livetrack.service.merging.merger import Merger
+from livetrack.service.performer.company import Company
 from livetrack.service.performer.performer import Performer
+from livetrack.service.performer.solo import Solo
 from livetrack.service.recording.session import RecordingSession
 from livetrack.service.recording.take_names import check_take_name
 from livetrack.service.settings import COUNTDOWNS_S, RunSettings
@@ -43,19 +45,43 @@ def _attempt(action: Callable[[], str | None]) -> tuple[bool, str]:
         return False, f"That FAILED unexpectedly: {error!r}. The run goes on."
 
 
+def _for_each(performers: Sequence[Performer], action: Callable[[Performer], str]) -> str:
+    """Do something for each performer to whom it applies, and return what came of it. Refuse if it applies to none."""
+    done = []
+    refused = []
+    for performer in performers:
+        try:
+            done.append(performer.labelled(action(performer)))
+        except LivetrackError as error:
+            refused.append(performer.labelled(str(error)))
+    if not done:
+        raise LivetrackError(" ".join(refused))
+    return " ".join(done)
+
+
+def _state_of(performer: Performer) -> str:
+    if performer.routine.prompt:
+        return performer.routine.prompt
+    if performer.misfit:
+        return f"MISFIT: {performer.misfit.headline}"
+    return f"SHIFT: {performer.shift.headline}" if performer.shift else "Calibrated"
+
+
 class Desk:
     """Each handler returns a sentence on what it did, or raises LivetrackError. All run on the loop's thread."""
 
     def __init__(
         self,
         settings: RunSettings,
-        performers: Sequence[Performer],
+        company: Solo | Company,
         recording: RecordingSession,
         merger: Merger,
         voice: Voice,
     ) -> None:
         self._settings = settings
-        self._performers = performers
+        self._company = company
+        self._performers = company.performers
+        self._to_calibrate: list[Performer] = []  # when the countdown to a pose ends
         self._recording = recording
         self._merger = merger
         self._voice = voice
@@ -75,6 +101,7 @@ class Desk:
             "accept-body": self._accept_body,
             "swap": self._swap,
             "role": self._role,
+            "exchange": self._exchange,
             "recentre": self._recentre,
             "neutral": self._neutral,
             "clear-neutral": self._clear_neutral,
@@ -120,16 +147,16 @@ class Desk:
             return self._countdown.prompt
         return "The disk is slow" if self._recording.is_disk_slow else ""
 
-    def _after(self, seconds: float, what: str, action: Callable[[], None]) -> None:
+    def _after(self, seconds: float, what: str, action: Callable[[], None], whom: str = "") -> None:
         if self._countdown:
             raise LivetrackError(f"{self._countdown.prompt} s. Wait for that, or cancel it.")
-        self._countdown = Countdown(what, self._now_s + seconds, action)
+        self._countdown = Countdown(what, self._now_s + seconds, action, whom)
         self.advance(self._now_s)
 
     def _start(self, words: Words) -> str:
         name = words[0] if words else ""
         if name:
-            check_take_name(name)
+            check_take_name(name, [performer.name for performer in self._performers])
         seconds = _countdown_s(words[1:]) if len(words) > 1 else self._settings.countdown_s
         if self._recording.state == "recording":
             raise LivetrackError("A take is being recorded. Stop it first.")
@@ -142,32 +169,41 @@ class Desk:
     def _stop(self, _: Words) -> str:
         """Stop the take, but first any calibration that was asked for during it. With no take, this is `cancel`."""
         if self._recording.state == "off":
-            outcome = self._call_off()
+            outcome = self._call_off(self._performers)
             if not outcome:
                 raise LivetrackError("No take is being recorded.")
             return outcome
-        if self._is_calibration_newer and (outcome := self._call_off()):
+        if self._is_calibration_newer and (outcome := self._call_off(self._performers)):
             return f"{outcome} The take goes on: stop again to end it."
         self._recording.stop()
         return "Recording stopped."
 
-    def _cancel(self, _: Words) -> str:
+    def _cancel(self, words: Words) -> str:
         """Call off a countdown or a calibration, and never a take."""
-        if outcome := self._call_off():
+        performers = self._company.named(words)
+        if outcome := self._call_off(performers):
             return outcome
-        if any(performer.routine.prompt for performer in self._performers):
+        if any(performer.routine.prompt for performer in performers):
             raise LivetrackError("There is no earlier calibration to go on with, so this one cannot be cancelled.")
         raise LivetrackError("There is no countdown or calibration to cancel.")
 
-    def _call_off(self) -> str:
+    def _call_off(self, performers: Sequence[Performer]) -> str:
         """End the countdown, or else the wait for a new calibration. Return which, or nothing if there is neither."""
-        if countdown := self._countdown:
+        countdown = self._countdown
+        if len(performers) < len(self._performers):  # the others' countdown goes on
+            (performer,) = performers
+            if not (countdown and countdown.what == _TO_A_POSE and performer in self._to_calibrate):
+                countdown = None
+            elif len(self._to_calibrate) > 1:
+                self._to_calibrate.remove(performer)
+                return performer.labelled(_CANCELLED)
+        if countdown:
             self._countdown = None
             if self._recording.state == "off":  # in a take, that sound would mean its end
                 self._voice.play("stopped")
             return "The countdown was stopped." if countdown.what != _TO_A_POSE else _CANCELLED
-        cancelled = [performer.routine.cancel() for performer in self._performers]
-        return f"{_CANCELLED} Going on with the calibration from before." if any(cancelled) else ""
+        cancelled = [performer for performer in performers if performer.routine.cancel()]
+        return " ".join(each.labelled(f"{_CANCELLED} Going on with the calibration from before.") for each in cancelled)
 
     def _toggle(self, words: Words) -> str:
         if self._countdown or self._recording.state != "off":
@@ -178,35 +214,44 @@ class Desk:
         title = f"Marker {self._recording.count_marker()}"
         return f"{title}: {' '.join(words)}" if words else title
 
-    def _calibrate(self, _: Words) -> str:
+    def _calibrate(self, words: Words) -> str:
+        performers = list(self._company.named(words))
+
         def begin() -> None:
-            for performer in self._performers:
+            for performer in performers:
                 performer.routine.begin(self._now_s)
 
-        self._after(self._settings.countdown_s, _TO_A_POSE, begin)
+        whom = f" {performers[0].label}" if len(performers) < len(self._performers) else ""
+        self._after(self._settings.countdown_s, _TO_A_POSE, begin, whom)
+        self._to_calibrate = performers
         self._is_calibration_newer = True
-        return f"Calibrating in {self._settings.countdown_s:g} s." if self._countdown else "Calibrating."
+        return f"Calibrating{whom} in {self._settings.countdown_s:g} s." if self._countdown else f"Calibrating{whom}."
 
-    def _last_calibration(self, _: Words) -> str:
-        return " ".join(performer.routine.use_last() for performer in self._performers)
+    def _last_calibration(self, words: Words) -> str:
+        return _for_each(self._company.named(words), lambda performer: performer.routine.use_last())
 
-    def _accept_body(self, _: Words) -> str:
-        return " ".join(performer.learner.accept() for performer in self._performers)
+    def _accept_body(self, words: Words) -> str:
+        return _for_each(self._company.named(words), lambda performer: performer.learner.accept())
 
-    def _swap(self, _: Words) -> str:
-        return " ".join(performer.routine.swap_devices() for performer in self._performers)
+    def _swap(self, words: Words) -> str:
+        return _for_each(self._company.named(words), lambda performer: performer.routine.swap_devices())
+
+    def _exchange(self, words: Words) -> str:
+        return self._company.exchange(words, self._now_s)
 
     def _role(self, words: Words) -> str:
-        if len(words) != 2:
+        is_wearer_named = len(words) > 2 and len(self._performers) > 1
+        if len(words) != 2 and not is_wearer_named:
             raise LivetrackError("Give a device's serial number, then its role, or auto.")
-        serial, text = words
+        serial, text, *wearer = words
         role = "" if text.lower() == "auto" else parse_role(text)
-        wearers = {device.serial: performer for performer in self._performers for device in performer.devices}
-        if serial not in wearers:
-            raise unknown_name("device", serial, wearers)
-        return wearers[serial].choose_role(serial, role)
+        return self._company.choose_role(serial, role, " ".join(wearer))
 
-    def _recentre(self, _: Words) -> str:
+    def _recentre(self, words: Words) -> str:
+        performers = self._company.named(words)
+        if len(performers) < len(self._performers):
+            performers[0].recentrings += 1
+            return performers[0].labelled("Their streams are re-centred.")
         self._recentrings += 1
         return "The streams are re-centred."
 
@@ -238,10 +283,10 @@ class Desk:
         for performer in self._performers:
             performer.use_filters(filters)
 
-    def _tell_status(self, _: Words) -> str:
+    def _tell_status(self, words: Words) -> str:
         recording = f"{_RECORDING_STATES[self._recording.state]} {self._recording.stem or ''}".strip()
-        prompts = [self._prompt(), *(performer.routine.prompt for performer in self._performers)]
-        misfits = [f"MISFIT: {each.misfit.headline}" for each in self._performers if each.misfit]
-        shifts = [f"SHIFT: {each.shift.headline}" for each in self._performers if each.shift]
-        calibration = next(filter(None, prompts + misfits + shifts), "Calibrated")
+        states = [performer.labelled(_state_of(performer)) for performer in self._company.named(words)]
+        if prompt := self._prompt():
+            states = [prompt, *states] if len(self._performers) > 1 else [prompt]
+        calibration = ". ".join(states)
         return f"{recording}. {calibration}. Filters: {', '.join(self._filters.describe()) or 'none'}."

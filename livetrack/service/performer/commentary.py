@@ -12,6 +12,7 @@ from livetrack.pipeline.offsets import Offset, OffsetEnded
 from livetrack.pipeline.result import Calibrated, StepResult
 from livetrack.pipeline.second_thoughts import T_POSE_WELCOME_S
 from livetrack.service.clock import moment
+from livetrack.service.performer.place import Place
 from livetrack.service.settings import RunSettings
 from livetrack.service.voice import Voice
 from livetrack.tracking.faults import Cut, FaultBegan
@@ -25,16 +26,24 @@ _CHECK_INTERVAL_S = 1.0  # which is also how long devices have to turn up
 _SHIFT_REMEDY = "To take the space as it is, line up any second tracking system again, then press C or send calibrate."
 
 
-def _remedy(misfit: Misfit) -> str:
+def _remedy(misfit: Misfit, place: Place | None) -> str:
+    how = (
+        f"choose the performer with Tab and press C, or send calibrate {place.name}"
+        if place
+        else "press C or send calibrate"
+    )
     if misfit.mended:
         return "Press S or send swap, to go on with them as they are now; or put them back."
     if not misfit.mounts:
-        return "Press C or send calibrate, to calibrate again."
-    return f"Put {'it' if len(misfit.mounts) == 1 else 'them'} back; or press C or send calibrate, to calibrate again."
+        return f"{how[0].upper()}{how[1:]}, to calibrate again."
+    return f"Put {'it' if len(misfit.mounts) == 1 else 'them'} back; or {how}, to calibrate again."
 
 
 class Commentary:
-    def __init__(self, calibration: Calibration | None, settings: RunSettings, voice: Voice) -> None:
+    def __init__(
+        self, calibration: Calibration | None, settings: RunSettings, voice: Voice, place: Place | None = None
+    ) -> None:
+        self._place = place
         self.devices = DeviceCheck(calibration, settings.roles)
         self._wanted_serials = settings.devices
         self._play = voice.play
@@ -78,7 +87,7 @@ class Commentary:
                 case Slip() if event.is_news:
                     notices.append(event.describe())
                 case Misfit():
-                    notices.append(f"MISFIT: {event.describe()} {_remedy(event)}")
+                    notices.append(f"MISFIT: {event.describe()} {_remedy(event, self._place)}")
                     self._play("misfit")
                 case MisfitEnded() if event.is_mended:
                     notices.append(f"The misfit ({event.misfit.headline}) has ended.")

@@ -14,8 +14,10 @@ from livetrack.formats.documents.remembered_calibrations import Remembered, last
 from livetrack.outputs.tick import PerformerResult, Tick
 from livetrack.pipeline.pipeline import PerformerPipeline
 from livetrack.service.performer.keeper import CalibrationKeeper
+from livetrack.service.performer.late_watch import LateWatch
 from livetrack.service.performer.learner import Learner
 from livetrack.service.performer.live_fit import LiveFit
+from livetrack.service.performer.place import Place
 from livetrack.service.settings import RunSettings
 from livetrack.service.voice import Voice
 from livetrack.tracking.frame import Device, Frame
@@ -29,14 +31,22 @@ class CalibrationRoutine:
     """Tells a pipeline when to watch for a pose and which calibration to adopt, and keeps each one that it has."""
 
     def __init__(
-        self, settings: RunSettings, pipeline: PerformerPipeline, learner: Learner, voice: Voice, *, is_live: bool
+        self,
+        settings: RunSettings,
+        pipeline: PerformerPipeline,
+        learner: Learner,
+        voice: Voice,
+        *,
+        is_live: bool,
+        place: Place | None = None,
     ) -> None:
         """Only live devices' calibrations are remembered from run to run."""
         self._settings = settings
         self._pipeline = pipeline
         self._learner = learner
         self._voice = voice
-        self._keeper = CalibrationKeeper(settings.save_calibration, is_live, voice.say)
+        self._keeper = CalibrationKeeper(settings.save_calibration, is_live, voice.say, place.name if place else "")
+        self._is_sorted_by_pose = bool(place and not place.is_listed)
         self._fit = self._new_fit()
         self._remembered = recall() if is_live else []  # the newest first
         self._offered: Remembered | None = None
@@ -51,7 +61,13 @@ class CalibrationRoutine:
         self._is_last_wanted = bool(self._remembered)  # or perhaps so, until it has been offered
         self._sounded: Calibration | None = None
         if not pipeline.calibration:
-            pipeline.watch = self._new_watch()
+            pipeline.watch = self._new_watch(is_late=bool(place and not place.is_sorted))
+
+    @property
+    def late_watch(self) -> LateWatch | None:
+        """The watch for a pose, if it waits to be told which devices are the performer's."""
+        watch = self._pipeline.watch
+        return watch if isinstance(watch, LateWatch) and watch.is_waiting else None
 
     @property
     def is_fitting(self) -> bool:
@@ -76,17 +92,25 @@ class CalibrationRoutine:
     def begin(self, elapsed_s: float) -> None:
         """Watch for a calibration pose again. Until it is seen, the calibration in force stays so."""
         self._is_last_wanted = False
-        self._pipeline.watch = self._new_watch()
+        self._pipeline.watch = self._new_watch(is_late=self._is_sorted_by_pose)
         self._fit = self._new_fit()
         self._is_given = False
         self._give_up_at_s = elapsed_s + PATIENCE_S
         self._voice.say(self._pipeline.watch.instruction())
 
+    def follow(self, pipeline: PerformerPipeline, elapsed_s: float, must_pose: bool) -> None:
+        """Go on with the pipeline that another performer had."""
+        self._pipeline = pipeline
+        self._fit = None
+        self._is_given = False
+        if must_pose or pipeline.watch:
+            self.begin(elapsed_s)
+
     def choose_roles(self, roles: Mapping[str, str]) -> None:
         """Hold these devices, by serial number, to these roles in any pose from now on."""
         self._chosen_roles = roles
         if self._pipeline.watch:
-            self._pipeline.watch = self._new_watch()
+            self._pipeline.watch = self._new_watch(is_late=self.late_watch is not None)
 
     def cancel(self) -> bool:
         """End the watch for a pose and the body fit, if there is a calibration to go on with. Return whether it did."""
@@ -140,7 +164,7 @@ class CalibrationRoutine:
             self._look_up_at_s = math.inf
             if self._is_last_wanted and not self._settings.last_calibration:
                 self._is_last_wanted = False
-                pipeline.watch = self._new_watch()
+                pipeline.watch = self._new_watch(is_late=self.late_watch is not None)
             self._offer_last()
         if pipeline.watch and elapsed_s > self._give_up_at_s:
             self._give_up()
@@ -182,10 +206,11 @@ class CalibrationRoutine:
         ]
         self._pipeline.adopt(new)
 
-    def _new_watch(self) -> PoseWatch:
+    def _new_watch(self, is_late: bool) -> PoseWatch:
         """Return a watch. It passes over someone who stands waiting, if that would get ahead of what they asked for."""
         lowest_arms = Arms.A_POSE if self._is_last_wanted or self._settings.fit_body else Arms.DOWN
-        return PoseWatch(self._settings.no_tpose, self._learner.person, self._chosen_roles, lowest_arms)
+        kind = LateWatch if is_late else PoseWatch
+        return kind(self._settings.no_tpose, self._learner.person, self._chosen_roles, lowest_arms)
 
     def _new_fit(self) -> LiveFit | None:
         return LiveFit(self._voice.say) if self._settings.fit_body else None

@@ -30,19 +30,22 @@ def sound_path(stem: Path) -> Path:
     return Path(f"{stem}.wav")
 
 
-def check_names_are_free(settings: RunSettings) -> None:
+def check_names_are_free(settings: RunSettings, performers: Sequence[str] = ()) -> None:
+    """Refuse a run, of the performers with these names, whose first take or calibrations could not be written."""
     if settings.record and settings.record.is_dir():
         raise LivetrackError(f"{settings.record} is a folder. Add a name for the take: {settings.record / 'take1'}.")
     if settings.record and settings.record.suffix.lower() in (".bvh", ".mcap"):
         raise LivetrackError(f"--record takes a name for both files. Give {settings.record.with_suffix('')}.")
     sound = sound_path(settings.record) if settings.record and settings.audio else None
-    for path in (*(take_paths(settings.record) if settings.record else ()), sound, settings.save_calibration):
+    paths = take_paths(settings.record, performers) if settings.record else []
+    calibrations = one_each(settings.save_calibration, performers) if settings.save_calibration else []
+    for path in (*paths, sound, settings.save_calibration, *calibrations):
         if path and os.path.lexists(path):
             raise LivetrackError(f"{path} already exists, and a run never overwrites a file. Choose another name.")
-    if settings.record:
-        check_output(take_paths(settings.record)[0], ".mcap", overwrite=False)
-    if settings.save_calibration:
-        check_output(settings.save_calibration, ".json", overwrite=False)
+    for path in paths:
+        check_output(path, path.suffix, overwrite=False)
+    for path in calibrations:
+        check_output(path, ".json", overwrite=False)
 
 
 def check_take_name(name: str, performers: Sequence[str] = ()) -> None:
