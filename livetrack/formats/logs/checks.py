@@ -1,6 +1,7 @@
 """Checking that a mapping, whether given or guessed, fits a log's columns and rows."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from livetrack.errors import unknown_name
 from livetrack.formats.logs.mapping import LogMapping, PoseColumns
@@ -77,15 +78,12 @@ def questions_of_rotations(table: Table, mapping: LogMapping) -> Iterator[Refusa
             yield _no_rotation(table, mapping, pose)
 
 
-def question_of_roles(mapping: LogMapping, unknown: list[tuple[str, str, int]]) -> Refusal:
-    """Return the refusal of these serial numbers, with their words that are no role and the lines of those."""
-    serial, word, line = unknown[0]
-    return NeedsMapping(
-        f"{unknown_name('role', word[:60], ROLES)} Give solve --role {serial}=ROLE, or say in a mapping's roles what "
-        'each word means, where "" leaves it to the calibration pose.',
-        line,
-        roles=mapping.roles | {word: "" for _, word, _ in unknown},
-    )
+def questions_of_roles(mapping: LogMapping, unknown: dict[tuple[str, str], int]) -> Iterator[Refusal]:
+    """Yield the refusal of the first word that is no role, given the line of each serial number and such word."""
+    for (serial, word), line in islice(unknown.items(), 1):
+        remedy = f'Give solve --role {serial}=ROLE, or in a mapping\'s roles give each word a role, or "" for none.'
+        roles = mapping.roles | {word: "" for _, word in unknown}
+        yield NeedsMapping(f"{unknown_name('role', word[:60], ROLES)} {remedy}", line, roles=roles)
 
 
 def _take_turns(scan: Scan) -> bool:

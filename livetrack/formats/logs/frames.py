@@ -82,12 +82,9 @@ def _first_round(packed: Iterator[Packed]) -> tuple[list[Packed], Iterator[Packe
     """
     first: list[Packed] = []
     serials: set[str] = set()
-    start = math.nan
     for sample in packed:
         _, time, device, _ = sample
-        if not first:
-            start = time
-        elif time - start > _ROUND_S or device.serial in serials:
+        if first and (time - first[0][1] > _ROUND_S or device.serial in serials):
             return first, chain(first, [sample], packed)
         first.append(sample)
         serials.add(device.serial)
@@ -100,15 +97,13 @@ def read_log_frames(found: Survey, progress: Progress, serials: Collection[str] 
     With `serials`, they are the frames of a log that has only those devices' rows.
     """
     with blaming(found.table.path, found.has_mapping):
-        yield from _frames(found, progress, serials)
+        packed = _packed(found, progress)
+        if serials is not None:
+            packed = ((line, time, device, sample) for line, time, device, sample in packed if device.serial in serials)
+        yield from _frames(packed if found.order == "by time" else _sorted(packed, found.order == "newest first"))
 
 
-def _frames(found: Survey, progress: Progress, serials: Collection[str] | None) -> Iterator[Frame]:
-    packed = _packed(found, progress)
-    if serials is not None:
-        packed = ((line, time, device, sample) for line, time, device, sample in packed if device.serial in serials)
-    if found.order != "by time":
-        packed = _sorted(packed, is_newest_first=found.order == "newest first")
+def _frames(packed: Iterator[Packed]) -> Iterator[Frame]:
     opening, packed = _first_round(packed)
     devices = tuple(device for _, _, device, _ in opening)
     latest = [sample for _, _, _, sample in opening]

@@ -34,15 +34,7 @@ class Guesser:
             self.table.index(column)
         if not (self.mapping.is_timed or self.mapping.rate):
             self.mapping = clock.guess_time(self.table, self.mapping)
-        is_timed = bool(self.mapping.time_columns)
-        if (
-            is_timed
-            and self.options.rate
-            and not (self.stated.is_timed or clock.has_usual_name(self.table, self.mapping))
-        ):
-            self.notes.append(f"--input-rate replaces column {self.mapping.time_columns[0]!r}, which may be its times")
-            is_timed = False
-        if self.mapping.rate or not is_timed:
+        if self.mapping.rate or not self.mapping.time_columns:
             rate_hz = self.mapping.rate or self.options.rate or self.table.stated_rate_hz
             self.mapping = clock.by_rate(self.table, self.mapping, rate_hz)
 
@@ -82,6 +74,9 @@ class Guesser:
 
     def _keeps_times(self, own: Scan) -> bool:
         """Return whether a log's times outrank --input-rate, and note that where it may surprise."""
+        if not (self.stated.is_timed or clock.has_usual_name(self.table, self.mapping)):
+            self.notes.append(f"--input-rate replaces column {self.mapping.time_columns[0]!r}, which may be its times")
+            return False
         if own.step_back or own.steps_disagree or own.times_repeat or not own.steps.any():
             return False
         step = float(np.median(own.steps)) * size_of(units.stated_time_unit(self.table, self.mapping), TIME_UNITS_S)

@@ -30,10 +30,6 @@ _HIGHEST_WAIST_M = 1.3
 _WALKING_M_S = 0.4
 
 
-def _dots(a: Floats, b: Floats) -> Floats:
-    return (a * b).sum(axis=-1)
-
-
 def _sign(value: float | np.floating, doubtful: float, sure: float) -> float:
     """Return 0 for a value within `doubtful` of zero, rising to 1 or falling to -1 at `sure`."""
     return float(np.sign(value) * np.clip((abs(float(value)) - doubtful) / (sure - doubtful), 0.0, 1.0))
@@ -112,7 +108,7 @@ def _facing_by_headset(body: Body) -> Floats | None:
         return None
     hands = _at(body, "hand", "wrist")
     across = directions(hands[0][:, :3] - hands[1][:, :3]) if len(hands) > 1 else right
-    if np.percentile(abs(_dots(right, across)), 75) < 0.7:
+    if np.percentile(abs(np.vecdot(right, across)), 75) < 0.7:
         return None
     return directions(np.cross(_UP, right))
 
@@ -123,12 +119,12 @@ def _forwardness(times_s: Floats, body: Body, facing: Floats) -> float:
     moves = np.diff(trunk, axis=0) * _LEVEL
     lengths_m = np.linalg.norm(moves, axis=1)
     walks = lengths_m > _WALKING_M_S * np.diff(times_s)
-    points = _sign(_dots(moves, facing[1:])[walks].sum() / (lengths_m[walks].sum() + 0.5), 0.2, 0.6)
+    points = _sign(np.vecdot(moves, facing[1:])[walks].sum() / (lengths_m[walks].sum() + 0.5), 0.2, 0.6)
     if hands := _at(body, "hand", "wrist"):
-        ahead_m = _dots(_middle(hands) - _middle(_at(body, "head") or [trunk]), facing)
+        ahead_m = np.vecdot(_middle(hands) - _middle(_at(body, "head") or [trunk]), facing)
         points += _sign(np.percentile(ahead_m, 90) + np.percentile(ahead_m, 10), 0.25, 0.45)
     if (knees := _at(body, "knee")) and (feet := _at(body, "foot", "ankle")) and "waist" in body:
-        ahead_m = _dots(_middle(knees) - (_middle(feet) + trunk) / 2.0, facing)
+        ahead_m = np.vecdot(_middle(knees) - (_middle(feet) + trunk) / 2.0, facing)
         points += _sign(np.percentile(ahead_m, 90) + np.percentile(ahead_m, 10), 0.1, 0.25)
     return points
 
@@ -140,7 +136,7 @@ def _ahead_of_body(body: Body, facing: Floats) -> float:
         return 0.0
     apart = body["head"][:, :3] - _middle(below)
     is_upright = directions(apart)[:, 1] > 0.95
-    return _sign(np.median(_dots(apart, facing)[is_upright]), 0.04, 0.1) if is_upright.any() else 0.0
+    return _sign(np.median(np.vecdot(apart, facing)[is_upright]), 0.04, 0.1) if is_upright.any() else 0.0
 
 
 def _as_controllers(body: Body) -> float:
@@ -156,7 +152,7 @@ def _outwardness(hand: Floats, shoulders: Floats) -> float:
     """Return the cosine between where a controller points and its arm, when that is straightest."""
     arm = hand[:, :3] - shoulders
     reach_m = np.linalg.norm(arm, axis=1)
-    return float(np.median(_dots(rotate(hand[:, 3:], -_Z), directions(arm))[reach_m >= np.percentile(reach_m, 75)]))
+    return float(np.median(np.vecdot(rotate(hand[:, 3:], -_Z), directions(arm))[reach_m >= np.percentile(reach_m, 75)]))
 
 
 def likeness(times_s: Floats, tracks: Tracks) -> float:
@@ -195,7 +191,7 @@ def _converted(tracks: Tracks, axes: str, floor_m: float) -> Tracks:
     return converted
 
 
-def doubt_of_axes(times_s: Floats, tracks: Tracks, axes: str, floor_m: float, other_order: str | None) -> str:
+def doubt_of_axes(times_s: Floats, tracks: Tracks, axes: str, floor_m: float, other_order: str) -> str:
     """Return the advice for tracks, in metres and the log's own axes, that are clearly better read in another way.
 
     `other_order` is the order of quaternions that they were not read in, if they have any.
@@ -220,6 +216,7 @@ def doubt_of_axes(times_s: Floats, tracks: Tracks, axes: str, floor_m: float, ot
         return ""
     likely = [name for name in points if points[name] > points[best] - _CLEAR_LEAD / 2]
     advice = " or ".join(f"--input-axes {name} (x, y, z: {ENGINE_AXES[name].replace(' ', ', ')})" for name in likely)
+    advice += ", whichever the program has: the wrong one may mirror it without a sign" if len(likely) > 1 else ""
     up_axis = pose_conversion(best)[0][1]
     if up_axis != pose_conversion(axes)[0][1]:
         return f"{'XYZ'[up_axis]} seems to be up. If it is, give {advice}"

@@ -89,12 +89,8 @@ class LogMapping(Document):
     quaternions: Text | None = _key(None, "wxyz", "xyzw or wxyz: the order of the four columns, whatever their names")
     euler: Text | None = _key(None, "yxz", "the order of the turns; or unity, unreal, blender, ros or triad")
     angle_unit: Text | None = _key(None, "deg", "deg or rad")
-    inverse: Switch = _key(
-        False, True, "its rotations turn the world into the device, and not the device into the world"
-    )
-    valid_values: Several[NumberOrText] = _key(
-        [], ["Running_OK"], "what the valid column has while a device is tracked"
-    )
+    inverse: Switch = _key(False, True, "its rotations turn the world into the device, and not the other way")
+    valid_values: Several[NumberOrText] = _key([], ["Running_OK"], "what the valid column has for a tracked device")
     sparse: Switch = _key(False, True, "a pose whose cells are empty is no sample, rather than a lost one")
     roles: dict[str, Text] = _key({}, {"tracker_1": "waist"}, "by a device's name, or by a word of the role column")
     poses: Several[PoseColumns] = []

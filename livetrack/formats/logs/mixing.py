@@ -26,7 +26,7 @@ class Mixture(NamedTuple):
 
     sign: str  # in words, as "the rows of tracker ..."
     column: int | None  # that tells them apart
-    is_in_turn: bool  # and not one whole run of rows after another
+    is_sure: bool  # as a device that has a name may only be tracked badly, unless it is in two places at one time
 
 
 def _check_names_are_own(scan: Scan) -> None:
@@ -83,20 +83,21 @@ def _is_break(scan: Scan, before: Row, after: Row) -> bool:
     return bool(has_leapt or after.time < before.time)
 
 
-def _mixture_in(scan: Scan) -> Mixture | None:
+def _mixture_in(scan: Scan, has_devices: bool) -> Mixture | None:
     for device, rows in scan.first_rows.items():
         count = _devices_in_turn(_places(scan, rows))
         if count > 1:
             column = next((at for at in scan.labels if _sorts_out(scan, rows, at)), None)
             sign = f"the rows of {device.serial} leap to and fro, as if they alternate between {count} devices"
-            return Mixture(sign, column, is_in_turn=True)
+            is_at_one_time = np.mean(np.diff([row.time for row in rows]) == 0.0) > _MIXED_SHARE
+            return Mixture(sign, column, is_sure=not has_devices or (column is not None and bool(is_at_one_time)))
     for at in scan.labels if scan.order != "newest first" else ():
         changes = [(before, after) for before, after in scan.relabellings if before.cells[at] != after.cells[at]]
         if changes and all(_is_break(scan, *change) for change in changes):
             before, after = changes[0]
             values = f"from {before.cells[at][:40]!r} to {after.cells[at][:40]!r}"
             sign = f"the rows of {after.device.serial} break off at line {after.line}, as a column goes {values}"
-            return Mixture(sign, at, is_in_turn=False)
+            return Mixture(sign, at, is_sure=False)
     return None
 
 
@@ -121,13 +122,10 @@ def check_devices_are_apart(scan: Scan, are_poses_stated: bool, say: Say) -> Non
     _check_names_are_own(scan)
     poses = scan.samples.mapping.poses
     has_devices = any(pose.device is not None or pose.role is not None for pose in poses)
-    if mixture := _mixture_in(scan):
+    if mixture := _mixture_in(scan, has_devices):
         words = f"{mixture.sign}. {_remedy(scan, mixture, has_devices)}"
-        has_column = mixture.column is not None
-        # A device that has a name may only be tracked badly, unless it is in two places at one time.
-        is_sure = mixture.is_in_turn and (not has_devices or (has_column and scan.times_repeat))
-        if scan.step_back or (is_sure and not are_poses_stated):
-            if mixture.column is not None and len(poses) == 1 and not has_devices:
+        if scan.step_back or (mixture.is_sure and not are_poses_stated):
+            if mixture.column is not None and len(poses) == 1 and poses[0].device is None:
                 device = scan.samples.table.column(mixture.column)
                 poses = [poses[0].model_copy(update={"device": device, "name": []})]
             raise NeedsMapping(f"It mixes rows that belong apart: {words}.", poses=poses)

@@ -188,9 +188,8 @@ class Samples:
             time = self.table.time(cell, self.mapping.time_format)
         if math.isfinite(time):
             is_time_of_day = time < _DAY_S and (cell.count(":") > 1 or self.mapping.time_format)
-            return (
-                time + _DAY_S * round((before - time) / _DAY_S) if is_time_of_day and not math.isnan(before) else time
-            )
+            days = round((before - time) / _DAY_S) if is_time_of_day and not math.isnan(before) else 0
+            return time + _DAY_S * days
         if ":" in cell or self.mapping.time_format:
             remedy = 'Give a mapping a time_format that matches it, such as "%d/%m/%Y %H:%M:%S.%f".'
             raise NeedsMapping(f"The time is {cell[:40]!r}. {remedy}")

@@ -105,10 +105,8 @@ def scan_of(samples: Samples) -> Scan:
         if labels_of and is_wanted and labels_of(row.cells) != labels_of(last.cells):
             scan.relabellings.append((last, row))
         if before:
-            if row.time < before.time:
-                is_sorted = False
-            if device is not before.device:
-                device_changes += 1
+            is_sorted = is_sorted and row.time >= before.time
+            device_changes += device is not before.device
         before = row
     if samples.mapping.is_counted:
         is_sorted = not 0 < device_changes < len(latest)

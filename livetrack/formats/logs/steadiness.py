@@ -65,9 +65,7 @@ def _other_angles(mapping: LogMapping) -> Iterator[tuple[str, LogMapping]]:
         yield "list its angles in a mapping as a rotation_vector", mapping.but(poses=poses)
 
 
-def doubt_of_rotations(
-    scan: Scan, mapping: LogMapping, times_s: Floats, tracks: Tracks, other_order: str | None
-) -> str:
+def doubt_of_rotations(scan: Scan, mapping: LogMapping, times_s: Floats, tracks: Tracks, other_order: str) -> str:
     """Return the advice for a log whose rotations are clearly better read in another way.
 
     `other_order` is the order of quaternions that the tracks were not read in, if they have any.

@@ -10,7 +10,7 @@ import numpy as np
 
 from livetrack.arrays import Floats
 from livetrack.errors import explain_file_errors
-from livetrack.formats.logs.checks import doubts_of_devices, doubts_of_rows, question_of_roles, questions_of_rotations
+from livetrack.formats.logs.checks import doubts_of_devices, doubts_of_rows, questions_of_roles, questions_of_rotations
 from livetrack.formats.logs.guesser import Guesser
 from livetrack.formats.logs.likeness import doubt_of_axes
 from livetrack.formats.logs.mapping import LogMapping
@@ -40,22 +40,13 @@ class Survey:
     summary: str  # of how it is read; nothing for livetrack's own CSV
     warnings: list[str]
     doubts: list[str]  # those of the warnings which say that its poses are no person's
-    unknown_roles: dict[tuple[str, str], int]
+    unknown_roles: dict[tuple[str, str], int]  # as Samples has them
 
     def questions(self, chosen: Collection[str] = ()) -> list[Refusal]:
         """Return what must be answered before it is solved. The user has `chosen` the roles of some serial numbers."""
-        unknown = [(serial, word, line) for (serial, word), line in self.unknown_roles.items() if serial not in chosen]
-        of_roles = [question_of_roles(self.mapping, unknown)] if unknown else []
-        return [*islice(questions_of_rotations(self.table, self.mapping), 1), *of_roles]
-
-
-def _other_order(table: Table, mapping: LogMapping) -> str | None:
-    """Return the order of quaternions that the log is not read in, if it has quaternions."""
-    quaternion = list(map(table.index, mapping.poses[0].quaternion))
-    if not quaternion:
-        return None
-    is_w_first = mapping.quaternions == "wxyz" if mapping.quaternions else quaternion[3] < quaternion[0]
-    return "xyzw" if is_w_first else "wxyz"
+        unknown = {key: line for key, line in self.unknown_roles.items() if key[0] not in chosen}
+        of_rotations = islice(questions_of_rotations(self.table, self.mapping), 1)
+        return [*of_rotations, *questions_of_roles(self.mapping, unknown)]
 
 
 def _doubts_of_poses(scan: Scan, mapping: LogMapping, step_s: float, scales: Floats) -> list[str]:
@@ -63,13 +54,12 @@ def _doubts_of_poses(scan: Scan, mapping: LogMapping, step_s: float, scales: Flo
     times, unscaled = at_same_moments(scan.good_looks)
     times_s = times * step_s
     tracks = {device: track * scales for device, track in unscaled.items()}
-    other_units = (
-        fitting_units(worn(unscaled), tuple(unit for unit in UNITS_M if unit != mapping.unit)) if tracks else []
-    )
-    doubts = list(doubts_of_size(times_s, tracks, other_units))
+    others = tuple(unit for unit in UNITS_M if unit != mapping.unit)
+    doubts = list(doubts_of_size(times_s, tracks, fitting_units(worn(unscaled), others) if tracks else []))
     if doubts or any(questions_of_rotations(scan.samples.table, mapping)):
         return doubts
-    other_order = _other_order(scan.samples.table, mapping)
+    order = scan.samples.table.quaternion_order(mapping)
+    other_order = order and ("xyzw" if order.startswith("w") else "wxyz")
     doubt = doubt_of_rotations(scan, mapping, times_s, tracks, other_order)
     doubt = doubt or doubt_of_axes(times_s, tracks, mapping.axes or "openvr", mapping.floor or 0.0, other_order)
     return [doubt] if doubt else []

@@ -17,6 +17,7 @@ from livetrack.formats.file_progress import with_progress
 from livetrack.formats.logs.mapping import Column, LogMapping
 from livetrack.formats.logs.names import is_unit, pose_part
 from livetrack.formats.logs.refusals import Refusal
+from livetrack.formats.logs.tracker_csv import COLUMNS
 from livetrack.formats.logs.vectors import flattened, widened
 from livetrack.formats.text import open_text
 from livetrack.limits import LOG_RATES_HZ, LONGEST_LINE
@@ -50,9 +51,8 @@ _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d+(?:[.,]\d*)?)")
 
 def _lines(path: Path, progress: Progress) -> Iterator[str]:
     with open_text(path) as file:
-        for line in with_progress(
-            iter(partial(file.readline, LONGEST_LINE), ""), cast(BinaryIO, file.buffer), progress
-        ):
+        lines = iter(partial(file.readline, LONGEST_LINE), "")
+        for line in with_progress(lines, cast(BinaryIO, file.buffer), progress):
             if line[-1] == "\0":  # a power cut can leave any number
                 line = line.rstrip("\0") + "\0"
             if len(line) == LONGEST_LINE:
@@ -108,6 +108,10 @@ class Table:
     def width(self) -> int:
         return len(self.names) or max(map(len, self.opening), default=0)
 
+    @property
+    def is_ours(self) -> bool:
+        return tuple(self.names) in (COLUMNS, COLUMNS[:-1])
+
     def index(self, column: Column) -> int:
         """Return the place in a row of the column that a mapping names or numbers."""
         if isinstance(column, int) or (column.isdecimal() and column not in self.names):
@@ -137,6 +141,12 @@ class Table:
         """Return, for a message, the columns that hold something and that a mapping does not read."""
         read = set(map(self.index, mapping.columns))
         return [repr(self.column(at)) for at in range(self.width) if at not in read and any(self.first_cells(at))]
+
+    def quaternion_order(self, mapping: LogMapping) -> str:
+        """Return the order in which a mapping takes a quaternion's columns, or nothing if it has none."""
+        places = list(map(self.index, mapping.poses[0].quaternion))
+        by_place = "".join(axis for _, axis in sorted(zip(places, "xyzw", strict=False)))
+        return by_place and (mapping.quaternions or by_place)
 
     def rows(self, width: int, progress: Progress = ignore_progress) -> Iterator[tuple[int, list[str]]]:
         """Yield the number and the cells of each line of data, which should have at least `width`.
@@ -174,25 +184,24 @@ class Table:
         text = cell.translate(_TIDYING).strip()
         if text.lower() in _NOTHING:
             return float("nan")
-        if self.decimal_mark == ",":
-            return float(
-                (text.replace(".", "") if "," in text and _GROUPED[","].fullmatch(text) else text).replace(",", ".")
-            )
-        return float(text.replace(",", "") if _GROUPED["."].fullmatch(text) else text)
+        mark = self.decimal_mark
+        if _GROUPED[mark].fullmatch(text) and (mark == "." or mark in text):
+            text = text.replace("," if mark == "." else ".", "")
+        return float(text.replace(mark, "."))
 
     def time(self, cell: str, pattern: str | None = None) -> float:
         """Return the time in a cell: a number, a clock's 1:02.5, an ISO 8601 date, or as strptime's `pattern`."""
         if pattern:
             moment = datetime.strptime(cell.strip(), pattern)
-            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-        try:
-            return self.numbers([cell])[0]
-        except ValueError:
-            text = _COLON_BEFORE_MILLISECONDS.sub(r"\1.", cell.strip())
+        else:
+            try:
+                return self.numbers([cell])[0]
+            except ValueError:
+                text = _COLON_BEFORE_MILLISECONDS.sub(r"\1.", cell.strip())
             if clock := _CLOCK.fullmatch(text):
                 return 3600.0 * int(clock[1] or 0) + 60.0 * int(clock[2]) + float(clock[3].replace(",", "."))
             moment = datetime.fromisoformat(text.replace("/", "-"))
-            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
 def _with_rest_of_quote(line: str, following: Iterator[tuple[int, str]]) -> str:

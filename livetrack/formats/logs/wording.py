@@ -7,10 +7,10 @@ from livetrack.formats.documents.toml_files import VERSION
 from livetrack.formats.logs.mapping import KIND, LogMapping, PoseColumns
 from livetrack.formats.logs.refusals import how_to_map
 from livetrack.formats.logs.table import Table
-from livetrack.formats.logs.tracker_csv import COLUMNS
 from livetrack.geometry.axes import ENGINE_AXES
 from livetrack.printable import listed, printable
 from livetrack.tracking.frame import Device
+from livetrack.tracking.roles import role_sign
 
 _MOST_LISTED = 12
 _ROTATION_TEMPLATE = "quaternion = [7, 8, 9, 10]  # x, y, z, w; or angles, yaw_pitch_roll, rotation_vector or matrix"
@@ -41,13 +41,12 @@ def _rotation(table: Table, mapping: LogMapping) -> str:
         return "rotation vectors"
     if not pose.quaternion:
         return "matrices row by row" if pose.matrix else "no rotations"
-    by_place = sorted(zip(map(table.index, pose.quaternion), "xyzw", strict=True))
-    return f"quaternions as {mapping.quaternions or ''.join(axis for _, axis in by_place)}"
+    return f"quaternions as {table.quaternion_order(mapping)}"
 
 
 def summary(table: Table, stated: LogMapping, mapping: LogMapping, devices: list[Device]) -> str:
     """Return how a log is read, unless nothing was guessed: it is livetrack's own CSV, or its mapping is whole."""
-    is_ours = tuple(table.names) in (COLUMNS, COLUMNS[:-1]) and (mapping.unit, mapping.time_unit) == ("m", "s")
+    is_ours = table.is_ours and (mapping.unit, mapping.time_unit) == ("m", "s")
     if is_ours or (mapping == stated and stated.axes):
         return ""
     labels = [each.serial + (f" ({each.role})" if each.role not in ("", each.serial) else "") for each in devices]
@@ -62,6 +61,8 @@ def summary(table: Table, stated: LogMapping, mapping: LogMapping, devices: list
         f"x, y, z pointing {ENGINE_AXES.get(axes, axes).replace(' ', ', ')}",
         f"the floor at {mapping.floor or 0.0:g}",
     ]
+    if not stated.axes and not any(role_sign(each.role) for each in devices):
+        parts[-2] += " (no role names a side, so a mirror may not show: a log from Unity needs --input-axes unity)"
     if unread := table.unread(mapping):
         parts.append(f"without column {listed(unread, _MOST_LISTED)}")
     remedy = "The mapping can say otherwise." if stated.poses else how_to_map(table.path)
