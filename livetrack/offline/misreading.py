@@ -7,13 +7,13 @@ from livetrack.formats.recordings import Recording
 from livetrack.tracking.frame import Status
 
 
-def doubt_of_reading(recording: Recording, statuses: Collection[str]) -> str:
-    """Return what to try with a log whose solve has listed faults of these statuses, if a misreading can cause them.
+def doubt_of_reading(recording: Recording, faults: Collection[str]) -> str:
+    """Return what to try with a log whose solve has listed these kinds of fault, if a misreading can cause them.
 
     Angles in a wrong order also leap where the log's own come near gimbal lock. An engine's order is not in doubt.
     """
-    has_misfit = "misfit" in statuses
-    if recording.is_take or not (has_misfit or Status.JUMPED.label in statuses):
+    has_misfit = "misfit" in faults
+    if recording.is_take or not (has_misfit or Status.JUMPED.label in faults):
         return ""
     found = open_survey(recording.path, recording.log)
     has_chosen_order = bool(found.mapping.euler) and any(pose.euler for pose in found.mapping.poses)

@@ -18,6 +18,7 @@ from livetrack.formats.bvh.humanoid_clip import read_humanoid_clip
 from livetrack.formats.recordings import Recording
 from livetrack.offline.calibrate import fit_to_recordings
 from livetrack.offline.faults import FaultList
+from livetrack.offline.misreading import doubt_of_reading
 from livetrack.offline.reference_space import calibration_for
 from livetrack.offline.solve import FRAMES_IN_A_PART, SolveOptions, performance_in_parts, steps, whole_performance
 from livetrack.pipeline.result import StepResult
@@ -72,7 +73,8 @@ class Solving:
             raise LivetrackError(
                 f"No sample in {self.recording.path} is valid. Record again while the devices are tracked."
             )
-        for warning in faults.warnings():
+        doubt = doubt_of_reading(self.recording, {row["fault"] for row in faults.rows(self.calibration)})
+        for warning in filter(None, [*faults.warnings(), doubt]):
             self.say(warning)
 
 

@@ -87,3 +87,19 @@ def test_the_role_flag_outranks_an_unknown_word():
     first = next(Recording(logs.PATH, {"T4": "right_foot", "T5": "waist"}).frames())
     assert tuple(device.role for device in first.devices) == logs.ROLES
     assert_allclose(first.poses, frames[0].poses, atol=1e-6)
+
+
+def test_devices_that_share_a_role_word_are_told_apart_by_the_draft():
+    words = ("Head", "LeftHand", "RightHand", "-", "-", "-")
+    logs.write_long(f"time,uniqueID,role,{logs.POSE}", lambda t, at, pose: [t, 9100 + at, words[at], *pose])
+    assert 'device = "uniqueID"' in logs.drafted(logs.refusal())
+    logs.assert_is_the_walk(logs.read(columns="mapping.toml")[0])
+
+
+@pytest.mark.parametrize(
+    ("names", "flags", "is_said"),
+    [("abcdef", (), True), (logs.NAMES, (), False), ("abcdef", ("--input-axes", "openvr"), False)],
+)
+def test_the_reading_says_when_a_mirror_may_not_show(names, flags, is_said):
+    logs.write_long(f"time,tag,{logs.POSE}", lambda t, at, pose: [t, names[at], *pose])
+    assert ("a mirror may not show" in livetrack("info", logs.PATH, *flags).stderr) == is_said

@@ -51,9 +51,7 @@ class Guesser:
                 return own
             self.mapping = clock.by_rate(self.table, self.mapping, self.options.rate)
             if own and own.order == "newest first" and not self.mapping.is_timed:
-                raise Refusal(
-                    "Its newest rows come first, and --input-rate goes by their order. Sort them, oldest first."
-                )
+                raise Refusal("Its newest rows come first, but --input-rate goes by order. Sort them, oldest first.")
         return scan_of(Samples(self.table, self.mapping))
 
     def find_units(self, scan: Scan) -> None:

@@ -37,9 +37,7 @@ def _check_names_are_own(scan: Scan) -> None:
     for serial, roles in roles_by_line.items():
         changes = sum(role != next_role for (_, role), (_, next_role) in pairwise(sorted(roles)))
         if changes >= _ROLE_CHANGES_OF_A_SHARED_NAME:
-            raise Refusal(
-                f"{serial} has several roles at once. Give each device a name of its own, or remove that column."
-            )
+            raise Refusal(f"{serial} has several roles at once. Give each device its own name, or remove that column.")
 
 
 def _places(scan: Scan, rows: list[Row]) -> Floats:
