@@ -37,6 +37,7 @@ class Generator:
         self._library.ltc_encoder_set_frame(self._encoder, frame)
         self._buffer = ctypes.create_string_buffer(4096)
         self._made = bytearray()
+        self.given = 0
 
     def set_user_bits(self, bits):
         self._library.ltc_encoder_set_user_bits(self._encoder, ctypes.c_ulong(bits))
@@ -49,6 +50,7 @@ class Generator:
             self._library.ltc_encoder_inc_timecode(self._encoder)
         samples = (np.frombuffer(self._made[:count], np.uint8).astype(np.float32) - 128) / 128
         del self._made[:count]
+        self.given += count
         return samples
 
 

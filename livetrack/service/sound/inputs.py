@@ -16,8 +16,8 @@ from livetrack.service.sound.library import NoSoundLibrary
 from livetrack.service.sound.ltc_follower import LtcFollower
 from livetrack.service.sound.microphone import Microphone
 
-_ROUND_S = 0.1
-_SILENT_ROUNDS = 20  # without a block, after which the device is taken to have gone
+_ROUND_S = 0.05
+_SILENT_ROUNDS = 40  # without a block, after which the device is taken to have gone
 _RETRY_S = 2.0
 _MOST_WAITING_BLOCKS = 6000  # a minute
 _LONGEST_START_S = 3.0
@@ -110,7 +110,7 @@ class SoundInputs:
         self._inputs = [_Input(device, listeners, now, self._notices.append) for device, listeners in by_device.items()]
         deadline = time.perf_counter() + _LONGEST_START_S
         while not all(each.is_settled for each in self._inputs) and time.perf_counter() < deadline:
-            time.sleep(_ROUND_S / 4)
+            time.sleep(_ROUND_S)
 
     def drain_notices(self) -> Iterator[str]:
         while self._notices:

@@ -9,8 +9,8 @@ from livetrack.progress import Say
 from livetrack.service.sound.card_clock import Stretch
 from livetrack.service.sound.resampler import Piece, Resampler
 
-_RECENT_PIECES = 30  # a few seconds, for a take whose first tick was slow
-_MOST_WAITING_PIECES = 2400  # four minutes, as long as the take itself can wait for the disk
+_RECENT_PIECES = 60  # a few seconds, for a take whose first tick was slow
+_MOST_WAITING_PIECES = 4800  # four minutes, as long as the take itself can wait for the disk
 _MUTED_S = 3.0
 _QUIET_BETWEEN_LOSSES_S = 10.0
 
