@@ -62,6 +62,8 @@ class _Input:
         while not self._stop.is_set():
             try:
                 with listening_to(self._device, self._receive) as card:
+                    if self._device:  # its number could be another's once it is unplugged
+                        self._device = card.name
                     self._listen(card.name)
             except NoSoundLibrary as error:
                 self._miss(f"{error} The run goes on without.")
