@@ -80,7 +80,7 @@ def card(signal, seconds, ppm=0.0, lost=(), stalls=(), start_s=1000.0):
     """
     rng = np.random.default_rng(0)
     latest_s = 0.0
-    for first in range(0, round(seconds * RATE), 10 * BLOCK):
+    for first in range(0, round(seconds * RATE * (1 + ppm * 1e-6)), 10 * BLOCK):
         times = (first + np.arange(10 * BLOCK)) / (RATE * (1 + ppm * 1e-6))
         delays_s = 0.001 + rng.exponential(0.002, 10) + np.where(rng.random(10) < 0.005, 0.08, 0.0)
         blocks = []
