@@ -8,8 +8,9 @@ from livetrack.formats.avatar_suffixes import AVATAR_SUFFIXES
 from livetrack.formats.live_link.recognition import starts_as_face_csv
 from livetrack.formats.take.records import RECOGNITION_BYTES, looks_like_a_take
 from livetrack.formats.text import decoded
+from livetrack.formats.wav.broadcast import wav_times
 
-Kind = Literal["take", "tracker-csv", "face-csv", "bvh", "avatar", "calibration", "footplants", "toml"]
+Kind = Literal["take", "tracker-csv", "face-csv", "bvh", "avatar", "calibration", "footplants", "sound", "toml"]
 
 _ADVICE: dict[Kind, str] = {
     "take": "a take. Play it with replay:{path}, or solve it to get a BVH",
@@ -19,6 +20,7 @@ _ADVICE: dict[Kind, str] = {
     "avatar": "an avatar. Give it to livetrack retarget as --avatar, or as IN to make a BVH of its animation",
     "calibration": "JSON. If it is a calibration, pass it to run or solve with --calibration",
     "footplants": "footplants. Open their BVH, and load them on the Footplants tab or pass them to footplants --apply",
+    "sound": "a take's sound. Give the take or its BVH; livetrack view plays the sound with it",
     "toml": "a layout, model, mapping, study or settings. Pass it with the flag of that name, or as --input-columns",
 }
 _BY_SUFFIX: dict[str, Kind] = {
@@ -41,6 +43,8 @@ def kind_of(path: Path) -> Kind:
         return "take"
     if start.startswith(_GLB_START):
         return "avatar"
+    if wav_times(start):
+        return "sound"
     if start.startswith(_ARCHIVE_STARTS):
         raise LivetrackError(f"{path} is a spreadsheet or an archive. Save it as CSV, or unpack it.")
     text = decoded(start[:_HEAD_BYTES]).lstrip("\ufeff \t\r\n").upper()

@@ -22,6 +22,7 @@ from livetrack.formats.logs.refusals import NeedsMapping, Refusal, Untimed, how_
 from livetrack.formats.logs.survey import open_survey
 from livetrack.formats.recordings import Provenance, Recording
 from livetrack.formats.take.schema import VERSION
+from livetrack.formats.wav.broadcast import SAMPLE_RATE_HZ, read_wav_times
 from livetrack.limits import SHORTEST_GAP_S
 from livetrack.offline.describe_face import describe_face
 from livetrack.offline.describe_gltf import describe_gltf
@@ -174,6 +175,19 @@ def _describe_footplants(path: Path) -> Description:
     return {"format": "footplants", "frames": frame_count, "duration_s": None, "plants": len(plants), "warnings": []}
 
 
+def _describe_sound(path: Path) -> Description:
+    times = read_wav_times(path)
+    assert times
+    return {
+        "format": "sound",
+        "frames": round(times.duration_s * SAMPLE_RATE_HZ),
+        "duration_s": round(times.duration_s, 6),
+        "rate_hz": SAMPLE_RATE_HZ,
+        "since_midnight_s": round(times.start_s, 6),
+        "warnings": [],
+    }
+
+
 def _describe_toml(path: Path) -> Description:
     table = parse_toml(path)
     return {
@@ -198,6 +212,8 @@ def describe_file(path: Path, log: LogOptions | None = None) -> Description:
             return _describe_calibration_file(path)
         case "footplants":
             return _describe_footplants(path)
+        case "sound":
+            return _describe_sound(path)
         case "toml":
             return _describe_toml(path)
     return _describe_recording(Recording(path, log=log or LogOptions()))

@@ -1,5 +1,6 @@
 """Broadcast WAV, as wavinfo, libsndfile and the standard library read it."""
 
+import json
 import sys
 import wave
 from datetime import datetime
@@ -13,6 +14,7 @@ from wavinfo import WavInfoReader
 from livetrack.formats.growing_file import GrowingFile
 from livetrack.formats.wav.broadcast import WavWriter, read_wav_times
 from livetrack.tracking.timecode import Timecode, TimecodeRate
+from tests.support import livetrack
 
 START = Timecode.parse("01:00:00;00.5", TimecodeRate.parse("29.97df"))
 SAMPLES = np.random.default_rng(0).uniform(-1, 1, 1001)
@@ -73,6 +75,14 @@ def test_past_four_gigabytes_it_goes_on_as_rf64():
         assert read_wav_times(Path("a.wav")).duration_s == pytest.approx(info.duration)
     file.close()
     Path("a.wav").unlink()
+
+
+def test_info_describes_it_and_other_commands_ask_for_the_take():
+    writer_of(file := GrowingFile(Path("a.wav"))).add(np.zeros(24000))
+    file.close()
+    described = json.loads(livetrack("info", "a.wav", "--json").stdout)
+    assert described.items() >= {"format": "sound", "frames": 24000, "duration_s": 0.5}.items()
+    assert "Give the take" in livetrack("solve", "a.wav", "-o", "a.bvh", code=2).stderr
 
 
 def test_another_programs_file_has_no_times_of_ours():

@@ -101,7 +101,12 @@ class WavTimes(NamedTuple):
 def read_wav_times(path: Path) -> WavTimes | None:
     """Return the times of a file that WavWriter wrote, or None for any other."""
     with path.open("rb") as file:
-        header = file.read(_HEADER_BYTES)
+        return wav_times(file.read(_HEADER_BYTES))
+
+
+def wav_times(start: bytes) -> WavTimes | None:
+    """Return `read_wav_times` of a file that starts with these bytes."""
+    header = start[:_HEADER_BYTES]
     if len(header) < _HEADER_BYTES or header[-8:-4] != b"data":
         return None
     _, originator, _, _, _, time_reference, _ = _BEXT.unpack_from(header, _BEXT_AT)
