@@ -38,9 +38,12 @@ class Solving:
     tells_of_faults: bool  # by a warning, or by a refusal if no sample is sound
 
     def whole(self) -> Performance:
-        """Return the performance, with its props and markers, as it was in the room."""
+        """Return the performance, with its props, markers and timecode, as it was in the room."""
         performance = whole_performance(self._checked_steps(), self.calibration, self.options)
-        return replace(performance, markers=[Marker(*marker) for marker in self.recording.provenance.markers])
+        provenance = self.recording.provenance
+        markers = [Marker(*marker) for marker in provenance.markers]
+        timecodes = provenance.timecodes and provenance.timecodes.from_time(-self.options.early_s)
+        return replace(performance, markers=markers, timecodes=timecodes)
 
     def in_parts(self, staging: Staging, lead_s: float = 0.0) -> Iterator[Performance]:
         """Give the performer's staged motion a part at a time. Its first pose is held for `lead_s` before it begins."""
