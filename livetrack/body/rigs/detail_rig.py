@@ -24,7 +24,7 @@ PARENT_OF = dict.fromkeys(EYE_BONES, "Head") | {
     for at, segment in enumerate(SEGMENTS)
 }
 _LEAST_TURN_RAD = np.radians(1.0)  # of a joint that counts as moving
-_NEAR_REST_RAD = np.radians(35.0)
+_NEAR_REST_RAD = np.radians(25.0)
 
 
 @dataclass(frozen=True, eq=False)
