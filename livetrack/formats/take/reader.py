@@ -107,7 +107,7 @@ class TakeReader:
         if self._first_time is None or not (started := self.started):
             return None
         noted = self._noted_start()
-        by_the_wall = Timecode.of_day(started.astimezone(noted and noted.tzinfo), DEFAULT_RATE)
+        by_the_wall = Timecode.of_day(started.astimezone(noted.tzinfo if noted else None), DEFAULT_RATE)
         points = self._sync_points.values() or [SyncPoint(self._first_time, by_the_wall)]
         return TimecodeTrack.through(points, self._first_time)
 
