@@ -10,6 +10,7 @@ import typer
 from livetrack.cli import options
 from livetrack.cli.log_flags import NO_FLAGS, with_log_flags
 from livetrack.cli.options import warn, within
+from livetrack.cli.performers import PerformerCount, PerformerName, check_early, own_output, parse_roles_of_all
 from livetrack.cli.profiles import person_from_flags
 from livetrack.cli.tables import print_table
 from livetrack.errors import LivetrackError
@@ -32,6 +33,8 @@ def compare(
     calibration: options.CalibrationFile = None,
     profile: options.ProfileName = None,
     height: options.Height = None,
+    performers: PerformerCount = None,
+    performer: PerformerName = None,
     align: Annotated[bool, typer.Option("--align", help="Turn and shift B's space onto A's first.")] = False,
     align_clocks: Annotated[bool, typer.Option("--align-clocks", help="Set B's clock by A's first.")] = False,
     role: options.Roles = None,
@@ -55,6 +58,7 @@ def compare(
     from livetrack.formats.documents.model_toml import load_model
     from livetrack.formats.recordings import Recording
     from livetrack.offline.calibrate import choose_calibration
+    from livetrack.offline.company import Who, one_performer_in
 
     if twin == bool(second):
         raise LivetrackError("Give two recordings, or one and --twin.")
@@ -64,9 +68,10 @@ def compare(
         options.refuse(
             "there is no --twin", model=model, calibration=calibration, seed=seed, profile=profile, height=height
         )
+        options.refuse("every device is compared", performers=performers, performer=performer)
     if report:
         check_output(report, ".html", overwrite)
-    roles = options.parse_roles(role)
+    roles = parse_roles_of_all(role) if twin else options.parse_roles(role)
     with reporting() as reporter, announce_compilation(reporter.say):
         if second:
             sides = (
@@ -76,7 +81,8 @@ def compare(
             comparison = comparing.compare(next(sides), next(sides), align, align_clocks)
         else:
             hardware = load_model(model or "vive")
-            recording = Recording(first, roles, reporter.reading(first), log)
+            whole = Recording(first, roles, reporter.reading(first), log)
+            recording = one_performer_in(whole, Who(performers, performer, calibration), reporter.say)
             person = person_from_flags(profile, height, calibration)
             chosen = choose_calibration(recording, calibration, False, reporter.say, person)
             comparison = compare_with_twin(list(recording.frames()), chosen, hardware, seed)
@@ -151,12 +157,14 @@ def curves(
     calibration: options.CalibrationFile = None,
     profile: options.ProfileName = None,
     height: options.Height = None,
+    performers: PerformerCount = None,
+    performer: PerformerName = None,
     role: options.Roles = None,
     mapping: options.MappingFile = None,
     overwrite: options.Overwrite = False,
     log: LogOptions = NO_FLAGS,
 ) -> None:
-    """Export anatomic angles, heel strikes and toe-offs.
+    """Export anatomic angles, heel strikes and toe-offs. Several performers get a file each: OUT.1.csv.
 
     Example: livetrack curves recordings/demo.mcap -o angles.csv
     """
@@ -172,12 +180,14 @@ def curves(
     from livetrack.offline.solve import SolveOptions
     from livetrack.pipeline.presets import preset_named
 
-    check_output(output, ".csv", overwrite, path)
+    check_early(output, ".csv", overwrite, [path], performers)
     solver_preset = preset_named(preset)
     with reporting() as reporter, announce_compilation(reporter.say):
         if kind_of(path) == "bvh":
             options.refuse(
                 "a BVH is solved already",
+                performers=performers,
+                performer=performer,
                 calibration=calibration,
                 role=role,
                 fps=fps != DEFAULT_FPS,
@@ -187,22 +197,28 @@ def curves(
             clip = read_humanoid_clip(path, load_mapping(mapping))
             for line in (*clip.notices, "A BVH does not say what was tracked, so each state is unknown. A take does."):
                 reporter.say(line)
-            measured = Measured.of_unknown_origin(clip.standing())
+            measures = {output: Measured.of_unknown_origin(clip.standing())}
         else:
             options.refuse("a recording has no rig", mapping=mapping)
-            recording = Recording(path, options.parse_roles(role), reporter.reading(path), log)
-            check_replacement(recording, output)
+            recording = Recording(path, parse_roles_of_all(role), reporter.reading(path), log)
             person = person_from_flags(profile, height, calibration)
             # The table itself says where the faults were.
             route = Route(
-                SolveOptions(fps, preset=solver_preset), reporter.say, calibration, tells_of_faults=False, person=person
+                SolveOptions(fps, preset=solver_preset), reporter.say, calibration, tells_of_faults=False, person=person,
+                performer_count=performers, performer=performer,
             )
-            (solving,) = route.prepare([recording])
-            measured = measure(solving.whole(), solving.calibration)
-        events = write_curves(output, measured)
-    print(f"Wrote {output}: {len(measured.motion)} rows, with {events} gait events.")
-    if inferred := [joint for joint, states in measured.states.items() if "inferred" in states]:
-        print(f"Inferred, since no devices measure them: {', '.join(inferred)}.")
+            (own,) = route.apart([recording])
+            outputs = [own_output(output, each, performer) for each in own]
+            for its_output in outputs:
+                check_output(its_output, ".csv", overwrite, path)
+                check_replacement(recording, its_output)
+            measured_each = [measure(solving.whole(), solving.calibration) for solving in route.prepare(own)]
+            measures = dict(zip(outputs, measured_each, strict=True))
+        events = {its_output: write_curves(its_output, measured) for its_output, measured in measures.items()}
+    for its_output, measured in measures.items():
+        print(printable(f"Wrote {its_output}: {len(measured.motion)} rows, with {events[its_output]} gait events."))
+        if inferred := [joint for joint, states in measured.states.items() if "inferred" in states]:
+            print(f"Inferred, since no devices measure them: {', '.join(inferred)}.")
 
 
 def study(

@@ -11,8 +11,10 @@ import typer
 
 from livetrack.cli import options
 from livetrack.cli.log_flags import NO_FLAGS, with_log_flags
+from livetrack.cli.performers import PerformerCount, PerformerName, check_early, own_output, parse_roles_of_all
 from livetrack.cli.profiles import person_from_flags
 from livetrack.cli.tables import print_table
+from livetrack.errors import LivetrackError
 from livetrack.formats.files import batch_outputs, check_output
 from livetrack.formats.logs.options import LogOptions
 from livetrack.printable import printable
@@ -36,7 +38,7 @@ def _working_on(
     from livetrack.formats.recordings import Recording
 
     with reporting() as reporter, announce_compilation(reporter.say):
-        yield [Recording(path, options.parse_roles(roles), reporter.reading(path), log) for path in paths], reporter
+        yield [Recording(path, parse_roles_of_all(roles), reporter.reading(path), log) for path in paths], reporter
 
 
 @with_log_flags
@@ -46,6 +48,8 @@ def solve(
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="OUT.bvh", help="The BVH to write, or a folder for several.")
     ],
+    performers: PerformerCount = None,
+    performer: PerformerName = None,
     fps: options.Fps = DEFAULT_FPS,
     rotation_order: options.RotationOrder = None,
     as_live: Annotated[
@@ -68,14 +72,14 @@ def solve(
 ) -> None:
     """Turn takes or tracker CSV into BVH.
 
-    With --refine, several takes of one performer get one skeleton.
+    With --refine, several takes of one performer get one skeleton. Several performers get a file each: OUT.1.bvh.
 
     Example: livetrack solve recordings/take1.mcap -o walk.bvh --refine
     """
     from livetrack.animation.staging import Staging
     from livetrack.formats.bvh.writer import write_bvh_in_parts
-    from livetrack.offline.damage import check_replacement
     from livetrack.offline.line_up import leads_s
+    from livetrack.offline.own_recording import late_s
     from livetrack.offline.route import Route
     from livetrack.offline.solve import SolveOptions
     from livetrack.pipeline.presets import preset_named
@@ -85,7 +89,7 @@ def solve(
     options.check_one_calibration(calibration, recalibrate)
     outputs = batch_outputs(paths, output, ".bvh")
     for path in outputs:
-        check_output(path, ".bvh", overwrite, *paths)
+        check_early(path, ".bvh", overwrite, paths, performers)
     if as_live:
         options.refuse(
             "--as-live solves as the take's run did",
@@ -99,25 +103,62 @@ def solve(
             preset=_is_typed(context, "preset"),
             recalibrate=recalibrate,
             role=role,
+            performers=performers,
         )
-        _solve_as_live(paths, outputs, fps if _is_typed(context, "fps") else None, rotation_order, staging, log)
+        typed_fps = fps if _is_typed(context, "fps") else None
+        _solve_as_live(paths, outputs, performer, overwrite, typed_fps, rotation_order, staging, log)
         return
     if line_up:
         options.refuse("it would put the partners in one place", recentre=recentre, in_place=in_place)
         options.refuse("partners are several people", profile=profile, height=height)
     person = person_from_flags(profile, height, calibration, refine)
-    leads = leads_s(paths) if line_up else [0.0] * len(paths)
+    is_one_log = len(paths) == 1 and (performers or 1) > 1
+    leads = leads_s(paths) if line_up and not is_one_log else [0.0] * len(paths)
     written = []
     try:
         with _working_on(paths, role, log) as (recordings, reporter):
-            for recording, path in zip(recordings, outputs, strict=True):
-                check_replacement(recording, path)
-            route = Route(how, reporter.say, calibration, recalibrate, on_stage=reporter.begin, person=person)
-            for solving, path, lead_s in zip(route.prepare(recordings, line_up), outputs, leads, strict=True):
+            route = Route(
+                how,
+                reporter.say,
+                calibration,
+                recalibrate,
+                on_stage=reporter.begin,
+                person=person,
+                performer_count=performers,
+                performer=performer,
+            )
+            apart = route.apart(recordings)
+            own_recordings = [each for own in apart for each in own]
+            own_outputs = _checked_outputs(apart, outputs, performer, overwrite)
+            own_leads = [lead_s for own, lead_s in zip(apart, leads, strict=True) for _ in own]
+            solvings = route.prepare(own_recordings, line_up)
+            for solving, path, lead_s in zip(solvings, own_outputs, own_leads, strict=True):
+                if line_up:
+                    lead_s += late_s(solving.recording)
+                elif performer is None and (behind_s := late_s(solving.recording)) > 0.5 / fps:
+                    solving.say(f"{path} begins {behind_s:.3f} s into the log. --line-up starts all at one time.")
                 frame_count = write_bvh_in_parts(path, solving.in_parts(staging, lead_s), rotation_order, reporter.say)
                 written.append(f"Wrote {path}: {frame_count} frames at {fps:g} a second.\n")
     finally:
         print(printable("".join(written), keep="\n"), end="")
+
+
+def _checked_outputs(
+    apart: list[list["Recording"]], outputs: list[Path], wanted: str | None, overwrite: bool
+) -> list[Path]:
+    """Return the BVH for each performer of each recording, once it is sure that nothing will be lost by writing it."""
+    from livetrack.offline.damage import check_replacement
+
+    own_outputs: list[Path] = []
+    for own, output in zip(apart, outputs, strict=True):
+        for recording in own:
+            path = own_output(output, recording, wanted)
+            if str(path).casefold() in (str(each).casefold() for each in own_outputs):
+                raise LivetrackError(f"Two of the outputs would be {path}. Rename {recording.path}.")
+            check_output(path, ".bvh", overwrite, recording.path)
+            check_replacement(recording, path)
+            own_outputs.append(path)
+    return own_outputs
 
 
 def _is_typed(context: typer.Context, name: str) -> bool:
@@ -129,25 +170,30 @@ def _is_typed(context: typer.Context, name: str) -> bool:
 def _solve_as_live(
     paths: list[Path],
     outputs: list[Path],
+    wanted: str | None,
+    overwrite: bool,
     fps: float | None,
     rotation_order: str | None,
     staging: "Staging",
     log: LogOptions,
 ) -> None:
     """Write each take's BVH as its run did, but for the frame rate, rotation order and staging that are asked for."""
-    from livetrack.offline.damage import check_replacement
+    from livetrack.offline.company import Who, recordings_of_each
+    from livetrack.offline.own_recording import performer_of
     from livetrack.service.as_live import run_of, write_as_live
 
     written = []
     try:
         with _working_on(paths, None, log) as (recordings, reporter):
             runs = [run_of(recording).but_for(fps, rotation_order, staging) for recording in recordings]
-            for recording, path in zip(recordings, outputs, strict=True):
-                check_replacement(recording, path)
+            apart = recordings_of_each(recordings, Who(name=wanted), reporter.say)
+            own_outputs = iter(_checked_outputs(apart, outputs, wanted, overwrite))
             reporter.begin("Solving")
-            for recording, run, path in zip(recordings, runs, outputs, strict=True):
-                frame_count = write_as_live(recording, run, path, reporter.say)
-                written.append(f"Wrote {path}: {frame_count} frames at {run.fps:g} a second.\n")
+            for recording, run, own in zip(recordings, runs, apart, strict=True):
+                names = [member.name for member in recording.provenance.performers] or [""]
+                for each, path in zip(own, own_outputs, strict=False):
+                    frame_count = write_as_live(recording, run, path, reporter.say, names.index(performer_of(each)))
+                    written.append(f"Wrote {path}: {frame_count} frames at {run.fps:g} a second.\n")
     finally:
         print(printable("".join(written), keep="\n"), end="")
 
@@ -174,6 +220,8 @@ def calibrate(
         typer.Option(metavar="NAME", is_eager=True, callback=_excuse_output, help="Improve this profile, or make it."),
     ] = None,
     height: options.Height = None,
+    performers: PerformerCount = None,
+    performer: PerformerName = None,
     fit: Annotated[bool, typer.Option(help="Fit the body and mounts to the movement.")] = True,
     recalibrate: options.Recalibrate = False,
     role: options.Roles = None,
@@ -182,7 +230,7 @@ def calibrate(
 ) -> None:
     """Fit a calibration to recordings of one performer, and save it.
 
-    The body comes from all of them, and the mounts from the last.
+    The body comes from all of them, and the mounts from the last. Several performers get a file each: OUT.1.json.
 
     Example: livetrack calibrate recordings/take1.mcap recordings/take2.mcap -o me.json
 
@@ -191,39 +239,51 @@ def calibrate(
     from livetrack.calibration.same_person import on_own_body
     from livetrack.formats.documents.calibration_json import write_calibration_json
     from livetrack.offline.calibrate import fit_to_recordings
+    from livetrack.offline.company import Who, by_performer, recordings_of_each
+    from livetrack.offline.own_recording import saying_whose
     from livetrack.offline.profiles import offer_of_better_body, open_profile, person_of, teach_profile
     from livetrack.offline.reference_space import calibration_for
 
     options.check_one_calibration(calibration, recalibrate)
     if calibration:
         options.refuse("--calibration has a body already", height=height)
-    if output != _NO_OUTPUT or profile is None:
-        check_output(output, ".json", overwrite, *paths)
+    is_saved = output != _NO_OUTPUT or profile is None
+    if is_saved:
+        check_early(output, ".json", overwrite, paths, performers)
     height_m = options.parse_height(height)
     person = person_of(None if profile is None else open_profile(profile, options.warn), height_m, options.warn)
+    who = Who(performers, performer, calibration, recalibrate, is_one_person=bool(profile is not None or height))
     taught = None
-    with _working_on(paths, role, log) as (recordings, reporter):
-        chosen = [calibration_for(it, calibration, recalibrate, reporter.say, person) for it in recordings]
-        reporter.begin("Fitting the body to")
-        if profile is None:
-            write_calibration_json((fit_to_recordings(recordings, chosen, reporter.say) if fit else chosen)[-1], output)
-        else:
-            taught = teach_profile(profile, person, list(zip(recordings, chosen, strict=True)), fit, reporter.say)
-            if output != _NO_OUTPUT:
+    with _working_on(paths, role, log) as (wholes, reporter):
+        apart = [each for own in recordings_of_each(wholes, who, reporter.say) for each in own]
+        own_recordings = {own_output(output, own[0], performer): own for own in by_performer(apart)}
+        for path in own_recordings if is_saved else ():
+            check_output(path, ".json", overwrite, *paths)
+        for path, recordings in own_recordings.items():
+            say = saying_whose(recordings[0], reporter.say)
+            chosen = [calibration_for(it, calibration, recalibrate, reporter.say, person) for it in recordings]
+            reporter.begin("Fitting the body to")
+            if profile is None:
+                write_calibration_json((fit_to_recordings(recordings, chosen, say) if fit else chosen)[-1], path)
+                continue
+            taught = teach_profile(profile, person, list(zip(recordings, chosen, strict=True)), fit, say)
+            if is_saved:
                 last = [on_own_body(chosen[-1], taught.in_use)]
                 if fit:
-                    last = fit_to_recordings(recordings[-1:], last, reporter.say, keep_body=True)
-                write_calibration_json(last[0], output)
+                    last = fit_to_recordings(recordings[-1:], last, say, keep_body=True)
+                write_calibration_json(last[0], path)
     if taught:
         print(f"Takes that the profile {taught.name} has learned from: {len(taught.takes)}.")
         print(offer_of_better_body(taught) or "It has no clearly better body than the one in use.")
-    if output != _NO_OUTPUT:
-        print(printable(f"Wrote {output}."))
+    for path in own_recordings if is_saved else ():
+        print(printable(f"Wrote {path}."))
 
 
 @with_log_flags
 def faults(
     path: options.RecordingFile,
+    performers: PerformerCount = None,
+    performer: PerformerName = None,
     calibration: options.CalibrationFile = None,
     profile: options.ProfileName = None,
     height: options.Height = None,
@@ -236,20 +296,29 @@ def faults(
 
     Example: livetrack faults recordings/take1.mcap
     """
-    from livetrack.offline.calibrate import NoCalibration
+    from livetrack.offline.calibrate import NoCalibration, SeveralPeople
+    from livetrack.offline.company import Who, recordings_of_each
     from livetrack.offline.damage import with_damage
-    from livetrack.offline.faults import list_faults
+    from livetrack.offline.faults import list_faults, of_performer
+    from livetrack.offline.own_recording import late_s, performer_of, saying_whose
     from livetrack.offline.reference_space import calibration_for
 
     options.check_one_calibration(calibration, recalibrate)
     person = person_from_flags(profile, height, calibration)
-    with _working_on([path], role, log) as ((recording,), reporter):
-        try:
-            chosen = calibration_for(recording, calibration, recalibrate, reporter.say, person)
-        except NoCalibration:
-            chosen = None
-            reporter.say("There is no calibration, so straps and reach are not checked. Pass --calibration for those.")
-        rows = with_damage(list_faults(recording.frames(), chosen), recording)
+    who = Who(performers, performer, calibration, recalibrate, is_one_person=bool(profile or height))
+    rows = []
+    with _working_on([path], role, log) as (wholes, reporter):
+        for recording in recordings_of_each(wholes, who, reporter.say)[0]:
+            try:
+                chosen = calibration_for(recording, calibration, recalibrate, reporter.say, person)
+            except NoCalibration as error:
+                chosen = None
+                remedy = error if isinstance(error, SeveralPeople) else "Pass --calibration for those."
+                say = saying_whose(recording, reporter.say)
+                say(f"There is no calibration, so straps and reach are not checked. {remedy}")
+            own = with_damage(list_faults(recording.frames(), chosen), recording)
+            rows += of_performer(own, performer_of(recording), late_s(recording))
+    rows.sort(key=lambda row: row["start_s"])
     if as_json:
         print(json.dumps({"faults": rows}, indent=2))
     elif rows:

@@ -17,7 +17,9 @@ from livetrack.calibration.same_person import could_be_one_person, is_same_body,
 from livetrack.calibration.summary import describe_calibration
 from livetrack.errors import LivetrackError
 from livetrack.formats.recordings import Recording, load_calibration
+from livetrack.offline.headcount import people_in
 from livetrack.offline.mending import with_chosen_roles
+from livetrack.offline.own_recording import OwnRecording, performer_of
 from livetrack.pipeline.glimpses import collect_glimpses
 from livetrack.pipeline.pipeline import PerformerPipeline
 from livetrack.pipeline.result import Calibrated
@@ -28,6 +30,10 @@ from livetrack.tracking.frame import Frame
 
 class NoCalibration(LivetrackError):
     """The recording has no calibration pose."""
+
+
+class SeveralPeople(NoCalibration):
+    """The recording is of several people, and was taken for one person's."""
 
 
 def _first_calibrated(frames: Iterator[Frame], watch: PoseWatch) -> Calibrated | None:
@@ -113,15 +119,36 @@ def _as_of(person: Person, stored: Calibration, origin: Path, say: Say) -> Calib
 
 def _found_in(recording: Recording, say: Say, person: Person) -> Calibration:
     """Return the calibration of a recording's first pose. A log that seems misread is blamed before the performer."""
+    remarks: list[str] = []
     try:
-        return calibration_in(recording.frames(), recording.path, say, person, recording.roles)
+        found = calibration_in(recording.frames(), recording.path, remarks.append, person, recording.roles)
     except NoCalibration as error:
+        _refuse_several_people(recording, None)
         if doubts := recording.provenance.doubts:
             raise NoCalibration(
                 f"No calibration pose was found, and the log seems to be misread. {doubts[0]} "
                 f"Only if it is read rightly: {error}"
             ) from None
         raise
+    _refuse_several_people(recording, found)
+    for remark in remarks:
+        say(remark)
+    return found
+
+
+def _refuse_several_people(recording: Recording, found: Calibration | None) -> None:
+    if not performer_of(recording) and (count := people_in(recording, found)) > 1:
+        raise SeveralPeople(
+            f"{count} people hold the calibration pose in {recording.path}. Pass --performers {count}, and for just "
+            "one of them also --performer with their number."
+        ) from None
+
+
+def given_calibration(recording: Recording, given: Path | None) -> Calibration | None:
+    """Return the calibration that the user gave for a recording. Of several performers, some may have none."""
+    if isinstance(recording, OwnRecording):
+        return recording.given
+    return load_calibration(given) if given else None
 
 
 def choose_calibration(
@@ -131,11 +158,12 @@ def choose_calibration(
 
     It has the person's known body, if they have one, unless it is clearly someone else's.
     """
+    assert not recording.provenance.performers, "a take of several is taken apart first"
     person = person or Person()
     for caveat in _caveats(recording):
         say(caveat)
-    if given:
-        calibration = _as_of(person, load_calibration(given), given, say)
+    if given and (stored := given_calibration(recording, given)):
+        calibration = _as_of(person, stored, given, say)
     elif recording.provenance.calibration and not recalibrate:
         if person.height_m:
             say(f"{recording.path} has a calibration, so the height is not used. solve --recalibrate would use it.")

@@ -2,15 +2,18 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from livetrack.body.face import EYE_BONES
+from livetrack.body.hands import FINGER_BONES
 from livetrack.body.humanoid import stature_of
 from livetrack.calibration.calibration import Calibration
+from livetrack.calibration.cast import CastMember
 from livetrack.calibration.summary import wrist_span_m
 from livetrack.formats.documents.calibration_json import read_calibration_json
 from livetrack.formats.documents.footplants_json import load_plants
@@ -28,7 +31,8 @@ from livetrack.offline.describe_face import describe_face
 from livetrack.offline.describe_gltf import describe_gltf
 from livetrack.offline.describe_rigs import describe_bvh
 from livetrack.progress import ignore_progress
-from livetrack.tracking.frame import Device, Frame, Status
+from livetrack.tracking.frame import Channel, Device, Frame, Status
+from livetrack.tracking.selection import PerformerChoice
 from livetrack.tracking.timecode_track import TimecodeTrack
 
 Description = dict[str, Any]
@@ -110,6 +114,34 @@ def _describe_timecodes(timecodes: TimecodeTrack, duration_s: float) -> Descript
     }
 
 
+def _describe_performer(member: CastMember) -> Description:
+    calibration = member.calibration
+    return {
+        "name": member.name,
+        "devices": " ".join(sorted(member.serials)),
+        "stature_m": round(stature_of(calibration.body), 3) if calibration else None,
+        "roles": " ".join(f"{serial}={role}" for serial, role in calibration.roles.items()) if calibration else "",
+    }
+
+
+def _describe_channel(source: str, channel: Channel, performers: Sequence[CastMember]) -> Description:
+    """Count a channel's bones of fingers and of eyes, and its expressions, and say whose they are."""
+    description: Description = {
+        "source": source,
+        "fingers": sum(name in FINGER_BONES for name in channel.names),
+        "eyes": sum(name in EYE_BONES for name in channel.names),
+        "expressions": 0 if channel.holds_bones else len(channel.names),
+    }
+    if performers:
+        owners = (
+            member.name
+            for at, member in enumerate(performers)
+            if PerformerChoice(member.name, member.serials, is_first=not at).owns(channel)
+        )
+        description["performer"] = next(owners, None)
+    return description
+
+
 def _describe_take(take: Provenance, first_time: float, duration_s: float) -> Description:
     """Describe what a take holds that a log does not."""
     about = take.about
@@ -121,6 +153,8 @@ def _describe_take(take: Provenance, first_time: float, duration_s: float) -> De
         "finished": take.finished,
         "missing": [loss.as_row() for loss in take.damage.losses] if take.damage else [],
         "calibration": _describe_calibration(take.calibration) if take.calibration else None,
+        "performers": list(map(_describe_performer, take.performers)),
+        "channels": [_describe_channel(source, channel, take.performers) for source, channel in take.channels.items()],
         "markers": [{"time_s": round(time, 3), "text": text} for time, text in take.markers],
         "events": [{"time_s": round(max(time - first_time, 0.0), 3), "text": text} for time, text in take.events],
     }

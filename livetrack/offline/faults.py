@@ -211,3 +211,10 @@ def list_faults(frames: Iterable[Frame], calibration: Calibration | None) -> lis
     for frame in frames:
         faults.add(pipeline.step(frame))
     return faults.rows(calibration)
+
+
+def of_performer(rows: list[dict[str, Any]], name: str, late_s: float) -> list[dict[str, Any]]:
+    """Return the faults of one of several performers with their name, in the time of a file that began so much sooner."""
+    if not name:
+        return rows
+    return [{"performer": name} | row | {key: round(row[key] + late_s, 3) for key in ("start_s", "end_s")} for row in rows]

@@ -18,7 +18,8 @@ from livetrack.calibration.person import Person
 from livetrack.formats.recordings import Recording
 from livetrack.formats.take.reader import TakeReader
 from livetrack.geometry.level_moves import LevelMove
-from livetrack.offline.calibrate import choose_calibration
+from livetrack.offline.calibrate import choose_calibration, given_calibration
+from livetrack.offline.own_recording import naming_whose, performer_of, saying_whose
 from livetrack.pipeline.pipeline import PerformerPipeline
 from livetrack.progress import Say
 from livetrack.tracking.shifts import NO_MEND, Mend
@@ -28,11 +29,12 @@ def calibration_for(
     recording: Recording, given: Path | None, recalibrate: bool, say: Say, person: Person
 ) -> Calibration:
     """Return the calibration that `choose_calibration` does, with the mend that takes the first frame to its space."""
-    calibration = choose_calibration(recording, given, recalibrate, say, person)
-    if given:
+    with naming_whose(recording):
+        calibration = choose_calibration(recording, given, recalibrate, saying_whose(recording, say), person)
+    if given_calibration(recording, given):
         return calibration
     is_own = recording.provenance.calibration and not recalibrate
-    if is_own and (noted := noted_mend(recording.provenance.about)) != NO_MEND:
+    if is_own and (noted := noted_mend(recording.provenance.about, performer_of(recording))) != NO_MEND:
         return replace(calibration, first_mend=noted)
     found_s = _first_calibrated_s(recording) if is_own else calibration.posed_s
     pipeline = PerformerPipeline(calibration)
@@ -47,9 +49,10 @@ def calibration_for(
 def _first_calibrated_s(recording: Recording) -> float:
     """Return the time of the first frame that a take's run had a calibration for, which is stored just after it."""
     take = TakeReader(recording.path)
+    name = performer_of(recording)
     time = -math.inf
     for frame in take.frames():
-        if take.calibration:
+        if take.calibration or any(member.calibration for member in take.performers if member.name == name):
             break
         time = frame.time
     return time

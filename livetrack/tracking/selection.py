@@ -53,7 +53,7 @@ class PerformerChoice:
         if frame.devices is not self._given:
             self._follow(frame.devices)
         samples = frame.samples.view(_SAMPLE_AS_BYTES).take(self._slots).view(SAMPLE)
-        channels = {key: channel for key, channel in frame.channels.items() if self._owns(channel)}
+        channels = {key: channel for key, channel in frame.channels.items() if self.owns(channel)}
         return Frame(frame.time, self._kept, samples, channels)
 
     def _follow(self, devices: tuple[Device, ...]) -> None:
@@ -67,7 +67,8 @@ class PerformerChoice:
         if kept != self._kept:  # a change in someone else's devices must not show
             self._kept = kept
 
-    def _owns(self, channel: Channel) -> bool:
+    def owns(self, channel: Channel) -> bool:
+        """Return whether a channel is this performer's."""
         if channel.device:
             return channel.device in self._kept_serials
         return channel.performer.casefold() == self._name if channel.performer else self._is_first

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from livetrack.calibration.calibration import Calibration
+from livetrack.calibration.company.members import FEWEST_DEVICES
 from livetrack.errors import LivetrackError
 from livetrack.tracking.frame import Device, Frame, Status
 from livetrack.tracking.roles import PROP, place_of
@@ -73,6 +74,9 @@ class DeviceCheck:
                 found.append(
                     f"{device.label} is not in the calibration, so it is unused. If it is worn, calibrate again."
                 )
+        unused = [each for each in self._devices if each.role != PROP and each.serial not in self._calibrated]
+        if self._calibrated and len(unused) >= FEWEST_DEVICES:
+            found.append("If the unused devices are on other people, say how many there are, with --performers N.")
         return found
 
     def _mismatch(self) -> str:

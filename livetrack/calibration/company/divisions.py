@@ -7,6 +7,7 @@ from scipy.optimize import linear_sum_assignment
 
 from livetrack.arrays import Floats, Ints
 from livetrack.calibration.company.figures import PERSON_COST, Figure, Work
+from livetrack.calibration.company.members import FEWEST_DEVICES
 from livetrack.limits import MOST_PERFORMERS
 from livetrack.tracking.roles import WORN_ROLES
 
@@ -15,7 +16,6 @@ Division = frozenset[Group]
 
 _SLACK = 30.0  # a division that gains less than the best by more than this is not proposed
 _NEAREST_PEOPLE_M = 0.3  # between their axes
-_FEWEST_DEVICES = 3
 _BEAM = 6  # so many sets of each size are extended by a further figure
 _MOST_DIVISIONS = 16
 _ASSIGNMENTS_IN_A_PIECE = 10
@@ -32,7 +32,7 @@ def divisions_among(figures: list[Figure], spare_costs: Floats) -> Work[list[Div
             break
         for own_gain, owners in _variations([figures[at] for at in chosen], spare_costs):
             groups = (frozenset(np.flatnonzero(owners == owner).tolist()) for owner in range(len(chosen)))
-            division = frozenset(group for group in groups if len(group) >= _FEWEST_DEVICES)
+            division = frozenset(group for group in groups if len(group) >= FEWEST_DEVICES)
             gains[division] = max(own_gain, gains.get(division, -np.inf))
             tries += 1
             if tries % _ASSIGNMENTS_IN_A_PIECE == 0:

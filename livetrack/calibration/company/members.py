@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+FEWEST_DEVICES = 3  # on one person
+
 
 @dataclass(frozen=True)
 class Member:

@@ -7,7 +7,7 @@ import numpy as np
 
 from livetrack.arrays import Bools
 from livetrack.calibration.company.figures import STEADY_M, Work
-from livetrack.calibration.company.members import Member, describe_members, placed
+from livetrack.calibration.company.members import FEWEST_DEVICES, Member, describe_members, placed
 from livetrack.calibration.company.sighting import Claim, Sighting, sight
 from livetrack.calibration.company.waiting import Wait, why_waiting
 from livetrack.calibration.pose.stance import Stance, StanceWindow
@@ -18,7 +18,6 @@ from livetrack.tracking.roles import PROP
 _HOW_TO_POSE = "stand a step apart, look ahead, and hold both arms straight out to the sides"
 _LOOK_INTERVAL_S = 0.05
 _SAME_STANCE_M = 0.015
-_FEWEST_DEVICES = 3  # on one person
 _PIECE_S = 1 / 85  # a piece of work is done for so much of the frames' time, and at least one in each frame
 _MOST_PIECES = 12  # in a frame
 _MOST_SIGHTINGS = 6  # that wait for movement to settle them
@@ -34,6 +33,7 @@ class CompanyWatch:
 
     def __init__(self, members: Sequence[Member], chosen_roles: Mapping[str, str] | None = None) -> None:
         self.members = tuple(members)
+        self.most_posing = 0  # people who have been seen to pose, whether or not they could be told apart
         self._chosen_roles = chosen_roles or {}
         self._gate = Gate()
         self._devices: tuple[Device, ...] = ()
@@ -100,8 +100,8 @@ class CompanyWatch:
         """Return the message for a recording that ended with someone unsorted: what was amiss, and what to do."""
         done = [member for member in self.members if member.is_sorted]
         found = f"{len(done)} of {len(self.members)} performers could be told apart in {recording}"
-        if len(self.unclaimed()) < _FEWEST_DEVICES * self._wanted:
-            cause = f"{len(self.unclaimed())} devices are left, and each needs {_FEWEST_DEVICES} or more"
+        if len(self.unclaimed()) < FEWEST_DEVICES * self._wanted:
+            cause = f"{len(self.unclaimed())} devices are left, and each needs {FEWEST_DEVICES} or more"
             return f"Only {found}: {cause}. Check the number of performers. {describe_members(done)}".rstrip()
         remedy = self._nearest_wait.remedy or f"Record again and, for a second, {_HOW_TO_POSE}."
         return f"Only {found}: at the closest, {self._nearest_wait.reason}. {remedy} {describe_members(done)}".rstrip()
@@ -120,7 +120,7 @@ class CompanyWatch:
         by_serial = sorted(range(len(whole.devices)), key=lambda index: whole.devices[index].serial)
         missing = sorted(filter(self._is_free, whole.missing), key=lambda device: device.serial)
         stance = whole.only([index for index in by_serial if self._is_free(whole.devices[index])], tuple(missing))
-        least_still = max(_FEWEST_DEVICES, self._next.still.sum() if self._next else 0)
+        least_still = max(FEWEST_DEVICES, self._next.still.sum() if self._next else 0)
         if stance.still.sum() >= least_still and not _is_same(stance, self._searched):
             self._next = stance
 
@@ -160,6 +160,8 @@ class CompanyWatch:
     def _settle(self) -> list[Member]:
         """Sort whoever is now certain, and note why the others are not."""
         claims = self._claims()
+        posing = len(self._latest.posing()) if self._latest else 0
+        self.most_posing = max(self.most_posing, len(self.members) - self._wanted + len(claims), posing)
         certain = self._certain(claims) if len(claims) <= self._wanted else []
         taken = {serial for claim in certain for serial in claim.person.serials}
         is_headset_to_come = any(each.kind == "headset" and each.serial not in taken for each in self.unclaimed())

@@ -1,0 +1,200 @@
+"""Taking a recording of several people apart, into a recording of each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from livetrack.calibration.calibration import Calibration
+from livetrack.calibration.cast import CastMember
+from livetrack.calibration.company.members import Member, describe_members
+from livetrack.calibration.company.watch import CompanyWatch
+from livetrack.errors import LivetrackError
+from livetrack.formats.performer_names import find_performer
+from livetrack.formats.recordings import Recording, load_calibration, load_performers
+from livetrack.limits import MOST_PERFORMERS
+from livetrack.offline.own_recording import OwnRecording, performer_of
+from livetrack.printable import listed
+from livetrack.progress import Say
+from livetrack.tracking.frame import Device
+from livetrack.tracking.roles import PROP, parse_roles
+
+
+@dataclass(frozen=True)
+class Who:
+    """What the user says of the people in recordings."""
+
+    count: int | None = None  # a take of several knows its own
+    name: str | None = None  # of the only one who is wanted, or their number
+    calibration: Path | None = None  # of one of them, or a take of them all; or cal.json for cal.1.json and so on
+    recalibrate: bool = False  # with `count`, a take's own performers are sorted afresh
+    is_one_person: bool = False  # a height or a profile is given
+
+
+def _numbers(count: int) -> list[str]:
+    return [str(number) for number in range(1, count + 1)]
+
+
+def recordings_of_each(recordings: Sequence[Recording], who: Who, say: Say, keeps_props: bool = False) -> list[list[Recording]]:
+    """Return, for each recording, one for each performer who is wanted. That of one person stands for itself.
+
+    Unnamed people keep their numbers from one recording to the next, by their devices. With `keeps_props`, the first
+    performer has the props that are nobody's.
+    """
+    apart: list[list[Recording]] = []
+    earlier: list[CastMember] = []
+    for recording in recordings:
+        own = _recordings_in(recording, who, earlier, say, keeps_props)
+        earlier = [each.member for each in own] or earlier
+        apart.append(_wanted(recording, own, who.name, say))
+        if who.is_one_person and len(apart[-1]) > 1:
+            names = listed([each.member.name for each in own])
+            raise LivetrackError(
+                f"A height or a profile is one person's, and {recording.path} has the performers {names}. Say whose "
+                "it is with --performer NAME, and take each in turn."
+            )
+        for each in apart[-1]:
+            parse_roles(each.roles.items())
+    return apart
+
+
+def one_performer_in(recording: Recording, who: Who, say: Say) -> Recording:
+    """Return the recording of the one performer who is meant, for a command that cannot take several."""
+    (own,) = recordings_of_each([recording], who, say)
+    if len(own) > 1:
+        names = listed(list(map(performer_of, own)))
+        raise LivetrackError(f"{recording.path} has the performers {names}. Name one, with --performer NAME.")
+    return own[0]
+
+
+def by_performer(recordings: Sequence[Recording]) -> list[list[Recording]]:
+    """Return the recordings of each performer. Those of one person are all taken to be of the same."""
+    names = dict.fromkeys(map(performer_of, recordings))
+    return [[each for each in recordings if performer_of(each) == name] for name in names]
+
+
+def _wanted(whole: Recording, own: list[OwnRecording], name: str | None, say: Say) -> list[Recording]:
+    if not own:
+        if name is not None:
+            raise LivetrackError(
+                f"{whole.path} was not recorded with several performers. Say how many it has, with --performers N, "
+                "or leave out --performer."
+            )
+        return [whole]
+    if name is not None:
+        own = [own[find_performer(name, [each.member.name for each in own])]]
+    absent = [each.member.name for each in own if not each.member.serials]
+    if len(absent) == len(own):
+        raise LivetrackError(f"Performer {listed(absent)} struck no calibration pose in {whole.path}. Record again.")
+    if absent:
+        say(f"Performer {listed(absent)} struck no calibration pose in {whole.path}, and is left out.")
+    return [each for each in own if each.member.serials]
+
+
+def _recordings_in(
+    whole: Recording, who: Who, earlier: Sequence[CastMember], say: Say, keeps_props: bool
+) -> list[OwnRecording]:
+    """Return a recording for each of several performers, or none if there is only one."""
+    stored = _stored_cast(whole, who)
+    names = [member.name for member in stored] or _numbers(who.count or MOST_PERFORMERS)
+    given = load_performers(who.calibration, names) if who.calibration else ()
+    if not stored and not who.count:
+        last = max((at for at, member in enumerate(given) if member.calibration), default=-1)
+        names = [member.name for member in given[: last + 1]]
+    elif not stored and len(given) == who.count:
+        names = [member.name for member in given]
+    if len(names) < 2 and not given:
+        return []
+    for warning in whole.provenance.warnings:
+        say(warning)
+    if who.calibration and not given:
+        given = (CastMember(names[0], calibration=load_calibration(who.calibration)),)
+    known = {member.name: member.serials for member in given}
+    cast = list(stored) or [CastMember(name, tuple(sorted(known.get(name, ())))) for name in names]
+    cast = _sorted(whole, cast, earlier, say, must_find_all=not stored)
+    if not stored:
+        cast = _with_the_rest(whole, cast, say, keeps_props)
+    calibrations = _given_to_each(cast, given, who.calibration)
+    return [
+        OwnRecording.of(whole, member, is_first=not at, given=calibrations.get(member.name))
+        for at, member in enumerate(cast)
+    ]
+
+
+def _stored_cast(whole: Recording, who: Who) -> tuple[CastMember, ...]:
+    """Return the performers that a take was recorded with, unless the user wants it sorted afresh."""
+    stored = whole.provenance.performers if whole.is_take else ()
+    if who.count and who.count > 1 and who.recalibrate:
+        return ()
+    if stored and who.count not in (None, len(stored)):
+        raise LivetrackError(
+            f"{whole.path} was recorded with {len(stored)} performers: {listed([each.name for each in stored])}. Leave "
+            "out --performers; --performer NAME takes one of them, and --performers N --recalibrate sorts them afresh."
+        )
+    return stored
+
+
+def _sorted(
+    whole: Recording, cast: list[CastMember], earlier: Sequence[CastMember], say: Say, must_find_all: bool
+) -> list[CastMember]:
+    """Return the cast, with the devices of those who had none, as their poses show."""
+    hints = {member.name: member.serials for member in earlier}
+    members = [
+        Member(each.name, each.serials or hints.get(each.name, frozenset()), is_sorted=bool(each.serials))
+        for each in cast
+    ]
+    watch = CompanyWatch(members, whole.roles)
+    if watch.is_done:
+        return cast
+    for frame in whole.frames():
+        watch.observe(frame)
+        if watch.is_done:
+            break
+    watch.finish()
+    if must_find_all and not watch.is_done:
+        doubts = whole.provenance.doubts
+        misread = f"The log seems to be misread. {doubts[0]} Only if it is read rightly: " if doubts else ""
+        raise LivetrackError(misread + watch.explain_failure(whole.path))
+    found = {after.name: after for before, after in zip(members, watch.members, strict=True) if after != before}
+    if found:
+        say(describe_members(list(found.values())))
+    return [
+        CastMember(each.name, tuple(sorted(found[each.name].serials))) if each.name in found else each for each in cast
+    ]
+
+
+def _with_the_rest(whole: Recording, cast: list[CastMember], say: Say, keeps_props: bool) -> list[CastMember]:
+    """Tell of the devices that are nobody's, and return the cast with the props given to the first if they are kept."""
+    devices: dict[str, Device] = {}
+    last: tuple[Device, ...] = ()
+    for frame in whole.frames():
+        if frame.devices is not last:
+            last = frame.devices
+            devices.update((device.serial, device) for device in last)
+    for member in cast:
+        if member.serials.isdisjoint(devices):
+            raise LivetrackError(
+                f"The calibration of performer {member.name} is for {listed(sorted(member.serials))}, which "
+                f"{whole.path} does not have. Use calibrations made with its devices, or leave out --calibration."
+            )
+    rest = sorted(set(devices).difference(*(member.serials for member in cast)))
+    if unknown := [serial for serial in whole.roles if serial not in devices]:
+        say(f"No device has the serial number {listed(unknown)}, given with --role.")
+    if unused := [serial for serial in rest if devices[serial].role != PROP]:
+        say(f"Nobody has {listed(unused, len(unused))}. If someone wears them, check --performers and their pose.")
+    props = [serial for serial in rest if keeps_props and devices[serial].role == PROP]
+    return [replace(cast[0], devices=(*cast[0].devices, *props)), *cast[1:]]
+
+
+def _given_to_each(cast: Sequence[CastMember], given: Sequence[CastMember], path: Path | None) -> dict[str, Calibration]:
+    """Return the calibrations that the user gave, each by the name of the performer who has most of its devices."""
+    by_name = {}
+    for calibration in filter(None, (member.calibration for member in given)):
+        shared = {member.name: len(member.serials & calibration.roles.keys()) for member in cast}
+        name = max(shared, key=shared.__getitem__)
+        if not shared[name]:
+            raise LivetrackError(
+                f"A calibration from {path} is for {listed(list(calibration.roles))}, which no performer has. Use one "
+                "made with these devices."
+            )
+        by_name[name] = calibration
+    return by_name
