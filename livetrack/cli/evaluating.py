@@ -204,8 +204,13 @@ def curves(
             person = person_from_flags(profile, height, calibration)
             # The table itself says where the faults were.
             route = Route(
-                SolveOptions(fps, preset=solver_preset), reporter.say, calibration, tells_of_faults=False, person=person,
-                performer_count=performers, performer=performer,
+                SolveOptions(fps, preset=solver_preset),
+                reporter.say,
+                calibration,
+                tells_of_faults=False,
+                person=person,
+                performer_count=performers,
+                performer=performer,
             )
             (own,) = route.apart([recording])
             outputs = [own_output(output, each, performer) for each in own]

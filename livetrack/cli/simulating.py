@@ -14,6 +14,8 @@ from livetrack.cli.tables import print_table
 from livetrack.errors import LivetrackError
 from livetrack.formats.files import check_output
 from livetrack.formats.logs.options import LogOptions
+from livetrack.formats.performer_names import performer_path
+from livetrack.limits import MOST_PERFORMERS
 from livetrack.printable import printable
 
 
@@ -22,6 +24,13 @@ def simulate(
     path: Annotated[Path, typer.Argument(metavar="IN", help="A humanoid BVH, a take or tracker CSV.")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="The .csv or .mcap to write.")],
     layout: options.LayoutName = None,
+    partner: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="CLIP.bvh", help="Another performer, in the same room and on the same clock. Repeatable."),
+    ] = None,
+    partner_layout: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The partners' virtual trackers. Default: as --layout.")
+    ] = None,
     model: options.ModelName = "ideal",
     latency_ms: Annotated[float | None, typer.Option(metavar="X", callback=within(0, 2000), help="Latency.")] = None,
     drift_mm_s: Annotated[
@@ -55,29 +64,50 @@ def simulate(
     from livetrack.formats.kinds import kind_of
     from livetrack.formats.recordings import Recording
     from livetrack.offline.damage import check_replacement
-    from livetrack.offline.simulate import calibration_beside, simulate_clip, simulate_recording, write_simulation
+    from livetrack.offline.simulate import (
+        calibration_beside,
+        simulate_clip,
+        simulate_clips,
+        simulate_recording,
+        write_simulation,
+    )
     from livetrack.simulation.models import stages_of_flags
 
-    check_output(output, (".csv", ".mcap"), overwrite, path)
+    paths = [path, *(partner or ())]
+    check_output(output, (".csv", ".mcap"), overwrite, *paths)
+    if len(paths) > MOST_PERFORMERS:
+        raise LivetrackError(f"That makes {len(paths)} performers. Give at most {MOST_PERFORMERS - 1} partners.")
+    if not partner:
+        options.refuse("there is no --partner", partner_layout=partner_layout)
     if output.suffix.lower() == ".csv":
         check_output(calibration_beside(output), ".json", overwrite)
     if truth:
-        check_output(truth, ".bvh", overwrite, path)
+        check_output(truth, ".bvh", overwrite, *paths)
     else:
         options.refuse("there is no --truth", rotation_order=rotation_order)
     hardware = load_model(model)
     with reporting() as reporter, announce_compilation(reporter.say):
         if kind_of(path) == "bvh":
-            worn = load_layout(layout or "6")
-            clip = read_humanoid_clip(path, load_mapping(mapping))
-            for notice in clip.notices:
+            worn = [load_layout(layout or "6"), *(load_layout(partner_layout or layout or "6") for _ in paths[1:])]
+            clips = [read_humanoid_clip(each, load_mapping(mapping)) for each in paths]
+            for notice in (notice for clip in clips for notice in clip.notices):
                 reporter.say(notice)
-            simulation = simulate_clip(clip.standing(), worn, hardware, seed)
+            if len(clips) == 1:
+                simulation = simulate_clip(clips[0].standing(), worn[0], hardware, seed)
+            else:
+                simulation = simulate_clips([clip.standing() for clip in clips], worn, hardware, seed)
         else:
-            options.refuse("a recording has its devices already", layout=layout, mapping=mapping, truth=truth)
+            options.refuse(
+                "a recording has its devices already", layout=layout, partner=partner, mapping=mapping, truth=truth
+            )
             recording = Recording(path, {}, reporter.reading(path), log)
             check_replacement(recording, output)
             simulation = simulate_recording(recording, hardware, seed, reporter.say)
+        for member in simulation.performers:
+            if output.suffix.lower() == ".csv":
+                check_output(performer_path(calibration_beside(output), member.name), ".json", overwrite)
+            if truth:
+                check_output(performer_path(truth, member.name), ".bvh", overwrite, *paths)
         overridden = simulation.model.overridden(stages_of_flags(latency_ms, rate, drift_mm_s, noise_mm))
         written = write_simulation(
             replace(simulation, model=overridden), output, truth, f"simulate:{path}", reporter.say, rotation_order

@@ -34,7 +34,9 @@ def _numbers(count: int) -> list[str]:
     return [str(number) for number in range(1, count + 1)]
 
 
-def recordings_of_each(recordings: Sequence[Recording], who: Who, say: Say, keeps_props: bool = False) -> list[list[Recording]]:
+def recordings_of_each(
+    recordings: Sequence[Recording], who: Who, say: Say, keeps_props: bool = False
+) -> list[list[Recording]]:
     """Return, for each recording, one for each performer who is wanted. That of one person stands for itself.
 
     Unnamed people keep their numbers from one recording to the next, by their devices. With `keeps_props`, the first
@@ -185,7 +187,9 @@ def _with_the_rest(whole: Recording, cast: list[CastMember], say: Say, keeps_pro
     return [replace(cast[0], devices=(*cast[0].devices, *props)), *cast[1:]]
 
 
-def _given_to_each(cast: Sequence[CastMember], given: Sequence[CastMember], path: Path | None) -> dict[str, Calibration]:
+def _given_to_each(
+    cast: Sequence[CastMember], given: Sequence[CastMember], path: Path | None
+) -> dict[str, Calibration]:
     """Return the calibrations that the user gave, each by the name of the performer who has most of its devices."""
     by_name = {}
     for calibration in filter(None, (member.calibration for member in given)):

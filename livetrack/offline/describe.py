@@ -24,8 +24,8 @@ from livetrack.formats.logs.options import LogOptions
 from livetrack.formats.logs.refusals import NeedsMapping, Refusal, Untimed, how_to_map
 from livetrack.formats.logs.survey import open_survey
 from livetrack.formats.recordings import Provenance, Recording
-from livetrack.formats.take.schema import VERSION
 from livetrack.formats.wav.broadcast import SAMPLE_RATE_HZ, read_wav_times
+from livetrack.formats.take.schema import VERSION, VERSION_OF_SEVERAL
 from livetrack.limits import SHORTEST_GAP_S
 from livetrack.offline.describe_face import describe_face
 from livetrack.offline.describe_gltf import describe_gltf
@@ -146,7 +146,7 @@ def _describe_take(take: Provenance, first_time: float, duration_s: float) -> De
     """Describe what a take holds that a log does not."""
     about = take.about
     description: Description = {
-        "version": VERSION,
+        "version": VERSION_OF_SEVERAL if take.performers else VERSION,
         "started": about.get("started"),
         "timecode": _describe_timecodes(take.timecodes, duration_s) if take.timecodes else None,
         "source": about.get("source"),

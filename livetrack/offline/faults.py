@@ -217,4 +217,6 @@ def of_performer(rows: list[dict[str, Any]], name: str, late_s: float) -> list[d
     """Return the faults of one of several performers with their name, in the time of a file that began so much sooner."""
     if not name:
         return rows
-    return [{"performer": name} | row | {key: round(row[key] + late_s, 3) for key in ("start_s", "end_s")} for row in rows]
+    return [
+        {"performer": name} | row | {key: round(row[key] + late_s, 3) for key in ("start_s", "end_s")} for row in rows
+    ]

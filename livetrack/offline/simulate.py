@@ -1,17 +1,23 @@
 """A clip or a recording, as a virtual recording."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
+import numpy as np
+
 from livetrack.animation.performance import Performance
+from livetrack.animation.retiming import motion_at
 from livetrack.body.motion import Motion
 from livetrack.calibration.calibration import Calibration
+from livetrack.calibration.cast import CastMember
+from livetrack.errors import LivetrackError
 from livetrack.formats.bvh.writer import write_bvh
 from livetrack.formats.documents.calibration_json import write_calibration_json
 from livetrack.formats.files import whole_file
 from livetrack.formats.logs.tracker_csv import write_csv
+from livetrack.formats.performer_names import performer_path
 from livetrack.formats.recordings import Recording, load_calibration
 from livetrack.formats.take.model_notes import model_notes
 from livetrack.formats.take.writer import TakeWriter
@@ -20,6 +26,7 @@ from livetrack.simulation.layouts import Layout
 from livetrack.simulation.lead_in import after_pose
 from livetrack.simulation.models import Model
 from livetrack.simulation.stream import VirtualStream
+from livetrack.simulation.troupe import in_one_room, worn_by
 from livetrack.tracking.frame import Frame
 
 _FRAMES_A_FLUSH = 25  # a damaged file loses the piece that the damage is in
@@ -32,9 +39,17 @@ class Simulation:
     model: Model
     seed: int
     truth: Motion | None = None  # with the opening T-pose
+    performers: tuple[CastMember, ...] = ()  # where there are several, each has their own calibration
+    truths: Mapping[str, Motion] = field(default_factory=dict)  # and truth, by name
+
+    @property
+    def roles(self) -> dict[str, str]:
+        """Every calibrated device's role, by serial number."""
+        calibrations = filter(None, [self.calibration, *(member.calibration for member in self.performers)])
+        return {serial: role for calibration in calibrations for serial, role in calibration.roles.items()}
 
     def frames(self, warn: Say | None = None) -> Iterator[Frame]:
-        stream = VirtualStream(self.model, self.seed, self.calibration.roles if self.calibration else {})
+        stream = VirtualStream(self.model, self.seed, self.roles)
         yield from stream.frames(self.ideal_frames())
         for warning in stream.warnings():
             if warn:
@@ -50,15 +65,46 @@ def simulate_clip(clip: Motion, layout: Layout, model: Model, seed: int) -> Simu
     )
 
 
+def simulate_clips(clips: Sequence[Motion], layouts: Sequence[Layout], model: Model, seed: int) -> Simulation:
+    """Return clips that share a room and a clock as numbered performers, each after a T-pose where their clip begins.
+
+    They play at the first clip's rate, and whoever ends sooner holds still.
+    """
+    frame_time_s = clips[0].frame_time_s
+    times = frame_time_s * np.arange(round(max(clip.duration_s for clip in clips) / frame_time_s) + 1)
+    truths = {str(place + 1): after_pose(motion_at(clip, times, frame_time_s)) for place, clip in enumerate(clips)}
+    streams = []
+    performers = []
+    own_models = {}
+    for place, (layout, (name, truth)) in enumerate(zip(layouts, truths.items(), strict=True)):
+        frames = layout.frames(truth)
+        devices = tuple(worn_by(device, place) for device in frames[0].devices)
+        serials = {old.serial: new.serial for old, new in zip(frames[0].devices, devices, strict=True)}
+        mounts = tuple(replace(mount, device=serials[mount.device]) for mount in layout.true_mounts(truth.skeleton))
+        streams.append([frame.with_samples(frame.samples, devices) for frame in frames])
+        performers.append(CastMember(name, tuple(serials.values()), Calibration(truth.skeleton, mounts)))
+        own_models |= {serials[serial]: own for serial, own in layout.models.items()}
+    every_serial = [serial for member in performers for serial in member.devices]
+    if len(set(every_serial)) < len(every_serial):
+        raise LivetrackError("Two performers' trackers would have one serial number. Rename one in its layout.")
+    return Simulation(
+        lambda: in_one_room(streams),
+        None,
+        model.with_own(own_models),
+        seed,
+        performers=tuple(performers),
+        truths=truths,
+    )
+
+
 def simulate_recording(recording: Recording, model: Model, seed: int, warn: Say) -> Simulation:
     provenance = recording.provenance
     for warning in provenance.warnings:
         warn(warning)
     beside = calibration_beside(recording.path)
     calibration = provenance.calibration or (load_calibration(beside) if beside.is_file() else None)
-    return Simulation(
-        replace(recording, roles=calibration.roles if calibration else {}).frames, calibration, model, seed
-    )
+    simulation = Simulation(recording.frames, calibration, model, seed, performers=provenance.performers)
+    return replace(simulation, ideal_frames=replace(recording, roles=simulation.roles).frames)
 
 
 def calibration_beside(csv_path: Path) -> Path:
@@ -68,7 +114,7 @@ def calibration_beside(csv_path: Path) -> Path:
 def _write_take(simulation: Simulation, path: Path, source: str, warn: Say) -> str:
     with whole_file(path) as draft:
         notes = model_notes(simulation.model, simulation.seed, is_applied=True)
-        writer = TakeWriter(draft, source, datetime.now().astimezone(), notes)
+        writer = TakeWriter(draft, source, datetime.now().astimezone(), notes, performers=simulation.performers)
         try:
             if simulation.calibration:
                 writer.add_calibration(simulation.calibration)
@@ -99,7 +145,16 @@ def write_simulation(
             written.append(f"Wrote {calibration_beside(path)}: its calibration.")
         elif calibration_beside(path).exists():
             warn(f"{calibration_beside(path)} is from an earlier recording. Do not use it with this one.")
+        for member in simulation.performers:
+            if member.calibration:
+                own_path = performer_path(calibration_beside(path), member.name)
+                write_calibration_json(member.calibration, own_path)
+                written.append(f"Wrote {own_path}: the calibration of performer {member.name}.")
     if truth_path and simulation.truth:
         write_bvh(truth_path, Performance.of(simulation.truth), rotation_order)
         written.append(f"Wrote {truth_path}: the true motion.")
+    for name, truth in simulation.truths.items():
+        if truth_path:
+            write_bvh(performer_path(truth_path, name), Performance.of(truth), rotation_order)
+            written.append(f"Wrote {performer_path(truth_path, name)}: the true motion of performer {name}.")
     return written
