@@ -30,7 +30,7 @@ PerformerName = Annotated[
 
 
 def parse_roles_of_all(assignments: list[str] | None) -> dict[str, str]:
-    """Return the roles of --role, of which each performer may have each. They are checked again once those are known."""
+    """Return the roles of --role. Each performer may have each, which is checked once they are known."""
     return options.parse_roles(assignments, MOST_PERFORMERS)
 
 

@@ -256,7 +256,9 @@ def calibrate(
     taught = None
     with _working_on(paths, role, log) as (wholes, reporter):
         apart = [each for own in recordings_of_each(wholes, who, reporter.say) for each in own]
-        own_recordings = {own_output(output, own[0], performer): own for own in by_performer(apart)}
+        own_recordings = {
+            own_output(output, apart[own[0]], performer): [apart[at] for at in own] for own in by_performer(apart)
+        }
         for path in own_recordings if is_saved else ():
             check_output(path, ".json", overwrite, *paths)
         for path, recordings in own_recordings.items():

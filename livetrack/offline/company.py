@@ -68,10 +68,10 @@ def one_performer_in(recording: Recording, who: Who, say: Say) -> Recording:
     return own[0]
 
 
-def by_performer(recordings: Sequence[Recording]) -> list[list[Recording]]:
-    """Return the recordings of each performer. Those of one person are all taken to be of the same."""
-    names = dict.fromkeys(map(performer_of, recordings))
-    return [[each for each in recordings if performer_of(each) == name] for name in names]
+def by_performer(recordings: Sequence[Recording]) -> list[list[int]]:
+    """Return the indices of each performer's recordings. Those of one person are all taken to be of the same."""
+    names = list(map(performer_of, recordings))
+    return [[at for at, name in enumerate(names) if name == own] for own in dict.fromkeys(names)]
 
 
 def _wanted(whole: Recording, own: list[OwnRecording], name: str | None, say: Say) -> list[Recording]:

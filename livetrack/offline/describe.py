@@ -24,8 +24,8 @@ from livetrack.formats.logs.options import LogOptions
 from livetrack.formats.logs.refusals import NeedsMapping, Refusal, Untimed, how_to_map
 from livetrack.formats.logs.survey import open_survey
 from livetrack.formats.recordings import Provenance, Recording
-from livetrack.formats.wav.broadcast import SAMPLE_RATE_HZ, read_wav_times
 from livetrack.formats.take.schema import VERSION, VERSION_OF_SEVERAL
+from livetrack.formats.wav.broadcast import SAMPLE_RATE_HZ, read_wav_times
 from livetrack.limits import SHORTEST_GAP_S
 from livetrack.offline.describe_face import describe_face
 from livetrack.offline.describe_gltf import describe_gltf

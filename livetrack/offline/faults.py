@@ -214,7 +214,7 @@ def list_faults(frames: Iterable[Frame], calibration: Calibration | None) -> lis
 
 
 def of_performer(rows: list[dict[str, Any]], name: str, late_s: float) -> list[dict[str, Any]]:
-    """Return the faults of one of several performers with their name, in the time of a file that began so much sooner."""
+    """Return one performer's faults with their name, if any, in the time of a file that began so much sooner."""
     if not name:
         return rows
     return [

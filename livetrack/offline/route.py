@@ -17,8 +17,11 @@ from livetrack.errors import LivetrackError
 from livetrack.formats.bvh.humanoid_clip import read_humanoid_clip
 from livetrack.formats.recordings import Recording
 from livetrack.offline.calibrate import fit_to_recordings
+from livetrack.offline.company import Who, by_performer, recordings_of_each
+from livetrack.offline.ensemble import ensemble_of
 from livetrack.offline.faults import FaultList
 from livetrack.offline.misreading import doubt_of_reading
+from livetrack.offline.own_recording import late_s, naming_whose, performer_of, saying_whose
 from livetrack.offline.reference_space import calibration_for
 from livetrack.offline.solve import FRAMES_IN_A_PART, SolveOptions, performance_in_parts, steps, whole_performance
 from livetrack.pipeline.result import StepResult
@@ -37,9 +40,13 @@ class Solving:
     say: Say
     tells_of_faults: bool  # by a warning, or by a refusal if no sample is sound
 
-    def whole(self) -> Performance:
-        """Return the performance, with its props, markers and timecode, as it was in the room."""
-        performance = whole_performance(self._checked_steps(), self.calibration, self.options)
+    def whole(self, lead_s: float = 0.0) -> Performance:
+        """Return the performance, with its props, markers and timecode, as it was in the room.
+
+        A performer's share of a log may begin `lead_s` after the log does, and their first pose is held for so long.
+        """
+        held_frames, options = self._after(lead_s)
+        performance = whole_performance(self._checked_steps(), self.calibration, options).delayed(held_frames)
         provenance = self.recording.provenance
         markers = [Marker(*marker) for marker in provenance.markers]
         timecodes = provenance.timecodes and provenance.timecodes.from_time(-self.options.early_s)
@@ -47,8 +54,7 @@ class Solving:
 
     def in_parts(self, staging: Staging, lead_s: float = 0.0) -> Iterator[Performance]:
         """Give the performer's staged motion a part at a time. Its first pose is held for `lead_s` before it begins."""
-        held_frames = math.floor(lead_s * self.options.fps)
-        options = replace(self.options, early_s=lead_s - held_frames / self.options.fps)
+        held_frames, options = self._after(lead_s)
         stager = Stager(staging)
         stager.follow(options.filters)
         for part in performance_in_parts(self._checked_steps(), self.calibration, options):
@@ -59,7 +65,16 @@ class Solving:
                 held_frames -= count
             yield shown
 
+    def _after(self, lead_s: float) -> tuple[int, SolveOptions]:
+        """Return the whole frames in a lead, and the options that put the rest of it before the first sample."""
+        held_frames = math.floor(lead_s * self.options.fps)
+        return held_frames, replace(self.options, early_s=lead_s - held_frames / self.options.fps)
+
     def _checked_steps(self) -> Iterator[StepResult]:
+        with naming_whose(self.recording):
+            yield from self._steps_and_then_checks()
+
+    def _steps_and_then_checks(self) -> Iterator[StepResult]:
         """Give each frame's result. After the last, refuse or warn of what the whole recording has shown."""
         devices = DeviceCheck(self.calibration, self.recording.roles)
         faults = FaultList()
@@ -92,33 +107,45 @@ class Route:
     tells_of_faults: bool = True  # False for a command whose result itself shows them
     on_stage: Callable[[str], None] = field(default=lambda _: None)  # told what the next reading of the files is for
     person: Person = field(default_factory=Person)
+    performer_count: int | None = None  # for recordings that do not know it
+    performer: str | None = None  # the name or number of the only one who is wanted
+
+    def apart(self, recordings: Sequence[Recording], keeps_props: bool = False) -> list[list[Recording]]:
+        """Return, for each recording, one for each of its performers who is wanted. These are what is prepared."""
+        is_one_person = bool(self.person.known or self.person.height_m)
+        who = Who(self.performer_count, self.performer, self.calibration, self.recalibrate, is_one_person)
+        return recordings_of_each(recordings, who, self.say, keeps_props)
 
     def prepare(self, recordings: Sequence[Recording], are_partners: bool = False) -> list[Solving]:
-        """Settle each recording's calibration. Refining fits one body to them all, unless they are of partners."""
+        """Settle each recording's calibration. Refining fits one body to all of a performer's, but not to partners'."""
         calibrations = [
             calibration_for(each, self.calibration, self.recalibrate, self.say, self.person) for each in recordings
         ]
         if self.options.refine:
             self.on_stage("Fitting the body to")
-            performers = [slice(at, at + 1) for at in range(len(recordings))] if are_partners else [slice(None)]
-            for own in performers:
-                calibrations[own] = self._fitted(recordings[own], calibrations[own])
+            for own in [[at] for at in range(len(recordings))] if are_partners else by_performer(recordings):
+                fitted = self._fitted([recordings[at] for at in own], [calibrations[at] for at in own])
+                for at, calibration in zip(own, fitted, strict=True):
+                    calibrations[at] = calibration
         self.on_stage("Refining" if self.options.refine else "Solving")
         return [
-            Solving(recording, calibration, self.options, self.say, self.tells_of_faults)
+            Solving(recording, calibration, self.options, saying_whose(recording, self.say), self.tells_of_faults)
             for recording, calibration in zip(recordings, calibrations, strict=True)
         ]
 
     def performance(self, recording: Recording) -> Performance:
-        """Return one recording's whole performance."""
-        (solving,) = self.prepare([recording])
-        return solving.whole()
+        """Return one recording's whole performance. Several performers are named actors, on the same frames."""
+        (own,) = self.apart([recording], keeps_props=True)
+        solvings = self.prepare(own)
+        if not performer_of(own[0]):
+            return solvings[0].whole()
+        return ensemble_of({performer_of(each.recording): each.whole(late_s(each.recording)) for each in solvings})
 
     def _fitted(self, recordings: Sequence[Recording], starts: Sequence[Calibration]) -> list[Calibration]:
         """Return one performer's calibrations fitted to the movement. If any has a known body, no skeleton changes."""
         known = self.person.known
         keep_body = any(known and is_same_body(start.body, known.body) for start in starts)
-        fitted = fit_to_recordings(recordings, starts, self.say, keep_body=keep_body)
+        fitted = fit_to_recordings(recordings, starts, saying_whose(recordings[0], self.say), keep_body=keep_body)
         return [replace(each, first_mend=start.first_mend) for each, start in zip(fitted, starts, strict=True)]
 
 

@@ -43,7 +43,7 @@ def unnamed(frames):
 
 
 def write_rows(path, rows):
-    with open(path, "w", newline="") as file:
+    with Path(path).open("w", newline="") as file:
         csv.writer(file, lineterminator="\n").writerows(rows)
 
 
