@@ -111,7 +111,10 @@ def _member(path: Path, part: Performance, saving: Saving) -> Member:
         details = {bone: joint for bone, joint in avatar.details.joints.items() if joint in driven}
         member = Member(actor.name, animated_mannequin(avatar, part, driven, details, face.weights, path.stem))
     omissions = Omissions(fingers=target.loses_fingers(actor.details), eyes=face.loses_eyes, expressions=face.lost)
-    saving.tell(omissions.notices(path, target.name, "A .vrma holds them."))
+    remedy = "A .vrma or .glb without an avatar holds all."
+    if target.gltf and len(target.gltf.morphing_expressions) < len(target.gltf.expressions):
+        remedy = f"glTF cannot animate its expressions that change only a material, which a .vrma can. {remedy}"
+    saving.tell(omissions.notices(path, target.name, remedy))
     return member
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -159,6 +160,7 @@ def test_one_of_several_animations_is_chosen_by_name_or_number_and_info_lists_th
 @pytest.mark.parametrize("name", ["own.glb", "own.vrma"])
 def test_our_own_files_come_back_whole(name):
     source = actor()
+    source.motion.translations[:, 0, 1] += 0.3  # on a step, which is no reason to lower it
     save(name, source, markers=[Marker(0.05, "clap")])
     back = read(name)
     assert back.frame_time_s == pytest.approx(source.motion.frame_time_s)
@@ -215,3 +217,15 @@ def test_a_broken_animation_is_refused_with_its_cause(spoil, words):
     spoil(gltf)
     write_glb("bad.glb", gltf.document, gltf.binary)
     assert words in livetrack("retarget", "bad.glb", "-o", "a.bvh", code=2).stderr
+
+
+def test_a_converters_end_sites_are_no_toes_and_its_added_pose_is_dropped():
+    figure = (
+        person().having({"*End": ("*Foot", (0.09, 0.0, 0.2))}, without=["*Toes"]).named({"*End": "EndSite_{S}Foot"})
+    )
+    posed_first = replace(figure, turns={key: own * (TIMES > 0)[:, None] for key, own in figure.turns.items()})
+    path = walking(posed_first).save("converted.glb")
+    (body,) = gltf_clip(read_glb(path), path).people(Hints())
+    assert "LeftToes" not in body.clip.rig.joints
+    rotations = body.actor().motion.local_rotations
+    assert_allclose(rotations[0], rotations[1])

@@ -38,7 +38,7 @@ def _added_frames(motion: Motion, metres_per_unit: float) -> int:
     return 0
 
 
-def _without_added_pose(motion: Motion, metres_per_unit: float) -> Motion:
+def without_added_pose(motion: Motion, metres_per_unit: float) -> Motion:
     """Replace an added pose by the first true frame, so that no frame's time changes."""
     count = _added_frames(motion, metres_per_unit)
     return motion.part(np.maximum(np.arange(len(motion)), count)) if count else motion
@@ -99,7 +99,7 @@ def humanoid_clip(bvh: BvhFile, path: Path, hints: Hints, mapping_option: str = 
     except LivetrackError as error:
         raise refusal(f"the rig of {path}", error, mapping_option) from None
     if not rig.is_own:
-        source = _without_added_pose(source, rig.metres_per_unit)
+        source = without_added_pose(source, rig.metres_per_unit)
     notes = [*rig.notes, *rig.notes_as_a_clip]
     is_as_we_write = rig.is_own and rig.up_axis == "y" and not rig.unmapped_motion
     return HumanoidClip(

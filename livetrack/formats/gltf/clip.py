@@ -1,5 +1,6 @@
 """An animation in a glTF or VRMA file, as the motion of the people in it."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -17,8 +18,9 @@ from livetrack.body.hands import FINGER_BONES
 from livetrack.body.motion import Motion
 from livetrack.body.rigs.rig import Hints, Rig, find_rig
 from livetrack.body.rigs.telling import as_warnings, how_it_was_read, refusal
+from livetrack.body.rigs.tree import TIP
 from livetrack.errors import LivetrackError
-from livetrack.formats.bvh.humanoid_clip import HumanoidClip
+from livetrack.formats.bvh.humanoid_clip import HumanoidClip, without_added_pose
 from livetrack.formats.file_names import is_plain_name
 from livetrack.formats.gltf.avatar import UNIT_M, with_rest_as_tpose, with_what_gltf_says
 from livetrack.formats.gltf.glb import Glb
@@ -34,6 +36,7 @@ from livetrack.geometry.rotations import to_rotation_vector
 from livetrack.limits import MOST_JOINT_FRAMES, MOST_JOINTS, MOST_PERFORMERS
 from livetrack.printable import listed
 
+_END_SITE = re.compile(r"EndSite_|_end$")  # as Assimp and Blender name them
 _LEAST_CURL_RAD = np.radians(1.0)  # from the rest pose, of a finger that was posed
 
 
@@ -72,11 +75,20 @@ class Person(NamedTuple):
     name: str  # of the top of its tree
     clip: HumanoidClip
     face: DetailMotion
+    is_on_its_floor: bool  # which only livetrack's own files are known to be
 
     def actor(self) -> Actor:
         actor = self.clip.actor()
         details = DetailMotion({**actor.details.rotations, **self.face.rotations}, self.face.expressions)
-        return replace(actor, details=details)
+        return Actor(self.clip.motion() if self.is_on_its_floor else actor.motion, details=details)
+
+
+def _with_end_sites(motion: Motion, hints: Hints) -> Motion:
+    """Return a motion in which the nodes that converters make of End Sites are marked as such, unless mapped."""
+    skeleton = motion.skeleton
+    bones = {*hints.joints.values(), *(skeleton.names[parent] for parent in skeleton.parents[1:])}
+    names = tuple(name + TIP if name not in bones and _END_SITE.search(name) else name for name in skeleton.names)
+    return replace(motion, skeleton=replace(skeleton, names=names))
 
 
 def _with_posed_fingers(rig: Rig, motion: Motion) -> Rig:
@@ -103,6 +115,10 @@ class GltfClip:
     def _nodes(self) -> Nodes:
         return Nodes(self.glb.document)
 
+    @property
+    def _is_ours(self) -> bool:
+        return bool(self.glb.document.get("asset", {}).get("generator") == "livetrack")
+
     def people(self, hints: Hints, mapping_option: str = "--mapping") -> list[Person]:
         """Return each body that moves, or raise the error of the largest tree if none is a body."""
         people = []
@@ -112,7 +128,7 @@ class GltfClip:
             for tree in self._trees(human):
                 try:
                     clip = self._humanoid_clip(tree, human, hints, mapping_option)
-                    people.append(Person(self._nodes.names[tree[0]], clip, self._face(tree)))
+                    people.append(Person(self._nodes.names[tree[0]], clip, self._face(tree), self._is_ours))
                 except LivetrackError as error:
                     errors.append((len(tree), refusal(f"the rig of {self.path}", error, mapping_option)))
         if not people:
@@ -129,8 +145,7 @@ class GltfClip:
             own_names = distinct(names, "_", key=str.casefold)
             actors = [replace(actor, name=name) for actor, name in zip(actors, own_names, strict=True)]
         with _explained(self.path):
-            is_ours = self.glb.document.get("asset", {}).get("generator") == "livetrack"
-            marks = self.animation.get("extras", {}).get("markers", ()) if is_ours else ()
+            marks = self.animation.get("extras", {}).get("markers", ()) if self._is_ours else ()
             return Performance(tuple(actors), markers=[Marker(float(m["time_s"]), str(m["text"])) for m in marks])
 
     def _trees(self, human: Mapping[str, int]) -> list[list[int]]:
@@ -158,7 +173,10 @@ class GltfClip:
         bound = {} if human else bound_rotations(self.glb, tree)  # a VRM's nodes rest in its T-pose
         motion = tree_motion(self._nodes, tree, self.tracks, bound, self.frame_count, self.rate_hz)
         hints = with_what_gltf_says(as_the_rig_spells(hints, self._nodes.names), self._nodes, human)
+        motion = _with_end_sites(motion, hints)
         rig = _with_posed_fingers(find_rig(motion, hints, UNIT_M), motion)
+        if not (human or self._is_ours):
+            motion = without_added_pose(motion, rig.metres_per_unit)
         if human:
             rig = with_rest_as_tpose(rig, self._nodes.at_rest(tree).skeleton)
         warnings = as_warnings(self.path, [*rig.notes, *rig.notes_as_a_clip], mapping_option)
