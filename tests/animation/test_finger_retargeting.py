@@ -181,3 +181,16 @@ def test_the_fingers_of_real_clips_survive(name):
             after = bends_deg([ours[side + finger + segment] for segment in SEGMENTS])
             assert_allclose(after, before, atol=0.1)
     assert np.ptp(after) > 1.0
+
+
+def test_fingers_that_never_move_are_left_out_and_the_remedy_keeps_their_pose():
+    figure = with_hands()
+    held = {key: turns[[FRAMES // 2] * FRAMES] for key, turns in figure.turns.items() if key.endswith(SEGMENTS)}
+    path = replace(figure, turns=figure.turns | held).bvh()
+    assert "its fingers never move" in livetrack("retarget", path, "-o", "out.bvh").stderr
+    livetrack("retarget", person().bvh("body.bvh"), "-o", "plain.bvh")
+    assert Path("out.bvh").read_bytes() == Path("plain.bvh").read_bytes()
+    Path("held.toml").write_text("fingers = true")
+    assert "never move" not in livetrack("retarget", path, "-o", "held.bvh", "--mapping", "held.toml").stderr
+    at = positions_by_name("held.bvh")
+    assert_allclose(bends_deg([at[f"LeftMiddle{segment}"] for segment in SEGMENTS]), 50, atol=0.1)
