@@ -5,6 +5,7 @@ from pathlib import Path
 from livetrack.animation.filters.settings import Filters
 from livetrack.animation.performance import Performance
 from livetrack.body.rigs.rig import Hints
+from livetrack.body.rigs.telling import how_its_fingers_were_read
 from livetrack.errors import LivetrackError
 from livetrack.formats.avatar_suffixes import refuse_other_formats
 from livetrack.formats.bvh.humanoid_clip import read_humanoid_clip
@@ -18,9 +19,10 @@ _FOR_CLIPS_TOO = {"torso", "mirror"}  # the other filters need devices
 
 def _from_bvh(path: Path, hints: Hints, fps: float | None, say: Say) -> Performance:
     clip = read_humanoid_clip(path, hints)
-    for notice in clip.notices:
+    actor = clip.actor()
+    for notice in (*clip.notices, *how_its_fingers_were_read(path, clip.rig, actor.details)):
         say(notice)
-    performance = Performance((clip.actor(),))
+    performance = Performance((actor,))
     return performance.retimed(1.0, 1.0 / fps) if fps else performance
 
 
