@@ -11,7 +11,7 @@ from livetrack.geometry.rotations import from_rotation_vector
 # thumb dips under the palm at its base, and then bends across the other fingers.
 _FIST_DEGREES = np.array(
     [
-        [(28, 0, -22), (0, 35, 0), (0, 50, 0)],
+        [(8, 15, -30), (0, 50, 0), (0, 60, 0)],
         [(0, 0, -82), (0, 0, -100), (0, 0, -70)],
         [(0, 0, -85), (0, 0, -100), (0, 0, -70)],
         [(0, 0, -87), (0, 0, -100), (0, 0, -70)],

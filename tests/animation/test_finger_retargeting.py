@@ -16,7 +16,7 @@ from livetrack.body.rigs.rig import Hints
 from livetrack.formats.avatars import load_avatar
 from livetrack.formats.bvh.reader import read_bvh
 from tests.figures import FRAMES, PHASE, SIDES, person
-from tests.finger_figures import FINGERS, SEGMENTS, bends_deg, positions_by_name, with_hands
+from tests.finger_figures import FINGERS, SEGMENTS, bends_deg, hand_joints, positions_by_name, with_hands
 from tests.support import livetrack, shared
 
 EYES = {"*Eye": ("Head", (0.03, 1.65, 0.08)), "*Pupil": ("*Eye", (0.03, 1.65, 0.1))}
@@ -71,6 +71,9 @@ AVATARS = {
     "with metacarpals": with_hands(metacarpals=True),
     "with bent fingers": with_hands(bent_deg=30.0),
     "in an A-pose": in_an_a_pose(with_hands(bent_deg=15.0)),
+    "with its wrists off the middle": with_hands().having(
+        {key: (parent, place + np.array([-0.03, 0.02, 0.015])) for key, (parent, place) in hand_joints().items()}
+    ),
     "with z up": replace(with_hands(bent_deg=15.0), axes=np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]])),
 }
 

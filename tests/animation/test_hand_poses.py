@@ -50,7 +50,7 @@ def in_the_palm(at, side, wrist, fingers):
 
     def seen(name):
         spelling = {"S": side, "s": side[0], "l": side[0].lower()}
-        return at[name.format(**spelling)] - at[wrist.format(**spelling)]
+        return at[name.format(**spelling).lower()] - at[wrist.format(**spelling).lower()]
 
     knuckles = np.array([seen(fingers[finger][0])[0] for finger in FINGERS[1:]])
     along = knuckles.mean(axis=0)
@@ -66,13 +66,14 @@ def test_an_open_hand_a_fist_and_a_pointing_finger(name, poses_of):
     avatar, wrist, fingers = AVATARS[name]
     write_clip(poses_of)
     livetrack("retarget", "clip.bvh", "--avatar", avatar(), "-o", "out.glb")
-    at = gltf_positions(Path("out.glb"), 3)
+    at = {node.lower(): places for node, places in gltf_positions(Path("out.glb"), 3).items()}
     for side in SIDES:
         knuckles, tips = in_the_palm(at, side, wrist, fingers)
         for finger in FINGERS[1:]:
             reach = tips[finger] - knuckles[finger]
+            shares = np.linalg.norm(reach, axis=1) / np.linalg.norm(reach[OPEN])
             is_straight = (reach[:, 0] > 0.7) & (abs(reach[:, 1]) < 0.4 * reach[:, 0])
-            is_in_the_palm = (reach[:, 0] < 0.0) & (np.linalg.norm(reach, axis=1) < 0.5) & (reach[:, 1] > -0.05)
+            is_in_the_palm = (reach[:, 0] < 0.0) & (shares < 0.4) & (reach[:, 1] > -0.05)
             assert is_straight.tolist() == [True, False, finger == "Index"], (side, finger, reach)
             assert is_in_the_palm.tolist() == [False, True, finger != "Index"], (side, finger, reach)
         thumb = tips["Thumb"]

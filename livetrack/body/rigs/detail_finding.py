@@ -20,6 +20,7 @@ from livetrack.geometry.quaternions import IDENTITY
 from livetrack.geometry.rotations import (
     aligning,
     directions,
+    from_rotation_vector,
     inverse,
     mean,
     multiply,
@@ -109,11 +110,19 @@ class _Finder:
         if not knuckles:
             return np.array(IDENTITY)
         ours = np.array([knuckle_direction(bone) for bone in knuckles])
-        theirs = directions(self._seen_from(f"{side}Hand")[list(knuckles.values())])
+        positions = self._seen_from(f"{side}Hand")
+        theirs = directions(positions[list(knuckles.values())])
         if np.linalg.norm(np.cross(theirs[0], theirs[-1])) > _LEAST_KNUCKLE_SINE:
             turn = aligning(ours, theirs)
         else:
             turn = shortest_turn(ours.mean(axis=0), theirs.mean(axis=0))
+        along_arm = rest_direction(f"{side}Index")
+        ends = [
+            (joint, joints.get(bone.replace("Proximal", "Intermediate"), joint)) for bone, joint in knuckles.items()
+        ]
+        pointing = directions(np.sum([positions[end] - positions[start] for start, end in ends], axis=0))
+        if pointing @ along_arm > np.cos(_LEVEL_PALM_RAD):  # the hand is straight, and its wrist is off its middle
+            turn = from_rotation_vector(along_arm * (to_rotation_vector(turn) @ along_arm))
         return turn if np.linalg.norm(to_rotation_vector(turn)) > _LEVEL_PALM_RAD else np.array(IDENTITY)
 
     def _aimed(self, bone: str, rig: DetailRig, world_from_above: Floats) -> Floats:
