@@ -4,10 +4,9 @@ import ipaddress
 import select
 
 from livetrack.osc.listening import listen, parse_address, waiting_datagrams
+from livetrack_drivers.ration import Ration
 
 _PATIENCE_S = 0.05
-_BYTES_A_POLL = 16 << 10  # two of VMC's fullest frames; polls are at least 4 ms apart
-_BYTES_A_DATAGRAM = 100  # that cost as much to parse as any datagram does to fetch
 
 
 class Inlet:
@@ -17,18 +16,15 @@ class Inlet:
         self._socket = listen(host, port)
         own_host, self.port = self._socket.getsockname()[:2]
         self.is_loopback = ipaddress.ip_address(own_host).is_loopback
-        self._allowance_bytes = 0
+        self._ration = Ration(self._fetch)
 
     def datagrams(self) -> list[bytes]:
-        """Wait a moment for a datagram. Return those that have come, as far as one poll's allowance goes."""
+        """Wait a moment for a datagram. Return those that have come, as far as one poll's ration goes."""
         select.select([self._socket], [], [], _PATIENCE_S)
-        self._allowance_bytes = min(self._allowance_bytes, 0) + _BYTES_A_POLL
-        datagrams = []
-        while self._allowance_bytes > 0 and (waiting := waiting_datagrams(self._socket, 1)):
-            datagram, _ = waiting[0]
-            datagrams.append(datagram)
-            self._allowance_bytes -= len(datagram) + _BYTES_A_DATAGRAM
-        return datagrams
+        return self._ration.datagrams()
 
     def close(self) -> None:
         self._socket.close()
+
+    def _fetch(self) -> bytes | None:
+        return next((datagram for datagram, _ in waiting_datagrams(self._socket, 1)), None)

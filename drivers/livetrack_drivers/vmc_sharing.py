@@ -6,9 +6,9 @@ from collections import deque
 
 from livetrack.errors import LivetrackError
 from livetrack.osc.listening import LOOPBACK, parse_address
+from livetrack_drivers.ration import Ration
 
 _MOST_WAITING = 512  # datagrams; some senders use one for each message
-_MOST_BYTES_A_POLL = 16 << 10
 
 _open_ports: dict[int, "SharedPort"] = {}
 
@@ -21,18 +21,14 @@ class SharedPort:
         self.is_loopback = ipaddress.ip_address(self.host).is_loopback
         self.is_merged = False
         self._waiting: deque[bytes] = deque(maxlen=_MOST_WAITING)
+        self._ration = Ration(lambda: self._waiting.popleft() if self._waiting else None)
         _open_ports[self.port] = self
 
     def pass_on(self, datagram: bytes) -> None:
         self._waiting.append(datagram)
 
     def datagrams(self) -> list[bytes]:
-        datagrams = []
-        size = 0
-        while self._waiting and size < _MOST_BYTES_A_POLL:
-            datagrams.append(self._waiting.popleft())
-            size += len(datagrams[-1])
-        return datagrams
+        return self._ration.datagrams()
 
     def close(self) -> None:
         if _open_ports.get(self.port) is self:

@@ -5,13 +5,11 @@ import struct
 from contextlib import closing
 from types import SimpleNamespace
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from livetrack_drivers import livelink, vmc
+from livetrack_drivers import livelink, ration, vmc
 from livetrack_drivers.babble import Babble
-from livetrack_drivers.inlet import Inlet
 from livetrack_drivers.livelink import LiveLinkFace
 from livetrack_drivers.vmc import VmcSource
 from livetrack_drivers.vmc_merge import VmcMerge
@@ -152,12 +150,16 @@ def test_the_source_and_the_merge_share_a_port(devices):
     assert devices.drain_notices() == []
 
 
-def test_a_flood_is_read_at_a_bounded_pace():
-    with closing(Inlet("0")) as inlet:
-        send(inlet.port, bytes(40_000), *[bytes(1000)] * 20)
-        sizes = [sum(map(len, inlet.datagrams())) for _ in range(4)]
-    assert sum(sizes) == 60_000
-    assert (np.cumsum(sizes)[2:] <= 16_384 * np.array([3, 4]) + 1000).all()
+def test_a_flood_is_sat_out_and_then_a_sender_is_heard_in_full_again(monkeypatch):
+    pauses, waiting = [], [bytes(10_000)] * 400
+    monkeypatch.setattr(ration, "time", SimpleNamespace(sleep=pauses.append))
+    source = ration.Ration(lambda: waiting.pop() if waiting else None)
+    assert sum(len(source.datagrams()) for _ in range(7)) == 10
+    assert (len(pauses), waiting) == (1, [])
+    for _ in range(50):
+        waiting += [bytes(1400)] * 6 + [b""]
+        assert len(source.datagrams()) == 7
+    assert len(pauses) == 1
 
 
 SOUND = [live_link({17: 0.5}), bundle(FINGER, (WEIGHT, "Joy", 0.5), (APPLY,), ("/jawOpen", 0.5))]

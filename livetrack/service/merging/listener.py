@@ -9,7 +9,7 @@ from livetrack.tracking.merge_source import MergeSource
 
 _LEAST_PERIOD_S = 0.004  # from one poll to the next, so that a source that never waits leaves time for the loop
 _REST_AFTER_FAILURE_S = 0.1
-_PATIENCE_S = 0.3  # for the thread to end
+_PATIENCE_S = 0.5  # for the thread to end
 _LONGEST_TEXT = 300  # characters
 
 
