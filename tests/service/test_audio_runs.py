@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -196,6 +197,23 @@ def test_a_kill_loses_under_half_a_second_of_sound(interface, after_s):
     assert len(late_s) / RATE > streamed_s - 0.5
     assert WavInfoReader("take.wav").data.frame_count == len(late_s)
     assert abs(np.nanmedian(late_s)) < ALLOWED_S
+
+
+@pytest.mark.slow
+def test_a_run_that_is_frozen_until_the_buffer_overflows(interface):
+    arguments = ["--source", "demo", "--loop", "--rate", "90", "--duration", "6", "--record", "take", "--audio"]
+    with subprocess.Popen([*COMMAND, "run", *arguments], stdout=subprocess.PIPE, text=True) as process:
+        while not Path("take.wav").exists() and process.poll() is None:
+            time.sleep(0.005)
+        time.sleep(1.0)
+        process.send_signal(signal.SIGSTOP)
+        time.sleep(1.5)
+        process.send_signal(signal.SIGCONT)
+        said, _ = process.communicate()
+    assert "Silence keeps its place" in said
+    late_s = heard_late_s("take", interface)
+    assert np.mean(np.abs(late_s) > ALLOWED_S) < 0.03  # what the buffer kept is from before the loss
+    assert abs(np.median(late_s[: RATE // 2])) < ALLOWED_S and abs(np.median(late_s[-RATE:])) < ALLOWED_S
 
 
 @pytest.mark.parametrize(

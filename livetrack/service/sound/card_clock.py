@@ -7,7 +7,6 @@ samples are lost.
 
 from collections import deque
 from collections.abc import Iterable
-from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
@@ -75,7 +74,7 @@ class CardClock:
                 self._note(arrival)
             elif self._is_lateness_lasting():
                 offset_s = min(each.offset_s for each in self._late)
-                del self._late[: self._backlog()]
+                del self._late[: self._backlog(offset_s)]
                 stretches += self._release()
                 self._start_again(_Arrival(block.arrived_s, offset_s))
         return stretches + self._release()
@@ -90,16 +89,10 @@ class CardClock:
             return False
         return min(each.offset_s for each in self._late) > min(each.offset_s for each in earlier) - LATE_S
 
-    def _backlog(self) -> int:
-        """Return how many of the late blocks came in a first rush. A buffer that overflows keeps its oldest sound."""
-        if not self._least:
-            return 0
-        count = 1
-        for before, after in pairwise(self._late):
-            if after.arrived_s - before.arrived_s > before.offset_s - after.offset_s:  # over half a block apart
-                break
-            count += 1
-        return count if _LEAST_BACKLOG_BLOCKS <= count < len(self._late) else 0
+    def _backlog(self, offset_s: float) -> int:
+        """Return how many late blocks rushed in up to this new offset. An overflowing buffer keeps the oldest."""
+        count = 1 + next(at for at, each in enumerate(self._late) if each.offset_s <= offset_s + LATE_S / 2)
+        return count if self._least and count >= _LEAST_BACKLOG_BLOCKS else 0
 
     def _start_again(self, least: _Arrival) -> None:
         self._lost_s = least.offset_s - self._least[0].offset_s if self._least else 0.0
