@@ -73,6 +73,10 @@ def _company(tick: Tick) -> Text:
         for device, role, health in zip(step.frame.devices, step.roles(), step.health, strict=True):
             if health != Status.OK:
                 text.append(printable(f"\n  {device.serial} {role}: {Status(health).label}", keep="\n"), "bold red")
+    shown = {device.serial for performer in tick.performers for device in performer.step.frame.devices}
+    statuses = zip(tick.frame.devices, tick.frame.samples["status"].tolist(), strict=True)
+    if unused := sum(status == Status.OK and device.serial not in shown for device, status in statuses):
+        text.append(f"\ntracked devices that are not in use: {unused}", "dim")
     return text
 
 

@@ -39,7 +39,8 @@ def read_calibrations(settings: RunSettings) -> Sequence[CastMember]:
 def _recorded_cast(settings: RunSettings, source: Source) -> Sequence[CastMember]:
     """Return those who come with the source: several performers, or one who has no name."""
     several = getattr(source, "performers", ())  # which a plug-in need not have
-    if settings.performer_count in (None, len(several)) and several:
+    is_sorted_afresh = settings.recalibrate and settings.performer_count
+    if several and settings.performer_count in (None, len(several)) and not is_sorted_afresh:
         return [replace(each, calibration=None) for each in several] if settings.recalibrate else several
     if several and not (settings.recalibrate or settings.calibration):
         raise LivetrackError(

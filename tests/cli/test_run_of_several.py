@@ -53,6 +53,18 @@ def test_each_performer_gets_a_bvh_and_a_stream_and_the_take_replays_with_no_fla
     assert Recording(Path("one.mcap")).provenance.about["version"] == "1" and Path("one.bvh").exists()
 
 
+@pytest.mark.slow
+def test_each_live_bvh_is_what_solve_gives():
+    livetrack(*REPLAY, "--performers", 2, "--record", "take", "--model", "vive", "--filter", "positions")
+    livetrack("solve", "take.mcap", "--as-live", "-o", "seen.bvh")
+    livetrack("run", "--source", "replay:take.mcap", "--speed", 20, "--record", "plain")
+    livetrack("solve", "plain.mcap", "-o", "solved.bvh")
+    for number in (1, 2):
+        assert Path(f"seen.{number}.bvh").read_bytes() == Path(f"take.{number}.bvh").read_bytes()
+        assert_allclose(bvh_positions(f"solved.{number}.bvh"), bvh_positions(f"plain.{number}.bvh"), atol=1e-5)
+
+
+@pytest.mark.slow
 def test_named_performers_have_their_own_streams_avatars_and_merged_sources():
     with Listener() as one, Listener() as two:
         Path("livetrack.toml").write_text(f"""
@@ -147,7 +159,8 @@ def test_the_terminal_shows_everyone():
     frames = duet()
     frames[-1].samples["status"][0] = Status.LOST
     ticks = run_company(frames, performer_count=2).ticks
-    assert terminal._status(ticks[0], "").plain.count("no devices yet") == 2
+    shown = terminal._status(ticks[0], "").plain
+    assert shown.count("no devices yet") == 2 and "not in use: 12" in shown
     shown = terminal._status(ticks[-1], "").plain
     assert "1  calibrated\n  6 of 6 devices ok" in shown and "2  calibrated\n  5 of 6 devices ok" in shown
     assert "SIM-waist-2 waist: lost" in shown

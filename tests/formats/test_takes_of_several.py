@@ -7,14 +7,16 @@ from pathlib import Path
 import pytest
 from livetrack_drivers.replay import open_replay
 from mcap.reader import make_reader
+from numpy.testing import assert_allclose
 
 from livetrack import LivetrackError, load_calibration, save_calibration
+from livetrack.body.humanoid import BONE_INDEX
 from livetrack.calibration.cast import CastMember
 from livetrack.formats.recordings import Recording, load_performers
 from livetrack.formats.take.reader import TakeReader
 from livetrack.formats.take.writer import TakeWriter
 from testkit.damaged_takes import BLOCK_BYTES, STARTED, damaged, rig_frames
-from tests.support import demo
+from tests.support import bvh_positions, demo, livetrack
 
 PATH = Path("take.mcap")
 STORED = Path(__file__).with_name("version-2")
@@ -93,3 +95,13 @@ def test_calibrations_that_were_saved_one_each_are_found_by_their_common_name():
     assert load_performers(Path("cal.ben.json"), ["anna", "ben"]) == ()
     with pytest.raises(LivetrackError, match=r"cal\.json"):
         load_performers(Path("cal.json"), ["1", "2"])
+
+
+def test_the_stored_version_2_take_opens_and_solves():
+    recording = Recording(STORED / "take.mcap")
+    assert len(list(recording.frames())) == 30 and recording.provenance.finished
+    assert recording.provenance.about["version"] == "2"
+    assert summary(recording.provenance.performers) == [("Zoë", 6, True), ("2", 6, True)]
+    livetrack("solve", recording.path, "-o", "out.bvh")
+    heads = [bvh_positions(f"out.{name}.bvh")[-1, BONE_INDEX["Head"]] for name in ("Zoë", "2")]
+    assert_allclose(heads, [(0.0, 1.55, 0.0), (-2.1, 1.44, 0.0)], atol=0.08)

@@ -14,7 +14,7 @@ from livetrack.formats.documents.profile_folder import find_profile
 from livetrack.formats.recordings import Recording
 from livetrack.outputs.vmc.encoder import VmcEncoder
 from livetrack.service.settings import PerformerSettings
-from livetrack.tracking.frame import Status
+from livetrack.tracking.frame import Channel, Status
 from tests.duets import RATE_HZ, only, people, posing_at, run_company, serials, together
 from tests.support import bvh_positions
 
@@ -59,6 +59,7 @@ def test_four_who_are_sorted_from_the_pose_get_the_calibrations_that_they_would_
     frames = together(*streams[::-1])
     run = run_company(frames, performer_count=4)
     assert run.ticks[0].names == ["1", "2", "3", "4"] and "Performer 1 is the one who wears the headset" in run.text
+    assert "Performer 3 is the one who stands 4.2 m to the right of Performer 1" in run.text
     for index, stream in enumerate(streams):
         alone = run_company(own_part(frames, stream)).steps(0)[-1]
         step = run.steps(index)[-1]
@@ -115,6 +116,38 @@ def test_a_tracker_that_is_switched_on_later_is_nobodys_until_its_wearer_calibra
     assert run.text.count("SIM-chest-2 belongs to no performer") == 1
     assert [len(step.calibration.mounts) for step in run.steps(1)[89::90]] == [10, 11]
     assert len({step.calibration for step in run.steps(0)} - {None}) == 1
+
+
+def test_a_listed_performer_takes_up_another_tracker_as_the_message_says():
+    first, second = (posing_at(frames, 0, 4, length_s=6) for frames in people())
+    listed = tuple(serial for serial in serials(second) if serial != "SIM-waist-2")
+    commands = [(2.5, "role", "SIM-waist-2", "auto", "ben"), (3, "calibrate", "ben")]
+    run = run_company(together(first, second), *commands, performers=(NAMED[0], replace(NAMED[1], devices=listed)))
+    assert "send role SIM-waist-2 auto PERFORMER, and calibrate them again" in run.text
+    assert [run.calibrated_serials(index) for index in (0, 1)] == [serials(first), serials(second)]
+
+
+def test_a_tracker_passes_from_one_to_another_when_both_calibrate_again():
+    def changing(frames, has_it_first):
+        without = only(frames, [device for device in frames[0].devices if device.role != "waist"])
+        shared = tuple(replace(d, serial="SHARED") if d.role == "waist" else d for d in frames[0].devices)
+        wearing = [Frame(frame.time, shared, frame.samples) for frame in frames]
+        return wearing[:75] + without[75:] if has_it_first else without[:75] + wearing[75:]
+
+    first, second = (posing_at(frames, 0, 5, length_s=7) for frames in people())
+    run = run_company(together(changing(first, True), changing(second, False)), (4, "calibrate"), performer_count=2)
+    assert ["SHARED" in each.step.calibration.roles for each in run.ticks[60].performers] == [True, False]
+    assert ["SHARED" in each.step.calibration.roles for each in run.ticks[-1].performers] == [False, True]
+    assert run.calibrated_serials(0)[0] == "SIM-head"
+
+
+def test_each_is_shown_only_their_own_fingers_and_face():
+    def face(**owner):
+        return Channel(0.0, ("JawOpen",), np.ones(1), **owner)
+
+    channels = {"plain": face(), "named": face(performer="ben"), "held": face(device="SIM-left_hand-2")}
+    run = run_company([replace(frame, channels=channels) for frame in together(*duet(1))], performers=NAMED)
+    assert [list(each.step.frame.channels) for each in run.ticks[-1].performers] == [["plain"], ["named", "held"]]
 
 
 def test_a_controller_that_replaces_a_lost_one_goes_to_whoever_holds_it():

@@ -1,6 +1,6 @@
 """A run's several performers. Each is shown only their own devices and channels, and so is solved as if alone."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import compress
 
@@ -14,6 +14,7 @@ from livetrack.service.performer.performer import Performer
 from livetrack.service.performer.place import Place
 from livetrack.service.performer.sorting import Sorting
 from livetrack.service.performer.strays import Strays
+from livetrack.service.performer.whereabouts import whereabouts
 from livetrack.service.settings import RunSettings
 from livetrack.service.voice import Voice
 from livetrack.tracking.frame import Frame
@@ -62,8 +63,9 @@ class Company:
             hints.append(with_roles or (set() if member.name.isdecimal() else guess))  # numbers go by the headset
         self._ownership = Ownership(self.performers, shares, roles)
         self._sorting = Sorting(self.performers, self._ownership, list(map(bool, known)), hints)
-        self._strays = Strays(self.performers, self._ownership)
+        self._strays = Strays(self.performers, self._ownership, settings.devices)
         self._calibrations = [member.calibration for member in cast]  # whose devices each has been given
+        self._strangers = {index for index, serials in enumerate(known) if not serials}  # yet to be introduced
         self._frame: Frame | None = None  # everyone's, of the last step
         self._own_frames: list[Frame] = []
         self._notices: list[str] = []
@@ -85,7 +87,7 @@ class Company:
     def step(self, frame: Frame, elapsed_s: float) -> list[PerformerResult]:
         self._frame = frame
         for index in self._sorting.observe(frame):
-            self._notices.append(self._introduction(index, frame))
+            self._notices.append(self._list_of_devices(index, frame))
         self._notices += self._strays.observe(frame, elapsed_s, is_anyone_waiting=self._sorting.watch is not None)
         self._own_frames = [self._ownership.own(index, frame) for index in range(len(self.performers))]
         results = []
@@ -101,6 +103,8 @@ class Company:
         self._notices = []
         for performer, result, own in zip(self.performers, tick.performers, self._own_frames, strict=True):
             notices += performer.reflect(Tick(own, (result,), tick.status))
+        if self._strangers:
+            notices += self._introductions(tick)
         return notices
 
     def choose_role(self, serial: str, role: str, wearer: str) -> str:
@@ -131,6 +135,7 @@ class Company:
         self._ownership.exchange(*pair)
         self._sorting.exchange(*pair)
         one.exchange_with(other, elapsed_s)
+        self._strangers.update(pair)
         return f"Performers {one.name} and {other.name} have been exchanged."
 
     def sum_up(self, played_out: str) -> None:
@@ -159,12 +164,20 @@ class Company:
             self._ownership.add(index, [each for each in calibration.roles if self._ownership.owner_of(each) is None])
         self._calibrations[index] = calibration
 
-    def _introduction(self, index: int, frame: Frame) -> str:
-        """Return who a performer who has just been sorted is taken to be."""
-        performer = self.performers[index]
-        worn = [device for device in self._ownership.own(index, frame).devices if device.role != PROP]
-        who = "wears the headset" if any(device.kind == "headset" for device in worn) else "has just posed"
-        remedy = "" if performer.calibration else " If that is someone else, press E or send exchange."
-        return (
-            f"{performer.label} is the one who {who}, with {', '.join(sorted(each.serial for each in worn))}.{remedy}"
-        )
+    def _list_of_devices(self, index: int, frame: Frame) -> str:
+        worn = sorted(device.serial for device in self._ownership.own(index, frame).devices if device.role != PROP)
+        return f"{self.performers[index].label} has {', '.join(worn)}."
+
+    def _introductions(self, tick: Tick) -> Iterator[str]:
+        """Say who each performer who was found from the pose is taken to be, once they have a body to go by."""
+        bodies = {index: each.step.solution for index, each in enumerate(tick.performers) if each.step.solution}
+        for index in sorted(self._strangers & bodies.keys()):
+            self._strangers.remove(index)
+            other = next((each for each in bodies if each != index), None)
+            if any(device.kind == "headset" for device in tick.performers[index].step.frame.devices):
+                who = "wears the headset"
+            elif other is None:
+                who = "has just posed"
+            else:
+                who = f"stands {whereabouts(bodies[index], bodies[other], self.performers[other].label)}"
+            yield f"{self.performers[index].label} is the one who {who}. If not, press E or send exchange."

@@ -11,7 +11,7 @@ from livetrack.tracking.frame import Device, Frame, Status
 from livetrack.tracking.roles import PROP, place_of
 
 _NEAR_M = 1.3  # a hand is within this of some other device on the same person
-_TURNING_UP_S = 1.0  # how long devices have to appear, before one that was given a role is missed
+_TURNING_UP_S = 1.0  # how long devices have to appear, before one that the user named is missed
 
 
 class Strays:
@@ -20,14 +20,16 @@ class Strays:
     Any other device waits until its wearer calibrates, and the user is told so.
     """
 
-    def __init__(self, performers: Sequence[Performer], ownership: Ownership) -> None:
+    def __init__(self, performers: Sequence[Performer], ownership: Ownership, wanted: Sequence[str]) -> None:
+        """`wanted` are the serial numbers that the run is limited to, if it is."""
+        self._wanted = wanted
         self._performers = performers
         self._ownership = ownership
         self._looked_at: object = None
         self._slots: list[int] = []  # of the devices that are nobody's
         self._tracked: set[Device] = set()  # each as it was described, so one that is given a role is new again
         self._told: set[str] = set()
-        self._are_roles_checked = False
+        self._is_roll_called = False
 
     def observe(self, frame: Frame, elapsed_s: float, is_anyone_waiting: bool) -> list[str]:
         """Take in everyone's frame before it is solved, and return what the user should hear."""
@@ -46,9 +48,9 @@ class Strays:
             elif not (is_anyone_waiting or device.serial in self._told):
                 self._told.add(device.serial)
                 notices.append(f"{device.label} belongs to no performer, so it is unused. {self._remedy(device)}")
-        if elapsed_s > _TURNING_UP_S and not self._are_roles_checked:
-            self._are_roles_checked = True
-            notices += self._missed_roles(frame)
+        if elapsed_s > _TURNING_UP_S and not self._is_roll_called:
+            self._is_roll_called = True
+            notices += self._absences(frame)
         return notices
 
     def _follow(self, frame: Frame) -> None:
@@ -83,10 +85,11 @@ class Strays:
             return f"If it is worn, send role {device.serial} auto PERFORMER, and calibrate them again."
         return "If it is worn, calibrate its wearer again."
 
-    def _missed_roles(self, frame: Frame) -> list[str]:
+    def _absences(self, frame: Frame) -> list[str]:
+        """Return a sentence for each device that the user named, and that is neither there nor anyone's."""
         there = [device.serial for device in frame.devices]
         return [
-            f"No device has the serial number {serial}, given with --role. The devices are {', '.join(there)}."
-            for serial in self._ownership.chosen_roles
+            f"{serial} is to be used, but is not there. See livetrack devices."
+            for serial in dict.fromkeys((*self._wanted, *self._ownership.chosen_roles))
             if serial not in there and self._ownership.owner_of(serial) is None
         ]
