@@ -88,6 +88,10 @@ TRAPEZIUM = {
     "*ThumbProximal": ("*Trapezium", hand_joints()["*ThumbProximal"][1]),
 }
 AT_THE_WRIST = {f"*{finger}Palm": ("*Hand", WRIST) for finger in FINGERS[1:]}
+CONTROLS = {
+    f"*Control{at}": (f"*Control{at - 1}" if at else "*IndexPalm", WRIST + np.array([0.092 + 0.02 * at, 0, 0.025]))
+    for at in range(5)
+}
 HANDS = {
     "mixamo": with_hands(mixamo),
     "unity": with_hands(unity),
@@ -102,6 +106,9 @@ HANDS = {
     "biped": shuffled(with_hands(biped)),
     "biped with a sword": with_hands(biped).having(SWORD),
     "rigify": with_hands(rigify, metacarpals=True),
+    "rigify with its controls": with_hands(rigify, metacarpals=True)
+    .having(CONTROLS)
+    .named({f"*Control{at}": f"MCH-f_index.0{at}.{{s}}" for at in range(5)}),
     "makehuman": with_hands(makehuman, metacarpals=True),
     "xsens": with_hands(xsens, metacarpals=True),
     "mmd": with_hands(mmd),

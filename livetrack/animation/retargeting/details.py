@@ -9,16 +9,16 @@ from livetrack.animation.retargeting.avatar import Avatar
 from livetrack.arrays import Floats
 from livetrack.body.details import DETAIL_BONES, DetailMotion
 from livetrack.body.motion import Motion
-from livetrack.body.rigs.detail_rig import PARENT_OF
+from livetrack.body.rigs.detail_rig import PARENT_OF, first_of_finger
 from livetrack.geometry.quaternions import IDENTITY
 from livetrack.geometry.rotations import inverse, multiply
 
 _MOST_FOLDED = 3  # a finger's bones, all in one joint
 
 
-def _lineage(bone: str, above: str = "") -> list[str]:
-    """Return the bones that lead to one of a finger or an eye, from below `above` or else from its hand or head."""
-    return [*_lineage(PARENT_OF[bone], above), bone] if bone in PARENT_OF and bone != above else []
+def _lineage(bone: str, above: str) -> list[str]:
+    """Return the bones that lead to one of a finger or an eye, from below the bone `above`."""
+    return [] if bone == above else [*_lineage(PARENT_OF[bone], above), bone]
 
 
 class DetailRetargeter:
@@ -32,8 +32,8 @@ class DetailRetargeter:
     def __init__(self, avatar: Avatar, captured: Sequence[str], normalised: bool = False) -> None:
         """With `normalised`, the results are in the humanoid's axes, and are the identity in the avatar's own rest."""
         rig = avatar.details
-        moving = {_lineage(bone)[0] for bone in captured}
-        self.bones = tuple(bone for bone in DETAIL_BONES if bone in rig.joints and _lineage(bone)[0] in moving)
+        moving = {first_of_finger(bone) for bone in captured}
+        self.bones = tuple(bone for bone in DETAIL_BONES if bone in rig.joints and first_of_finger(bone) in moving)
         self.joints = [rig.joints[bone] for bone in self.bones]
         rows = {bone: row for row, bone in enumerate(captured)}
         self._rows = np.full((len(self.bones), _MOST_FOLDED), -1)  # which is a row of the identity

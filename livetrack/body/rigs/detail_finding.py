@@ -6,12 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from livetrack.arrays import Floats
+from livetrack.body.details import DETAIL_BONES
 from livetrack.body.face import EYE_BONES
-from livetrack.body.hands import FINGERS, HAND_BONES, SEGMENTS, knuckle_direction, rest_direction
+from livetrack.body.hands import FINGERS, SEGMENTS, knuckle_direction, rest_direction
 from livetrack.body.humanoid import SIDES
 from livetrack.body.motion import Pose
 from livetrack.body.rigs import names
-from livetrack.body.rigs.detail_rig import DetailRig
+from livetrack.body.rigs.detail_rig import DetailRig, first_of_finger
 from livetrack.body.rigs.doubts import Doubt, mapping_line
 from livetrack.body.rigs.finger_chains import Hand, places_across, with_told
 from livetrack.body.rigs.tpose import Axes, swung
@@ -153,7 +154,7 @@ def _knuckles(side: str, joints: Mapping[str, int]) -> dict[str, int]:
 def _without_loose(tree: Tree, rig: DetailRig, body: Mapping[str, int]) -> tuple[DetailRig, list[Doubt]]:
     """Return the fingers and eyes that hang from the bone above them, and what to tell of any others."""
     loose = []
-    for bone in (*HAND_BONES["Left"], *HAND_BONES["Right"], *EYE_BONES):
+    for bone in DETAIL_BONES:
         if bone not in rig.joints:
             continue
         joint = rig.joints[bone]
@@ -174,8 +175,11 @@ def find_details(
     """Return a rig's fingers and eyes, and what is in doubt about them. `given` wins; None there means no joint."""
     finder = _Finder(tree, body, body_axes, rests_as_a_body)
     guessed = finder.guessed_eyes()
+    seeming = set(guessed)
     for side, hand in finder.hands.items():
-        guessed |= with_told(hand, side, finder.guessed_fingers(side), given)
+        untold = finder.guessed_fingers(side)
+        guessed |= with_told(hand, side, untold, given)
+        seeming |= untold.keys()
     told = {bone: joint for bone, joint in given.items() if joint is not None}
     taken = {*told.values(), *body.values()}
     joints = {bone: joint for bone, joint in guessed.items() if bone not in given and joint not in taken} | told
@@ -183,4 +187,6 @@ def find_details(
     for side in SIDES:
         if not _knuckles(side, rig.joints).keys() <= told.keys():
             doubts += finder.doubts_of_order(side, rig.joints)
-    return replace(rig, axes=finder.axes_of(rig), overruled=frozenset(guessed.keys() - rig.joints.keys())), doubts
+    told_fingers = {first_of_finger(bone) for bone in told}
+    seeming |= {bone for bone in DETAIL_BONES if first_of_finger(bone) in told_fingers}
+    return replace(rig, axes=finder.axes_of(rig), overruled=frozenset(seeming - rig.joints.keys())), doubts

@@ -38,7 +38,7 @@ class DetailRig:
     joints: Mapping[str, int] = field(default_factory=dict)  # of the DETAIL_BONES that it has
     carriers: Mapping[str, int] = field(default_factory=dict)
     axes: Axes = field(default_factory=dict)
-    overruled: frozenset[str] = frozenset()  # bones that it seems to have, but was said to lack
+    overruled: frozenset[str] = frozenset()  # bones that it lacks, and that might be guessed unless a mapping says so
     keeps_held_fingers: bool = False  # whether fingers count as captured although they never move
 
     @property
@@ -63,8 +63,10 @@ class DetailRig:
     def trusting_rest(self, facing: Floats) -> "DetailRig":
         """Return it with its rest pose taken for the humanoid's, in each finger that is near to that."""
         is_near = {bone: np.linalg.norm(difference(own, facing)) < _NEAR_REST_RAD for bone, own in self.axes.items()}
-        far = {_finger_of(bone) for bone in self.axes if not is_near[bone]}
-        return replace(self, axes={bone: own if _finger_of(bone) in far else facing for bone, own in self.axes.items()})
+        far = {first_of_finger(bone) for bone in self.axes if not is_near[bone]}
+        return replace(
+            self, axes={bone: own if first_of_finger(bone) in far else facing for bone, own in self.axes.items()}
+        )
 
     def convert(self, motion: Motion) -> DetailMotion:
         """Return the fingers and the eyes in a motion of the rig. Those that were never captured are left out."""
@@ -88,10 +90,10 @@ def joints_between(skeleton: Skeleton, start: int, end: int) -> list[int]:
     return [joint for joint in np.flatnonzero(skeleton.chain_to(end)).tolist() if joint > start]
 
 
-def _finger_of(bone: str) -> str:
+def first_of_finger(bone: str) -> str:
     """Return the first bone of a bone's finger. Any other bone stands for itself."""
     parent = PARENT_OF.get(bone)
-    return _finger_of(parent) if parent in PARENT_OF else bone
+    return first_of_finger(parent) if parent in PARENT_OF else bone
 
 
 def _moves(rotations: Mapping[str, Floats]) -> bool:

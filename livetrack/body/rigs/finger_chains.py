@@ -95,10 +95,14 @@ class Hand:
         return [[joint, *chains[0]]] if len(chains) == 1 else chains
 
     def _by_name(self) -> dict[str, Chain]:
-        """Return the longest chain of each finger's name. The last name counts, as a palm may be called the middle."""
+        """Return the chain of each finger's name: the one that moves the skin, or else the longest.
+
+        A chain's last name counts, since its palm may be called the middle.
+        """
+        tree = self._tree
         chains: dict[str, Chain] = {}
-        for chain in sorted(self.chains, key=len, reverse=True):
-            called = (names.finger_in(self._tree.labels[joint]) for joint in reversed(chain))
+        for chain in sorted(self.chains, key=lambda chain: (not names.deforms(tree.names[chain[0]]), -len(chain))):
+            called = (names.finger_in(tree.labels[joint]) for joint in reversed(chain))
             if finger := next(filter(None, called), ""):
                 chains.setdefault(finger, chain)
         return chains

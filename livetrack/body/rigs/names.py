@@ -124,6 +124,11 @@ def finger_in(name: str) -> str:
     return next((finger for finger, pattern in _FINGER_NAMES.items() if any(re.search(pattern, t) for t in texts)), "")
 
 
+def deforms(name: str) -> bool:
+    """A joint that Rigify marks as moving the skin, beside the controls that have its name."""
+    return "def" in _words(name)
+
+
 def is_metacarpal(name: str) -> bool:
     """A joint within the palm."""
     return bool(_METACARPAL.search(_stem(name)))
