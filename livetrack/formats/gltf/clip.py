@@ -146,7 +146,8 @@ class GltfClip:
             actors = [replace(actor, name=name) for actor, name in zip(actors, own_names, strict=True)]
         with _explained(self.path):
             marks = self.animation.get("extras", {}).get("markers", ()) if self._is_ours else ()
-            return Performance(tuple(actors), markers=[Marker(float(m["time_s"]), str(m["text"])) for m in marks])
+            markers = [Marker(float(mark["time_s"]), str(mark["text"])) for mark in marks]
+        return Performance(tuple(actors), markers=[marker for marker in markers if np.isfinite(marker.time_s)])
 
     def _trees(self, human: Mapping[str, int]) -> list[list[int]]:
         """Return the largest trees that may be bodies, in the file's order: a VRM's own, or else those that move."""

@@ -126,10 +126,10 @@ def company(members: Sequence[Member]) -> Glb:
     whole = Glb()
     whole.document["scene"] = whole.append("scenes", {"nodes": []})
     whole.document["animations"] = [members[0].glb.document["animations"][0] | {"samplers": [], "channels": []}]
-    for member in members:
+    for count, member in enumerate(members, start=1):
         try:
             _add_member(whole, member)
+            _declare_extensions(whole, members[:count])
         except (KeyError, IndexError, TypeError, ValueError, AttributeError) as error:
             raise LivetrackError(f"The avatar of {member.name} is broken ({error!r}). Export it again.") from None
-    _declare_extensions(whole, members)
     return whole
