@@ -9,10 +9,12 @@ import typer
 from livetrack.cli import options
 from livetrack.cli.avatar_flags import files_by_performer, load_own_avatars
 from livetrack.cli.log_flags import NO_FLAGS, with_log_flags
+from livetrack.cli.performers import PerformerCount, PerformerName, check_early, parse_roles_of_all
 from livetrack.cli.profiles import person_from_flags
 from livetrack.errors import LivetrackError, unknown_name
 from livetrack.formats.files import batch_outputs, check_output
 from livetrack.formats.logs.options import LogOptions
+from livetrack.limits import MOST_PERFORMERS
 from livetrack.printable import printable
 from livetrack.service.settings import DEFAULT_FPS, FRAME_RATES
 
@@ -36,7 +38,8 @@ def retarget(
     avatar_mapping_of: Annotated[
         list[str] | None, typer.Option(metavar="NAME=FILE", help="A mapping file for that avatar. Repeatable.")
     ] = None,
-    performer: Annotated[str | None, typer.Option(metavar="NAME", help="Only this one of several performers.")] = None,
+    performers: PerformerCount = None,
+    performer: PerformerName = None,
     animation: Annotated[
         str | None, typer.Option(metavar="NAME", help="Which of a glTF's animations. Default: the first.")
     ] = None,
@@ -85,9 +88,16 @@ def retarget(
     from livetrack.formats.documents.mapping_toml import load_mapping
     from livetrack.formats.fbx.blender import find_blender
     from livetrack.formats.kinds import kind_of
-    from livetrack.formats.performances import SUFFIXES, SUFFIXES_OF_SCENES, Saving, files_for, save_performances
+    from livetrack.formats.performances import (
+        SUFFIXES,
+        SUFFIXES_OF_SCENES,
+        WRITERS,
+        Saving,
+        files_for,
+        save_performances,
+    )
     from livetrack.formats.recordings import Recording
-    from livetrack.offline.casting import cast_of, only, retarget_all
+    from livetrack.offline.casting import cast_of, names_in, only, retarget_all
     from livetrack.offline.clips import clip_performance
     from livetrack.offline.damage import check_replacement
     from livetrack.offline.line_up import leads_s
@@ -100,7 +110,10 @@ def retarget(
     avatar_paths = files_by_performer(avatar_of, "--avatar-of")
     inputs = [*paths, *avatar_paths.values(), *filter(None, [avatar])]
     for path in outputs:
-        check_output(path, suffix if file_format else SUFFIXES, overwrite, *inputs)
+        if path.suffix.lower() in WRITERS.keys() - SUFFIXES_OF_SCENES and not file_format:
+            check_early(path, path.suffix.lower(), overwrite, inputs, performers)
+        else:
+            check_output(path, suffix if file_format else SUFFIXES, overwrite, *inputs)
     suffix = outputs[0].suffix.lower()
     if suffix == ".bvh":
         options.refuse("BVH holds no expressions", vrm_presets=vrm_presets)
@@ -114,6 +127,7 @@ def retarget(
     if kinds <= set(_CLIPS):
         solved = f"a {'BVH' if kinds == {'bvh'} else 'clip'} is solved already"
         options.refuse(solved, refine=refine, calibration=calibration, role=role, profile=profile, height=height)
+        options.refuse(solved, performers=performers)
     if line_up:
         options.refuse("it would put the partners in one place", recentre=recentre, in_place=in_place)
         options.refuse("partners are several people", profile=profile, height=height)
@@ -129,28 +143,31 @@ def retarget(
         for notice in (notice for each in (others, *named.values()) if each for notice in each.notices):
             reporter.say(notice)
 
-        def files_from(path: Path, its_output: Path, lead_s: float) -> list[tuple[Path, Performance, Saving]]:
-            recording = None
+        route = Route(how, reporter.say, calibration, person=person, performer_count=performers, performer=performer)
+
+        def opened(path: Path) -> tuple[Performance, list[str], Recording | None]:
+            """Return the performers who are wanted, the names of all, and the recording unless it is a clip."""
             if kind_of(path) in _CLIPS:
-                performance = clip_performance(path, load_mapping(mapping), how.filters, fps, reporter.say, animation)
-            else:
-                recording = Recording(path, options.parse_roles(role), reporter.reading(path), log)
-                check_replacement(recording, its_output)
-                performance = Route(how, reporter.say, calibration, person=person).performance(recording)
-            cast = cast_of(performance, named, others)
-            if performer:
-                performance = only(performance, performer)
-            if len(performance.actors) > 1 and suffix in SUFFIXES_OF_SCENES:
-                options.refuse(
-                    "it would put the performers in one place, unless --performer picks one", in_place=in_place
-                )
+                clip = clip_performance(path, load_mapping(mapping), how.filters, fps, reporter.say, animation)
+                return only(clip, performer) if performer else clip, names_in(clip), None
+            recording = Recording(path, parse_roles_of_all(role), reporter.reading(path), log)
+            performance = route.performance(recording)
+            names = [member.name for member in recording.provenance.performers]
+            if not set(names_in(performance)) <= set(names):  # they were sorted afresh, and numbered
+                names = [str(number + 1) for number in range(performers or MOST_PERFORMERS)]
+            return performance, names if performer else names_in(performance), recording
+
+        def files_from(path: Path, its_output: Path, lead_s: float) -> list[tuple[Path, Performance, Saving]]:
+            performance, names, recording = opened(path)
+            cast = cast_of(performance, names, named, others)
+            if len(cast) > 1 and suffix in SUFFIXES_OF_SCENES:
+                options.refuse("it puts everyone in one place, unless --performer picks one", in_place=in_place)
             performance = performance.delayed(round(lead_s / performance.frame_time_s))
             files = files_for(its_output, retarget_all(performance, cast, staging, how.filters, hands))
             for own, _ in files:
-                if own != its_output:  # a performer's own, whose name was not known before
-                    check_output(own, suffix, overwrite, *inputs)
-                    if recording:
-                        check_replacement(recording, own)
+                check_output(own, suffix, overwrite, *inputs)
+                if recording:
+                    check_replacement(recording, own)
             saving = Saving(None, overwrite, rotation_order, cast, vrm_presets, reporter.say)
             return [(own, part, saving) for own, part in files]
 

@@ -22,21 +22,23 @@ Cast = Mapping[str, AvatarFile | None]  # by each actor's name
 _ALONG_FLOOR = np.array([1.0, 0.0, 1.0])
 
 
-def _index_of(name: str, performance: Performance) -> int:
-    return find_performer(name, [actor.name or "1" for actor in performance.actors])
+def names_in(performance: Performance) -> list[str]:
+    return [actor.name or "1" for actor in performance.actors]
 
 
 def only(performance: Performance, name: str) -> Performance:
     """Return one performer's part, with the props. They may be given by their number."""
-    return replace(performance, actors=(performance.actors[_index_of(name, performance)],))
+    return replace(performance, actors=(performance.actors[find_performer(name, names_in(performance))],))
 
 
-def cast_of(performance: Performance, named: Mapping[str, AvatarFile], others: AvatarFile | None) -> Cast:
-    """Return each actor's avatar: the one that is given for their name or number, or else that of the `others`."""
-    own = {_index_of(name, performance): avatar for name, avatar in named.items()}
-    if len(own) < len(named):
-        raise LivetrackError(f"Two of {', '.join(named)} are the same performer. Give each performer one avatar.")
-    return {actor.name: own.get(index, others) for index, actor in enumerate(performance.actors)}
+def cast_of(
+    performance: Performance, names: Sequence[str], own: Mapping[str, AvatarFile], others: AvatarFile | None
+) -> Cast:
+    """Return each actor's avatar: their `own`, by name or by number among all the `names`, or else the `others`'."""
+    by_name = {names[find_performer(text, names)]: avatar for text, avatar in own.items()}
+    if len(by_name) < len(own):
+        raise LivetrackError(f"Two of {', '.join(own)} are the same performer. Give each performer one avatar.")
+    return {actor.name: by_name.get(actor.name or "1", others) for actor in performance.actors}
 
 
 def _meeting_place(parts: Sequence[Performance]) -> Floats:

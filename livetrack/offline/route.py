@@ -5,16 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from livetrack.animation.filters.settings import Filters
 from livetrack.animation.performance import Marker, Performance
 from livetrack.animation.staging import Stager, Staging
-from livetrack.body.rigs.rig import Hints
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.checks.devices import DeviceCheck
 from livetrack.calibration.person import Person
 from livetrack.calibration.same_person import is_same_body
 from livetrack.errors import LivetrackError
-from livetrack.formats.bvh.humanoid_clip import read_humanoid_clip
 from livetrack.formats.recordings import Recording
 from livetrack.offline.calibrate import fit_to_recordings
 from livetrack.offline.company import Who, by_performer, recordings_of_each
@@ -26,8 +23,6 @@ from livetrack.offline.reference_space import calibration_for
 from livetrack.offline.solve import FRAMES_IN_A_PART, SolveOptions, performance_in_parts, steps, whole_performance
 from livetrack.pipeline.result import StepResult
 from livetrack.progress import Say
-
-_FOR_CLIPS_TOO = {"torso", "mirror"}  # the other filters need devices
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,16 +142,3 @@ class Route:
         keep_body = any(known and is_same_body(start.body, known.body) for start in starts)
         fitted = fit_to_recordings(recordings, starts, saying_whose(recordings[0], self.say), keep_body=keep_body)
         return [replace(each, first_mend=start.first_mend) for each, start in zip(fitted, starts, strict=True)]
-
-
-def clip_performance(path: Path, hints: Hints, filters: Filters, fps: float | None, say: Say) -> Performance:
-    """Return a humanoid BVH as a performance of livetrack's humanoid, at `fps` or else at its own rate."""
-    if needs_devices := sorted(filters.on - _FOR_CLIPS_TOO):
-        raise LivetrackError(
-            f"{path} is solved already, so {', '.join(needs_devices)} cannot act on it. Give its take."
-        )
-    clip = read_humanoid_clip(path, hints)
-    for notice in clip.notices:
-        say(notice)
-    performance = Performance((clip.actor(),))
-    return performance.retimed(1.0, 1.0 / fps) if fps else performance

@@ -278,3 +278,34 @@ def test_the_command_gives_each_performer_an_avatar_or_picks_one():
         assert words in livetrack("retarget", "all.glb", *flags.split(), code=2).stderr
     assert Path("each.Ben.vrma").read_text() == "mine" and not Path("each.Ann.vrma").exists()
     assert "no face" in livetrack("retarget", Figure().bvh(), "-o", "x.csv", code=2).stderr
+
+
+@pytest.mark.slow
+def test_a_take_of_two_comes_out_as_one_gltf_or_as_a_file_each():
+    livetrack(
+        "run",
+        "--source",
+        "demo",
+        "--option",
+        "performers=2",
+        "--option",
+        "details=true",
+        "--performers",
+        2,
+        "--duration",
+        3,
+        "--record",
+        "duet",
+        "--no-sounds",
+    )
+    Path("duet.vrma").write_text("not in the way")
+    livetrack("retarget", "duet.mcap", "--avatar-of", f"2={preset_vrm()}", "-o", "duet.glb")
+    livetrack("retarget", "duet.mcap", "-o", "duet.vrma")
+    livetrack("retarget", "duet.mcap", "--performer", 2, "--avatar-of", "1=presets.vrm", "-o", "second.glb")
+    assert "already exists" in livetrack("retarget", "duet.mcap", "--performer", 2, "-o", "duet.vrma", code=2).stderr
+    both, first, second, alone = played([1.5, 2.5], "duet.glb", "duet.1.vrma", "duet.2.vrma", "second.glb")
+    assert both["morphs"].keys() == {"1_Face", "2_Face"} and "JawOpen" in alone["morphs"]["Face"]
+    assert_allclose(second["poses"]["LeftIndexDistal"], alone["poses"]["LeftIndexDistal"], atol=1e-4)
+    from_hips = both["poses"]["1_LeftIndexDistal"] - both["poses"]["1_Hips"]  # beside a larger avatar, all of it moves
+    assert_allclose(first["poses"]["LeftIndexDistal"] - first["poses"]["Hips"], from_hips, atol=1e-4)
+    assert "timecode" in read_glb(Path("duet.glb")).document["animations"][0]["extras"]
