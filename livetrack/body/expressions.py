@@ -125,6 +125,7 @@ _MOODS = _Feature(
     },
     threshold=0.3,
 )
+_WINKS = {"blinkLeft", "blinkRight"}
 LOOK_PRESETS = tuple(_LOOKS.recipes)
 LOOK_SHAPES = frozenset(_LOOKS.shapes)
 _IN_USE = 0.01  # a lesser weight does not keep the other family from showing
@@ -179,8 +180,22 @@ def _presets_to_make(feature: _Feature, held: Mapping[str, int]) -> set[str]:
     presets = feature.recipes.keys() & held.keys()
     if feature is not _BLINKS:
         return presets
-    singles = {"blinkLeft", "blinkRight"}
-    return singles if singles <= presets else presets - singles
+    return _WINKS if presets >= _WINKS else presets - _WINKS
+
+
+@lru_cache(maxsize=32)
+def with_presets(own: tuple[str, ...], captured: tuple[str, ...], vrm_version: int) -> tuple[str, ...]:
+    """Return the names to give a player: its avatar's own, the presets, and what was captured besides ARKit's shapes.
+
+    An avatar that has `blink` is given no winks that it lacks, since they would take the place of that.
+    """
+    blinks = "blink" in map(standard_name, own)
+    presets = [name for name in PRESETS if not (blinks and name in _WINKS)]
+    others = [name for name in captured if standard_name(name) not in (*ARKIT_SHAPES, *PRESETS)]
+    names: dict[str, str] = {}
+    for name in (*own, *presets, *others):
+        names.setdefault(standard_name(name), spelt_for(name, vrm_version))
+    return tuple(names.values())
 
 
 @lru_cache(maxsize=32)

@@ -11,7 +11,7 @@ from livetrack.animation.performance import Actor, Performance
 from livetrack.animation.retargeting.avatar import avatar_of_body
 from livetrack.animation.retargeting.details import driven_details
 from livetrack.arrays import Floats
-from livetrack.body.expressions import PRESETS, standard_name
+from livetrack.body.expressions import standard_name, with_presets
 from livetrack.body.face import ARKIT_SHAPES
 from livetrack.body.gaze import gaze_of
 from livetrack.errors import LivetrackError
@@ -85,10 +85,7 @@ def _portable_face(path: Path, actor: Actor, saving: Saving) -> Mapping[str, Flo
     target = saving.target_of(actor)
     if not (target or saving.as_presets):
         return actor.details.expressions
-    customs = [name for name in actor.details.expressions if standard_name(name) not in (*ARKIT_SHAPES, *PRESETS)]
-    own = target.expressions if target else ()
-    known = set(map(standard_name, own))
-    held = (*own, *(name for name in (*PRESETS, *customs) if standard_name(name) not in known))
+    held = with_presets(target.expressions if target else (), tuple(actor.details.expressions), vrm_version=1)
     face = shown_face(actor.details, held, turns_eyes=True)
     saving.tell(Omissions(expressions=face.lost).notices(path, target.name if target else "VRM's set of presets"))
     return face.weights

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
 from livetrack.body.details import DetailMotion
-from livetrack.body.expressions import PRESETS, VRM0_PRESETS, expression_map, spelt_for, standard_name
+from livetrack.body.expressions import PRESETS, VRM0_PRESETS, expression_map, spelt_for, standard_name, with_presets
 from livetrack.body.face import ARKIT_SHAPES
 from livetrack.body.gaze import eye_rotations, gaze_of, look_weights
 from livetrack.formats.omissions import Omissions
@@ -64,6 +64,12 @@ def test_one_family_shows_the_mouth_and_the_lids_at_a_time():
     both |= {"EyeBlinkLeft": 1.0, "EyeBlinkRight": 1.0}
     assert shown(both, PRESETS) == {"aa": 0.9, "blink": 1.0, "happy": 0.7}
     assert shown(both | {"A": 0.0}, PRESETS) == {"aa": 0.6, "blink": 1.0, "happy": 0.7}
+
+
+def test_an_avatar_that_cannot_wink_is_sent_a_blink():
+    face = FACE | {"EyeBlinkLeft": 1.0, "EyeBlinkRight": 0.6, "Tears": 0.5}
+    assert shown(face, with_presets(("blink",), tuple(face), 0)) == {"Blink": 0.8, "Tears": 0.5}
+    assert shown(face, with_presets((), tuple(face), 1)) == {"blinkLeft": 1.0, "blinkRight": 0.6, "Tears": 0.5}
 
 
 def test_a_source_of_the_lower_face_leaves_the_lids_alone():

@@ -10,7 +10,7 @@ from livetrack.animation.retargeting.avatar import Avatar
 from livetrack.animation.retargeting.details import DetailRetargeter
 from livetrack.arrays import Floats
 from livetrack.body.details import DetailMotion
-from livetrack.body.expressions import LOOK_PRESETS, PRESETS, spelt_for
+from livetrack.body.expressions import LOOK_PRESETS, PRESETS, standard_name
 from livetrack.body.gaze import eye_rotations, gaze_of
 from livetrack.body.hands import FINGER_BONES, SEGMENTS, with_fingers
 from livetrack.body.humanoid import BONES, PARENTS, humanoid
@@ -95,7 +95,8 @@ def _add_expressions(glb: Glb, animation: Animation, expressions: Mapping[str, F
     """
     by_name: dict[str, Floats] = {}
     for given, weights in expressions.items():
-        if (name := spelt_for(given, 1)) not in LOOK_PRESETS:
+        name = standard_name(given) if standard_name(given) in PRESETS else given
+        if name not in LOOK_PRESETS:
             by_name[name] = np.maximum(weights, by_name.get(name, 0.0))
     node_names = distinct(list(by_name), "_", taken=[node["name"] for node in glb.document["nodes"]])
     listed: dict[str, Any] = {}

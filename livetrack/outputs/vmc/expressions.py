@@ -1,28 +1,16 @@
 """Which expressions a VMC stream sends for those that were captured."""
 
 from collections.abc import Mapping
-from functools import lru_cache
 
 from livetrack.arrays import Floats
 from livetrack.body.details import Details
-from livetrack.body.expressions import VRM0_PRESETS, expression_map, spelt_for, standard_name
-from livetrack.body.face import ARKIT_SHAPES
+from livetrack.body.expressions import expression_map, with_presets
 from livetrack.errors import unknown_name
 from livetrack.formats.avatars import AvatarFile
 from livetrack.tracking.frame import Channel
 
 CHOICES = ("auto", "given", "arkit", "presets", "presets1", "none")
 _FROM_VMC = "vmc:"  # with which the keys of the channels of `--merge vmc:PORT` begin
-
-
-@lru_cache(maxsize=32)
-def _with_presets(own: tuple[str, ...], captured: tuple[str, ...], vrm_version: int) -> tuple[str, ...]:
-    """Return an avatar's own names, the presets, and whatever else was captured that is none of ARKit's shapes."""
-    others = [name for name in captured if standard_name(name) not in ARKIT_SHAPES]
-    by_meaning: dict[str, str] = {}
-    for name in (*own, *VRM0_PRESETS, *others):
-        by_meaning.setdefault(standard_name(name), spelt_for(name, vrm_version))
-    return tuple(by_meaning.values())
 
 
 class SentExpressions:
@@ -50,8 +38,8 @@ class SentExpressions:
             case "arkit":
                 return captured
             case "presets" | "presets1":
-                return _with_presets((), captured, vrm_version=int(self._choice == "presets1"))
+                return with_presets((), captured, vrm_version=int(self._choice == "presets1"))
             case "auto" if self._knows_the_face:
                 if not all(channel.holds_bones or key.startswith(_FROM_VMC) for key, channel in channels.items()):
-                    return _with_presets(self._own, captured, vrm_version=0)  # receivers of 1.0 translate these
+                    return with_presets(self._own, captured, vrm_version=0)  # receivers of 1.0 translate these
         return None
