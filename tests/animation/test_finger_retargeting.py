@@ -15,7 +15,8 @@ from livetrack.body.hands import FINGER_BONES, HAND_BONES
 from livetrack.body.rigs.rig import Hints
 from livetrack.formats.avatars import load_avatar
 from livetrack.formats.bvh.reader import read_bvh
-from tests.figures import FRAMES, PHASE, SIDES, person
+from livetrack.formats.gltf.glb import read_glb
+from tests.figures import FRAMES, PHASE, SIDES, person, write_glb
 from tests.finger_figures import FINGERS, SEGMENTS, bends_deg, hand_joints, positions_by_name, with_hands
 from tests.support import livetrack, shared
 
@@ -156,6 +157,31 @@ def test_eyes_look_where_the_clips_do():
     livetrack("retarget", CLIP.bvh("clip.bvh"), "--avatar", figure.bvh(), "-o", "out.bvh")
     looks = [pointing(at, figure, "LeftEye", "LeftPupil") for at in (positions_by_name("out.bvh"), CLIP.positions())]
     assert_allclose(*looks, atol=1e-4)
+
+
+@pytest.mark.parametrize("version", [0, 1])
+@pytest.mark.parametrize("kind", ["Bone", "Expression"])
+def test_a_vrms_eyes_stop_at_the_range_that_it_states_for_their_bones(version, kind):
+    figure = person().having(EYES)
+    document = read_glb(figure.vrm()).document
+    ranges = {"HorizontalInner": 8, "HorizontalOuter": 12, "VerticalDown": 6, "VerticalUp": 10}
+    if version:
+        look = {f"rangeMap{way}": {"inputMaxValue": 90, "outputScale": most} for way, most in ranges.items()}
+        document["extensions"]["VRMC_vrm"]["lookAt"] = look | {"type": kind.lower()}
+    else:
+        look = {f"lookAt{way}": {"xRange": 90, "yRange": most} for way, most in ranges.items()}
+        listed = document["extensions"]["VRMC_vrm"]["humanoid"]["humanBones"]
+        humanoid = {"humanBones": [{"bone": bone, **node} for bone, node in listed.items()]}
+        document["extensions"] = {"VRM": {"humanoid": humanoid, "firstPerson": look | {"lookAtTypeName": kind}}}
+    retargeter = DetailRetargeter(load_avatar(write_glb("eyes.vrm", document)).avatar, ("LeftEye", "RightEye"))
+    glances = np.array(
+        [(0, 30, 0), (0, -30, 0), (30, 0, 0), (-30, 0, 0), (3, -5, 0)]
+    )  # left, right, down, up, a little
+    captured = -Rotation.from_rotvec(glances, degrees=True).as_quat()
+    left, right = retargeter.local_rotations(np.stack([captured, captured], axis=1)).swapaxes(0, 1)
+    for eye, (leftward, rightward) in ((left, (12, 8)), (right, (8, 12))):
+        held = np.clip(glances, (-10, -rightward, 0), (6, leftward, 0)) if kind == "Bone" else glances
+        assert_allclose(Rotation.from_quat(eye).as_rotvec(degrees=True), held, atol=1e-6)
 
 
 def test_fingers_with_one_channel_gain_the_others_only_when_they_are_driven():

@@ -8,8 +8,9 @@ import numpy as np
 from livetrack.animation.retargeting.avatar import Avatar
 from livetrack.arrays import Floats
 from livetrack.body.details import DETAIL_BONES, DetailMotion
+from livetrack.body.face import EYE_BONES
 from livetrack.body.motion import Motion
-from livetrack.body.rigs.detail_rig import PARENT_OF, first_of_finger
+from livetrack.body.rigs.detail_rig import PARENT_OF, EyeRange, first_of_finger
 from livetrack.geometry.quaternions import IDENTITY
 from livetrack.geometry.rotations import inverse, multiply
 
@@ -21,12 +22,25 @@ def _lineage(bone: str, above: str) -> list[str]:
     return [] if bone == above else [*_lineage(PARENT_OF[bone], above), bone]
 
 
+def _bounds_of(eye: str, limits: EyeRange) -> Floats:
+    """Return the least and the most (2, 3) of x, y and z in an eye's quaternion. +X turns it down, and +Y left."""
+    inward, outward, down, up = np.sin(0.5 * np.array(limits))
+    right, left = (inward, outward) if eye == "LeftEye" else (outward, inward)
+    return np.array([(-up, -right, 0.0), (down, left, 0.0)])
+
+
+def _within(rotations: Floats, bounds: Floats) -> Floats:
+    """Return eyes' rotations (..., eyes, 4) held to their bounds (eyes, 2, 3)."""
+    turns = np.clip(np.copysign(1.0, rotations[..., 3:]) * rotations[..., :3], bounds[:, 0], bounds[:, 1])
+    return np.concatenate([turns, np.sqrt(np.maximum(1.0 - (turns**2).sum(axis=-1, keepdims=True), 0.0))], axis=-1)
+
+
 class DetailRetargeter:
     """Turns the humanoid's local rotations of some fingers and eyes into an avatar's, a frame or many at a time.
 
     A joint's rotation is B q A⁻¹, where q is its bone's, A is its axes, and B is the axes of the bone above, as the
     joint's parent sees them. A bone that the avatar lacks gives its rotation to the next. A finger of which nothing was
-    captured is not driven, and stays as the avatar has it.
+    captured is not driven, and stays as the avatar has it. Eyes stop at the end of any range that it states.
     """
 
     def __init__(self, avatar: Avatar, captured: Sequence[str], normalised: bool = False) -> None:
@@ -50,6 +64,8 @@ class DetailRetargeter:
             else:
                 before = multiply(inverse(standing[avatar.skeleton.parents[joint]]), before)
             self._matrices[at] = multiply(before, multiply(np.eye(4), after))  # the product is linear in q
+        eyes = [bone for bone in self.bones if bone in EYE_BONES]  # which come last
+        self._eye_bounds = np.array([_bounds_of(eye, rig.eye_range) for eye in eyes] if rig.eye_range else [])
         self._is_complete = bool((self._rows[:, 0] >= 0).all() and (self._rows[:, 1:] < 0).all())
 
     def local_rotations(self, captured: Floats) -> Floats:
@@ -60,6 +76,8 @@ class DetailRetargeter:
             padded = np.concatenate([captured, np.broadcast_to(IDENTITY, (*captured.shape[:-2], 1, 4))], axis=-2)
             first, second, third = (padded[..., rows, :] for rows in self._rows.T)
             rotations = multiply(multiply(first, second), third)
+        if eye_count := len(self._eye_bounds):
+            rotations[..., -eye_count:, :] = _within(rotations[..., -eye_count:, :], self._eye_bounds)
         return np.einsum("...bi,bij->...bj", rotations, self._matrices)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,6 +28,15 @@ _LEAST_TURN_RAD = np.radians(1.0)  # of a joint that counts as moving
 _NEAR_REST_RAD = np.radians(25.0)
 
 
+class EyeRange(NamedTuple):
+    """How far an eye may turn each way."""
+
+    inward_rad: float
+    outward_rad: float
+    down_rad: float
+    up_rad: float
+
+
 @dataclass(frozen=True, eq=False)
 class DetailRig:
     """The joints of a rig's fingers and eyes, and of the hands and the head that carry them.
@@ -40,6 +50,7 @@ class DetailRig:
     axes: Axes = field(default_factory=dict)
     overruled: frozenset[str] = frozenset()  # bones that it lacks, and that might be guessed unless a mapping says so
     keeps_held_fingers: bool = False  # whether fingers count as captured although they never move
+    eye_range: EyeRange | None = None  # if its file states one
 
     @property
     def finger_count(self) -> int:

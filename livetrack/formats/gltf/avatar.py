@@ -15,6 +15,7 @@ from livetrack.body.rigs.hinges import is_tpose
 from livetrack.body.rigs.rig import Hints, Rig, find_rig
 from livetrack.body.skeleton import Skeleton
 from livetrack.errors import LivetrackError
+from livetrack.formats.gltf.eye_range import eye_range_of
 from livetrack.formats.gltf.glb import Glb
 from livetrack.formats.gltf.morphs import Expression, read_expressions
 from livetrack.formats.gltf.nodes import Nodes, local_matrix
@@ -161,6 +162,7 @@ def _gltf_avatar(glb: Glb, path: Path, hints: Hints) -> GltfAvatar:
     rest = nodes.at_rest(body)
     if human:
         rig = with_rest_as_tpose(rig, rest.skeleton)
+    rig = replace(rig, details=replace(rig.details, eye_range=eye_range_of(glb.document, version)))
     expressions, warnings = _expressions(glb, path, version)
     warnings += renaming_warnings(path, [nodes.given_names[node] for node in body], rest.skeleton.names)
     return GltfAvatar(
