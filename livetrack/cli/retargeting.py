@@ -107,6 +107,8 @@ def retarget(
     if (suffix := f".{file_format or 'glb'}".lower()) not in SUFFIXES:
         raise unknown_name("format", file_format, (each[1:] for each in SUFFIXES))
     outputs = batch_outputs(paths, output, suffix, is_folder=not output.suffix)
+    if avatar and "=" in str(avatar) and not avatar.exists():
+        raise LivetrackError(f"There is no file {avatar}. For one performer's own, write --avatar-of {avatar}.")
     avatar_paths = files_by_performer(avatar_of, "--avatar-of")
     inputs = [*paths, *avatar_paths.values(), *filter(None, [avatar])]
     for path in outputs:

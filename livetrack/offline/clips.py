@@ -12,6 +12,7 @@ from livetrack.formats.bvh.humanoid_clip import read_humanoid_clip
 from livetrack.formats.gltf.clip import gltf_clip
 from livetrack.formats.gltf.separate import read_any_gltf
 from livetrack.formats.kinds import kind_of
+from livetrack.printable import listed
 from livetrack.progress import Say
 
 _FOR_CLIPS_TOO = {"torso", "mirror"}  # the other filters need devices
@@ -32,6 +33,8 @@ def _from_gltf(path: Path, hints: Hints, fps: float | None, say: Say, animation:
     people = clip.people(hints)
     for notice in dict.fromkeys([*clip.notices, *(notice for person in people for notice in person.clip.notices)]):
         say(notice)
+    if strays := clip.strays(people):
+        say(f"{path}: the motion of {listed(strays)} is not used, since only people are read.")
     return clip.performance(people)
 
 

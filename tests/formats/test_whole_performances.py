@@ -271,6 +271,7 @@ def test_the_command_gives_each_performer_an_avatar_or_picks_one():
         "-o x.glb --avatar-of 1=presets.vrm --avatar-of ann=presets.vrm": "the same performer",
         "-o x.glb --avatar-of presets.vrm": "Write NAME=FILE",
         "-o x.glb --avatar-mapping-of ann=a.toml": "--avatar-of ann=FILE",
+        "-o x.glb --avatar Ann=presets.vrm": "write --avatar-of Ann=presets.vrm",
         "-o x.glb --in-place": "--performer",
         "-o x.bvh --vrm-presets": "no expressions",
     }

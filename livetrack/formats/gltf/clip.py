@@ -135,6 +135,13 @@ class GltfClip:
             raise max(errors, key=lambda each: each[0])[1]
         return people
 
+    def strays(self, people: list[Person]) -> list[str]:
+        """Return the names of the trees that move and are none of these people, such as props and cameras."""
+        if human_bones(self.glb.document)[1]:  # a VRM animation moves a node for each expression
+            return []
+        tops = sorted({self._nodes.lineage(node)[0] for node, path in self.tracks if path != "weights"})
+        return [name for top in tops if (name := self._nodes.names[top]) not in (each.name for each in people)]
+
     def performance(self, people: list[Person]) -> Performance:
         """Return the people as actors, with the markers that livetrack wrote. Several are named or numbered."""
         actors = [person.actor() for person in people]
