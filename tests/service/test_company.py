@@ -1,5 +1,7 @@
 """Several performers in one run: who is who, and that none of them disturbs another."""
 
+import threading
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from livetrack import Device, Frame, LivetrackError
 from livetrack.body.humanoid import stature_of
+from livetrack.calibration.pose import watch
 from livetrack.formats.documents.calibration_json import calibration_to_json
 from livetrack.formats.documents.profile_folder import find_profile
 from livetrack.formats.recordings import Recording
@@ -88,6 +91,40 @@ def test_recalibrating_one_leaves_the_other_bit_for_bit_alone_and_loses_no_frame
     for take, tick in zip(takes, (run.ticks[3 * RATE_HZ], run.ticks[-1]), strict=True):
         for member, result in zip(take.provenance.performers, tick.performers, strict=True):
             assert_allclose(member.calibration.body.offsets, result.step.calibration.body.offsets, atol=1e-12)
+
+
+@pytest.mark.parametrize("is_listed", [False, True])
+def test_with_live_devices_a_new_calibration_is_worked_out_off_the_loop(is_listed, monkeypatch):
+    on_the_loop = []
+
+    def calibrate(*arguments, usual=watch.calibrate_from_pose):
+        on_the_loop.append(threading.current_thread() is threading.main_thread())
+        return usual(*arguments)
+
+    class Unhurried:
+        """An output that leaves the other thread the time that a real clock would."""
+
+        name = "unhurried"
+
+        def send(self, tick):
+            time.sleep(0.1 if tick.frame.time > 4.5 and tick.performers[1].prompt else 0.0)
+
+    monkeypatch.setattr(watch, "calibrate_from_pose", calibrate)
+    first, second = people()
+    frames = together(posing_at(first, 0, length_s=9), posing_at(second, 0, 4, length_s=9))
+    performers = (NAMED[0], replace(NAMED[1], devices=serials(second) if is_listed else ()))
+    run = run_company(frames, (3, "calibrate", "ben"), is_live=True, performers=performers, outputs=[Unhurried()])
+    assert on_the_loop == [True, True, False]
+    assert [len({step.calibration for step in run.steps(index)} - {None}) for index in (0, 1)] == [1, 2]
+
+
+def test_a_name_that_is_remembered_with_absent_devices_keeps_its_place():
+    frames = together(*duet(1))
+    run_company(frames, is_live=True, performers=NAMED)
+    others = tuple(replace(device, serial=f"new-{device.serial}") for device in frames[0].devices)
+    frames = [frame.with_samples(frame.samples, others) for frame in frames]
+    run = run_company(frames, is_live=True, performers=(NAMED[0], PerformerSettings("carl")))
+    assert "anna is the one who wears the headset" in run.text
 
 
 def test_someone_who_poses_late_joins_the_take_and_someone_who_never_does_is_told_of():

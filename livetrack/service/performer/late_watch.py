@@ -1,7 +1,8 @@
-"""A watch for the pose of someone whose devices are not known until that pose has been seen."""
+"""Watches for the pose of one of several performers, which go through their frames after the event."""
 
 from collections import deque
 from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
 
 from livetrack.arrays import Bools
 from livetrack.calibration.pose.watch import Finding, PoseWatch
@@ -12,7 +13,7 @@ _FRAMES_A_STEP = 12  # of those gone by: enough to catch up soon, and too few to
 
 
 class LateWatch(PoseWatch):
-    """Waits until `look_back` is called. It then goes through the frames that it missed, so the pose may be over."""
+    """Waits for `look_back` to say which devices are meant. It then catches up, so the pose may be over by then."""
 
     is_waiting = True
     waiting_prompt = "Strike a T-pose, a step apart"
@@ -32,12 +33,8 @@ class LateWatch(PoseWatch):
         if not self._backlog:
             return super().observe(frame, trusted)
         self._backlog.append(frame)
-        for _ in range(min(len(self._backlog), _FRAMES_A_STEP)):
-            found = self._observe_late(self._backlog.popleft())
-            if found and not found.is_casual:
-                return found
-            self._casual = self._casual or found
-        return None if self._backlog else self._casual
+        found = self._catch_up(min(len(self._backlog), _FRAMES_A_STEP))
+        return found or (None if self._backlog else self._casual)
 
     def instruction(self) -> str:
         return f"{super().instruction()} Keep a step away from the others."
@@ -45,11 +42,39 @@ class LateWatch(PoseWatch):
     def prompt(self) -> str:
         return self.waiting_prompt if self.is_waiting else super().prompt()
 
+    def _catch_up(self, count: int) -> Finding | None:
+        """Go through the oldest frames, and return a pose that was meant. A casual one is kept in reserve."""
+        for _ in range(count):
+            found = self._observe_late(self._backlog.popleft())
+            if found and not found.is_casual:
+                return found
+            self._casual = self._casual or found
+        return None
+
     def _observe_late(self, frame: Frame) -> Finding | None:
-        """Return what a frame that has gone by completes. A casual pose counts only if no T-pose has followed it."""
         if frame.devices is not self._devices:
             self._devices = frame.devices
             self._gate.follow(frame.devices)
         self._gate.judge(frame)
         trusted = self._gate.tracks["health"] == OK
         return self._for_a_tpose.observe(frame, trusted) if self._casual else super().observe(frame, trusted)
+
+
+class AsideWatch(LateWatch):
+    """Does its work on another thread. Reading a pose takes several ticks, for which live devices would go unpolled."""
+
+    def look_back(self, missed: Iterable[Frame]) -> None:
+        super().look_back(missed)
+        self._worker = ThreadPoolExecutor(1, "pose watch")  # whose thread ends when the watch is dropped
+        self._batch: Future[Finding | None] | None = None
+
+    def observe(self, frame: Frame, trusted: Bools) -> Finding | None:
+        if self.is_waiting:
+            return None
+        self._backlog.append(frame)
+        if self._batch and not self._batch.done():
+            return None
+        if self._batch and (found := self._batch.result() or self._casual):
+            return found
+        self._batch = self._worker.submit(self._catch_up, len(self._backlog))
+        return None

@@ -14,7 +14,7 @@ from livetrack.formats.documents.remembered_calibrations import Remembered, last
 from livetrack.outputs.tick import PerformerResult, Tick
 from livetrack.pipeline.pipeline import PerformerPipeline
 from livetrack.service.performer.keeper import CalibrationKeeper
-from livetrack.service.performer.late_watch import LateWatch
+from livetrack.service.performer.late_watch import AsideWatch, LateWatch
 from livetrack.service.performer.learner import Learner
 from livetrack.service.performer.live_fit import LiveFit
 from livetrack.service.performer.place import Place
@@ -46,6 +46,7 @@ class CalibrationRoutine:
         self._learner = learner
         self._voice = voice
         self._keeper = CalibrationKeeper(settings.save_calibration, is_live, voice.say, place.name if place else "")
+        self._has_live_partners = is_live and place is not None
         self._is_sorted_by_pose = bool(place and not place.is_listed)
         self._fit = self._new_fit()
         self._remembered = recall() if is_live else []  # the newest first
@@ -207,10 +208,18 @@ class CalibrationRoutine:
         self._pipeline.adopt(new)
 
     def _new_watch(self, is_late: bool) -> PoseWatch:
-        """Return a watch. It passes over someone who stands waiting, if that would get ahead of what they asked for."""
+        """Return a watch. It passes over someone who stands waiting, if that would get ahead of what they asked for.
+
+        One that `is_late` waits until the performer's devices have been sorted out.
+        """
         lowest_arms = Arms.A_POSE if self._is_last_wanted or self._settings.fit_body else Arms.DOWN
-        kind = LateWatch if is_late else PoseWatch
-        return kind(self._settings.no_tpose, self._learner.person, self._chosen_roles, lowest_arms)
+        wanted = (self._settings.no_tpose, self._learner.person, self._chosen_roles, lowest_arms)
+        if not (self._has_live_partners and self._pipeline.calibration):
+            return LateWatch(*wanted) if is_late else PoseWatch(*wanted)
+        watch = AsideWatch(*wanted)
+        if not is_late:
+            watch.look_back(())
+        return watch
 
     def _new_fit(self) -> LiveFit | None:
         return LiveFit(self._voice.say) if self._settings.fit_body else None

@@ -7,7 +7,7 @@ from livetrack.calibration.company.members import Member
 from livetrack.calibration.company.watch import CompanyWatch
 from livetrack.service.performer.ownership import Ownership
 from livetrack.service.performer.performer import Performer
-from livetrack.tracking.frame import Frame, Status
+from livetrack.tracking.frame import Device, Frame, Status
 from livetrack.tracking.roles import PROP
 
 _LOOK_BACK_S = 5.0  # movement after the pose may be needed to tell people apart
@@ -31,6 +31,7 @@ class Sorting:
         self._performers = performers
         self._ownership = ownership
         self._hints = hints
+        self._devices: tuple[Device, ...] = ()  # of the last frame in which someone waited
         self._recent: deque[Frame] = deque()
 
     def observe(self, frame: Frame) -> list[int]:
@@ -39,6 +40,9 @@ class Sorting:
         if not any(waiting):
             self.start_afresh()
             return []
+        if frame.devices is not self._devices and self._hints_in(frame.devices) != self._hints_in(self._devices):
+            self.watch = None
+        self._devices = frame.devices
         if not self.watch or waiting != [not member.is_sorted for member in self.watch.members]:
             if self._is_beyond_doubt(waiting, frame):
                 self._release(waiting.index(True), ())
@@ -82,10 +86,14 @@ class Sorting:
         owned = (_worn_serials(self._ownership.own(index, frame)) for index in range(len(waiting)))
         return not _worn_serials(frame).difference(*owned)
 
+    def _hints_in(self, devices: tuple[Device, ...]) -> list[set[str]]:
+        """Return each performer's hints that are among these devices. The others must not hold a place open."""
+        return [hints.intersection(device.serial for device in devices) for hints in self._hints]
+
     def _members(self, waiting: list[bool], frame: Frame) -> list[Member]:
         members = []
         for index, performer in enumerate(self._performers):
-            serials = self._hints[index]
+            serials = self._hints_in(frame.devices)[index]
             if self.is_sorted[index] or not waiting[index]:
                 serials = {*self._ownership.serials[index], *_worn_serials(self._ownership.own(index, frame))}
             members.append(Member(performer.name, frozenset(serials), is_sorted=not waiting[index]))
