@@ -11,15 +11,17 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from livetrack import Device, Frame, LivetrackError
 from livetrack.body.humanoid import stature_of
+from livetrack.calibration.company.watch import CompanyWatch
 from livetrack.calibration.pose import watch
 from livetrack.formats.documents.calibration_json import calibration_to_json
 from livetrack.formats.documents.profile_folder import find_profile
 from livetrack.formats.recordings import Recording
+from livetrack.geometry.rotations import multiply
 from livetrack.outputs.vmc.encoder import VmcEncoder
 from livetrack.service.settings import PerformerSettings
 from livetrack.tracking.frame import Channel, Status
 from tests.duets import RATE_HZ, only, people, posing_at, run_company, serials, together
-from tests.support import bvh_positions
+from tests.support import bvh_positions, livetrack
 
 NAMED = (PerformerSettings("anna"), PerformerSettings("ben"))
 
@@ -142,6 +144,29 @@ def test_a_playback_in_which_someone_never_poses_is_a_mistake_but_keeps_the_file
     with pytest.raises(LivetrackError, match="Only 1 of 2 performers"):
         run_company(together(duet()[0]), performer_count=2, record=Path("t"))
     assert len(bvh_positions("t.1.bvh")) > 60
+    assert "Only 1 of 2 performers" in livetrack("run", "--source", "replay:t.mcap", "--speed", 20).stdout
+
+
+def test_a_failure_in_sorting_does_not_end_the_take(monkeypatch):
+    def observe(self, frame, usual=CompanyWatch.observe):
+        if frame.time < 0.2:
+            raise ValueError("a bug")
+        return usual(self, frame)
+
+    monkeypatch.setattr(CompanyWatch, "observe", observe)
+    run = run_company(together(*duet(2)), performer_count=2, record=Path("t"))
+    assert run.text.count("FAILED") == 1 and len(list(Recording(Path("t.mcap")).frames())) == 60
+    assert [run.calibrated_serials(index) for index in (0, 1)] == list(map(serials, duet()))
+
+
+def test_a_misfits_remedy_calibrates_only_its_performer():
+    first, second = (posing_at(frames, 0, length_s=8) for frames in people())
+    frames = together(first, second)
+    slot = [device.serial for device in frames[0].devices].index("SIM-waist-2")
+    for frame in frames[60:]:
+        frame.rotations[slot] = multiply(frame.rotations[slot], (0.0, 1.0, 0.0, 0.0))
+    (told,) = [line for line in run_company(frames, performers=NAMED).said if "MISFIT" in line]
+    assert told.startswith("ben: MISFIT") and "send calibrate ben" in told
 
 
 def test_a_tracker_that_is_switched_on_later_is_nobodys_until_its_wearer_calibrates():

@@ -36,7 +36,7 @@ def _last_worn(names: Sequence[str], remembered: Sequence[Remembered], taken: se
 
 
 class Company:
-    """It has the methods of `Solo`."""
+    """Does for several performers what `Solo` does for one, by the same methods."""
 
     def __init__(self, settings: RunSettings, cast: Sequence[CastMember], voice: Voice, *, is_live: bool) -> None:
         self._voice = voice
@@ -69,6 +69,8 @@ class Company:
         self._frame: Frame | None = None  # everyone's, of the last step
         self._own_frames: list[Frame] = []
         self._notices: list[str] = []
+        self._has_sorting_failed = False
+        self._are_asked_for = bool(settings.performer_count or settings.performers)  # rather than a take's own
 
     def named(self, words: Sequence[str]) -> list[Performer]:
         """Return the performer whom a command names, or everyone."""
@@ -86,8 +88,7 @@ class Company:
 
     def step(self, frame: Frame, elapsed_s: float) -> list[PerformerResult]:
         self._frame = frame
-        for index in self._sorting.observe(frame):
-            self._notices.append(self._list_of_devices(index, frame))
+        self._sort(frame)
         self._notices += self._strays.observe(frame, elapsed_s, is_anyone_waiting=self._sorting.watch is not None)
         self._own_frames = [self._ownership.own(index, frame) for index in range(len(self.performers))]
         results = []
@@ -139,6 +140,7 @@ class Company:
         return f"Performers {one.name} and {other.name} have been exchanged."
 
     def sum_up(self, played_out: str) -> None:
+        """Say what was left unfinished. Raise if a recording has `played_out` without someone who was asked for."""
         recording = played_out or "this run"
         watch = self._sorting.watch
         failures = [watch.explain_failure(recording)] if watch and not all(self._sorting.is_sorted) else []
@@ -150,10 +152,21 @@ class Company:
                 failures.append(performer.labelled(failure))
             else:
                 performer.sum_up()
-        if failures and played_out:
+        is_anyone_calibrated = any(performer.calibration for performer in self.performers)
+        if failures and played_out and (self._are_asked_for or not is_anyone_calibrated):
             raise LivetrackError("\n".join(failures))
         for failure in failures:
             self._voice.say(failure)
+
+    def _sort(self, frame: Frame) -> None:
+        """Whatever goes wrong in sorting, the raw take is still recorded, and those who are sorted are still solved."""
+        try:
+            self._notices += [self._list_of_devices(index, frame) for index in self._sorting.observe(frame)]
+        except Exception as error:
+            self._sorting.start_afresh()
+            if not self._has_sorting_failed:
+                self._has_sorting_failed = True
+                self._notices.append(f"Telling the performers apart FAILED: {error!r}. Still trying.")
 
     def _follow_calibration(self, index: int) -> None:
         """Give a performer the devices of a calibration that they have settled on, unless someone else has them."""
