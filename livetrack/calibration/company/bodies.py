@@ -9,8 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from livetrack.arrays import Floats
-from livetrack.calibration.company.divisions import Group
-from livetrack.calibration.company.figures import LEFT_OUT_COST, PERSON_COST
+from livetrack.calibration.company.divisions import LEFT_OUT_COST, PERSON_COST, Group
 from livetrack.calibration.pose.assignment import readings, spare_cost, turned_round
 from livetrack.calibration.pose.hints import Hint
 from livetrack.calibration.pose.judge import judge
@@ -61,7 +60,8 @@ def body_of_group(stance: Stance, hints: list[Hint], group: Group) -> Body | Non
     odds_of_no_pose = min(judgement.odds_of_no_pose for judgement in judgements)
     surprise = min(float(np.logaddexp(0.0, odds_of_no_pose)), _MOST_SURPRISE)
     cost = proposed[0].cost + _JUDGES_WEIGHT * surprise + _cost_of_kinds(stance, worn) - _mirror_gain(stance, worn)
-    gain = sum(map(spare_cost, own_hints)) + LEFT_OUT_COST * len(worn) - PERSON_COST - cost
+    of_spares = sum(spare_cost(hints[index]) for index in group.difference(worn.values()))
+    gain = LEFT_OUT_COST * len(worn) - PERSON_COST - (cost - of_spares)
     return Body(gain, worn, odds_of_no_pose < _SURELY_NO_POSE)
 
 

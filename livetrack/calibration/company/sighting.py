@@ -13,10 +13,11 @@ import numpy as np
 from livetrack.arrays import Floats
 from livetrack.calibration.company.bodies import Body, body_of_group
 from livetrack.calibration.company.divisions import Group, divisions_among
-from livetrack.calibration.company.figures import HORIZONTAL, STEADY_M, Work, figures_in, left_out_costs
+from livetrack.calibration.company.figures import HORIZONTAL, STEADY_M, Work, figures_in
 from livetrack.calibration.company.members import Found
 from livetrack.calibration.pose.hints import hints_for
-from livetrack.calibration.pose.outcome import Arms, HeldPose, NoPose
+from livetrack.calibration.pose.judge import OTHER_SIDE
+from livetrack.calibration.pose.outcome import Arms, Check, HeldPose, NoPose
 from livetrack.calibration.pose.recognition import recognise
 from livetrack.calibration.pose.stance import Stance
 from livetrack.calibration.pose.view import ARM_ENDS
@@ -39,6 +40,7 @@ class Claim:
 
     person: Found
     is_casual: bool  # their arms hang, as they may while they are still putting devices on
+    is_odd: bool  # the pose is doubtful, or one side has a device that the other lacks
     worn_near: frozenset[str]  # nobody's devices that seem to be worn, by them or by a neighbour
     lying_near: frozenset[str]  # and those that may only be lying there
 
@@ -90,7 +92,7 @@ class Sighting:
     def claims(self) -> list[Claim]:
         """Return the people who pose, with the same devices, in every division that is still likely."""
         best, *others = self._rivals()
-        explained = {index for body in best if body.may_be_posing for index in body.group}
+        explained = {index for body in best if self._is_a_person(body) for index in body.group}
         claims = []
         for body in best:
             pose = self._pose_of(body)
@@ -103,6 +105,11 @@ class Sighting:
         gains = [sum(body.gain - self._strains[body.group] for body in division) for division in self._divisions]
         order = np.argsort(np.negative(gains), kind="stable")
         return [self._divisions[at] for at in order if gains[at] > gains[order[0]] - _MARGIN]
+
+    def _is_a_person(self, body: Body) -> bool:
+        """Return whether a group is in a pose, or would be if it kept still."""
+        outcome = self._outcomes.get(body.group)
+        return outcome.failed == Check.STILLNESS if isinstance(outcome, NoPose) else bool(self._pose_of(body))
 
     def _pose_of(self, body: Body) -> HeldPose | None:
         outcome = self._outcomes.get(body.group)
@@ -125,6 +132,7 @@ class Sighting:
         return Claim(
             person=Found(self._serials(body.group), has_headset="headset" in kinds or "head" in pose.oriented),
             is_casual=pose.arms == Arms.DOWN,
+            is_odd=pose.is_doubtful or any(OTHER_SIDE[role] not in pose.worn for role in pose.worn),
             worn_near=self._serials(frozenset(np.flatnonzero(is_open & is_worn).tolist())),
             lying_near=self._serials(frozenset(np.flatnonzero(is_open & is_on_arm & is_within_reach).tolist())),
         )
@@ -142,8 +150,7 @@ def sight(stance: Stance, chosen_roles: Mapping[str, str], people: int) -> Work[
     """Return what can be told from a stance of the devices of so many people."""
     hints = hints_for(stance.devices, chosen_roles, people)
     figures = yield from figures_in(stance, hints)
-    spare_costs = left_out_costs(hints)
-    proposed = (yield from divisions_among(figures, spare_costs)) if figures else []
+    proposed = (yield from divisions_among(figures)) if figures else []
     bodies: dict[Group, Body | None] = {}
     for group in dict.fromkeys(group for division in proposed for group in sorted(division, key=min)):
         bodies[group] = body_of_group(stance, hints, group)

@@ -123,6 +123,8 @@ class CompanyWatch:
         least_still = max(FEWEST_DEVICES, self._next.still.sum() if self._next else 0)
         if stance.still.sum() >= least_still and not _is_same(stance, self._searched):
             self._next = stance
+            if _outdoes(stance, self._searched):
+                self._search = None
 
     def _work(self, pieces: int) -> bool:
         """Do so many pieces of the search, beginning one if a stance waits. Return whether it has ended."""
@@ -180,7 +182,7 @@ class CompanyWatch:
         taken = {serial for member in self.members if member.is_sorted for serial in member.serials}
         newest_first = [claim for sighting in reversed(self._open.values()) for claim in sighting.claims()]
         claims = []
-        for claim in sorted(newest_first, key=lambda claim: claim.is_casual):
+        for claim in sorted(newest_first, key=lambda claim: (claim.is_casual, claim.is_odd)):
             if taken.isdisjoint(claim.person.serials):
                 taken |= claim.person.serials
                 claims.append(claim)
@@ -199,12 +201,20 @@ class CompanyWatch:
                 claim
                 for claim in claims
                 if left_over.isdisjoint(claim.worn_near)
-                and (are_all_here or left_over.isdisjoint(claim.lying_near))
+                and (are_all_here or (left_over.isdisjoint(claim.lying_near) and not claim.is_odd))
                 and not (claim.is_casual and (left_over or not are_all_here))
             ]
             if len(kept) == len(claims):
                 return kept
             claims = kept
+
+
+def _outdoes(stance: Stance, last: Stance | None) -> bool:
+    """Return whether a stance shows all that the last did, and more devices at rest."""
+    if last is None or last.devices != stance.devices or stance.still.sum() <= last.still.sum():
+        return False
+    moves_m = abs(stance.positions - last.positions)[last.still]
+    return bool(stance.still[last.still].all() and moves_m.max(initial=0.0) < STEADY_M)
 
 
 def _is_same(stance: Stance, last: Stance | None) -> bool:

@@ -136,7 +136,7 @@ def _readings_with_arms_at(arm_place: str, pairs: Ints, positions_m: Floats, hin
     least_costs[tries, pairs] = costs[tries, pairs, ends]
     bounds = least_costs.sum(axis=1)
     promising = [at for at in np.argsort(bounds)[:_MOST_ASSIGNMENTS] if np.isfinite(bounds[at])]
-    return [cheapest_reading(costs[at], spare_costs, pairs[at], ends, hints) for at in promising]
+    return [_cheapest(costs[at], spare_costs, pairs[at], ends, hints) for at in promising]
 
 
 def spare_cost(hint: Hint) -> float:
@@ -146,7 +146,7 @@ def spare_cost(hint: Hint) -> float:
     return _MISPLACED_COST if hint.role else _UNWORN_COST
 
 
-def cheapest_reading(
+def _cheapest(
     role_costs: Floats, spare_costs: Floats, pair: Ints, ends: list[int], hints: list[Hint]
 ) -> Reading:
     """Return the cheapest reading in which this pair of devices has these two roles.
