@@ -1,13 +1,14 @@
 """Watching a stream of frames until each of several performers' devices are known."""
 
 import math
+from collections import deque
 from collections.abc import Mapping, Sequence
-
-import numpy as np
+from itertools import compress
 
 from livetrack.arrays import Bools
 from livetrack.calibration.company.figures import STEADY_M, Work
 from livetrack.calibration.company.members import FEWEST_DEVICES, Member, describe_members, placed
+from livetrack.calibration.company.movement import Moment
 from livetrack.calibration.company.sighting import Claim, Sighting, sight
 from livetrack.calibration.company.waiting import Wait, why_waiting
 from livetrack.calibration.pose.stance import Stance, StanceWindow
@@ -21,6 +22,8 @@ _SAME_STANCE_M = 0.015
 _PIECE_S = 1 / 85  # a piece of work is done for so much of the frames' time, and at least one in each frame
 _MOST_PIECES = 12  # in a frame
 _MOST_SIGHTINGS = 6  # that wait for movement to settle them
+_LOOKS_BEFORE = 30  # whose movement counts: those in which the arms were raised
+_LOOKS_IN_A_BATCH = 3
 _LONGEST_LOOK_S = 0.2  # a longer time between two frames is a gap
 
 
@@ -41,6 +44,9 @@ class CompanyWatch:
         self._window = StanceWindow()
         self._last_time = math.nan
         self._looked_at = -math.inf
+        self._lately: deque[Moment] = deque(maxlen=_LOOKS_BEFORE)
+        self._unfollowed = 0  # of those, the last that the open sightings have not been shown
+        self._has_ended = False
         self._searched: Stance | None = None
         self._next: Stance | None = None  # the stillest since the search began
         self._search: Work[Sighting] | None = None
@@ -73,7 +79,7 @@ class CompanyWatch:
             self._follow_movement(frame, trusted)
             self._looked_at = frame.time
             self._look()
-            has_news = has_news or bool(self._open)
+            has_news = has_news or (bool(self._open) and not self._unfollowed)
         return self._settle() if has_news else []
 
     def finish(self) -> list[Member]:
@@ -82,7 +88,8 @@ class CompanyWatch:
         while not self.is_done and (self._search or self._next):
             if self._work(1):
                 members += self._settle()
-        return members
+        self._has_ended = True
+        return members if self.is_done else members + self._settle()
 
     def unclaimed(self) -> tuple[Device, ...]:
         """Return the devices that have been tracked, and are neither a sorted member's nor a prop."""
@@ -132,7 +139,7 @@ class CompanyWatch:
             if self._next is None:
                 return False
             self._searched = self._next
-            self._search = sight(self._next, self._chosen_roles, self._wanted)
+            self._search = sight(self._next, self._chosen_roles, self._wanted, list(self._lately))
             self._next = None
         try:
             for _ in range(pieces):
@@ -144,20 +151,22 @@ class CompanyWatch:
         return False
 
     def _keep(self, sighting: Sighting) -> None:
+        """Keep a sighting in place of the last one in which the same people posed."""
         self._latest = sighting
-        if posing := frozenset(sighting.posing()):
-            self._open.pop(posing, None)
-            self._open[posing] = sighting
-            self._open = dict(list(self._open.items())[-_MOST_SIGHTINGS:])
+        posing = frozenset(sighting.posing())
+        self._open.pop(posing, None)
+        self._open[posing] = sighting
+        self._open = dict(list(self._open.items())[-_MOST_SIGHTINGS:])
 
     def _follow_movement(self, frame: Frame, trusted: Bools) -> None:
-        if not self._open:
-            return
-        positions_m = np.vstack([np.where(trusted[:, None], frame.positions, np.nan), np.full(3, np.nan)])
-        slots = {device.serial: slot for slot, device in enumerate(frame.devices)}
-        seconds = min(abs(frame.time - self._looked_at), _LONGEST_LOOK_S)
-        for sighting in self._open.values():
-            sighting.follow(positions_m[[slots.get(device.serial, -1) for device in sighting.stance.devices]], seconds)
+        serials = (device.serial for device in frame.devices)
+        positions_m = dict(compress(zip(serials, frame.positions.astype(float), strict=True), trusted))
+        self._lately.append(Moment(positions_m, min(abs(frame.time - self._looked_at), _LONGEST_LOOK_S)))
+        self._unfollowed += 1
+        if self._unfollowed >= _LOOKS_IN_A_BATCH:
+            for sighting in self._open.values():
+                sighting.follow(list(self._lately)[-self._unfollowed :])
+            self._unfollowed = 0
 
     def _settle(self) -> list[Member]:
         """Sort whoever is now certain, and note why the others are not."""
@@ -191,7 +200,8 @@ class CompanyWatch:
     def _certain(self, claims: list[Claim]) -> list[Claim]:
         """Return the claims near which every device is someone else's, unless all are here and it only lies there.
 
-        Someone whose arms hang is sorted only along with all the others, and if no device is left over.
+        Someone whose arms hang is sorted only along with all the others, and only if no device is left that they may
+        yet put on.
         """
         free = {device.serial for device in self.unclaimed()}
         while True:
@@ -202,7 +212,7 @@ class CompanyWatch:
                 for claim in claims
                 if left_over.isdisjoint(claim.worn_near)
                 and (are_all_here or (left_over.isdisjoint(claim.lying_near) and not claim.is_odd))
-                and not (claim.is_casual and (left_over or not are_all_here))
+                and not (claim.is_casual and (not are_all_here or (left_over and not self._has_ended)))
             ]
             if len(kept) == len(claims):
                 return kept

@@ -146,9 +146,7 @@ def spare_cost(hint: Hint) -> float:
     return _MISPLACED_COST if hint.role else _UNWORN_COST
 
 
-def _cheapest(
-    role_costs: Floats, spare_costs: Floats, pair: Ints, ends: list[int], hints: list[Hint]
-) -> Reading:
+def _cheapest(role_costs: Floats, spare_costs: Floats, pair: Ints, ends: list[int], hints: list[Hint]) -> Reading:
     """Return the cheapest reading in which this pair of devices has these two roles.
 
     An assignment cannot see that roles come in sets. So one that makes an odd rig is tried again without its odd role.

@@ -1,0 +1,71 @@
+"""What movement says against a group of devices being one person's.
+
+Each device has a reach: the furthest that it can be from the group's trunk, given where it was in the pose. A device
+that is beyond it by e costs the group (e / σ)² a second. That sum is the group's strain.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from livetrack.arrays import Floats
+from livetrack.calibration.company.bodies import Body
+from livetrack.calibration.company.figures import HORIZONTAL
+from livetrack.calibration.pose.view import ARM_ENDS
+from livetrack.tracking.frame import Device
+from livetrack.tracking.roles import place_of
+
+_SPREAD_M = 0.05  # σ
+# An arm's reach is on the level, since it may be raised. Everything else stays about as far as it was in the pose.
+_ARMS_REACH_M = 0.85
+_BEYOND_THE_POSE_M = 0.15
+_LEGS_REACH_M = 1.15  # at least, since whoever posed seated may stand up
+_OUT_OF_REACH_M = 1.15  # on the level, for any device
+
+
+class Moment(NamedTuple):
+    """Where the tracked devices were, by serial number, for so long."""
+
+    positions_m: Mapping[str, Floats]
+    seconds: float
+
+
+def positions_of(devices: Sequence[Device], moments: Sequence[Moment]) -> Floats:
+    """Return the devices' positions (moments, devices, 3), with NaN where one was not tracked."""
+    nowhere = np.full(3, np.nan)
+    rows = [[moment.positions_m.get(device.serial, nowhere) for device in devices] for moment in moments]
+    return np.array(rows).reshape(len(moments), len(devices), 3)
+
+
+class Tether:
+    """Follows how far a stance's devices go from one body's trunk."""
+
+    def __init__(self, body: Body, posed_m: Floats) -> None:
+        self.strain = 0.0
+        self.seen_away: set[int] = set()  # the devices that have been out of the body's reach
+        self._trunk = body.trunk
+        self._worn = list(body.worn.values())
+        places = list(map(place_of, body.worn))
+        self._is_on_arm = np.isin(places, ARM_ENDS)
+        is_below_knee = np.isin(places, ("ankle", "foot"))
+        least_m = np.select([self._is_on_arm, is_below_knee], [_ARMS_REACH_M, _LEGS_REACH_M], 0.0)
+        if "waist" not in body.worn:  # a bend of the back or the knees moves the legs about the head
+            least_m[np.isin(places, ("knee", "ankle", "foot"))] = np.inf
+        self._reaches_m = np.maximum(
+            self._distances_m(posed_m[None] - posed_m[self._trunk]) + _BEYOND_THE_POSE_M, least_m
+        )
+
+    def follow(self, positions_m: Floats, seconds: Floats) -> None:
+        """Take in where the devices were (moments, devices, 3), and for how long at each moment."""
+        from_trunk_m = positions_m - positions_m[:, self._trunk, None]
+        beyond_m = np.fmax(self._distances_m(from_trunk_m) - self._reaches_m, 0.0)
+        self.strain += float(seconds @ ((beyond_m / _SPREAD_M) ** 2).sum(axis=1))
+        is_away = np.linalg.norm(from_trunk_m[..., HORIZONTAL], axis=-1) > _OUT_OF_REACH_M
+        self.seen_away.update(np.flatnonzero(is_away.any(axis=0)).tolist())
+
+    def _distances_m(self, from_trunk_m: Floats) -> Floats:
+        own_m = from_trunk_m[:, self._worn]
+        return np.where(
+            self._is_on_arm, np.linalg.norm(own_m[..., HORIZONTAL], axis=-1), np.linalg.norm(own_m, axis=-1)
+        )
