@@ -20,7 +20,7 @@ from livetrack.tracking.roles import LAYOUTS, PROP, WORN_ROLES
 
 ARRANGEMENTS = ("side by side", "in file", "face to face", "any way")
 WITH_HEAD = tuple(LAYOUTS.values())
-HEADLESS = tuple(LAYOUTS[count][1:] for count in (6, 10, 11))
+HEADLESS = tuple(LAYOUTS[count][1:] for count in (5, 6, 10, 11))
 _HEAD = WORN_ROLES.index("head")
 _CHANGE_S = 0.5  # from one pose to the next
 _HOLD_S = 1.2

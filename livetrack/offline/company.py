@@ -107,7 +107,7 @@ def _recordings_in(
     if len(names) < 2 and not given:
         return []
     for warning in whole.provenance.warnings:
-        is_doubt = warning.endswith(tuple(whole.provenance.doubts))
+        is_doubt = warning in whole.provenance.doubts
         say(f"{warning} That check expects one person, so it may be mistaken here." if is_doubt else warning)
     if who.calibration and not given:
         given = (CastMember(names[0], calibration=load_calibration(who.calibration)),)

@@ -15,6 +15,7 @@ from livetrack.calibration.pose.hints import Hint
 from livetrack.calibration.pose.judge import judge
 from livetrack.calibration.pose.recognition import dress
 from livetrack.calibration.pose.stance import Stance
+from livetrack.calibration.pose.view import ARM_ENDS
 from livetrack.geometry.rotations import directions, rotate
 from livetrack.tracking.roles import place_of
 
@@ -40,10 +41,10 @@ class Body:
         return frozenset(self.worn.values())
 
     @property
-    def trunk(self) -> int:
-        """The device that is nearest to the middle of the body."""
-        roles = [role for role in ("waist", "chest", "head") if role in self.worn]
-        return self.worn[roles[0]] if roles else min(self.worn.values())
+    def trunk(self) -> list[int]:
+        """The device that is nearest to the middle of the body, or else those on the feet, whose middle is."""
+        roles = [role for role in ("waist", "chest", "head") if role in self.worn][:1]
+        return [self.worn[role] for role in roles or self.worn if place_of(role) not in ARM_ENDS]
 
 
 def body_of_group(stance: Stance, hints: list[Hint], group: Group) -> Body | None:

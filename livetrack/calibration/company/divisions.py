@@ -23,7 +23,6 @@ PERSON_COST = 46.0
 _SLACK = 26.0  # a division that gains less than the best by more than this is not proposed
 _NEAREST_PEOPLE_M = 0.3  # between their axes
 _BEAM = 8  # so many sets of each size are extended by a further figure
-_MOST_SETS = 16
 _MOST_DIVISIONS = 12
 _ASSIGNMENTS_IN_A_PIECE = 25
 _NOBODY = -1
@@ -32,6 +31,7 @@ _NOBODY = -1
 def divisions_among(figures: list[Figure]) -> Work[list[Division]]:
     """Return the division that gains the most, and those that come near it, the best first."""
     sets = yield from _best_sets(figures)
+    yield
     set_gains = [_assigned(_joint_costs(each, LEFT_OUT_COST), LEFT_OUT_COST, PERSON_COST)[0] for each in sets]
     yield
     gains: dict[Division, float] = {}
@@ -49,10 +49,11 @@ def divisions_among(figures: list[Figure]) -> Work[list[Division]]:
 
 
 def _best_sets(figures: list[Figure]) -> Work[list[list[Figure]]]:
-    """Return the sets of figures that gain the most together from devices that fit well (a beam search)."""
+    """Return the sets of figures, of each size, that gain the most from devices that fit well (a beam search)."""
     are_apart = _are_apart(figures)
     gains: dict[frozenset[int], float] = {}
     beam: list[frozenset[int]] = [frozenset()]
+    best: list[frozenset[int]] = []
     tries = 0
     for _ in range(MOST_PERFORMERS + 1):  # one more, to notice that there are too many
         larger: dict[frozenset[int], float] = {}
@@ -69,7 +70,7 @@ def _best_sets(figures: list[Figure]) -> Work[list[list[Figure]]]:
                         yield
         gains |= larger
         beam = sorted(larger, key=lambda chosen: -larger[chosen])[:_BEAM]
-    best = sorted(gains, key=lambda chosen: -gains[chosen])[:_MOST_SETS]
+        best += beam
     return [[figures[at] for at in sorted(chosen)] for chosen in best]
 
 

@@ -32,6 +32,7 @@ _HIGHEST_ABOVE_ARMS_M = 1.25
 _LOWEST_ON_A_FLOOR_M = (-0.1, 0.3)
 _LOWEST_HEAD_M = 0.8
 _LOWEST_HANDS_M = 0.33
+_LEAST_GAIN = -12.0  # someone of an unusual build, with three devices, has none that fits well
 _COSTS_IN_A_PIECE = 200  # pairs times devices
 _FIGURES_FOR_A_DEVICE = 3  # of those that have it at an arm's end
 
@@ -97,7 +98,7 @@ def _best_on_each(pairs: Ints, laid: Laid, stance: Stance) -> list[Figure]:
     either_way = np.sort(laid.pairs, axis=1)
     figures = []
     for pair in pairs:
-        own = np.flatnonzero((either_way == pair).all(axis=1) & (totals > 0.0))
+        own = np.flatnonzero((either_way == pair).all(axis=1) & (totals > _LEAST_GAIN))
         if len(own):
             best = own[totals[own].argmax()]
             axis_m = stance.positions[pair].mean(axis=0)[HORIZONTAL]

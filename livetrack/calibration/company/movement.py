@@ -53,12 +53,12 @@ class Tether:
         if "waist" not in body.worn:  # a bend of the back or the knees moves the legs about the head
             least_m[np.isin(places, ("knee", "ankle", "foot"))] = np.inf
         self._reaches_m = np.maximum(
-            self._distances_m(posed_m[None] - posed_m[self._trunk]) + _BEYOND_THE_POSE_M, least_m
+            self._distances_m(posed_m[None] - posed_m[self._trunk].mean(axis=0)) + _BEYOND_THE_POSE_M, least_m
         )
 
     def follow(self, positions_m: Floats, seconds: Floats) -> None:
         """Take in where the devices were (moments, devices, 3), and for how long at each moment."""
-        from_trunk_m = positions_m - positions_m[:, self._trunk, None]
+        from_trunk_m = positions_m - positions_m[:, self._trunk].mean(axis=1, keepdims=True)
         beyond_m = np.fmax(self._distances_m(from_trunk_m) - self._reaches_m, 0.0)
         self.strain += float(seconds @ ((beyond_m / _SPREAD_M) ** 2).sum(axis=1))
         is_away = np.linalg.norm(from_trunk_m[..., HORIZONTAL], axis=-1) > _OUT_OF_REACH_M

@@ -6,49 +6,33 @@ than the best by a margin.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from livetrack.calibration.company.bodies import Body, body_of_group
+from livetrack.calibration.company.claims import Claim, claim_of
 from livetrack.calibration.company.divisions import Group, divisions_among
-from livetrack.calibration.company.figures import HORIZONTAL, STEADY_M, Work, figures_in
-from livetrack.calibration.company.members import Found
+from livetrack.calibration.company.figures import Work, figures_in
 from livetrack.calibration.company.movement import Moment, Tether, positions_of
 from livetrack.calibration.pose.hints import hints_for
-from livetrack.calibration.pose.judge import OTHER_SIDE
-from livetrack.calibration.pose.outcome import Arms, Check, HeldPose, NoPose
+from livetrack.calibration.pose.outcome import Arms, HeldPose, NoPose
 from livetrack.calibration.pose.recognition import recognise
 from livetrack.calibration.pose.stance import Stance
-from livetrack.calibration.pose.view import ARM_ENDS
-from livetrack.tracking.roles import place_of
 
 _MARGIN = 12.0
 _MOST_STRAIN = 30.0  # a group that has more is no one person's
-_OFF_THE_FLOOR_M = 0.2
-_ON_THE_BODY_M = 0.5  # from its axis
-_ON_THE_ARM_M = 0.45  # from the outermost device that was found there: an elbow may have been taken for the hand
-
-
-@dataclass(frozen=True)
-class Claim:
-    """A person who is certainly in a pose, if the devices near them turn out not to be theirs."""
-
-    person: Found
-    is_casual: bool  # their arms hang, as they may while they are still putting devices on
-    is_odd: bool  # the pose is doubtful, or one side has a device that the other lacks
-    worn_near: frozenset[str]  # nobody's devices that seem to be worn, by them or by a neighbour
-    lying_near: frozenset[str]  # and those that may only be lying there
 
 
 class Sighting:
     """The divisions of one stance, as they stand after the movement around it."""
 
-    def __init__(self, stance: Stance, divisions: list[list[Body]]) -> None:
+    def __init__(self, stance: Stance, divisions: list[list[Body]], lately: Sequence[Moment]) -> None:
         self.stance = stance
+        self.lately = lately  # the moments that led up to it
         self._divisions = divisions
         self._outcomes: dict[Group, HeldPose | NoPose] = {}
         self._tethers = {body.group: Tether(body, stance.positions) for division in divisions for body in division}
+        self.follow(lately)
 
     def follow(self, moments: Sequence[Moment]) -> None:
         """Take in where the devices were, just before the stance or since."""
@@ -88,13 +72,13 @@ class Sighting:
     def claims(self) -> list[Claim]:
         """Return the people who pose, with the same devices, in every division that is still likely."""
         best, *others = self._rivals()
-        explained = {index for body in best if self._is_a_person(body) for index in body.group}
-        claims = []
-        for body in best:
-            pose = self._pose_of(body)
-            if pose and all(body.group in [other.group for other in division] for division in others):
-                claims.append(self._claim(body, pose, explained))
-        return claims
+        poses = {body: pose for body in best if (pose := self._pose_of(body))}
+        plain = frozenset().union(*(body.group for body, pose in poses.items() if not pose.is_doubtful))
+        return [
+            claim_of(self.stance, body, pose, self._tethers[body.group].seen_away, plain)
+            for body, pose in poses.items()
+            if all(body.group in [other.group for other in division] for division in others)
+        ]
 
     def _rivals(self) -> list[list[Body]]:
         """Return the likeliest division, and those within the margin of it."""
@@ -102,35 +86,11 @@ class Sighting:
         order = np.argsort(np.negative(gains), kind="stable")
         return [self._divisions[at] for at in order if gains[at] > gains[order[0]] - _MARGIN]
 
-    def _is_a_person(self, body: Body) -> bool:
-        """Return whether a group is in a pose, or would be if it kept still."""
-        outcome = self._outcomes.get(body.group)
-        return outcome.failed == Check.STILLNESS if isinstance(outcome, NoPose) else bool(self._pose_of(body))
-
     def _pose_of(self, body: Body) -> HeldPose | None:
         outcome = self._outcomes.get(body.group)
         if not isinstance(outcome, HeldPose) or len(outcome.worn) < len(body.group):
             return None
         return outcome if self._tethers[body.group].strain < _MOST_STRAIN else None
-
-    def _claim(self, body: Body, pose: HeldPose, explained: set[int]) -> Claim:
-        positions_m = self.stance.positions
-        middle_m = positions_m[list(body.group)].mean(axis=0)
-        on_arms_m = positions_m[[index for role, index in body.worn.items() if place_of(role) in ARM_ENDS]]
-        is_open = positions_m[:, 1] - pose.floor_y > _OFF_THE_FLOOR_M
-        is_open[list(explained | body.group | self._tethers[body.group].seen_away)] = False
-        is_on_body = np.linalg.norm((positions_m - middle_m)[:, HORIZONTAL], axis=1) < _ON_THE_BODY_M
-        is_on_arm = np.linalg.norm(positions_m[:, None] - on_arms_m, axis=-1).min(axis=1) < _ON_THE_ARM_M
-        is_moving = self.stance.strays_m > STEADY_M
-        is_worn = is_on_body | (is_on_arm & is_moving)
-        kinds = {self.stance.devices[index].kind for index in body.group}
-        return Claim(
-            person=Found(self._serials(body.group), has_headset="headset" in kinds or "head" in pose.oriented),
-            is_casual=pose.arms == Arms.DOWN,
-            is_odd=pose.is_doubtful or any(OTHER_SIDE[role] not in pose.worn for role in pose.worn),
-            worn_near=self._serials(frozenset(np.flatnonzero(is_open & is_worn).tolist())),
-            lying_near=self._serials(frozenset(np.flatnonzero(is_open & is_on_arm).tolist())),
-        )
 
     def _serials(self, indices: Group) -> frozenset[str]:
         return frozenset(self.stance.devices[index].serial for index in indices)
@@ -150,7 +110,6 @@ def sight(stance: Stance, chosen_roles: Mapping[str, str], people: int, lately: 
         for division in proposed
     ]
     yield
-    sighting = Sighting(stance, divisions or [[]])
-    sighting.follow(lately)
+    sighting = Sighting(stance, divisions or [[]], lately)
     yield from sighting.recognise_poses(chosen_roles)
     return sighting

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from livetrack.calibration.company.sighting import Claim, Sighting
+from livetrack.calibration.company.claims import Claim
+from livetrack.calibration.company.sighting import Sighting
 from livetrack.limits import MOST_PERFORMERS
 from livetrack.printable import listed
 
@@ -18,14 +19,14 @@ def why_waiting(latest: Sighting | None, claims: Sequence[Claim], wanted: int) -
     """Return why so many people are still wanted, given the latest sighting and the claims that are not certain."""
     if len(claims) > wanted:
         remedy = f"Check the number of performers, of whom there can be {MOST_PERFORMERS}."
-        return Wait(6, f"{len(claims)} more people pose, and only {wanted} should", remedy)
+        return Wait(6, f"{len(claims)} people pose, and only {wanted} {'is' if wanted == 1 else 'are'} wanted", remedy)
     if latest and (contested := latest.contested()):
         return Wait(5, f"it is not clear who wears {listed(sorted(contested))}: move further apart")
     near = sorted({serial for claim in claims if not claim.is_casual for serial in claim.worn_near | claim.lying_near})
     if near:
         remedy = f"if it is not worn, --role {near[0]}=prop leaves it out"
         return Wait(4, f"{near[0]} is near someone who poses, but is not theirs: move further apart ({remedy})")
-    if claims:
+    if any(claim.is_casual for claim in claims):
         return Wait(3, "someone's arms hang: hold them out")
     if latest and (misses := latest.misses()):
         return Wait(2, max(misses, key=lambda miss: miss.failed).reason)

@@ -6,10 +6,11 @@ from collections.abc import Mapping, Sequence
 from itertools import compress
 
 from livetrack.arrays import Bools
+from livetrack.calibration.company.claims import Claim, certain_among
 from livetrack.calibration.company.figures import STEADY_M, Work
 from livetrack.calibration.company.members import FEWEST_DEVICES, Member, describe_members, placed
 from livetrack.calibration.company.movement import Moment
-from livetrack.calibration.company.sighting import Claim, Sighting, sight
+from livetrack.calibration.company.sighting import Sighting, sight
 from livetrack.calibration.company.waiting import Wait, why_waiting
 from livetrack.calibration.pose.stance import Stance, StanceWindow
 from livetrack.tracking.frame import Device, Frame
@@ -49,6 +50,7 @@ class CompanyWatch:
         self._has_ended = False
         self._searched: Stance | None = None
         self._next: Stance | None = None  # the stillest since the search began
+        self._again: list[Sighting] = []  # to be searched once more, without those who have been sorted since
         self._search: Work[Sighting] | None = None
         self._latest: Sighting | None = None
         self._open: dict[frozenset[frozenset[str]], Sighting] = {}  # by who poses in each, the oldest first
@@ -85,7 +87,7 @@ class CompanyWatch:
     def finish(self) -> list[Member]:
         """Do the work that is left when the frames have ended. Return the members that it has sorted."""
         members: list[Member] = []
-        while not self.is_done and (self._search or self._next):
+        while not self.is_done and (self._search or self._next or self._again):
             if self._work(1):
                 members += self._settle()
         self._has_ended = True
@@ -118,15 +120,19 @@ class CompanyWatch:
             return False
         return not any(member.is_sorted and device.serial in member.serials for member in self.members)
 
+    def _free_part(self, whole: Stance) -> Stance:
+        """Return the stance of the devices that are nobody's yet, in the order of their serial numbers."""
+        by_serial = sorted(range(len(whole.devices)), key=lambda index: whole.devices[index].serial)
+        missing = sorted(filter(self._is_free, whole.missing), key=lambda device: device.serial)
+        return whole.only([index for index in by_serial if self._is_free(whole.devices[index])], tuple(missing))
+
     def _look(self) -> None:
         """Put the window's stance next in line for a search, unless it shows nothing new or a stiller one waits."""
         whole = self._window.stance()
         if whole is None:
             return
         self._tracked.update((device.serial, device) for device in whole.devices)
-        by_serial = sorted(range(len(whole.devices)), key=lambda index: whole.devices[index].serial)
-        missing = sorted(filter(self._is_free, whole.missing), key=lambda device: device.serial)
-        stance = whole.only([index for index in by_serial if self._is_free(whole.devices[index])], tuple(missing))
+        stance = self._free_part(whole)
         least_still = max(FEWEST_DEVICES, self._next.still.sum() if self._next else 0)
         if stance.still.sum() >= least_still and not _is_same(stance, self._searched):
             self._next = stance
@@ -135,12 +141,15 @@ class CompanyWatch:
 
     def _work(self, pieces: int) -> bool:
         """Do so many pieces of the search, beginning one if a stance waits. Return whether it has ended."""
-        if self._search is None:
-            if self._next is None:
-                return False
+        if self._search is None and self._next:
             self._searched = self._next
             self._search = sight(self._next, self._chosen_roles, self._wanted, list(self._lately))
             self._next = None
+        elif self._search is None and self._again:
+            earlier = self._again.pop()
+            self._search = sight(self._free_part(earlier.stance), self._chosen_roles, self._wanted, earlier.lately)
+        if self._search is None:
+            return False
         try:
             for _ in range(pieces):
                 next(self._search)
@@ -173,11 +182,18 @@ class CompanyWatch:
         claims = self._claims()
         posing = len(self._latest.posing()) if self._latest else 0
         self.most_posing = max(self.most_posing, len(self.members) - self._wanted + len(claims), posing)
-        certain = self._certain(claims) if len(claims) <= self._wanted else []
+        free = {device.serial for device in self.unclaimed()}
+        certain = certain_among(claims, free, self._wanted, not self._has_ended) if len(claims) <= self._wanted else []
         taken = {serial for claim in certain for serial in claim.person.serials}
         is_headset_to_come = any(each.kind == "headset" and each.serial not in taken for each in self.unclaimed())
         newly = placed(self.members, [claim.person for claim in certain], is_headset_to_come)
         self.members = tuple(newly.get(place, member) for place, member in enumerate(self.members))
+        if newly:
+            self._again = [
+                sighting
+                for posing, sighting in self._open.items()
+                if any(len(serials & (free - taken)) >= FEWEST_DEVICES for serials in posing)
+            ]
         self._note(why_waiting(self._latest, [claim for claim in claims if claim not in certain], self._wanted), newly)
         return list(newly.values())
 
@@ -187,36 +203,21 @@ class CompanyWatch:
             self._nearest_wait = wait
 
     def _claims(self) -> list[Claim]:
-        """Return claims that share no device with each other or with a sorted member. The newer sighting prevails."""
+        """Return claims that share no device with each other or with a sorted member. The newer sighting prevails.
+
+        Hanging arms tell less than arms held out, and so cannot overrule those.
+        """
         taken = {serial for member in self.members if member.is_sorted for serial in member.serials}
         newest_first = [claim for sighting in reversed(self._open.values()) for claim in sighting.claims()]
+        held_out = [serials for sighting in self._open.values() for serials in sighting.posing()]
         claims = []
         for claim in sorted(newest_first, key=lambda claim: (claim.is_casual, claim.is_odd)):
-            if taken.isdisjoint(claim.person.serials):
-                taken |= claim.person.serials
+            own = claim.person.serials
+            is_overruled = claim.is_casual and any(own & serials and own != serials for serials in held_out)
+            if taken.isdisjoint(own) and not is_overruled:
+                taken |= own
                 claims.append(claim)
         return claims
-
-    def _certain(self, claims: list[Claim]) -> list[Claim]:
-        """Return the claims near which every device is someone else's, unless all are here and it only lies there.
-
-        Someone whose arms hang is sorted only along with all the others, and only if no device is left that they may
-        yet put on.
-        """
-        free = {device.serial for device in self.unclaimed()}
-        while True:
-            left_over = free.difference(*(claim.person.serials for claim in claims))
-            are_all_here = len(claims) == self._wanted
-            kept = [
-                claim
-                for claim in claims
-                if left_over.isdisjoint(claim.worn_near)
-                and (are_all_here or (left_over.isdisjoint(claim.lying_near) and not claim.is_odd))
-                and not (claim.is_casual and (not are_all_here or (left_over and not self._has_ended)))
-            ]
-            if len(kept) == len(claims):
-                return kept
-            claims = kept
 
 
 def _outdoes(stance: Stance, last: Stance | None) -> bool:

@@ -58,7 +58,8 @@ def _is_a_person(hints: list[Hint], pose: HeldPose) -> bool:
     if pose.arms == Arms.DOWN and not has_feet and (pose.floor_y or not (all_named or pose.oriented)):
         return False
     has_trunk = "waist" in places or "chest" in places
-    return "head" in places or (has_trunk and has_feet) or (all_named and (has_trunk or has_feet))
+    are_arms_out = pose.arms != Arms.DOWN and not pose.is_doubtful
+    return "head" in places or (has_feet and (has_trunk or are_arms_out)) or (all_named and (has_trunk or has_feet))
 
 
 def _has_upper_body(stance: Stance, hints: list[Hint], pose: HeldPose) -> bool:
