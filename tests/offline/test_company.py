@@ -24,9 +24,10 @@ from livetrack.simulation.layouts import PRESETS
 from livetrack.simulation.troupe import troupe_frames
 from livetrack.tracking.frame import Device, Frame
 from livetrack.tracking.selection import DeviceChoice
-from tests.support import livetrack
+from tests.support import livetrack, shared
 
 RATE_HZ = 30.0
+WRISTS = ("LeftHand", "RightHand")
 FIRST = {tracker.serial for tracker in PRESETS["6"].trackers}
 SECOND = {f"{serial}-2" for serial in FIRST}
 
@@ -121,6 +122,23 @@ def test_two_people_without_the_flag_are_refused_with_the_flag(has_roles):
     write_csv(Path("both.csv"), pair() if has_roles else unnamed(pair()))
     assert "Pass --performers 2" in livetrack("solve", "both.csv", "-o", "out.bvh", code=2).stderr
     assert not list(Path().glob("*.bvh"))
+
+
+@pytest.mark.parametrize("clips", [("18_01", "19_01"), ("20_11", "21_11")], ids=["handshake", "high five"])
+def test_two_people_who_touch_are_sorted_without_a_false_doubt_and_their_wrists_meet_as_they_did(clips):
+    first, second = (shared(f"data/performance/pairs/{name}.bvh") for name in clips)
+    livetrack("simulate", first, "--partner", second, "-o", "named.csv", "--truth", "true.bvh")
+    write_csv(Path("both.csv"), unnamed(list(Recording(Path("named.csv")).frames())))
+    said = livetrack("solve", "both.csv", "-o", "solved.bvh", "--performers", 2, "--fps", 24).stderr
+    assert "--input-axes" not in said
+
+    def gaps_cm(stem):
+        motions = (read_bvh(Path(f"{stem}.{number}.bvh")).motion for number in (1, 2))
+        ours, theirs = (each.world_poses()[0][:, [each.skeleton.names.index(n) for n in WRISTS]] for each in motions)
+        return np.linalg.norm(ours[:, :, None] - theirs[:, None], axis=-1).min(axis=(1, 2))
+
+    contact = gaps_cm("true").argmin()
+    assert gaps_cm("solved")[contact] == pytest.approx(gaps_cm("true")[contact], abs=4.0)
 
 
 def test_too_many_performers_are_refused_with_those_who_were_found(both_csv):

@@ -8,7 +8,7 @@ import numpy as np
 
 from livetrack.arrays import Floats
 from livetrack.body.human_limits import HEAD_HEIGHTS_M
-from livetrack.formats.logs.plausibility import Tracks, worn
+from livetrack.formats.logs.plausibility import Tracks, spreads, worn
 from livetrack.formats.logs.steadiness import in_other_order
 from livetrack.geometry.axes import ENGINE_AXES, pose_conversion
 from livetrack.geometry.rotations import directions, inverse, rotate, unit_length
@@ -27,6 +27,8 @@ _WITHOUT_HEADSET = 0.6  # the controllers' weight, at which they are not enough 
 _USUAL_HEAD_M = 1.65
 _RAISED_ORIGIN = 1.0  # points that it costs
 _HIGHEST_WAIST_M = 1.3
+_FEWEST_ON_TWO = 6  # devices
+_WIDEST_PERSON_M = 2.2
 _WALKING_M_S = 0.4
 
 
@@ -191,6 +193,14 @@ def _converted(tracks: Tracks, axes: str, floor_m: float) -> Tracks:
     return converted
 
 
+def _are_several_people(tracks: Tracks) -> bool:
+    """Return whether there are two heads, or devices that are further apart on the level than one person's can be."""
+    if sum(device.role == "head" for device in tracks) > 1:
+        return True
+    on_the_level = [track[:, :3] * _LEVEL for track in tracks.values()]
+    return len(tracks) >= _FEWEST_ON_TWO and bool(np.percentile(spreads(on_the_level), 90) > _WIDEST_PERSON_M)
+
+
 def doubt_of_axes(times_s: Floats, tracks: Tracks, axes: str, floor_m: float, other_order: str) -> str:
     """Return the advice for tracks, in metres and the log's own axes, that are clearly better read in another way.
 
@@ -220,6 +230,8 @@ def doubt_of_axes(times_s: Floats, tracks: Tracks, axes: str, floor_m: float, ot
     up_axis = pose_conversion(best)[0][1]
     if up_axis != pose_conversion(axes)[0][1]:
         return f"{'XYZ'[up_axis]} seems to be up. If it is, give {advice}"
+    if _are_several_people(as_read):
+        return ""  # who face different ways
     if own_controllers >= _SOUND_CONTROLLERS and _facing_by_sides(_body(as_read)) is None:
         return ""  # the head's device is all that says so, and it may be a tracker
     return f"the performer seems to face backwards or sideways, as in a log with other axes. If it has, give {advice}"
