@@ -131,6 +131,8 @@ def test_two_people_who_touch_are_sorted_without_a_false_doubt_and_their_wrists_
     write_csv(Path("both.csv"), unnamed(list(Recording(Path("named.csv")).frames())))
     said = livetrack("solve", "both.csv", "-o", "solved.bvh", "--performers", 2, "--fps", 24).stderr
     assert "--input-axes" not in said
+    assert f"Performer 1 has {', '.join(sorted(FIRST))}. Performer 2 has {', '.join(sorted(SECOND))}." in said
+    livetrack("solve", "both.csv", "-o", "known.bvh", "--calibration", "named.csv.calibration.json", "--fps", 24)
 
     def gaps_cm(stem):
         motions = (read_bvh(Path(f"{stem}.{number}.bvh")).motion for number in (1, 2))
@@ -138,7 +140,9 @@ def test_two_people_who_touch_are_sorted_without_a_false_doubt_and_their_wrists_
         return np.linalg.norm(ours[:, :, None] - theirs[:, None], axis=-1).min(axis=(1, 2))
 
     contact = gaps_cm("true").argmin()
-    assert gaps_cm("solved")[contact] == pytest.approx(gaps_cm("true")[contact], abs=4.0)
+    assert gaps_cm("known")[contact] == pytest.approx(gaps_cm("true")[contact], abs=0.5)
+    # A calibration from the pose puts each wrist up to 5 cm from where it is on these controllers.
+    assert gaps_cm("solved")[contact] == pytest.approx(gaps_cm("true")[contact], abs=10.0)
 
 
 def test_too_many_performers_are_refused_with_those_who_were_found(both_csv):
