@@ -1,9 +1,11 @@
 """An open hand, a fist and a pointing finger are those on any avatar, as its animated glTF shows."""
 
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 from livetrack.animation.performance import Actor, Performance
 from livetrack.body.curls import curled
@@ -36,6 +38,35 @@ def from_curls(side):
     return curled(side, [(0, 0, 0, 0, 0), (1, 1, 1, 1, 1), (1, 0, 1, 1, 1)])
 
 
+def steamvr_pose(name):
+    """Return the left hand of one of SteamVR's reference poses as the humanoid's, by where each bone points.
+
+    In these files the fingers lie along +Z with the thumb at +Y, and each bone runs along its X and bends about its -Z.
+    """
+    text = shared(f"data/performance/hands/ReferencePose_{name}.asset").read_text()
+    rows = re.findall(r"- \{(.*)\}", text)[31:62]
+    local = Rotation.from_quat([[float(part[3:]) for part in row.split(", ")] for row in rows])
+    rotations = []
+    for finger, metacarpal in zip(FINGERS, (None, 6, 11, 16, 21), strict=True):
+        hand_from_bone = Rotation.from_matrix([[0, 0, 1], [1, 0, 0], [0, 1, 0]])
+        if metacarpal:
+            hand_from_bone *= local[metacarpal]
+        at_rest = [(1, 0, 1), (0, 1, 0)] if finger == "Thumb" else [(1, 0, 0), (0, 0, -1)]
+        bone_from_ours, _ = Rotation.align_vectors([(1, 0, 0), (0, 0, -1)], at_rest)
+        above = Rotation.identity()
+        for bone in np.arange(3) + (metacarpal or 1) + 1:
+            hand_from_bone *= local[bone]
+            rotations.append((above.inv() * hand_from_bone * bone_from_ours).as_quat())
+            above = hand_from_bone * bone_from_ours
+    return np.array(rotations)
+
+
+def from_steamvr(side):
+    open_hand, fist = steamvr_pose("OpenHand"), steamvr_pose("Fist")
+    poses = np.array([open_hand, fist, np.concatenate([fist[:3], open_hand[3:6], fist[6:]])])
+    return poses if side == "Left" else poses * (1, -1, -1, 1)
+
+
 def write_clip(poses_of):
     rotations = {bone: poses_of(side)[:, at] for side in SIDES for at, bone in enumerate(HAND_BONES[side])}
     body = held_pose({"LeftUpperArm": (20, -30, -40), "RightHand": (50, 0, 20)}).part(slice(3))
@@ -60,7 +91,7 @@ def in_the_palm(at, side, wrist, fingers):
     return [{finger: seen(names[end]) @ axes.T for finger, names in fingers.items()} for end in (0, 1)]
 
 
-@pytest.mark.parametrize("poses_of", [from_curls])
+@pytest.mark.parametrize("poses_of", [from_curls, from_steamvr])
 @pytest.mark.parametrize("name", AVATARS)
 def test_an_open_hand_a_fist_and_a_pointing_finger(name, poses_of):
     avatar, wrist, fingers = AVATARS[name]
