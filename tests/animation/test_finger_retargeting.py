@@ -212,14 +212,22 @@ def test_the_fingers_of_real_clips_survive(name):
     assert np.ptp(after) > 1.0
 
 
-def test_fingers_that_never_move_are_left_out_and_the_remedy_keeps_their_pose():
+def test_fingers_that_stay_at_rest_are_left_out_and_the_remedy_keeps_them():
     figure = with_hands()
-    held = {key: turns[[FRAMES // 2] * FRAMES] for key, turns in figure.turns.items() if key.endswith(SEGMENTS)}
-    path = replace(figure, turns=figure.turns | held).bvh()
-    assert "its fingers never move" in livetrack("retarget", path, "-o", "out.bvh").stderr
+    path = replace(
+        figure, turns={key: turns for key, turns in figure.turns.items() if not key.endswith(SEGMENTS)}
+    ).bvh()
+    assert "never leave their rest pose" in livetrack("retarget", path, "-o", "out.bvh").stderr
     livetrack("retarget", person().bvh("body.bvh"), "-o", "plain.bvh")
     assert Path("out.bvh").read_bytes() == Path("plain.bvh").read_bytes()
-    Path("held.toml").write_text("fingers = true")
-    assert "never move" not in livetrack("retarget", path, "-o", "held.bvh", "--mapping", "held.toml").stderr
+    Path("keep.toml").write_text("fingers = true")
+    assert "rest pose" not in livetrack("retarget", path, "-o", "kept.bvh", "--mapping", "keep.toml").stderr
+    assert len(positions_by_name("kept.bvh")) == 52
+
+
+def test_a_fist_that_is_held_throughout_is_kept():
+    figure = with_hands()
+    held = {key: turns[[FRAMES // 2] * FRAMES] for key, turns in figure.turns.items() if key.endswith(SEGMENTS)}
+    livetrack("retarget", replace(figure, turns=figure.turns | held).bvh(), "-o", "held.bvh")
     at = positions_by_name("held.bvh")
     assert_allclose(bends_deg([at[f"LeftMiddle{segment}"] for segment in SEGMENTS]), 50, atol=0.1)

@@ -15,7 +15,7 @@ from livetrack.body.motion import Motion
 from livetrack.body.rigs.tpose import Axes
 from livetrack.body.skeleton import Skeleton
 from livetrack.geometry.quaternions import IDENTITY
-from livetrack.geometry.rotations import difference, inverse, multiply, unit_length
+from livetrack.geometry.rotations import difference, inverse, multiply, to_rotation_vector, unit_length
 
 # The bone from which each of a finger's or an eye's hangs.
 PARENT_OF = dict.fromkeys(EYE_BONES, "Head") | {
@@ -25,6 +25,7 @@ PARENT_OF = dict.fromkeys(EYE_BONES, "Head") | {
     for at, segment in enumerate(SEGMENTS)
 }
 _LEAST_TURN_RAD = np.radians(1.0)  # of a joint that counts as moving
+_LEAST_CURL_RAD = np.radians(1.0)  # from the rest pose, of a finger that was posed
 _NEAR_REST_RAD = np.radians(25.0)
 
 
@@ -49,7 +50,7 @@ class DetailRig:
     carriers: Mapping[str, int] = field(default_factory=dict)
     axes: Axes = field(default_factory=dict)
     overruled: frozenset[str] = frozenset()  # bones that it lacks, and that might be guessed unless a mapping says so
-    keeps_held_fingers: bool = False  # whether fingers count as captured although they never move
+    keeps_resting_fingers: bool = False  # whether they count as captured although they never leave their rest
     eye_range: EyeRange | None = None  # if its file states one
 
     @property
@@ -84,8 +85,14 @@ class DetailRig:
         local = {bone: self._local_rotations(motion, bone) for bone in self.joints}
         eyes = {bone: local[bone] for bone in EYE_BONES if bone in local}
         fingers = {bone: local[bone] for bone in FINGER_BONES if bone in local}
-        are_fingers_kept = self.keeps_held_fingers or _moves(fingers)
+        are_fingers_kept = self.keeps_resting_fingers or _moves(fingers) or self._is_posed(motion)
         return DetailMotion((_on_whole_hands(fingers) if are_fingers_kept else {}) | (eyes if _moves(eyes) else {}))
+
+    def _is_posed(self, motion: Motion) -> bool:
+        """Return whether any finger leaves the rig's own rest pose, as in a fist that is held."""
+        joints = [joint for bone, joint in self.joints.items() if bone in FINGER_BONES]
+        curls_rad = np.linalg.norm(to_rotation_vector(motion.sampled().local_rotations[:, joints]), axis=-1)
+        return bool(curls_rad.max(initial=0.0) > _LEAST_CURL_RAD)
 
     def _local_rotations(self, motion: Motion, bone: str) -> Floats:
         """Return a bone's rotations in the bone above it, with those of any metacarpal that lies between."""

@@ -53,7 +53,7 @@ class Hints:
     up_axis: str | None = None
     joints: Mapping[str, str] = field(default_factory=dict)  # by bone; empty for a bone that the rig lacks
     is_mirrored: bool = False  # its axes are left-handed
-    has_fingers: bool | None = None  # True keeps those of a clip although they never move, and False ignores all
+    has_fingers: bool | None = None  # True keeps those of a clip although they stay at rest, and False ignores all
 
     def of_bones(self, bones: tuple[str, ...]) -> "Hints":
         """Return these hints with only the joints of some bones."""
@@ -269,6 +269,6 @@ def find_rig(motion: Motion, hints: Hints, stated_unit_m: float | None = None) -
         ],
         unmapped_motion=[names[joint] for joint in extras],
         is_by_shape=match.is_by_shape,
-        details=replace(details, keeps_held_fingers=bool(hints.has_fingers) or _has_own_fingers(tree, is_own)),
+        details=replace(details, keeps_resting_fingers=bool(hints.has_fingers) or _has_own_fingers(tree, is_own)),
         has_fingers=hints.has_fingers,
     )

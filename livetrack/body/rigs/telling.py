@@ -43,7 +43,7 @@ def how_its_fingers_were_read(path: Path, rig: Rig, details: DetailMotion) -> li
     if details.has_fingers or not rig.details.finger_count:
         return []
     return [
-        f"{path}: its fingers never move, so they are left out. To keep the pose that they hold, give fingers = true "
+        f"{path}: its fingers never leave their rest pose, so they are left out. To keep them, give fingers = true "
         "in a mapping file, for --mapping."
     ]
 

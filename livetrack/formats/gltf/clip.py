@@ -14,9 +14,8 @@ from livetrack.animation.performance import Actor, Marker, Performance
 from livetrack.arrays import Floats
 from livetrack.body.details import DetailMotion
 from livetrack.body.face import EYE_BONES
-from livetrack.body.hands import FINGER_BONES
 from livetrack.body.motion import Motion
-from livetrack.body.rigs.rig import Hints, Rig, find_rig
+from livetrack.body.rigs.rig import Hints, find_rig
 from livetrack.body.rigs.telling import as_warnings, how_it_was_read, refusal
 from livetrack.body.rigs.tree import TIP
 from livetrack.errors import LivetrackError
@@ -32,12 +31,10 @@ from livetrack.formats.gltf.soundness import item_at
 from livetrack.formats.gltf.vrm_bones import ANIMATION_EXTENSION, human_bones
 from livetrack.formats.joint_names import LONGEST_NAME, as_the_rig_spells, distinct
 from livetrack.formats.performer_names import LONGEST_NAME_BYTES
-from livetrack.geometry.rotations import to_rotation_vector
 from livetrack.limits import MOST_JOINT_FRAMES, MOST_JOINTS, MOST_PERFORMERS
 from livetrack.printable import listed
 
 _END_SITE = re.compile(r"EndSite_|_end$")  # as Assimp and Blender name them
-_LEAST_CURL_RAD = np.radians(1.0)  # from the rest pose, of a finger that was posed
 
 
 @contextmanager
@@ -89,16 +86,6 @@ def _with_end_sites(motion: Motion, hints: Hints) -> Motion:
     bones = {*hints.joints.values(), *(skeleton.names[parent] for parent in skeleton.parents[1:])}
     names = tuple(name + TIP if name not in bones and _END_SITE.search(name) else name for name in skeleton.names)
     return replace(motion, skeleton=replace(skeleton, names=names))
-
-
-def _with_posed_fingers(rig: Rig, motion: Motion) -> Rig:
-    """Return a rig whose fingers count as captured if they ever leave the rest pose, as a fist that is held does."""
-    fingers = [joint for bone, joint in rig.details.joints.items() if bone in FINGER_BONES]
-    if not fingers:
-        return rig
-    curls_rad = np.linalg.norm(to_rotation_vector(motion.sampled().local_rotations[:, fingers]), axis=-1)
-    is_posed = rig.details.keeps_held_fingers or bool(curls_rad.max() > _LEAST_CURL_RAD)
-    return replace(rig, details=replace(rig.details, keeps_held_fingers=is_posed))
 
 
 @dataclass(frozen=True, eq=False)
@@ -182,7 +169,7 @@ class GltfClip:
         motion = tree_motion(self._nodes, tree, self.tracks, bound, self.frame_count, self.rate_hz)
         hints = with_what_gltf_says(as_the_rig_spells(hints, self._nodes.names), self._nodes, human)
         motion = _with_end_sites(motion, hints)
-        rig = _with_posed_fingers(find_rig(motion, hints, UNIT_M), motion)
+        rig = find_rig(motion, hints, UNIT_M)
         if not (human or self._is_ours):
             motion = without_added_pose(motion, rig.metres_per_unit)
         if human:
