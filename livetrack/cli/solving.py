@@ -187,6 +187,8 @@ def _solve_as_live(
         with _working_on(paths, None, log) as (recordings, reporter):
             runs = [run_of(recording).but_for(fps, rotation_order, staging) for recording in recordings]
             apart = recordings_of_each(recordings, Who(name=wanted), reporter.say)
+            if wanted is None:
+                apart = [[each for each in own if each.provenance.calibration] for own in apart]
             own_outputs = iter(_checked_outputs(apart, outputs, wanted, overwrite))
             reporter.begin("Solving")
             for recording, run, own in zip(recordings, runs, apart, strict=True):

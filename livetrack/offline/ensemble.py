@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from livetrack.animation.performance import Performance
+from livetrack.arrays import Floats
 
 
 def ensemble_of(performances: Mapping[str, Performance]) -> Performance:
@@ -15,7 +16,7 @@ def ensemble_of(performances: Mapping[str, Performance]) -> Performance:
     """
     frame_count = max(map(len, performances.values()))
     actors = []
-    props = {}
+    props: dict[str, Floats] = {}
     for name, own in performances.items():
         frames = np.minimum(np.arange(frame_count), len(own) - 1)
         actors.append(replace(own.actor.part(frames), name=name))

@@ -75,7 +75,7 @@ def simulate_clips(clips: Sequence[Motion], layouts: Sequence[Layout], model: Mo
     truths = {str(place + 1): after_pose(motion_at(clip, times, frame_time_s)) for place, clip in enumerate(clips)}
     streams = []
     performers = []
-    own_models = {}
+    own_models: dict[str, Model] = {}
     for place, (layout, (name, truth)) in enumerate(zip(layouts, truths.items(), strict=True)):
         frames = layout.frames(truth)
         devices = tuple(worn_by(device, place) for device in frames[0].devices)

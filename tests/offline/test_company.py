@@ -48,8 +48,10 @@ def write_rows(path, rows):
         csv.writer(file, lineterminator="\n").writerows(rows)
 
 
-def write_take(path, frames, performers=()):
+def write_take(path, frames, performers=(), calibration=None):
     writer = TakeWriter(Path(path), "test", datetime.now().astimezone(), performers=performers)
+    if calibration:
+        writer.add_calibration(calibration)
     for frame in frames:
         writer.add_frame(frame)
     writer.close()
@@ -143,6 +145,39 @@ def test_two_people_who_touch_are_sorted_without_a_false_doubt_and_their_wrists_
     assert gaps_cm("known")[contact] == pytest.approx(gaps_cm("true")[contact], abs=0.5)
     # A calibration from the pose puts each wrist up to 5 cm from where it is on these controllers.
     assert gaps_cm("solved")[contact] == pytest.approx(gaps_cm("true")[contact], abs=10.0)
+
+
+def test_a_take_that_calibrated_one_of_two_people_says_so_and_can_be_sorted_afterwards():
+    write_csv(Path("first.csv"), map(DeviceChoice(FIRST), pair()))
+    livetrack("calibrate", "first.csv", "-o", "first.json", "--no-fit")
+    write_take("both.mcap", pair(), calibration=load_calibration("first.json"))
+    assert "with --performers N" in livetrack("solve", "both.mcap", "-o", "one.bvh").stderr
+    livetrack("solve", "both.mcap", "-o", "both.bvh", "--performers", 2)
+    assert sorted(path.name for path in Path().glob("both.*.bvh")) == ["both.1.bvh", "both.2.bvh"]
+
+
+def test_a_prop_is_in_the_performance_of_several_and_a_spare_device_is_named():
+    devices = (*unnamed(pair())[0].devices, Device("sword", "prop"), Device("spare"))
+    frames = [
+        Frame.from_poses(
+            frame.time,
+            devices,
+            [*frame.positions, (2.0, 1.0, frame.time), (3.0, 0.03, 3.0)],
+            [*frame.rotations, (0, 0, 0, 1), (0, 0, 0, 1)],
+        )
+        for frame in pair()
+    ]
+    write_csv(Path("both.csv"), frames)
+    said = []
+    performance = Route(SolveOptions(RATE_HZ), said.append, performer_count=2).performance(Recording(Path("both.csv")))
+    np.testing.assert_allclose(performance.props["sword"][:, 2], np.arange(80) / RATE_HZ, atol=1e-5)
+    assert any(line.startswith("Nobody has spare.") for line in said)
+
+
+def test_each_performer_may_be_given_the_same_role_but_only_once(both_csv):
+    roles = ["--role", "SIM-waist=waist", "--role", "SIM-waist-2=waist"]
+    livetrack("calibrate", both_csv, "-o", "cal.json", "--performers", 2, "--no-fit", *roles)
+    assert "repeats a device or a role" in livetrack("solve", both_csv, "-o", "out.bvh", *roles, code=2).stderr
 
 
 def test_too_many_performers_are_refused_with_those_who_were_found(both_csv):
