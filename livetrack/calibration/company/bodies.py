@@ -1,7 +1,7 @@
 """How like one person in a pose a group of devices is.
 
-A group's cost is that of its cheapest reading, plus what the judge has against it, plus what its hands have. Costs are
-twice the negative logarithm of a likelihood.
+A group's cost is that of its cheapest reading, plus what the judge has against it, plus what is odd about its hands
+and its layout. Costs are twice the negative logarithm of a likelihood.
 """
 
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from livetrack.arrays import Floats
 from livetrack.calibration.company.divisions import LEFT_OUT_COST, PERSON_COST, Group
 from livetrack.calibration.pose.assignment import readings, spare_cost, turned_round
 from livetrack.calibration.pose.hints import Hint
-from livetrack.calibration.pose.judge import judge
+from livetrack.calibration.pose.judge import OTHER_SIDE, judge
 from livetrack.calibration.pose.recognition import dress
 from livetrack.calibration.pose.stance import Stance
 from livetrack.calibration.pose.view import ARM_ENDS
@@ -22,10 +22,11 @@ from livetrack.tracking.roles import place_of
 _JUDGES_WEIGHT = 4.0
 _MOST_SURPRISE = 5.0  # someone who is not posing still owns their devices
 _SURELY_NO_POSE = 2.5  # the logarithm of the odds
+_LONE_DEVICE_COST = 12.0  # more than for someone alone: a device on only one side is likelier to be a neighbour's
 _UNLIKE_HANDS_COST = 10.0  # of a controller in one hand and a tracker or another make of controller on the other
 _CONTROLLER_ELSEWHERE_COST = 10.0  # than in a hand
 _MIRRORED_HANDS_GAIN = 9.0  # at most
-_MIRROR_SPREAD = 0.3  # between the axes of one hand's controller and those of the other's mirror image
+_MIRROR_SPREAD = 0.42  # between the axes of one hand's controller and those of the other's mirror image
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +62,8 @@ def body_of_group(stance: Stance, hints: list[Hint], group: Group) -> Body | Non
     odds_of_no_pose = min(judgement.odds_of_no_pose for judgement in judgements)
     surprise = min(float(np.logaddexp(0.0, odds_of_no_pose)), _MOST_SURPRISE)
     cost = proposed[0].cost + _JUDGES_WEIGHT * surprise + _cost_of_kinds(stance, worn) - _mirror_gain(stance, worn)
+    lone = [role for role, index in worn.items() if OTHER_SIDE[role] not in worn and hints[index].role != role]
+    cost += _LONE_DEVICE_COST * len(lone)
     of_spares = sum(spare_cost(hints[index]) for index in group.difference(worn.values()))
     gain = LEFT_OUT_COST * len(worn) - PERSON_COST - (cost - of_spares)
     return Body(gain, worn, odds_of_no_pose < _SURELY_NO_POSE)
@@ -93,6 +96,5 @@ def _mirror_gain(stance: Stance, worn: dict[str, int]) -> float:
     leftward = directions(stance.positions[hands[0]] - stance.positions[hands[1]])
     left_axes, right_axes = rotate(stance.rotations[hands, None], np.eye(3)[1:])  # a mirror turns X round
     mirrored_axes: Floats = right_axes - 2.0 * np.outer(right_axes @ leftward, leftward)
-    return max(
-        _MIRRORED_HANDS_GAIN - float(((left_axes - mirrored_axes) ** 2).sum()) / (2.0 * _MIRROR_SPREAD) ** 2 * 2.0, 0.0
-    )
+    cost = float((((left_axes - mirrored_axes) / _MIRROR_SPREAD) ** 2).sum())
+    return max(_MIRRORED_HANDS_GAIN - cost, 0.0)

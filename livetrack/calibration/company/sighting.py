@@ -54,6 +54,11 @@ class Sighting:
         poses = ((body, self._pose_of(body)) for body in self._rivals()[0])
         return [self._serials(body.group) for body, pose in poses if pose and pose.arms != Arms.DOWN]
 
+    def headcount(self) -> int:
+        """Return how many people plainly hold their arms out in the likeliest division."""
+        poses = filter(None, map(self._pose_of, self._rivals()[0]))
+        return sum(pose.arms != Arms.DOWN and not pose.is_doubtful for pose in poses)
+
     def misses(self) -> list[NoPose]:
         """Return why each of the others in the likeliest division is in no pose."""
         outcomes = (self._outcomes.get(body.group) for body in self._rivals()[0])

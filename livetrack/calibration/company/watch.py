@@ -180,8 +180,8 @@ class CompanyWatch:
     def _settle(self) -> list[Member]:
         """Sort whoever is now certain, and note why the others are not."""
         claims = self._claims()
-        posing = len(self._latest.posing()) if self._latest else 0
-        self.most_posing = max(self.most_posing, len(self.members) - self._wanted + len(claims), posing)
+        in_turn = len(self.members) - self._wanted + sum(not (claim.is_casual or claim.is_odd) for claim in claims)
+        self.most_posing = max(self.most_posing, in_turn, self._latest.headcount() if self._latest else 0)
         free = {device.serial for device in self.unclaimed()}
         certain = certain_among(claims, free, self._wanted, not self._has_ended) if len(claims) <= self._wanted else []
         taken = {serial for claim in certain for serial in claim.person.serials}
