@@ -214,9 +214,8 @@ def test_the_fingers_of_real_clips_survive(name):
 
 def test_fingers_that_stay_at_rest_are_left_out_and_the_remedy_keeps_them():
     figure = with_hands()
-    path = replace(
-        figure, turns={key: turns for key, turns in figure.turns.items() if not key.endswith(SEGMENTS)}
-    ).bvh()
+    of_the_body = {key: turns for key, turns in figure.turns.items() if not key.endswith(SEGMENTS)}
+    path = replace(figure, turns=of_the_body).bvh()
     assert "never leave their rest pose" in livetrack("retarget", path, "-o", "out.bvh").stderr
     livetrack("retarget", person().bvh("body.bvh"), "-o", "plain.bvh")
     assert Path("out.bvh").read_bytes() == Path("plain.bvh").read_bytes()

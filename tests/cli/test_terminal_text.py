@@ -44,7 +44,8 @@ def test_a_report_shows_a_serial_as_text(log):
 
 def test_a_header_is_shown_as_text_in_a_refusal_and_in_a_draft():
     Path("in.csv").write_text(f"time,{SERIAL}_x,{SERIAL}_y,{SERIAL}_z,a,b,c\n0,1,2,3,4,5,6\n", "utf-8")
-    assert_is_harmless(livetrack("info", "in.csv", code=2))
+    assert_is_harmless(livetrack("solve", "in.csv", "-o", "out.bvh", code=2))
+    assert_is_harmless(livetrack("info", "in.csv"))
     assert_is_harmless(livetrack("info", "in.csv", "--draft", "draft.toml"))
     assert "\x1b" not in Path("draft.toml").read_text("utf-8")
 
