@@ -34,12 +34,18 @@ def demo(
     monitor: Annotated[bool, typer.Option(help="Open the monitor, where there is a display.")] = True,
     duration: options.Duration = None,
     send: Send = None,
+    performers: Annotated[
+        int | None,
+        typer.Option(metavar="N", callback=within(1, MOST_PERFORMERS), help="Show so many, with fingers and faces."),
+    ] = None,
 ) -> None:
     """Capture a virtual performer, with no hardware.
 
     The take goes to recordings/.
 
     Example: livetrack demo --send vmc://127.0.0.1:39539
+
+    Or: livetrack demo --performers 2
     """
     from livetrack.cli.terminal import run_service
     from livetrack.service.recording.take_names import take_paths
@@ -47,9 +53,17 @@ def demo(
     name = f"recordings/demo-{datetime.now():%Y%m%d-%H%M%S}"
     stems = (Path(f"{name}-{number}" if number > 1 else name) for number in count(1))
     stem = next(stem for stem in stems if not any(path.exists() for path in take_paths(stem)))
-    looping = {"loop": duration is not None}
-    targets = tuple(map(Target, send or ()))
-    run_service(RunSettings("demo", looping, stem, targets, monitor, duration_s=duration, background_fit=False))
+    settings = RunSettings(
+        source="demo",
+        source_options={"loop": duration is not None, "details": performers is not None},
+        record=stem,
+        send=tuple(map(Target, send or ())),
+        monitor=monitor,
+        duration_s=duration,
+        background_fit=False,
+        performer_count=performers,
+    )
+    run_service(settings)
 
 
 @with_log_flags

@@ -63,6 +63,13 @@ def _with_useful_learning(settings: RunSettings, source: Source, takes_commands:
     )
 
 
+def _source_options(settings: RunSettings) -> dict[str, object]:
+    """Return the source's options. Unless they say otherwise, the demo has as many performers as the run."""
+    count = settings.performer_count or len(settings.performers)
+    implied = {"performers": count} if settings.source == "demo" and count else {}
+    return {**implied, **settings.source_options}
+
+
 def _voice(settings: RunSettings, source: Source, say: Say, stack: ExitStack) -> Voice:
     is_live = source.next_frame_at() is None
     has_sounds = is_live if settings.sounds is None else settings.sounds
@@ -88,7 +95,7 @@ def open_service(settings: RunSettings, say: Say, announce: Say, has_keys: bool 
         if settings.control or has_monitor:  # whose buttons send commands
             remote = stack.enter_context(closing(RemoteControl(settings.control or _ANY_LOOPBACK_PORT)))
         with announce_compilation(announce):
-            source = stack.enter_context(closing(open_source(settings.source, settings.source_options)))
+            source = stack.enter_context(closing(open_source(settings.source, _source_options(settings))))
             cast = cast_of(settings, given, source)
             names = [member.name for member in cast]
             check_names_are_free(settings, names)
