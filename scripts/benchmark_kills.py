@@ -69,7 +69,8 @@ def _stream_until_killed(folder: Path, after_s: float, is_company: bool) -> Stre
                         streamed_s = values[0]
                         posed_at += [streamed_s] * has_bones
                         if is_company and run.poll() is None:
-                            phone.sendto(live_link({17: streamed_s / 10}), ("127.0.0.1", phone_port))
+                            face = live_link(dict.fromkeys(range(61), streamed_s / 10))  # so that every value moves
+                            phone.sendto(face, ("127.0.0.1", phone_port))
                 deadline = min(deadline, time.perf_counter() + after_s)
                 if (left_s := deadline - time.perf_counter()) < 0.004 and run.poll() is None:
                     time.sleep(max(left_s, 0.0))  # so that the kill falls anywhere in a tick
