@@ -1,11 +1,13 @@
 """The triangles that draw any posed skeleton."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
 
 from livetrack.arrays import Floats, Ints
+from livetrack.body.hands import FINGER_BONES, rest_direction
 from livetrack.body.rigs.names import side_of
 from livetrack.drawing.mesh import Mesh, cross, repeated_faces
 from livetrack.drawing.theme import LEFT, MIDDLE, RIGHT, rgba
@@ -18,6 +20,7 @@ _TIPS = {
     "RightHand": (-0.15, 0.0, 0.0),
     "LeftToes": (0.0, 0.0, 0.06),
     "RightToes": (0.0, 0.0, 0.06),
+    **{bone: tuple(0.022 * rest_direction(bone)) for bone in FINGER_BONES if bone.endswith("Distal")},
 }
 _LONE_JOINT_TIP = (0.0, 0.1, 0.0)  # so that a skeleton of one joint shows
 _COLOUR_OF_SIDE = {1.0: LEFT, -1.0: RIGHT}
@@ -39,6 +42,8 @@ _THICKEST_M = 0.07
 _MOST_GIRTH = 0.3  # for bones so short that even the thinnest would be a disc
 _SKULL_GIRTH = 0.4
 _THICKEST_SKULL_M = 0.1
+_THICKEST_FINGER_M = 0.011
+_FINGER = re.compile("thumb|index|middle|(?<!sp)ring|little|pinky|finger", re.IGNORECASE)  # in any rig's names
 
 
 def _tube_faces() -> Ints:
@@ -61,24 +66,26 @@ class _Bones:
     ends: Ints  # the joint at its far end, or its owner again
     tips: Floats  # (bones, 3); zero where there is a joint at that end
     is_skull: Floats
+    is_finger: Floats  # or the palm that leads to one
     length_shares: Floats  # (bones, rings, 1, 1)
     radius_shares: Floats  # (bones, rings, 1, 1)
-    tints: Floats  # RGB of each joint
     faces: Ints
 
     def radii_m(self, lengths_m: Floats) -> Floats:
         of_limbs = np.minimum(np.clip(_GIRTH * lengths_m, _THINNEST_M, _THICKEST_M), _MOST_GIRTH * lengths_m)
         of_skulls = np.minimum(_SKULL_GIRTH * lengths_m, _THICKEST_SKULL_M)
-        return np.where(self.is_skull, of_skulls, of_limbs)
+        of_fingers = np.minimum(of_limbs, _THICKEST_FINGER_M)
+        return np.where(self.is_skull, of_skulls, np.where(self.is_finger, of_fingers, of_limbs))
 
 
-def _side_tints(names: tuple[str, ...], parents: tuple[int, ...]) -> Floats:
+@lru_cache(maxsize=32)
+def _side_tints(names: tuple[str, ...], parents: tuple[int, ...], middle: str) -> Floats:
     """Return each joint's RGB by its side. One whose name tells no side takes its parent's, unless that is the root."""
     sides = [side_of(name) for name in names]
     for joint, parent in enumerate(parents):
         if not sides[joint] and parent > 0:
             sides[joint] = sides[parent]
-    return np.array([rgba(_COLOUR_OF_SIDE.get(side, MIDDLE))[:3] for side in sides])
+    return np.array([rgba(_COLOUR_OF_SIDE.get(side, middle))[:3] for side in sides])
 
 
 @lru_cache(maxsize=32)
@@ -101,9 +108,9 @@ def _bones_of(names: tuple[str, ...], parents: tuple[int, ...]) -> _Bones:
         ends=ends,
         tips=np.array([tip_of(*span) for span in spans]).reshape(-1, 3),
         is_skull=is_skull,
+        is_finger=np.array([bool(_FINGER.search(names[end])) for end in ends]),
         length_shares=rings[..., 0, None, None],
         radius_shares=rings[..., 1, None, None],
-        tints=_side_tints(names, parents),
         faces=repeated_faces(_tube_faces(), _POINTS_A_BONE, len(spans)),
     )
 
@@ -124,6 +131,8 @@ class Figure:
     rotations: Floats
     tints: Floats | None = None  # RGB of each joint, in place of its side's
     is_ghost: bool = False
+    label: str = ""  # a performer's name, which is written over the figure
+    colour: str = MIDDLE  # of the label, and of the joints that are on neither side
 
     @cached_property
     def mesh(self) -> Mesh:
@@ -163,7 +172,7 @@ class Figure:
     def _ring_tints(self, bones: _Bones) -> Floats:
         """Return RGB for each ring: its side's, or a blend of the tints of the joints at its bone's two ends."""
         if self.tints is None:
-            return bones.tints[bones.ends][:, None, None]
+            return _side_tints(self.names, self.parents, self.colour)[bones.ends][:, None, None]
         at_starts = self.tints[bones.owners, None, None]
         at_ends = self.tints[bones.ends, None, None]
         return (1.0 - bones.length_shares) * at_starts + bones.length_shares * at_ends

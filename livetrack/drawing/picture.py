@@ -52,7 +52,7 @@ class Picture:
         """Return the figures on which limit cones can be drawn."""
         if self.as_humanoid and (converted := self.as_humanoid()):
             return [converted]
-        return [figure for figure in self.figures if figure.names == BONES and not figure.is_ghost]
+        return [figure for figure in self.figures if figure.names[: len(BONES)] == BONES and not figure.is_ghost]
 
     def points(self) -> Floats:
         """Return the points that the camera should keep in view: the figures' joints, or else the boxes."""

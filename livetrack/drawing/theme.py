@@ -33,6 +33,7 @@ PALE_LEFT = "#a8ccff"
 PALE_RIGHT = "#ffd1a8"
 PROP = "#c58cff"
 REAL = "#5fe3e8"  # where a device is before the hardware model
+_PERFORMERS = ("#6fe0c0", "#ff8fc8", "#d8e86a", "#b9a5ff")
 
 SIDELESS_CURVES = (GOOD, PROP, REAL, DOUBTFUL)
 CURVES = (LEFT, RIGHT, PALE_LEFT, PALE_RIGHT, *SIDELESS_CURVES)
@@ -65,6 +66,11 @@ QStatusBar::item {{ border: 0 }}
 def rgba(colour: str, alpha: float = 1.0) -> tuple[float, ...]:
     parsed = QColor(colour)
     return parsed.redF(), parsed.greenF(), parsed.blueF(), alpha
+
+
+def performer_colour(index: int, count: int) -> str:
+    """Return the colour of one of so many performers. One who is alone needs none."""
+    return _PERFORMERS[index % len(_PERFORMERS)] if count > 1 else MIDDLE
 
 
 def health_colour(health: str) -> str:

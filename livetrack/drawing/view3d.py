@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pyqtgraph.opengl as gl
 from OpenGL.GL import GL_CULL_FACE, GL_DEPTH_TEST
+from PyQt5.QtGui import QWheelEvent
 from PyQt5.QtWidgets import QApplication, QHBoxLayout
 
 from livetrack.arrays import Floats
@@ -15,6 +16,7 @@ from livetrack.drawing.application import VIEW_FORMAT
 from livetrack.drawing.camera import Camera
 from livetrack.drawing.figure import Figure
 from livetrack.drawing.mesh import Mesh, joined
+from livetrack.drawing.name_tags import NameTags
 from livetrack.drawing.picture import Picture
 from livetrack.drawing.theme import BACKGROUND, rgba
 from livetrack.drawing.widgets import button, row
@@ -61,6 +63,8 @@ class View3D(Camera):
         self._lines = gl.GLLinePlotItem(mode="lines", glOptions="translucent")
         self._dots = gl.GLScatterPlotItem(glOptions="translucent")
         self._stack_layers()
+        self.name_tags = NameTags(self)
+        self.resized.connect(self._place_tags)
         self.orbited.connect(self.redraw)
         self.panned.connect(self._stop_following)
         self._floor_at: tuple[float, ...] = ()
@@ -97,6 +101,14 @@ class View3D(Camera):
         _show_meshes(self._shadows, [scenery.shadow_of(figure, picture.floor_y) for figure in solids])
         self._draw_lines(picture, solids)
         self._draw_dots(picture)
+        self._place_tags()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        super().wheelEvent(event)
+        self._place_tags()
+
+    def _place_tags(self) -> None:
+        self.name_tags.show_over(self.picture.figures)
 
     def _stack_layers(self) -> None:
         """Draw each layer over those before it. Only bodies hide one another by their depth."""
