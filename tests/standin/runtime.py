@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
 from livetrack.arrays import Records
@@ -23,7 +24,12 @@ POSE = np.dtype(
     [("matrix", "f4", (3, 4)), ("velocities", "f4", 6), ("result", "i4"), ("valid", "u1"), ("connected", "u1")],
     align=True,
 )
-STEP = np.dtype([("event", "i4"), ("buttons", "u4", 16), ("device_at", "i4", 16), ("poses", POSE, 16)])
+INDICES = 24
+STEP = np.dtype([("event", "i4"), ("buttons", "u4", INDICES), ("device_at", "i4", INDICES), ("poses", POSE, INDICES)])
+# What the left and the right hand do in a step, on whichever controller has that role and is connected.
+HAND = np.dtype([("has_skeleton", "i4"), ("trigger", "f4"), ("bones", "f4", (31, 8))])
+HAND_STEP = np.dtype([("withheld", "i4"), ("hands", HAND, 2)])
+AS_INACTIVE, WITH_NO_DATA = 1, 2  # the ways in which input is withheld, as while the dashboard is open
 # A step's `buttons` has these bits for the device at each index. They are named as in SteamVR's input paths.
 BUTTONS = {name: 1 << bit for bit, name in enumerate(("system", "application_menu", "grip", "a", "b", "x", "y"))}
 
@@ -58,7 +64,7 @@ def hardware_for(serial: str, role: str) -> Hardware:
 def still_steps(count: int, device_count: int) -> Records:
     """Device k sits at index k, tracked, at x = k + 1."""
     steps: Records = np.zeros(count, STEP)
-    steps["device_at"] = [k if k < device_count else -1 for k in range(16)]
+    steps["device_at"] = [k if k < device_count else -1 for k in range(INDICES)]
     poses = steps["poses"][:, :device_count]
     poses["matrix"], poses["result"], poses["valid"], poses["connected"] = np.eye(3, 4), 200, 1, 1
     poses["matrix"][..., 0, 3] = 1 + np.arange(device_count)
@@ -73,6 +79,14 @@ def script_of(frames: Sequence[Frame]) -> tuple[list[Hardware], Records]:
     matrices[..., :3] = rotations.as_matrix().reshape(len(frames), -1, 3, 3)
     matrices[..., 3] = [frame.positions for frame in frames]
     return [hardware_for(device.serial, device.role) for device in devices], steps
+
+
+def hand_steps_of(skeletons: ArrayLike) -> Records:
+    """Return a script's hands for skeletons (steps, 2, 31, 8), left then right, as skeletons.py makes them."""
+    hand_steps: Records = np.zeros(len(np.asarray(skeletons)), HAND_STEP)
+    hand_steps["hands"]["has_skeleton"] = 1
+    hand_steps["hands"]["bones"] = skeletons
+    return hand_steps
 
 
 def build(folder: Path) -> Path:
@@ -92,11 +106,20 @@ def build(folder: Path) -> Path:
 
 
 def write_script(
-    folder: Path, registry: Path, hardware: Sequence[Hardware], steps: Records, errors: tuple[int, int] = (0, 0)
+    folder: Path,
+    registry: Path,
+    hardware: Sequence[Hardware],
+    steps: Records,
+    errors: tuple[int, int] = (0, 0),
+    hand_steps: Records | None = None,
 ) -> dict[str, str]:
-    """Return the environment in which OpenVR plays it. `errors` are those of init and of the version check."""
+    """Return the environment in which OpenVR plays it. `errors` are those of init and of the version check.
+
+    `hand_steps` are repeated to last as long as the steps.
+    """
+    hands = b"" if hand_steps is None else np.resize(hand_steps, len(steps)).tobytes()
     head = struct.pack("4i", *errors, len(hardware), len(steps))
-    (folder / "script.bin").write_bytes(head + b"".join(device.pack() for device in hardware) + steps.tobytes())
+    (folder / "script.bin").write_bytes(head + b"".join(device.pack() for device in hardware) + steps.tobytes() + hands)
     return {
         "VR_PATHREG_OVERRIDE": str(registry),
         "STANDIN_SCRIPT": str(folder / "script.bin"),

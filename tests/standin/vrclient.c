@@ -6,19 +6,23 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { INDICES = 16, TEXT = 64, UNKNOWN_PROPERTY = 4, BUFFER_TOO_SMALL = 3, QUIT = 700, INTERFACE_NOT_FOUND = 105 };
+enum { INDICES = 24, BONES = 31, TEXT = 64, UNKNOWN_PROPERTY = 4, BUFFER_TOO_SMALL = 3, QUIT = 700, INTERFACE_NOT_FOUND = 105 };
 
 typedef struct {
     char serial[TEXT], model[TEXT], driver[TEXT], controller_type[TEXT], setting_key[TEXT], setting[TEXT];
     int32_t device_class, hand, never_tracked;
     float battery;
 } Device;
-typedef struct { char bytes[80]; } Pose;
+typedef struct { float matrix[12], velocities[6]; int32_t result; char valid, connected; } Pose;
 typedef struct { int32_t event, buttons[INDICES], device_at[INDICES]; Pose poses[INDICES]; } Step;
+typedef struct { float position[4], w, x, y, z; } VRBoneTransform_t;
+typedef struct { int32_t has_skeleton; float trigger; VRBoneTransform_t bones[BONES]; } Hand;
+typedef struct { int32_t withheld; Hand hands[2]; } HandStep;
 
 static struct { int32_t init_error, version_error, device_count, step_count; } head;
 static Device *devices;
 static Step *steps;
+static HandStep *hand_steps; /* one for each step, or NULL */
 static int polls, pending_event;
 
 static void note(const char *text, int number) {
@@ -126,6 +130,11 @@ static int init(void *self, int application, const char *info) {
     steps = calloc(head.step_count, sizeof *steps);
     if (fread(devices, sizeof *devices, head.device_count, script) != head.device_count) abort();
     if (fread(steps, sizeof *steps, head.step_count, script) != head.step_count) abort();
+    hand_steps = calloc(head.step_count, sizeof *hand_steps);
+    if (!fread(hand_steps, sizeof *hand_steps, head.step_count, script)) {
+        free(hand_steps);
+        hand_steps = NULL;
+    }
     fclose(script);
     polls = pending_event = 0;
     note("init", application);

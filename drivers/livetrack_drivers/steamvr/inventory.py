@@ -3,6 +3,7 @@
 import ctypes
 import math
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -36,6 +37,10 @@ class Inventory:
     def kind(self, index: int) -> str:
         """The device's class in our words, or nothing for an empty slot."""
         return _KINDS.get(self._system.getTrackedDeviceClass(index), "")
+
+    def classes(self, indices: Iterable[int]) -> list[int]:
+        """OpenVR's numbers for the devices' classes. Every tick asks, so this goes straight to the function table."""
+        return list(map(self._system.function_table.getTrackedDeviceClass, indices))
 
     def device(self, index: int) -> Device | None:
         """None for an empty slot, or one whose serial number is not known yet."""

@@ -1,18 +1,19 @@
 """`steamvr`: live devices, known by serial number whatever index SteamVR gives them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Annotated, Any
 
 import numpy as np
 
 from livetrack.plugins import Parameter
-from livetrack.tracking.frame import Device, Frame, blank_samples, copy_of
+from livetrack.tracking.frame import Channel, Device, Frame, blank_samples, copy_of
 from livetrack.tracking.source import Source, SourceEnded
 from livetrack_drivers.steamvr.actions import Actions
 from livetrack_drivers.steamvr.class_changes import ClassChanges
 from livetrack_drivers.steamvr.connection import connect
+from livetrack_drivers.steamvr.fingers import Fingers
 from livetrack_drivers.steamvr.inventory import UNUSED_KINDS, Inventory
 from livetrack_drivers.steamvr.poses import TRACKED_POSE, read_poses
 from livetrack_drivers.steamvr.reconnection import Reconnection
@@ -37,8 +38,12 @@ class SteamVrSource(Source):
     """Live devices, through OpenVR."""
 
     def __init__(
-        self, *, reconnect: Annotated[bool, Parameter("wait for SteamVR if it quits; otherwise end")] = True
+        self,
+        *,
+        reconnect: Annotated[bool, Parameter("wait for SteamVR if it quits; otherwise end")] = True,
+        fingers: Annotated[bool, Parameter("read the hands' skeletons, as --fingers asks")] = False,
     ) -> None:
+        self._fingers = Fingers(self._say) if fingers else None
         self._openvr, system = connect()
         self._attach(system)
         self._reconnects = reconnect
@@ -54,7 +59,8 @@ class SteamVrSource(Source):
         self._indices = np.zeros(0, np.int64)
         self._samples = blank_samples(0)
         self._serial_at: dict[int, str] = {}
-        self._kind_at: dict[int, str] = {}  # of the devices in use
+        self._in_use: dict[int, str] = {}  # serial numbers, by index
+        self._classes: list[int] = []  # of those
         self._class_changes = ClassChanges(self._say)
         self._have_changed_class: set[str] = set()
         self._connected: bytes | None = None
@@ -71,7 +77,8 @@ class SteamVrSource(Source):
         if self._system:
             self._poll_connected(elapsed_s)
         read_poses(self._poses, self._indices, elapsed_s, self._samples)
-        return self._class_changes.undo(Frame(elapsed_s, self._devices, copy_of(self._samples)))
+        channels = self._read_fingers(self._fingers, elapsed_s) if self._fingers else {}
+        return self._class_changes.undo(Frame(elapsed_s, self._devices, copy_of(self._samples), channels))
 
     def drain_notices(self) -> Sequence[str]:
         notices = self._notices
@@ -91,10 +98,17 @@ class SteamVrSource(Source):
         """Take up a new connection, of which no event has been polled yet."""
         self._system = system
         self._inventory = Inventory(self._openvr, system)
-        self._actions = Actions(self._openvr, self._say)
+        self._actions = Actions(self._openvr, self._say, with_fingers=self._fingers is not None)
 
     def _say(self, notice: str) -> None:
         self._notices.append(notice)
+
+    def _read_fingers(self, fingers: Fingers, elapsed_s: float) -> Mapping[str, Channel]:
+        if self._system:
+            fingers.update(elapsed_s, self._actions, self._in_use)
+        else:
+            fingers.hold()
+        return fingers.channels
 
     def _poll_connected(self, elapsed_s: float) -> None:
         self._system.getDeviceToAbsoluteTrackingPose(self._openvr.TrackingUniverseStanding, 0.0, self._pose_array)
@@ -150,7 +164,7 @@ class SteamVrSource(Source):
 
     def _has_a_class_changed(self) -> bool:
         """Return whether a device is of another class than at the last scan. No event need tell of that."""
-        return any(self._inventory.kind(index) != kind for index, kind in self._kind_at.items())
+        return self._inventory.classes(self._in_use) != self._classes
 
     def _check_one_device(self) -> bool:
         """Refresh the next device's battery, and return whether it is still the device we take it for."""
@@ -163,6 +177,7 @@ class SteamVrSource(Source):
 
     def _rescan(self) -> None:
         """A device keeps its place in the frame for the whole run, even while it is gone."""
+        classes = self._inventory.classes(range(_SLOTS))  # first, so that a change during the scan brings another
         found = {index: device for index in range(_SLOTS) if (device := self._inventory.device(index))}
         self._serial_at = {i: self._inventory.serial(i) for i in self._poses["connected"].nonzero()[0].tolist()}
         self.ignored = [device for device in found.values() if device.kind in UNUSED_KINDS]
@@ -172,7 +187,8 @@ class SteamVrSource(Source):
             if self._poses["connected"][index] and device not in self.ignored:
                 index_of[device.serial] = index
                 known[device.serial] = self._compare(known.get(device.serial), device)
-        self._kind_at = {index: found[index].kind for index in index_of.values()}
+        self._in_use = {index: serial for serial, index in index_of.items()}
+        self._classes = [classes[index] for index in self._in_use]
         if tuple(known.values()) != self._devices:
             self._devices = tuple(known.values())
             self._samples = np.concatenate([self._samples, blank_samples(len(known) - len(self._samples))])
