@@ -46,8 +46,8 @@ def path_registry(tmp_path_factory):
 def steamvr(path_registry, tmp_path, monkeypatch):
     """Call it to set what OpenVR will see, in this process and its children."""
 
-    def script(hardware, steps, errors=(0, 0)):
-        for name, value in runtime.write_script(tmp_path, path_registry, hardware, steps, errors).items():
+    def script(hardware, steps, errors=(0, 0), hand_steps=None):
+        for name, value in runtime.write_script(tmp_path, path_registry, hardware, steps, errors, hand_steps).items():
             monkeypatch.setenv(name, value)
 
     return script

@@ -1,8 +1,10 @@
 """`sim:CLIP.bvh` and `demo`: animation through virtual trackers."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
+from livetrack.body.hands import FINGER_BONES
 from livetrack.calibration.calibration import Calibration
 from livetrack.formats.bvh.humanoid_clip import read_humanoid_clip
 from livetrack.formats.documents.layout_toml import load_layout
@@ -10,6 +12,7 @@ from livetrack.formats.documents.mapping_toml import load_mapping
 from livetrack.plugins import Parameter
 from livetrack.simulation.lead_in import after_pose
 from livetrack.simulation.troupe import STATURES_M, troupe_frames
+from livetrack.tracking.frame import Frame
 from livetrack_drivers.playback import Loop, Playback, Speed
 
 LayoutName = Annotated[str, Parameter("3, 5, 6, 10, 11, gait or a layout file")]
@@ -38,15 +41,22 @@ def open_clip(
     )
 
 
+def _with_fingers_alone(frame: Frame) -> Frame:
+    return replace(frame, channels={key: each for key, each in frame.channels.items() if each.names[0] in FINGER_BONES})
+
+
 def open_demo(
     *,
     layout: LayoutName = "6",
     performers: Annotated[int, Parameter("how many, side by side", "", 1, len(STATURES_M))] = 1,
     details: Annotated[bool, Parameter("move their fingers, eyes and faces")] = False,
+    fingers: Annotated[bool, Parameter("move their fingers, as --fingers asks")] = False,
     speed: Speed = 1.0,
     loop: Loop = False,
 ) -> Playback:
     """The demo's performer. Its calibration is withheld, so the service has to find the T-pose as it would live."""
     worn = load_layout(layout)
-    frames = troupe_frames(worn, performers, details)
+    frames = troupe_frames(worn, performers, details or fingers)
+    if fingers and not details:
+        frames = list(map(_with_fingers_alone, frames))
     return Playback(lambda: frames, None, (), speed, loop, worn.models)

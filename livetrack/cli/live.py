@@ -75,6 +75,7 @@ def run(
     source: options.SourceName = "steamvr",
     record: Annotated[Path | None, typer.Option(metavar="STEM", help="Write STEM.mcap and STEM.bvh.")] = None,
     send: Send = None,
+    fingers: Annotated[bool, typer.Option(help="Capture the fingers from SteamVR's controllers or hands.")] = False,
     merge: Annotated[
         list[str] | None,
         typer.Option(
@@ -199,11 +200,13 @@ def run(
     if calibration or recalibrate or last_calibration:
         overruled["calibration"] = None
     people = performer_count or start.performer_count or len(start.performers) or 1
+    is_same_source = source == start.source or "source" not in typed
     combined: dict[str, Any] = {
         "performers": tuple(replace(each, **overruled) for each in start.performers),
-        "source_options": (dict(start.source_options) if source == start.source or "source" not in typed else {})
+        "source_options": (dict(start.source_options) if is_same_source else {})
         | {name: value for name, value in for_source.items() if value is not None}
         | parse_values(option),
+        "fingers": fingers if "fingers" in typed else start.fingers and is_same_source,
         "send": tuple(map(Target, send)) if send else start.send,
         "merge": tuple(map(Target, merge)) if merge else start.merge,
         "roles": {**start.roles, **options.parse_roles(role, people)},

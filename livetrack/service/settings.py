@@ -76,6 +76,7 @@ class RunSettings:
     ltc_device: str = ""  # empty for the audio device
     performers: tuple[PerformerSettings, ...] = ()
     performer_count: int | None = None  # None: as many as are in `performers`, or in the source; or else one
+    fingers: bool = False  # ask the source for them
 
     def performer(self, name: str) -> PerformerSettings:
         """Return what is set for the performer of this name, which may be nothing."""

@@ -102,6 +102,7 @@ class _SettingsFile(Document):
     background_fit: Switch = _DEFAULTS.background_fit
     recentre: Switch = _DEFAULTS.recentre
     in_place: Switch = _DEFAULTS.in_place
+    fingers: Switch = _DEFAULTS.fingers
     long_press: Switch = _DEFAULTS.long_press
     sounds: Switch | None = _DEFAULTS.sounds
     rate: Annotated[float, *_within(RATES_HZ)] | None = _DEFAULTS.rate_hz
@@ -242,6 +243,7 @@ def load_settings(path: Path) -> RunSettings:
             folder=_DEFAULTS.folder if file.folder is None else _beside(folder, file.folder),
             countdown_s=file.countdown,
             control=str(file.control),
+            fingers=file.fingers,
             long_press=file.long_press,
             sounds=file.sounds,
             audio=file.audio,

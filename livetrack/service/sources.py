@@ -8,16 +8,37 @@ from pathlib import Path
 from typing import Any
 
 from livetrack.errors import LivetrackError
-from livetrack.plugins import configured
+from livetrack.plugins import configured, declared_parameters, load_plugin
+from livetrack.service.settings import RunSettings
 from livetrack.tracking.frame import Device, Status
 from livetrack.tracking.source import Source
 
 
-def open_source(text: str, options: Mapping[str, object]) -> Source:
-    """Open the source NAME or NAME:ARGUMENT. Its plug-in gets the argument, if any, and the options by keyword."""
+def _plugin_name(text: str) -> str:
     if Path(text).is_file() and Path(text).suffix:
         raise LivetrackError(f"{text} is a file. Write the source as replay:{text}, or sim:{text} for a BVH.")
-    return open_with_argument(configured("source", text.partition(":")[0], options), text)
+    return text.partition(":")[0]
+
+
+def finger_options(settings: RunSettings) -> Mapping[str, object]:
+    """Return what --fingers adds to a source's options. One that can give fingers has a parameter of that name."""
+    if not settings.fingers:
+        return {}
+    name = _plugin_name(settings.source)
+    if "fingers" in declared_parameters(load_plugin("source", name)):
+        return {"fingers": True}
+    is_merging = settings.merge or any(each.merge for each in settings.performers)
+    if name == "replay" or is_merging:  # whatever fingers these have come without asking
+        return {}
+    raise LivetrackError(
+        f"--fingers, or the settings' fingers = true, reads hands from SteamVR, and the source {name} has none to "
+        "give. Pass --no-fingers, or take them from another program with --merge, such as --merge vmc:39540."
+    )
+
+
+def open_source(text: str, options: Mapping[str, object]) -> Source:
+    """Open the source NAME or NAME:ARGUMENT. Its plug-in gets the argument, if any, and the options by keyword."""
+    return open_with_argument(configured("source", _plugin_name(text), options), text)
 
 
 def open_with_argument(opener: Callable[..., Any], text: str) -> Any:

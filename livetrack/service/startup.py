@@ -25,7 +25,7 @@ from livetrack.service.service import Service
 from livetrack.service.settings import RunSettings
 from livetrack.service.sound.inputs import SoundInputs
 from livetrack.service.sounds import Speaker
-from livetrack.service.sources import open_source
+from livetrack.service.sources import finger_options, open_source
 from livetrack.service.voice import Voice
 from livetrack.simulation.models import Model
 from livetrack.simulation.stream import compile_model
@@ -67,7 +67,7 @@ def _source_options(settings: RunSettings) -> dict[str, object]:
     """Return the source's options. Unless they say otherwise, the demo has as many performers as the run."""
     count = settings.performer_count or len(settings.performers)
     implied = {"performers": count} if settings.source == "demo" and count else {}
-    return {**implied, **settings.source_options}
+    return {**implied, **settings.source_options, **finger_options(settings)}
 
 
 def _voice(settings: RunSettings, source: Source, say: Say, stack: ExitStack) -> Voice:

@@ -26,7 +26,7 @@ class WandHand:
         self._poses = self._posed(*self._pressed)
 
     def finger_poses(self, trigger: float, grip: float, step_s: float) -> Floats:
-        """Return the local poses (15, 7) a step later, for inputs from 0 to 1. They are the same array until they move."""
+        """Return the local poses (15, 7) a step later, for inputs from 0 to 1: one array, until they move."""
         pressed = _eased(self._pressed[0], trigger, step_s), _eased(self._pressed[1], grip, step_s)
         if pressed != self._pressed:
             self._pressed = pressed
