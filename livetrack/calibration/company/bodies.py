@@ -58,7 +58,8 @@ def body_of_group(stance: Stance, hints: list[Hint], group: Group) -> Body | Non
     worn = {role: indices[index] for role, index in proposed[0].worn.items()}
     if not _is_a_person(worn):
         return None
-    judgements = judge(dress(stance, [worn, turned_round(worn)]), None)
+    both_facings = dress(stance, [worn, turned_round(worn)])
+    judgements = [*judge(both_facings, 0.0), *judge(both_facings, None)]  # the floor may not be at 0
     odds_of_no_pose = min(judgement.odds_of_no_pose for judgement in judgements)
     surprise = min(float(np.logaddexp(0.0, odds_of_no_pose)), _MOST_SURPRISE)
     cost = proposed[0].cost + _JUDGES_WEIGHT * surprise + _cost_of_kinds(stance, worn) - _mirror_gain(stance, worn)
