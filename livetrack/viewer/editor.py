@@ -1,8 +1,8 @@
 """One open motion, and every edit that can be made to it. docs/python.md describes what is public."""
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -30,53 +30,86 @@ from livetrack.formats.files import check_output
 from livetrack.formats.logs.options import LogOptions
 from livetrack.ik.methods import Method
 from livetrack.offline.footplants import find_plants, plants_for, without_skating
+from livetrack.limits import MOST_PERFORMERS
 from livetrack.progress import Progress, ignore_progress, part_of_work
-from livetrack.simulation.layouts import PRESETS, Layout, require_a_worn_tracker
+from livetrack.simulation.layouts import Layout, require_a_worn_tracker
+from livetrack.tracking.timecode import Timecode
 from livetrack.viewer import comparison, plants, trackers
+from livetrack.viewer.company import Company, State
 from livetrack.viewer.comparison import Comparison
-from livetrack.viewer.dragging import Pin, Posing, usual_control
+from livetrack.viewer.dragging import Pin, Posing
 from livetrack.viewer.history import History
-from livetrack.viewer.opened_file import open_motion
+from livetrack.viewer.opened_file import Opened, open_motion
+from livetrack.viewer.saving import SUFFIXES_WITH_A_FACE, save_bvh, save_with_face
 from livetrack.viewer.trackers import Placed, Stages
 
 FilePath = str | os.PathLike[str]
 SPEEDS = (0.05, 20.0)
 
 
-@dataclass(frozen=True, eq=False)
-class State:
-    clip: BvhClip  # another object after every change to the motion
-    control: ik.Control
-    pins: Mapping[str, Pin] = field(default_factory=dict)
-    plants: Sequence[Plant] = ()
-    layout: Layout = PRESETS["6"]
-
-
 class Editor:
     """An edit that fails, or that its `progress` stops by raising, changes nothing.
 
-    `state`, `history`, `opened`, `humanoid` and `warm_up` are for livetrack's own window, and may change.
+    Trimming and a change of speed act on all performers. All else acts on `performer`.
+    `file`, `company`, `state`, `history`, `opened`, `timeline`, `timecode`, `humanoid` and `warm_up` are for
+    livetrack's own window, and may change.
     """
 
     def __init__(
-        self, path: FilePath, mapping: FilePath | None = None, progress: Progress = ignore_progress, **log_options: Any
+        self,
+        path: FilePath,
+        mapping: FilePath | None = None,
+        progress: Progress = ignore_progress,
+        *,
+        performers: int | None = None,
+        performer: str | int | None = None,
+        **log_options: Any,
     ) -> None:
+        if performers not in (None, *range(1, MOST_PERFORMERS + 1)):
+            raise LivetrackError(f"performers is {performers!r}. Give a number from 1 to {MOST_PERFORMERS}.")
         self.path = Path(path)
-        self.opened = open_motion(
-            self.path, load_mapping(Path(mapping) if mapping else None), LogOptions(**log_options), progress
-        )
-        self.history = History(State(self.opened.clip, usual_control(self.opened.clip)))
+        hints = load_mapping(Path(mapping) if mapping else None)
+        self.file = open_motion(self.path, hints, LogOptions(**log_options), performers, progress)
+        self.company = Company(self.path, [opened.clip for opened in self.file.performers])
+        self.performer = performer
         self.method: Method = ik.DampedLeastSquares()
-        self._saved = self._savable()
         self._humanoid: tuple[BvhClip, HumanoidClip] | None = None
 
     @property
+    def performers(self) -> list[str]:
+        """Their names, if the file has several."""
+        return list(self.company.names) if self.company.has_several else []
+
+    @property
+    def performer(self) -> str | None:
+        """The name of the one who is chosen among several. It can be set by name or number."""
+        chosen = self.company.chosen
+        return self.company.names[chosen] if self.company.has_several and chosen is not None else None
+
+    @performer.setter
+    def performer(self, name: str | int | None) -> None:
+        self.company.choose(None if name is None else str(name))
+
+    @property
+    def history(self) -> History[tuple[State, ...]]:
+        return self.company.history
+
+    @property
     def state(self) -> State:
-        return self.history.state
+        return self.company.states[self.company.index]
+
+    @property
+    def opened(self) -> Opened:
+        return self.file.performers[self.company.index]
+
+    @property
+    def timeline(self) -> BvhClip:
+        """A clip to ask for what everyone shares: the frames, the props, the markers and the timecode."""
+        return self.company.states[0].clip
 
     @property
     def warnings(self) -> list[str]:
-        return self.opened.warnings
+        return self.file.warnings
 
     @property
     def motion(self) -> Motion:
@@ -90,17 +123,23 @@ class Editor:
     def props(self, frame: int) -> dict[str, Floats]:
         """Return each prop's position and rotation in this frame, by serial number."""
         self._check_frames(frame, frame)
-        return {serial: poses[frame] for serial, poses in self.state.clip.performance.props.items()}
+        return {serial: poses[frame] for serial, poses in self.timeline.performance.props.items()}
 
     @property
     def markers(self) -> list[tuple[int, str]]:
         """Each marker's frame and text."""
-        performance = self.state.clip.performance
+        performance = self.timeline.performance
         return [(performance.frame_at(time_s), text) for time_s, text in performance.markers]
+
+    def timecode(self, frame: int) -> Timecode | None:
+        performance = self.timeline.performance
+        return performance.timecodes.at(frame * performance.frame_time_s) if performance.timecodes else None
 
     @property
     def unsaved(self) -> list[str]:
-        return [what for what, now in self._savable().items() if now != self._saved[what]]
+        """Which of "motion", "footplants" and "layout" any performer has changes to."""
+        each = map(self.company.unsaved, range(len(self.company.names)))
+        return list(dict.fromkeys(what for own in each for what in own))
 
     def undo(self) -> None:
         self.history.undo()
@@ -108,23 +147,30 @@ class Editor:
     def redo(self) -> None:
         self.history.redo()
 
-    def save(self, path: FilePath, overwrite: bool = False, progress: Progress = ignore_progress) -> None:
-        check_output(Path(path), ".bvh", overwrite)
-        self.state.clip.save(Path(path), progress)
-        self._note_saved("motion")
+    def save(self, path: FilePath, overwrite: bool = False, progress: Progress = ignore_progress) -> list[str]:
+        """Write the motion as .bvh, .glb or .vrma, and return the lines that say what the file leaves out."""
+        output = Path(path)
+        clip = self.state.clip
+        if output.suffix.lower() in SUFFIXES_WITH_A_FACE:
+            check_output(output, output.suffix.lower(), overwrite)
+            notices = save_with_face(output, clip, self.humanoid())
+        else:
+            check_output(output, ".bvh", overwrite)
+            notices = save_bvh(output, clip, progress)
+        self.company.note_saved("motion")
+        return notices
 
     # Time
 
     def trim(self, first_frame: int, last_frame: int) -> None:
         self._check_frames(first_frame, last_frame)
-        self._retime("trim", self.state.clip.performance.trimmed(first_frame, last_frame), first_frame, 1.0)
+        self._retime("trim", lambda own, _: own.trimmed(first_frame, last_frame), first_frame, 1.0)
 
     def change_speed(self, factor: float, progress: Progress = ignore_progress) -> None:
         """Play the motion so many times as fast. The frame rate stays as it is."""
         if not SPEEDS[0] <= factor <= SPEEDS[1]:
             raise LivetrackError(f"The speed is {factor}. Give a factor from {SPEEDS[0]:g} to {SPEEDS[1]:g}.")
-        performance = self.state.clip.performance
-        self._retime("change speed", performance.retimed(factor, performance.frame_time_s, progress), 0, factor)
+        self._retime("change speed", lambda own, told: own.retimed(factor, own.frame_time_s, told), 0, factor, progress)
 
     # Posing
 
@@ -135,7 +181,7 @@ class Editor:
     def pin(self, joint: str, position: bool = True, orientation: bool = False) -> None:
         self.state.clip.motion.skeleton.index(joint)
         pins = {**self.state.pins, joint: Pin(position, orientation)}
-        self.history.do("pin", replace(self.state, pins={name: pin for name, pin in pins.items() if any(pin)}))
+        self.company.do("pin", replace(self.state, pins={name: pin for name, pin in pins.items() if any(pin)}))
 
     def pin_feet(self) -> None:
         """Pin the ankles, by position and orientation."""
@@ -144,7 +190,7 @@ class Editor:
         ankles = [name for name in feet if skeleton.names[skeleton.parents[skeleton.index(name)]] not in feet]
         if not ankles:
             raise LivetrackError(f"{self.path} names no foot. Pin the joints that stand on the floor one by one.")
-        self.history.do("pin", replace(self.state, pins={**self.state.pins, **dict.fromkeys(ankles, Pin(True, True))}))
+        self.company.do("pin", replace(self.state, pins={**self.state.pins, **dict.fromkeys(ankles, Pin(True, True))}))
 
     @property
     def control(self) -> ik.Control:
@@ -154,7 +200,7 @@ class Editor:
     def control(self, control: ik.Control) -> None:
         for joint in (*control.weights, *control.locked):
             self.state.clip.motion.skeleton.index(joint)
-        self.history.do("change control", replace(self.state, control=control))
+        self.company.do("change control", replace(self.state, control=control))
 
     def preview_drag(self, frame: int, joint: str, position: ArrayLike) -> Pose:
         self._check_frames(frame, frame)
@@ -168,7 +214,7 @@ class Editor:
         clip = self.state.clip
         pose = self.preview_drag(frame, joint, position)
         patch = self._posing().faded(frame, joint, pose, round(fade_s / clip.motion.frame_time_s), progress)
-        self.history.do(f"drag {joint}", replace(self.state, clip=replace(clip)), patch)
+        self.company.do(f"drag {joint}", replace(self.state, clip=replace(clip)), patch)
 
     # Footplants
 
@@ -210,20 +256,20 @@ class Editor:
         self._use_plants("delete footplant", self._plants_but(plant))
 
     def load_plants(self, path: FilePath) -> None:
-        was_saved = "footplants" not in self.unsaved
+        was_saved = "footplants" not in self.company.unsaved(self.company.index)
         self._use_plants("load footplants", plants_for(self.state.clip, Path(path)))
         if was_saved:  # otherwise there is still work to lose, one undo away
-            self._note_saved("footplants")
+            self.company.note_saved("footplants")
 
     def save_plants(self, path: FilePath, overwrite: bool = False) -> None:
         check_output(Path(path), ".json", overwrite)
         save_plants(Path(path), self.state.plants, len(self.state.clip.motion))
-        self._note_saved("footplants")
+        self.company.note_saved("footplants")
 
     def apply_plants(self, progress: Progress = ignore_progress) -> float:
         """Hold the plants still, and return the most that a planted joint moved, in metres."""
         clip, moved_m = without_skating(self.state.clip, self.state.plants, progress)
-        self.history.do("apply footplants", replace(self.state, clip=clip))
+        self.company.do("apply footplants", replace(self.state, clip=clip))
         return moved_m
 
     # Virtual trackers
@@ -234,15 +280,15 @@ class Editor:
         return trackers.described(self.state.layout)
 
     def load_layout(self, name: FilePath) -> None:
-        was_saved = "layout" not in self.unsaved
+        was_saved = "layout" not in self.company.unsaved(self.company.index)
         self._use_layout("load layout", load_layout(str(name)))
         if was_saved:
-            self._note_saved("layout")
+            self.company.note_saved("layout")
 
     def save_layout(self, path: FilePath, overwrite: bool = False) -> None:
         check_output(Path(path), ".toml", overwrite)
         save_layout(Path(path), self.state.layout)
-        self._note_saved("layout")
+        self.company.note_saved("layout")
 
     def place_tracker(
         self,
@@ -306,27 +352,31 @@ class Editor:
 
     def warm_up(self) -> None:
         """Load or compile what dragging runs, so that a window's first drag does not wait for it."""
-        motion = self.state.clip.motion
-        self.preview_drag(0, motion.skeleton.names[-1], motion.translations[0, 0])
-
-    def _savable(self) -> dict[str, object]:
-        """Return what saving each thing would write. A file of footplants fits only a motion of its length."""
-        state = self.state
-        plants = (list(state.plants), len(state.clip.motion)) if state.plants else None
-        return {"motion": state.clip, "footplants": plants, "layout": state.layout}
-
-    def _note_saved(self, what: str) -> None:
-        self._saved[what] = self._savable()[what]
+        state = self.company.states[0]
+        motion = state.clip.motion
+        Posing(state.clip, {}, self.method, state.control).dragged(0, motion.skeleton.names[-1], motion.translations[0, 0])
 
     def _check_frames(self, first: int, last: int) -> None:
-        count = len(self.state.clip.motion)
+        count = len(self.timeline.motion)
         if not 0 <= first <= last < count:
             raise LivetrackError(f"Frames run from 0 to {count - 1}, the first before the last; not {first} to {last}.")
 
-    def _retime(self, name: str, performance: Performance, first_frame: int, speed: float) -> None:
-        clip = self.state.clip.edited(performance)
-        moved = plants.retimed(self.state.plants, first_frame, speed, len(clip.motion))
-        self.history.do(name, replace(self.state, clip=clip, plants=moved))
+    def _retime(
+        self,
+        name: str,
+        edit: Callable[[Performance, Progress], Performance],
+        first_frame: int,
+        speed: float,
+        progress: Progress = ignore_progress,
+    ) -> None:
+        """Make one edit of time to every performer, so that they stay on the same frames."""
+        count = len(self.company.states)
+        states = []
+        for at, state in enumerate(self.company.states):
+            clip = state.clip.edited(edit(state.clip.performance, part_of_work(progress, at / count, (at + 1) / count)))
+            moved = plants.retimed(state.plants, first_frame, speed, len(clip.motion))
+            states.append(replace(state, clip=clip, plants=moved))
+        self.history.do(name, tuple(states))
 
     def _posing(self) -> Posing:
         return Posing(self.state.clip, self.state.pins, self.method, self.state.control)
@@ -342,7 +392,7 @@ class Editor:
         return [other for other in self.state.plants if other != plant]
 
     def _use_plants(self, name: str, new: Sequence[Plant]) -> None:
-        self.history.do(name, replace(self.state, plants=merged(new)))
+        self.company.do(name, replace(self.state, plants=merged(new)))
 
     def _use_layout(self, name: str, layout: Layout) -> None:
-        self.history.do(name, replace(self.state, layout=layout))
+        self.company.do(name, replace(self.state, layout=layout))

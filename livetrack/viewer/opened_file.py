@@ -4,25 +4,31 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import numpy as np
 
+from livetrack.animation.performance import Performance
+from livetrack.body.details import DetailMotion
+from livetrack.body.face import EYE_BONES
 from livetrack.body.guessing import floor_under
+from livetrack.body.humanoid import SIDES
 from livetrack.body.motion import Motion, Pose
-from livetrack.body.rigs.rig import Hints, Rig, find_rig
-from livetrack.body.rigs.tree import with_tips
+from livetrack.body.rigs.rig import Hints, Rig
 from livetrack.errors import LivetrackError
 from livetrack.formats.bvh.clip import BvhClip
 from livetrack.formats.bvh.humanoid_clip import humanoid_clip
-from livetrack.formats.bvh.reader import read_bvh
+from livetrack.formats.bvh.reader import BvhFile, read_bvh
 from livetrack.formats.bvh.writer import CM_PER_M, write_bvh
 from livetrack.formats.kinds import require_kind
 from livetrack.formats.logs.options import LogOptions
 from livetrack.formats.recordings import Recording
 from livetrack.geometry.quaternions import IDENTITY
+from livetrack.offline.calibrate import SeveralPeople
 from livetrack.offline.route import Route
 from livetrack.offline.solve import SolveOptions
 from livetrack.progress import Progress, in_passes, part_of_work
+from livetrack.service.sound.player import SoundFile, sound_beside
 
 _TAKE_FPS = 60.0
 _OWN_HINTS = Hints(1.0 / CM_PER_M, "y")
@@ -30,9 +36,11 @@ _OWN_HINTS = Hints(1.0 / CM_PER_M, "y")
 
 @dataclass(frozen=True, eq=False)
 class Opened:
-    clip: BvhClip
+    """One performer, as the file has them."""
+
+    clip: BvhClip  # any fingers are its joints, and its details are only a take's eyes and expressions
     hints: Hints  # with the unit and the up axis that were guessed
-    warnings: list[str]
+    rig: Rig | None  # None if the skeleton is no person's
 
     @cached_property
     def rest(self) -> Pose:
@@ -43,43 +51,85 @@ class Opened:
     def floor_y(self) -> float:
         return floor_under(self.clip.motion)
 
+    @cached_property
+    def hands(self) -> dict[str, list[int]]:
+        """By side, the wrist's joint and then all that it carries. Only a hand with fingers is among them."""
+        if not self.rig:
+            return {}
+        parents = self.clip.motion.skeleton.parents
+        hands = {}
+        for side in SIDES:
+            if any(bone.startswith(side) and bone not in EYE_BONES for bone in self.rig.details.joints):
+                hand = [self.rig.details.carriers[f"{side}Hand"]]
+                for joint, parent in enumerate(parents):
+                    if parent in hand:
+                        hand.append(joint)
+                hands[side] = hand
+        return hands
+
     def as_humanoid(self, pose: Pose) -> Pose | None:
         """Return a pose of this file on livetrack's humanoid, or None if its skeleton is no person's."""
-        return self._rig.convert(self.clip.as_in_file(Motion.still(pose))).pose(0) if self._rig else None
-
-    @cached_property
-    def _rig(self) -> Rig | None:
-        try:
-            return find_rig(with_tips(self.clip.bvh.motion, self.clip.bvh.tips), self.hints)
-        except LivetrackError:
-            return None
+        return self.rig.convert(self.clip.as_in_file(Motion.still(pose))).pose(0) if self.rig else None
 
 
-def _told(clip: BvhClip, hints: Hints) -> list[str]:
-    """Return what was guessed about a BVH and what is in doubt, whether or not it is of a person."""
+class OpenedFile(NamedTuple):
+    performers: list[Opened]
+    warnings: list[str]
+    sound: SoundFile | None
+
+
+def _of_bvh(bvh: BvhFile, path: Path, hints: Hints) -> tuple[Opened, list[str]]:
+    """Return a BVH's figure, and what was guessed about it or is in doubt, whether or not it is a person."""
     try:
-        return humanoid_clip(clip.bvh, clip.path, hints).notices
+        person = humanoid_clip(bvh, path, hints)
     except LivetrackError as error:
+        clip = BvhClip.of(bvh, path, hints)
         guesses = (
-            f"{clip.path} is not seen as a person. Taking one unit as {clip.metres_per_unit:.4g} m and {clip.up_axis} "
+            f"{path} is not seen as a person. Taking one unit as {clip.metres_per_unit:.4g} m and {clip.up_axis} "
             "as up; unit_m and up in a mapping file, for --mapping, overrule them."
         )
-        return [guesses, *clip.bvh.warnings, *([str(error)] if hints.joints else [])]
+        settled = replace(hints, metres_per_unit=clip.metres_per_unit, up_axis=clip.up_axis)
+        return Opened(clip, settled, None), [guesses, *bvh.warnings, *([str(error)] if hints.joints else [])]
+    settled = replace(hints, metres_per_unit=person.rig.metres_per_unit, up_axis=person.rig.up_axis)
+    return Opened(BvhClip.of(bvh, path, settled), settled, person.rig), person.notices
 
 
-def open_motion(path: Path, hints: Hints, log: LogOptions, progress: Progress) -> Opened:
-    """Open a BVH as it is, or a recording as the BVH that `livetrack solve` makes of it."""
-    if require_kind(path, "bvh", "take", "tracker-csv") == "bvh":
-        bvh = read_bvh(path, progress)
-        clip = BvhClip.of(bvh, path, hints)
-        return Opened(
-            clip, replace(hints, metres_per_unit=clip.metres_per_unit, up_axis=clip.up_axis), _told(clip, hints)
-        )
-    warnings: list[str] = []
-    recording = Recording(path, {}, in_passes(part_of_work(progress, 0.0, 0.8), 2), log)
-    solved = Route(SolveOptions(_TAKE_FPS), warnings.append).performance(recording)
+def _of_solved(solved: Performance, path: Path, progress: Progress) -> Opened:
+    """Return one solved performer as their BVH, with the face, props, markers and timecode that it cannot hold."""
     with TemporaryDirectory() as folder:  # edits are saved in the hierarchy and channels of a file
         write_bvh(Path(folder, "take.bvh"), solved)
-        clip = BvhClip.of(read_bvh(Path(folder, "take.bvh"), part_of_work(progress, 0.9, 1.0)), path, _OWN_HINTS)
-    whole = replace(solved, actors=clip.performance.actors)
-    return Opened(clip.edited(whole.trimmed(0, len(whole) - 1)), _OWN_HINTS, warnings)  # no marker is past the end
+        opened, _ = _of_bvh(read_bvh(Path(folder, "take.bvh"), progress), path, _OWN_HINTS)
+    details = solved.actor.details
+    eyes = {bone: rotations for bone, rotations in details.rotations.items() if bone in EYE_BONES}
+    actor = replace(
+        opened.clip.performance.actor, details=DetailMotion(eyes, details.expressions), name=solved.actor.name
+    )
+    whole = replace(solved, actors=(actor,))
+    return replace(opened, clip=opened.clip.edited(whole.trimmed(0, len(whole) - 1)))  # no marker is past the end
+
+
+def _of_recording(
+    path: Path, log: LogOptions, performer_count: int | None, progress: Progress
+) -> tuple[list[Opened], list[str]]:
+    warnings: list[str] = []
+    recording = Recording(path, {}, in_passes(part_of_work(progress, 0.0, 0.8), 2), log)
+    route = Route(SolveOptions(_TAKE_FPS), warnings.append, performer_count=performer_count)
+    try:
+        parts = route.performance(recording).apart()
+    except SeveralPeople as error:  # whoever dropped the file on the window has typed no command
+        raise SeveralPeople(f"{error} These are flags of livetrack view, and keywords of Editor.") from None
+    shares = np.linspace(0.9, 1.0, len(parts) + 1).tolist()
+    performers = [_of_solved(part, path, part_of_work(progress, *shares[at : at + 2])) for at, part in enumerate(parts)]
+    return performers, warnings
+
+
+def open_motion(
+    path: Path, hints: Hints, log: LogOptions, performer_count: int | None, progress: Progress
+) -> OpenedFile:
+    """Open a BVH as it is, or a recording as the BVH that `livetrack solve` makes of each performer."""
+    if require_kind(path, "bvh", "take", "tracker-csv") == "bvh":
+        only, warnings = _of_bvh(read_bvh(path, progress), path, hints)
+        performers = [only]
+    else:
+        performers, warnings = _of_recording(path, log, performer_count, progress)
+    return OpenedFile(performers, warnings, sound_beside(path, performers[0].clip.performance))

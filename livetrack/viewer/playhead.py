@@ -11,15 +11,17 @@ class Playhead:
         self.frame_count = frame_count
         self.first = 0  # of the range that plays
         self.last = frame_count - 1
+        self.place = 0.0  # in frames, with the fraction that playing has reached
+        self.jumps = 0  # how often it has been moved, or has looped
         self._frame_time_s = frame_time_s
-        self._place = 0.0  # in frames, with the fraction that playing has reached
 
     @property
     def frame(self) -> int:
-        return math.floor(self._place)
+        return math.floor(self.place)
 
     def seek(self, frame: float) -> None:
-        self._place = float(min(max(round(frame), 0), self.frame_count - 1))
+        self.place = float(min(max(round(frame), 0), self.frame_count - 1))
+        self.jumps += 1
 
     def select(self, first: int | None = None, last: int | None = None) -> None:
         """Move an end of the range that plays. If it passes the other, that one goes to its own end of the clip."""
@@ -49,11 +51,12 @@ class Playhead:
     def advance(self, elapsed_s: float) -> None:
         if not self.is_playing:
             return
-        self._place += self.rate * elapsed_s / self._frame_time_s
+        self.place += self.rate * elapsed_s / self._frame_time_s
         if self.frame <= self.last:
             return
         if self.loops:
-            self._place = self.first + (self._place - self.first) % (self.last + 1 - self.first)
+            self.place = self.first + (self.place - self.first) % (self.last + 1 - self.first)
+            self.jumps += 1
         else:
-            self._place = float(self.last)
+            self.place = float(self.last)
             self.is_playing = False

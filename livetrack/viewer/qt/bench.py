@@ -12,9 +12,11 @@ from PyQt5.QtWidgets import QFileDialog, QWidget
 from livetrack.body.motion import Motion
 from livetrack.drawing.view3d import View3D
 from livetrack.progress import Progress
+from livetrack.service.sound.player import SoundPlayer
 from livetrack.viewer.editor import Editor
 from livetrack.viewer.playhead import Playhead
 from livetrack.viewer.qt.jobs import Jobs
+from livetrack.viewer.soundtrack import Soundtrack
 
 MOTION_FILES = "Motion (*.bvh *.mcap *.csv);;All files (*)"
 
@@ -22,14 +24,14 @@ MOTION_FILES = "Motion (*.bvh *.mcap *.csv);;All files (*)"
 class _Saving(NamedTuple):
     ending: str  # of the name that is offered
     file_kinds: str  # as a file dialog takes them
-    save: Callable[[Editor, Path, Progress], None]
+    save: Callable[[Editor, Path, Progress], list[str] | None]  # it may return what the file leaves out
 
 
 # The dialog has already asked before it lets a file be replaced.
 _SAVINGS = {
     "motion": _Saving(
         "-edited.bvh",
-        "BVH (*.bvh)",
+        "BVH (*.bvh);;glTF, with the face (*.glb);;VRM animation, with the face (*.vrma)",
         lambda editor, path, progress: editor.save(path, overwrite=True, progress=progress),
     ),
     "footplants": _Saving(
@@ -39,6 +41,11 @@ _SAVINGS = {
         "-layout.toml", "Tracker layout (*.toml)", lambda editor, path, _: editor.save_layout(path, overwrite=True)
     ),
 }
+
+
+def whose(editor: Editor, performer: str | None) -> str:
+    """Return the words that name a file, or one of several performers in it."""
+    return f"performer {performer} in {editor.path.name}" if performer else editor.path.name
 
 
 class Bench(QObject):
@@ -55,10 +62,14 @@ class Bench(QObject):
         self.editors: list[Editor] = []
         self.current = -1  # the index of the editor that is shown
         self.needs_drawing = True
+        self.is_muted = False
+        self.looks_closely = False  # at a hand
+        self.omissions: dict[Editor, list[str]] = {}  # what the file that each last saved leaves out
         self._window = window
         self._editor_options = editor_options
         self._folder = Path.cwd()  # where the next file dialog opens
         self._playheads: dict[Editor, Playhead] = {}
+        self._soundtracks: dict[Editor, Soundtrack] = {}
         self.jobs.changed.connect(self.changed)
         self.jobs.cancelled.connect(lambda: self.said.emit("Cancelled."))
 
@@ -67,13 +78,18 @@ class Bench(QObject):
         return self.editors[self.current]
 
     @property
+    def has_performer(self) -> bool:
+        """Whether a file is open, and there is no doubt whose motion the tools would act on."""
+        return bool(self.editors) and self.editor.company.chosen is not None
+
+    @property
     def motion(self) -> Motion:
-        """The motion that is shown, without the copy that `Editor.motion` makes."""
+        """The chosen performer's motion, without the copy that `Editor.motion` makes."""
         return self.editor.state.clip.motion
 
     @property
     def playhead(self) -> Playhead:
-        motion = self.motion
+        motion = self.editor.timeline.motion
         playhead = self._playheads.setdefault(self.editor, Playhead(len(motion), motion.frame_time_s))
         playhead.fit(len(motion))
         return playhead
@@ -83,6 +99,8 @@ class Bench(QObject):
 
         def adopt(editor: Editor) -> None:
             self.editors.append(editor)
+            if editor.file.sound:
+                self._soundtracks[editor] = Soundtrack(SoundPlayer(editor.file.sound), self.said.emit)
             if not stay:
                 self.current = len(self.editors) - 1
             self._folder = path.absolute().parent
@@ -100,6 +118,26 @@ class Bench(QObject):
             self.current = index
             self.changed.emit()
 
+    def choose(self, performer: str | None) -> None:
+        def choose() -> None:
+            self.editor.performer = performer
+
+        self.edit(choose)
+
+    def advance(self, elapsed_s: float) -> None:
+        """Move the shown file's playhead on, with its sound if it has any."""
+        heard = None if self.is_muted else self._soundtracks.get(self.editor)
+        self.silence(but=heard)
+        if heard:
+            heard.advance(self.playhead, self.editor.timeline, elapsed_s)
+        else:
+            self.playhead.advance(elapsed_s)
+
+    def silence(self, but: Soundtrack | None = None) -> None:
+        for soundtrack in self._soundtracks.values():
+            if soundtrack is not but:
+                soundtrack.stop()
+
     def seek(self, frame: float) -> None:
         if self.editors:
             self.playhead.seek(frame)
@@ -107,7 +145,10 @@ class Bench(QObject):
     def close(self, editor: Editor) -> None:
         shown = self.editor
         self.editors.remove(editor)
+        self.silence(but=None if shown is editor else self._soundtracks.get(shown))
         self._playheads.pop(editor, None)
+        self._soundtracks.pop(editor, None)
+        self.omissions.pop(editor, None)
         self.current = min(self.current, len(self.editors) - 1) if shown is editor else self.editors.index(shown)
         self.changed.emit()
 
@@ -136,22 +177,25 @@ class Bench(QObject):
         dialog.open()
 
     def ask_to_save(self, what: str, editor: Editor | None = None, then: Callable[[], object] | None = None) -> None:
-        """Ask where to save an editor's "motion", "footplants" or "layout", save it there, and call `then`."""
+        """Ask where to save the chosen performer's "motion", "footplants" or "layout", save it, and call `then`."""
         chosen = editor or self.editor
         saving = _SAVINGS[what]
 
-        def saved(path: Path) -> None:
+        def saved(path: Path, omissions: list[str] | None) -> None:
+            if omissions is not None:
+                self.omissions[chosen] = omissions
             self.said.emit(f"Wrote {path}.")
             if then:
                 then()
 
         def start(path: Path) -> None:
-            self.jobs.run(f"Saving {path.name}", partial(saving.save, chosen, path), lambda _: saved(path))
+            self.jobs.run(f"Saving {path.name}", partial(saving.save, chosen, path), partial(saved, path))
 
-        dialog = self._dialog(f"Save the {what} of {chosen.path.name}", saving.file_kinds, start)
+        dialog = self._dialog(f"Save the {what} of {whose(chosen, chosen.performer)}", saving.file_kinds, start)
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.setDefaultSuffix(saving.ending.partition(".")[2])
-        dialog.selectFile(chosen.path.stem + saving.ending)
+        dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(kind.rpartition(".")[2].rstrip(")")))
+        dialog.selectFile("-".join(filter(None, (chosen.path.stem, chosen.performer))) + saving.ending)
         dialog.open()
 
     def _dialog(self, title: str, kinds: str, then: Callable[[Path], object]) -> QFileDialog:

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from PyQt5.QtGui import QKeySequence
 from PyQt5.QtWidgets import QAction, QMainWindow
 
-Need = Literal["nothing", "a motion", "an idle motion"]
+Need = Literal["nothing", "a motion", "an idle motion", "an idle performer"]
 
 
 class Entry(NamedTuple):
@@ -33,7 +33,7 @@ class Menus:
                 self.actions[entry.text] = action
                 self._needs[entry.text] = entry.needs
 
-    def enable(self, has_motion: bool, is_idle: bool) -> None:
-        met = {"nothing": True, "a motion": has_motion, "an idle motion": has_motion and is_idle}
+    def enable(self, has_motion: bool, is_idle: bool, has_performer: bool) -> None:
+        met = {"nothing": True, "a motion": has_motion, "an idle motion": has_motion and is_idle, "an idle performer": has_performer and is_idle}
         for text, action in self.actions.items():
             action.setEnabled(met[self._needs[text]])

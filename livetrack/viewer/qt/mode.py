@@ -1,6 +1,7 @@
 """One tab of the viewer: its panel, what it draws and plots, and what the mouse does in the 3D view."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from PyQt5.QtWidgets import QWidget
@@ -16,6 +17,37 @@ from livetrack.viewer.qt.graphs import Graph
 LEAST_DRAG_PIXELS = 3.0  # a press that moves less than this is a click
 
 
+def _humanoid(bench: Bench, pose: Pose) -> Figure | None:
+    converted = bench.editor.opened.as_humanoid(pose)
+    return figure_of(converted) if converted else None
+
+
+def picture_of_everyone(bench: Bench, preview: Pose | None = None) -> Picture:
+    """Return the performers at the playhead, with their floor and props.
+
+    The chosen one is the first figure, and takes the pose `preview` if there is one.
+    """
+    editor = bench.editor
+    company = editor.company
+    frame = bench.playhead.frame
+    poses = [clip.motion.pose(frame) for clip in company.clips]
+    if preview:
+        poses[company.index] = preview
+    figures = [
+        replace(figure_of(pose), label=name, colour=theme.performer_colour(at, len(poses)))
+        for at, (name, pose) in enumerate(zip(editor.performers or [""], poses, strict=True))
+    ]
+    picture = Picture(
+        figures=figures,
+        boxes=[Box(prop, PROP_HALF_SIZES_M, theme.PROP) for prop in editor.props(frame).values()],
+        floor_y=min(opened.floor_y for opened in editor.file.performers),
+    )
+    if company.chosen is not None:
+        figures.insert(0, figures.pop(company.chosen))
+        picture.as_humanoid = partial(_humanoid, bench, poses[company.chosen])
+    return picture
+
+
 class Mode(QWidget):
     title = ""  # on the tab
     hint = ""  # in the status bar
@@ -25,24 +57,13 @@ class Mode(QWidget):
         self.bench = bench
 
     def refresh(self) -> None:
-        """Bring the widgets up to date. It is called only while a motion is open and no job runs."""
+        """Bring the widgets up to date. It is called only while a performer is chosen and no job runs."""
 
     def enter(self) -> None:
         """Get ready to be shown, since the user has chosen this tab."""
 
     def picture(self) -> Picture:
-        return self.picture_of(self.bench.motion.pose(self.bench.playhead.frame))
-
-    def picture_of(self, pose: Pose) -> Picture:
-        """Return a picture of a pose, with the motion's own floor and props."""
-        editor = self.bench.editor
-        props = editor.props(self.bench.playhead.frame).values()
-        return Picture(
-            figures=[figure_of(pose)],
-            boxes=[Box(prop, PROP_HALF_SIZES_M, theme.PROP) for prop in props],
-            floor_y=editor.opened.floor_y,
-            as_humanoid=partial(self._humanoid, pose),
-        )
+        return picture_of_everyone(self.bench)
 
     def graphs(self) -> Sequence[Graph]:
         """Return the timeline's graphs, which are drawn again only if they are other objects than the last time."""
@@ -67,7 +88,3 @@ class Mode(QWidget):
 
     def release(self) -> None:
         """Finish a drag that `press` took."""
-
-    def _humanoid(self, pose: Pose) -> Figure | None:
-        converted = self.bench.editor.opened.as_humanoid(pose)
-        return figure_of(converted) if converted else None

@@ -15,7 +15,7 @@ from livetrack.drawing.widgets import Number, button, choice, column, form, row
 from livetrack.ik.methods import METHODS
 from livetrack.viewer.qt.bench import Bench
 from livetrack.viewer.qt.joint_table import JointTable
-from livetrack.viewer.qt.mode import LEAST_DRAG_PIXELS, Mode
+from livetrack.viewer.qt.mode import LEAST_DRAG_PIXELS, Mode, picture_of_everyone
 
 _METHOD_NAMES = {"Damped least squares": METHODS["damped"], "Pseudo-inverse": METHODS["pseudo_inverse"]}
 _NO_POSE = "None"
@@ -85,14 +85,16 @@ class PoseMode(Mode):
         # Solved here and not in `drag`, so that it is once a frame however fast the mouse.
         if self._grip and self._target is not None and not self._preview:
             self._preview = editor.preview_drag(self.bench.playhead.frame, self._grip.joint, self._target)
-        picture = self.picture_of(self._preview) if self._preview else super().picture()
+        picture = picture_of_everyone(self.bench, self._preview)
         figure = picture.figures[0]
         chosen = self.table.joint
-        for name, place in zip(figure.names, figure.positions, strict=True):
+        hidden = self._out_of_reach()
+        for joint, (name, place) in enumerate(zip(figure.names, figure.positions, strict=True)):
             if pin := editor.state.pins.get(name):
                 picture.dots.append(Dot(place, _PIN_PIXELS, theme.BAD if pin.position else theme.PROP))
             if name != chosen:
-                picture.dots.append(Dot(place, _JOINT_PIXELS, theme.TEXT))
+                if joint not in hidden:
+                    picture.dots.append(Dot(place, _JOINT_PIXELS, theme.TEXT))
                 continue
             picture.dots.append(Dot(place, _CHOSEN_JOINT_PIXELS, theme.DOUBTFUL))
             if self._target is not None:
@@ -105,7 +107,9 @@ class PoseMode(Mode):
 
     def press(self, pixel: Floats) -> bool:
         figure = self.bench.view3d.picture.figures[0]
-        at = self.bench.view3d.nearest(figure.positions, pixel)
+        offered = figure.positions.copy()
+        offered[list(self._out_of_reach())] = np.nan
+        at = self.bench.view3d.nearest(offered, pixel)
         if at is None:
             return False
         self.bench.playhead.is_playing = False
@@ -136,6 +140,11 @@ class PoseMode(Mode):
         self._grip = None
         self._target = None
         self._preview = None
+
+    def _out_of_reach(self) -> set[int]:
+        """Return the fingers' joints, unless a hand is seen closely: from afar they would be grabbed for the wrist."""
+        hands = () if self.bench.looks_closely else self.bench.editor.opened.hands.values()
+        return {joint for _, *fingers in hands for joint in fingers}
 
     def _set_weight(self) -> None:
         self.bench.change_control(weights={**self.bench.editor.control.weights, self.table.joint: self.weight.value()})

@@ -94,7 +94,7 @@ class Timeline(QWidget):
 
     def _draw_ruler(self) -> None:
         editor = self._bench.editor
-        clip = editor.state.clip
+        clip = editor.timeline
         frame_count = len(clip.rows)
         ruled = (id(editor), frame_count, clip.rows[0], clip.rows[-1])
         if ruled == self._ruled:

@@ -1,4 +1,4 @@
-"""The bar of buttons for playing, stepping, the range, trimming and speed."""
+"""The bar of buttons for playing, stepping, the range, trimming, speed and sound."""
 
 from functools import partial
 
@@ -16,6 +16,7 @@ class Transport(QWidget):
         self.play = button("Play", self._toggle, "Space", main=True)
         self.play.setFixedWidth(self.fontMetrics().horizontalAdvance("Pause") + 30)
         self.loop = button("Loop", self._set_playback, "Play the range over and over (L)", checkable=True)
+        self.mute = button("Mute", self._set_playback, "Silence the sound (M)", checkable=True)
         self.speed = Number(1.0, *SPEEDS, decimals=2, unit="×", action=self._set_playback)
         self.speed.setToolTip("How fast it plays")
         self.keep_speed = button("Apply speed", self._change_speed, "Change the motion itself to this speed")
@@ -24,11 +25,15 @@ class Transport(QWidget):
         self.trim = button("Trim", self._trim, "Cut the motion down to the range (T)")
         self.place = label()
         self.place.setFixedSize(self.fontMetrics().horizontalAdvance("00:00.00   frame 000000 of 000000"), 20)
+        self.timecode = label(kind="heading")
+        self.timecode.setToolTip("The timecode of this frame")
+        self.timecode.setFixedSize(self.fontMetrics().horizontalAdvance("00:00:00:00") + 20, 20)
         steps = (
             button("◀", partial(self.step, -1), "A frame back (Left)"),
             button("▶", partial(self.step, 1), "A frame on (Right)"),
         )
-        layout = row(self.play, *steps, self.loop, self.place, None, self.mark_in, self.mark_out, self.trim)
+        layout = row(self.play, *steps, self.loop, self.mute, self.place, self.timecode, None)
+        layout.addLayout(row(self.mark_in, self.mark_out, self.trim))
         layout.addSpacing(12)
         layout.addLayout(row(self.speed, self.keep_speed))
         layout.addSpacing(12)
@@ -41,13 +46,17 @@ class Transport(QWidget):
         playhead = self._bench.playhead
         is_free = not self._bench.jobs.is_busy
         self.loop.setChecked(playhead.loops)
+        self.mute.setVisible(self._bench.editor.file.sound is not None)
+        self.timecode.setVisible(self._bench.editor.timecode(0) is not None)
         self.speed.show_value(playhead.rate)
         self.keep_speed.setEnabled(is_free and playhead.rate != 1.0)
         self.trim.setEnabled(is_free and playhead.last - playhead.first + 1 < playhead.frame_count)
 
     def show_playhead(self) -> None:
         playhead = self._bench.playhead
-        minutes, seconds = divmod(round(playhead.frame * self._bench.motion.frame_time_s, 2), 60)
+        editor = self._bench.editor
+        self.timecode.setText(str(editor.timecode(playhead.frame) or ""))
+        minutes, seconds = divmod(round(playhead.frame * editor.timeline.motion.frame_time_s, 2), 60)
         self.place.setText(f"{minutes:.0f}:{seconds:05.2f}   frame {playhead.frame} of {playhead.frame_count - 1}")
         self.play.setText("Pause" if playhead.is_playing else "Play")
 
@@ -61,6 +70,7 @@ class Transport(QWidget):
     def _set_playback(self) -> None:
         self._bench.playhead.loops = self.loop.isChecked()
         self._bench.playhead.rate = self.speed.value()
+        self._bench.is_muted = self.mute.isChecked()
         self.refresh()
 
     def _select(self, first: int | None = None, last: int | None = None) -> None:

@@ -18,11 +18,12 @@ from livetrack.drawing.widgets import Action, column, holding, label, row
 from livetrack.viewer.editor import Editor
 from livetrack.viewer.history import Step
 from livetrack.viewer.qt.bench import MOTION_FILES, Bench
-from livetrack.viewer.qt.closing import when_saved_or_given_up
+from livetrack.viewer.qt.cast_panel import CastPanel
+from livetrack.viewer.qt.closing import save_motion, when_saved_or_given_up
 from livetrack.viewer.qt.compare_mode import CompareMode
 from livetrack.viewer.qt.file_tabs import FileTabs
 from livetrack.viewer.qt.menus import Entry, Menus
-from livetrack.viewer.qt.mode import Mode
+from livetrack.viewer.qt.mode import Mode, picture_of_everyone
 from livetrack.viewer.qt.plants_mode import PlantsMode
 from livetrack.viewer.qt.pose_mode import PoseMode
 from livetrack.viewer.qt.rig_mode import RigMode
@@ -32,6 +33,7 @@ from livetrack.viewer.qt.transport import Transport
 _PANEL_EMS = 23  # its width, in heights of the font
 _CLOSE_AGAIN_MS = 30
 _NOTHING_OPEN = "Open a BVH or a take with Ctrl+O, or drop it here."
+_NOBODY_CHOSEN = "Choose a performer (N) for the tools to act on. Playing, trimming and speed act on everyone."
 
 
 class _Moment(NamedTuple):
@@ -59,6 +61,7 @@ class ViewerWindow(QMainWindow):
         self.rig = RigMode(bench)
         self.modes: list[Mode] = [self.pose, self.plants, self.compare, self.rig]
         self.files = FileTabs(bench, self._close_file)
+        self.cast = CastPanel(bench)
         self.tabs = QTabWidget()
         self.message = label(_NOTHING_OPEN)
         self.warnings = label(kind="hint")
@@ -66,14 +69,14 @@ class ViewerWindow(QMainWindow):
         self.timeline = Timeline(bench)
         self.menus = Menus(self, self._menus())
         self._lay_out()
-        self._pose_shown: object = None  # its clip and its frame
+        self._pose_shown: object = None  # its clips, whose it is, and its frame
         self._may_close = False
         self._ticked_at = time.perf_counter()
         self._drawn = _Moment()
         self.tabs.setCurrentIndex(self.modes.index(self.compare) if len(paths) == 2 else 0)
         self.tabs.currentChanged.connect(self._change_mode)
         bench.changed.connect(self.refresh)
-        bench.said.connect(lambda text: self._say(f"{text}  {self.mode.hint}".strip()))
+        bench.said.connect(lambda text: self._say(f"{text}  {self._hint()}".strip()))
         self.timer = QTimer(self)
         self.timer.setTimerType(Qt.TimerType.PreciseTimer)
         self.timer.timeout.connect(self.tick)
@@ -95,22 +98,23 @@ class ViewerWindow(QMainWindow):
         is_idle = not bench.jobs.is_busy
         has_motion = bool(bench.editors)
         if has_motion and is_idle:
-            self.mode.refresh()
-            self.timeline.refresh(self.mode.graphs(), self.mode.lanes())
+            self._refresh_tools()
         if has_motion:
             self.transport.refresh()
         self._show_files()
-        self.menus.enable(has_motion, is_idle)
+        self.cast.refresh()
+        self.menus.enable(has_motion, is_idle, bench.has_performer)
         self._name_step("Undo", bench.editor.history.done if has_motion else [])
         self._name_step("Redo", bench.editor.history.undone if has_motion else [])
-        for widget in (self.tabs, self.files):
-            widget.setEnabled(has_motion and is_idle)
+        self.files.setEnabled(has_motion and is_idle)
+        self.tabs.setEnabled(bench.has_performer and is_idle)
         for part in (self.transport, self.timeline, self.tabs):
             part.setVisible(has_motion)
         self.transport.setEnabled(has_motion)
-        self.warnings.setText("\n".join(bench.editor.warnings) if has_motion else "")
+        warnings = [*bench.editor.warnings, *bench.omissions.get(bench.editor, ())] if has_motion else []
+        self.warnings.setText("\n".join(warnings))
         self.warnings.setVisible(bool(self.warnings.text()))
-        bench.view3d.tool = self.mode if has_motion and is_idle else None
+        bench.view3d.tool = self.mode if bench.has_performer and is_idle else None
         bench.needs_drawing = True
 
     def tick(self) -> None:
@@ -121,10 +125,10 @@ class ViewerWindow(QMainWindow):
         self._ticked_at = now
         moment = _Moment()
         if bench.editors:
+            bench.advance(elapsed_s)
             playhead = bench.playhead
-            playhead.advance(elapsed_s)
             moment = _Moment(bench.editor, playhead.frame, playhead.is_playing)
-        pose = (moment.editor.state.clip, moment.frame) if moment.editor else None
+        pose = (moment.editor.company.clips, moment.editor.performer, moment.frame) if moment.editor else None
         if pose != self._pose_shown and bench.view3d.is_dragging:  # a drag belongs to the pose in which it began
             self._drop_drags()
         self._pose_shown = pose
@@ -147,21 +151,42 @@ class ViewerWindow(QMainWindow):
             self._close_soon()
         elif self._may_close or not any(editor.unsaved for editor in self.bench.editors):
             self.timer.stop()
+            self.bench.silence()
         else:
             event.ignore()
             when_saved_or_given_up(self, self.bench, self.bench.editors, self._close_for_good)
+
+    def _hint(self) -> str:
+        return _NOBODY_CHOSEN if self.bench.editors and not self.bench.has_performer else self.mode.hint
+
+    def _refresh_tools(self) -> None:
+        """Bring the tab and the timeline up to date. While nobody is chosen, they show nobody's."""
+        self.mode.setVisible(self.bench.has_performer)
+        if self.bench.has_performer:
+            self.mode.refresh()
+            self.timeline.refresh(self.mode.graphs(), self.mode.lanes())
+        else:
+            self.timeline.refresh((), [])
+
+    def _picture(self) -> Picture:
+        if self.bench.has_performer:
+            return self.mode.picture()
+        return picture_of_everyone(self.bench) if self.bench.editors else Picture()
 
     def _draw(self, moment: _Moment) -> None:
         bench = self.bench
         is_another_file = moment.editor is not self._drawn.editor
         self._drawn = moment
         bench.needs_drawing = False
-        bench.view3d.draw(self.mode.picture() if moment.editor else Picture())
+        picture = self._picture()
+        self.cast.close_look.aim(picture)
+        bench.view3d.draw(picture)
         if is_another_file:
             bench.view3d.fit(from_the_front=True)
         if moment.editor:
             self.transport.show_playhead()
             self.timeline.show_playhead()
+            self.cast.show_playhead()
 
     def _name_step(self, verb: str, steps: Sequence[Step[Any]]) -> None:
         """Make the menu's "Undo" or "Redo" say which step it would take."""
@@ -186,7 +211,7 @@ class ViewerWindow(QMainWindow):
         self.message.setToolTip(text)
 
     def _change_mode(self) -> None:
-        self._say(f"{self.mode.hint} {MOUSE_HELP}.")
+        self._say(f"{self._hint()} {MOUSE_HELP}.")
         self.mode.enter()
         self.refresh()
 
@@ -223,18 +248,19 @@ class ViewerWindow(QMainWindow):
         return {
             "&File": [
                 Entry("Open…", "Ctrl+O", ask_to_open, "nothing"),
-                Entry("Save as BVH…", "Ctrl+S", partial(bench.ask_to_save, "motion"), "an idle motion"),
-                Entry("Save footplants…", "", partial(bench.ask_to_save, "footplants"), "an idle motion"),
-                Entry("Save tracker layout…", "", partial(bench.ask_to_save, "layout"), "an idle motion"),
+                Entry("Save the motion…", "Ctrl+S", partial(save_motion, bench), "an idle motion"),
+                Entry("Save footplants…", "", partial(bench.ask_to_save, "footplants"), "an idle performer"),
+                Entry("Save tracker layout…", "", partial(bench.ask_to_save, "layout"), "an idle performer"),
                 Entry("Close", "Ctrl+W", lambda: self._close_file(bench.current), "an idle motion"),
                 Entry("Quit", "Ctrl+Q", self.close, "nothing"),
             ],
             "&Edit": [
                 Entry("Undo", "Ctrl+Z", lambda: bench.edit(bench.editor.undo), "an idle motion"),
                 Entry("Redo", "Ctrl+Y Ctrl+Shift+Z", lambda: bench.edit(bench.editor.redo), "an idle motion"),
+                Entry("The next performer", "N", self.cast.next_performer, "an idle motion"),
                 Entry("Trim to the range", "T", transport.trim.click, "an idle motion"),
-                Entry("Pin or free the joint", "P", self._toggle_pin, "an idle motion"),
-                Entry("Delete the plant or tracker", "Del", self._delete, "an idle motion"),
+                Entry("Pin or free the joint", "P", self._toggle_pin, "an idle performer"),
+                Entry("Delete the plant or tracker", "Del", self._delete, "an idle performer"),
                 Entry("Cancel", "Esc", self._escape, "nothing"),
             ],
             "&Play": [
@@ -248,6 +274,8 @@ class ViewerWindow(QMainWindow):
                 Entry("Start the range here", "I", transport.mark_in.click, "a motion"),
                 Entry("End the range here", "O", transport.mark_out.click, "a motion"),
                 Entry("Loop", "L", transport.loop.click, "a motion"),
+                Entry("Mute", "M", transport.mute.click, "a motion"),
+                Entry("Look at the next hand", "H", self.cast.close_look.next_hand, "a motion"),
                 Entry("Bring the figure into view", "F", bench.view3d.fit, "a motion"),
             ],
         }
@@ -260,7 +288,7 @@ class ViewerWindow(QMainWindow):
             scroll.setFrameShape(QScrollArea.Shape.NoFrame)
             self.tabs.addTab(scroll, mode.title)
         self.tabs.setFixedWidth(_PANEL_EMS * self.fontMetrics().height())
-        left = column(self.files, self.warnings, self.bench.view3d)
+        left = column(self.files, self.warnings, row(self.cast, self.bench.view3d))
         left.setStretch(2, 1)
         self.warnings.setStyleSheet(f"color: {DOUBTFUL}; padding: 4px")
         self.warnings.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
