@@ -10,6 +10,7 @@ import typer
 
 from livetrack.cli import options
 from livetrack.cli.log_flags import NO_FLAGS, with_log_flags
+from livetrack.cli.performers import PerformerCount
 from livetrack.errors import LivetrackError, unknown_name
 from livetrack.formats.files import check_output
 from livetrack.formats.logs.options import LogOptions
@@ -63,6 +64,10 @@ def view(
         typer.Argument(metavar="FILE", help="BVH, takes or tracker CSV. Of two, the first is the reference."),
     ] = None,
     mapping: options.MappingFile = None,
+    performers: PerformerCount = None,
+    performer: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Start with this one of several chosen, by name or number.")
+    ] = None,
     frame: Annotated[int, typer.Option(metavar="N", help="The frame to start at.")] = 0,
     tab: Annotated[str | None, typer.Option(metavar="NAME", help=f"The tab to start in: {', '.join(_TABS)}.")] = None,
     screenshot: Screenshot = None,
@@ -77,4 +82,5 @@ def view(
         raise unknown_name("tab", tab, _TABS)
     with _loading_qt(screenshot, overwrite):
         from livetrack.viewer.qt.window import show_viewer
-    show_viewer(paths or (), {"mapping": mapping, **asdict(log)}, screenshot, frame, tab)
+    editor_options = {"mapping": mapping, "performers": performers, "performer": performer, **asdict(log)}
+    show_viewer(paths or (), editor_options, screenshot, frame, tab)

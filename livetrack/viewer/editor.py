@@ -29,8 +29,8 @@ from livetrack.formats.documents.model_toml import load_model
 from livetrack.formats.files import check_output
 from livetrack.formats.logs.options import LogOptions
 from livetrack.ik.methods import Method
-from livetrack.offline.footplants import find_plants, plants_for, without_skating
 from livetrack.limits import MOST_PERFORMERS
+from livetrack.offline.footplants import find_plants, plants_for, without_skating
 from livetrack.progress import Progress, ignore_progress, part_of_work
 from livetrack.simulation.layouts import Layout, require_a_worn_tracker
 from livetrack.tracking.timecode import Timecode
@@ -156,7 +156,7 @@ class Editor:
             notices = save_with_face(output, clip, self.humanoid())
         else:
             check_output(output, ".bvh", overwrite)
-            notices = save_bvh(output, clip, progress)
+            notices = save_bvh(output, clip, [name for name in self.performers if name != self.performer], progress)
         self.company.note_saved("motion")
         return notices
 
@@ -354,7 +354,9 @@ class Editor:
         """Load or compile what dragging runs, so that a window's first drag does not wait for it."""
         state = self.company.states[0]
         motion = state.clip.motion
-        Posing(state.clip, {}, self.method, state.control).dragged(0, motion.skeleton.names[-1], motion.translations[0, 0])
+        Posing(state.clip, {}, self.method, state.control).dragged(
+            0, motion.skeleton.names[-1], motion.translations[0, 0]
+        )
 
     def _check_frames(self, first: int, last: int) -> None:
         count = len(self.timeline.motion)

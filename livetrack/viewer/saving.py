@@ -13,14 +13,18 @@ from livetrack.progress import Progress
 SUFFIXES_WITH_A_FACE = (".glb", ".vrma")
 
 
-def save_bvh(path: Path, clip: BvhClip, progress: Progress) -> list[str]:
-    """Write a clip in its own hierarchy, and return the line that names what is left out, if anything is."""
+def save_bvh(path: Path, clip: BvhClip, others: list[str], progress: Progress) -> list[str]:
+    """Write a clip in its own hierarchy, and return the line that names what is left out, if anything is.
+
+    `others` are the names of the other performers.
+    """
     clip.save(path, progress)
     performance = clip.performance
     face = performance.actor.details
     omissions = replace(
         Omissions.of_face(face),
         props=list(performance.props),
+        performers=others,
         marker_count=len(performance.markers),
         timecode=performance.timecode is not None,
     )

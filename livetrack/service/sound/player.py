@@ -2,6 +2,8 @@
 
 import math
 import os
+import time
+from collections.abc import Generator
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
@@ -11,6 +13,8 @@ from livetrack.formats.wav.broadcast import SAMPLE_RATE_HZ, read_wav_times
 from livetrack.service.sound.library import NoSoundLibrary, backends, load_miniaudio
 
 _PERIOD_MS = 20
+_QUEUED_S = 2 * _PERIOD_MS / 1000  # miniaudio keeps three periods, and asks for one when the other two are left
+_STALLED_S = 0.25  # an output that has asked for nothing for this long has stopped
 _LONGEST_LOST_START_S = 3600.0  # of a damaged take
 
 
@@ -57,6 +61,16 @@ class SoundPlayer:
     def __init__(self, sound: SoundFile) -> None:
         self._sound = sound
         self._playing = ExitStack()
+        self._last_block: tuple[float, float] | None = None  # when it was asked for, and its time of the performance
+
+    @property
+    def time_s(self) -> float | None:
+        """The time of the performance that is being heard, by the sound card's clock, or None if nothing is."""
+        if not self._last_block:
+            return None
+        asked_at, block_s = self._last_block
+        since_s = time.perf_counter() - asked_at
+        return block_s - _QUEUED_S + since_s if since_s < _STALLED_S else None
 
     def play(self, time_s: float) -> bool:
         """Play from this time of the performance, in place of whatever is playing. Return whether anything does."""
@@ -74,10 +88,23 @@ class SoundPlayer:
             output = miniaudio.PlaybackDevice(
                 buffersize_msec=_PERIOD_MS, backends=backends(), app_name="livetrack", **form
             )
-            stack.enter_context(output).start(stream)
+            blocks = self._timed(stream, first / SAMPLE_RATE_HZ - self._sound.offset_s)
+            next(blocks)
+            stack.enter_context(output).start(blocks)
             self._playing = stack.pop_all()
             return True
         return False
 
     def stop(self) -> None:
         self._playing.close()
+        self._last_block = None
+
+    def _timed(self, stream: Generator[Any, int, None], time_s: float) -> Generator[Any, int, None]:
+        """Hand on the blocks of a stream that begins at this time of the performance, and note when each is taken."""
+        sample_count = yield b""
+        with suppress(StopIteration):
+            while True:
+                block = stream.send(sample_count)
+                self._last_block = (time.perf_counter(), time_s)
+                time_s += len(block) / SAMPLE_RATE_HZ
+                sample_count = yield block

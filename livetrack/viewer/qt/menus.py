@@ -34,6 +34,11 @@ class Menus:
                 self._needs[entry.text] = entry.needs
 
     def enable(self, has_motion: bool, is_idle: bool, has_performer: bool) -> None:
-        met = {"nothing": True, "a motion": has_motion, "an idle motion": has_motion and is_idle, "an idle performer": has_performer and is_idle}
+        met = {
+            "nothing": True,
+            "a motion": has_motion,
+            "an idle motion": has_motion and is_idle,
+            "an idle performer": has_performer and is_idle,
+        }
         for text, action in self.actions.items():
             action.setEnabled(met[self._needs[text]])

@@ -25,9 +25,9 @@ class Transport(QWidget):
         self.trim = button("Trim", self._trim, "Cut the motion down to the range (T)")
         self.place = label()
         self.place.setFixedSize(self.fontMetrics().horizontalAdvance("00:00.00   frame 000000 of 000000"), 20)
-        self.timecode = label(kind="heading")
+        self.timecode = label()
         self.timecode.setToolTip("The timecode of this frame")
-        self.timecode.setFixedSize(self.fontMetrics().horizontalAdvance("00:00:00:00") + 20, 20)
+        self.timecode.setFixedSize(self.fontMetrics().horizontalAdvance("00:00:00:00 "), 20)
         steps = (
             button("◀", partial(self.step, -1), "A frame back (Left)"),
             button("▶", partial(self.step, 1), "A frame on (Right)"),
