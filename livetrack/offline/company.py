@@ -16,6 +16,7 @@ from livetrack.offline.own_recording import OwnRecording, performer_of
 from livetrack.printable import listed
 from livetrack.progress import Say
 from livetrack.tracking.frame import Device
+from livetrack.tracking.naming import numbered_names
 from livetrack.tracking.roles import PROP, parse_roles
 
 
@@ -28,10 +29,6 @@ class Who:
     calibration: Path | None = None  # of one of them, or a take of them all; or cal.json for cal.1.json and so on
     recalibrate: bool = False  # with `count`, a take's own performers are sorted afresh
     is_one_person: bool = False  # a height or a profile is given
-
-
-def _numbers(count: int) -> list[str]:
-    return [str(number) for number in range(1, count + 1)]
 
 
 def recordings_of_each(
@@ -97,7 +94,7 @@ def _recordings_in(
 ) -> list[OwnRecording]:
     """Return a recording for each of several performers, or none if there is only one."""
     stored = _stored_cast(whole, who)
-    names = [member.name for member in stored] or _numbers(who.count or MOST_PERFORMERS)
+    names = [member.name for member in stored] or numbered_names(who.count or MOST_PERFORMERS)
     given = load_performers(who.calibration, names) if who.calibration else ()
     if not stored and not who.count:
         last = max((at for at, member in enumerate(given) if member.calibration), default=-1)

@@ -9,27 +9,25 @@ from livetrack.calibration.cast import CastMember
 from livetrack.errors import LivetrackError
 from livetrack.formats.performer_names import check_performer_names
 from livetrack.formats.recordings import load_calibration, load_performers
-from livetrack.limits import MOST_PERFORMERS
 from livetrack.outputs.target import Target
 from livetrack.progress import Say
 from livetrack.service.settings import RunSettings
+from livetrack.tracking.naming import name_key, numbered_names
 from livetrack.tracking.source import Source
-
-_NUMBERS = [str(number) for number in range(1, MOST_PERFORMERS + 1)]
 
 
 def _names_in(settings: RunSettings) -> list[str]:
     """Return the performers that the settings ask for, if they do. Numbers make up for any that are not named."""
     names = [entry.name for entry in settings.performers]
     count = settings.performer_count or len(names)
-    return (names + _NUMBERS[len(names) :])[:count]
+    return (names + numbered_names()[len(names) :])[:count]
 
 
 def read_calibrations(settings: RunSettings) -> Sequence[CastMember]:
     """Return what the run's calibration file holds: nothing, several performers, or one who has no name."""
     if not settings.calibration:
         return ()
-    several = list(load_performers(settings.calibration, _names_in(settings) or _NUMBERS))
+    several = list(load_performers(settings.calibration, _names_in(settings) or numbered_names()))
     if not (settings.calibration.exists() or _names_in(settings)):  # a file each, for as many as there were
         while len(several) > 2 and not several[-1].calibration:
             several.pop()
@@ -52,8 +50,8 @@ def _recorded_cast(settings: RunSettings, source: Source) -> Sequence[CastMember
 
 def _shared_out(given: Sequence[CastMember], names: Sequence[str], path: Path | None) -> Mapping[str, CastMember]:
     """Return whom the calibrations of a file are for: those of the same names, or else everyone in order."""
-    by_name = {member.name.casefold(): member for member in given}
-    if namesakes := {name: by_name[name.casefold()] for name in names if name.casefold() in by_name}:
+    by_name = {name_key(member.name): member for member in given}
+    if namesakes := {name: by_name[name_key(name)] for name in names if name_key(name) in by_name}:
         return namesakes
     if len(given) > len(names):
         raise LivetrackError(
@@ -111,8 +109,8 @@ def _check_apart(settings: RunSettings, cast: Sequence[CastMember]) -> None:
 def with_cast(settings: RunSettings, names: Sequence[str], announce: Say) -> RunSettings:
     """Return the settings with these performers' own streams, merged sources and devices among the run's."""
     entries = [settings.performer(name) for name in names]
-    present = {name.casefold() for name in names}
-    absent = [entry.name for entry in settings.performers if entry.name.casefold() not in present]
+    present = {name_key(name) for name in names}
+    absent = [entry.name for entry in settings.performers if name_key(entry.name) not in present]
     if absent and not settings.performer_count:
         announce(f"The source has performers {', '.join(names)}, so the settings of {', '.join(absent)} are left out.")
 

@@ -7,6 +7,7 @@ from typing import Self
 
 from livetrack.animation.filters.settings import Filters
 from livetrack.outputs.target import Target
+from livetrack.tracking.naming import name_key
 from livetrack.tracking.timecode import TimecodeRate
 
 DEFAULT_RATE_HZ = 120.0
@@ -80,7 +81,7 @@ class RunSettings:
 
     def performer(self, name: str) -> PerformerSettings:
         """Return what is set for the performer of this name, which may be nothing."""
-        namesakes = (each for each in self.performers if each.name.casefold() == name.casefold())
+        namesakes = (each for each in self.performers if name_key(each.name) == name_key(name))
         own = next(namesakes, PerformerSettings(name))
         return replace(own, name=name)
 

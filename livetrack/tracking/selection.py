@@ -7,6 +7,7 @@ import numpy as np
 
 from livetrack.tracking.frame import SAMPLE, Channel, Device, Frame
 from livetrack.tracking.grips import BARE_HAND, grip_of
+from livetrack.tracking.naming import name_key
 from livetrack.tracking.roles import PROP
 
 _SAMPLE_AS_BYTES = np.dtype((np.void, SAMPLE.itemsize))  # NumPy copies records field by field, which a tick feels
@@ -41,7 +42,7 @@ class PerformerChoice:
     """
 
     def __init__(self, name: str, serials: Collection[str], *, is_first: bool) -> None:
-        self._name = name.casefold()
+        self._name = name_key(name)
         self._serials = frozenset(serials)
         self._is_first = is_first
         self._given: tuple[Device, ...] | None = None
@@ -71,7 +72,7 @@ class PerformerChoice:
         """Return whether a channel is this performer's."""
         if channel.device:
             return channel.device in self._kept_serials
-        return channel.performer.casefold() == self._name if channel.performer else self._is_first
+        return name_key(channel.performer) == self._name if channel.performer else self._is_first
 
 
 class RoleOverride:

@@ -49,3 +49,9 @@ def test_hand_tracking_belongs_to_whoever_has_the_headset():
 def test_another_performers_new_device_leaves_the_devices_as_they_were():
     choice = PerformerChoice("1", {"a"}, is_first=True)
     assert choice(frame_of(Device("a"))).devices is choice(frame_of(Device("b"), Device("a"))).devices
+
+
+def test_a_name_owns_its_channels_however_its_accents_are_composed():
+    choice = PerformerChoice("Zo\u00eb", (), is_first=False)
+    assert choice.owns(Channel(0.0, (), np.zeros(0), performer="zoe\u0308"))
+    assert not choice.owns(Channel(0.0, (), np.zeros(0), performer="zoe"))

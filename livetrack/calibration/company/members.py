@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from livetrack.tracking.naming import numbered_names
+
 FEWEST_DEVICES = 3  # on one person
 
 
@@ -25,7 +27,7 @@ class Found(NamedTuple):
 
 def numbered(count: int) -> list[Member]:
     """Return so many performers, of whom nothing is known."""
-    return [Member(str(number)) for number in range(1, count + 1)]
+    return [Member(name) for name in numbered_names(count)]
 
 
 def placed(members: Sequence[Member], people: Sequence[Found], is_headset_to_come: bool) -> dict[int, Member]:

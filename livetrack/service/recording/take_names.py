@@ -9,16 +9,11 @@ from pathlib import Path
 from livetrack.errors import LivetrackError
 from livetrack.formats.file_names import is_plain_name
 from livetrack.formats.files import check_output
-from livetrack.formats.performer_names import performer_path
+from livetrack.formats.performer_names import one_each
 from livetrack.service.settings import RunSettings
 
 _NUMBERED = re.compile(r"-(\d{3,6})\.(mcap|(.+\.)?bvh)", re.IGNORECASE)
 _LONGEST_BYTES = 240  # which leaves room for a number and a suffix in a file's name
-
-
-def one_each(path: Path, names: Sequence[str]) -> list[Path]:
-    """Return a file for each of these performers. Someone who is alone has the path as it is."""
-    return [performer_path(path, name) for name in names] if len(names) > 1 else [path]
 
 
 def take_paths(stem: Path, names: Sequence[str] = ()) -> list[Path]:
