@@ -37,7 +37,7 @@ def test_a_source_without_hands_points_to_merge_unless_that_is_given():
 @pytest.mark.slow
 def test_fingers_are_in_the_take_and_the_bvh_only_when_asked_for(steamvr):
     steamvr(*runtime.script_of(held("vive_controller")), hand_steps=bent(*range(80)))
-    for stem, flags in (("with", ["--fingers"]), ("without", [])):
+    for stem, flags in (("with", ["--fingers"]), ("without", ["--calibration", "with.mcap"])):
         livetrack("run", *runtime.ONCE, "--no-tpose", "--record", stem, "--rate", 90, "--no-sounds", *flags)
     frames = list(read_frames("with.mcap"))
     for side in KEYS:
