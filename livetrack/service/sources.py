@@ -52,7 +52,7 @@ def open_with_argument(opener: Callable[..., Any], text: str) -> Any:
 
 
 def _described(device: Device) -> dict[str, Any]:
-    return {key: value for key, value in asdict(device).items() if key != "correction"}
+    return {key: value for key, value in asdict(device).items() if key not in ("correction", "wrist")}
 
 
 def list_devices(source: Source) -> list[dict[str, Any]]:

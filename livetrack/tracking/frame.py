@@ -46,6 +46,14 @@ LOW_BATTERY = 0.15
 
 
 @dataclass(frozen=True)
+class Wrist:
+    """Where a hand's skeleton says the hand is, seen from the device that it holds."""
+
+    role: str  # the hand that the skeleton is of
+    pose: tuple[float, ...]  # of the humanoid's hand, in the device's frame
+
+
+@dataclass(frozen=True)
 class Device:
     serial: str
     role: str = ""  # empty where nobody has said
@@ -53,6 +61,7 @@ class Device:
     model: str = ""
     controller_type: str = ""  # as SteamVR names it, such as "knuckles"; it tells how a controller lies in the hand
     correction: tuple[float, ...] = ()  # if the source has turned its poses: each is the measured one · this pose
+    wrist: Wrist | None = None
 
     @property
     def label(self) -> str:

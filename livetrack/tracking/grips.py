@@ -5,9 +5,11 @@ its grip, the middle of the fist, and the grip lies the same way in the hand whi
 
     hand_from_controller = hand_from_touch · touch_from_grip · grip_from_controller
 
-All figures are for the left hand. A wand's mount is `placement`'s usual one, which also serves for unknown types.
+All figures are for the left hand. A wand's mount is `placement`'s usual one, which also serves for unknown types. A
+device that comes with its own skeleton's wrist needs none of this.
 """
 
+import math
 from functools import cache
 
 import numpy as np
@@ -15,8 +17,8 @@ import numpy as np
 from livetrack.arrays import Floats
 from livetrack.geometry.axes import mirrored_poses
 from livetrack.geometry.rigid import composed, inverted
-from livetrack.geometry.rotations import from_euler
-from livetrack.tracking.frame import Device
+from livetrack.geometry.rotations import difference, from_euler, unit_length
+from livetrack.tracking.frame import Device, Wrist
 
 WAND = "wand"
 INDEX = "Index"
@@ -45,6 +47,10 @@ _GRIPS = {
 _TOUCH_FROM_WRIST = (-0.034, 0.0365, 0.1647, -0.0786, -0.9203, 0.3793, -0.0552)
 # The skeleton's wrist has the fingers along +Z and the thumb at +Y. Our hand has them along +X and at +Z.
 _HAND_FROM_WRIST = (0.0, 0.0, 0.0, 0.5, 0.5, 0.5, 0.5)
+# How far a wrist may be from any device, and from that of a Touch controller on a known type that is held.
+_REACH_M = 0.25
+_MOST_OFF_M = 0.12
+_MOST_OFF_RAD = math.radians(60.0)
 
 
 def grip_of(device: Device) -> str:
@@ -52,6 +58,32 @@ def grip_of(device: Device) -> str:
     if device.controller_type:
         return _GRIP_OF_TYPE.get(device.controller_type.lower(), "")
     return next((grip for word, grip in _GRIP_OF_WORD.items() if word in device.model.lower()), "")
+
+
+def is_plausible(wrist: Wrist, device: Device) -> bool:
+    """Return whether a hand could hold a device so. A driver that does not know the wrist leaves it at the origin."""
+    pose = np.array(wrist.pose)
+    if pose.shape != (7,) or not np.isfinite(pose).all() or abs(np.linalg.norm(pose[3:]) - 1.0) > 0.01:
+        return False
+    if not 0.0 < np.linalg.norm(pose[:3]) < _REACH_M:
+        return False
+    if grip_of(device) in ("", BARE_HAND):
+        return True
+    apart_m, apart_rad = gap(pose, inverted(hand_from_controller(TOUCH, wrist.role)))
+    return apart_m < _MOST_OFF_M and apart_rad < _MOST_OFF_RAD
+
+
+def device_from_hand(device: Device, role: str) -> Floats | None:
+    """Return the hand's pose in a device's frame by its skeleton, or None if it has no plausible one for this role."""
+    wrist = device.wrist
+    if wrist is None or wrist.role != role or device.correction or not is_plausible(wrist, device):
+        return None
+    return np.concatenate([wrist.pose[:3], unit_length(np.array(wrist.pose[3:]))])
+
+
+def gap(one: Floats, other: Floats) -> tuple[float, float]:
+    """Return how far apart two poses are, in metres and in radians."""
+    return math.dist(one[:3], other[:3]), float(np.linalg.norm(difference(one[3:], other[3:])))
 
 
 def hand_from_controller(grip: str, role: str) -> Floats:

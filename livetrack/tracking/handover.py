@@ -7,7 +7,7 @@ device would have on that hand, so every later stage sees one device that never 
     world_from_calibrated = world_from_used · used_from_hand · hand_from_calibrated
 
 A device's mount is the calibration's. Failing that, it is measured at the handover, if the device before it was still
-in the hand then. Failing that, it is the usual one for its type.
+in the hand then. Failing that, it is by its skeleton's wrist, or the usual one for its type.
 """
 
 import math
@@ -22,9 +22,9 @@ from livetrack.body.skeleton import Skeleton
 from livetrack.geometry.rigid import composed, inverted
 from livetrack.geometry.rotations import unit_length
 from livetrack.tracking.frame import Device, Frame, Status, blank_samples
-from livetrack.tracking.grips import grip_of
+from livetrack.tracking.grips import device_from_hand, grip_of
 from livetrack.tracking.mount import Mount
-from livetrack.tracking.placement import usual_mount
+from livetrack.tracking.placement import likely_mount
 from livetrack.tracking.roles import place_of
 from livetrack.tracking.seam import LONGEST_SEAM_S, Sighting, new_from_old
 
@@ -181,11 +181,13 @@ class _Hand:
         return composed(old.hand_from_device, inverted(new_from_old(old.sightings, first)))
 
     def _guessed_mount(self, new: _Carrier) -> Floats:
-        """Return the usual mount for a device's type, or the calibrated one if the type is the same or unknown."""
+        """Return the likely mount for a device's type, or the calibrated one if the type is the same or unknown."""
         like = self.calibrated[0]
-        if grip_of(new.device) in ("", grip_of(like.device)):
+        grip = grip_of(new.device)
+        is_unknown = not grip and device_from_hand(new.device, self.role) is None
+        if is_unknown or (grip and grip == grip_of(like.device)):
             return like.hand_from_device
-        return _pose_of(usual_mount(new.device.serial, self.role, self._body, grip_of(new.device)))
+        return _pose_of(likely_mount(new.device, self.role, self._body))
 
 
 class Handovers:

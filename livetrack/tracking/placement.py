@@ -7,8 +7,10 @@ from livetrack.arrays import Floats
 from livetrack.body.humanoid import average_rest_positions, humanoid
 from livetrack.body.limbs import END_OF_BONE
 from livetrack.body.skeleton import Skeleton
+from livetrack.geometry.rigid import inverted
 from livetrack.geometry.rotations import aligning, unit_length
-from livetrack.tracking.grips import WAND, hand_from_controller
+from livetrack.tracking.frame import Device
+from livetrack.tracking.grips import WAND, device_from_hand, grip_of, hand_from_controller
 from livetrack.tracking.mount import Mount
 from livetrack.tracking.roles import BONE_OF_ROLE, place_of, role_sign
 
@@ -63,6 +65,14 @@ def usual_mount(serial: str, role: str, body: Skeleton, grip: str = "") -> Mount
     else:
         bone_from_device = np.array(_LOOKING_AHEAD)
     return Mount(serial, role, usual_mount_position(role, body), bone_from_device)
+
+
+def likely_mount(device: Device, role: str, body: Skeleton) -> Mount:
+    """Return a device's mount without a pose: by its skeleton's wrist, or else the usual one for its type."""
+    if (wrist := device_from_hand(device, role)) is None:
+        return usual_mount(device.serial, role, body, grip_of(device))
+    pose = inverted(wrist)
+    return Mount(device.serial, role, pose[:3], pose[3:])
 
 
 def _on_side_of(role: str, on_left: ArrayLike) -> Floats:

@@ -9,12 +9,14 @@ from livetrack.arrays import Floats
 from livetrack.body.hands import HAND_BONES
 from livetrack.body.humanoid import SIDES
 from livetrack.geometry.interpolation import poses_between
-from livetrack.tracking.frame import Channel
+from livetrack.tracking.frame import Channel, Device
 from livetrack_drivers.steamvr.actions import Actions
 from livetrack_drivers.steamvr.skeleton import HandSkeleton
 from livetrack_drivers.steamvr.wand import WandHand
+from livetrack_drivers.steamvr.wrists import Wrists
 
 _BLEND_S = 0.15  # from a pose that was held, or that came another way, to the live one
+_WRIST_INTERVAL_S = 0.25
 _PATIENCE_S = 5.0  # SteamVR takes a moment to load the bindings
 _NO_HAND = (
     "SteamVR gives no fingers yet. Switch a controller on, wake the headset and close the dashboard. If that does not "
@@ -26,7 +28,7 @@ _NO_HAND = (
 class _Hand:
     """One side's channel, from the skeleton if there is one, or else from the trigger and the grip."""
 
-    def __init__(self, side: str) -> None:
+    def __init__(self, side: str, wrists: Wrists) -> None:
         self.channel: Channel | None = None
         self._side = side
         self._skeleton = HandSkeleton(side)
@@ -36,18 +38,25 @@ class _Hand:
         self._origin: tuple[str, str] | None = None  # the way in which the last tick's pose came, and the serial
         self._blend: tuple[float, Floats] | None = None  # since when, and from what
         self._time = 0.0
+        self._wrists = wrists
+        self._wrist_due_at = 0.0
         still = self._wand.finger_poses(0.0, 0.0, 0.0)
         poses_between(still, still, 0.0)  # compiles it before capture starts
 
-    def update(self, time: float, actions: Actions, serial_at: Mapping[int, str]) -> None:
+    def update(self, time: float, actions: Actions, device_at: Mapping[int, Device]) -> None:
         step_s = time - self._time
         self._time = time
         skeleton = actions.skeleton(self._side)
-        if skeleton and skeleton.index in serial_at and (poses := self._poses_of(skeleton.transforms)) is not None:
-            self._show(poses, "skeleton", serial_at[skeleton.index])
-        elif (squeeze := actions.squeeze(self._side)) and squeeze.index in serial_at:
+        if skeleton and skeleton.index in device_at and (poses := self._poses_of(skeleton.transforms)) is not None:
+            device = device_at[skeleton.index]
+            if time >= self._wrist_due_at or self._origin != ("skeleton", device.serial):
+                self._wrist_due_at = time + _WRIST_INTERVAL_S
+                role = f"{self._side.lower()}_hand"
+                self._wrists.see(time, device, role, self._skeleton.device_from_hand(skeleton.transforms))
+            self._show(poses, "skeleton", device.serial)
+        elif (squeeze := actions.squeeze(self._side)) and squeeze.index in device_at:
             poses = self._wand.finger_poses(squeeze.trigger, squeeze.grip, step_s)
-            self._show(poses, "buttons", serial_at[squeeze.index])
+            self._show(poses, "buttons", device_at[squeeze.index].serial)
         else:
             self.hold()
 
@@ -81,14 +90,15 @@ class Fingers:
     def __init__(self, say: Callable[[str], None]) -> None:
         self.channels: Mapping[str, Channel] = {}
         self._say = say
-        self._hands = {f"steamvr {side.lower()} hand": _Hand(side) for side in SIDES}
+        self.wrists = Wrists()
+        self._hands = {f"steamvr {side.lower()} hand": _Hand(side, self.wrists) for side in SIDES}
         self._doubt_at = _PATIENCE_S
 
-    def update(self, time: float, actions: Actions, serial_at: Mapping[int, str]) -> None:
-        """Read both hands. `serial_at` has the devices that are connected, by index."""
+    def update(self, time: float, actions: Actions, device_at: Mapping[int, Device]) -> None:
+        """Read both hands. `device_at` has the devices that are connected, by index."""
         actions.update()
         for hand in self._hands.values():
-            hand.update(time, actions, serial_at)
+            hand.update(time, actions, device_at)
         actions.tell_of_failure()
         self.channels = {name: hand.channel for name, hand in self._hands.items() if hand.channel}
         if not self.channels and time >= self._doubt_at:

@@ -16,10 +16,9 @@ from livetrack.body.hands import HAND_BONES, rest_direction
 from livetrack.body.humanoid import SIDES
 from livetrack.compiling import compiled
 from livetrack.geometry.axes import mirrored_rotations
-from livetrack.geometry.quaternions import Quaternion, from_matrix, multiply, norm, normalized, quaternion
-from livetrack.geometry.rigid import composed
+from livetrack.geometry.quaternions import Quaternion, from_matrix, multiply, norm, normalized, quaternion, rotate
 from livetrack.geometry.rotations import inverse
-from livetrack.geometry.vectors import store
+from livetrack.geometry.vectors import add, store, vector
 
 BONE_COUNT = 31
 _ROOT, _WRIST = 0, 1
@@ -50,6 +49,13 @@ def _convert(transforms: Floats, bones: Ints, metacarpals: Ints, before: Floats,
     return True
 
 
+@compiled
+def _place_hand(root: Floats, wrist: Floats, wrist_from_hand: Floats, pose: Floats) -> None:
+    device_from_root = _rotation_of(root)
+    store(pose, add(vector(root), rotate(device_from_root, vector(wrist))))
+    store(pose[3:], multiply(multiply(device_from_root, _rotation_of(wrist)), quaternion(wrist_from_hand)))
+
+
 def _ours_from_theirs(side: str, bone: str) -> Quaternion:
     """Return the axes of SteamVR's bone in ours. On the left our fingers bend about -Z, and the thumb about +Y."""
     x_axis = SIDES[side] * rest_direction(bone)
@@ -62,19 +68,22 @@ class HandSkeleton:
 
     def __init__(self, side: str) -> None:
         hand_from_wrist = _LEFT_HAND_FROM_WRIST if side == "Left" else mirrored_rotations(_LEFT_HAND_FROM_WRIST)
-        self._wrist_from_hand = np.concatenate([np.zeros(3), inverse(hand_from_wrist)])
+        self._wrist_from_hand = inverse(hand_from_wrist)
         self._before = np.array([_ours_from_theirs(side, bone) for bone in HAND_BONES[side]])
         self._after = inverse(self._before)
         self._before[["Proximal" in bone for bone in HAND_BONES[side]]] = hand_from_wrist
         self._blank = np.full((len(_BONES), 7), np.nan, np.float32)
-        self.finger_poses(np.zeros((BONE_COUNT, 8), np.float32))  # compiles it before capture starts
+        unread = np.zeros((BONE_COUNT, 8), np.float32)
+        self.finger_poses(unread)  # compiles both before capture starts
+        self.device_from_hand(unread)
 
     def finger_poses(self, transforms: Floats) -> Floats | None:
         """Return the local poses (15, 7) of HAND_BONES, without positions, or None if a rotation is none."""
         poses = self._blank.copy()
         return poses if _convert(transforms, _BONES, _METACARPALS, self._before, self._after, poses) else None
 
-    def controller_from_hand(self, transforms: Floats) -> Floats:
+    def device_from_hand(self, transforms: Floats) -> Floats:
         """Return the pose of the humanoid's hand in the frame of the device that gives the skeleton."""
-        root, wrist = transforms[[_ROOT, _WRIST]][:, [0, 1, 2, 5, 6, 7, 4]].astype(float)
-        return composed(composed(root, wrist), self._wrist_from_hand)
+        pose = np.empty(7)
+        _place_hand(transforms[_ROOT], transforms[_WRIST], self._wrist_from_hand, pose)
+        return pose

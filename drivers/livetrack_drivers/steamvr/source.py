@@ -1,14 +1,14 @@
 """`steamvr`: live devices, known by serial number whatever index SteamVR gives them."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Any
 
 import numpy as np
 
 from livetrack.plugins import Parameter
-from livetrack.tracking.frame import Channel, Device, Frame, blank_samples, copy_of
+from livetrack.tracking.frame import Device, Frame, blank_samples, copy_of
 from livetrack.tracking.source import Source, SourceEnded
 from livetrack_drivers.steamvr.actions import Actions
 from livetrack_drivers.steamvr.class_changes import ClassChanges
@@ -59,7 +59,7 @@ class SteamVrSource(Source):
         self._indices = np.zeros(0, np.int64)
         self._samples = blank_samples(0)
         self._serial_at: dict[int, str] = {}
-        self._in_use: dict[int, str] = {}  # serial numbers, by index
+        self._in_use: dict[int, Device] = {}  # by index
         self._classes: list[int] = []  # of those
         self._class_changes = ClassChanges(self._say)
         self._have_changed_class: set[str] = set()
@@ -77,8 +77,8 @@ class SteamVrSource(Source):
         if self._system:
             self._poll_connected(elapsed_s)
         read_poses(self._poses, self._indices, elapsed_s, self._samples)
-        channels = self._read_fingers(self._fingers, elapsed_s) if self._fingers else {}
-        return self._class_changes.undo(Frame(elapsed_s, self._devices, copy_of(self._samples), channels))
+        frame = Frame(elapsed_s, self._devices, copy_of(self._samples))
+        return self._class_changes.undo(self._with_hands(frame, self._fingers) if self._fingers else frame)
 
     def drain_notices(self) -> Sequence[str]:
         notices = self._notices
@@ -103,12 +103,12 @@ class SteamVrSource(Source):
     def _say(self, notice: str) -> None:
         self._notices.append(notice)
 
-    def _read_fingers(self, fingers: Fingers, elapsed_s: float) -> Mapping[str, Channel]:
+    def _with_hands(self, frame: Frame, fingers: Fingers) -> Frame:
         if self._system:
-            fingers.update(elapsed_s, self._actions, self._in_use)
+            fingers.update(frame.time, self._actions, self._in_use)
         else:
             fingers.hold()
-        return fingers.channels
+        return Frame(frame.time, fingers.wrists.added_to(frame.devices), frame.samples, fingers.channels)
 
     def _poll_connected(self, elapsed_s: float) -> None:
         self._system.getDeviceToAbsoluteTrackingPose(self._openvr.TrackingUniverseStanding, 0.0, self._pose_array)
@@ -187,7 +187,7 @@ class SteamVrSource(Source):
             if self._poses["connected"][index] and device not in self.ignored:
                 index_of[device.serial] = index
                 known[device.serial] = self._compare(known.get(device.serial), device)
-        self._in_use = {index: serial for serial, index in index_of.items()}
+        self._in_use = {index: known[serial] for serial, index in index_of.items()}
         self._classes = [classes[index] for index in self._in_use]
         if tuple(known.values()) != self._devices:
             self._devices = tuple(known.values())

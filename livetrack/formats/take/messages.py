@@ -2,6 +2,7 @@
 
 import json
 import struct
+from dataclasses import asdict
 from functools import lru_cache
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 from livetrack.arrays import Records
 from livetrack.formats.take import schema
 from livetrack.limits import MOST_DEVICES
-from livetrack.tracking.frame import SAMPLE, Device
+from livetrack.tracking.frame import SAMPLE, Device, Wrist
 
 # What decoding a message raises when it is not what its topic promises.
 MALFORMED = (ValueError, KeyError, TypeError, AttributeError, RecursionError, struct.error)
@@ -25,6 +26,15 @@ def decode_frame(data: bytes) -> tuple[float, Records]:
     return time, np.frombuffer(bytearray(data), SAMPLE, count, _FRAME_HEAD.size)
 
 
+def encode_devices(devices: tuple[Device, ...]) -> bytes:
+    entries = [{key: value for key, value in asdict(device).items() if value is not None} for device in devices]
+    return json.dumps({"devices": entries}).encode()
+
+
+def _wrist(entry: dict[str, Any]) -> Wrist:
+    return Wrist(str(entry["role"]), tuple(map(float, entry["pose"])))
+
+
 def _device(entry: dict[str, Any]) -> Device:
     return Device(
         str(entry["serial"]),
@@ -33,6 +43,7 @@ def _device(entry: dict[str, Any]) -> Device:
         model=str(entry["model"]),
         controller_type=str(entry.get("controller_type", "")),
         correction=tuple(map(float, entry.get("correction", ()))),
+        wrist=_wrist(entry["wrist"]) if entry.get("wrist") else None,
     )
 
 

@@ -9,7 +9,6 @@ import json
 import math
 import struct
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -25,6 +24,7 @@ from livetrack.formats.documents.calibration_json import calibration_to_json
 from livetrack.formats.growing_file import GrowingFile
 from livetrack.formats.take import schema
 from livetrack.formats.take.channels import ChannelEncoder
+from livetrack.formats.take.messages import encode_devices
 from livetrack.formats.take.performers import performers_to_json
 from livetrack.formats.take.sync_points import sync_to_json
 from livetrack.tracking.frame import Device, Frame
@@ -145,7 +145,7 @@ class TakeWriter:
         are_devices_new = frame.devices is not self._devices and frame.devices != self._devices
         self._devices = frame.devices
         if are_devices_new:
-            self._devices_json = json.dumps({"devices": [asdict(device) for device in frame.devices]}).encode()
+            self._devices_json = encode_devices(frame.devices)
         if are_devices_new or not self._chunk_bytes:
             self._add(schema.DEVICES, self._devices_json)
         for topic, data in self._channel_encoder.messages(frame.channels, begins_a_chunk=not self._chunk_bytes):
