@@ -35,6 +35,10 @@ class Details(NamedTuple):
     def has_fingers(self) -> bool:
         return any(bone not in EYE_BONES for bone in self.bones)
 
+    @property
+    def has_face(self) -> bool:
+        return bool(self.expressions) or any(eye in self.bones for eye in EYE_BONES)
+
     def rotations_of(self, bones: tuple[str, ...]) -> Floats:
         """Return the local rotations (bones, 4) of these, such as FINGER_BONES."""
         rows = {bone: row for row, bone in enumerate(self.bones)}
@@ -112,6 +116,10 @@ class DetailMotion:
     @property
     def has_eyes(self) -> bool:
         return any(bone in self.rotations for bone in EYE_BONES)
+
+    @property
+    def has_face(self) -> bool:
+        return bool(self.expressions) or self.has_eyes
 
     def rotations_of(self, bones: tuple[str, ...], frame_count: int) -> Floats:
         """Return the local rotations (frames, bones, 4) of these, such as FINGER_BONES."""

@@ -10,7 +10,6 @@ import numpy as np
 
 from livetrack.arrays import Floats
 from livetrack.body.humanoid import BONE_INDEX, BONES, SIDES, side_sign, stature_of, tip_offsets
-from livetrack.body.motion import Motion
 from livetrack.body.skeleton import Skeleton
 
 FINGERS = ("Thumb", "Index", "Middle", "Ring", "Little")
@@ -59,12 +58,6 @@ def with_fingers(body: Skeleton) -> Skeleton:
             parents += [BONE_INDEX[side + "Hand"], first, first + 1]
             offsets.append(_joints_and_tip(body, side, finger)[:3])
     return Skeleton(BONES + FINGER_BONES, tuple(parents), np.vstack(offsets))
-
-
-def motion_with_fingers(motion: Motion, finger_rotations: Floats) -> Motion:
-    """Return the humanoid's motion on `with_fingers` of its body, given FINGER_BONES' rotations (frames, 30, 4)."""
-    rotations = np.concatenate([motion.local_rotations, finger_rotations], axis=1)
-    return Motion.rigid(with_fingers(motion.skeleton), motion.translations[:, 0], rotations, motion.frame_time_s)
 
 
 def tips_with_fingers(body: Skeleton) -> dict[int, Floats]:

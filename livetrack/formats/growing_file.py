@@ -1,6 +1,5 @@
 """A file that can be read while it is being written, and after a crash."""
 
-from collections.abc import Callable, Iterable
 from contextlib import suppress
 from io import FileIO
 from pathlib import Path
@@ -14,7 +13,13 @@ class GrowingFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._file: FileIO | None = None
+        self._is_paused = False  # it was closed to be replaced
         self.size = 0
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether `settled_path` and `replace_by` would not have to wait."""
+        return True
 
     def append(self, piece: bytes) -> None:
         if self._file is None:
@@ -23,6 +28,7 @@ class GrowingFile:
                 publish(draft, self.path)
             when_free(self._reopen)
         else:
+            self._resume()
             try:
                 self.patch(self.size, piece)
             except OSError:
@@ -31,21 +37,27 @@ class GrowingFile:
                 raise
         self.size += len(piece)
 
-    def rewrite(self, converted: Callable[[Iterable[bytes]], Iterable[bytes]]) -> None:
-        """Replace the file in one step by what `converted` makes of its lines. After an OSError it is as it was."""
+    def settled_path(self) -> Path:
+        """Return where the file is, once nothing else is being done to it."""
+        return self.path
+
+    def replace_by(self, draft: Path) -> None:
+        """Put a draft in the file's place in one step. After an OSError the file is as it was.
+
+        The next write opens it again, so that a failure to do that is not taken for a failure to replace it.
+        """
         assert self._file
-        with draft_of(self.path) as draft:
-            with self.path.open("rb") as old, draft.open("wb") as new:
-                new.writelines(converted(old))
-                size = new.tell()
-            with FileIO(draft, "r+") as file:
-                sync(file)  # or a power cut could leave an empty file in the old one's place
-            self._file.close()  # Windows cannot replace a file that is open
-            try:
-                when_free(lambda: draft.replace(self.path))
-                self.size = size
-            finally:
-                when_free(self._reopen)
+        path = self.settled_path()
+        size = draft.stat().st_size
+        self._file.close()  # Windows cannot replace a file that is open
+        self._is_paused = True
+        when_free(lambda: draft.replace(path))
+        self.size = size
+
+    def _resume(self) -> None:
+        if self._is_paused:
+            when_free(self._reopen)
+            self._is_paused = False
 
     def _reopen(self) -> None:
         self._file = FileIO(self.path, "r+")
@@ -58,5 +70,6 @@ class GrowingFile:
 
     def close(self) -> None:
         if self._file:
+            self._resume()
             with self._file:
                 sync(self._file)

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
 
-from livetrack.body.details import DetailMotion, Details
-from livetrack.body.face import EYE_BONES
 from livetrack.printable import listed, printable
+
+BVH_HOLDS_NO_FACE = "A BVH holds no face: livetrack retarget writes it as .vrma, .glb or .csv."
 
 
 def _counted(count: int, noun: str) -> str:
@@ -26,12 +25,6 @@ class Omissions:
     performers: Sequence[str] = ()  # the others, where it holds one
     marker_count: int = 0
     timecode: bool = False
-
-    @classmethod
-    def of_face(cls, details: DetailMotion | Details) -> Self:
-        """Return the omissions of a file that holds fingers and no face, as BVH does."""
-        bones = details.bones if isinstance(details, Details) else details.rotations
-        return cls(eyes=any(bone in bones for bone in EYE_BONES), expressions=tuple(details.expressions))
 
     def notices(self, path: Path, cause: str, remedy: str = "") -> list[str]:
         """Return the line to tell when `path` is written, if there is one. `cause` is "BVH", or an avatar's name.
@@ -54,9 +47,3 @@ class Omissions:
         if self.timecode:
             items.append("the timecode")
         return items
-
-    def bvh_notices(self, path: Path) -> list[str]:
-        """Return the line to tell when a BVH is written without these."""
-        has_face = self.eyes or self.expressions
-        remedy = "livetrack retarget writes the face as .vrma, .glb or .csv." if has_face else ""
-        return self.notices(path, "BVH", remedy)

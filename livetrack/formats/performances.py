@@ -25,7 +25,7 @@ from livetrack.formats.gltf.company import Member, company
 from livetrack.formats.gltf.glb import Glb
 from livetrack.formats.gltf.vrma import vrm_animation
 from livetrack.formats.lab.face_csv import write_face
-from livetrack.formats.omissions import Omissions
+from livetrack.formats.omissions import BVH_HOLDS_NO_FACE, Omissions
 from livetrack.formats.performer_names import performer_path
 from livetrack.progress import Say
 
@@ -69,11 +69,11 @@ def _save_bvh(path: Path, performance: Performance, saving: Saving) -> list[Path
     else:
         target.save_bvh(path, performance.motion, saving.rotation_order)
     save_props(beside, performance, target.avatar if target and target.bvh else None, saving.rotation_order)
-    omissions = _with_notes(Omissions.of_face(details), performance)
     if target:
         saving.tell(Omissions(fingers=target.loses_fingers(details)).notices(path, target.name))
-        omissions = replace(omissions, eyes=omissions.eyes and not target.turns_eyes)
-    saving.tell(omissions.bvh_notices(path))
+    if details.expressions or (details.has_eyes and not (target and target.turns_eyes)):
+        saving.say(BVH_HOLDS_NO_FACE)
+    saving.tell(_with_notes(Omissions(), performance).notices(path, "BVH"))
     return [path, *beside.values()]
 
 

@@ -11,10 +11,10 @@ from livetrack.animation.filters.settings import Filters
 from livetrack.animation.staging import Stager
 from livetrack.calibration.cast import CastMember, roles_in
 from livetrack.errors import LivetrackError
-from livetrack.formats.bvh.unwritten_face import UnwrittenFace
 from livetrack.formats.bvh.writer import BvhWriter, finger_rotations_in
 from livetrack.formats.documents.calibration_json import calibration_to_json
 from livetrack.formats.files import whole_file
+from livetrack.formats.omissions import BVH_HOLDS_NO_FACE
 from livetrack.formats.recordings import Provenance, Recording
 from livetrack.formats.take.model_notes import noted_model
 from livetrack.formats.take.reader import TakeReader
@@ -65,7 +65,7 @@ def write_as_live(recording: Recording, run: NotedRun, path: Path, say: Say, per
     last_document = calibration_to_json(last_calibration)
     stager = Stager(run.staging)
     faults = FaultList()
-    face = UnwrittenFace()
+    has_face = False
     writer = None
     calibration = None
     is_shown = False  # a BVH has one skeleton, so the calibrations that led up to the last are left out
@@ -86,12 +86,14 @@ def write_as_live(recording: Recording, run: NotedRun, path: Path, say: Say, per
                 stager.follow(filters)
             local_poses, _ = stager.show(step.solution.time, step.solution.local_poses)
             details = stager.show_details(details_in(step.frame.channels))
-            face.see(details)
+            has_face |= details.has_face
             writer.add(step.solution.time, local_poses, finger_rotations_in(details))
         if writer is None:
             raise LivetrackError(f"No frame that is left of {recording.path} had a body live. Leave out --as-live.")
-    for warning in (*faults.warnings(), *face.notices(path)):
+    for warning in faults.warnings():
         say(warning)
+    if has_face:
+        say(BVH_HOLDS_NO_FACE)
     return writer.frame_count
 
 

@@ -18,8 +18,9 @@ from livetrack.body.rigs.rig import Hints, Rig
 from livetrack.errors import LivetrackError
 from livetrack.formats.bvh.clip import BvhClip
 from livetrack.formats.bvh.humanoid_clip import humanoid_clip
+from livetrack.formats.bvh.layout import CM_PER_M
 from livetrack.formats.bvh.reader import BvhFile, read_bvh
-from livetrack.formats.bvh.writer import CM_PER_M, write_bvh
+from livetrack.formats.bvh.writer import write_bvh
 from livetrack.formats.kinds import require_kind
 from livetrack.formats.logs.options import LogOptions
 from livetrack.formats.recordings import Recording

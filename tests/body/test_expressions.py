@@ -91,6 +91,7 @@ def test_the_gaze_comes_from_the_eyes_or_else_from_the_shapes():
 
 
 def test_what_is_left_out_is_named_in_one_line_and_a_plain_take_in_none():
-    assert Omissions(timecode=True).bvh_notices(Path("a.bvh")) == []
-    (line,) = Omissions(eyes=True, expressions=["Joy", "A\x1b"], marker_count=1, timecode=True).bvh_notices(Path("a"))
+    assert Omissions(timecode=True).notices(Path("a.bvh"), "BVH") == []
+    omissions = Omissions(eyes=True, expressions=["Joy", "A\x1b"], marker_count=1, timecode=True)
+    (line,) = omissions.notices(Path("a"), "BVH")
     assert line.startswith(r"a leaves out the eyes, 2 expressions (Joy and A\x1b), 1 marker and the timecode, for")

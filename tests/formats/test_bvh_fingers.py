@@ -86,7 +86,7 @@ def test_a_face_alone_changes_nothing_in_the_file_and_is_named():
     face = performance(rotations={"LeftEye": FINGERS[:, 0]}, expressions={"JawOpen": np.ones(FRAMES)})
     write_bvh_in_parts(PATH, [face], say=said.append)
     assert PATH.read_bytes() == Path("plain.bvh").read_bytes()
-    assert ["leaves out the eyes and 1 expression (JawOpen)" in line for line in said] == [True]
+    assert said == ["A BVH holds no face: livetrack retarget writes it as .vrma, .glb or .csv."]
 
 
 def test_fingers_that_begin_in_a_later_part_give_the_file_that_had_them_at_rest_before():
@@ -116,7 +116,7 @@ def test_the_file_is_whole_at_every_step_while_it_gains_fingers(monkeypatch):
         writer.add(frame / 90, poses, FINGERS[frame] if frame >= 25 else None)
         if frame % 7 == 0:  # some rows are on disk, and some wait
             writer.flush()
-        check_whole([52 if frame >= 25 else 22])
+        check_whole([22, 52] if frame >= 25 else [22])
     writer.close()
     check(np.concatenate([REST[:25], FINGERS[25:]]))
     assert list(Path().glob("*.part")) == []

@@ -236,7 +236,7 @@ def test_avatars_of_different_sizes_still_meet_far_from_the_origin(staging):
 def test_a_format_of_one_body_gives_each_performer_a_file_and_names_what_it_lacks():
     actors = [actor(name="Ann"), Actor(walk(300, 300 + COUNT), name="Ben")]
     said = save("a.bvh", *actors, markers=[Marker(0.0, "go")])
-    assert "a.Ann.bvh leaves out the eyes, 4 expressions (JawOpen, " in said and "a.Ben.bvh leaves out 1 marker" in said
+    assert said.count("A BVH holds no face") == 1 and "a.Ben.bvh leaves out 1 marker" in said
     save("a.vrma", *actors)
     save("a.csv", *actors)
     assert sorted(path.name for path in Path().glob("a.*")) == [

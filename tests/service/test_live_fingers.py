@@ -41,7 +41,7 @@ def session_with(parts, from_s):
 def test_the_live_bvh_has_the_fingers_that_solve_gives(from_s):
     session = session_with(("hand", "face", "eyes"), from_s)
     assert session.service.run()
-    assert session.heard("take.bvh leaves out the eyes and 52 expressions") == 1
+    assert session.heard("A BVH holds no face") == 1
     live = read_bvh(LIVE)
     names = live.motion.skeleton.names
     assert len(names) == 52
@@ -49,7 +49,7 @@ def test_the_live_bvh_has_the_fingers_that_solve_gives(from_s):
     assert_allclose(bends_deg[[30, 70, -1]], [0 if from_s else 25, 25, 100], atol=0.01)
     for flags in ([], ["--as-live"]):
         run = livetrack("solve", "takes/take.mcap", "-o", "solved.bvh", "--overwrite", *flags)
-        assert "solved.bvh leaves out the eyes and 52 expressions" in run.stderr
+        assert "A BVH holds no face" in run.stderr
         solved = read_bvh(Path("solved.bvh"))
         assert solved.hierarchy == live.hierarchy
         assert_allclose(solved.values, live.values, atol=2e-3)

@@ -10,8 +10,8 @@ from livetrack.animation.performance import Performance
 from livetrack.animation.retargeting.avatar import Avatar
 from livetrack.body.motion import Motion
 from livetrack.body.skeleton import Skeleton
+from livetrack.formats.bvh.layout import CM_PER_M
 from livetrack.formats.bvh.skeletons import save_skeleton_bvh
-from livetrack.formats.bvh.writer import CM_PER_M
 from livetrack.formats.file_names import is_part_of_a_word
 from livetrack.formats.joint_names import distinct
 from livetrack.geometry.rotations import inverse, multiply, rotate

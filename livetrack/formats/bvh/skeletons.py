@@ -10,8 +10,8 @@ import numpy as np
 from livetrack.body.motion import Motion
 from livetrack.body.skeleton import Skeleton
 from livetrack.formats.bvh.channels import save_motion
+from livetrack.formats.bvh.layout import CM_PER_M, ORDER_OF, hierarchy_of
 from livetrack.formats.bvh.orders import POSITION_CHANNELS, rotation_channels
-from livetrack.formats.bvh.writer import CM_PER_M, ORDER_OF, hierarchy_of
 from livetrack.formats.joint_names import distinct
 
 _TIP_M = 0.03

@@ -1,10 +1,8 @@
 """One performer's live BVH."""
 
 from livetrack.animation.staging import Stager, Staging
-from livetrack.arrays import Floats
-from livetrack.body.details import Details
-from livetrack.formats.bvh.unwritten_face import UnwrittenFace
-from livetrack.formats.bvh.writer import BvhWriter, finger_rotations_in
+from livetrack.formats.bvh.writer import BvhWriter, FingersLeftOutError, finger_rotations_in
+from livetrack.formats.omissions import BVH_HOLDS_NO_FACE
 from livetrack.outputs.tick import PerformerResult, Tick
 from livetrack.service.recording.live_file import LiveFile
 from livetrack.service.settings import RunSettings
@@ -24,7 +22,7 @@ class BvhOutput:
         self._stager = Stager(Staging(recentre=settings.recentre, in_place=settings.in_place))
         self._writer: BvhWriter | None = None
         self._provisional: list[Tick] = []
-        self._face = UnwrittenFace()
+        self._has_face = False
         self._why_no_fingers = ""  # if they came late, and the file could not be given their joints
 
     def write(self, item: object) -> None:
@@ -45,7 +43,10 @@ class BvhOutput:
         if self._provisional:
             self._add_provisional(self._provisional[-1])
         if self._writer:
-            self._writer.close()
+            try:
+                self._writer.close()
+            except FingersLeftOutError as error:  # Windows keeps a file that another program has open
+                self._why_no_fingers = str(error.strerror).rstrip(".")
 
     def summary(self) -> str:
         if not self._writer:
@@ -56,7 +57,9 @@ class BvhOutput:
                 f"It lacks the fingers, since it could not be replaced when they began: {self._why_no_fingers}. "
                 "livetrack solve --as-live makes it again from the raw take, with them."
             )
-        return " ".join([*sentences, *self._face.notices(self.file.path)])
+        if self._has_face:
+            sentences.append(BVH_HOLDS_NO_FACE)
+        return " ".join(sentences)
 
     def _result_in(self, tick: Tick) -> PerformerResult:
         return tick.performers[self._performer]
@@ -78,17 +81,5 @@ class BvhOutput:
             self._stager.follow(tick.status.desk.filters)  # only here, or the body could leap within the take
         local_poses, _ = self._stager.show(step.solution.time, step.solution.local_poses)
         details = self._stager.show_details(details_in(step.frame.channels))
-        self._face.see(details)
-        self._writer.add(step.solution.time, local_poses, self._fingers_to_write(self._writer, details))
-
-    def _fingers_to_write(self, writer: BvhWriter, details: Details) -> Floats | None:
-        """Return any fingers' rotations, if the file can have them. Windows keeps one that another program has open."""
-        rotations = finger_rotations_in(details)
-        if rotations is None or self._why_no_fingers:
-            return None
-        try:
-            writer.make_room_for_fingers()
-        except OSError as error:
-            self._why_no_fingers = (error.strerror or repr(error)).rstrip(".")
-            return None
-        return rotations
+        self._has_face |= details.has_face
+        self._writer.add(step.solution.time, local_poses, finger_rotations_in(details))

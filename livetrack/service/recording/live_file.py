@@ -5,7 +5,6 @@ import os
 import shutil
 import threading
 import time
-from collections.abc import Callable, Iterable
 from contextlib import suppress
 from io import FileIO
 from itertools import count
@@ -35,6 +34,10 @@ class LiveFile(GrowingFile):
         """Whether a sync hangs. Nothing else shows a disk that has stopped, as writes still reach the cache."""
         return self._syncing.is_alive() and time.perf_counter() - self._checked_at > _SLOW_SYNC_S
 
+    @property
+    def is_settled(self) -> bool:
+        return not self._syncing.is_alive()
+
     def append(self, piece: bytes) -> None:
         if self._sync_error:
             raise self._sync_error
@@ -46,11 +49,11 @@ class LiveFile(GrowingFile):
             self._syncing = threading.Thread(target=self._sync, name=f"sync {self.path.name}")
             self._syncing.start()
 
-    def rewrite(self, converted: Callable[[Iterable[bytes]], Iterable[bytes]]) -> None:
+    def settled_path(self) -> Path:
         self._settle()
         if self.is_lost:  # whatever has its name is another file
             raise FileNotFoundError(errno.ENOENT, "it has vanished")
-        super().rewrite(converted)
+        return self.path
 
     def close(self) -> None:
         self._settle()
@@ -62,6 +65,7 @@ class LiveFile(GrowingFile):
         """Wait for any sync, and make sure that `path` names the file."""
         if self._syncing.is_alive():
             self._syncing.join()
+        self._resume()
         self._keep_a_name()
 
     def _sync(self) -> None:
