@@ -1,6 +1,6 @@
 """Dragging a joint while others are pinned, and fading that over the neighbouring frames."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -42,6 +42,7 @@ class Posing:
     pins: Mapping[str, Pin]
     method: Method
     control: ik.Control
+    fingers: Collection[int] = ()  # joints that keep their captured pose unless they carry a goal
 
     def dragged(self, frame: int, joint: str, position: Floats) -> Pose:
         pose = self.clip.motion.pose(frame)
@@ -79,7 +80,9 @@ class Posing:
     def _solve(self, pose: Pose, goals: list[ik.Goal], control: ik.Control) -> Pose:
         """Solve the pose, leaving whatever the file has no channels for as it is."""
         names = pose.skeleton.names
-        turnable = set(self.clip.turnable)
+        chains = (pose.skeleton.chain_to(pose.skeleton.index(goal.joint)) for goal in goals)
+        idle_fingers = set(self.fingers).difference(*(np.flatnonzero(chain).tolist() for chain in chains))
+        turnable = set(self.clip.turnable) - idle_fingers
         locked = {*control.locked, *(name for joint, name in enumerate(names) if joint not in turnable)}
         travel = control.travel if len(self.clip.travel_axes) == 3 else 0.0
         return ik.solve(pose, goals, self.method, replace(control, locked=locked, travel=travel))

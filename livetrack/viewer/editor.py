@@ -354,9 +354,8 @@ class Editor:
         """Load or compile what dragging runs, so that a window's first drag does not wait for it."""
         state = self.company.states[0]
         motion = state.clip.motion
-        Posing(state.clip, {}, self.method, state.control).dragged(
-            0, motion.skeleton.names[-1], motion.translations[0, 0]
-        )
+        posing = Posing(state.clip, {}, self.method, state.control)
+        posing.dragged(0, motion.skeleton.names[-1], motion.translations[0, 0])
 
     def _check_frames(self, first: int, last: int) -> None:
         count = len(self.timeline.motion)
@@ -381,7 +380,7 @@ class Editor:
         self.history.do(name, tuple(states))
 
     def _posing(self) -> Posing:
-        return Posing(self.state.clip, self.state.pins, self.method, self.state.control)
+        return Posing(self.state.clip, self.state.pins, self.method, self.state.control, self.opened.fingers)
 
     def _edited_plant(self, joint: str, first_frame: int, last_frame: int) -> Plant:
         self.state.clip.motion.skeleton.index(joint)

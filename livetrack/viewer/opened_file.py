@@ -68,6 +68,11 @@ class Opened:
                 hands[side] = hand
         return hands
 
+    @cached_property
+    def fingers(self) -> frozenset[int]:
+        """The joints that the wrists carry."""
+        return frozenset(joint for _, *carried in self.hands.values() for joint in carried)
+
     def as_humanoid(self, pose: Pose) -> Pose | None:
         """Return a pose of this file on livetrack's humanoid, or None if its skeleton is no person's."""
         return self.rig.convert(self.clip.as_in_file(Motion.still(pose))).pose(0) if self.rig else None

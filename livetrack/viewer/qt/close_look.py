@@ -59,6 +59,11 @@ class CloseLook:
         self.hand.setCurrentIndex((self.hand.currentIndex() + 1) % self.hand.count())
         self._choose()
 
+    def end_if_left(self) -> None:
+        """End the close look if something else, such as Fit, has moved the camera away."""
+        if self._centre is not None and np.linalg.norm(self._bench.view3d.centre - self._centre) > _MOVED_M:
+            self._end(self._followed)
+
     def aim(self, picture: Picture) -> None:
         """Move the camera to the hand in a picture that is about to be drawn."""
         view3d = self._bench.view3d
@@ -69,8 +74,6 @@ class CloseLook:
         if not owners:
             self._bench.said.emit("This tab shows no fingers.")
             self._back_to_everything()
-        elif self._centre is not None and np.linalg.norm(view3d.centre - self._centre) > _MOVED_M:
-            self._end(self._followed)
         else:
             self._centre = owners[0].positions[hand.joints].mean(axis=0)
             view3d.look_at(self._centre)
@@ -86,7 +89,6 @@ class CloseLook:
         bench.view3d.follows.setChecked(False)
         bench.view3d.setCameraPosition(distance=_DISTANCE_M)
         bench.needs_drawing = True
-        self._centre = None
 
     def _back_to_everything(self) -> None:
         self._end(self._followed)
@@ -99,3 +101,4 @@ class CloseLook:
             bench.view3d.follows.setChecked(follows)
             bench.needs_drawing = True
             self.hand.setCurrentIndex(0)
+            self._centre = None

@@ -141,10 +141,9 @@ class PoseMode(Mode):
         self._target = None
         self._preview = None
 
-    def _out_of_reach(self) -> set[int]:
+    def _out_of_reach(self) -> frozenset[int]:
         """Return the fingers' joints, unless a hand is seen closely: from afar they would be grabbed for the wrist."""
-        hands = () if self.bench.looks_closely else self.bench.editor.opened.hands.values()
-        return {joint for _, *fingers in hands for joint in fingers}
+        return frozenset() if self.bench.looks_closely else self.bench.editor.opened.fingers
 
     def _set_weight(self) -> None:
         self.bench.change_control(weights={**self.bench.editor.control.weights, self.table.joint: self.weight.value()})

@@ -132,6 +132,7 @@ class ViewerWindow(QMainWindow):
         if pose != self._pose_shown and bench.view3d.is_dragging:  # a drag belongs to the pose in which it began
             self._drop_drags()
         self._pose_shown = pose
+        self.cast.close_look.end_if_left()
         if bench.needs_drawing or moment != self._drawn or not bench.view3d.is_settled:
             self._draw(moment)
 
