@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from livetrack.errors import LivetrackError
+from livetrack.tracking.naming import name_key
 
 if TYPE_CHECKING:
     from livetrack.formats.avatars import AvatarFile
@@ -16,9 +17,9 @@ def files_by_performer(texts: list[str] | None, flag: str) -> dict[str, Path]:
         name, _, file = (part.strip() for part in text.partition("="))
         if not (name and file):
             raise LivetrackError(f"{flag} {text} does not say whose it is. Write NAME=FILE, or a number for NAME.")
-        if name.casefold() in files:
+        if name_key(name) in files:
             raise LivetrackError(f"{flag} is given twice for {name}. Give each performer one.")
-        files[name.casefold()] = Path(file).expanduser()  # no shell expands a ~ that follows =
+        files[name_key(name)] = Path(file).expanduser()  # no shell expands a ~ that follows =
     return files
 
 

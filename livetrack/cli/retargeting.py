@@ -14,11 +14,8 @@ from livetrack.cli.profiles import person_from_flags
 from livetrack.errors import LivetrackError, unknown_name
 from livetrack.formats.files import batch_outputs, check_output
 from livetrack.formats.logs.options import LogOptions
-from livetrack.limits import MOST_PERFORMERS
 from livetrack.printable import printable
 from livetrack.service.settings import DEFAULT_FPS, FRAME_RATES
-
-_CLIPS = ("bvh", "avatar")  # the kinds of file that hold solved motion
 
 
 @with_log_flags
@@ -88,19 +85,12 @@ def retarget(
     from livetrack.formats.documents.mapping_toml import load_mapping
     from livetrack.formats.fbx.blender import find_blender
     from livetrack.formats.kinds import kind_of
-    from livetrack.formats.performances import (
-        SUFFIXES,
-        SUFFIXES_OF_SCENES,
-        WRITERS,
-        Saving,
-        files_for,
-        save_performances,
-    )
+    from livetrack.formats.performances import SUFFIXES, SUFFIXES_OF_SCENES, WRITERS, save_performances
     from livetrack.formats.recordings import Recording
-    from livetrack.offline.casting import cast_of, names_in, only, retarget_all
+    from livetrack.formats.saving import Saving
     from livetrack.offline.clips import clip_performance
-    from livetrack.offline.damage import check_replacement
     from livetrack.offline.line_up import leads_s
+    from livetrack.offline.retargeted_files import CLIP_KINDS, Retargeting
     from livetrack.offline.route import Route
     from livetrack.offline.solve import SolveOptions
 
@@ -126,7 +116,7 @@ def retarget(
     kinds = set(map(kind_of, paths))
     if "avatar" not in kinds:
         options.refuse("only glTF has several animations", animation=animation)
-    if kinds <= set(_CLIPS):
+    if kinds <= set(CLIP_KINDS):
         solved = f"a {'BVH' if kinds == {'bvh'} else 'clip'} is solved already"
         options.refuse(solved, refine=refine, calibration=calibration, role=role, profile=profile, height=height)
         options.refuse(solved, performers=performers)
@@ -137,7 +127,6 @@ def retarget(
     leads = leads_s(paths) if line_up else [0.0] * len(paths)
     program = find_blender(blender) if suffix == ".fbx" else None
     how = SolveOptions(fps or DEFAULT_FPS, refine, filters=options.parse_filters(filters, smoothing))
-    staging = Staging(recentre=recentre, in_place=in_place)
     failures: list[str] = []
     with reporting() as reporter, announce_compilation(reporter.say):
         others = load_avatar(avatar, load_mapping(avatar_mapping)) if avatar else None
@@ -145,38 +134,24 @@ def retarget(
         for notice in (notice for each in (others, *named.values()) if each for notice in each.notices):
             reporter.say(notice)
 
-        route = Route(how, reporter.say, calibration, person=person, performer_count=performers, performer=performer)
-
-        def opened(path: Path) -> tuple[Performance, list[str], Recording | None]:
-            """Return the performers who are wanted, the names of all, and the recording unless it is a clip."""
-            if kind_of(path) in _CLIPS:
-                clip = clip_performance(path, load_mapping(mapping), how.filters, fps, reporter.say, animation)
-                return only(clip, performer) if performer else clip, names_in(clip), None
-            recording = Recording(path, parse_roles_of_all(role), reporter.reading(path), log)
-            performance = route.performance(recording)
-            names = [member.name for member in recording.provenance.performers]
-            if not set(names_in(performance)) <= set(names):  # they were sorted afresh, and numbered
-                names = [str(number + 1) for number in range(performers or MOST_PERFORMERS)]
-            return performance, names if performer else names_in(performance), recording
-
-        def files_from(path: Path, its_output: Path, lead_s: float) -> list[tuple[Path, Performance, Saving]]:
-            performance, names, recording = opened(path)
-            cast = cast_of(performance, names, named, others)
-            if len(cast) > 1 and suffix in SUFFIXES_OF_SCENES:
-                options.refuse("it puts everyone in one place, unless --performer picks one", in_place=in_place)
-            performance = performance.delayed(round(lead_s / performance.frame_time_s))
-            files = files_for(its_output, retarget_all(performance, cast, staging, how.filters, hands))
-            for own, _ in files:
-                check_output(own, suffix, overwrite, *inputs)
-                if recording:
-                    check_replacement(recording, own)
-            saving = Saving(None, overwrite, rotation_order, cast, vrm_presets, reporter.say)
-            return [(own, part, saving) for own, part in files]
+        retargeting = Retargeting(
+            route=Route(how, reporter.say, calibration, person=person, performer_count=performers, performer=performer),
+            open_clip=lambda path: clip_performance(
+                path, load_mapping(mapping), how.filters, fps, reporter.say, animation
+            ),
+            open_recording=lambda path: Recording(path, parse_roles_of_all(role), reporter.reading(path), log),
+            own_avatars=named,
+            common_avatar=others,
+            staging=Staging(recentre=recentre, in_place=in_place),
+            hands=hands,
+            saving=Saving(overwrite=overwrite, rotation_order=rotation_order, as_presets=vrm_presets, say=reporter.say),
+            inputs=inputs,
+        )
 
         def results() -> Iterator[tuple[Path, Performance, Saving]]:
             for path, its_output, lead_s in zip(paths, outputs, leads, strict=True):
                 try:
-                    yield from files_from(path, its_output, lead_s)
+                    yield from retargeting.files_from(path, its_output, lead_s)
                 except LivetrackError as error:  # one bad input does not stop a batch
                     failures.append(str(error))
 

@@ -45,6 +45,10 @@ class AvatarFile:
         return tuple(name for name in own if own[name].is_declared) or tuple(own)
 
     @property
+    def is_vrm(self) -> bool:
+        return self.gltf is not None and self.gltf.vrm_version is not None
+
+    @property
     def turns_eyes(self) -> bool:
         return any(bone in self.avatar.details.joints for bone in EYE_BONES)
 

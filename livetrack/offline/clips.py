@@ -30,12 +30,12 @@ def _from_bvh(path: Path, hints: Hints, fps: float | None, say: Say) -> Performa
 def _from_gltf(path: Path, hints: Hints, fps: float | None, say: Say, animation: str | None) -> Performance:
     refuse_other_formats(path, as_clip=True)
     clip = gltf_clip(read_any_gltf(path), path, animation, fps)
-    people = clip.people(hints)
-    for notice in dict.fromkeys([*clip.notices, *(notice for person in people for notice in person.clip.notices)]):
+    bodies = clip.bodies(hints)
+    for notice in dict.fromkeys([*clip.notices, *(notice for body in bodies for notice in body.clip.notices)]):
         say(notice)
-    if strays := clip.strays(people):
+    if strays := clip.strays(bodies):
         say(f"{path}: the motion of {listed(strays)} is not used, since only people are read.")
-    return clip.performance(people)
+    return clip.performance(bodies)
 
 
 def clip_performance(

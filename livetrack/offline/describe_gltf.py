@@ -21,13 +21,13 @@ def _timing(clip: GltfClip) -> Description:
     return {"frames": clip.frame_count, "duration_s": duration_s, "rate_hz": round(clip.rate_hz, 3)}
 
 
-def _describe_people(clip: GltfClip) -> Description:
+def _describe_bodies(clip: GltfClip) -> Description:
     """Describe the first body that a clip moves, and name the others."""
     step = -(-clip.frame_count // _FRAMES_TO_GUESS_FROM)
     thinned = replace(clip, frame_count=-(-clip.frame_count // step), rate_hz=clip.rate_hz / step)
-    people = thinned.people(Hints())
-    first = people[0].clip
-    actors = thinned.performance(people).actors
+    bodies = thinned.bodies(Hints())
+    first = bodies[0].clip
+    actors = thinned.performance(bodies).actors
     details = actors[0].details
     return {
         "joints": len(first.source.skeleton.names),
@@ -60,7 +60,7 @@ def describe_gltf(path: Path) -> Description:
             rows.append({"name": name, **_timing(clip)})
             if name == names[0]:
                 description |= _timing(clip)
-                description |= _describe_people(clip)
+                description |= _describe_bodies(clip)
         except LivetrackError as error:  # the rest of the file may still be of use
             warnings.append(str(error))
     return description | {"animations": rows, "warnings": list(dict.fromkeys(description["warnings"] + warnings))}

@@ -23,7 +23,8 @@ from livetrack.formats.bvh.humanoid_clip import read_humanoid_clip
 from livetrack.formats.bvh.reader import read_bvh
 from livetrack.formats.gltf.glb import read_glb
 from livetrack.formats.logs.tracker_csv import write_csv
-from livetrack.formats.performances import WRITERS, Saving
+from livetrack.formats.performances import WRITERS
+from livetrack.formats.saving import Saving
 from livetrack.geometry.axes import y_up_points
 from livetrack.geometry.quaternions import IDENTITY
 from livetrack.offline.retarget import retarget
@@ -47,7 +48,7 @@ def on_avatar(motion, target, props=None):
 
 
 def save(performance, target, path):
-    WRITERS[path.suffix](path, performance, Saving(target))
+    WRITERS[path.suffix](path, performance, Saving(avatars={"": target}))
 
 
 def vrm(name):

@@ -18,7 +18,8 @@ from livetrack.formats import files
 from livetrack.formats.bvh.props import prop_paths
 from livetrack.formats.fbx.blender import BlenderBatch
 from livetrack.formats.files import check_output, whole_file
-from livetrack.formats.performances import Saving, save_performances
+from livetrack.formats.performances import save_performances
+from livetrack.formats.saving import Saving
 from tests.support import ROOT, livetrack, walk
 
 VERSION_1 = ROOT / "tests/formats/version-1"

@@ -129,7 +129,7 @@ def test_keys_of_every_kind_are_played_as_three_js_plays_them():
     ]
     gltf.animate(channels)
     path = gltf.save("keys.glb")
-    (body,) = gltf_clip(read_glb(path), path).people(Hints())
+    (body,) = gltf_clip(read_glb(path), path).bodies(Hints())
     motion = body.clip.source
     assert (len(motion), motion.frame_time_s) == (61, pytest.approx(1 / 60))
     (shown,) = played(np.arange(61) / 60, path)
@@ -225,7 +225,7 @@ def test_a_converters_end_sites_are_no_toes_and_its_added_pose_is_dropped():
     )
     posed_first = replace(figure, turns={key: own * (TIMES > 0)[:, None] for key, own in figure.turns.items()})
     path = walking(posed_first).save("converted.glb")
-    (body,) = gltf_clip(read_glb(path), path).people(Hints())
+    (body,) = gltf_clip(read_glb(path), path).bodies(Hints())
     assert "LeftToes" not in body.clip.rig.joints
     rotations = body.actor().motion.local_rotations
     assert_allclose(rotations[0], rotations[1])

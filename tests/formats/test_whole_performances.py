@@ -20,8 +20,9 @@ from livetrack.body.hands import HAND_BONES
 from livetrack.body.humanoid import BONES
 from livetrack.formats.avatars import load_avatar
 from livetrack.formats.gltf.glb import read_glb
-from livetrack.formats.performances import Saving, files_for, save_performances
-from livetrack.offline.casting import retarget_all
+from livetrack.formats.performances import files_for, save_performances
+from livetrack.formats.saving import Saving
+from livetrack.offline.avatars import retarget_all
 from tests.engines.three import Gltf, played, with_hands_and_eyes
 from tests.figures import Figure
 from tests.support import livetrack, shared, walk
@@ -50,7 +51,7 @@ def save(name, *actors, avatars=None, staging=None, as_presets=False, **rest):
     cast = {each.name: path and load_avatar(path) for each, path in zip(actors, avatars or [None] * 4, strict=False)}
     shown = retarget_all(Performance(actors, **rest), cast, staging or Staging(), Filters(), hands=False)
     said = []
-    saving = Saving(cast=cast, as_presets=as_presets, say=said.append)
+    saving = Saving(avatars=cast, as_presets=as_presets, say=said.append)
     save_performances([(*file, saving) for file in files_for(Path(name), shown)], None, print)
     return "\n".join(said)
 

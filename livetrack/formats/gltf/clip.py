@@ -33,6 +33,9 @@ from livetrack.formats.joint_names import LONGEST_NAME, as_the_rig_spells, disti
 from livetrack.formats.performer_names import LONGEST_NAME_BYTES
 from livetrack.limits import MOST_JOINT_FRAMES, MOST_JOINTS, MOST_PERFORMERS
 from livetrack.printable import listed
+from livetrack.tracking.naming import name_key, numbered_names
+from livetrack.tracking.timecode import Timecode, TimecodeRate
+from livetrack.tracking.timecode_track import SyncPoint, TimecodeTrack
 
 _END_SITE = re.compile(r"EndSite_|_end$")  # as Assimp and Blender name them
 
@@ -66,7 +69,7 @@ def _index_of(wanted: str | None, names: tuple[str, ...], path: Path) -> int:
     raise LivetrackError(f"{path} has no animation {wanted!r}. Give --animation one of {listed(names, most=40)}.")
 
 
-class Person(NamedTuple):
+class ClipBody(NamedTuple):
     """One of the bodies that an animation moves."""
 
     name: str  # of the top of its tree
@@ -88,6 +91,21 @@ def _with_end_sites(motion: Motion, hints: Hints) -> Motion:
     return replace(motion, skeleton=replace(skeleton, names=names))
 
 
+def _markers_in(extras: Mapping[str, Any]) -> list[Marker]:
+    markers = [Marker(float(mark["time_s"]), str(mark["text"])) for mark in extras.get("markers", ())]
+    return [marker for marker in markers if np.isfinite(marker.time_s)]
+
+
+def _timecodes_in(extras: Mapping[str, Any]) -> TimecodeTrack | None:
+    if "timecode" not in extras:
+        return None
+    try:
+        start = Timecode.parse(extras["timecode"], TimecodeRate.parse(extras["timecode_rate"]))
+    except LivetrackError:
+        raise ValueError("the timecode in its extras is not one") from None
+    return TimecodeTrack((SyncPoint(0.0, start),), first_time=0.0)
+
+
 @dataclass(frozen=True, eq=False)
 class GltfClip:
     path: Path
@@ -106,42 +124,41 @@ class GltfClip:
     def _is_ours(self) -> bool:
         return bool(self.glb.document.get("asset", {}).get("generator") == "livetrack")
 
-    def people(self, hints: Hints, mapping_option: str = "--mapping") -> list[Person]:
+    def bodies(self, hints: Hints, mapping_option: str = "--mapping") -> list[ClipBody]:
         """Return each body that moves, or raise the error of the largest tree if none is a body."""
-        people = []
+        bodies = []
         errors = []
         with _explained(self.path):
             _, human = human_bones(self.glb.document)
             for tree in self._trees(human):
                 try:
                     clip = self._humanoid_clip(tree, human, hints, mapping_option)
-                    people.append(Person(self._nodes.names[tree[0]], clip, self._face(tree), self._is_ours))
+                    bodies.append(ClipBody(self._nodes.names[tree[0]], clip, self._face(tree), self._is_ours))
                 except LivetrackError as error:
                     errors.append((len(tree), refusal(f"the rig of {self.path}", error, mapping_option)))
-        if not people:
+        if not bodies:
             raise max(errors, key=lambda each: each[0])[1]
-        return people
+        return bodies
 
-    def strays(self, people: list[Person]) -> list[str]:
-        """Return the names of the trees that move and are none of these people, such as props and cameras."""
+    def strays(self, bodies: list[ClipBody]) -> list[str]:
+        """Return the names of the trees that move and are none of these bodies, such as props and cameras."""
         if human_bones(self.glb.document)[1]:  # a VRM animation moves a node for each expression
             return []
         tops = sorted({self._nodes.lineage(node)[0] for node, path in self.tracks if path != "weights"})
-        return [name for top in tops if (name := self._nodes.names[top]) not in (each.name for each in people)]
+        return [name for top in tops if (name := self._nodes.names[top]) not in (each.name for each in bodies)]
 
-    def performance(self, people: list[Person]) -> Performance:
-        """Return the people as actors, with the markers that livetrack wrote. Several are named or numbered."""
-        actors = [person.actor() for person in people]
-        names = [person.name for person in people]
+    def performance(self, bodies: list[ClipBody]) -> Performance:
+        """Return the bodies as actors, named if they are several, with any markers and timecode of livetrack's."""
+        actors = [body.actor() for body in bodies]
+        names = [body.name for body in bodies]
         if not all(is_plain_name(name, LONGEST_NAME_BYTES) and not name.isdecimal() for name in names):
-            names = [str(number) for number in range(1, len(people) + 1)]
+            names = numbered_names(len(bodies))
         if len(actors) > 1:
-            own_names = distinct(names, "_", key=str.casefold)
+            own_names = distinct(names, "_", key=name_key)
             actors = [replace(actor, name=name) for actor, name in zip(actors, own_names, strict=True)]
         with _explained(self.path):
-            marks = self.animation.get("extras", {}).get("markers", ()) if self._is_ours else ()
-            markers = [Marker(float(mark["time_s"]), str(mark["text"])) for mark in marks]
-        return Performance(tuple(actors), markers=[marker for marker in markers if np.isfinite(marker.time_s)])
+            extras = self.animation.get("extras", {}) if self._is_ours else {}
+            return Performance(tuple(actors), markers=_markers_in(extras), timecodes=_timecodes_in(extras))
 
     def _trees(self, human: Mapping[str, int]) -> list[list[int]]:
         """Return the largest trees that may be bodies, in the file's order: a VRM's own, or else those that move."""

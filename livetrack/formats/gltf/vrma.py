@@ -18,7 +18,7 @@ from livetrack.body.kinematics import local_rotations_of
 from livetrack.body.limbs import HIPS
 from livetrack.body.motion import Motion
 from livetrack.body.skeleton import Skeleton
-from livetrack.formats.gltf.channels import Animation
+from livetrack.formats.gltf.animation import Animation
 from livetrack.formats.gltf.glb import Glb
 from livetrack.formats.gltf.vrm_bones import ANIMATION_EXTENSION, vrm_bone_name
 from livetrack.formats.joint_names import distinct

@@ -31,7 +31,7 @@ _REFERENCES = {
 _OF_A_WHOLE_FILE = ("KHR_lights_punctual", "KHR_materials_variants", "VRMC_node_constraint", "KHR_xmp_json_ld")
 
 
-class Member(NamedTuple):
+class ScenePart(NamedTuple):
     """One performer's document, and how its world lies in ours."""
 
     name: str
@@ -81,15 +81,15 @@ def _roots(document: Item) -> list[int]:
     return [node for node in range(len(document["nodes"])) if node not in parents]
 
 
-def _add_member(whole: Glb, member: Member) -> None:
+def _add_part(whole: Glb, part: ScenePart) -> None:
     """Move a performer's document into the whole, under a node of their name, with which its nodes' names begin."""
-    document = member.glb.document
+    document = part.glb.document
     starts = {key: len(whole.document.get(key, ())) for key in (*_LISTS, *_DATA_LISTS)}
     roots = [starts["nodes"] + node for node in _roots(document)]
     for node, name in zip(document["nodes"], Nodes(document).names, strict=True):
-        node["name"] = f"{member.name}_{name}"
+        node["name"] = f"{part.name}_{name}"
     _renumber(document, starts)
-    first_byte = whole.add_bytes(member.glb.binary)
+    first_byte = whole.add_bytes(part.glb.binary)
     for view in document["bufferViews"]:
         view["byteOffset"] = first_byte + view.get("byteOffset", 0)
     for key in starts.keys() & document.keys():
@@ -99,18 +99,18 @@ def _add_member(whole: Glb, member: Member) -> None:
     nodes = whole.document["nodes"]
     skinned = [node for node in roots if "skin" in nodes[node] and "children" not in nodes[node]]
     top = {
-        "name": member.name,
+        "name": part.name,
         "children": [node for node in roots if node not in skinned],
-        "rotation": member.upright.tolist(),
-        "scale": [member.metres_per_unit] * 3,
+        "rotation": part.upright.tolist(),
+        "scale": [part.metres_per_unit] * 3,
     }
     whole.add_root(top)
     whole.document["scenes"][0]["nodes"] += skinned
 
 
-def _declare_extensions(whole: Glb, members: Sequence[Member]) -> None:
-    """List the members' extensions that are still in use, and keep their copyright notices."""
-    documents = [member.glb.document for member in members]
+def _declare_extensions(whole: Glb, parts: Sequence[ScenePart]) -> None:
+    """List the parts' extensions that are still in use, and keep their copyright notices."""
+    documents = [part.glb.document for part in parts]
     present = {name for item in _objects_in(whole.document) for name in item.get("extensions", ())}
     required = {name for document in documents for name in document.get("extensionsRequired", ())}
     required &= present | {"KHR_mesh_quantization"}  # which is never an object
@@ -121,15 +121,15 @@ def _declare_extensions(whole: Glb, members: Sequence[Member]) -> None:
         whole.document["asset"]["copyright"] = "; ".join(notices)
 
 
-def company(members: Sequence[Member]) -> Glb:
-    """Return all the members in one document. Their own are used up."""
+def scene_of(parts: Sequence[ScenePart]) -> Glb:
+    """Return all the parts in one document. Their own are used up."""
     whole = Glb()
     whole.document["scene"] = whole.append("scenes", {"nodes": []})
-    whole.document["animations"] = [members[0].glb.document["animations"][0] | {"samplers": [], "channels": []}]
-    for count, member in enumerate(members, start=1):
+    whole.document["animations"] = [parts[0].glb.document["animations"][0] | {"samplers": [], "channels": []}]
+    for count, part in enumerate(parts, start=1):
         try:
-            _add_member(whole, member)
-            _declare_extensions(whole, members[:count])
+            _add_part(whole, part)
+            _declare_extensions(whole, parts[:count])
         except (KeyError, IndexError, TypeError, ValueError, AttributeError) as error:
-            raise LivetrackError(f"The avatar of {member.name} is broken ({error!r}). Export it again.") from None
+            raise LivetrackError(f"The avatar of {part.name} is broken ({error!r}). Export it again.") from None
     return whole

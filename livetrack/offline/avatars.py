@@ -15,25 +15,25 @@ from livetrack.body.limbs import HIPS
 from livetrack.errors import LivetrackError
 from livetrack.formats.avatars import AvatarFile
 from livetrack.formats.performer_names import find_performer
+from livetrack.formats.saving import Avatars
 from livetrack.geometry.rotations import inverse, rotate
 from livetrack.offline.retarget import retarget
 
-Cast = Mapping[str, AvatarFile | None]  # by each actor's name
 _ALONG_FLOOR = np.array([1.0, 0.0, 1.0])
 
 
-def names_in(performance: Performance) -> list[str]:
+def actor_names(performance: Performance) -> list[str]:
     return [actor.name or "1" for actor in performance.actors]
 
 
 def only(performance: Performance, name: str) -> Performance:
     """Return one performer's part, with the props. They may be given by their number."""
-    return replace(performance, actors=(performance.actors[find_performer(name, names_in(performance))],))
+    return replace(performance, actors=(performance.actors[find_performer(name, actor_names(performance))],))
 
 
-def cast_of(
+def avatars_of(
     performance: Performance, names: Sequence[str], own: Mapping[str, AvatarFile], others: AvatarFile | None
-) -> Cast:
+) -> Avatars:
     """Return each actor's avatar: their `own`, by name or by number among all the `names`, or else the `others`'."""
     by_name = {names[find_performer(text, names)]: avatar for text, avatar in own.items()}
     if len(by_name) < len(own):
@@ -68,13 +68,15 @@ def _on_avatar(
     return retarget(part, target, staging, filters, hands)
 
 
-def retarget_all(performance: Performance, cast: Cast, staging: Staging, filters: Filters, hands: bool) -> Performance:
+def retarget_all(
+    performance: Performance, avatars: Avatars, staging: Staging, filters: Filters, hands: bool
+) -> Performance:
     """Return a performance of the humanoid, staged, with each actor on their target or else on their own body.
 
     Several are re-centred together, on the first. Each avatar's travel is scaled by its size s, which would part those
     who meet at m. So each is then moved by (S - s) m, where S is the mean size, which also scales the props' paths.
     """
-    targets = [cast[actor.name] for actor in performance.actors]
+    targets = [avatars[actor.name] for actor in performance.actors]
     if len(targets) == 1:
         return _on_avatar(performance, targets[0], staging, filters, hands)
     together = Stager(replace(staging, in_place=False))
