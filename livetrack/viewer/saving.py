@@ -21,8 +21,9 @@ def save_bvh(path: Path, clip: BvhClip, others: list[str], progress: Progress) -
     clip.save(path, progress)
     performance = clip.performance
     face = performance.actor.details
-    omissions = replace(
-        Omissions.of_face(face),
+    omissions = Omissions(
+        eyes=face.has_eyes,
+        expressions=list(face.expressions),
         props=list(performance.props),
         performers=others,
         marker_count=len(performance.markers),
