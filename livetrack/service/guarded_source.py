@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from livetrack.errors import LivetrackError
-from livetrack.tracking.frame import SAMPLE, Frame, blank_samples
+from livetrack.tracking.frame import SAMPLE, Channel, Frame, blank_samples
 from livetrack.tracking.source import Source, SourceEnded
 
 _SAME_SPELL_S = 5.0  # a fault that comes back sooner is not announced again
@@ -16,6 +16,9 @@ def _check(frame: Frame) -> None:
         raise ValueError("a frame needs one sample a device")
     if not math.isfinite(frame.time):
         raise ValueError("a frame's time is no number")
+    for key, channel in frame.channels.items():
+        if not (isinstance(key, str) and isinstance(channel, Channel)):
+            raise ValueError("a frame's channels are livetrack's own: give fingers and faces through a MergeSource")
 
 
 class GuardedSource:
