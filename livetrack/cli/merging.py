@@ -1,6 +1,5 @@
 """The command that adds a recorded face to a take."""
 
-import shutil
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +7,6 @@ import typer
 
 from livetrack.cli import options
 from livetrack.cli.options import warn, within
-from livetrack.formats.files import check_output, whole_file
 from livetrack.limits import LONGEST_S
 from livetrack.tracking.timecode import TimecodeRate
 
@@ -22,10 +20,10 @@ def merge(
         typer.Option(
             metavar="S",
             callback=within(-LONGEST_S, LONGEST_S),
-            help="The take's time at the face's first row. Default: by timecode.",
+            help="The take's time at the CSV's first row. Default: by timecode.",
         ),
     ] = None,
-    rate: Annotated[
+    timecode_rate: Annotated[
         str | None, typer.Option(metavar="FPS", help="Of the face's timecode. Default: worked out from it.")
     ] = None,
     mirror: Annotated[bool, typer.Option("--mirror", help="Swap the face's left and right.")] = False,
@@ -38,18 +36,11 @@ def merge(
     """
     from livetrack.offline.merge_face import FaceOptions, merge_face
 
-    check_output(output, ".mcap", overwrite, take, face)
-    sound, copied_sound = take.with_suffix(".wav"), output.with_suffix(".wav")
-    if sound.is_file():
-        check_output(copied_sound, ".wav", overwrite, sound)
     placing = FaceOptions(
         offset_s=offset,
-        rate=None if rate is None else TimecodeRate.parse(rate),
+        rate=None if timecode_rate is None else TimecodeRate.parse(timecode_rate),
         is_mirrored=mirror,
         performer=performer,
     )
-    print(f"Wrote {output}: {merge_face(take, face, output, placing, warn)}")
-    if sound.is_file():
-        with whole_file(copied_sound) as draft:
-            shutil.copyfile(sound, draft)
-        print(f"Wrote {copied_sound}: the take's sound.")
+    for line in merge_face(take, face, output, placing, warn, overwrite):
+        print(line)

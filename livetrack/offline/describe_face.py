@@ -12,7 +12,7 @@ from livetrack.tracking.timecode import Timecode
 def describe_face(path: Path) -> dict[str, Any]:
     face = read_face_csv(path)
     rate = face.labels.likeliest_rate()
-    times_s = face.labels.times_s(rate)
+    times_s = face.labels.times_s(rate)[face.face_rows]
     duration_s = float(np.ptp(times_s))
     return {
         "format": "live-link-face",

@@ -1,5 +1,6 @@
 """Adding a face that Live Link Face recorded to a copy of a take."""
 
+import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
@@ -11,13 +12,15 @@ from livetrack.arrays import Floats
 from livetrack.body.details import bone_poses_of
 from livetrack.body.face import EYE_BONES
 from livetrack.errors import LivetrackError
-from livetrack.formats.files import whole_file
+from livetrack.formats.files import check_output, whole_file
 from livetrack.formats.kinds import require_kind
 from livetrack.formats.live_link.face_csv import FaceTake, read_face_csv
 from livetrack.formats.performer_names import find_performer
+from livetrack.formats.recordings import Recording
 from livetrack.formats.take.copying import copy_take
-from livetrack.formats.take.reader import TakeReader
+from livetrack.formats.wav.naming import sound_path
 from livetrack.limits import MOST_PERFORMERS
+from livetrack.offline.damage import check_replacement
 from livetrack.progress import Say
 from livetrack.tracking.frame import MOST_CHANNELS, Channel
 from livetrack.tracking.shown_part import SILENCE_S, Part, ShownPart
@@ -31,7 +34,7 @@ _ROUNDING_S = 1e-4  # a label has thousandths of a frame
 
 @dataclass(frozen=True, kw_only=True)
 class FaceOptions:
-    offset_s: float | None = None  # the take's time at the face's first row; None goes by timecode
+    offset_s: float | None = None  # the take's time at the CSV's first row; None goes by timecode
     rate: TimecodeRate | None = None  # of the face's timecode; None works it out
     is_mirrored: bool = False
     performer: str = ""
@@ -91,17 +94,53 @@ def _no_overlap(face_s: Floats, rate: TimecodeRate, timecodes: TimecodeTrack, du
     return LivetrackError(
         f"The face's timecode runs from {Timecode.at(face_s.min(), rate)} to {Timecode.at(face_s.max(), rate)}, and "
         f"the take's from {timecodes.start} to {timecodes.at(duration_s)}. By default a phone counts from its last "
-        "restart. Pass --offset S, the take's time in seconds at the face's first row."
+        "restart. Pass --offset S, the take's time in seconds at the CSV's first row."
     )
 
 
-def merge_face(take_path: Path, face_path: Path, output: Path, options: FaceOptions, warn: Say) -> str:
-    """Write a take that has all of another and a face. Return a sentence on where the face lies in it."""
+def merge_face(
+    take_path: Path, face_path: Path, output: Path, options: FaceOptions, warn: Say, overwrite: bool = False
+) -> list[str]:
+    """Write a take that has all of another and a face, with its sound beside it. Return a sentence for each file."""
+    check_output(output, ".mcap", overwrite, take_path, face_path)
+    sound = sound_path(take_path.with_suffix(""))
+    copied_sound = sound_path(output.with_suffix(""))
+    has_sound = sound.is_file()
+    if has_sound:
+        check_output(copied_sound, ".wav", overwrite, sound)
     require_kind(take_path, "take")
     require_kind(face_path, "face-csv", "tracker-csv")  # the reader says what a CSV lacks
     face = read_face_csv(face_path)
-    take = TakeReader(take_path)
-    frame_times = np.array([frame.time for frame in take.frames()])
+    recording = Recording(take_path)
+    frame_times = np.array([frame.time for frame in recording.frames(may_be_empty=True)])
+    check_replacement(recording, output)
+    if has_sound:
+        check_replacement(recording, copied_sound)
+
+    placing = _write_merged(recording, frame_times, face, output, options, warn)
+    written = [f"Wrote {output}: {placing}"]
+    if has_sound:
+        with whole_file(copied_sound) as draft:
+            shutil.copyfile(sound, draft)
+        written.append(f"Wrote {copied_sound}: the take's sound.")
+    return written
+
+
+def _is_faithful(copy: Recording, original: Recording, frame_count: int) -> bool:
+    """Return whether a copy has all of a take's frames, and shows that some are lost if the take does."""
+    if sum(1 for _ in copy.frames(may_be_empty=True)) < frame_count:
+        return False
+    damage = original.provenance.damage
+    copied_damage = copy.provenance.damage
+    return not (damage and damage.losses) or bool(copied_damage and copied_damage.losses)
+
+
+def _write_merged(
+    recording: Recording, frame_times: Floats, face: FaceTake, output: Path, options: FaceOptions, warn: Say
+) -> str:
+    """Write the take with the face, and return a sentence on where the face lies in it."""
+    take_path = recording.path
+    take = recording.provenance
     for warning in (*take.warnings, *face.warnings):
         warn(warning)
     if not (len(frame_times) and take.about):
@@ -114,28 +153,28 @@ def merge_face(take_path: Path, face_path: Path, output: Path, options: FaceOpti
     duration_s = frame_times[-1] - frame_times[0]
     timecodes = take.timecodes
     rate = options.rate or _rate_of(face, timecodes)
-    face_s = face.labels.times_s(rate)
+    row_s = face.labels.times_s(rate)
+    face_s = row_s[face.face_rows]
     if options.offset_s is not None:
-        times_s = face_s - face_s.min() + options.offset_s
+        times_s = face_s - row_s.min() + options.offset_s
     elif timecodes:
         times_s = timecodes.times_of(face_s)
     else:
-        raise LivetrackError(f"{take_path} has no timecode. Pass --offset S, its time at the face's first row.")
+        raise LivetrackError(f"{take_path} has no timecode. Pass --offset S, its time at the CSV's first row.")
     within_s = times_s[(times_s >= -_ROUNDING_S) & (times_s <= duration_s + _ROUNDING_S)]
     if not len(within_s):
         if options.offset_s is None and timecodes:
             raise _no_overlap(face_s, rate, timecodes, duration_s)
         raise LivetrackError(
-            f"With that offset no row of the face is in the take. Give one from {-np.ptp(face_s):.2f} to "
-            f"{duration_s:.2f} s."
+            f"With that offset no row of the face is in the take. Give one from {row_s.min() - face_s.max():.2f} to "
+            f"{duration_s + row_s.min() - face_s.min():.2f} s."
         )
 
-    name = face_path.stem.encode(errors="replace").decode()[-_LONGEST_NAME:]
+    name = face.path.stem.encode(errors="replace").decode()[-_LONGEST_NAME:]
     player = _FacePlayer(face, frame_times[0] + times_s, name, performer, options.is_mirrored)
     with whole_file(output) as draft:
-        with draft.open("wb") as file:
-            copy_take(take_path, file, take.about, player.channels)
-        if sum(1 for _ in TakeReader(draft).frames()) < len(frame_times):
+        copy_take(take_path, draft, take.about, player.channels)
+        if not _is_faithful(Recording(draft), recording, len(frame_times)):
             raise LivetrackError(f"{take_path} is too damaged to copy. Replay it into a new take, and merge into that.")
     return (
         f"{len(within_s)} of the face's {len(face_s)} rows, at {rate} frames a second of timecode, lie from "

@@ -125,7 +125,8 @@ def test_what_is_left_of_a_take_that_was_cut_short_is_merged(take):
     Path("t.mcap").write_bytes(Path("t.mcap").read_bytes()[:40_000])
     left = list(TakeReader(Path("t.mcap")).frames())
     assert "t.mcap" in merged(face_text(36_000)).stderr
-    assert len(curve("JawOpen")) == len(left) > 90
+    with pytest.warns(UserWarning, match="out.mcap was cut short"):
+        assert len(curve("JawOpen")) == len(left) > 90
 
 
 @pytest.mark.parametrize(("rate", "step"), [(60, 1), (60, 2), (60, 12), (30, 1), (25, 1), (24, 1), (50, 2)])
@@ -163,7 +164,7 @@ def test_a_face_reads_the_same_however_it_was_saved(how):
         (face_text(0).replace("JawRight", "JawLeft"), [], "Several columns are called JawLeft"),
         (face_text(0, count=0), [], "No row of it holds a face"),
         ("time,device,role,x,y,z\n0,a,,0,0,0\n", [], "no header with Timecode"),
-        (face_text(0), ["--rate", 30], "its rate is not 30"),
+        (face_text(0), ["--timecode-rate", 30], "its rate is not 30"),
         (face_text(0), ["--performer", "Zoe"], "Unknown performer"),
     ],
     ids=range(8),

@@ -2,12 +2,13 @@
 
 import re
 from array import array
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from livetrack.arrays import Floats
+from livetrack.arrays import Floats, Ints
 from livetrack.body.face import ARKIT_SHAPES
 from livetrack.errors import LivetrackError
 from livetrack.formats.live_link.eyes import EYE_ANGLES, eyes_of
@@ -25,12 +26,14 @@ _ZERO = re.compile(r"\s*0+\s*")
 
 @dataclass(frozen=True, eq=False)
 class FaceTake:
-    """The rows in which the phone saw a face."""
+    """Every row's timecode, and the values of the rows in which the phone saw a face."""
 
+    path: Path
     labels: Labels
+    face_rows: Ints  # the places among the labels of the rows that have a face
     shapes: tuple[str, ...]  # those of ARKIT_SHAPES that it has
-    weights: Floats  # (rows, shapes)
-    eyes: Floats | None  # the rotations (rows, 2, 4) of EYE_BONES
+    weights: Floats  # (face rows, shapes)
+    eyes: Floats | None  # the rotations (face rows, 2, 4) of EYE_BONES
     warnings: list[str]
 
 
@@ -69,27 +72,33 @@ def _read(table: Table) -> FaceTake:
     width = max(time_column, *columns.values()) + 1
     warnings = []
     labels = []
+    face_rows = []
     values = array("d")
     for line, cells in table.rows(width):
         if not cells:
             warnings.append(f"The last line of {table.path} is cut short, and was left out.")
             continue
+        timecode = "".join(cells[time_column : time_column + 1])
         has_no_count = count_column is not None and _ZERO.fullmatch("".join(cells[count_column : count_column + 1]))
         if has_no_count or not any(cells[place].strip() for place in columns.values() if place < len(cells)):
-            continue  # the phone saw no face
+            with suppress(Refusal):  # the phone saw no face, or else this is no row of the take at all
+                labels.append(parse_label(timecode, line))
+            continue
         if any(map(str.strip, cells[len(table.names) :])):
             raise Refusal(f"Line {line} has more cells than the header. Save it with points as decimal marks.")
-        labels.append(parse_label("".join(cells[time_column : time_column + 1]), line))
+        face_rows.append(len(labels))
+        labels.append(parse_label(timecode, line))
         values.extend(_values(table, line, cells, columns))
-    if not labels:
+    if not face_rows:
         raise Refusal("No row of it holds a face. Give a take in which the phone saw one.")
     if missing := [name for name in ARKIT_SHAPES + EYE_ANGLES if name not in columns]:
         warnings.append(f"{table.path} has no column for {listed(missing)}.")
     shapes = tuple(name for name in ARKIT_SHAPES if name in columns)
-    rows = np.frombuffer(values).reshape(len(labels), -1)
+    rows = np.frombuffer(values).reshape(len(face_rows), -1)
     angles = rows[:, len(shapes) :]
     eyes = eyes_of(angles) if angles.shape[1] == len(EYE_ANGLES) else None
-    return FaceTake(Labels.of(labels), shapes, rows[:, : len(shapes)].clip(0.0, 1.0), eyes, warnings)
+    weights = rows[:, : len(shapes)].clip(0.0, 1.0)
+    return FaceTake(table.path, Labels.of(labels), np.array(face_rows), shapes, weights, eyes, warnings)
 
 
 def read_face_csv(path: Path) -> FaceTake:

@@ -74,7 +74,7 @@ class Labels:
         if self.frames.max() >= rate.labels_a_second:
             raise LivetrackError(
                 f"The face's timecode counts up to frame {int(self.frames.max())}, so its rate is not {rate}. "
-                "Give the phone's rate, or leave --rate out."
+                "Give the phone's rate, or leave --timecode-rate out."
             )
         minutes, row_minutes = np.unique(self.minutes, return_inverse=True)
         before = np.array([rate.frames_before(minute) for minute in minutes.tolist()])[row_minutes]

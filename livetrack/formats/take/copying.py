@@ -1,19 +1,21 @@
-"""Copying a take with more channels. Every other message is copied as it is, so nothing depends on what it says."""
+"""Copying a take with more channels. Every other message is copied as it is, so nothing depends on what it says.
+
+Damage is copied too. A copy that looked whole could take the place of files that hold what it lacks.
+"""
 
 import struct
 from collections.abc import Callable, Mapping
-from contextlib import suppress
-from importlib.metadata import version
+from contextlib import closing
 from pathlib import Path
-from typing import BinaryIO
 
-from mcap.writer import Writer
-
+from livetrack.formats.growing_file import GrowingFile
 from livetrack.formats.take import schema
-from livetrack.formats.take.channels import ChannelDecoder, ChannelEncoder
-from livetrack.formats.take.entries import Message, entries
+from livetrack.formats.take.channels import ChannelDecoder
+from livetrack.formats.take.chunks import ChunkWriter
+from livetrack.formats.take.entries import EndOfData, Entry, Message, Totals, entries
 from livetrack.formats.take.messages import MALFORMED
-from livetrack.formats.take.writer import LARGEST_CHUNK_BYTES, declare_topics
+from livetrack.formats.take.records import Skipped
+from livetrack.formats.take.writer import recap_json
 from livetrack.tracking.frame import Channel
 
 # From a frame's time and channels to those that it is to have.
@@ -21,70 +23,75 @@ ChannelChange = Callable[[float, Mapping[str, Channel]], Mapping[str, Channel]]
 
 
 class _Copy:
-    """Keeps the chunks as short as the original's, each with its own devices and channels."""
-
-    def __init__(self, file: BinaryIO, about: Mapping[str, str], change: ChannelChange) -> None:
+    def __init__(self, file: GrowingFile, about: Mapping[str, str], change: ChannelChange) -> None:
         self._change = change
         self._decoder = ChannelDecoder()
-        self._encoder = ChannelEncoder()
-        self._devices: Message | None = None
-        self._chunk_bytes = 0
-        self._mcap = Writer(file)
-        self._mcap.start(library=f"livetrack {version('livetrack')}")
-        self._mcap.add_metadata(schema.METADATA_NAME, dict(about))
-        self._topic_numbers, _ = declare_topics(self._mcap)
+        self._chunks = ChunkWriter(file, about)
+        self._devices_json = b""
+        self._bare_recap = recap_json(about)
+        self._last_recap = self._bare_recap
+        self._totals: Totals | None = None
+        self._has_data_ended = False
+        self._is_damaged = False  # anywhere but in its summary
 
-    def take_in(self, message: Message) -> None:
+    def take_in(self, entry: Entry) -> None:
+        match entry:
+            case Message():
+                try:
+                    self._add(entry)
+                except MALFORMED:  # which the reader counts as damage
+                    self._add_damage(len(entry.data))
+            case Skipped() if not self._has_data_ended:
+                self._add_damage(entry.size)
+            case EndOfData():
+                self._has_data_ended = True
+            case Totals():
+                self._totals = entry
+
+    def end(self) -> None:
+        """End the copy as the take ends: properly, or just stopping."""
+        if not self._is_damaged:
+            self._chunks.finish(self._last_recap)
+        elif self._totals:  # from which a reader knows how much is lost at each end, so the copy must span as much
+            self._chunks.wall_ns = self._totals.first_wall_ns
+            self._chunks.add(schema.RECAP, self._bare_recap)
+            self._chunks.wall_ns = self._totals.last_wall_ns
+            self._chunks.finish(self._bare_recap)
+        else:
+            self._chunks.flush()
+
+    def _add(self, message: Message) -> None:
+        self._chunks.wall_ns = message.wall_ns
         match message.topic:
             case schema.CHANNELS:
                 self._decoder.read_list(message.data)
             case schema.VALUES:
                 self._decoder.read_values(message.data)
-            case schema.DEVICES:  # with which each of the original's chunks begins
-                self._devices = message
-                self._end_chunk()
+            case schema.DEVICES:
+                self._devices_json = message.data
             case schema.FRAMES:
-                self._add_frame(message)
+                self._has_data_ended = False
+                time, _ = struct.unpack_from(schema.FRAME_HEAD, message.data)
+                channels = self._change(time, self._decoder.channels)
+                self._chunks.make_room(time)
+                self._chunks.add_frame(message.data, message.sequence, self._devices_json, channels)
             case schema.RECAP:
-                self._add(message)
-                self._end_chunk()
+                self._last_recap = message.data
+                self._chunks.declare_again()
+                self._chunks.add(message.topic, message.data)
+                self._chunks.flush()
             case topic if topic in schema.TOPICS:
-                self._add(message)
+                self._chunks.add(topic, message.data)
 
-    def finish(self) -> None:
-        self._mcap.finish()
-
-    def _add_frame(self, frame: Message) -> None:
-        time, _ = struct.unpack_from(schema.FRAME_HEAD, frame.data)
-        if self._chunk_bytes >= LARGEST_CHUNK_BYTES:
-            self._end_chunk()
-        begins_a_chunk = not self._chunk_bytes
-        before = [(schema.DEVICES, self._devices.data)] if begins_a_chunk and self._devices else []
-        before += self._encoder.messages(self._change(time, self._decoder.channels), begins_a_chunk)
-        for message in (*(Message(topic, 0, frame.wall_ns, data) for topic, data in before), frame):
-            self._add(message)
-            self._chunk_bytes += len(message.data)
-
-    def _end_chunk(self) -> None:
-        self._mcap.flush()
-        self._chunk_bytes = 0
-
-    def _add(self, message: Message) -> None:
-        self._mcap.add_message(
-            self._topic_numbers[message.topic],
-            log_time=message.wall_ns,
-            data=message.data,
-            publish_time=message.wall_ns,
-            sequence=message.sequence,
-        )
+    def _add_damage(self, size: int) -> None:
+        self._is_damaged = True
+        self._chunks.add_damage(size)
 
 
-def copy_take(path: Path, output: BinaryIO, about: Mapping[str, str], change: ChannelChange) -> None:
+def copy_take(path: Path, output: Path, about: Mapping[str, str], change: ChannelChange) -> None:
     """Write all that is left of a take, which has this metadata, with each frame's channels changed."""
-    copy = _Copy(output, about, change)
-    with path.open("rb") as file:
-        for entry in entries(file):
-            if isinstance(entry, Message):
-                with suppress(*MALFORMED):  # the reader passes over such a message too
-                    copy.take_in(entry)
-    copy.finish()
+    with path.open("rb") as take, closing(GrowingFile(output)) as file:
+        copy = _Copy(file, about, change)
+        for entry in entries(take):
+            copy.take_in(entry)
+        copy.end()
