@@ -7,7 +7,14 @@ a name with a weight from 0 to 1. Programs spell the same name in either case, s
 import re
 from functools import lru_cache
 
+import numpy as np
+
+from livetrack.arrays import Floats
+from livetrack.body.humanoid import BONE_INDEX, stature_of
+from livetrack.body.skeleton import Skeleton
+
 EYE_BONES = ("LeftEye", "RightEye")
+_EYES_IN_STATURES = np.array([(0.018, 0.936, 0.045), (-0.018, 0.936, 0.045)])  # from the floor under the head's joint
 
 _SIDES = ("Left", "Right")
 _OF_AN_EYE = ("Blink", "LookDown", "LookIn", "LookOut", "LookUp", "Squint", "Wide")
@@ -35,6 +42,12 @@ ARKIT_SHAPES = (
 
 _OTHER_SIDE = {"Left": "Right", "Right": "Left", "left": "right", "right": "left", "L": "R", "R": "L"}
 _SIDE = re.compile(r"^(?:Left|Right)(?=[A-Z])|(?:Left|Right|(?<=_)(?:left|right|L|R))$")
+
+
+def eye_offsets(body: Skeleton) -> Floats:
+    """Return where EYE_BONES sit (2, 3) on the humanoid, from its head's joint."""
+    head_height_m = body.rest_positions[BONE_INDEX["Head"], 1]
+    return _EYES_IN_STATURES * stature_of(body) - (0.0, head_height_m, 0.0)
 
 
 @lru_cache(maxsize=1024)

@@ -3,8 +3,12 @@
 from pathlib import Path
 
 import pytest
+from numpy.testing import assert_allclose
 
+from livetrack.body.details import Details, bone_poses_of
+from livetrack.body.face import EYE_BONES
 from livetrack.formats.gltf.glb import read_glb
+from livetrack.outputs.vmc.detail_bones import DetailBones, DetailTarget
 from livetrack.tracking.timecode import Timecode, TimecodeRate
 from livetrack.tracking.timecode_track import SyncPoint, TimecodeTrack
 from tests.figures import person
@@ -34,6 +38,15 @@ def test_a_timecode_that_was_spoilt_is_refused_with_the_name_of_the_file(label):
     assert (
         "Cannot read the animation in spoilt.glb" in livetrack("retarget", "spoilt.glb", "-o", "b.glb", code=2).stderr
     )
+
+
+def test_the_mannequins_eyes_are_where_vmc_sends_them():
+    own = actor()
+    save("a.glb", own)
+    nodes = {node["name"]: node for node in read_glb(Path("a.glb")).document["nodes"]}
+    eyes = Details(EYE_BONES, bone_poses_of(own.details.rotations_of(EYE_BONES, 10)[0]))
+    in_unity = DetailBones(DetailTarget(own.motion.skeleton, None, False), eyes, set()).unity_poses(eyes)[:, :3]
+    assert_allclose([nodes[eye]["translation"] for eye in EYE_BONES], in_unity * (-1, 1, 1), atol=1e-6)
 
 
 def test_what_an_avatar_lacks_is_said_of_each_performer_by_name():

@@ -12,9 +12,9 @@ from livetrack.animation.performance import Performance
 from livetrack.animation.retargeting.avatar import Avatar, avatar_of_body
 from livetrack.arrays import Floats
 from livetrack.body.details import DetailMotion
-from livetrack.body.face import EYE_BONES
+from livetrack.body.face import EYE_BONES, eye_offsets
 from livetrack.body.hands import with_fingers
-from livetrack.body.humanoid import BONE_INDEX, BONES, stature_of
+from livetrack.body.humanoid import BONE_INDEX, BONES
 from livetrack.body.motion import Motion
 from livetrack.body.skeleton import Skeleton
 from livetrack.errors import LivetrackError
@@ -26,8 +26,6 @@ from livetrack.formats.gltf.morphs import morph_weights
 from livetrack.formats.gltf.nodes import local_matrix
 from livetrack.geometry.quaternions import IDENTITY
 from livetrack.geometry.rotations import inverse, multiply, rotate
-
-_LEFT_EYE_IN_STATURES = (0.018, 0.055, 0.042)  # from the head's joint
 
 
 def _in_parts(node: dict[str, Any]) -> None:
@@ -135,7 +133,7 @@ def _with_details(motion: Motion, details: DetailMotion) -> Motion:
     """Return the humanoid's motion with joints for its fingers and its eyes, if they were captured."""
     skeleton = with_fingers(motion.skeleton) if details.has_fingers else motion.skeleton
     if details.has_eyes:
-        offsets = stature_of(motion.skeleton) * np.multiply(_LEFT_EYE_IN_STATURES, [(1, 1, 1), (-1, 1, 1)])
+        offsets = eye_offsets(motion.skeleton)
         parents = (*skeleton.parents, BONE_INDEX["Head"], BONE_INDEX["Head"])
         skeleton = Skeleton(skeleton.names + EYE_BONES, parents, np.vstack([skeleton.offsets, offsets]))
     if skeleton is motion.skeleton:

@@ -7,15 +7,13 @@ import numpy as np
 from livetrack.animation.retargeting.details import DetailRetargeter
 from livetrack.arrays import Floats
 from livetrack.body.details import DETAIL_BONES, Details
+from livetrack.body.face import eye_offsets
 from livetrack.body.hands import with_fingers
-from livetrack.body.humanoid import BONES, stature_of
-from livetrack.body.limbs import HEAD
+from livetrack.body.humanoid import BONES
 from livetrack.body.skeleton import Skeleton
 from livetrack.formats.avatars import AvatarFile
 from livetrack.formats.gltf.avatar import GltfAvatar
-from livetrack.geometry.axes import POINT_MIRROR, mirrored_poses, unity_vrm_poses
-
-_LEFT_EYE_IN_STATURES = np.array([0.018, 0.936, 0.045])  # its height is from the floor, the rest from the head's joint
+from livetrack.geometry.axes import mirrored_poses, unity_vrm_poses
 
 
 class _OwnBones:
@@ -23,8 +21,7 @@ class _OwnBones:
 
     def __init__(self, body: Skeleton, captured: tuple[str, ...]) -> None:
         self.names = captured
-        left_eye = _LEFT_EYE_IN_STATURES * stature_of(body) - (0.0, body.rest_positions[HEAD, 1], 0.0)
-        offsets = np.vstack([with_fingers(body).offsets[len(BONES) :], left_eye, POINT_MIRROR * left_eye])
+        offsets = np.vstack([with_fingers(body).offsets[len(BONES) :], eye_offsets(body)])
         self._offsets = offsets[[DETAIL_BONES.index(bone) for bone in captured]]
 
     def unity_poses(self, rotations: Floats) -> Floats:

@@ -19,7 +19,7 @@ class SentExpressions:
             raise unknown_name("choice of expressions", choice, CHOICES)
         self._choice = choice.lower()
         self._own = avatar.expressions if avatar else ()
-        is_vrm = bool(avatar and avatar.gltf and avatar.gltf.vrm_version is not None)
+        is_vrm = bool(avatar and avatar.is_vrm)
         self._knows_the_face = is_vrm or bool(self._own)
 
     def of(self, details: Details, channels: Mapping[str, Channel]) -> tuple[tuple[str, ...], Floats]:
