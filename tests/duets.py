@@ -119,6 +119,9 @@ def run_company(frames, *commands, is_live=False, outputs=(), **settings):
 
         def send(self, tick):
             run.ticks.append(tick)
+            for performer in service.performers:  # a real clock would leave their threads the time
+                if batch := getattr(performer._pipeline.watch, "_batch", None):
+                    batch.result()
             while waiting and waiting[0][0] <= tick.frame.time:
                 _, name, *arguments = waiting.pop(0)
                 service.inbox.put(Command(name, tuple(arguments), lambda *reply: run.replies.append(reply)))

@@ -48,7 +48,7 @@ class Playback(Source):
     ) -> None:
         """`frames` must give at least one."""
         self.calibration = calibration
-        self.performers = performers
+        self.recorded_cast = performers
         self.models = models or {}
         self._notices = notices
         self._speed = speed

@@ -10,7 +10,7 @@ import typer
 from livetrack.cli import options
 from livetrack.cli.log_flags import NO_FLAGS, with_log_flags
 from livetrack.cli.options import warn, within
-from livetrack.cli.performers import PerformerCount, PerformerName, check_early, own_output, parse_roles_of_all
+from livetrack.cli.performers import PerformerCount, PerformerName, check_early, parse_roles_of_all
 from livetrack.cli.profiles import person_from_flags
 from livetrack.cli.tables import print_table
 from livetrack.errors import LivetrackError
@@ -175,7 +175,7 @@ def curves(
     from livetrack.formats.documents.mapping_toml import load_mapping
     from livetrack.formats.kinds import kind_of
     from livetrack.formats.recordings import Recording
-    from livetrack.offline.damage import check_replacement
+    from livetrack.offline.own_outputs import checked_outputs
     from livetrack.offline.route import Route
     from livetrack.offline.solve import SolveOptions
     from livetrack.pipeline.presets import preset_named
@@ -213,10 +213,7 @@ def curves(
                 performer=performer,
             )
             (own,) = route.apart([recording])
-            outputs = [own_output(output, each, performer) for each in own]
-            for its_output in outputs:
-                check_output(its_output, ".csv", overwrite, path)
-                check_replacement(recording, its_output)
+            outputs = checked_outputs([own], [output], performer, ".csv", overwrite)
             measured_each = [measure(solving.whole(), solving.calibration) for solving in route.prepare(own)]
             measures = dict(zip(outputs, measured_each, strict=True))
         events = {its_output: write_curves(its_output, measured) for its_output, measured in measures.items()}

@@ -3,17 +3,13 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from livetrack.cli import options
 from livetrack.formats.files import check_output
-from livetrack.formats.performer_names import performer_path
 from livetrack.limits import MOST_PERFORMERS
-
-if TYPE_CHECKING:
-    from livetrack.formats.recordings import Recording
 
 PerformerCount = Annotated[
     int | None,
@@ -44,11 +40,3 @@ def check_early(output: Path, suffix: str, overwrite: bool, paths: Sequence[Path
         if (count or 1) > 1 or any(take.provenance.performers for take in takes):
             return
     check_output(output, suffix, overwrite, *paths)
-
-
-def own_output(output: Path, recording: "Recording", wanted: str | None) -> Path:
-    """Return the file for a recording's performer: OUT.NAME.bvh for one of several, unless only they are `wanted`."""
-    from livetrack.offline.own_recording import performer_of
-
-    name = performer_of(recording)
-    return performer_path(output, name) if name and wanted is None else output

@@ -11,10 +11,9 @@ import typer
 
 from livetrack.cli import options
 from livetrack.cli.log_flags import NO_FLAGS, with_log_flags
-from livetrack.cli.performers import PerformerCount, PerformerName, check_early, own_output, parse_roles_of_all
+from livetrack.cli.performers import PerformerCount, PerformerName, check_early, parse_roles_of_all
 from livetrack.cli.profiles import person_from_flags
 from livetrack.cli.tables import print_table
-from livetrack.errors import LivetrackError
 from livetrack.formats.files import batch_outputs, check_output
 from livetrack.formats.logs.options import LogOptions
 from livetrack.printable import printable
@@ -77,11 +76,10 @@ def solve(
     Example: livetrack solve recordings/take1.mcap -o walk.bvh --refine
     """
     from livetrack.animation.staging import Staging
-    from livetrack.formats.bvh.writer import write_bvh_in_parts
     from livetrack.offline.line_up import leads_s
-    from livetrack.offline.own_recording import late_s
     from livetrack.offline.route import Route
     from livetrack.offline.solve import SolveOptions
+    from livetrack.offline.solved_files import BvhChoices, solve_to_bvh
     from livetrack.pipeline.presets import preset_named
 
     how = SolveOptions(fps, refine, preset_named(preset), options.parse_filters(filters, smoothing))
@@ -109,11 +107,13 @@ def solve(
         _solve_as_live(paths, outputs, performer, overwrite, typed_fps, rotation_order, staging, log)
         return
     if line_up:
-        options.refuse("it would put the partners in one place", recentre=recentre, in_place=in_place)
+        is_each_centred = recentre and len(paths) > 1
+        options.refuse("it would put the partners in one place", recentre=is_each_centred, in_place=in_place)
         options.refuse("partners are several people", profile=profile, height=height)
     person = person_from_flags(profile, height, calibration, refine)
     is_one_log = len(paths) == 1 and (performers or 1) > 1
-    leads = leads_s(paths) if line_up and not is_one_log else [0.0] * len(paths)
+    leads = ([0.0] if is_one_log else leads_s(paths)) if line_up else None
+    choices = BvhChoices(staging=staging, rotation_order=rotation_order, overwrite=overwrite, leads_s=leads)
     written = []
     try:
         with _working_on(paths, role, log) as (recordings, reporter):
@@ -127,38 +127,10 @@ def solve(
                 performer_count=performers,
                 performer=performer,
             )
-            apart = route.apart(recordings)
-            own_recordings = [each for own in apart for each in own]
-            own_outputs = _checked_outputs(apart, outputs, performer, overwrite)
-            own_leads = [lead_s for own, lead_s in zip(apart, leads, strict=True) for _ in own]
-            solvings = route.prepare(own_recordings, line_up)
-            for solving, path, lead_s in zip(solvings, own_outputs, own_leads, strict=True):
-                if line_up:
-                    lead_s += late_s(solving.recording)
-                elif performer is None and (behind_s := late_s(solving.recording)) > 0.5 / fps:
-                    solving.say(f"{path} begins {behind_s:.3f} s into the log. --line-up starts all at one time.")
-                frame_count = write_bvh_in_parts(path, solving.in_parts(staging, lead_s), rotation_order, reporter.say)
+            for path, frame_count in solve_to_bvh(route, recordings, outputs, choices):
                 written.append(f"Wrote {path}: {frame_count} frames at {fps:g} a second.\n")
     finally:
         print(printable("".join(written), keep="\n"), end="")
-
-
-def _checked_outputs(
-    apart: list[list["Recording"]], outputs: list[Path], wanted: str | None, overwrite: bool
-) -> list[Path]:
-    """Return the BVH for each performer of each recording, once it is sure that nothing will be lost by writing it."""
-    from livetrack.offline.damage import check_replacement
-
-    own_outputs: list[Path] = []
-    for own, output in zip(apart, outputs, strict=True):
-        for recording in own:
-            path = own_output(output, recording, wanted)
-            if str(path).casefold() in (str(each).casefold() for each in own_outputs):
-                raise LivetrackError(f"Two of the outputs would be {path}. Rename {recording.path}.")
-            check_output(path, ".bvh", overwrite, recording.path)
-            check_replacement(recording, path)
-            own_outputs.append(path)
-    return own_outputs
 
 
 def _is_typed(context: typer.Context, name: str) -> bool:
@@ -179,6 +151,7 @@ def _solve_as_live(
 ) -> None:
     """Write each take's BVH as its run did, but for the frame rate, rotation order and staging that are asked for."""
     from livetrack.offline.company import Who, recordings_of_each
+    from livetrack.offline.own_outputs import checked_outputs
     from livetrack.offline.own_recording import performer_of
     from livetrack.service.as_live import run_of, write_as_live
 
@@ -189,7 +162,7 @@ def _solve_as_live(
             apart = recordings_of_each(recordings, Who(name=wanted), reporter.say)
             if wanted is None:
                 apart = [[each for each in own if each.provenance.calibration] for own in apart]
-            own_outputs = iter(_checked_outputs(apart, outputs, wanted, overwrite))
+            own_outputs = iter(checked_outputs(apart, outputs, wanted, ".bvh", overwrite))
             reporter.begin("Solving")
             for recording, run, own in zip(recordings, runs, apart, strict=True):
                 names = [member.name for member in recording.provenance.performers] or [""]
@@ -242,6 +215,7 @@ def calibrate(
     from livetrack.formats.documents.calibration_json import write_calibration_json
     from livetrack.offline.calibrate import fit_to_recordings
     from livetrack.offline.company import Who, by_performer, recordings_of_each
+    from livetrack.offline.own_outputs import own_output
     from livetrack.offline.own_recording import saying_whose
     from livetrack.offline.profiles import offer_of_better_body, open_profile, person_of, teach_profile
     from livetrack.offline.reference_space import calibration_for

@@ -70,6 +70,7 @@ class Recording:
     roles: Mapping[str, str] = field(default_factory=dict)
     progress: Progress = ignore_progress
     log: LogOptions = field(default_factory=LogOptions)
+    is_of_one: bool = False  # the user says that it is of one person, whatever it looks like
 
     @cached_property
     def is_take(self) -> bool:

@@ -137,10 +137,10 @@ def _found_in(recording: Recording, say: Say, person: Person) -> Calibration:
 
 
 def _refuse_several_people(recording: Recording, found: Calibration | None) -> None:
-    if not performer_of(recording) and (count := people_in(recording, found)) > 1:
+    if not (recording.is_of_one or performer_of(recording)) and (count := people_in(recording, found)) > 1:
         raise SeveralPeople(
             f"{count} people hold the calibration pose in {recording.path}. Pass --performers {count}, and for just "
-            "one of them also --performer with their number."
+            "one of them also --performer with their number. If there is only one person, pass --performers 1."
         ) from None
 
 

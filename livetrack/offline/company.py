@@ -1,23 +1,22 @@
 """Taking a recording of several people apart, into a recording of each."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from livetrack.calibration.calibration import Calibration
-from livetrack.calibration.cast import CastMember
+from livetrack.calibration.cast import CastMember, to_sort_afresh, wearer_of
 from livetrack.calibration.company.members import Member, describe_members
 from livetrack.calibration.company.watch import CompanyWatch
 from livetrack.errors import LivetrackError
 from livetrack.formats.performer_names import find_performer
 from livetrack.formats.recordings import Recording, load_calibration, load_performers
-from livetrack.limits import MOST_PERFORMERS
 from livetrack.offline.own_recording import OwnRecording, performer_of
 from livetrack.printable import listed
 from livetrack.progress import Say
 from livetrack.tracking.frame import Device
 from livetrack.tracking.naming import numbered_names
 from livetrack.tracking.roles import PROP, parse_roles
+from livetrack.tracking.selection import ownerless_channels
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,8 @@ def recordings_of_each(
     for recording in recordings:
         own = _recordings_in(recording, who, earlier, say, keeps_props)
         earlier = [each.member for each in own] or earlier
-        apart.append(_wanted(recording, own, who.name, say))
+        whole = replace(recording, is_of_one=True) if who.count == 1 else recording
+        apart.append(_wanted(whole, own, who.name, say))
         if who.is_one_person and len(apart[-1]) > 1:
             names = listed([each.member.name for each in own])
             raise LivetrackError(
@@ -94,7 +94,8 @@ def _recordings_in(
 ) -> list[OwnRecording]:
     """Return a recording for each of several performers, or none if there is only one."""
     stored = _stored_cast(whole, who)
-    names = [member.name for member in stored] or numbered_names(who.count or MOST_PERFORMERS)
+    afresh = to_sort_afresh(whole.provenance.performers, who.count) if who.count and not stored else []
+    names = [member.name for member in stored or afresh] or numbered_names()
     given = load_performers(who.calibration, names) if who.calibration else ()
     if not stored and not who.count:
         last = max((at for at, member in enumerate(given) if member.calibration), default=-1)
@@ -110,10 +111,16 @@ def _recordings_in(
         given = (CastMember(names[0], calibration=load_calibration(who.calibration)),)
     known = {member.name: member.serials for member in given}
     cast = list(stored) or [CastMember(name, tuple(sorted(known.get(name, ())))) for name in names]
-    cast = _sorted(whole, cast, earlier, say, must_find_all=not stored)
+    hints = {member.name: member.serials for member in earlier} | {
+        each.name: each.hints for each in afresh if each.hints
+    }
+    cast = _sorted(whole, cast, hints, say, must_find_all=not stored)
     if not stored:
         cast = _with_the_rest(whole, cast, say, keeps_props)
-    calibrations = _given_to_each(cast, given, who.calibration)
+    for warning in ownerless_channels(whole.provenance.channels, [member.name for member in cast]):
+        say(warning)
+    offered = filter(None, (member.calibration for member in given))
+    calibrations = {wearer_of(calibration, cast, who.calibration): calibration for calibration in offered}
     return [
         OwnRecording.of(whole, member, is_first=not at, given=calibrations.get(member.name))
         for at, member in enumerate(cast)
@@ -134,10 +141,9 @@ def _stored_cast(whole: Recording, who: Who) -> tuple[CastMember, ...]:
 
 
 def _sorted(
-    whole: Recording, cast: list[CastMember], earlier: Sequence[CastMember], say: Say, must_find_all: bool
+    whole: Recording, cast: list[CastMember], hints: Mapping[str, frozenset[str]], say: Say, must_find_all: bool
 ) -> list[CastMember]:
-    """Return the cast, with the devices of those who had none, as their poses show."""
-    hints = {member.name: member.serials for member in earlier}
+    """Return the cast, with the devices of those who had none, as their poses show. `hints` are by name."""
     members = [
         Member(each.name, each.serials or hints.get(each.name, frozenset()), is_sorted=bool(each.serials))
         for each in cast
@@ -183,20 +189,3 @@ def _with_the_rest(whole: Recording, cast: list[CastMember], say: Say, keeps_pro
         say(f"Nobody has {listed(unused, len(unused))}. If someone wears them, check --performers and their pose.")
     props = [serial for serial in rest if keeps_props and devices[serial].role == PROP]
     return [replace(cast[0], devices=(*cast[0].devices, *props)), *cast[1:]]
-
-
-def _given_to_each(
-    cast: Sequence[CastMember], given: Sequence[CastMember], path: Path | None
-) -> dict[str, Calibration]:
-    """Return the calibrations that the user gave, each by the name of the performer who has most of its devices."""
-    by_name = {}
-    for calibration in filter(None, (member.calibration for member in given)):
-        shared = {member.name: len(member.serials & calibration.roles.keys()) for member in cast}
-        name = max(shared, key=shared.__getitem__)
-        if not shared[name]:
-            raise LivetrackError(
-                f"A calibration from {path} is for {listed(list(calibration.roles))}, which no performer has. Use one "
-                "made with these devices."
-            )
-        by_name[name] = calibration
-    return by_name

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from livetrack.animation.performance import Marker, Performance
-from livetrack.animation.staging import Stager, Staging
+from livetrack.animation.staging import Stager
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.checks.devices import DeviceCheck
 from livetrack.calibration.person import Person
@@ -47,10 +47,12 @@ class Solving:
         timecodes = provenance.timecodes and provenance.timecodes.from_time(-self.options.early_s)
         return replace(performance, markers=markers, timecodes=timecodes)
 
-    def in_parts(self, staging: Staging, lead_s: float = 0.0) -> Iterator[Performance]:
-        """Give the performer's staged motion a part at a time. Its first pose is held for `lead_s` before it begins."""
+    def in_parts(self, stager: Stager, lead_s: float = 0.0) -> Iterator[Performance]:
+        """Give the performer's staged motion a part at a time. Its first pose is held for `lead_s` before it begins.
+
+        Performers who share a stager are re-centred together, on the first.
+        """
         held_frames, options = self._after(lead_s)
-        stager = Stager(staging)
         stager.follow(options.filters)
         for part in performance_in_parts(self._checked_steps(), self.calibration, options):
             shown = stager.show_whole(part)

@@ -1,11 +1,12 @@
 """Who performs in a run, from its settings, its calibration files and its source."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
+from typing import Protocol, runtime_checkable
 
-from livetrack.calibration.cast import CastMember
+from livetrack.calibration.cast import CastMember, to_sort_afresh, wearer_of
 from livetrack.errors import LivetrackError
 from livetrack.formats.performer_names import check_performer_names
 from livetrack.formats.recordings import load_calibration, load_performers
@@ -16,7 +17,14 @@ from livetrack.tracking.naming import name_key, numbered_names
 from livetrack.tracking.source import Source
 
 
-def _names_in(settings: RunSettings) -> list[str]:
+@runtime_checkable
+class _Replay(Protocol):
+    """A source that plays a take, which may be of several performers."""
+
+    recorded_cast: Sequence[CastMember]
+
+
+def _names_asked_for(settings: RunSettings) -> list[str]:
     """Return the performers that the settings ask for, if they do. Numbers make up for any that are not named."""
     names = [entry.name for entry in settings.performers]
     count = settings.performer_count or len(names)
@@ -27,28 +35,30 @@ def read_calibrations(settings: RunSettings) -> Sequence[CastMember]:
     """Return what the run's calibration file holds: nothing, several performers, or one who has no name."""
     if not settings.calibration:
         return ()
-    several = list(load_performers(settings.calibration, _names_in(settings) or numbered_names()))
-    if not (settings.calibration.exists() or _names_in(settings)):  # a file each, for as many as there were
+    several = list(load_performers(settings.calibration, _names_asked_for(settings) or numbered_names()))
+    if not (settings.calibration.exists() or _names_asked_for(settings)):  # a file each, for as many as there were
         while len(several) > 2 and not several[-1].calibration:
             several.pop()
     return several or [CastMember("", calibration=load_calibration(settings.calibration))]
 
 
 def _recorded_cast(settings: RunSettings, source: Source) -> Sequence[CastMember]:
-    """Return those who come with the source: several performers, or one who has no name."""
-    several = getattr(source, "performers", ())  # which a plug-in need not have
-    is_sorted_afresh = settings.recalibrate and settings.performer_count
-    if several and settings.performer_count in (None, len(several)) and not is_sorted_afresh:
+    """Return the several performers who come with the source, if any do."""
+    several = source.recorded_cast if isinstance(source, _Replay) else ()
+    count = settings.performer_count
+    if several and count and settings.recalibrate:
+        return to_sort_afresh(several, count) if count > 1 else ()
+    if not several or count in (None, len(several)):
         return [replace(each, calibration=None) for each in several] if settings.recalibrate else several
-    if several and not (settings.recalibrate or settings.calibration):
+    if not settings.calibration:
         raise LivetrackError(
-            f"{settings.source} has {len(several)} performers, not {settings.performer_count}. Leave the number out, "
+            f"{settings.source} has {len(several)} performers, not {count}. Leave the number out, "
             "or pass --recalibrate to find them afresh."
         )
-    return [CastMember("", calibration=None if settings.recalibrate else source.calibration)]
+    return to_sort_afresh(several, count) if count and count > 1 else ()
 
 
-def _shared_out(given: Sequence[CastMember], names: Sequence[str], path: Path | None) -> Mapping[str, CastMember]:
+def _by_name_or_order(given: Sequence[CastMember], names: Sequence[str], path: Path | None) -> dict[str, CastMember]:
     """Return whom the calibrations of a file are for: those of the same names, or else everyone in order."""
     by_name = {name_key(member.name): member for member in given}
     if namesakes := {name: by_name[name_key(name)] for name in names if name_key(name) in by_name}:
@@ -61,41 +71,62 @@ def _shared_out(given: Sequence[CastMember], names: Sequence[str], path: Path | 
     return dict(zip(names, given, strict=False))
 
 
+def _shared_out(given: Sequence[CastMember], known: Sequence[CastMember], path: Path | None) -> dict[str, CastMember]:
+    """Return whom the calibrations of a file are for. Each goes to whoever is `known` to have its devices, if anyone."""
+    by_name = _by_name_or_order(given, [member.name for member in known], path)
+    if len(known) == 1:
+        return by_name
+    wearers = {name: each.calibration and wearer_of(each.calibration, known, path) for name, each in by_name.items()}
+    shares = {wearer: by_name[name] for name, wearer in wearers.items() if wearer}
+    for name in (name for name, wearer in wearers.items() if not wearer):
+        free = [member.name for member in known if not member.serials and member.name not in shares]
+        if name in free or (free and by_name[name].calibration):
+            shares[name if name in free else free[0]] = by_name[name]
+    return shares
+
+
+def _with_settings(member: CastMember, settings: RunSettings) -> CastMember:
+    """Return a performer with every device that points to them: their hints, and those that their settings name."""
+    entry = settings.performer(member.name)
+    return replace(member, devices=(*member.devices, *member.hints, *entry.devices, *entry.roles))
+
+
 def cast_of(settings: RunSettings, given: Sequence[CastMember], source: Source) -> list[CastMember]:
     """Return the run's performers, each with the calibration that they begin with, if any.
 
     That is the one that is `given` by `read_calibrations`, else the one in their own settings, else the source's. A
     take's performers keep their names.
     """
-    recorded = _recorded_cast(settings, source)
-    names_in_files = [member.name for member in given if member.name]
-    names = [member.name for member in recorded if member.name] or _names_in(settings) or names_in_files or ["1"]
-    check_performer_names(names)
-    from_file = _shared_out(given, names, settings.calibration)
-    chosen = []
-    for name in names:
-        own_path = settings.performer(name).calibration
-        member = from_file.get(name, CastMember(name))
-        calibration = member.calibration or (load_calibration(own_path) if own_path else None)
-        chosen.append(CastMember(name, member.devices, calibration))
-    _check_apart(settings, chosen)
-    for index, member in enumerate(recorded):
-        if not chosen[index].calibration:
-            chosen[index] = replace(member, name=names[index])
-    return chosen
+    names = _names_asked_for(settings) or [member.name for member in given if member.name] or numbered_names(1)
+    recorded = _recorded_cast(settings, source) or [CastMember(name) for name in names]
+    check_performer_names([member.name for member in recorded])
+    from_file = _shared_out(given, [_with_settings(member, settings) for member in recorded], settings.calibration)
+    cast = []
+    for member in recorded:
+        own_path = settings.performer(member.name).calibration
+        filed = from_file.get(member.name, CastMember(member.name))
+        calibration = filed.calibration or (load_calibration(own_path) if own_path else None)
+        chosen = replace(member, devices=member.devices or filed.devices, calibration=calibration or member.calibration)
+        cast.append(chosen)
+    if source.calibration and not settings.recalibrate:
+        known = [_with_settings(member, settings) for member in cast]
+        at = next((at for at, member in enumerate(known) if not member.serials.isdisjoint(source.calibration.roles)), 0)
+        cast[at] = replace(cast[at], calibration=cast[at].calibration or source.calibration)
+    _check_apart(settings, cast, recorded)
+    return cast
 
 
-def _check_apart(settings: RunSettings, cast: Sequence[CastMember]) -> None:
-    """Refuse what two performers cannot share, and what would keep them from being told apart."""
+def _check_apart(settings: RunSettings, cast: Sequence[CastMember], recorded: Sequence[CastMember]) -> None:
+    """Refuse what two performers cannot share, and what would keep them from being told apart.
+
+    A take may end while a device passes from one to another, so what they shared as `recorded` is let be.
+    """
     entries = [settings.performer(member.name) for member in cast]
     profiles = [settings.of(member.name, is_first=member is cast[0]).profile for member in cast]
-    serials = [
-        {*entry.devices, *entry.roles, *(member.calibration.roles if member.calibration else ())}
-        for member, entry in zip(cast, entries, strict=True)
-    ]
+    serials = [member.serials.union(entry.devices, entry.roles) for member, entry in zip(cast, entries, strict=True)]
     for one, other in combinations(range(len(cast)), 2):
         both = f"performers {cast[one].name} and {cast[other].name}"
-        if shared := sorted(serials[one] & serials[other]):
+        if shared := sorted((serials[one] & serials[other]) - (recorded[one].serials & recorded[other].serials)):
             raise LivetrackError(f"The settings or calibrations give {shared[0]} to both {both}. Give it to one.")
         if profiles[one] and profiles[one].casefold() == profiles[other].casefold():
             raise LivetrackError(f"The profile {profiles[one]} is given to both {both}. Give each their own.")

@@ -75,6 +75,17 @@ class PerformerChoice:
         return name_key(channel.performer) == self._name if channel.performer else self._is_first
 
 
+def ownerless_channels(channels: Mapping[str, Channel], names: Collection[str]) -> list[str]:
+    """Return a sentence for each channel that is for a name which none of these performers has."""
+    keys = set(map(name_key, names))
+    return [
+        f"Nobody is given the channel {key}: it was recorded for {channel.performer}, and the performers are "
+        f"{', '.join(names)}. Leave out --performers to have it."
+        for key, channel in channels.items()
+        if channel.performer and not channel.device and name_key(channel.performer) not in keys
+    ]
+
+
 class RoleOverride:
     """Gives devices the roles that the user chose, by serial number, taking those roles from any other device."""
 

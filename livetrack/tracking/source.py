@@ -8,7 +8,6 @@ from livetrack.tracking.frame import Device, Frame
 
 if TYPE_CHECKING:  # a source only carries these to the service
     from livetrack.calibration.calibration import Calibration
-    from livetrack.calibration.cast import CastMember
     from livetrack.simulation.models import Model
 
 
@@ -20,7 +19,6 @@ class Source(Protocol):
     """Hardware, a replay or a simulation. Inherit from this to get the defaults."""
 
     calibration: "Calibration | None" = None  # one that comes with the stream
-    performers: Sequence["CastMember"] = ()  # or, if it is of several people, who they are
     ignored: Sequence[Device] = ()  # seen, but in no frame: base stations and the like
     models: Mapping[str, "Model"] = MappingProxyType({})  # for virtual trackers that have their own, by serial number
 

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 from livetrack import Editor, load_calibration, read_frames
 from livetrack.animation.performance import joined
-from livetrack.animation.staging import Staging
+from livetrack.animation.staging import Stager, Staging
 from livetrack.body.humanoid import BONES
 from livetrack.formats.recordings import Recording
 from livetrack.offline import solve
@@ -33,7 +33,7 @@ def test_solve_retarget_the_viewer_and_a_studys_solver_agree():
 def test_parts_are_given_as_they_are_solved_and_make_the_whole(monkeypatch, demo_csv):
     monkeypatch.setattr(solve, "FRAMES_IN_A_PART", 100)
     (solving,) = Route(SolveOptions(60), print).prepare([Recording(demo_csv)])
-    parts = list(solving.in_parts(Staging()))
+    parts = list(solving.in_parts(Stager(Staging())))
     assert [len(part) for part in parts] == [100, 100, 41]
     assert_allclose(joined([part.actor for part in parts]).motion.local_poses(), solving.whole().motion.local_poses())
 
@@ -42,7 +42,7 @@ def test_parts_are_given_as_they_are_solved_and_make_the_whole(monkeypatch, demo
 def test_a_lead_of_no_whole_number_of_frames_is_kept_exactly(demo_csv, refine):
     (solving,) = Route(SolveOptions(45, refine), print).prepare([Recording(demo_csv)])
     lead_s = 7.5 / 45
-    late = joined([part.actor for part in solving.in_parts(Staging(), lead_s)]).motion
+    late = joined([part.actor for part in solving.in_parts(Stager(Staging()), lead_s)]).motion
     hips = solving.whole().motion.translations[:, 0, 0]
     expected = np.interp(np.arange(len(late)) / 45 - lead_s, np.arange(len(hips)) / 45, hips)
     assert len(late) in (188, 189)
@@ -52,4 +52,4 @@ def test_a_lead_of_no_whole_number_of_frames_is_kept_exactly(demo_csv, refine):
 
 def test_a_long_lead_comes_in_parts_too(demo_csv):
     (solving,) = Route(SolveOptions(60), print).prepare([Recording(demo_csv)])
-    assert [len(part) for part in solving.in_parts(Staging(), 40.0)] == [1000, 1000, 400, 241]
+    assert [len(part) for part in solving.in_parts(Stager(Staging()), 40.0)] == [1000, 1000, 400, 241]

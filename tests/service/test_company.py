@@ -1,7 +1,6 @@
 """Several performers in one run: who is who, and that none of them disturbs another."""
 
 import threading
-import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -96,27 +95,19 @@ def test_recalibrating_one_leaves_the_other_bit_for_bit_alone_and_loses_no_frame
 
 
 @pytest.mark.parametrize("is_listed", [False, True])
-def test_with_live_devices_a_new_calibration_is_worked_out_off_the_loop(is_listed, monkeypatch):
+def test_with_live_devices_every_calibration_is_worked_out_off_the_loop(is_listed, monkeypatch):
     on_the_loop = []
 
     def calibrate(*arguments, usual=watch.calibrate_from_pose):
         on_the_loop.append(threading.current_thread() is threading.main_thread())
         return usual(*arguments)
 
-    class Unhurried:
-        """An output that leaves the other thread the time that a real clock would."""
-
-        name = "unhurried"
-
-        def send(self, tick):
-            time.sleep(0.1 if tick.frame.time > 4.5 and tick.performers[1].prompt else 0.0)
-
     monkeypatch.setattr(watch, "calibrate_from_pose", calibrate)
     first, second = people()
     frames = together(posing_at(first, 0, length_s=9), posing_at(second, 0, 4, length_s=9))
     performers = (NAMED[0], replace(NAMED[1], devices=serials(second) if is_listed else ()))
-    run = run_company(frames, (3, "calibrate", "ben"), is_live=True, performers=performers, outputs=[Unhurried()])
-    assert on_the_loop == [True, True, False]
+    run = run_company(frames, (3, "calibrate", "ben"), is_live=True, performers=performers)
+    assert on_the_loop == [False, False, False]
     assert [len({step.calibration for step in run.steps(index)} - {None}) for index in (0, 1)] == [1, 2]
 
 

@@ -19,6 +19,7 @@ from livetrack.service.settings import RunSettings
 from livetrack.service.voice import Voice
 from livetrack.tracking.frame import Frame
 from livetrack.tracking.roles import PROP
+from livetrack.tracking.selection import ownerless_channels
 
 _GREETING = (
     "To be told apart and calibrated, stand a step apart, look ahead, and hold both arms straight out to the sides. "
@@ -57,10 +58,11 @@ class Company:
             )
             place = Place(member.name, is_listed=bool(entry.devices), is_sorted=bool(serials))
             self.performers.append(Performer(member.name, own, member.calibration, voice, is_live=is_live, place=place))
-            guess = set() if serials else last_worn.get(member.name, set())
+            guess = set() if serials else set(member.hints) or last_worn.get(member.name, set())
             shares.append({*serials, *entry.roles, *guess})
             with_roles = {serial for serial, role in entry.roles.items() if role != PROP}
-            hints.append(with_roles or (set() if member.name.isdecimal() else guess))  # numbers go by the headset
+            goes_by_the_headset = member.name.isdecimal() and not member.hints
+            hints.append(with_roles or (set() if goes_by_the_headset else guess))
         self._ownership = Ownership(self.performers, shares, roles)
         self._sorting = Sorting(self.performers, self._ownership, list(map(bool, known)), hints)
         self._strays = Strays(self.performers, self._ownership, settings.devices)
@@ -69,6 +71,7 @@ class Company:
         self._frame: Frame | None = None  # everyone's, of the last step
         self._own_frames: list[Frame] = []
         self._notices: list[str] = []
+        self._channel_keys: set[str] = set()  # of all that have been seen
         self._has_sorting_failed = False
         self._are_asked_for = bool(settings.performer_count or settings.performers)  # rather than a take's own
 
@@ -90,6 +93,9 @@ class Company:
         self._frame = frame
         self._sort(frame)
         self._notices += self._strays.observe(frame, elapsed_s, is_anyone_waiting=self._sorting.watch is not None)
+        if new_keys := frame.channels.keys() - self._channel_keys:
+            self._channel_keys |= new_keys
+            self._notices += ownerless_channels({key: frame.channels[key] for key in sorted(new_keys)}, self._names)
         self._own_frames = [self._ownership.own(index, frame) for index in range(len(self.performers))]
         results = []
         for index, performer in enumerate(self.performers):
@@ -193,4 +199,10 @@ class Company:
                 who = "has just posed"
             else:
                 who = f"stands {whereabouts(bodies[index], bodies[other], self.performers[other].label)}"
-            yield f"{self.performers[index].label} is the one who {who}. If not, press E or send exchange."
+            yield f"{self.performers[index].label} is the one who {who}. If not, {self._how_to_exchange(index)}."
+
+    def _how_to_exchange(self, index: int) -> str:
+        if len(self._names) == 2:
+            return "press E or send exchange"
+        others = " or ".join(name for at, name in enumerate(self._names) if at != index)
+        return f'send "exchange {self._names[index]} NAME", where NAME is {others}'

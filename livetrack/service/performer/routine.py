@@ -214,7 +214,7 @@ class CalibrationRoutine:
         """
         lowest_arms = Arms.A_POSE if self._is_last_wanted or self._settings.fit_body else Arms.DOWN
         wanted = (self._settings.no_tpose, self._learner.person, self._chosen_roles, lowest_arms)
-        if not (self._has_live_partners and self._pipeline.calibration):
+        if not self._has_live_partners:
             return LateWatch(*wanted) if is_late else PoseWatch(*wanted)
         watch = AsideWatch(*wanted)
         if not is_late:

@@ -1,0 +1,33 @@
+"""The files that a command writes for the performers of its recordings."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from livetrack.errors import LivetrackError
+from livetrack.formats.files import check_output
+from livetrack.formats.performer_names import performer_path
+from livetrack.formats.recordings import Recording
+from livetrack.offline.damage import check_replacement
+from livetrack.offline.own_recording import performer_of
+
+
+def own_output(output: Path, recording: Recording, wanted: str | None) -> Path:
+    """Return the file for a recording's performer: OUT.NAME.bvh for one of several, unless only they are `wanted`."""
+    name = performer_of(recording)
+    return performer_path(output, name) if name and wanted is None else output
+
+
+def checked_outputs(
+    apart: Sequence[Sequence[Recording]], outputs: Sequence[Path], wanted: str | None, suffix: str, overwrite: bool
+) -> list[Path]:
+    """Return the file for each performer of each recording, once it is sure that nothing will be lost by writing it."""
+    own_outputs: list[Path] = []
+    for own, output in zip(apart, outputs, strict=True):
+        for recording in own:
+            path = own_output(output, recording, wanted)
+            if str(path).casefold() in (str(each).casefold() for each in own_outputs):
+                raise LivetrackError(f"Two of the outputs would be {path}. Rename {recording.path}.")
+            check_output(path, suffix, overwrite, recording.path)
+            check_replacement(recording, path)
+            own_outputs.append(path)
+    return own_outputs
