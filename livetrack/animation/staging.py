@@ -62,10 +62,18 @@ class Stager:
         self._is_recentring_due = True
         self._leap()
 
+    def centre_on(self, hips: Floats) -> None:
+        """Move all that is shown so that hips with this world pose (7) would be over the origin, facing forward."""
+        x, y, z, w = hips[3:].tolist()
+        half_turn_rad = 0.5 * (self._staging.forward_rad - heading_of((x, y, z, w)))
+        self._facing_turn = np.array([0.0, math.sin(half_turn_rad), 0.0, math.cos(half_turn_rad)])
+        self._centre = hips[:3] * _ALONG_FLOOR
+        self._is_recentring_due = False
+
     def show(self, time: float, body: Floats, things: Floats = NO_THINGS) -> tuple[Floats, Floats]:
         """Return the body, or the retargeter's puppet, and the things, as they are shown at this time."""
         if self._is_recentring_due:
-            self._centre_on(body[0])
+            self.centre_on(body[0])
         if not self.moves_anything:
             return body, things
         placed = self._placed(np.concatenate([body[:1], things]))
@@ -108,13 +116,6 @@ class Stager:
     def _leap(self) -> None:
         if self.retargeter:  # or its planted feet would resist the move
             self.retargeter.restart()
-
-    def _centre_on(self, hips: Floats) -> None:
-        x, y, z, w = hips[3:].tolist()
-        half_turn_rad = 0.5 * (self._staging.forward_rad - heading_of((x, y, z, w)))
-        self._facing_turn = np.array([0.0, math.sin(half_turn_rad), 0.0, math.cos(half_turn_rad)])
-        self._centre = hips[:3] * _ALONG_FLOOR
-        self._is_recentring_due = False
 
     def _placed(self, poses: Floats) -> Floats:
         """Return world poses re-centred and mirrored."""

@@ -111,9 +111,8 @@ def _recordings_in(
         given = (CastMember(names[0], calibration=load_calibration(who.calibration)),)
     known = {member.name: member.serials for member in given}
     cast = list(stored) or [CastMember(name, tuple(sorted(known.get(name, ())))) for name in names]
-    hints = {member.name: member.serials for member in earlier} | {
-        each.name: each.hints for each in afresh if each.hints
-    }
+    hints = {member.name: member.serials for member in earlier}
+    hints |= {member.name: member.hints for member in afresh if member.hints}
     cast = _sorted(whole, cast, hints, say, must_find_all=not stored)
     if not stored:
         cast = _with_the_rest(whole, cast, say, keeps_props)

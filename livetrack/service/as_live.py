@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from livetrack.animation.filters.settings import Filters
 from livetrack.animation.staging import Stager
+from livetrack.arrays import Floats
 from livetrack.calibration.cast import CastMember, roles_in
 from livetrack.errors import LivetrackError
 from livetrack.formats.bvh.writer import BvhWriter, finger_rotations_in
@@ -64,6 +65,8 @@ def write_as_live(recording: Recording, run: NotedRun, path: Path, say: Say, per
         say(caveat)
     last_document = calibration_to_json(last_calibration)
     stager = Stager(run.staging)
+    if run.staging.recentre and recording.provenance.performers:
+        stager.centre_on(_first_hips(recording, run))
     faults = FaultList()
     has_face = False
     writer = None
@@ -89,12 +92,26 @@ def write_as_live(recording: Recording, run: NotedRun, path: Path, say: Say, per
             has_face |= details.has_face
             writer.add(step.solution.time, local_poses, finger_rotations_in(details))
         if writer is None:
-            raise LivetrackError(f"No frame that is left of {recording.path} had a body live. Leave out --as-live.")
+            raise _no_body(recording)
     for warning in faults.warnings():
         say(warning)
     if has_face:
         say(BVH_HOLDS_NO_FACE)
     return writer.frame_count
+
+
+def _first_hips(recording: Recording, run: NotedRun) -> Floats:
+    """Return the world pose of the hips of the first body that a take of several had live."""
+    count = len(recording.provenance.performers)
+    for moment in zip(*(_steps(recording, run, index, lambda _: None) for index in range(count)), strict=True):
+        for step, _ in moment:
+            if step.solution:
+                return step.solution.local_poses[0]
+    raise _no_body(recording)
+
+
+def _no_body(recording: Recording) -> LivetrackError:
+    return LivetrackError(f"No frame that is left of {recording.path} had a body live. Leave out --as-live.")
 
 
 def _caveats(recording: Recording, run: NotedRun) -> Iterator[str]:

@@ -72,7 +72,7 @@ def _by_name_or_order(given: Sequence[CastMember], names: Sequence[str], path: P
 
 
 def _shared_out(given: Sequence[CastMember], known: Sequence[CastMember], path: Path | None) -> dict[str, CastMember]:
-    """Return whom the calibrations of a file are for. Each goes to whoever is `known` to have its devices, if anyone."""
+    """Return whom the calibrations of a file are for: whoever is `known` to have their devices, if anyone is."""
     by_name = _by_name_or_order(given, [member.name for member in known], path)
     if len(known) == 1:
         return by_name

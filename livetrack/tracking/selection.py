@@ -80,7 +80,7 @@ def ownerless_channels(channels: Mapping[str, Channel], names: Collection[str]) 
     keys = set(map(name_key, names))
     return [
         f"Nobody is given the channel {key}: it was recorded for {channel.performer}, and the performers are "
-        f"{', '.join(names)}. Leave out --performers to have it."
+        f"{', '.join(names)}. It is shown where one has that name, or is alone."
         for key, channel in channels.items()
         if channel.performer and not channel.device and name_key(channel.performer) not in keys
     ]

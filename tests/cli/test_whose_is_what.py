@@ -1,12 +1,13 @@
 """With several performers, each calibration, face and place in the room stays with its own person."""
 
+import re
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 
 from livetrack import save_calibration
 from livetrack.calibration.cast import CastMember, to_sort_afresh
@@ -17,7 +18,7 @@ from livetrack.offline.route import Route
 from livetrack.offline.solve import SolveOptions
 from livetrack.service.settings import PerformerSettings
 from livetrack.tracking.frame import Channel
-from tests.duets import RATE_HZ, people, run_company, serials, together
+from tests.duets import RATE_HZ, people, posing_at, run_company, serials, together
 from tests.support import bvh_positions, livetrack
 
 REPLAY = ("run", "--source=replay:duet.mcap", "--speed=20", f"--fps={RATE_HZ}")
@@ -60,9 +61,7 @@ def test_one_persons_calibration_goes_to_whoever_is_listed_with_its_devices():
 
 def test_settings_that_give_a_performer_anothers_recorded_devices_are_refused_at_once():
     record_duet()
-    Path("livetrack.toml").write_text(
-        '[[performer]]\nname = "anna"\ncalibration = "his.json"\n[[performer]]\nname = "ben"'
-    )
+    Path("livetrack.toml").write_text('performer = [{name = "anna", calibration = "his.json"}, {name = "ben"}]')
     assert "to both performers anna and ben" in livetrack(*REPLAY, "--record=again", code=2).stderr
     assert not Path("again.mcap").exists()
 
@@ -83,11 +82,13 @@ def test_a_take_that_is_sorted_afresh_keeps_each_name_and_face_with_its_person(n
     assert not any("Nobody" in line for line in said)
 
 
-def test_a_face_that_is_nobodys_is_named_and_is_there_without_the_flag():
+def test_a_face_that_is_nobodys_is_named_and_goes_to_a_performer_of_that_name():
     write_take_with_a_face("zoe", ())
     warning = "Nobody is given the channel phone: it was recorded for zoe, and the performers are 1, 2."
     assert warning in livetrack("solve", "duet.mcap", "-o", "two.bvh", "--performers=2").stderr
     assert livetrack(*REPLAY, "--performers=2").stdout.count(warning) == 1
+    Path("livetrack.toml").write_text('performer = [{name = "al"}, {name = "Zoe"}]')
+    assert "Nobody" not in livetrack(*REPLAY).stdout
 
 
 def test_sorting_afresh_into_fewer_drops_whoever_never_posed_and_into_more_adds_numbers():
@@ -97,8 +98,9 @@ def test_sorting_afresh_into_fewer_drops_whoever_never_posed_and_into_more_adds_
 
 
 def test_a_count_of_one_overrules_the_guess_that_there_are_several():
-    write_csv(Path("rack.csv"), together(people()[0][:60], [people()[1][10]] * 60))  # a dummy wears the spares
-    write_csv(Path("alone.csv"), together(people()[0][:60]))
+    dummy = together([people()[1][10]] * 60)  # which wears the spares, in a T-pose
+    write_csv(Path("rack.csv"), together(people()[0][:60], dummy, has_roles=True))
+    write_csv(Path("alone.csv"), together(people()[0][:60], has_roles=True))
     assert "pass --performers 1" in livetrack("solve", "rack.csv", "-o", "rack.bvh", code=2).stderr
     livetrack("solve", "rack.csv", "-o", "rack.bvh", "--performers=1")
     livetrack("solve", "alone.csv", "-o", "alone.bvh")
@@ -124,3 +126,31 @@ def test_solve_recentres_everyone_together_on_the_first(flags):
     livetrack("solve", "duet.mcap", "-o", "centred.bvh", "--recentre", *flags)
     assert_allclose(bvh_positions("centred.anna.bvh")[0, 0, [0, 2]], 0.0, atol=1e-5)
     assert_allclose(gaps_m("centred"), gaps_m("room"), atol=1e-4)
+
+
+def in_turn(late):
+    """Four seconds, in which the performer of this index poses two seconds after the other."""
+    return together(*(posing_at(own, 2 * (at == late), length_s=4) for at, own in enumerate(people())))
+
+
+@pytest.mark.parametrize("late", [0, 1])
+def test_a_run_recentres_everyone_together_on_whoever_is_calibrated_first_and_so_does_as_live(late):
+    listed = tuple(replace(each, devices=serials(own)) for each, own in zip(NAMED, people(), strict=True))
+    run = run_company(in_turn(late), performers=listed, fps=RATE_HZ, record=Path("take"), recentre=True)
+    anna, ben = (np.array([step.solution.positions for step in run.steps(at)[-10:]]) for at in (0, 1))
+    assert_allclose(gaps_m("take"), np.linalg.norm(anna - ben, axis=-1), atol=1e-3)
+    assert_allclose(bvh_positions(f"take.{NAMED[1 - late].name}.bvh")[0, 0, [0, 2]], 0.0, atol=1e-3)
+    assert ("re-centred on performer ben, who was calibrated first" in run.text) == (late == 0)
+    livetrack("solve", "take.mcap", "--as-live", "-o", "seen.bvh")
+    for name in ("anna", "ben"):
+        assert_array_equal(bvh_positions(f"seen.{name}.bvh"), bvh_positions(f"take.{name}.bvh"))
+
+
+def test_a_run_says_how_late_each_bvh_begins_and_solve_starts_them_together():
+    run = run_company(in_turn(late=1), performers=NAMED, fps=60, record=Path("take"))
+    livetrack("solve", "take.mcap", "-o", "solved.bvh")
+    whole = len(bvh_positions("solved.anna.bvh"))
+    assert len(bvh_positions("solved.ben.bvh")) == whole == 239
+    for name in ("anna", "ben"):
+        late_s = float(re.search(rf"take.{name}.bvh: .* It begins (\S+) s into the take", run.text)[1])
+        assert late_s == pytest.approx((whole - len(bvh_positions(f"take.{name}.bvh"))) / 60, abs=1e-3)

@@ -1,5 +1,7 @@
 """One performer's live BVH."""
 
+import math
+
 from livetrack.animation.staging import Stager, Staging
 from livetrack.formats.bvh.writer import BvhWriter, FingersLeftOutError, finger_rotations_in
 from livetrack.formats.omissions import BVH_HOLDS_NO_FACE
@@ -20,14 +22,22 @@ class BvhOutput:
         self._rotation_order = settings.rotation_order
         self._origin_time = first.frame.time  # so that the rows fall where `solve` would put them
         self._stager = Stager(Staging(recentre=settings.recentre, in_place=settings.in_place))
+        self._is_one_of_several = len(first.performers) > 1
+        self._awaits_common_centre = settings.recentre and self._is_one_of_several
+        self._centred_on = ""  # the performer who was at the origin, unless that was the first
+        self._first_row = 0  # of those since the take began
         self._writer: BvhWriter | None = None
         self._provisional: list[Tick] = []
         self._has_face = False
         self._why_no_fingers = ""  # if they came late, and the file could not be given their joints
 
     def write(self, item: object) -> None:
-        """Take the next thing that the take holds. Only ticks in which the performer was solved matter here."""
-        if not (isinstance(item, Tick) and self._result_in(item).step.solution):
+        """Take the next thing that the take holds. Only ticks matter here."""
+        if not isinstance(item, Tick):
+            return
+        if self._awaits_common_centre:
+            self._centre_on_anyone(item)
+        if not self._result_in(item).step.solution:
             return
         if self._result_in(item).is_provisional and not self._writer:
             self._provisional.append(item)
@@ -52,6 +62,13 @@ class BvhOutput:
         if not self._writer:
             return f"Did not write {self.file.path}: there was no calibration."
         sentences = [f"Wrote {self.file.path}: {self._writer.frame_count} frames at {self._fps:g} a second."]
+        if self._is_one_of_several and self._first_row:
+            sentences.append(
+                f"It begins {self._first_row / self._fps:.3f} s into the take; "
+                "livetrack solve gives files that start together."
+            )
+        if self._centred_on:
+            sentences.append(f"It is re-centred on performer {self._centred_on}, who was calibrated first.")
         if self._why_no_fingers:
             sentences.append(
                 f"It lacks the fingers, since it could not be replaced when they began: {self._why_no_fingers}. "
@@ -63,6 +80,15 @@ class BvhOutput:
 
     def _result_in(self, tick: Tick) -> PerformerResult:
         return tick.performers[self._performer]
+
+    def _centre_on_anyone(self, tick: Tick) -> None:
+        """Re-centre on the take's first body, as every performer's file does, so that they keep their places."""
+        for index, performer in enumerate(tick.performers):
+            if solution := performer.step.solution:
+                self._stager.centre_on(solution.local_poses[0])
+                self._centred_on = performer.name if index else ""
+                self._awaits_common_centre = False
+                return
 
     def _add_provisional(self, latest: Tick) -> None:
         """Write the waiting ticks that have the latest one's calibration, and drop the others."""
@@ -78,6 +104,7 @@ class BvhOutput:
             self._writer = BvhWriter(
                 self.file, step.calibration.body, self._fps, self._origin_time, self._rotation_order
             )
+            self._first_row = math.ceil(round((step.solution.time - self._origin_time) * self._fps, 3))
             self._stager.follow(tick.status.desk.filters)  # only here, or the body could leap within the take
         local_poses, _ = self._stager.show(step.solution.time, step.solution.local_poses)
         details = self._stager.show_details(details_in(step.frame.channels))
