@@ -1,10 +1,11 @@
 """What a performer must be able to read from across the room."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from livetrack.monitor.performer import SeenPerformer
 from livetrack.monitor.scene import Scene
 from livetrack.tracking.roles import PROP
 
@@ -32,35 +33,70 @@ def recording_headline(scene: Scene | None) -> Headline:
     return Headline("Not recording", "quiet")
 
 
-def _alarm(scene: Scene) -> str:
-    """Return the worst that is wrong with a service, or nothing."""
-    if not scene.is_connected:
-        return "CONNECTION LOST"
-    if scene.status and scene.status.recording == "failed":
-        return "RECORDING FAILED: check the disk"
-    if scene.status and scene.status.misfit:  # which may be why a device seems lost
-        return f"MISFIT: {scene.status.misfit}"
+def _alarm_of(performer: SeenPerformer) -> str:
+    """Return the worst that is wrong with a performer, or nothing."""
+    status = performer.status
+    if status and status.misfit:  # which may be why a device seems lost
+        return f"MISFIT: {status.misfit}"
     lost = [
         device.role.replace("_", " ")
-        for device in scene.devices.values()
+        for device in performer.devices.values()
         if device.role not in ("", PROP) and device.heard_at - device.well_at > _LOST_S
     ]
     if len(lost) > _MOST_NAMED:
         return f"LOST: {len(lost)} trackers"
     if lost:
         return f"LOST: {', '.join(lost)}"
-    return f"SHIFT: {scene.status.shift}" if scene.status and scene.status.shift else ""
+    if status and status.shift:
+        return f"SHIFT: {status.shift}"
+    silent = [source for source, is_shown in performer.details.sources().items() if not is_shown]
+    return f"SILENT: {', '.join(silent)}" if silent else ""
+
+
+def _prompt_of(performer: SeenPerformer) -> str:
+    return performer.status.prompt if performer.status else ""
+
+
+def _summary(performers: Sequence[SeenPerformer], text_of: Callable[[SeenPerformer], str]) -> str:
+    """Return the first text that any performer has, after the names of those who have it, unless all do."""
+    texts = [text_of(performer) for performer in performers]
+    text = next(filter(None, texts), "")
+    if set(texts) == {text}:
+        return text
+    names = [performer.name for performer, own in zip(performers, texts, strict=True) if own == text]
+    return f"{', '.join(names)}: {text}"
+
+
+def _alarm(scene: Scene) -> str:
+    """Return the worst that is wrong with a service, or nothing."""
+    if not scene.is_connected:
+        return "CONNECTION LOST"
+    if scene.status and scene.status.recording == "failed":
+        return "RECORDING FAILED: check the disk"
+    return _summary(scene.performers, _alarm_of)
+
+
+def performer_headline(scene: Scene, performer: SeenPerformer) -> Headline:
+    """Return what most needs saying to one of a scene's performers."""
+    if not (scene.is_connected and performer.status):
+        return Headline("No signal", "quiet")
+    if prompt := _prompt_of(performer):
+        return Headline(prompt, "prompt")
+    if alarm := _alarm_of(performer):
+        return Headline(alarm, "alarm")
+    return Headline("Ready", "well")
 
 
 def main_headline(scene: Scene | None, others: Sequence[Scene] = ()) -> Headline:
-    """Return what most needs saying to the performer of a scene, whose partners are those of the others.
+    """Return what most needs saying to the performers of a scene, whose partners are those of the others.
 
     A prompt comes before a lost tracker, since that tracker may be the reason for calibrating again.
     """
     if not scene or not scene.status:
         return Headline("Waiting for livetrack", "quiet")
-    if scene.status.prompt and scene.is_connected and scene.status.recording != "failed":
-        return Headline(scene.status.prompt, "prompt")
+    prompt = _summary(scene.performers, _prompt_of)
+    if prompt and scene.is_connected and scene.status.recording != "failed":
+        return Headline(prompt, "prompt")
     if alarm := _alarm(scene):
         return Headline(alarm, "alarm")
     for other in others:

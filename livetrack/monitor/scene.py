@@ -1,162 +1,117 @@
 """What is known of one service from its messages, whose arguments docs/streaming.md lists."""
 
-import math
-from dataclasses import dataclass, field
+from collections import deque
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-import numpy as np
-
 from livetrack.arrays import Floats
+from livetrack.errors import LivetrackError
+from livetrack.monitor.performer import SILENCE_S, SeenDevice, SeenPerformer, SeenStatus
+from livetrack.monitor.slate_clock import SlateClock
 from livetrack.monitor.traces import Traces
 from livetrack.osc import addresses
+from livetrack.tracking.timecode import Timecode, TimecodeRate
 
-SILENCE_S = 1.5  # after this long without a message, a device or the service is taken to be gone
-_STALE_S = 0.3  # after this long without one, the plots show a gap
-_FARTHEST_M = 1e4  # nothing is drawn beyond this
-_VALUES_A_BONE = 5  # in a skeleton message: its name, its parent and its offset
-
-
-@dataclass(frozen=True)
-class SeenDevice:
-    role: str
-    health: str
-    pose: Floats  # in the devices' space
-    battery: float
-    error_m: float
-    heard_at: float
-    well_at: float  # when it was last ok
-
-
-@dataclass(frozen=True)
-class SeenStatus:
-    calibration: str
-    prompt: str
-    recording: str
-    elapsed_s: float
-    rate_hz: float
-    step_ms: float
-    take: str = ""
-    filters: str = ""
-    take_s: float = 0.0
-    control_port: int = 0
-    notice: str = ""
-    is_counting_down: bool = False  # to a take
-    misfit: str = ""
-    shift: str = ""
-
-
-# Of SeenStatus's fields, in order. An older service sends fewer.
-_STATUS_TYPES = (str, str, str, float, float, float, str, str, float, int, str, bool, str, str)
-
-
-def _pose(values: list[Any]) -> Floats:
-    """Return seven numbers as a position and a rotation, or as NaN if they cannot be drawn."""
-    pose = np.array(values, float).reshape(7)
-    can_be_drawn = abs(pose).max() < _FARTHEST_M and pose[3:].any()
-    return pose if can_be_drawn else np.full(7, np.nan)
+_STALE_S = 0.3  # after this long without a message, the plots show a gap
+_MOST_PERFORMERS = 9  # an address has one digit for them
+_KEPT_NOTICES = 200
 
 
 @dataclass(eq=False)
 class Scene:
+    """A service's performers, timecode and notices. Its status, body and devices are the first performer's."""
+
     host: str
     first_heard_at: float
     heard_at: float
     is_connected: bool = True
-    status: SeenStatus | None = None
-    bones: tuple[str, ...] = ()
-    parents: tuple[int, ...] = ()
-    floor_y: float = 0.0
-    poses: Floats | None = None  # (bones, 7), in the world
-    planted: tuple[bool, bool] = (False, False)  # left, right
-    devices: dict[str, SeenDevice] = field(default_factory=dict)
-    real_poses: dict[str, Floats] = field(default_factory=dict)  # before the hardware model, if there is one
-    chosen_roles: dict[str, str] = field(default_factory=dict)
-    traces: Traces = field(default_factory=Traces)
+    performers: list[SeenPerformer] = field(default_factory=lambda: [SeenPerformer()])
+    nobody: SeenPerformer = field(default_factory=SeenPerformer)  # who has the devices that no performer has
+    clock: SlateClock = field(default_factory=SlateClock)
+    notices: deque[str] = field(default_factory=lambda: deque(maxlen=_KEPT_NOTICES))  # it gains each one once
+    notice_numbers: deque[int] = field(default_factory=lambda: deque(maxlen=_KEPT_NOTICES))  # of those heard
+
+    @property
+    def status(self) -> SeenStatus | None:
+        return self.performers[0].status
+
+    @property
+    def bones(self) -> tuple[str, ...]:
+        return self.performers[0].bones
+
+    @property
+    def poses(self) -> Floats | None:
+        return self.performers[0].poses
+
+    @property
+    def planted(self) -> tuple[bool, bool]:
+        return self.performers[0].planted
+
+    @property
+    def devices(self) -> dict[str, SeenDevice]:
+        return self.performers[0].devices
+
+    @property
+    def real_poses(self) -> dict[str, Floats]:
+        return self.performers[0].real_poses
+
+    @property
+    def traces(self) -> Traces:
+        return self.performers[0].traces
 
     def hear(self, address: str, values: list[Any], now: float) -> None:
         """Take in one message.
 
         Arguments of the wrong kind raise ValueError, TypeError, IndexError or OverflowError, and change nothing.
         """
-        if address == addresses.POSE:
-            self._hear_pose(values)
-        elif address == addresses.DEVICE:
-            self._hear_device(values, now)
-        elif address == addresses.REAL:
-            self.real_poses[str(values[0])] = _pose(values[1:8])
-        elif address == addresses.FEET:
-            self.planted = (bool(values[0]), bool(values[1]))
-        elif address == addresses.ROLES:
-            self.chosen_roles = dict(zip(map(str, values[::2]), map(str, values[1::2]), strict=True))
-        elif address == addresses.SKELETON:
-            self._hear_skeleton(values)
-        elif address == addresses.STATUS:
-            self._hear_status(values)
+        if address == addresses.TIMECODE:
+            self._hear_timecode(values, now)
+        elif address == addresses.NOTICE:
+            self._hear_notice(int(values[0]), str(values[1]))
+        elif address == addresses.PERFORMERS:
+            self._hear_names(values[:_MOST_PERFORMERS])
+        else:
+            self._hear_of_performer(*addresses.split_performer(address), values, now)
         self.heard_at = now
 
     def advance(self, now: float) -> None:
-        """Forget devices that have gone, and add to the traces."""
+        """Forget what has gone, and add to the traces."""
         silent_s = now - self.heard_at
         self.is_connected = silent_s < SILENCE_S
-        self.devices = {
-            serial: device for serial, device in self.devices.items() if self.heard_at - device.heard_at < SILENCE_S
-        }
-        self.real_poses = {serial: pose for serial, pose in self.real_poses.items() if serial in self.devices}
-        if self.status and silent_s < _STALE_S:
-            self.traces.add(now, self._plotted_numbers(self.status), self.poses)
-        else:
-            self.traces.add(now, {}, None)
+        self.nobody.forget_before(self.heard_at - SILENCE_S)
+        for performer in self.performers:
+            performer.forget_before(self.heard_at - SILENCE_S)
+            performer.trace(now, is_heard=silent_s < _STALE_S)
 
-    def differences_m(self) -> dict[str, float]:
-        """Return how far the hardware model has put each device from where it really is."""
-        return {serial: math.dist(pose[:3], self.devices[serial].pose[:3]) for serial, pose in self.real_poses.items()}
-
-    def _hear_pose(self, values: list[Any]) -> None:
-        poses = np.array(values[1:], float).reshape(len(self.bones), 7)
-        if len(poses) and abs(poses).max() < _FARTHEST_M and poses[:, 3:].any(axis=1).all():
-            self.poses = poses
-
-    def _hear_device(self, values: list[Any], now: float) -> None:
-        serial, role, health = map(str, values[:3])
-        before = self.devices.get(serial)
-        self.devices[serial] = SeenDevice(
-            role=role,
-            health=health,
-            pose=_pose(values[3:10]),
-            battery=float(values[10]),
-            error_m=float(values[11]),
-            heard_at=now,
-            well_at=before.well_at if before and health != "ok" else now,
-        )
-
-    def _hear_skeleton(self, values: list[Any]) -> None:
-        of_bones = values[2:]
-        bones = tuple(map(str, of_bones[::_VALUES_A_BONE]))
-        parents = tuple(map(int, of_bones[1::_VALUES_A_BONE]))
-        parents_come_first = all(-1 <= parent < bone for bone, parent in enumerate(parents))
-        if len(bones) != len(parents) or not parents_come_first:
+    def _hear_of_performer(self, number: int, address: str, values: list[Any], now: float) -> None:
+        everyone = [self.nobody, *self.performers]
+        if number >= len(everyone):  # their name is yet to come
             return
-        self.floor_y = float(values[1])
-        if bones != self.bones:
-            self.poses = None
-        self.bones = bones
-        self.parents = parents
+        wearer = everyone[number]
+        is_new_device = address == addresses.DEVICE and values[0] not in wearer.devices
+        wearer.hear(address, values, now)
+        if is_new_device:
+            for other in everyone:
+                if other is not wearer:
+                    other.devices.pop(values[0], None)
+                    other.real_poses.pop(values[0], None)
 
-    def _hear_status(self, values: list[Any]) -> None:
-        self.status = SeenStatus(*(kind(value) for kind, value in zip(_STATUS_TYPES, values[1:], strict=False)))
-        if self.status.calibration == "waiting":
-            self.poses = None
-            self.floor_y = 0.0
+    def _hear_names(self, names: list[Any]) -> None:
+        self.performers += [SeenPerformer() for _ in names[len(self.performers) :]]
+        for performer, name in zip(self.performers, names, strict=False):
+            performer.name = str(name)
 
-    def _plotted_numbers(self, status: SeenStatus) -> dict[str, float]:
-        errors_m = [device.error_m for device in self.devices.values() if math.isfinite(device.error_m)]
-        numbers = {
-            "rate_hz": status.rate_hz or math.nan,
-            "step_ms": status.step_ms or math.nan,
-            "error_cm": 100.0 * sum(errors_m) / len(errors_m) if errors_m else math.nan,
-        }
-        differences_mm = {serial: 1000.0 * apart_m for serial, apart_m in self.differences_m().items()}
-        numbers |= {f"difference_mm {serial}": apart_mm for serial, apart_mm in differences_mm.items()}
-        if known_mm := [apart_mm for apart_mm in differences_mm.values() if math.isfinite(apart_mm)]:
-            numbers["difference_mm"] = sum(known_mm) / len(known_mm)
-        return numbers
+    def _hear_notice(self, number: int, text: str) -> None:
+        if number not in self.notice_numbers:
+            self.notice_numbers.append(number)
+            self.notices.append(text)
+
+    def _hear_timecode(self, values: list[Any], now: float) -> None:
+        label, subframe, rate, source = values[:4]
+        if not 0.0 <= subframe <= 1.0:
+            raise ValueError("no share of a frame")
+        try:
+            frame = Timecode.parse(str(label), TimecodeRate.parse(str(rate)))
+        except LivetrackError as error:
+            raise ValueError(error) from None
+        self.clock.hear(replace(frame, subframe=subframe), str(source), now)

@@ -3,6 +3,7 @@
 import math
 import socket
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, NamedTuple, Protocol
@@ -12,7 +13,7 @@ from livetrack.errors import LivetrackError
 from livetrack.formats.performer_names import find_performer
 from livetrack.outputs.native import NativeEncoder
 from livetrack.outputs.target import Target
-from livetrack.outputs.tick import Tick
+from livetrack.outputs.tick import Notice, Tick
 from livetrack.outputs.vmc.encoder import VmcEncoder
 from livetrack.outputs.vrchat import VrchatEncoder
 from livetrack.plugins import Declared, Parameter, parse_query, with_parameters
@@ -111,6 +112,13 @@ class Sender:
         self._due_s += self._period_s
         for datagram in self._encoder.encode(tick if self.performer is None else tick.of(self.performer)):
             self._socket.sendto(datagram, self.address)
+
+    def send_last_words(self, notices: Sequence[Notice]) -> None:
+        """Send what the run has said since its last tick, if the protocol carries notices."""
+        if isinstance(self._encoder, NativeEncoder):
+            with suppress(OSError):  # the user has heard of a target that fails
+                for datagram in self._encoder.encode_notices(notices):
+                    self._socket.sendto(datagram, self.address)
 
     def drain_notices(self) -> Sequence[str]:
         """Return the notices that are new since the last call."""

@@ -41,6 +41,13 @@ class DeskStatus(NamedTuple):
     control_port: int = 0
 
 
+class Notice(NamedTuple):
+    """Something that the user was told."""
+
+    number: int  # from 1, in a run
+    text: str
+
+
 class RunStatus(NamedTuple):
     elapsed_s: float  # since the run began
     wall_time: float = 0.0  # of the poll, in seconds since 1970
@@ -49,7 +56,7 @@ class RunStatus(NamedTuple):
     has_model: bool = False  # whether a hardware model stands between the tick's frame and the performers'
     take: TakeStatus = TakeStatus()
     desk: DeskStatus = DeskStatus()
-    notice: str = ""  # the last thing that the user was told
+    notices: tuple[Notice, ...] = ()  # the latest, in order
     sync: SyncPoint = SyncPoint(0.0, Timecode(0, DEFAULT_RATE))  # the latest; its `source` says if LTC is followed
     clock_s: float = 0.0  # of the poll, on the clock by which sound is timed
 

@@ -136,7 +136,7 @@ class Service:
             has_model=self._intake.has_model,
             take=take,
             desk=self._desk.status(self.inbox.control_port),
-            notice=self._voice.last_said,
+            notices=self._voice.recent,
             sync=self._timekeeper.sync(frame_time, clock_s, wall_time, take),
             clock_s=clock_s,
         )

@@ -78,6 +78,11 @@ def _voice(settings: RunSettings, source: Source, say: Say, stack: ExitStack) ->
     return Voice(say, stack.enter_context(closing(Speaker(say))).play)
 
 
+def _send_last_words(senders: list[Sender], voice: Voice) -> None:
+    for sender in senders:
+        sender.send_last_words(voice.recent)
+
+
 @contextmanager
 def open_service(settings: RunSettings, say: Say, announce: Say, has_keys: bool = False) -> Iterator[Service]:
     """Give a service that is ready to run. `announce` speaks during the set-up, and `say` during the run."""
@@ -111,6 +116,7 @@ def open_service(settings: RunSettings, say: Say, announce: Say, has_keys: bool 
         for warning in crossed_streams(senders, names):
             announce(warning)
         voice = _voice(settings, source, say, stack)
+        stack.callback(_send_last_words, senders, voice)
         sound = stack.enter_context(closing(SoundInputs(settings, Clock().now)))
         service = Service(
             settings,

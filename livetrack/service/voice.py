@@ -1,10 +1,14 @@
 """How a run speaks to its user."""
 
+import threading
 from collections.abc import Callable
 
+from livetrack.outputs.tick import Notice
 from livetrack.printable import printable
 from livetrack.progress import Say
 from livetrack.service.sounds import Cue
+
+_KEPT_NOTICES = 100  # far more than come between two ticks of the slowest stream
 
 
 class Voice:
@@ -12,12 +16,16 @@ class Voice:
 
     def __init__(self, say: Say, play: Callable[[Cue], None] = lambda _: None) -> None:
         self.play = play
-        self.last_said = ""
+        self.recent: tuple[Notice, ...] = ()
         self._say = say
+        self._lock = threading.Lock()  # held only to number a notice
 
     def say(self, text: str) -> None:
-        self.last_said = printable(text, keep="\n")
-        self._say(self.last_said)
+        text = printable(text, keep="\n")
+        with self._lock:
+            number = self.recent[-1].number + 1 if self.recent else 1
+            self.recent = (*self.recent, Notice(number, text))[-_KEPT_NOTICES:]
+        self._say(text)
 
     def about(self, subject: str) -> "Voice":
         """Return a voice that speaks through this one, and begins by naming whom it speaks of."""

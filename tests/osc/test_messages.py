@@ -1,3 +1,4 @@
+import shlex
 import shutil
 import socket
 import subprocess
@@ -81,7 +82,9 @@ def test_liblo_decodes_every_message_as_python_osc_does(tmp_path):
             oscdump.terminate()
             oscdump.wait()
     lines = [
-        line.split()[1:] for line in dump.read_text().splitlines() if "/start" not in line and "/finish" not in line
+        shlex.split(line, posix=False)[1:]
+        for line in dump.read_text().splitlines()
+        if "/start" not in line and "/finish" not in line
     ]
     assert [line[0] for line in lines] == [address for address, _ in expected]
     for line, (_, values) in zip(lines, expected, strict=True):

@@ -6,15 +6,21 @@ from functools import partial
 from PyQt5.QtWidgets import QGridLayout, QLineEdit, QPushButton, QWidget
 
 from livetrack.animation.filters.settings import FILTERS, SMOOTHINGS
-from livetrack.drawing.widgets import button, choice, column, label, row, without_margins
-from livetrack.monitor.scene import SeenStatus
+from livetrack.drawing.widgets import Action, button, choice, column, label, row, without_margins
+from livetrack.monitor.performer import SeenStatus
 
-_FILTERS_A_ROW = 4
+_FILTERS_A_ROW = 5
 
 
 class Controls(QWidget):
-    def __init__(self, send: Callable[..., None], send_to_all: Callable[..., None]) -> None:
-        """Takes and markers go through `send_to_all`, so that all performers record together; the rest use `send`."""
+    def __init__(
+        self,
+        send: Callable[..., None],
+        send_to_all: Callable[..., None],
+        send_for_chosen: Callable[[str], None],
+        exchange: Action,
+    ) -> None:
+        """`send` reaches the chosen run. Takes and markers go to all runs, so that they record together."""
         super().__init__()
         self._send = send
         self._send_to_all = send_to_all
@@ -25,12 +31,18 @@ class Controls(QWidget):
         self.marker_text.setPlaceholderText("Note for the marker")
         self.record = button("Record", self._record, "Start or stop a take (Space)", main=True)
         self.mark = button("Mark", self._mark, "Put a marker in the take (M)")
-        self.calibrate = button("Calibrate", partial(send, "calibrate"), "Watch for a T-pose (C)")
-        self.cancel = button("Cancel", partial(send, "cancel"), "A countdown or a calibration, never a take (X)")
-        self.last = button("Use last", partial(send, "last-calibration"), "The calibration before this one (L)")
-        self.recentre = button("Re-centre", partial(send, "recentre"), "The streams to engines (Z)")
-        self.accept_body = partial(send, "accept-body")  # it is seldom wanted, so it has only a key
-        self.swap = partial(send, "swap")  # the banner names its key when it is wanted
+        self.calibrate = button("Calibrate", partial(send_for_chosen, "calibrate"), "Watch for a T-pose (C)")
+        self.cancel = button(
+            "Cancel", partial(send_for_chosen, "cancel"), "A countdown or a calibration, never a take (X)"
+        )
+        self.last = button(
+            "Use last", partial(send_for_chosen, "last-calibration"), "The calibration before this one (L)"
+        )
+        self.recentre = button("Re-centre", partial(send_for_chosen, "recentre"), "The streams to engines (Z)")
+        self.neutral = button("Neutral face", partial(send_for_chosen, "neutral"), "Capture the face at rest (N)")
+        self.exchange = button("Exchange", exchange, "Two performers who were taken for each other (E)")
+        self.accept_body = partial(send_for_chosen, "accept-body")  # it is seldom wanted, so it has only a key
+        self.swap = partial(send_for_chosen, "swap")  # the banner names its key when it is wanted
         self.smoothing = choice(("Smoothing…", "off", *SMOOTHINGS), self._smooth)
         self.take_name.returnPressed.connect(self._start_unless_in_take)
         self.marker_text.returnPressed.connect(self.mark.click)
@@ -41,6 +53,7 @@ class Controls(QWidget):
             row(self.record, self.take_name),
             row(self.mark, self.marker_text),
             row(self.calibrate, self.cancel, self.last, self.recentre),
+            row(self.neutral, self.exchange),
             row(label("Filters", "heading"), None, self.smoothing),
             self._filter_switches(),
         )

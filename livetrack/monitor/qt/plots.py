@@ -8,7 +8,7 @@ from livetrack.arrays import Floats
 from livetrack.drawing.theme import ACCENT, DOUBTFUL, GOOD, PROP, REAL
 from livetrack.drawing.widgets import choice, column, curve_pen, label, plain_plot, row, without_margins
 from livetrack.evaluation.anatomic import ANGLES
-from livetrack.monitor.scene import Scene
+from livetrack.monitor.performer import SeenPerformer
 from livetrack.monitor.traces import SPAN_S
 
 _ALL_DEVICES = "Model: mean"
@@ -50,8 +50,8 @@ class Strip(QWidget):
         self.setLayout(layout)
         self.setToolTip(f"The last {SPAN_S:g} seconds")
 
-    def show_curve(self, scene: Scene, name: str) -> None:
-        times, values = scene.traces.curve(name)
+    def show_curve(self, performer: SeenPerformer, name: str) -> None:
+        times, values = performer.traces.curve(name)
         wanted_range = self._range_for(values)
         if wanted_range != self._range:
             self._range = wanted_range
@@ -94,18 +94,18 @@ class Plots(QWidget):
         self.strips["difference_mm"].hide()
         self._serials: list[str] = []
 
-    def show_strip(self, name: str, scene: Scene) -> None:
+    def show_strip(self, name: str, performer: SeenPerformer) -> None:
         strip = self.strips[name]
         curve = name
         if name == "angle":
             curve = self.angle.currentText()
         elif name == "difference_mm":
-            strip.setVisible(bool(scene.real_poses))
-            self._offer_devices(list(scene.real_poses))
+            strip.setVisible(bool(performer.real_poses))
+            self._offer_devices(list(performer.real_poses))
             if self.device.currentIndex() > 0:
                 curve = f"{name} {self.device.currentText()}"
         if strip.isVisible():
-            strip.show_curve(scene, curve)
+            strip.show_curve(performer, curve)
 
     def _offer_devices(self, serials: list[str]) -> None:
         if serials != self._serials:

@@ -1,80 +1,40 @@
 """The monitor's window: it draws what a Monitor hears, and hands it the user's commands."""
 
 import time
-from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
 from itertools import cycle
 from pathlib import Path
 
-import numpy as np
 from PyQt5.QtCore import Qt, QTimer
 from PyQt5.QtGui import QKeySequence, QResizeEvent
-from PyQt5.QtWidgets import QShortcut, QSizePolicy, QWidget
+from PyQt5.QtWidgets import QShortcut, QStackedLayout, QWidget
 
 from livetrack.drawing import theme
 from livetrack.drawing.application import FRAME_MS, fit_to_screen, run_window, save_screenshot, start_qt
-from livetrack.drawing.figure import Figure
-from livetrack.drawing.picture import DEVICE_HALF_SIZES_M, PROP_HALF_SIZES_M, Box, Dot, Picture
-from livetrack.drawing.scenery import lines_between
 from livetrack.drawing.view3d import View3D
-from livetrack.drawing.widgets import Action, choice, column, holding, label, legend, row, without_margins
+from livetrack.drawing.widgets import Action, button, choice, column, holding, label, legend, offer, row
+from livetrack.monitor.cast import Choice, choices_in
 from livetrack.monitor.headlines import main_headline, recording_headline
 from livetrack.monitor.monitor import NO_CONTROL, Monitor
+from livetrack.monitor.performer import SeenPerformer
 from livetrack.monitor.qt.banner import BigText
+from livetrack.monitor.qt.cards import Cards
 from livetrack.monitor.qt.controls import Controls
 from livetrack.monitor.qt.device_table import DeviceTable
+from livetrack.monitor.qt.notice_log import NoticeLog
+from livetrack.monitor.qt.picture import cast_of, picture_of
 from livetrack.monitor.qt.plots import Plots
+from livetrack.monitor.qt.slate import Slate
 from livetrack.monitor.scene import Scene
+from livetrack.monitor.slate import slate_text
 from livetrack.osc.addresses import CONTROL_PORT
-from livetrack.tracking.roles import PROP
 
 _PANEL_PIXELS = 440  # its least width
 _PANEL_EMS = 27.2  # its width with a large font
 _PLOT_PIXELS = 124
 _LEAST_BANNER_PIXELS = 56
-_TROUBLE_DOT_PIXELS = 20.0
-_REAL_DOT_PIXELS = 6.0
-_REFUSAL_S = 8.0  # for which a refused command's answer is shown
 _PICTURE_WAIT_S = 3.0  # for a service to be heard, before a screenshot
-
-
-def picture_of(scenes: Sequence[Scene]) -> Picture:
-    """Return the bodies and devices of all the services. One that has gone silent leaves a ghost."""
-    picture = Picture()
-    for scene in scenes:
-        if scene.poses is not None:
-            figure = Figure(
-                names=scene.bones,
-                parents=scene.parents,
-                positions=scene.poses[:, :3],
-                rotations=scene.poses[:, 3:],
-                is_ghost=not scene.is_connected,
-            )
-            picture.figures.append(figure)
-        if scene.is_connected:
-            _add_devices(picture, scene)
-    return picture
-
-
-def _add_devices(picture: Picture, scene: Scene) -> None:
-    floor = np.array([0.0, scene.floor_y, 0.0, 0.0, 0.0, 0.0, 0.0])  # in the devices' space; the body's is at 0
-    for serial, device in scene.devices.items():
-        pose = device.pose - floor
-        if not np.isfinite(pose).all():
-            continue
-        colour = theme.health_colour(device.health)
-        if device.role == PROP:
-            picture.boxes.append(Box(pose, PROP_HALF_SIZES_M, theme.PROP))
-        else:
-            picture.boxes.append(Box(pose, DEVICE_HALF_SIZES_M, colour))
-        if device.health != "ok":  # its box may be behind the body
-            picture.dots.append(Dot(pose[:3], _TROUBLE_DOT_PIXELS, colour))
-        if serial in scene.real_poses:
-            real = scene.real_poses[serial] - floor
-            if np.isfinite(real).all():
-                picture.dots.append(Dot(real[:3], _REAL_DOT_PIXELS, theme.REAL))
-                picture.lines.append(lines_between(real[:3], pose[:3], theme.REAL))
 
 
 class MonitorWindow(QWidget):
@@ -87,14 +47,21 @@ class MonitorWindow(QWidget):
         self.recording = BigText()
         self.headline = BigText()
         self.table = DeviceTable(partial(self._send, "role"))
-        self.controls = Controls(self._send, monitor.send)
+        self.controls = Controls(self._send, monitor.send, self._send_for_chosen, self._exchange)
         self.performer = choice(())
-        self.notice = label()
+        self.cards = Cards()
+        self.notice = NoticeLog()
+        self.slate = Slate(lambda now: slate_text(self.scene, now), self._leave_slate)
+        self.slate_button = button("Slate", self._toggle_slate, "The take's name and the timecode, for a camera (T)")
+        self.close_up = button(
+            "Close-up", self._show_cards, "Hands and faces in place of the bodies (H)", checkable=True
+        )
         self.legend = legend(("●", theme.REAL, "real"), ("■", theme.GOOD, "through the model"))
         self.feet = (label("Left foot"), label("Right foot"))
         self._planted_shown: tuple[bool, bool] | None = None
-        self._refusal = ""
-        self._refused_at = -np.inf
+        self._choices: list[Choice] = []
+        self._pages = QStackedLayout(self)
+        self._next_choice = QShortcut(QKeySequence("Tab"), self, self._choose_next)
         self._lay_out()
         self._bind_keys()
         # One of these a frame, so that no frame pays for them all.
@@ -107,18 +74,27 @@ class MonitorWindow(QWidget):
         self.refresh()
 
     @property
+    def chosen(self) -> Choice | None:
+        """The run or the performer who is chosen in the list."""
+        return self._choices[self.performer.currentIndex()] if self._choices else None
+
+    @property
     def scene(self) -> Scene | None:
-        """The scene of the performer who is chosen in the list."""
-        if not self.scenes:
-            return None
-        return self.scenes[min(max(self.performer.currentIndex(), 0), len(self.scenes) - 1)]
+        return self.chosen.scene if self.chosen else None
+
+    @property
+    def _watched(self) -> SeenPerformer | None:
+        """The performer whom the plots and the feet's lights are of."""
+        return (self.chosen.performer or self.chosen.scene.performers[0]) if self.chosen else None
 
     def refresh(self) -> None:
         self.scenes = self.monitor.receive()
-        had_figures = bool(self.view3d.picture.figures)
-        self.view3d.draw(picture_of(self.scenes))
-        if self.view3d.picture.figures and not had_figures:
-            self.view3d.fit(from_the_front=True)
+        if self._pages.currentWidget() is self.slate:
+            self._show_state()  # the keys go on working
+            return
+        if not self.view3d.isHidden():
+            self._show_bodies()
+        self.cards.show_details(cast_of(self.scenes), of_all=self.view3d.isHidden())
         self._show_feet()
         chore = next(self._chores)
         chore()
@@ -127,24 +103,35 @@ class MonitorWindow(QWidget):
         for text in (self.recording, self.headline):
             text.setFixedHeight(max(self.height() // 8, _LEAST_BANNER_PIXELS))
 
+    def _show_bodies(self) -> None:
+        """Draw everyone, and make room for whoever is new."""
+        before = self.view3d.picture
+        picture = picture_of(self.scenes)
+        self.view3d.draw(picture)
+        if len(picture.figures) > len(before.figures) or (picture.boxes and not (before.boxes or before.figures)):
+            self.view3d.fit(from_the_front=not before.figures)
+
     def _lay_out(self) -> None:
         self.setWindowTitle("livetrack monitor")
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self.notice.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.performer.setToolTip("Whom the buttons, the table and the plots are for (Tab)")
         self.plots.setFixedHeight(_PLOT_PIXELS)
         for light in self.feet:
             light.setToolTip("Lit while the foot is planted")
         banner = row(self.recording, self.headline)
         banner.setStretch(0, 3)
         banner.setStretch(1, 7)
-        view = column(self.view3d, holding(row(self.view3d.switches(), None, self.legend, None, *self.feet), 4))
+        stage = row(self.cards, self.view3d)
+        switches = row(self.view3d.switches(), self.close_up, self.slate_button, None, self.legend, None, *self.feet)
+        view = column(stage, holding(switches, 4))
         view.setStretch(0, 1)
         panel = holding(column(self.performer, self.table, self.controls), 6)
         panel.setFixedWidth(max(_PANEL_PIXELS, int(_PANEL_EMS * self.fontMetrics().height())))
-        layout = column(banner, row(view, panel), self.plots, holding(row(self.notice), 4))
+        layout = column(banner, row(view, panel), self.plots, self.notice)
         layout.setStretch(1, 1)
         layout.setSpacing(2)
-        self.setLayout(without_margins(layout))
+        self._pages.addWidget(holding(layout))
+        self._pages.addWidget(self.slate)
         self.view3d.setFocus()
         fit_to_screen(self, 1280, 760)
 
@@ -157,6 +144,10 @@ class MonitorWindow(QWidget):
             "X": controls.cancel,
             "L": controls.last,
             "Z": controls.recentre,
+            "N": controls.neutral,
+            "E": controls.exchange,
+            "H": self.close_up,
+            "T": self.slate_button,
         }
         keys |= {str(number): switch for number, switch in enumerate(controls.filters.values(), 1)}
         for key, pressed in keys.items():
@@ -164,6 +155,7 @@ class MonitorWindow(QWidget):
             shortcut.setAutoRepeat(False)
         QShortcut(QKeySequence("A"), self, controls.accept_body).setAutoRepeat(False)
         QShortcut(QKeySequence("S"), self, controls.swap).setAutoRepeat(False)
+        QShortcut(QKeySequence("Esc"), self, self._leave_slate)
         QShortcut(QKeySequence("F"), self, self.view3d.fit)
         QShortcut(QKeySequence("F11"), self, self._toggle_full_screen)
 
@@ -173,16 +165,32 @@ class MonitorWindow(QWidget):
         else:
             self.showFullScreen()
 
+    def _toggle_slate(self) -> None:
+        self._pages.setCurrentIndex(1 - self._pages.currentIndex())
+        self.setFocus()  # or it could come back to a field, which would take the keys
+
+    def _leave_slate(self) -> None:
+        if self._pages.currentWidget() is self.slate:
+            self._toggle_slate()
+
+    def _choose_next(self) -> None:
+        self.performer.setCurrentIndex((self.performer.currentIndex() + 1) % self.performer.count())
+
+    def _send_for_chosen(self, command: str) -> None:
+        self._send(command, *(self.chosen.names if self.chosen else ()))
+
+    def _exchange(self) -> None:
+        self._send("exchange", *(self.chosen.pair if self.chosen else ()))
+
     def _send(self, command: str, *arguments: str) -> None:
         self.monitor.send(command, *arguments, to=self.scene)
 
     def _show_strip(self, name: str) -> None:
-        if self.scene:
-            self.plots.show_strip(name, self.scene)
+        if self._watched:
+            self.plots.show_strip(name, self._watched)
 
     def _show_feet(self) -> None:
-        scene = self.scene
-        planted = scene.planted if scene and scene.is_connected else (False, False)
+        planted = self._watched.planted if self._watched and self.scene and self.scene.is_connected else (False, False)
         if planted == self._planted_shown:
             return
         self._planted_shown = planted
@@ -192,44 +200,47 @@ class MonitorWindow(QWidget):
             light.setStyleSheet(f"background: {behind}; color: {ink}; border-radius: 10px; padding: 3px 12px")
 
     def _show_state(self) -> None:
+        self._offer_choices()
         scene = self.scene
         connected = scene if scene and scene.is_connected else None
         status = connected.status if connected else None
         can_command = bool(scene and self.monitor.can_command(scene))
         self.recording.show_headline(recording_headline(scene))
         self.headline.show_headline(main_headline(scene, [other for other in self.scenes if other is not scene]))
-        self._show_performers()
+        self._show_cards()
         self.legend.setVisible(bool(scene and scene.real_poses))
+        chosen = self.chosen.performer if self.chosen else None
         self.table.can_assign = can_command
-        self.table.show_scene(connected)
+        self.table.show_cast([each for each in cast_of(self.scenes) if each.scene is connected], chosen)
         self.controls.setEnabled(can_command)
         if status:
             self.controls.show_status(status)
-            self._show_notice(status.notice if can_command else f"{NO_CONTROL}  {status.notice}")
-        else:
-            command = f"livetrack run --send osc://{self.monitor.address} --control {CONTROL_PORT}"
-            self._show_notice(f"Listening. Start: {command}")
+        self.controls.exchange.setEnabled(bool(scene and len(scene.performers) > 1))
+        self.notice.take_in(self.monitor.replies, self.scenes, self._hint())
 
-    def _show_performers(self) -> None:
-        if self.performer.count() != len(self.scenes):
-            self.performer.clear()
-            self.performer.addItems(f"Performer {at}, on {each.host}" for at, each in enumerate(self.scenes, 1))
-        self.performer.setVisible(len(self.scenes) > 1)
+    def _offer_choices(self) -> None:
+        self._choices = choices_in(self.scenes)
+        offer(self.performer, [each.title for each in self._choices])
+        self.performer.setVisible(len(self._choices) > 1)
+        self._next_choice.setEnabled(len(self._choices) > 1)  # or else Tab moves the focus, as usual
 
-    def _show_notice(self, notice: str) -> None:
-        """Show a notice at the foot of the window, unless the last command was refused a moment ago."""
-        now = time.perf_counter()
-        while self.monitor.replies:
-            is_done, answer = self.monitor.replies.pop(0)
-            self._refusal = answer
-            self._refused_at = -np.inf if is_done else now
-        is_refused = now - self._refused_at < _REFUSAL_S
-        text = self._refusal if is_refused else notice
-        line = " ".join(text.split())
-        if line != self.notice.text():
-            self.notice.setText(line)
-            self.notice.setToolTip(line)
-            self.notice.setStyleSheet(f"color: {theme.DOUBTFUL if is_refused else theme.DIM}")
+    def _show_cards(self) -> None:
+        cast = cast_of(self.scenes)
+        has_details = any(member.has_details for member in cast)
+        self.close_up.setVisible(has_details)
+        is_close_up = has_details and self.close_up.isChecked()
+        is_everyone = bool(self.chosen and not self.chosen.performer and len(self.chosen.scene.performers) > 1)
+        chosen = next((member for member in cast if member.performer is self._watched and not is_everyone), None)
+        self.cards.show_cast(cast, chosen, is_close_up)
+        self.view3d.setVisible(not is_close_up)
+
+    def _hint(self) -> str:
+        """Return what the user has to do before the monitor is of full use, if anything."""
+        scene = self.scene
+        if not (scene and scene.is_connected and scene.status):
+            return f"Listening. Start: livetrack run --send osc://{self.monitor.address} --control {CONTROL_PORT}"
+        last_said = "" if scene.notice_numbers else scene.status.notice  # an older run sends no other
+        return last_said if self.monitor.can_command(scene) else f"{NO_CONTROL}  {last_said}"
 
 
 def show_monitor(host: str, port: int, control: str, screenshot: Path | None) -> None:

@@ -1,0 +1,73 @@
+"""The performers, devices and props of a monitor's scenes, as the 3D view draws them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from livetrack.drawing import theme
+from livetrack.drawing.figure import Figure
+from livetrack.drawing.hands import figure_with_fingers
+from livetrack.drawing.picture import DEVICE_HALF_SIZES_M, PROP_HALF_SIZES_M, Box, Dot, Picture
+from livetrack.drawing.scenery import lines_between
+from livetrack.monitor.cast import Member
+from livetrack.monitor.performer import SeenPerformer
+from livetrack.monitor.scene import Scene
+from livetrack.tracking.roles import PROP
+
+_TROUBLE_DOT_PIXELS = 20.0
+_REAL_DOT_PIXELS = 6.0
+
+
+def cast_of(scenes: Sequence[Scene]) -> list[Member]:
+    """Return the performers of all the services. A partner, who is alone in their run, goes by its number."""
+    everyone = [(number, scene, each) for number, scene in enumerate(scenes, 1) for each in scene.performers]
+    count = len(everyone)
+    return [
+        Member(scene, each, each.name or (str(number) if count > 1 else ""), theme.performer_colour(index, count))
+        for index, (number, scene, each) in enumerate(everyone)
+    ]
+
+
+def picture_of(scenes: Sequence[Scene]) -> Picture:
+    """Return the bodies and devices of all the services. One that has gone silent leaves ghosts."""
+    picture = Picture()
+    for scene, performer, label, colour in cast_of(scenes):
+        if performer.poses is not None:
+            figure = Figure(
+                names=performer.bones,
+                parents=performer.parents,
+                positions=performer.poses[:, :3],
+                rotations=performer.poses[:, 3:],
+                is_ghost=not scene.is_connected,
+                label=label,
+                colour=colour,
+            )
+            if performer.body:
+                figure = figure_with_fingers(figure, performer.body, performer.details.latest)
+            picture.figures.append(figure)
+    for scene in scenes:
+        if scene.is_connected:
+            for performer in scene.performers:
+                _add_devices(picture, performer, performer.floor_y)
+            _add_devices(picture, scene.nobody, scene.performers[0].floor_y)
+    return picture
+
+
+def _add_devices(picture: Picture, wearer: SeenPerformer, floor_y: float) -> None:
+    floor = np.array([0.0, floor_y, 0.0, 0.0, 0.0, 0.0, 0.0])  # in the devices' space; the body's is at 0
+    for serial, device in wearer.devices.items():
+        pose = device.pose - floor
+        if not np.isfinite(pose).all():
+            continue
+        colour = theme.health_colour(device.health)
+        if device.role == PROP:
+            picture.boxes.append(Box(pose, PROP_HALF_SIZES_M, theme.PROP))
+        else:
+            picture.boxes.append(Box(pose, DEVICE_HALF_SIZES_M, colour))
+        if device.health != "ok":  # its box may be behind the body
+            picture.dots.append(Dot(pose[:3], _TROUBLE_DOT_PIXELS, colour))
+        if serial in wearer.real_poses:
+            real = wearer.real_poses[serial] - floor
+            if np.isfinite(real).all():
+                picture.dots.append(Dot(real[:3], _REAL_DOT_PIXELS, theme.REAL))
+                picture.lines.append(lines_between(real[:3], pose[:3], theme.REAL))
