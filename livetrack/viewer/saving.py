@@ -7,7 +7,8 @@ from livetrack.body.details import DetailMotion
 from livetrack.formats.bvh.clip import BvhClip
 from livetrack.formats.bvh.humanoid_clip import HumanoidClip
 from livetrack.formats.omissions import Omissions
-from livetrack.formats.performances import WRITERS, Saving
+from livetrack.formats.performances import WRITERS
+from livetrack.formats.saving import Saving
 from livetrack.progress import Progress
 
 SUFFIXES_WITH_A_FACE = (".glb", ".vrma")
