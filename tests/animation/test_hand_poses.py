@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from livetrack_drivers.steamvr.skeleton import HandSkeleton
 from scipy.spatial.transform import Rotation
 
 from livetrack.animation.performance import Actor, Performance
@@ -16,6 +17,7 @@ from livetrack.formats.gltf.glb import read_glb
 from tests.animation.test_retargeting import gltf_positions
 from tests.figures import SIDES
 from tests.finger_figures import FINGERS, with_hands
+from tests.standin.skeletons import valve_hand, valve_pointing
 from tests.support import held_pose, livetrack, shared
 
 OPEN, FIST, POINTING = range(3)  # frames
@@ -67,6 +69,11 @@ def from_steamvr(side):
     return poses if side == "Left" else poses * (1, -1, -1, 1)
 
 
+def from_the_driver(side):
+    hands = valve_hand(side, "OpenHand"), valve_hand(side, "Fist"), valve_pointing(side)
+    return np.array([HandSkeleton(side).finger_poses(hand.astype(np.float32))[:, 3:] for hand in hands], float)
+
+
 def write_clip(poses_of):
     rotations = {bone: poses_of(side)[:, at] for side in SIDES for at, bone in enumerate(HAND_BONES[side])}
     body = held_pose({"LeftUpperArm": (20, -30, -40), "RightHand": (50, 0, 20)}).part(slice(3))
@@ -91,7 +98,7 @@ def in_the_palm(at, side, wrist, fingers):
     return [{finger: seen(names[end]) @ axes.T for finger, names in fingers.items()} for end in (0, 1)]
 
 
-@pytest.mark.parametrize("poses_of", [from_curls, from_steamvr])
+@pytest.mark.parametrize("poses_of", [from_curls, from_steamvr, from_the_driver])
 @pytest.mark.parametrize("name", AVATARS)
 def test_an_open_hand_a_fist_and_a_pointing_finger(name, poses_of):
     avatar, wrist, fingers = AVATARS[name]
@@ -113,6 +120,11 @@ def test_an_open_hand_a_fist_and_a_pointing_finger(name, poses_of):
             assert knuckles["Little"][frame, 2] < thumb[frame, 2] < knuckles["Index"][frame, 2]
             assert thumb[frame, 0] > 0.5
             assert thumb[frame, 1] > tips["Middle"][frame, 1] + 0.1
+
+
+@pytest.mark.parametrize("side", SIDES)
+def test_the_driver_also_twists_each_bone_as_steamvr_does(side):
+    assert abs((from_the_driver(side) * from_steamvr(side)).sum(axis=-1)).min() > 1 - 1e-6
 
 
 @pytest.mark.parametrize("name", ["sphere_cc0", "vrm1_rig"])

@@ -25,6 +25,7 @@ from livetrack.calibration.pose.outcome import HeldPose
 from livetrack.calibration.pose.recognition import dress
 from livetrack.calibration.pose.stance import Stance
 from livetrack.calibration.pose.view import View, view_of
+from livetrack.calibration.pose.wrists import with_wrists
 from livetrack.calibration.same_person import could_be_one_person
 from livetrack.calibration.summary import wrist_span_m
 from livetrack.geometry.rotations import inverse, multiply, rotate, to_swing_twist
@@ -60,6 +61,7 @@ def calibrate_from_pose(stance: Stance, pose: HeldPose, person: Person) -> Measu
     if believed.height_m or believed.known:
         found, known = _estimate(view, pose, believed)
 
+    found = with_wrists(found, stance, pose)
     positions_m, rotations = _posed(known.body, found, pose.is_seated)
     mounts = []
     for role, index in pose.worn.items():

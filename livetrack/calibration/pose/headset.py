@@ -10,8 +10,7 @@ from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.person import Person
 from livetrack.geometry.rotations import inverse, rotate
 from livetrack.tracking.frame import Device, Frame
-from livetrack.tracking.grips import grip_of
-from livetrack.tracking.placement import usual_height_line, usual_mount
+from livetrack.tracking.placement import likely_mount, usual_height_line
 from livetrack.tracking.roles import PROP
 
 _HANDS = ("left_hand", "right_hand")
@@ -57,7 +56,7 @@ class HeadsetWatch:
             self._interval_s *= 2.0
 
     def calibration(self) -> Calibration | None:
-        """Return the person's body, or an average one, with the usual mounts, if just a head and hands are worn."""
+        """Return the person's body, or an average one, with the likely mounts, if just a head and hands are worn."""
         tracks = self._worn_tracks()
         roles = {serial: self._devices[serial].role for serial in tracks}
         # A hand may have several controllers in turn, as when hand tracking takes over.
@@ -78,9 +77,7 @@ class HeadsetWatch:
         known = self._person.known
         average = humanoid(average_rest_positions(self._person.height_m or _stature_m(eye_height_m)))
         body = known.body if known else average
-        mounts = tuple(
-            usual_mount(serial, role, body, grip_of(self._devices[serial])) for serial, role in roles.items()
-        )
+        mounts = tuple(likely_mount(self._devices[serial], role, body) for serial, role in roles.items())
         return Calibration(body, mounts, 0.0, _UNCERTAINTY_M, known.shape_covariance if known else None)
 
     def tracks(self) -> dict[Device, Floats]:

@@ -18,11 +18,12 @@ from livetrack.tracking.grips import BARE_HAND, device_from_hand, gap, grip_of
 from livetrack.tracking.roles import BONE_OF_ROLE
 
 # A skeleton's errors along one axis, in metres and radians. A controller's is of an average hand in the usual grip.
-_HELD_SPREADS = (0.010, math.radians(8.0))
+_HELD_SPREADS = (0.012, math.radians(10.0))
 _SEEN_SPREADS = (0.005, math.radians(3.0))  # by cameras
-# Further than this from where the pose has the hand, the device is not held as its skeleton supposes.
-_MOST_OFF_M = 0.15
-_MOST_OFF_RAD = math.radians(75.0)
+# Further apart than this, one of the two is mistaken. A known controller is then not held as its skeleton supposes.
+# Any other device lies in a way that the network has not learned.
+_MOST_OFF_M = 0.12
+_MOST_OFF_RAD = math.radians(50.0)
 
 
 def with_wrists(found: Estimate, stance: Stance, pose: HeldPose) -> Estimate:
@@ -35,9 +36,14 @@ def with_wrists(found: Estimate, stance: Stance, pose: HeldPose) -> Estimate:
         hand = 0, BONE_OF_ROLE[role]
         said = composed(np.concatenate([stance.positions[index], stance.rotations[index]]), wrist)
         apart_m, apart_rad = gap(said, np.concatenate([found.positions_m[hand], found.rotations[hand]]))
+        grip = grip_of(device)
         if apart_m > _MOST_OFF_M or apart_rad > _MOST_OFF_RAD:
+            if grip in ("", BARE_HAND):
+                found.positions_m[hand] = said[:3]
+                found.rotations[hand] = said[3:]
+                found.position_spreads_m[hand], found.rotation_spreads_rad[hand] = _SEEN_SPREADS
             continue
-        spread_m, spread_rad = _SEEN_SPREADS if grip_of(device) == BARE_HAND else _HELD_SPREADS
+        spread_m, spread_rad = _SEEN_SPREADS if grip == BARE_HAND else _HELD_SPREADS
         share, found.position_spreads_m[hand] = _combined(found.position_spreads_m[hand], spread_m)
         found.positions_m[hand] += share * (said[:3] - found.positions_m[hand])
         share, found.rotation_spreads_rad[hand] = _combined(found.rotation_spreads_rad[hand], spread_rad)
