@@ -15,8 +15,8 @@ from time import perf_counter
 
 import numpy as np
 
-from livetrack.calibration.company.members import numbered
-from livetrack.calibration.company.watch import CompanyWatch
+from livetrack.calibration.sorting.members import numbered
+from livetrack.calibration.sorting.watch import SortingWatch
 from livetrack.tracking.roles import LAYOUTS
 from testkit.companies import Company, Staging, companies, watched
 
@@ -47,7 +47,7 @@ def work_in_a_frame(people: int, seed: int) -> str:
     """Return the time that the watch takes over frames at 120 Hz, of people who wear 11 devices each."""
     spent_ms = []
     for company in companies(seed, 5, Staging(people, layouts=[LAYOUTS[11]] * people, rate_hz=120.0)):
-        watch = CompanyWatch(numbered(people))
+        watch = SortingWatch(numbered(people))
         for frame in company.frames:
             started_s = perf_counter()
             watch.observe(frame)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from livetrack.arrays import Floats
-from livetrack.calibration.company.members import numbered
-from livetrack.calibration.company.watch import CompanyWatch
+from livetrack.calibration.sorting.members import numbered
+from livetrack.calibration.sorting.watch import SortingWatch
 from livetrack.geometry.rotations import multiply, rotate, unit_length
 from livetrack.simulation.population.builds import Builds, draw_builds
 from livetrack.simulation.population.drawing import turns
@@ -161,9 +161,9 @@ def companies(seed: int, count: int, staging: Staging) -> Iterator[Company]:
     return (draw_company(np.random.default_rng([seed, number]), staging) for number in range(count))
 
 
-def watched(frames: Sequence[Frame], people: int) -> tuple[CompanyWatch, float]:
+def watched(frames: Sequence[Frame], people: int) -> tuple[SortingWatch, float]:
     """Return a watch for so many unnamed people that has seen the frames, and the time at which it stopped."""
-    watch = CompanyWatch(numbered(people))
+    watch = SortingWatch(numbered(people))
     for frame in frames:
         watch.observe(frame)
         if watch.is_done:

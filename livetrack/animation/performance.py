@@ -50,6 +50,21 @@ class Performance:
         """Return the performance of one actor, with nothing else in it."""
         return cls((Actor(motion),))
 
+    @classmethod
+    def together(cls, performances: Mapping[str, "Performance"]) -> "Performance":
+        """Return one performance with an actor of each name. They begin together, and whoever ends sooner holds still.
+
+        The markers and the timecode are the first's.
+        """
+        frame_count = max(map(len, performances.values()))
+        actors = []
+        props: dict[str, Floats] = {}
+        for name, own in performances.items():
+            frames = np.minimum(np.arange(frame_count), len(own) - 1)
+            actors.append(replace(own.actor.part(frames), name=name))
+            props |= {serial: poses[frames] for serial, poses in own.props.items()}
+        return replace(next(iter(performances.values())), actors=tuple(actors), props=props)
+
     @property
     def actor(self) -> Actor:
         """The only actor, for whatever cannot take several."""

@@ -10,7 +10,7 @@ import typer
 from livetrack.cli import options
 from livetrack.cli.log_flags import NO_FLAGS, with_log_flags
 from livetrack.cli.options import warn, within
-from livetrack.cli.performers import PerformerCount, PerformerName, check_early, parse_roles_of_all
+from livetrack.cli.performers import PerformerCount, PerformerName, parse_roles_of_all
 from livetrack.cli.profiles import person_from_flags
 from livetrack.cli.tables import print_table
 from livetrack.errors import LivetrackError
@@ -58,7 +58,7 @@ def compare(
     from livetrack.formats.documents.model_toml import load_model
     from livetrack.formats.recordings import Recording
     from livetrack.offline.calibrate import choose_calibration
-    from livetrack.offline.company import Who, one_performer_in
+    from livetrack.offline.performers import Who, one_performer_in
 
     if twin == bool(second):
         raise LivetrackError("Give two recordings, or one and --twin.")
@@ -175,7 +175,7 @@ def curves(
     from livetrack.formats.documents.mapping_toml import load_mapping
     from livetrack.formats.kinds import kind_of
     from livetrack.formats.recordings import Recording
-    from livetrack.offline.own_outputs import checked_outputs
+    from livetrack.offline.own_outputs import check_early, checked_outputs
     from livetrack.offline.route import Route
     from livetrack.offline.solve import SolveOptions
     from livetrack.pipeline.presets import preset_named

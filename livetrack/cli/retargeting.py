@@ -9,7 +9,7 @@ import typer
 from livetrack.cli import options
 from livetrack.cli.avatar_flags import files_by_performer, load_own_avatars
 from livetrack.cli.log_flags import NO_FLAGS, with_log_flags
-from livetrack.cli.performers import PerformerCount, PerformerName, check_early, parse_roles_of_all
+from livetrack.cli.performers import PerformerCount, PerformerName, parse_roles_of_all
 from livetrack.cli.profiles import person_from_flags
 from livetrack.errors import LivetrackError, unknown_name
 from livetrack.formats.files import batch_outputs, check_output
@@ -90,6 +90,7 @@ def retarget(
     from livetrack.formats.saving import Saving
     from livetrack.offline.clips import clip_performance
     from livetrack.offline.line_up import leads_s
+    from livetrack.offline.own_outputs import check_early
     from livetrack.offline.retargeted_files import CLIP_KINDS, Retargeting
     from livetrack.offline.route import Route
     from livetrack.offline.solve import SolveOptions

@@ -11,7 +11,7 @@ import typer
 
 from livetrack.cli import options
 from livetrack.cli.log_flags import NO_FLAGS, with_log_flags
-from livetrack.cli.performers import PerformerCount, PerformerName, check_early, parse_roles_of_all
+from livetrack.cli.performers import PerformerCount, PerformerName, parse_roles_of_all
 from livetrack.cli.profiles import person_from_flags
 from livetrack.cli.tables import print_table
 from livetrack.formats.files import batch_outputs, check_output
@@ -77,6 +77,7 @@ def solve(
     """
     from livetrack.animation.staging import Staging
     from livetrack.offline.line_up import leads_s
+    from livetrack.offline.own_outputs import check_early
     from livetrack.offline.route import Route
     from livetrack.offline.solve import SolveOptions
     from livetrack.offline.solved_files import BvhChoices, solve_to_bvh
@@ -150,9 +151,9 @@ def _solve_as_live(
     log: LogOptions,
 ) -> None:
     """Write each take's BVH as its run did, but for the frame rate, rotation order and staging that are asked for."""
-    from livetrack.offline.company import Who, recordings_of_each
     from livetrack.offline.own_outputs import checked_outputs
     from livetrack.offline.own_recording import performer_of
+    from livetrack.offline.performers import Who, recordings_of_each
     from livetrack.service.as_live import run_of, write_as_live
 
     written = []
@@ -214,9 +215,9 @@ def calibrate(
     from livetrack.calibration.same_person import on_own_body
     from livetrack.formats.documents.calibration_json import write_calibration_json
     from livetrack.offline.calibrate import fit_to_recordings
-    from livetrack.offline.company import Who, by_performer, recordings_of_each
-    from livetrack.offline.own_outputs import own_output
+    from livetrack.offline.own_outputs import check_early, own_output
     from livetrack.offline.own_recording import saying_whose
+    from livetrack.offline.performers import Who, by_performer, recordings_of_each
     from livetrack.offline.profiles import offer_of_better_body, open_profile, person_of, teach_profile
     from livetrack.offline.reference_space import calibration_for
 
@@ -275,10 +276,10 @@ def faults(
     Example: livetrack faults recordings/take1.mcap
     """
     from livetrack.offline.calibrate import NoCalibration, SeveralPeople
-    from livetrack.offline.company import Who, recordings_of_each
     from livetrack.offline.damage import with_damage
     from livetrack.offline.faults import list_faults, of_performer
     from livetrack.offline.own_recording import late_s, performer_of, saying_whose
+    from livetrack.offline.performers import Who, recordings_of_each
     from livetrack.offline.reference_space import calibration_for
 
     options.check_one_calibration(calibration, recalibrate)

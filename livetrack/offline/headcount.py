@@ -3,8 +3,8 @@
 import math
 
 from livetrack.calibration.calibration import Calibration
-from livetrack.calibration.company.members import FEWEST_DEVICES, numbered
-from livetrack.calibration.company.watch import CompanyWatch
+from livetrack.calibration.sorting.members import FEWEST_DEVICES, numbered
+from livetrack.calibration.sorting.watch import SortingWatch
 from livetrack.formats.recordings import Recording
 from livetrack.limits import MOST_PERFORMERS
 from livetrack.tracking.roles import PROP
@@ -19,7 +19,7 @@ def people_in(recording: Recording, found: Calibration | None) -> int:
     """
     until = found.posed_s + _AFTER_THE_FIRST_S if found else math.inf
     needed = (len(found.mounts) if found else FEWEST_DEVICES) + FEWEST_DEVICES
-    watch = CompanyWatch(numbered(MOST_PERFORMERS), recording.roles)
+    watch = SortingWatch(numbered(MOST_PERFORMERS), recording.roles)
     for frame in recording.frames():
         if len(frame.devices) >= needed and sum(device.role != PROP for device in frame.devices) >= needed:
             watch.observe(frame)

@@ -1,14 +1,25 @@
 """The files that a command writes for the performers of its recordings."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from livetrack.errors import LivetrackError
 from livetrack.formats.files import check_output
+from livetrack.formats.kinds import kind_of
 from livetrack.formats.performer_names import performer_path
 from livetrack.formats.recordings import Recording
 from livetrack.offline.damage import check_replacement
 from livetrack.offline.own_recording import performer_of
+
+
+def check_early(output: Path, suffix: str, overwrite: bool, paths: Sequence[Path], count: int | None) -> None:
+    """Refuse an output before the work of sorting, unless it is in the way only of a recording of one performer."""
+    if os.path.lexists(output) and output.suffix.lower() == suffix and not overwrite:
+        takes = (Recording(path) for path in paths if kind_of(path) == "take")
+        if (count or 1) > 1 or any(take.provenance.performers for take in takes):
+            return
+    check_output(output, suffix, overwrite, *paths)
 
 
 def own_output(output: Path, recording: Recording, wanted: str | None) -> Path:

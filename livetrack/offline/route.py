@@ -14,11 +14,10 @@ from livetrack.calibration.same_person import is_same_body
 from livetrack.errors import LivetrackError
 from livetrack.formats.recordings import Recording
 from livetrack.offline.calibrate import fit_to_recordings
-from livetrack.offline.company import Who, by_performer, recordings_of_each
-from livetrack.offline.ensemble import ensemble_of
 from livetrack.offline.faults import FaultList
 from livetrack.offline.misreading import doubt_of_reading
 from livetrack.offline.own_recording import late_s, naming_whose, performer_of, saying_whose
+from livetrack.offline.performers import Who, by_performer, recordings_of_each
 from livetrack.offline.reference_space import calibration_for
 from livetrack.offline.solve import FRAMES_IN_A_PART, SolveOptions, performance_in_parts, steps, whole_performance
 from livetrack.pipeline.result import StepResult
@@ -136,7 +135,8 @@ class Route:
         solvings = self.prepare(own)
         if not performer_of(own[0]):
             return solvings[0].whole()
-        return ensemble_of({performer_of(each.recording): each.whole(late_s(each.recording)) for each in solvings})
+        by_name = {performer_of(each.recording): each.whole(late_s(each.recording)) for each in solvings}
+        return Performance.together(by_name)
 
     def _fitted(self, recordings: Sequence[Recording], starts: Sequence[Calibration]) -> list[Calibration]:
         """Return one performer's calibrations fitted to the movement. If any has a known body, no skeleton changes."""

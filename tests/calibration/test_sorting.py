@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from livetrack.calibration.company.members import Found, Member, numbered, placed
-from livetrack.calibration.company.watch import CompanyWatch
+from livetrack.calibration.sorting.members import Found, Member, numbered, placed
+from livetrack.calibration.sorting.watch import SortingWatch
 from livetrack.simulation.population.holding import A_POSE, T_POSE
 from livetrack.tracking.frame import Frame
 from livetrack.tracking.roles import LAYOUTS
@@ -44,7 +44,7 @@ def test_the_order_of_the_devices_changes_nothing():
 
 def test_people_who_pose_in_turn_are_sorted_one_at_a_time():
     company = company_of(spacing_m=1.8, is_in_turn=True, arms=T_POSE)
-    watch = CompanyWatch(numbered(2))
+    watch = SortingWatch(numbered(2))
     batches = [members for frame in company.frames if (members := watch.observe(frame))]
     assert list(map(len, batches)) == [1, 1]
     assert sorted_serials(watch) == set(company.truth)
@@ -53,7 +53,7 @@ def test_people_who_pose_in_turn_are_sorted_one_at_a_time():
 def test_a_known_performer_is_left_alone_and_one_device_says_who_the_other_is():
     company = company_of(people=3, spacing_m=1.3, arms=T_POSE, has_kinds=True)
     known = Member("Cy", company.truth[2], is_sorted=True)
-    watch = CompanyWatch([Member("Ben", frozenset([min(company.truth[1])])), known, Member("Anna")])
+    watch = SortingWatch([Member("Ben", frozenset([min(company.truth[1])])), known, Member("Anna")])
     newly = [member for frame in company.frames for member in watch.observe(frame)]
     assert {member.name: member.serials for member in newly} == {"Anna": company.truth[0], "Ben": company.truth[1]}
     assert watch.members[1] is known

@@ -10,8 +10,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from livetrack import Device, Frame, LivetrackError
 from livetrack.body.humanoid import stature_of
-from livetrack.calibration.company.watch import CompanyWatch
 from livetrack.calibration.pose import watch
+from livetrack.calibration.sorting.watch import SortingWatch
 from livetrack.formats.documents.calibration_json import calibration_to_json
 from livetrack.formats.documents.profile_folder import find_profile
 from livetrack.formats.recordings import Recording
@@ -139,12 +139,12 @@ def test_a_playback_in_which_someone_never_poses_is_a_mistake_but_keeps_the_file
 
 
 def test_a_failure_in_sorting_does_not_end_the_take(monkeypatch):
-    def observe(self, frame, usual=CompanyWatch.observe):
+    def observe(self, frame, usual=SortingWatch.observe):
         if frame.time < 0.2:
             raise ValueError("a bug")
         return usual(self, frame)
 
-    monkeypatch.setattr(CompanyWatch, "observe", observe)
+    monkeypatch.setattr(SortingWatch, "observe", observe)
     run = run_company(together(*duet(2)), performer_count=2, record=Path("t"))
     assert run.text.count("FAILED") == 1 and len(list(Recording(Path("t.mcap")).frames())) == 60
     assert [run.calibrated_serials(index) for index in (0, 1)] == list(map(serials, duet()))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from livetrack.calibration.calibration import Calibration
-from livetrack.calibration.company.members import FEWEST_DEVICES
+from livetrack.calibration.sorting.members import FEWEST_DEVICES
 from livetrack.errors import LivetrackError
 from livetrack.tracking.frame import Device, Frame, Status
 from livetrack.tracking.roles import PROP, place_of

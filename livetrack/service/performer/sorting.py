@@ -3,8 +3,8 @@
 from collections import deque
 from collections.abc import Sequence
 
-from livetrack.calibration.company.members import Member
-from livetrack.calibration.company.watch import CompanyWatch
+from livetrack.calibration.sorting.members import Member
+from livetrack.calibration.sorting.watch import SortingWatch
 from livetrack.service.performer.ownership import Ownership
 from livetrack.service.performer.performer import Performer
 from livetrack.tracking.frame import Device, Frame, Status
@@ -27,7 +27,7 @@ class Sorting:
         self, performers: Sequence[Performer], ownership: Ownership, is_sorted: list[bool], hints: list[set[str]]
     ) -> None:
         self.is_sorted = is_sorted  # whether each performer's devices have been known at some time
-        self.watch: CompanyWatch | None = None
+        self.watch: SortingWatch | None = None
         self._performers = performers
         self._ownership = ownership
         self._hints = hints
@@ -47,7 +47,7 @@ class Sorting:
             if self._is_beyond_doubt(waiting, frame):
                 self._release(waiting.index(True), ())
                 return []
-            self.watch = CompanyWatch(self._members(waiting, frame), self._ownership.chosen_roles)
+            self.watch = SortingWatch(self._members(waiting, frame), self._ownership.chosen_roles)
         names = [performer.name for performer in self._performers]
         changed = []
         for member in self.watch.observe(frame):

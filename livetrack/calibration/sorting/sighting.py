@@ -9,15 +9,15 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from livetrack.calibration.company.bodies import Body, body_of_group
-from livetrack.calibration.company.claims import Claim, claim_of
-from livetrack.calibration.company.divisions import Group, divisions_among
-from livetrack.calibration.company.figures import Work, figures_in
-from livetrack.calibration.company.movement import Moment, Tether, positions_of
 from livetrack.calibration.pose.hints import hints_for
 from livetrack.calibration.pose.outcome import Arms, HeldPose, NoPose
 from livetrack.calibration.pose.recognition import recognise
 from livetrack.calibration.pose.stance import Stance
+from livetrack.calibration.sorting.bodies import Body, body_of_group
+from livetrack.calibration.sorting.claims import Claim, claim_of
+from livetrack.calibration.sorting.divisions import Group, divisions_among
+from livetrack.calibration.sorting.figures import Work, figures_in
+from livetrack.calibration.sorting.movement import Moment, Tether, positions_of
 
 _MARGIN = 12.0
 _MOST_STRAIN = 30.0  # a group that has more is no one person's

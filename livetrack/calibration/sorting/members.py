@@ -1,4 +1,4 @@
-"""Who is in a company, and which of them a person who has just been found is."""
+"""Who is to be sorted out, and which of them a person who has just been found is."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -6,13 +6,13 @@ from collections.abc import Mapping, Sequence
 from itertools import compress
 
 from livetrack.arrays import Bools
-from livetrack.calibration.company.claims import Claim, certain_among
-from livetrack.calibration.company.figures import STEADY_M, Work
-from livetrack.calibration.company.members import FEWEST_DEVICES, Member, describe_members, placed
-from livetrack.calibration.company.movement import Moment
-from livetrack.calibration.company.sighting import Sighting, sight
-from livetrack.calibration.company.waiting import Wait, why_waiting
 from livetrack.calibration.pose.stance import Stance, StanceWindow
+from livetrack.calibration.sorting.claims import Claim, certain_among
+from livetrack.calibration.sorting.figures import STEADY_M, Work
+from livetrack.calibration.sorting.members import FEWEST_DEVICES, Member, describe_members, placed
+from livetrack.calibration.sorting.movement import Moment
+from livetrack.calibration.sorting.sighting import Sighting, sight
+from livetrack.calibration.sorting.waiting import Wait, why_waiting
 from livetrack.tracking.frame import Device, Frame
 from livetrack.tracking.gate import OK, Gate
 from livetrack.tracking.roles import PROP
@@ -28,7 +28,7 @@ _LOOKS_IN_A_BATCH = 3
 _LONGEST_LOOK_S = 0.2  # a longer time between two frames is a gap
 
 
-class CompanyWatch:
+class SortingWatch:
     """Sorts devices into people, as they hold the calibration pose together or in turn. It does not calibrate them.
 
     It has no clock, so the same frames always give the same result, in whatever order the devices come. The devices of

@@ -7,13 +7,13 @@ from itertools import compress
 import numpy as np
 
 from livetrack.arrays import Bools
-from livetrack.calibration.company.bodies import Body
-from livetrack.calibration.company.figures import HORIZONTAL, STEADY_M
-from livetrack.calibration.company.members import Found
 from livetrack.calibration.pose.judge import OTHER_SIDE
 from livetrack.calibration.pose.outcome import Arms, HeldPose
 from livetrack.calibration.pose.stance import Stance
 from livetrack.calibration.pose.view import ARM_ENDS
+from livetrack.calibration.sorting.bodies import Body
+from livetrack.calibration.sorting.figures import HORIZONTAL, STEADY_M
+from livetrack.calibration.sorting.members import Found
 from livetrack.tracking.roles import place_of
 
 _OFF_THE_FLOOR_M = 0.2

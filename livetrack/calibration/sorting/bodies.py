@@ -9,13 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from livetrack.arrays import Floats
-from livetrack.calibration.company.divisions import LEFT_OUT_COST, PERSON_COST, Group
 from livetrack.calibration.pose.assignment import readings, spare_cost, turned_round
 from livetrack.calibration.pose.hints import Hint
 from livetrack.calibration.pose.judge import OTHER_SIDE, judge
 from livetrack.calibration.pose.recognition import dress
 from livetrack.calibration.pose.stance import Stance
 from livetrack.calibration.pose.view import ARM_ENDS
+from livetrack.calibration.sorting.divisions import LEFT_OUT_COST, PERSON_COST, Group
 from livetrack.geometry.rotations import directions, rotate
 from livetrack.tracking.roles import place_of
 

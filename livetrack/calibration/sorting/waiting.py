@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from livetrack.calibration.company.claims import Claim
-from livetrack.calibration.company.sighting import Sighting
+from livetrack.calibration.sorting.claims import Claim
+from livetrack.calibration.sorting.sighting import Sighting
 from livetrack.limits import MOST_PERFORMERS
 from livetrack.printable import listed
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from livetrack.arrays import Floats
-from livetrack.calibration.company.bodies import Body
-from livetrack.calibration.company.figures import HORIZONTAL
 from livetrack.calibration.pose.view import ARM_ENDS
+from livetrack.calibration.sorting.bodies import Body
+from livetrack.calibration.sorting.figures import HORIZONTAL
 from livetrack.tracking.frame import Device
 from livetrack.tracking.roles import place_of
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from livetrack.calibration.cast import CastMember, to_sort_afresh, wearer_of
-from livetrack.calibration.company.members import Member, describe_members
-from livetrack.calibration.company.watch import CompanyWatch
+from livetrack.calibration.sorting.members import Member, describe_members
+from livetrack.calibration.sorting.watch import SortingWatch
 from livetrack.errors import LivetrackError
 from livetrack.formats.performer_names import find_performer
 from livetrack.formats.recordings import Recording, load_calibration, load_performers
@@ -147,7 +147,7 @@ def _sorted(
         Member(each.name, each.serials or hints.get(each.name, frozenset()), is_sorted=bool(each.serials))
         for each in cast
     ]
-    watch = CompanyWatch(members, whole.roles)
+    watch = SortingWatch(members, whole.roles)
     if watch.is_done:
         return cast
     for frame in whole.frames():

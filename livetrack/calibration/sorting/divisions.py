@@ -10,8 +10,8 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from livetrack.arrays import Bools, Floats, Ints
-from livetrack.calibration.company.figures import GOOD_FIT_COST, Figure, Work
-from livetrack.calibration.company.members import FEWEST_DEVICES
+from livetrack.calibration.sorting.figures import GOOD_FIT_COST, Figure, Work
+from livetrack.calibration.sorting.members import FEWEST_DEVICES
 from livetrack.limits import MOST_PERFORMERS
 from livetrack.tracking.roles import WORN_ROLES
 
