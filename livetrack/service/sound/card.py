@@ -23,6 +23,7 @@ class Card(NamedTuple):
     channels: int
     is_default: bool = False
     id: Any = None  # miniaudio's
+    has_namesake: bool = False  # as each of two identical interfaces has
 
 
 def list_cards() -> list[Card]:
@@ -48,7 +49,8 @@ def list_cards() -> list[Card]:
                 counts = [details.nativeDataFormats[at].channels for at in range(details.nativeDataFormatCount)]
                 channels = max(counts) if counts and all(counts) else _USUAL_CHANNELS
                 cards.append(Card(name, min(channels, AUDIO_CHANNELS[1]), bool(info.isDefault), identity))
-        return cards
+        names = [card.name for card in cards]
+        return [card._replace(has_namesake=names.count(card.name) > 1) for card in cards]
     finally:
         lib.ma_context_uninit(context)
 

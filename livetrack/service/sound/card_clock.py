@@ -79,6 +79,12 @@ class CardClock:
                 self._start_again(_Arrival(block.arrived_s, offset_s))
         return stretches + self._release()
 
+    def drop_held_blocks(self) -> None:
+        """Forget the blocks that are held, since an input that is opened again may have other channels."""
+        self._placed = self._received
+        self._waiting.clear()
+        self._late.clear()
+
     def _is_lateness_lasting(self) -> bool:
         """Return whether blocks have come late for a while, at their usual pace. A backlog would be catching up."""
         if len(self._late) >= _MOST_HELD_BLOCKS:

@@ -33,6 +33,7 @@ class Listener(Protocol):
 class _Input:
     def __init__(self, device: str, listeners: dict[str, Listener], now: Callable[[], float], say: Say) -> None:
         """`listeners` are by what the user calls them. `now` is the computer's clock."""
+        self.own_name = ""  # of the device that was last opened, unless another has the same
         self._device = device
         self._listeners = listeners
         self._purpose = " and ".join(listeners)
@@ -62,14 +63,19 @@ class _Input:
         while not self._stop.is_set():
             try:
                 with listening_to(self._device, self._receive) as card:
-                    if self._device:  # its number could be another's once it is unplugged
-                        self._device = card.name
+                    self.own_name = "" if card.has_namesake else card.name
+                    if self._device and self.own_name:  # its number could be another's once it is unplugged
+                        self._device = self.own_name
                     self._listen(card.name)
             except NoSoundLibrary as error:
                 self._miss(f"{error} The run goes on without.")
                 return
             except LivetrackError as error:
                 self._miss(f"{error} The run goes on, and keeps trying.")
+            except Exception as error:
+                self._miss(f"It failed: {error!r}. The run goes on, and keeps trying.")
+            self._blocks.clear()
+            self._clock.drop_held_blocks()
             self._stop.wait(_RETRY_S)
 
     def _listen(self, name: str) -> None:
@@ -82,13 +88,14 @@ class _Input:
             if silent_rounds > _SILENT_ROUNDS:
                 self._miss(f"Nothing comes from {name}. Plug it in. The run goes on, and keeps trying.")
                 return
-            if blocks and not has_spoken:
+            stretches = self._clock.place(blocks)
+            for stretch in stretches:
+                for listener in self._listeners.values():
+                    listener.hear(stretch)
+            if stretches and not has_spoken:  # only now, or a failure that lasts would be told at every try
                 has_spoken = True
                 self._is_missing = False
                 self._say(f"Listening to {name} for {self._purpose}.")
-            for stretch in self._clock.place(blocks):
-                for listener in self._listeners.values():
-                    listener.hear(stretch)
 
     def _miss(self, cause: str) -> None:
         if not self._is_missing:
@@ -104,6 +111,8 @@ class SoundInputs:
         self._notices: deque[str] = deque()
         self.microphone = Microphone(settings.audio_channel, self._notices.append) if settings.audio else None
         self.ltc = LtcFollower() if settings.ltc else None
+        self._audio_channel = settings.audio_channel
+        self._has_told_of_buzz = False
         by_device: dict[str, dict[str, Listener]] = {}
         if self.microphone:
             by_device.setdefault(settings.audio_device, {})["the microphone"] = self.microphone
@@ -117,7 +126,21 @@ class SoundInputs:
     def drain_notices(self) -> Iterator[str]:
         while self._notices:
             yield self._notices.popleft()
+        if not self._has_told_of_buzz and self._is_ltc_recorded():
+            self._has_told_of_buzz = True
+            yield (
+                f"The microphone's channel, {self._audio_channel}, carries the LTC, so its buzz is what is RECORDED. "
+                "For a voice, give the microphone's own with --audio-channel, or its input with --audio-device."
+            )
 
     def close(self) -> None:
         for each in self._inputs:
             each.close()
+
+    def _is_ltc_recorded(self) -> bool:
+        """Return whether the microphone's channel is the one on which LTC was found, of the same device."""
+        reading = self.ltc.reading if self.ltc and self.microphone else None
+        if not (reading and reading.channel == self._audio_channel):
+            return False
+        first, last = self._inputs[0], self._inputs[-1]
+        return first is last or bool(first.own_name and first.own_name == last.own_name)
