@@ -19,16 +19,15 @@ from livetrack.formats.performer_names import find_performer
 from livetrack.formats.recordings import Recording
 from livetrack.formats.take.copying import copy_take
 from livetrack.formats.wav.naming import sound_path
-from livetrack.limits import MOST_PERFORMERS
 from livetrack.offline.damage import check_replacement
 from livetrack.progress import Say
 from livetrack.tracking.frame import MOST_CHANNELS, Channel
+from livetrack.tracking.naming import numbered_names
 from livetrack.tracking.shown_part import SILENCE_S, Part, ShownPart
 from livetrack.tracking.timecode import Timecode, TimecodeRate
 from livetrack.tracking.timecode_track import TimecodeTrack
 
 _LONGEST_NAME = 40  # characters of the file's, in the channels' keys
-_NUMBERS = [str(number + 1) for number in range(MOST_PERFORMERS)]  # who may yet be sorted out of a take of one
 _ROUNDING_S = 1e-4  # a label has thousandths of a frame
 
 
@@ -147,7 +146,7 @@ def _write_merged(
         raise LivetrackError(f"Too little is left of {take_path} to merge a face into. Give another take.")
     if len(take.channels) > MOST_CHANNELS - 2:
         raise LivetrackError(f"{take_path} has no room for more channels. Merge into the take as it was recorded.")
-    names = [member.name for member in take.performers] or _NUMBERS
+    names = [member.name for member in take.performers] or numbered_names()  # who may yet be sorted out of it
     performer = names[find_performer(options.performer, names)] if options.performer else ""
 
     duration_s = frame_times[-1] - frame_times[0]

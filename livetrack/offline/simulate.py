@@ -9,6 +9,7 @@ import numpy as np
 
 from livetrack.animation.performance import Performance
 from livetrack.animation.retiming import motion_at
+from livetrack.body.face import EYE_BONES
 from livetrack.body.motion import Motion
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.cast import CastMember
@@ -17,6 +18,7 @@ from livetrack.formats.bvh.writer import write_bvh
 from livetrack.formats.documents.calibration_json import write_calibration_json
 from livetrack.formats.files import whole_file
 from livetrack.formats.logs.tracker_csv import write_csv
+from livetrack.formats.omissions import Omissions
 from livetrack.formats.performer_names import performer_path
 from livetrack.formats.recordings import Recording, load_calibration
 from livetrack.formats.take.model_notes import model_notes
@@ -27,6 +29,7 @@ from livetrack.simulation.lead_in import after_pose
 from livetrack.simulation.models import Model
 from livetrack.simulation.stream import VirtualStream
 from livetrack.simulation.troupe import in_one_room, worn_by
+from livetrack.tracking.channels import details_in
 from livetrack.tracking.frame import Frame
 
 _FRAMES_A_FLUSH = 25  # a damaged file loses the piece that the damage is in
@@ -41,6 +44,7 @@ class Simulation:
     truth: Motion | None = None  # with the opening T-pose
     performers: tuple[CastMember, ...] = ()  # where there are several, each has their own calibration
     truths: Mapping[str, Motion] = field(default_factory=dict)  # and truth, by name
+    beyond_csv: Omissions = field(default_factory=Omissions)  # the fingers and the face that its frames have
 
     @property
     def roles(self) -> dict[str, str]:
@@ -103,7 +107,12 @@ def simulate_recording(recording: Recording, model: Model, seed: int, warn: Say)
         warn(warning)
     beside = calibration_beside(recording.path)
     calibration = provenance.calibration or (load_calibration(beside) if beside.is_file() else None)
-    simulation = Simulation(recording.frames, calibration, model, seed, performers=provenance.performers)
+    details = details_in(provenance.channels)
+    has_eyes = any(bone in details.bones for bone in EYE_BONES)
+    beyond_csv = Omissions(fingers=details.has_fingers, eyes=has_eyes, expressions=details.expressions)
+    simulation = Simulation(
+        recording.frames, calibration, model, seed, performers=provenance.performers, beyond_csv=beyond_csv
+    )
     return replace(simulation, ideal_frames=replace(recording, roles=simulation.roles).frames)
 
 
@@ -140,6 +149,8 @@ def write_simulation(
         written = [_write_take(simulation, path, source, warn)]
     else:
         written = [f"Wrote {path}: {write_csv(path, simulation.frames(warn))} samples."]
+        for line in simulation.beyond_csv.notices(path, "tracker CSV", "A .mcap keeps them."):
+            warn(line)
         if simulation.calibration:
             write_calibration_json(simulation.calibration, calibration_beside(path))
             written.append(f"Wrote {calibration_beside(path)}: its calibration.")

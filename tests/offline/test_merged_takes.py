@@ -79,3 +79,10 @@ def test_a_script_that_merges_a_face_keeps_the_sound(whole):
     Path("f.csv").write_text(face_text(36_000))
     merge_face(Path("t.mcap"), Path("f.csv"), Path("take 1.5.mcap"), FaceOptions(), print)
     assert Path("take 1.5.wav").read_bytes() == b"its sound"
+
+
+def test_simulating_to_csv_names_the_face_that_it_leaves_out_and_a_take_keeps_it(whole):
+    merged(face_text(36_000))
+    assert "s.csv leaves out the eyes and 53 expressions" in livetrack("simulate", "out.mcap", "-o", "s.csv").stderr
+    assert "leaves out" not in livetrack("simulate", "out.mcap", "-o", "s.mcap").stderr
+    assert curve("JawLeft", "s.mcap")[90] == 0.25
