@@ -132,13 +132,12 @@ def test_one_family_of_expressions_is_sent():
         return {name: weight for name, weight in weights_in(sent(channels, **options)).items() if weight}
 
     assert tuple(weights_in(sent(channels))) == ARKIT_SHAPES
-    assert moved(expressions="presets") == {"A": 0.5, "Blink_L": 1.0}
-    assert moved(expressions="presets1") == {"aa": 0.5, "blinkLeft": 1.0}
+    assert moved(expressions="vrm0") == {"A": 0.5, "Blink_L": 1.0}
+    assert moved(expressions="vrm1") == {"aa": 0.5, "blinkLeft": 1.0}
     assert weights_in(sent(channels, expressions="none")) == {}
     channels["vmc:2 face"] = Channel(0.0, ("A", "Joy", "Hat"), np.ones(3))
-    assert moved(expressions="arkit") == {"JawOpen": 0.5, "EyeBlinkLeft": 1.0, "Joy": 1.0, "Hat": 1.0}
-    assert moved(expressions="presets") == {"A": 1.0, "Blink_L": 1.0, "Joy": 1.0, "Hat": 1.0}
-    with pytest.raises(LivetrackError, match="presets"):
+    assert moved(expressions="vrm0") == {"A": 1.0, "Blink_L": 1.0, "Joy": 1.0, "Hat": 1.0}
+    with pytest.raises(LivetrackError, match="vrm0"):
         VmcEncoder(expressions="preset")
 
 
@@ -154,6 +153,16 @@ def test_a_vrm_gets_presets_unless_it_has_the_52_which_it_gets_as_it_spells_them
     assert plain["A"] == 0.5 and not plain.keys() & set(ARKIT_SHAPES)
     assert weights_in(sent(channels, avatar="perfect.vrm")) == dict.fromkeys(own, 0.0) | {"jawOpen": 0.5}
     assert tuple(weights_in(sent(channels, avatar="plain.vrm", expressions="given"))) == ARKIT_SHAPES
+
+
+def test_a_second_face_leaves_what_came_by_vmc_as_it_is():
+    given = {"happy": 0.25, "aa": 0.0, "EyeWideLeft": 0.75, "Hat": 1.5}
+    channels = {
+        "vmc:1 face": Channel(0.0, tuple(given), np.array(list(given.values()))),
+        "babble:2 face": Channel(0.0, ("JawOpen",), np.array([0.5])),
+    }
+    weights = weights_in(sent(channels, avatar=str(shared("data/avatars/vrm1_rig.vrm"))))
+    assert {name: weight for name, weight in weights.items() if weight} == given | {"aa": 0.5}
 
 
 def add_details(document):

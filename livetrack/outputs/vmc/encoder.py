@@ -89,7 +89,7 @@ class VmcEncoder:
         lacks: Annotated[str, Parameter("bones that the receiver's avatar does not have")] = "",
         devices: Annotated[str, Parameter("all, props or none")] = "all",
         travel: Annotated[str, Parameter("what carries it: hips or root")] = "hips",
-        expressions: Annotated[str, Parameter("auto, given, arkit, presets, presets1 or none")] = "auto",
+        expressions: Annotated[str, Parameter("auto, given, vrm0, vrm1 or none")] = "auto",
         mirror: Mirror = False,
         recentre: Recentre = False,
         in_place: InPlace = False,
