@@ -52,6 +52,7 @@ def test_both_are_shown_and_the_tools_wait_for_one_to_be_chosen(user, window):
 def test_the_camera_stays_on_a_hand_until_the_user_leaves_it(user, window):
     view3d = window.bench.view3d
     user.keys("n", "h", "h")
+    assert window.message.text() == window.pose.hint
     assert window.cast.close_look.hand.currentText() == "Right hand of Anna"
     for frame in (0, 170):
         seek(user, window, frame)

@@ -121,6 +121,7 @@ class Bench(QObject):
     def choose(self, performer: str | None) -> None:
         def choose() -> None:
             self.editor.performer = performer
+            self.said.emit("")  # the hint depends on it
 
         self.edit(choose)
 
