@@ -5,6 +5,7 @@ from typing import Literal
 
 from livetrack.errors import LivetrackError, explain_file_errors
 from livetrack.formats.avatar_suffixes import AVATAR_SUFFIXES
+from livetrack.formats.lab.face_csv import FIRST_COLUMNS
 from livetrack.formats.live_link.recognition import starts_as_face_csv
 from livetrack.formats.take.records import RECOGNITION_BYTES, looks_like_a_take
 from livetrack.formats.text import decoded
@@ -55,6 +56,8 @@ def kind_of(path: Path) -> Kind:
         raise LivetrackError(f"{path} has JSON on each line. Convert a log to CSV, with a column for each number.")
     if text.startswith("{") and suffix != ".gltf":
         return "footplants" if "LIVETRACK-FOOTPLANTS" in text else "calibration"
+    if text.startswith(",".join(FIRST_COLUMNS).upper()):
+        raise LivetrackError(f"{path} is a face that livetrack wrote for other programs. Give its take instead.")
     if suffix not in _BY_SUFFIX and starts_as_face_csv(text):
         return "face-csv"
     if suffix not in (*_BY_SUFFIX, ".csv") and "\0" in text:

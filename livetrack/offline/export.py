@@ -1,77 +1,23 @@
 """A take's raw samples to tracker CSV, its faces to CSV of their own, and a BVH to a tidy one."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-import numpy as np
-
-from livetrack.body.details import DetailMotion, Details
-from livetrack.body.face import EYE_BONES
-from livetrack.body.gaze import gaze_of
 from livetrack.body.hands import FINGER_BONES
+from livetrack.calibration.cast import roles_in
 from livetrack.formats.bvh.channels import save_motion
 from livetrack.formats.bvh.reader import read_bvh
 from livetrack.formats.files import check_output
-from livetrack.formats.lab.face_csv import write_face
 from livetrack.formats.logs.tracker_csv import write_csv
 from livetrack.formats.omissions import Omissions
-from livetrack.formats.performer_names import performer_path
 from livetrack.formats.recordings import Provenance, Recording
 from livetrack.offline.damage import check_replacement
+from livetrack.offline.face_tables import face_gatherers
 from livetrack.progress import Say
-from livetrack.tracking.channels import details_in
-from livetrack.tracking.frame import Channel, Device, Frame
-from livetrack.tracking.selection import PerformerChoice, RoleOverride
-
-_FACE_SUFFIX = ".face.csv"
-
-
-def _is_of_a_face(channel: Channel) -> bool:
-    return not channel.holds_bones or not set(EYE_BONES).isdisjoint(channel.names)
-
-
-class _Face:
-    """Gathers one performer's eyes and expressions, at each frame in which they change."""
-
-    def __init__(self, path: Path, own_part: Callable[[Frame], Frame]) -> None:
-        self.path = path
-        self.times: list[float] = []
-        self._own_part = own_part
-        self._rows: list[Details] = []
-        self._channels: dict[str, Channel] = {}
-
-    def see(self, frame: Frame) -> None:
-        if not frame.channels:
-            return
-        channels = {key: each for key, each in self._own_part(frame).channels.items() if _is_of_a_face(each)}
-        if channels != self._channels:
-            self._channels = channels
-            details = details_in(channels)
-            eyes = [row for row, bone in enumerate(details.bones) if bone in EYE_BONES]
-            bones = tuple(details.bones[row] for row in eyes)
-            self._rows.append(details._replace(bones=bones, local_poses=details.local_poses[eyes]))
-            self.times.append(frame.time)
-
-    def save(self) -> None:
-        details = DetailMotion.of(self._rows)
-        write_face(self.path, np.array(self.times), gaze_of(details), details.expressions)
-
-
-def _faces(provenance: Provenance, output: Path) -> list[_Face]:
-    """Return a gatherer for each performer, unless the take has no face at all."""
-    if not any(map(_is_of_a_face, provenance.channels.values())):
-        return []
-    if not provenance.performers:
-        return [_Face(output.with_suffix(_FACE_SUFFIX), lambda frame: frame)]
-    return [
-        _Face(
-            performer_path(output, member.name).with_suffix(_FACE_SUFFIX),
-            PerformerChoice(member.name, member.serials, is_first=not number),
-        )
-        for number, member in enumerate(provenance.performers)
-    ]
+from livetrack.tracking.frame import Device, Frame
+from livetrack.tracking.selection import RoleOverride
 
 
 def _with_roles(provenance: Provenance, frames: Iterable[Frame]) -> Iterator[Frame]:
@@ -79,8 +25,7 @@ def _with_roles(provenance: Provenance, frames: Iterable[Frame]) -> Iterator[Fra
     if not provenance.performers:
         yield from map(RoleOverride(provenance.calibration.roles if provenance.calibration else {}), frames)
         return
-    calibrations = filter(None, (member.calibration for member in provenance.performers))
-    roles = {serial: role for calibration in calibrations for serial, role in calibration.roles.items()}
+    roles = roles_in(provenance.performers)
 
     @cache
     def with_roles(devices: tuple[Device, ...]) -> tuple[Device, ...]:
@@ -96,7 +41,7 @@ def export_csv(recording: Recording, output: Path, warn: Say, overwrite: bool = 
     """
     check_replacement(recording, output)
     provenance = recording.provenance
-    faces = _faces(provenance, output)
+    faces = face_gatherers(provenance, output)
     for face in faces:
         check_output(face.path, ".csv", overwrite, recording.path)
         check_replacement(recording, face.path)

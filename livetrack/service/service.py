@@ -16,6 +16,7 @@ from livetrack.service.intake import Intake
 from livetrack.service.merging.merger import Merger
 from livetrack.service.pacing import RateMeter, low_latency, ticks
 from livetrack.service.performer.company import Company
+from livetrack.service.performer.several import Several
 from livetrack.service.performer.solo import Solo
 from livetrack.service.recording.session import RecordingSession
 from livetrack.service.settings import RunSettings
@@ -55,7 +56,8 @@ class Service:
         self._settings = settings
         self._voice = voice
         self._intake = Intake(source, merger, settings, model, roles_in(cast), voice.say)
-        self._company = (Company if len(cast) > 1 else Solo)(settings, cast, voice, is_live=self._intake.is_live)
+        company = Several if len(cast) > 1 else Solo
+        self._company: Company = company(settings, cast, voice, is_live=self._intake.is_live)
         self.performers = self._company.performers
         merger.meet([performer.name for performer in self.performers])
         self.inbox = Inbox(remote, self._intake.is_button_held if settings.long_press else None)

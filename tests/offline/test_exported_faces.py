@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose
 
 from livetrack.calibration.cast import CastMember
@@ -54,6 +55,13 @@ def test_each_performer_has_a_face_of_their_own():
     livetrack("export", "take.mcap", "-o", "out.csv")
     faces = {path.name: [row[3:] for row in table(path)[:2]] for path in Path().glob("*.face.csv")}
     assert faces == {"out.Ann.face.csv": [["JawOpen"], ["0.25"]], "out.Ben.face.csv": [["Joy"], ["0.5"]]}
+
+
+@pytest.mark.parametrize("command", [("info",), ("solve", "-o", "out.bvh")])
+def test_an_exported_face_is_not_taken_for_a_log_that_lacks_positions(command):
+    record(lambda time: {"face": Channel(time, ("JawOpen",), np.array([0.5]))})
+    livetrack("export", "take.mcap", "-o", "out.csv")
+    assert "is a face that livetrack wrote" in livetrack(*command, "out.face.csv", code=2).stderr
 
 
 def test_a_plain_take_is_exported_without_a_word():

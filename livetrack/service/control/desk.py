@@ -11,7 +11,6 @@ from livetrack.service.control.countdown import Countdown
 from livetrack.service.merging.merger import Merger
 from livetrack.service.performer.company import Company
 from livetrack.service.performer.performer import Performer
-from livetrack.service.performer.solo import Solo
 from livetrack.service.recording.session import RecordingSession
 from livetrack.service.recording.take_names import check_take_name
 from livetrack.service.settings import COUNTDOWNS_S, RunSettings
@@ -73,7 +72,7 @@ class Desk:
     def __init__(
         self,
         settings: RunSettings,
-        company: Solo | Company,
+        company: Company,
         recording: RecordingSession,
         merger: Merger,
         voice: Voice,

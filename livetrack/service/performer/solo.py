@@ -1,17 +1,18 @@
-"""A run's one performer, who has all of its devices. `Company` does the same for several."""
+"""A run's one performer, who has all of its devices."""
 
 from collections.abc import Sequence
 
 from livetrack.calibration.cast import CastMember
 from livetrack.errors import LivetrackError, unknown_name
 from livetrack.outputs.tick import PerformerResult, Tick
+from livetrack.service.performer.company import Company
 from livetrack.service.performer.performer import Performer
 from livetrack.service.settings import RunSettings
 from livetrack.service.voice import Voice
 from livetrack.tracking.frame import Frame
 
 
-class Solo:
+class Solo(Company):
     def __init__(self, settings: RunSettings, cast: Sequence[CastMember], voice: Voice, *, is_live: bool) -> None:
         (member,) = cast
         own = settings.of(member.name, is_first=True)
@@ -19,21 +20,18 @@ class Solo:
         self.performers = [self._performer]
 
     def named(self, words: Sequence[str]) -> list[Performer]:
-        """Return those whom a command is for. A panel's button may send any argument, so here that is passed over."""
-        return self.performers
+        return self.performers  # whatever the words, since a panel's button may send any argument
 
     def greet(self) -> None:
         self._performer.greet()
 
     def with_roles(self, frame: Frame) -> Frame:
-        """Return the source's frame with the roles that the user chose, which is how a take holds it."""
         return self._performer.with_roles(frame)
 
     def step(self, frame: Frame, elapsed_s: float) -> list[PerformerResult]:
         return [self._performer.step(frame, elapsed_s)]
 
     def reflect(self, tick: Tick) -> list[str]:
-        """Learn from a tick that has been sent, and return what the user should hear of it."""
         return self._performer.reflect(tick)
 
     def choose_role(self, serial: str, role: str, wearer: str) -> str:
@@ -46,7 +44,6 @@ class Solo:
         raise LivetrackError("This run has one performer, so there is nobody to exchange them with.")
 
     def sum_up(self, played_out: str) -> None:
-        """Say what was left unfinished. Raise if a recording that has `played_out` to its end gave no calibration."""
         if played_out and (failure := self._performer.why_not_calibrated(played_out)):
             raise LivetrackError(failure)
         self._performer.sum_up()
