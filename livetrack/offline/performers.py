@@ -119,7 +119,8 @@ def _recordings_in(
     for warning in ownerless_channels(whole.provenance.channels, [member.name for member in cast]):
         say(warning)
     offered = filter(None, (member.calibration for member in given))
-    calibrations = {wearer_of(calibration, cast, who.calibration): calibration for calibration in offered}
+    present = [member for member in cast if member.serials] or cast
+    calibrations = {wearer_of(calibration, present, who.calibration): calibration for calibration in offered}
     return [
         OwnRecording.of(whole, member, is_first=not at, given=calibrations.get(member.name))
         for at, member in enumerate(cast)

@@ -76,12 +76,15 @@ def _shared_out(given: Sequence[CastMember], known: Sequence[CastMember], path: 
     by_name = _by_name_or_order(given, [member.name for member in known], path)
     if len(known) == 1:
         return by_name
-    wearers = {name: each.calibration and wearer_of(each.calibration, known, path) for name, each in by_name.items()}
-    shares = {wearer: by_name[name] for name, wearer in wearers.items() if wearer}
-    for name in (name for name, wearer in wearers.items() if not wearer):
-        free = [member.name for member in known if not member.serials and member.name not in shares]
-        if name in free or (free and by_name[name].calibration):
-            shares[name if name in free else free[0]] = by_name[name]
+    first_unknown = next((member.name for member in known if not member.serials), "")
+    shares: dict[str, CastMember] = {}
+    for name, each in by_name.items():
+        default = name if each.name else first_unknown
+        candidates = [member for member in known if member.serials or member.name == default]
+        if each.calibration and (wearer := wearer_of(each.calibration, candidates, path)):
+            shares[wearer] = each
+        else:
+            shares.setdefault(default, each)
     return shares
 
 

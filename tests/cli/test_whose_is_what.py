@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from livetrack import save_calibration
+from livetrack import LivetrackError, save_calibration
 from livetrack.calibration.cast import CastMember, to_sort_afresh
 from livetrack.formats.logs.tracker_csv import write_csv
 from livetrack.formats.recordings import Recording
@@ -57,6 +57,14 @@ def test_one_persons_calibration_goes_to_whoever_is_listed_with_its_devices():
     run = run_company(duet(), performers=listed, calibration=Path("his.json"))
     assert [run.calibrated_serials(index) for index in (0, 1)] == list(map(serials, people()))
     assert run.steps(1)[0].solution and not run.steps(0)[0].solution
+
+
+def test_a_calibration_of_devices_that_its_performer_lacks_is_refused_and_not_passed_on():
+    record_duet()
+    Path("his.json").rename("cal.anna.json")
+    listed = (replace(NAMED[0], devices=serials(people()[0])), NAMED[1])
+    with pytest.raises(LivetrackError, match="which no performer has"):
+        run_company(duet(), performers=listed, calibration=Path("cal.json"))
 
 
 def test_settings_that_give_a_performer_anothers_recorded_devices_are_refused_at_once():
