@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.cast import CastMember, roles_in
@@ -24,6 +24,7 @@ from livetrack.service.sound.inputs import SoundInputs
 from livetrack.service.timekeeper import Timekeeper
 from livetrack.service.voice import Voice
 from livetrack.simulation.models import Model
+from livetrack.tracking.frame import Channel
 from livetrack.tracking.source import Source, SourceEnded
 
 _ROUND_INTERVAL_S = 0.1  # for what need not be looked at in every tick
@@ -59,7 +60,8 @@ class Service:
         company = Several if len(cast) > 1 else Solo
         self._company: Company = company(settings, cast, voice, is_live=self._intake.is_live)
         self.performers = self._company.performers
-        merger.meet([performer.name for performer in self.performers])
+        merger.meet([performer.name for performer in self.performers], is_source_live=self._intake.is_live)
+        self.watchers.append(lambda: merger.overruled(self._channels_of_each()))
         self.inbox = Inbox(remote, self._intake.is_button_held if settings.long_press else None)
         self._recording = RecordingSession(
             settings, self._intake.take_notes, voice, sound.microphone if sound else None
@@ -142,6 +144,9 @@ class Service:
             sync=self._timekeeper.sync(frame_time, clock_s, wall_time, take),
             clock_s=clock_s,
         )
+
+    def _channels_of_each(self) -> list[Mapping[str, Channel]]:
+        return [result.step.frame.channels for result in self.latest.performers] if self.latest else []
 
     def _do_round(self) -> None:
         self._recording.check_disk()

@@ -107,7 +107,7 @@ def test_a_delay_holds_a_source_back_on_the_frames_clock_and_a_mirror_swaps_its_
 
 
 def test_a_silent_source_holds_then_fades_and_comes_back_smoothly_and_each_is_told_once():
-    with scripted({}) as (run, source):
+    with scripted({"performer": "Anna"}) as (run, source):
         source.give({"JawOpen": 1.0, "LeftIndexProximal": (0, 0, -0.6, 0.8)})
         going = [run.tick()["JawOpen"] for _ in range(96)]
         assert_allclose(details_in(run.frame.channels).local_poses[0, 3:], [0, 0, 0, 1])
@@ -116,7 +116,7 @@ def test_a_silent_source_holds_then_fades_and_comes_back_smoothly_and_each_is_to
     assert going[:32] == [1.0] * 32 and going[-1] == 0.0 and coming[-1] == 1.0
     assert abs(np.diff(going + coming)).max() < 0.07
     assert run.told == [
-        "Merging the face and left hand from s0.",
+        "Merging the face and left hand from s0 for performer Anna.",
         "s0 is silent, so the face and left hand will fade to neutral. Wake it.",
         "s0 is back, with the face.",
     ]
@@ -146,7 +146,7 @@ def test_a_plug_in_that_blocks_or_raises_is_reported_once_and_the_others_go_on()
 def test_bad_values_and_names_are_left_out_and_told_and_the_rest_is_kept():
     bad = {"a": math.nan, "b": math.inf, "c": 1e30, "": 1.0, "x" * 5000: 1.0, "\x1b[2J": 1.0, "\ud800": 1.0, 7: 1.0}
     bad |= {"Hips": (0, 0, 0, 1), "LeftEye": (0, 0, 0, 0), "RightEye": (0, math.nan, 0, 1), "LeftRingDistal": (1, 2)}
-    with scripted({}) as (run, source):
+    with scripted({"performer": "Anna"}) as (run, source):
         source.give(bad | {"笑い": 0.5, "LeftThumbDistal": (0, 0, 0, 2)})
         assert run.tick() == {"笑い": 0.5}
     details = details_in(run.frame.channels)
@@ -213,6 +213,8 @@ def test_a_phone_that_is_never_heard_on_loopback_is_told_the_address_to_name_eve
         (["vmc://127.0.0.1:39540"], "write it as vmc:127.0.0.1:39540"),
         (["vmc:0?delay=100"], "from 0 to 5"),
         (["vmc:0?mirorr"], "Did you mean 'mirror'"),
+        (["vmc:0?without=finger"], "Did you mean 'fingers'"),
+        (["vmc:0?without=face,eyes,fingers"], "nothing to merge"),
         (["vmc:0?performer=Zoe"], "Unknown performer"),
         (["vmc:0", "vmc:0?mirror"], "merged twice"),
         (["vmc:0"] * 13, "at most 12"),

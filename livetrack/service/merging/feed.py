@@ -2,10 +2,11 @@
 
 import math
 from collections import deque
+from collections.abc import Collection
 
 from livetrack.printable import listed
 from livetrack.service.merging.listener import Listener
-from livetrack.service.merging.parts import EYES, FACE, LONGEST_NAME_BYTES, MOST_OWN_NAMES
+from livetrack.service.merging.parts import EYES, FACE, HANDS, LONGEST_NAME_BYTES, MOST_OWN_NAMES
 from livetrack.tracking.frame import Channel
 from livetrack.tracking.merge_source import MergeSource
 from livetrack.tracking.shown_part import Part, ShownPart
@@ -14,9 +15,22 @@ _PATIENCE_S = 3.0  # for a source's first word
 
 
 class Feed:
-    def __init__(self, source: MergeSource, name: str, *, delay_s: float, is_mirrored: bool, performer: str) -> None:
+    def __init__(
+        self,
+        source: MergeSource,
+        name: str,
+        *,
+        delay_s: float,
+        is_mirrored: bool,
+        performer: str,
+        left_out: Collection[str] = (),
+    ) -> None:
+        """`left_out` are the labels of the parts that are not to be merged."""
         self.name = name
         self.performer = performer
+        self.told_owner = ""  # whose it is said to be, where there are several performers
+        self.hand_keys = [f"{name} {label}" for label in HANDS]  # of the channels that it may give
+        self._left_out = left_out
         self._delay_s = delay_s
         self._is_mirrored = is_mirrored
         self._listener = Listener(source, name)
@@ -54,7 +68,7 @@ class Feed:
         for label, part in parts.items():
             if label in self._shown:
                 self._shown[label].hear(part, elapsed_s)
-            else:
+            elif label not in self._left_out:
                 self._shown[label] = ShownPart(part, elapsed_s, performer=self.performer, is_mirrored=self._is_mirrored)
 
     def _changes(self) -> list[str]:
@@ -65,7 +79,8 @@ class Feed:
             return []
         notices = []
         if come := [label for label in now if label not in before]:
-            notices.append(f"Merging the {listed(come)} from {self.name}.")
+            whose = f" for performer {self.told_owner}" if self.told_owner else ""
+            notices.append(f"Merging the {listed(come)} from {self.name}{whose}.")
         if gone := [label for label in now if now[label] and not before.get(label)]:
             notices.append(
                 f"{self.name} is silent, so the {listed(gone)} will fade to neutral. {self._listener.advice}"
@@ -80,7 +95,7 @@ class Feed:
         troubles = {}
         if listener.failure:
             troubles["failure"] = f"{self.name} failed: {listener.failure}. Still trying. If it is a plug-in, mend it."
-        if not self._seen and elapsed_s > _PATIENCE_S:
+        if self._seen.keys() <= set(self._left_out) and elapsed_s > _PATIENCE_S:
             troubles["silence"] = f"{self.name} is silent: nothing has come from it to merge. {listener.advice}"
         if listener.parts.has_left_out_names:
             troubles["names"] = (

@@ -1,11 +1,13 @@
 """Adding the channels of a run's merged sources to its frames."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from urllib.parse import quote
 
 from livetrack.errors import LivetrackError
 from livetrack.formats.performer_names import find_performer
 from livetrack.service.merging.feed import Feed
 from livetrack.service.merging.neutral import NeutralCapture
+from livetrack.tracking.channels import details_in
 from livetrack.tracking.frame import MOST_CHANNELS, Channel, Frame
 from livetrack.tracking.shown_part import ShownPart
 
@@ -16,20 +18,34 @@ class Merger:
     def __init__(self, feeds: Sequence[Feed] = ()) -> None:
         self._feeds = feeds
         self._performers: Sequence[str] = ()
+        self._is_source_live = False
+        self._told_overruled: set[Feed] = set()
         self._captures: list[NeutralCapture] = []
         self._notices: list[str] = []
         self._now_s = 0.0
         self._notices_due_s = 0.0
 
-    def meet(self, performers: Sequence[str]) -> None:
+    def meet(self, performers: Sequence[str], *, is_source_live: bool = False) -> None:
         """Take the names of the run's performers, and refuse a source that belongs to somebody else."""
+        self._is_source_live = is_source_live
         self._performers = performers
         for feed in self._feeds:
             if feed.performer:
                 feed.performer = self._performer_named(feed.performer)
+            if len(performers) == 1:
+                continue
+            feed.told_owner = feed.performer or performers[0]
+            if not feed.performer:
+                self._notices.append(
+                    f"{feed.name} names nobody, so it is merged for performer {performers[0]}. "
+                    f"To choose, write {feed.name}?performer={quote(performers[-1])}."
+                )
 
     def merged(self, frame: Frame, elapsed_s: float) -> Frame:
-        """Return the frame with the merged channels after its own, which they therefore cover."""
+        """Return the frame with the merged channels. They cover a replay's own, and a live source's cover them.
+
+        A program that tracks only a face may still send a whole skeleton, whose fingers rest.
+        """
         if not self._feeds:
             return frame
         self._now_s = elapsed_s
@@ -40,7 +56,8 @@ class Merger:
             channels |= feed.channels(frame.time, elapsed_s)
         if frame.channels:
             own = [(key, channel) for key, channel in frame.channels.items() if key not in channels]
-            channels = dict([*own, *channels.items()][-MOST_CHANNELS:])
+            in_order = [*channels.items(), *own] if self._is_source_live else [*own, *channels.items()]
+            channels = dict(in_order[-MOST_CHANNELS:])
         return Frame(frame.time, frame.devices, frame.samples, channels)
 
     def drain_notices(self) -> list[str]:
@@ -49,6 +66,19 @@ class Merger:
         self._notices_due_s = self._now_s + _NOTICE_INTERVAL_S
         notices = self._notices + [notice for feed in self._feeds for notice in feed.notices(self._now_s)]
         self._notices = []
+        return notices
+
+    def overruled(self, channels_of_each: Iterable[Mapping[str, Channel]]) -> list[str]:
+        """Return a notice, once, of each source whose fingers a live source's cover in one performer's channels."""
+        notices = []
+        for channels in channels_of_each if self._is_source_live else ():
+            for feed in self._feeds:
+                if feed not in self._told_overruled and self._are_hands_tracked(feed, channels):
+                    self._told_overruled.add(feed)
+                    notices.append(
+                        f"{feed.name} gives fingers too, but those that this run tracks are shown. "
+                        "To show the merged ones, pass --no-fingers."
+                    )
         return notices
 
     def warnings(self) -> list[str]:
@@ -74,6 +104,12 @@ class Merger:
             part.set_neutral(None)
             for capture in self._captures:
                 capture.leave_out(part)
+
+    def _are_hands_tracked(self, feed: Feed, channels: Mapping[str, Channel]) -> bool:
+        """Return whether the run's own source, whose channels go with a device, has fingers that a feed has."""
+        merged = {key: channels[key] for key in feed.hand_keys if key in channels}
+        tracked = {bone for channel in channels.values() if channel.device for bone in channel.names}
+        return bool(merged and tracked) and not tracked.isdisjoint(details_in(merged).bones)
 
     def _advance_captures(self) -> None:
         for capture in self._captures:

@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 
 from livetrack.errors import LivetrackError
+from livetrack.outputs.engine_stream import names_in
 from livetrack.outputs.target import Target
 from livetrack.plugins import Declared, Parameter, load_plugin, parse_query, with_parameters
 from livetrack.service.merging.feed import Feed
 from livetrack.service.merging.merger import Merger
+from livetrack.service.merging.parts import PARTS_BY_WORD
 from livetrack.service.sources import open_with_argument
 
 _MOST_MERGES = 12  # each may have four channels
@@ -16,11 +18,19 @@ _LONGEST_NAME = 60  # characters, in a channel's key
 _DELAY = Declared("delay", float, 0.0, Parameter("how long to hold it back", "s", 0, 5))
 _MIRROR = Declared("mirror", bool, False, Parameter("swap its left and right"))
 _PERFORMER = Declared("performer", str, "", Parameter("whose it is; by default the first's"))
-_COMMON = (_DELAY, _MIRROR, _PERFORMER)
+_WITHOUT = Declared("without", str, "", Parameter("what to leave out: fingers, eyes or face, with commas"))
+_COMMON = (_DELAY, _MIRROR, _PERFORMER, _WITHOUT)
 
 
 def _name_of(target: Target) -> str:
     return target.url.partition("?")[0].strip()
+
+
+def _parts_named(text: str) -> set[str]:
+    words = set(names_in(text, "part", list(PARTS_BY_WORD)))
+    if len(words) == len(PARTS_BY_WORD):
+        raise LivetrackError("That leaves nothing to merge. Take one of them out of without.")
+    return {part for word in words for part in PARTS_BY_WORD[word]}
 
 
 def _open_feed(target: Target) -> Feed:
@@ -31,7 +41,9 @@ def _open_feed(target: Target) -> Feed:
     plugin = load_plugin("merge", name.partition(":")[0])
     options = parse_query(target.url.partition("?")[2]) | dict(target.options)
     try:
-        delay_s, is_mirrored, performer = (each.checked(options.pop(each.name, each.default)) for each in _COMMON)
+        common = [each.checked(options.pop(each.name, each.default)) for each in _COMMON]
+        delay_s, is_mirrored, performer, without = common
+        left_out = _parts_named(without)
     except LivetrackError as error:
         raise LivetrackError(f"The merge {name} cannot be set up this way. {error}") from None
     opener = with_parameters(plugin, options, f"merge {name}", also_offered=[each.name for each in _COMMON])
@@ -41,7 +53,9 @@ def _open_feed(target: Target) -> Feed:
         raise
     except Exception as error:
         raise LivetrackError(f"The merge {name} cannot be opened: {error!r}. Mend its plug-in.") from error
-    return Feed(source, name[:_LONGEST_NAME], delay_s=delay_s, is_mirrored=is_mirrored, performer=performer)
+    return Feed(
+        source, name[:_LONGEST_NAME], delay_s=delay_s, is_mirrored=is_mirrored, performer=performer, left_out=left_out
+    )
 
 
 @contextmanager

@@ -16,7 +16,9 @@ from livetrack.tracking.shown_part import Part
 FACE = "face"
 EYES = "eyes"
 _PART_OF_BONE = {bone: f"{side.lower()} hand" for side, bones in HAND_BONES.items() for bone in bones}
+HANDS = frozenset(_PART_OF_BONE.values())
 _PART_OF_BONE |= dict.fromkeys(EYE_BONES, EYES)
+PARTS_BY_WORD = {"fingers": HANDS, "eyes": {EYES}, "face": {FACE}}  # as the option `without` names them
 
 # A take repeats a channel's names several times a second, so these bound its growth too.
 MOST_OWN_NAMES = 200  # beside ARKit's, for which there is always room
