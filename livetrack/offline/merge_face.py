@@ -22,8 +22,8 @@ from livetrack.formats.wav.naming import sound_path
 from livetrack.offline.damage import check_replacement
 from livetrack.progress import Say
 from livetrack.tracking.frame import MOST_CHANNELS, Channel
+from livetrack.tracking.merged_part import SILENCE_S, MergedPart, PartReading
 from livetrack.tracking.naming import numbered_names
-from livetrack.tracking.shown_part import SILENCE_S, Part, ShownPart
 from livetrack.tracking.timecode import Timecode, TimecodeRate
 from livetrack.tracking.timecode_track import TimecodeTrack
 
@@ -51,7 +51,7 @@ class _FacePlayer:
         self._performer = performer
         self._is_mirrored = is_mirrored
         self._at = -1
-        self._shown: dict[str, ShownPart] = {}
+        self._shown: dict[str, MergedPart] = {}
 
     def channels(self, time: float, own: Mapping[str, Channel]) -> dict[str, Channel]:
         at = int(np.searchsorted(self._times, time + _ROUNDING_S, side="right")) - 1
@@ -70,12 +70,12 @@ class _FacePlayer:
 
     def _hear(self, row: int, time: float) -> None:
         face_key, eyes_key = self._keys
-        parts = {face_key: Part(self._face.shapes, self._face.weights[row])}
+        parts = {face_key: PartReading(self._face.shapes, self._face.weights[row])}
         if self._face.eyes is not None:
-            parts[eyes_key] = Part(EYE_BONES, bone_poses_of(self._face.eyes[row]))
+            parts[eyes_key] = PartReading(EYE_BONES, bone_poses_of(self._face.eyes[row]))
         for key, part in parts.items():
             if key not in self._shown:
-                self._shown[key] = ShownPart(part, time, performer=self._performer, is_mirrored=self._is_mirrored)
+                self._shown[key] = MergedPart(part, time, performer=self._performer, is_mirrored=self._is_mirrored)
             self._shown[key].hear(part, time)
 
 

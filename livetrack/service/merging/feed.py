@@ -5,11 +5,11 @@ from collections import deque
 from collections.abc import Collection
 
 from livetrack.printable import listed
-from livetrack.service.merging.listener import Listener
 from livetrack.service.merging.parts import EYES, FACE, HANDS, LONGEST_NAME_BYTES, MOST_OWN_NAMES
+from livetrack.service.merging.poller import Poller
 from livetrack.tracking.frame import Channel
 from livetrack.tracking.merge_source import MergeSource
-from livetrack.tracking.shown_part import Part, ShownPart
+from livetrack.tracking.merged_part import MergedPart, PartReading
 
 _PATIENCE_S = 3.0  # for a source's first word
 
@@ -33,16 +33,16 @@ class Feed:
         self._left_out = left_out
         self._delay_s = delay_s
         self._is_mirrored = is_mirrored
-        self._listener = Listener(source, name)
-        self._seen: dict[str, Part] = {}
-        self._delayed: deque[tuple[float, dict[str, Part]]] = deque()  # each with the time at which it is due
-        self._shown: dict[str, ShownPart] = {}
+        self._poller = Poller(source, name)
+        self._seen: dict[str, PartReading] = {}
+        self._delayed: deque[tuple[float, dict[str, PartReading]]] = deque()  # each with the time at which it is due
+        self._shown: dict[str, MergedPart] = {}
         self._told_silent: dict[str, bool] = {}  # what the user has heard of each part
         self._told_once: set[str] = set()
 
     def channels(self, frame_time: float, elapsed_s: float) -> dict[str, Channel]:
         """Return the channels at this time of the run, for a frame that has this time on its own clock."""
-        latest = self._listener.parts.latest
+        latest = self._poller.parts.latest
         if latest is not self._seen:
             self._seen = latest
             self._delayed.append((elapsed_s + self._delay_s, latest))
@@ -51,7 +51,7 @@ class Feed:
             self._hear(parts, elapsed_s)
         return {f"{self.name} {label}": shown.channel(frame_time, elapsed_s) for label, shown in self._shown.items()}
 
-    def face_parts(self) -> list[ShownPart]:
+    def face_parts(self) -> list[MergedPart]:
         """Return the face and the eyes, if they have been heard."""
         return [shown for label, shown in self._shown.items() if label in (FACE, EYES)]
 
@@ -62,14 +62,16 @@ class Feed:
         return [*self._changes(), *new.values()]
 
     def close(self) -> None:
-        self._listener.close()
+        self._poller.close()
 
-    def _hear(self, parts: dict[str, Part], elapsed_s: float) -> None:
+    def _hear(self, parts: dict[str, PartReading], elapsed_s: float) -> None:
         for label, part in parts.items():
             if label in self._shown:
                 self._shown[label].hear(part, elapsed_s)
             elif label not in self._left_out:
-                self._shown[label] = ShownPart(part, elapsed_s, performer=self.performer, is_mirrored=self._is_mirrored)
+                self._shown[label] = MergedPart(
+                    part, elapsed_s, performer=self.performer, is_mirrored=self._is_mirrored
+                )
 
     def _changes(self) -> list[str]:
         """Return a notice of the parts that have come, of those that have fallen silent, and of those that are back."""
@@ -82,27 +84,25 @@ class Feed:
             whose = f" for performer {self.told_owner}" if self.told_owner else ""
             notices.append(f"Merging the {listed(come)} from {self.name}{whose}.")
         if gone := [label for label in now if now[label] and not before.get(label)]:
-            notices.append(
-                f"{self.name} is silent, so the {listed(gone)} will fade to neutral. {self._listener.advice}"
-            )
+            notices.append(f"{self.name} is silent, so the {listed(gone)} will fade to neutral. {self._poller.advice}")
         if back := [label for label in now if before.get(label) and not now[label]]:
             notices.append(f"{self.name} is back, with the {listed(back)}.")
         return notices
 
     def _troubles(self, elapsed_s: float) -> dict[str, str]:
         """Return what is wrong, by its cause."""
-        listener = self._listener
+        poller = self._poller
         troubles = {}
-        if listener.failure:
-            troubles["failure"] = f"{self.name} failed: {listener.failure}. Still trying. If it is a plug-in, mend it."
+        if poller.failure:
+            troubles["failure"] = f"{self.name} failed: {poller.failure}. Still trying. If it is a plug-in, mend it."
         if self._seen.keys() <= set(self._left_out) and elapsed_s > _PATIENCE_S:
-            troubles["silence"] = f"{self.name} is silent: nothing has come from it to merge. {listener.advice}"
-        if listener.parts.has_left_out_names:
+            troubles["silence"] = f"{self.name} is silent: nothing has come from it to merge. {poller.advice}"
+        if poller.parts.has_left_out_names:
             troubles["names"] = (
                 f"Some expressions from {self.name} are left out. Have it send at most {MOST_OWN_NAMES} besides "
                 f"ARKit's, with names of plain text up to {LONGEST_NAME_BYTES} bytes."
             )
-        if listener.parts.has_left_out_values:
+        if poller.parts.has_left_out_values:
             troubles["values"] = (
                 f"Some values from {self.name} are left out: they are no weights, nor poses of fingers or eyes. "
                 "Check the sender."

@@ -9,7 +9,7 @@ from livetrack.service.merging.feed import Feed
 from livetrack.service.merging.neutral import NeutralCapture
 from livetrack.tracking.channels import details_in
 from livetrack.tracking.frame import MOST_CHANNELS, Channel, Frame
-from livetrack.tracking.shown_part import ShownPart
+from livetrack.tracking.merged_part import MergedPart
 
 _NOTICE_INTERVAL_S = 0.1
 
@@ -119,7 +119,7 @@ class Merger:
     def _performer_named(self, name: str) -> str:
         return self._performers[find_performer(name, self._performers)]
 
-    def _face_parts(self, performer: str) -> list[ShownPart]:
+    def _face_parts(self, performer: str) -> list[MergedPart]:
         feeds = self._feeds
         if performer:
             wanted = self._performer_named(performer)

@@ -7,7 +7,7 @@ import numpy as np
 from livetrack.arrays import Floats
 from livetrack.body.details import bone_poses_of
 from livetrack.geometry.rotations import continuous, unit_length
-from livetrack.tracking.shown_part import ShownPart
+from livetrack.tracking.merged_part import MergedPart
 
 _CAPTURE_S = 0.6
 
@@ -21,12 +21,12 @@ def _typical(samples: list[Floats]) -> Floats:
 
 
 class NeutralCapture:
-    def __init__(self, parts: Sequence[ShownPart], elapsed_s: float) -> None:
-        self._samples: dict[ShownPart, list[Floats]] = {part: [] for part in parts}
+    def __init__(self, parts: Sequence[MergedPart], elapsed_s: float) -> None:
+        self._samples: dict[MergedPart, list[Floats]] = {part: [] for part in parts}
         self._end_s = elapsed_s + _CAPTURE_S
         self.is_over = False
 
-    def leave_out(self, part: ShownPart) -> None:
+    def leave_out(self, part: MergedPart) -> None:
         self._samples.pop(part, None)
 
     def advance(self, elapsed_s: float) -> list[str]:

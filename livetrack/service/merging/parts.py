@@ -11,7 +11,7 @@ from livetrack.body.face import ARKIT_SHAPES, EYE_BONES
 from livetrack.body.hands import HAND_BONES
 from livetrack.printable import printable
 from livetrack.tracking.merge_source import Reading
-from livetrack.tracking.shown_part import Part
+from livetrack.tracking.merged_part import PartReading
 
 FACE = "face"
 EYES = "eyes"
@@ -49,7 +49,7 @@ class Parts:
     """All that a source has given. A name keeps its value until it is given another."""
 
     def __init__(self) -> None:
-        self.latest: dict[str, Part] = {}  # replaced, never changed, so that another thread may read it
+        self.latest: dict[str, PartReading] = {}  # replaced, never changed, so that another thread may read it
         self.has_left_out_names = False
         self.has_left_out_values = False
         self._values: dict[str, dict[str, Any]] = {}  # by part, and then by name
@@ -81,10 +81,10 @@ class Parts:
         self.has_left_out_names = True
         return False
 
-    def _updated(self, part: str, heard: dict[str, Any]) -> Part:
+    def _updated(self, part: str, heard: dict[str, Any]) -> PartReading:
         before = self._values.get(part, {})
         self._values[part] = after = before | heard
         if after == before:
-            return Part(*self.latest[part])
+            return PartReading(*self.latest[part])
         names = self.latest[part].names if len(after) == len(before) else tuple(after)
-        return Part(names, np.array(list(after.values()), np.float32))
+        return PartReading(names, np.array(list(after.values()), np.float32))

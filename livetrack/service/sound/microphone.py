@@ -7,7 +7,7 @@ from collections import deque
 from livetrack.formats.wav.broadcast import SAMPLE_RATE_HZ
 from livetrack.progress import Say
 from livetrack.service.sound.card_clock import Stretch
-from livetrack.service.sound.resampler import Piece, Resampler
+from livetrack.service.sound.resampler import DriftResampler, Piece
 
 _RECENT_PIECES = 60  # a few seconds, for a take whose first tick was slow
 _MOST_WAITING_PIECES = 4800  # four minutes, as long as the take itself can wait for the disk
@@ -42,7 +42,7 @@ class Microphone:
         self.is_ready = threading.Event()
         self._channel = channel
         self._say = say
-        self._resampler = Resampler(channel - 1)
+        self._resampler = DriftResampler(channel - 1)
         self._recent: deque[Piece] = deque(maxlen=_RECENT_PIECES)
         self._taps: list[Tap] = []
         self._lock = threading.Lock()  # held only to hand pieces over

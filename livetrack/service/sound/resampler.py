@@ -36,7 +36,7 @@ def _kernels() -> Floats:
     return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
-class Resampler:
+class DriftResampler:
     """Gives one channel as pieces that never overlap. Where samples were lost, there is a gap between two."""
 
     def __init__(self, channel: int) -> None:

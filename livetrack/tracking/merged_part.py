@@ -14,15 +14,15 @@ _FADE_OUT_S = 0.5
 _FADE_IN_S = 0.25
 
 
-class Part(NamedTuple):
+class PartReading(NamedTuple):
     """A hand, the eyes or the face, when it was last heard. Its `values` are the same array until they change."""
 
     names: tuple[str, ...]
     values: Floats
 
 
-class ShownPart:
-    def __init__(self, part: Part, elapsed_s: float, *, performer: str, is_mirrored: bool) -> None:
+class MergedPart:
+    def __init__(self, part: PartReading, elapsed_s: float, *, performer: str, is_mirrored: bool) -> None:
         self.part = part
         self.is_silent = False
         self._performer = performer
@@ -33,7 +33,7 @@ class ShownPart:
         self._neutral: Floats | None = None
         self._channel: Channel | None = None  # None when it has to be made anew
 
-    def hear(self, part: Part, elapsed_s: float) -> None:
+    def hear(self, part: PartReading, elapsed_s: float) -> None:
         if part is self.part:
             return
         if part.values is not self.part.values:

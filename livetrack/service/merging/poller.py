@@ -17,7 +17,7 @@ def _advice_of(source: MergeSource) -> str:
     return str(getattr(source, "advice", MergeSource.advice))[:_LONGEST_TEXT]
 
 
-class Listener:
+class Poller:
     """The thread only replaces the attributes, and the loop only reads them."""
 
     def __init__(self, source: MergeSource, name: str) -> None:
@@ -26,14 +26,14 @@ class Listener:
         self.failure = ""  # the first
         self._source = source
         self._is_closing = False
-        self._thread = threading.Thread(target=self._listen, name=name, daemon=True)
+        self._thread = threading.Thread(target=self._work, name=name, daemon=True)
         self._thread.start()
 
     def close(self) -> None:
         self._is_closing = True
         self._thread.join(_PATIENCE_S)
 
-    def _listen(self) -> None:
+    def _work(self) -> None:
         while not self._is_closing:
             next_poll_at = time.perf_counter() + _LEAST_PERIOD_S
             try:
