@@ -244,7 +244,7 @@ def sounds() -> None:
 
     Example: livetrack sounds
     """
-    from livetrack.service.sounds import NO_PLAYER, TUNES, play_now
+    from livetrack.service.sound.cues import NO_PLAYER, TUNES, play_now
 
     for cue in TUNES:
         print(cue, flush=True)

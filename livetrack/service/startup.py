@@ -23,8 +23,8 @@ from livetrack.service.monitor_process import MONITOR_RATE_HZ, NO_DISPLAY, Monit
 from livetrack.service.recording.take_names import check_names_are_free
 from livetrack.service.service import Service
 from livetrack.service.settings import RunSettings
+from livetrack.service.sound.cues import Speaker
 from livetrack.service.sound.inputs import SoundInputs
-from livetrack.service.sounds import Speaker
 from livetrack.service.sources import finger_options, open_source
 from livetrack.service.voice import Voice
 from livetrack.simulation.models import Model

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from livetrack.outputs.tick import Notice
 from livetrack.printable import printable
 from livetrack.progress import Say
-from livetrack.service.sounds import Cue
+from livetrack.service.sound.cues import Cue
 
 _KEPT_NOTICES = 100  # far more than come between two ticks of the slowest stream
 

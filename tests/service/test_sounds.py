@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from livetrack.service import sounds
-from livetrack.service.sounds import NO_PLAYER, TUNES, Speaker, play_now, samples_of
+from livetrack.service.sound import cues
+from livetrack.service.sound.cues import NO_PLAYER, TUNES, Speaker, play_now, samples_of
 from tests.support import COMMAND, livetrack, need, running
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs ALSA")
@@ -67,7 +67,7 @@ def test_with_no_output_the_command_says_so_and_nothing_else(default_output):
 def test_a_speaker_tries_every_cue_and_complains_once(monkeypatch):
     tried = []
     said = []
-    monkeypatch.setattr(sounds, "play_now", tried.append)
+    monkeypatch.setattr(cues, "play_now", tried.append)
     speaker = Speaker(said.append)
     speaker.play("started")
     speaker.play("stopped")
@@ -77,7 +77,7 @@ def test_a_speaker_tries_every_cue_and_complains_once(monkeypatch):
 
 
 def test_the_library_is_not_loaded_until_a_sound_is_played():
-    check = "import sys, livetrack.service.sounds; sys.exit('miniaudio' in sys.modules)"
+    check = "import sys, livetrack.service.sound.cues; sys.exit('miniaudio' in sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)
 
 

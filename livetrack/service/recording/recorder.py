@@ -8,13 +8,14 @@ from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.cast import CastMember
 from livetrack.errors import explain_file_errors
 from livetrack.formats.take.writer import TakeWriter
+from livetrack.formats.wav.naming import sound_path
 from livetrack.outputs.tick import Tick
 from livetrack.progress import Say
 from livetrack.service.control.commands import Command
 from livetrack.service.recording.bvh_output import BvhOutput
 from livetrack.service.recording.disk import DiskThread
 from livetrack.service.recording.live_file import LiveFile
-from livetrack.service.recording.take_names import sound_path, take_paths
+from livetrack.service.recording.take_names import take_paths
 from livetrack.service.recording.wav_output import WavOutput
 from livetrack.service.run_notes import run_notes
 from livetrack.service.settings import RunSettings

@@ -7,11 +7,12 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from livetrack.errors import LivetrackError
+from livetrack.formats.wav.naming import sound_path
 from livetrack.outputs.tick import Tick
 from livetrack.progress import Say
 from livetrack.service.recording.disk import MOST_WAITING, SLOW_S
 from livetrack.service.recording.recorder import Item, Recorder
-from livetrack.service.recording.take_names import sound_path, take_paths
+from livetrack.service.recording.take_names import take_paths
 from livetrack.service.settings import RunSettings
 from livetrack.service.sound.microphone import Tap
 

@@ -10,6 +10,7 @@ from livetrack.errors import LivetrackError
 from livetrack.formats.file_names import is_plain_name
 from livetrack.formats.files import check_output
 from livetrack.formats.performer_names import one_each
+from livetrack.formats.wav.naming import sound_path
 from livetrack.service.settings import RunSettings
 
 _NUMBERED = re.compile(r"-(\d{3,6})\.(mcap|(.+\.)?bvh)", re.IGNORECASE)
@@ -19,10 +20,6 @@ _LONGEST_BYTES = 240  # which leaves room for a number and a suffix in a file's 
 def take_paths(stem: Path, names: Sequence[str] = ()) -> list[Path]:
     """Return the path of the raw take, and then that of each performer's BVH."""
     return [Path(f"{stem}.mcap"), *one_each(Path(f"{stem}.bvh"), names)]
-
-
-def sound_path(stem: Path) -> Path:
-    return Path(f"{stem}.wav")
 
 
 def check_names_are_free(settings: RunSettings, performers: Sequence[str] = ()) -> None:

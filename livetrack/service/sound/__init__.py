@@ -1,1 +1,1 @@
-"""Sound in and out: microphones, LTC and playback. The library is loaded only when one of them is used."""
+"""Sound in and out: microphones, LTC, cues and playback. The library is loaded only when one is used."""

@@ -30,7 +30,7 @@ TUNES: dict[Cue, tuple[tuple[int, float], ...]] = {
 }
 NO_PLAYER = "Cannot play sounds: no audio output opens. Check the default one; Linux also needs libpulse or libasound."
 
-SAMPLE_RATE_HZ = 22050
+CUE_RATE_HZ = 22050
 _FADE_S = 0.008  # at each end of a note, which would click without it
 _OVERTONE = 0.3  # the strength of the octave above a note
 _AMPLITUDE = 12000  # of the 32767 that a sample can hold
@@ -41,7 +41,7 @@ _MOST_WAITING_CUES = 6
 
 
 def _note(pitch_hz: float, length_s: float) -> Floats:
-    times = np.arange(round(length_s * SAMPLE_RATE_HZ)) / SAMPLE_RATE_HZ
+    times = np.arange(round(length_s * CUE_RATE_HZ)) / CUE_RATE_HZ
     from_nearest_end_s = np.minimum(times, length_s - times)
     fade = np.minimum(from_nearest_end_s / _FADE_S, 1.0)
     phase = 2 * np.pi * pitch_hz * times
@@ -49,7 +49,7 @@ def _note(pitch_hz: float, length_s: float) -> Floats:
 
 
 def samples_of(cue: Cue) -> NDArray[np.int16]:
-    """Return a cue's sound as one channel of samples at SAMPLE_RATE_HZ."""
+    """Return a cue's sound as one channel of samples at CUE_RATE_HZ."""
     notes = [_note(pitch_hz, length_s) for pitch_hz, length_s in TUNES[cue]]
     return (_AMPLITUDE * np.concatenate(notes)).astype(np.int16)
 
@@ -61,7 +61,7 @@ def play_now(cue: Cue) -> bool:
     except NoSoundLibrary:
         return False
 
-    samples = np.pad(samples_of(cue), (0, round(_SILENCE_AFTER_S * SAMPLE_RATE_HZ)))
+    samples = np.pad(samples_of(cue), (0, round(_SILENCE_AFTER_S * CUE_RATE_HZ)))
     has_ended = threading.Event()
     chunks = miniaudio.stream_raw_pcm_memory(samples, nchannels=1, sample_width=samples.itemsize)
     stream = miniaudio.stream_with_callbacks(chunks, end_callback=has_ended.set)
@@ -70,7 +70,7 @@ def play_now(cue: Cue) -> bool:
         with miniaudio.PlaybackDevice(
             output_format=miniaudio.SampleFormat.SIGNED16,
             nchannels=1,
-            sample_rate=SAMPLE_RATE_HZ,
+            sample_rate=CUE_RATE_HZ,
             buffersize_msec=_PERIOD_MS,
             backends=backends(),
             app_name="livetrack",
