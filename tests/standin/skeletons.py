@@ -5,10 +5,13 @@ right one mirrored in the wrist's X, with all three axes of each finger's bone r
 """
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
+from livetrack.arrays import Floats
 from tests.support import shared
 
 PARENTS = (
@@ -27,16 +30,16 @@ LEFT_WRIST = (-0.034, 0.0365, 0.1647, -0.0786, -0.9203, 0.3793, -0.0552)  # on a
 _MIRROR = np.diag([-1.0, 1.0, 1.0])
 
 
-def transforms_of(positions, rotations):
+def transforms_of(positions: Floats, rotations: Rotation) -> Floats:
     return np.column_stack([positions, np.ones(len(positions)), rotations.as_quat()[:, [3, 0, 1, 2]]])
 
 
-def local_poses(transforms):
+def local_poses(transforms: Floats) -> tuple[Floats, Rotation]:
     """Return the positions and the rotations."""
     return transforms[:, :3], Rotation.from_quat(transforms[:, [5, 6, 7, 4]])
 
 
-def other_hand(transforms):
+def other_hand(transforms: Floats) -> Floats:
     positions, rotations = local_poses(transforms)
     flips = np.array([-np.eye(3) if 2 <= bone < 26 else _MIRROR for bone in range(len(PARENTS))])
     above = flips[np.maximum(PARENTS, 0)]
@@ -44,7 +47,7 @@ def other_hand(transforms):
     return transforms_of(np.einsum("bij,bj->bi", above, positions), mirrored)
 
 
-def valve_hand(side, name):
+def valve_hand(side: str, name: str) -> Floats:
     """Return Valve's reference pose OpenHand, Fist or BindPose."""
     text = shared(f"data/performance/hands/ReferencePose_{name}.asset").read_text().partition("rightHand:")[2]
     rows = [[float(part[3:]) for part in row.split(", ")] for row in re.findall(r"- \{(.*)\}", text)]
@@ -54,13 +57,13 @@ def valve_hand(side, name):
     return right if side == "Right" else other_hand(right)
 
 
-def valve_pointing(side):
+def valve_pointing(side: str) -> Floats:
     pointing = valve_hand(side, "Fist")
     pointing[FINGER_ROWS["Index"]] = valve_hand(side, "OpenHand")[FINGER_ROWS["Index"]]
     return pointing
 
 
-def made_hand(side, bends_degrees=0.0, left_wrist=LEFT_WRIST):
+def made_hand(side: str, bends_degrees: ArrayLike = 0.0, left_wrist: Sequence[float] = LEFT_WRIST) -> Floats:
     """Return a plain hand, in which every joint of a finger is bent alike: by one angle, or by one for each finger."""
     positions = np.zeros((len(PARENTS), 3))
     matrices = np.tile(np.eye(3), (len(PARENTS), 1, 1))

@@ -26,12 +26,12 @@ _NO_DATA = 13  # routine, as while the dashboard is open
 
 
 class Skeleton(NamedTuple):
-    index: int  # of the device that gives it
+    device_index: int
     transforms: Floats  # (31, 8) as VRBoneTransform_t, each in its parent's frame; the next reading overwrites them
 
 
 class Squeeze(NamedTuple):
-    index: int  # of the device
+    device_index: int
     trigger: float  # from 0 to 1
     grip: float
 

@@ -47,16 +47,17 @@ class _Hand:
         step_s = time - self._time
         self._time = time
         skeleton = actions.skeleton(self._side)
-        if skeleton and skeleton.index in device_at and (poses := self._poses_of(skeleton.transforms)) is not None:
-            device = device_at[skeleton.index]
+        poses = self._poses_of(skeleton.transforms) if skeleton else None
+        if skeleton and skeleton.device_index in device_at and poses is not None:
+            device = device_at[skeleton.device_index]
             if time >= self._wrist_due_at or self._origin != ("skeleton", device.serial):
                 self._wrist_due_at = time + _WRIST_INTERVAL_S
                 role = f"{self._side.lower()}_hand"
                 self._wrists.see(time, device, role, self._skeleton.device_from_hand(skeleton.transforms))
             self._show(poses, "skeleton", device.serial)
-        elif (squeeze := actions.squeeze(self._side)) and squeeze.index in device_at:
+        elif (squeeze := actions.squeeze(self._side)) and squeeze.device_index in device_at:
             poses = self._wand.finger_poses(squeeze.trigger, squeeze.grip, step_s)
-            self._show(poses, "buttons", device_at[squeeze.index].serial)
+            self._show(poses, "buttons", device_at[squeeze.device_index].serial)
         else:
             self.hold()
 
