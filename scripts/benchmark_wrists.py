@@ -10,26 +10,11 @@ import sys
 
 import numpy as np
 
-from livetrack.calibration.calibration import Calibration
-from livetrack.calibration.person import Person
-from livetrack.calibration.pose.headset import HeadsetWatch
-from livetrack.tracking.frame import Frame
 from livetrack.tracking.roles import LAYOUTS
-from testkit.held_rigs import finding_in, held_rigs
-from testkit.held_wrists import HOLDS, holding, without_wrists, wrist_errors
+from testkit.held_rigs import held_rigs
+from testkit.held_wrists import HOLDS, from_the_pose, holding, without_a_pose, without_wrists, wrist_errors
 
 _SEED = 2026
-
-
-def from_the_pose(frames: list[Frame]) -> Calibration | None:
-    finding = finding_in(frames)
-    return finding.calibration if finding else None
-
-
-def without_a_pose(frames: list[Frame]) -> Calibration | None:
-    watch = HeadsetWatch(Person())
-    watch.observe(frames[0], np.ones(len(frames[0].devices), bool))
-    return watch.calibration()
 
 
 def main() -> None:

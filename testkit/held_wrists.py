@@ -7,13 +7,15 @@ import numpy as np
 
 from livetrack.arrays import Floats
 from livetrack.calibration.calibration import Calibration
+from livetrack.calibration.person import Person
+from livetrack.calibration.pose.headset import HeadsetWatch
 from livetrack.geometry.axes import mirrored_poses
 from livetrack.geometry.rigid import composed, inverted
 from livetrack.geometry.rotations import from_rotation_vector
 from livetrack.tracking.frame import Device, Frame, Wrist
 from livetrack.tracking.grips import INDEX, TOUCH, gap, hand_from_controller
 from livetrack.tracking.mount import Mount
-from testkit.held_rigs import HeldRig
+from testkit.held_rigs import HeldRig, finding_in
 
 
 class Hold(NamedTuple):
@@ -61,6 +63,17 @@ def holding(rig: HeldRig, hold: Hold, rng: np.random.Generator) -> tuple[Calibra
 def without_wrists(frames: list[Frame]) -> list[Frame]:
     devices = tuple(replace(device, wrist=None) for device in frames[0].devices)
     return [replace(frame, devices=devices) for frame in frames]
+
+
+def from_the_pose(frames: list[Frame]) -> Calibration | None:
+    finding = finding_in(frames)
+    return finding.calibration if finding else None
+
+
+def without_a_pose(frames: list[Frame]) -> Calibration | None:
+    watch = HeadsetWatch(Person())
+    watch.observe(frames[0], np.ones(len(frames[0].devices), bool))
+    return watch.calibration()
 
 
 def wrist_errors(found: Calibration, truth: Calibration) -> Floats:

@@ -12,9 +12,8 @@ from livetrack.offline.calibrate import calibration_in
 from livetrack.simulation.population.holding import T_POSE
 from livetrack.tracking.frame import Wrist
 from livetrack.tracking.roles import LAYOUTS
-from scripts.benchmark_wrists import from_the_pose, without_a_pose
 from testkit.held_rigs import held_rigs
-from testkit.held_wrists import HOLDS, holding, without_wrists, wrist_errors
+from testkit.held_wrists import HOLDS, from_the_pose, holding, without_a_pose, without_wrists, wrist_errors
 from tests.calibration.test_grips import held
 from tests.drivers.test_steamvr_wrists import FURTHER_BACK, with_wrists
 from tests.standin import runtime

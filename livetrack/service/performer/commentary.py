@@ -62,6 +62,7 @@ class Commentary:
             match event:
                 case Calibrated():
                     self.devices.adopt(event.calibration)
+                    self.devices.see(step.frame)  # or a check in this tick would miss them all
                     self.devices.chosen = result.chosen_roles
                     notices += [describe_calibration(event.calibration), *event.remarks]
                     if event.is_casual:
