@@ -10,6 +10,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 from livetrack.animation.performance import Performance
 from livetrack.formats.wav.broadcast import SAMPLE_RATE_HZ, read_wav_times
+from livetrack.formats.wav.naming import sound_path
 from livetrack.service.sound.library import NoSoundLibrary, backends, load_miniaudio
 
 _PERIOD_MS = 20
@@ -25,9 +26,10 @@ class SoundFile(NamedTuple):
 
 def sound_beside(path: Path, performance: Performance) -> SoundFile | None:
     """Return the sound that was recorded with a take or a BVH, such as take.wav for take.mcap or take.Ana.bvh."""
-    wav = path.with_suffix(".wav")
+    stem = path.with_suffix("")
+    wav = sound_path(stem)
     if not wav.is_file() and not path.with_suffix(".mcap").exists():
-        wav = path.with_suffix("").with_suffix(".wav")
+        wav = sound_path(stem.with_suffix(""))
     try:
         times = read_wav_times(wav)
     except OSError:
