@@ -35,11 +35,11 @@ from livetrack.progress import Progress, ignore_progress, part_of_work
 from livetrack.simulation.layouts import Layout, require_a_worn_tracker
 from livetrack.tracking.timecode import Timecode
 from livetrack.viewer import comparison, plants, trackers
-from livetrack.viewer.company import Company, State
 from livetrack.viewer.comparison import Comparison
 from livetrack.viewer.dragging import Pin, Posing
 from livetrack.viewer.history import History
 from livetrack.viewer.opened_file import Opened, open_motion
+from livetrack.viewer.roster import Roster, State
 from livetrack.viewer.saving import SUFFIXES_WITH_A_FACE, save_bvh, save_with_face
 from livetrack.viewer.trackers import Placed, Stages
 
@@ -51,7 +51,7 @@ class Editor:
     """An edit that fails, or that its `progress` stops by raising, changes nothing.
 
     Trimming and a change of speed act on all performers. All else acts on `performer`.
-    `file`, `company`, `state`, `history`, `opened`, `timeline`, `timecode`, `humanoid` and `warm_up` are for
+    `file`, `roster`, `state`, `history`, `opened`, `timeline`, `timecode`, `humanoid` and `warm_up` are for
     livetrack's own window, and may change.
     """
 
@@ -70,7 +70,7 @@ class Editor:
         self.path = Path(path)
         hints = load_mapping(Path(mapping) if mapping else None)
         self.file = open_motion(self.path, hints, LogOptions(**log_options), performers, progress)
-        self.company = Company(self.path, [opened.clip for opened in self.file.performers])
+        self.roster = Roster(self.path, [opened.clip for opened in self.file.performers])
         self.performer = performer
         self.method: Method = ik.DampedLeastSquares()
         self._humanoid: tuple[BvhClip, HumanoidClip] | None = None
@@ -78,34 +78,34 @@ class Editor:
     @property
     def performers(self) -> list[str]:
         """Their names, if the file has several."""
-        return list(self.company.names) if self.company.has_several else []
+        return list(self.roster.names) if self.roster.has_several else []
 
     @property
     def performer(self) -> str | None:
         """The name of the one who is chosen among several. It can be set by name or number."""
-        chosen = self.company.chosen
-        return self.company.names[chosen] if self.company.has_several and chosen is not None else None
+        chosen = self.roster.chosen
+        return self.roster.names[chosen] if self.roster.has_several and chosen is not None else None
 
     @performer.setter
     def performer(self, name: str | int | None) -> None:
-        self.company.choose(None if name is None else str(name))
+        self.roster.choose(None if name is None else str(name))
 
     @property
     def history(self) -> History[tuple[State, ...]]:
-        return self.company.history
+        return self.roster.history
 
     @property
     def state(self) -> State:
-        return self.company.states[self.company.index]
+        return self.roster.states[self.roster.index]
 
     @property
     def opened(self) -> Opened:
-        return self.file.performers[self.company.index]
+        return self.file.performers[self.roster.index]
 
     @property
     def timeline(self) -> BvhClip:
         """A clip to ask for what everyone shares: the frames, the props, the markers and the timecode."""
-        return self.company.states[0].clip
+        return self.roster.states[0].clip
 
     @property
     def warnings(self) -> list[str]:
@@ -138,7 +138,7 @@ class Editor:
     @property
     def unsaved(self) -> list[str]:
         """Which of "motion", "footplants" and "layout" any performer has changes to."""
-        each = map(self.company.unsaved, range(len(self.company.names)))
+        each = map(self.roster.unsaved, range(len(self.roster.names)))
         return list(dict.fromkeys(what for own in each for what in own))
 
     def undo(self) -> None:
@@ -157,7 +157,7 @@ class Editor:
         else:
             check_output(output, ".bvh", overwrite)
             notices = save_bvh(output, clip, [name for name in self.performers if name != self.performer], progress)
-        self.company.note_saved("motion")
+        self.roster.note_saved("motion")
         return notices
 
     # Time
@@ -181,7 +181,7 @@ class Editor:
     def pin(self, joint: str, position: bool = True, orientation: bool = False) -> None:
         self.state.clip.motion.skeleton.index(joint)
         pins = {**self.state.pins, joint: Pin(position, orientation)}
-        self.company.do("pin", replace(self.state, pins={name: pin for name, pin in pins.items() if any(pin)}))
+        self.roster.do("pin", replace(self.state, pins={name: pin for name, pin in pins.items() if any(pin)}))
 
     def pin_feet(self) -> None:
         """Pin the ankles, by position and orientation."""
@@ -190,7 +190,7 @@ class Editor:
         ankles = [name for name in feet if skeleton.names[skeleton.parents[skeleton.index(name)]] not in feet]
         if not ankles:
             raise LivetrackError(f"{self.path} names no foot. Pin the joints that stand on the floor one by one.")
-        self.company.do("pin", replace(self.state, pins={**self.state.pins, **dict.fromkeys(ankles, Pin(True, True))}))
+        self.roster.do("pin", replace(self.state, pins={**self.state.pins, **dict.fromkeys(ankles, Pin(True, True))}))
 
     @property
     def control(self) -> ik.Control:
@@ -200,7 +200,7 @@ class Editor:
     def control(self, control: ik.Control) -> None:
         for joint in (*control.weights, *control.locked):
             self.state.clip.motion.skeleton.index(joint)
-        self.company.do("change control", replace(self.state, control=control))
+        self.roster.do("change control", replace(self.state, control=control))
 
     def preview_drag(self, frame: int, joint: str, position: ArrayLike) -> Pose:
         self._check_frames(frame, frame)
@@ -214,7 +214,7 @@ class Editor:
         clip = self.state.clip
         pose = self.preview_drag(frame, joint, position)
         patch = self._posing().faded(frame, joint, pose, round(fade_s / clip.motion.frame_time_s), progress)
-        self.company.do(f"drag {joint}", replace(self.state, clip=replace(clip)), patch)
+        self.roster.do(f"drag {joint}", replace(self.state, clip=replace(clip)), patch)
 
     # Footplants
 
@@ -256,20 +256,20 @@ class Editor:
         self._use_plants("delete footplant", self._plants_but(plant))
 
     def load_plants(self, path: FilePath) -> None:
-        was_saved = "footplants" not in self.company.unsaved(self.company.index)
+        was_saved = "footplants" not in self.roster.unsaved(self.roster.index)
         self._use_plants("load footplants", plants_for(self.state.clip, Path(path)))
         if was_saved:  # otherwise there is still work to lose, one undo away
-            self.company.note_saved("footplants")
+            self.roster.note_saved("footplants")
 
     def save_plants(self, path: FilePath, overwrite: bool = False) -> None:
         check_output(Path(path), ".json", overwrite)
         save_plants(Path(path), self.state.plants, len(self.state.clip.motion))
-        self.company.note_saved("footplants")
+        self.roster.note_saved("footplants")
 
     def apply_plants(self, progress: Progress = ignore_progress) -> float:
         """Hold the plants still, and return the most that a planted joint moved, in metres."""
         clip, moved_m = without_skating(self.state.clip, self.state.plants, progress)
-        self.company.do("apply footplants", replace(self.state, clip=clip))
+        self.roster.do("apply footplants", replace(self.state, clip=clip))
         return moved_m
 
     # Virtual trackers
@@ -280,15 +280,15 @@ class Editor:
         return trackers.described(self.state.layout)
 
     def load_layout(self, name: FilePath) -> None:
-        was_saved = "layout" not in self.company.unsaved(self.company.index)
+        was_saved = "layout" not in self.roster.unsaved(self.roster.index)
         self._use_layout("load layout", load_layout(str(name)))
         if was_saved:
-            self.company.note_saved("layout")
+            self.roster.note_saved("layout")
 
     def save_layout(self, path: FilePath, overwrite: bool = False) -> None:
         check_output(Path(path), ".toml", overwrite)
         save_layout(Path(path), self.state.layout)
-        self.company.note_saved("layout")
+        self.roster.note_saved("layout")
 
     def place_tracker(
         self,
@@ -352,7 +352,7 @@ class Editor:
 
     def warm_up(self) -> None:
         """Load or compile what dragging runs, so that a window's first drag does not wait for it."""
-        state = self.company.states[0]
+        state = self.roster.states[0]
         motion = state.clip.motion
         posing = Posing(state.clip, {}, self.method, state.control)
         posing.dragged(0, motion.skeleton.names[-1], motion.translations[0, 0])
@@ -371,9 +371,9 @@ class Editor:
         progress: Progress = ignore_progress,
     ) -> None:
         """Make one edit of time to every performer, so that they stay on the same frames."""
-        count = len(self.company.states)
+        count = len(self.roster.states)
         states = []
-        for at, state in enumerate(self.company.states):
+        for at, state in enumerate(self.roster.states):
             clip = state.clip.edited(edit(state.clip.performance, part_of_work(progress, at / count, (at + 1) / count)))
             moved = plants.retimed(state.plants, first_frame, speed, len(clip.motion))
             states.append(replace(state, clip=clip, plants=moved))
@@ -393,7 +393,7 @@ class Editor:
         return [other for other in self.state.plants if other != plant]
 
     def _use_plants(self, name: str, new: Sequence[Plant]) -> None:
-        self.company.do(name, replace(self.state, plants=merged(new)))
+        self.roster.do(name, replace(self.state, plants=merged(new)))
 
     def _use_layout(self, name: str, layout: Layout) -> None:
-        self.company.do(name, replace(self.state, layout=layout))
+        self.roster.do(name, replace(self.state, layout=layout))

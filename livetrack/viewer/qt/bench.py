@@ -80,7 +80,7 @@ class Bench(QObject):
     @property
     def has_performer(self) -> bool:
         """Whether a file is open, and there is no doubt whose motion the tools would act on."""
-        return bool(self.editors) and self.editor.company.chosen is not None
+        return bool(self.editors) and self.editor.roster.chosen is not None
 
     @property
     def motion(self) -> Motion:

@@ -36,26 +36,26 @@ class CastPanel(QWidget):
             self.hide()
             return
         editor = self._bench.editor
-        company = editor.company
+        roster = editor.roster
         offer(self.performer, [_NOBODY, *editor.performers])
         self.performer.setCurrentText(editor.performer or _NOBODY)
         self.performer.setEnabled(not self._bench.jobs.is_busy)
         self.close_look.refresh()
-        with_a_face = [at for at, clip in enumerate(company.clips) if clip.performance.actor.details]
+        with_a_face = [at for at, clip in enumerate(roster.clips) if clip.performance.actor.details]
         for at, (tag, face) in enumerate(zip(self._tags, self.faces, strict=True)):
             face.setVisible(at in with_a_face)
-            tag.setVisible(at in with_a_face and company.has_several)
+            tag.setVisible(at in with_a_face and roster.has_several)
             if at in with_a_face:
-                face.colour = performer_colour(at, len(company.names))
+                face.colour = performer_colour(at, len(roster.names))
                 face.update()
-                show_name(tag, company.names[at], face.colour)
-        self._who.setVisible(company.has_several)
+                show_name(tag, roster.names[at], face.colour)
+        self._who.setVisible(roster.has_several)
         self._where.setVisible(self.close_look.has_hands)
-        self.setVisible(company.has_several or self.close_look.has_hands or bool(with_a_face))
+        self.setVisible(roster.has_several or self.close_look.has_hands or bool(with_a_face))
 
     def show_playhead(self) -> None:
         frame = self._bench.playhead.frame
-        for face, clip in zip(self.faces, self._bench.editor.company.clips, strict=False):
+        for face, clip in zip(self.faces, self._bench.editor.roster.clips, strict=False):
             if details := clip.performance.actor.details:
                 face.show_details(details.at(min(frame, len(clip.motion) - 1)))  # a job may just have shortened it
 

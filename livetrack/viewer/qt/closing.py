@@ -45,7 +45,7 @@ def when_saved_or_given_up(
         _Savable(editor, name, what)
         for editor in editors
         for at, name in enumerate(editor.performers or [None])
-        for what in editor.company.unsaved(at)
+        for what in editor.roster.unsaved(at)
     ]
     if not unsaved:
         then()

@@ -55,7 +55,7 @@ class CompareMode(Mode):
         reference = self._others[self.reference.currentIndex()] if self._others else None
         offset_s = None if self.finds_offset.isChecked() else self.offset.value()
         self.offset.setEnabled(offset_s is not None)
-        wanted = (editor.state.clip, (reference.company.clips, reference.performer) if reference else None, offset_s)
+        wanted = (editor.state.clip, (reference.roster.clips, reference.performer) if reference else None, offset_s)
         if wanted != self._tried:
             self._tried = wanted
             self._comparison = None

@@ -28,11 +28,11 @@ def picture_of_everyone(bench: Bench, preview: Pose | None = None) -> Picture:
     The chosen one is the first figure, and takes the pose `preview` if there is one.
     """
     editor = bench.editor
-    company = editor.company
+    roster = editor.roster
     frame = bench.playhead.frame
-    poses = [clip.motion.pose(frame) for clip in company.clips]
+    poses = [clip.motion.pose(frame) for clip in roster.clips]
     if preview:
-        poses[company.index] = preview
+        poses[roster.index] = preview
     figures = [
         replace(figure_of(pose), label=name, colour=theme.performer_colour(at, len(poses)))
         for at, (name, pose) in enumerate(zip(editor.performers or [""], poses, strict=True))
@@ -42,9 +42,9 @@ def picture_of_everyone(bench: Bench, preview: Pose | None = None) -> Picture:
         boxes=[Box(prop, PROP_HALF_SIZES_M, theme.PROP) for prop in editor.props(frame).values()],
         floor_y=min(opened.floor_y for opened in editor.file.performers),
     )
-    if company.chosen is not None:
-        figures.insert(0, figures.pop(company.chosen))
-        picture.as_humanoid = partial(_humanoid, bench, poses[company.chosen])
+    if roster.chosen is not None:
+        figures.insert(0, figures.pop(roster.chosen))
+        picture.as_humanoid = partial(_humanoid, bench, poses[roster.chosen])
     return picture
 
 

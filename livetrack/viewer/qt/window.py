@@ -128,7 +128,7 @@ class ViewerWindow(QMainWindow):
             bench.advance(elapsed_s)
             playhead = bench.playhead
             moment = _Moment(bench.editor, playhead.frame, playhead.is_playing)
-        pose = (moment.editor.company.clips, moment.editor.performer, moment.frame) if moment.editor else None
+        pose = (moment.editor.roster.clips, moment.editor.performer, moment.frame) if moment.editor else None
         if pose != self._pose_shown and bench.view3d.is_dragging:  # a drag belongs to the pose in which it began
             self._drop_drags()
         self._pose_shown = pose

@@ -31,7 +31,7 @@ class State:
         return {"motion": self.clip, "footplants": plants, "layout": self.layout}
 
 
-class Company:
+class Roster:
     """A lone performer is always chosen. Of several, nobody is until the user says who."""
 
     def __init__(self, path: Path, clips: Sequence[BvhClip]) -> None:
