@@ -12,7 +12,7 @@ from livetrack.animation.retiming import motion_at
 from livetrack.body.face import EYE_BONES
 from livetrack.body.motion import Motion
 from livetrack.calibration.calibration import Calibration
-from livetrack.calibration.cast import CastMember
+from livetrack.calibration.cast import CastMember, roles_in
 from livetrack.errors import LivetrackError
 from livetrack.formats.bvh.writer import write_bvh
 from livetrack.formats.documents.calibration_json import write_calibration_json
@@ -49,8 +49,7 @@ class Simulation:
     @property
     def roles(self) -> dict[str, str]:
         """Every calibrated device's role, by serial number."""
-        calibrations = filter(None, [self.calibration, *(member.calibration for member in self.performers)])
-        return {serial: role for calibration in calibrations for serial, role in calibration.roles.items()}
+        return self.calibration.roles if self.calibration else roles_in(self.performers)
 
     def frames(self, warn: Say | None = None) -> Iterator[Frame]:
         stream = VirtualStream(self.model, self.seed, self.roles)
