@@ -49,7 +49,7 @@ class Simulation:
     @property
     def roles(self) -> dict[str, str]:
         """Every calibrated device's role, by serial number."""
-        return self.calibration.roles if self.calibration else roles_in(self.performers)
+        return (self.calibration.roles if self.calibration else {}) | roles_in(self.performers)
 
     def frames(self, warn: Say | None = None) -> Iterator[Frame]:
         stream = VirtualStream(self.model, self.seed, self.roles)
