@@ -33,7 +33,7 @@ class SeenDetails:
     def latest(self) -> Details:
         if self._latest is None:
             bones = self._rotations.values()
-            weights = {}
+            weights: dict[str, float] = {}
             for heard in sorted(self._weights.values(), key=lambda heard: heard.time):
                 weights.update(zip(heard.names, heard.values.tolist(), strict=True))
             self._latest = Details(
