@@ -119,7 +119,9 @@ class SeenPerformer:
             self.poses = poses
 
     def _hear_device(self, values: list[Any], now: float) -> None:
-        serial, role, health = map(str, values[:3])
+        serial, role, health = values[:3]
+        if not type(serial) is type(role) is type(health) is str:
+            raise TypeError("a device's serial number, role and health are text")
         before = self.devices.get(serial)
         self.devices[serial] = SeenDevice(
             role=role,
