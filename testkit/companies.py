@@ -60,7 +60,7 @@ def _wearing(rng: np.random.Generator, builds: Builds) -> Wearing:
     return Wearing(*(np.array([pick[part][at] for at, pick in enumerate(picks)]) for part in range(3)))
 
 
-def _places(rng: np.random.Generator, staging: Staging) -> tuple[Floats, Floats]:
+def places_of(rng: np.random.Generator, staging: Staging) -> tuple[Floats, Floats]:
     """Return where each person stands, and how they are turned, in a room that is itself turned any way."""
     arrangement = staging.arrangement or rng.choice(ARRANGEMENTS)
     steps = np.arange(staging.people)
@@ -76,6 +76,12 @@ def _places(rng: np.random.Generator, staging: Staging) -> tuple[Floats, Floats]
     order = rng.permutation(staging.people)
     headings = turns(y=room_deg + headings_deg + rng.normal(0.0, 4.0, staging.people))
     return rotate(turns(y=room_deg), spots_m)[order], headings[order]
+
+
+def layouts_of(rng: np.random.Generator, staging: Staging) -> Sequence[Sequence[str]]:
+    """Return each person's roles. The first has a device on the head."""
+    choices = (WITH_HEAD, *[WITH_HEAD + HEADLESS] * (staging.people - 1))
+    return staging.layouts or [own[rng.integers(len(own))] for own in choices]
 
 
 def _spare_poses(rng: np.random.Generator, count: int, spots_m: Floats) -> Floats:
@@ -94,7 +100,7 @@ def draw_company(rng: np.random.Generator, staging: Staging) -> Company:
     count = staging.people
     builds = draw_builds(rng, count)
     wearing = _wearing(rng, builds)
-    spots_m, headings = _places(rng, staging)
+    spots_m, headings = places_of(rng, staging)
 
     def poses_of(holding: Holding) -> Floats:
         rigs = rigs_of(builds, wearing, holding)
@@ -108,9 +114,7 @@ def draw_company(rng: np.random.Generator, staging: Staging) -> Company:
     )
     spoil(rng, idle)
     keys = np.stack([poses_of(holding) for holding in (idle, held, lowered)], axis=1)
-    layouts = staging.layouts or [
-        choices[rng.integers(len(choices))] for choices in (WITH_HEAD, *[WITH_HEAD + HEADLESS] * (count - 1))
-    ]
+    layouts = layouts_of(rng, staging)
     starts_s = 0.3 + (rng.permutation(count) * (_HOLD_S + _CHANGE_S) if staging.is_in_turn else rng.random(count) / 4)
     times_s = np.arange(0.0, starts_s.max() + 2 * _CHANGE_S + _HOLD_S + _AFTER_S, 1.0 / staging.rate_hz)
 
