@@ -35,6 +35,13 @@ class Claim:
     on_neighbours: frozenset[str]  # those that seem to be on someone else who poses, or whose arms hang
 
 
+def person_with(stance: Stance, group: Collection[int], pose: HeldPose | None) -> Found:
+    """Return the person who has these of a stance's devices."""
+    devices = [stance.devices[index] for index in group]
+    has_headset = bool(pose and "head" in pose.oriented) or any(device.kind == "headset" for device in devices)
+    return Found(frozenset(device.serial for device in devices), has_headset)
+
+
 def claim_of(
     stance: Stance, body: Body, pose: HeldPose, seen_away: Collection[int], on_anyone: Collection[int]
 ) -> Claim:
@@ -53,9 +60,8 @@ def claim_of(
     def serials(are_meant: Bools) -> frozenset[str]:
         return frozenset(device.serial for device in compress(stance.devices, are_meant))
 
-    has_headset = "head" in pose.oriented or any(stance.devices[index].kind == "headset" for index in body.group)
     return Claim(
-        person=Found(serials(np.isin(indices, list(body.group))), has_headset),
+        person=person_with(stance, body.group, pose),
         is_casual=pose.arms == Arms.DOWN,
         is_odd=pose.is_doubtful or is_lopsided or _has_rare_places(stance, body),
         worn_near=serials(is_open & is_worn),

@@ -5,15 +5,16 @@ that is beyond it by e costs the group (e / σ)² a second. That sum is the grou
 """
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
-from livetrack.arrays import Floats
+from livetrack.arrays import Bools, Floats
 from livetrack.calibration.pose.view import ARM_ENDS
 from livetrack.calibration.sorting.bodies import Body
 from livetrack.calibration.sorting.figures import HORIZONTAL
-from livetrack.tracking.frame import Device
+from livetrack.tracking.frame import Device, Frame
 from livetrack.tracking.roles import place_of
 
 _SPREAD_M = 0.05  # σ
@@ -29,6 +30,15 @@ class Moment(NamedTuple):
 
     positions_m: Mapping[str, Floats]
     seconds: float
+
+
+def moment_of(frame: Frame, trusted: Bools, seconds: float) -> Moment:
+    serials = (device.serial for device in frame.devices)
+    return Moment(dict(compress(zip(serials, frame.positions.astype(float), strict=True), trusted)), seconds)
+
+
+def seconds_of(moments: Sequence[Moment]) -> Floats:
+    return np.array([moment.seconds for moment in moments])
 
 
 def positions_of(devices: Sequence[Device], moments: Sequence[Moment]) -> Floats:

@@ -6,44 +6,63 @@ than the best by a margin.
 """
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from livetrack.arrays import Floats
 from livetrack.calibration.pose.hints import hints_for
 from livetrack.calibration.pose.outcome import Arms, HeldPose, NoPose
 from livetrack.calibration.pose.recognition import recognise
 from livetrack.calibration.pose.stance import Stance
 from livetrack.calibration.sorting.bodies import Body, body_of_group
-from livetrack.calibration.sorting.claims import Claim, claim_of
+from livetrack.calibration.sorting.claims import Claim, claim_of, person_with
+from livetrack.calibration.sorting.closeness import Closeness
 from livetrack.calibration.sorting.divisions import Group, divisions_among
 from livetrack.calibration.sorting.figures import Work, figures_in
-from livetrack.calibration.sorting.movement import Moment, Tether, positions_of
+from livetrack.calibration.sorting.members import Found
+from livetrack.calibration.sorting.movement import Moment, Tether, positions_of, seconds_of
 
 _MARGIN = 12.0
 _MOST_STRAIN = 30.0  # a group that has more is no one person's
 
 
+class Around(NamedTuple):
+    """The movement around a stance that is known when it is searched."""
+
+    lately: Sequence[Moment]  # which led up to it
+    later: Sequence[Moment] = ()
+
+
+class Guess(NamedTuple):
+    """The people in a stance, whether or not their poses will do."""
+
+    gain: float
+    person: Found
+    is_agreed: bool  # by every likely division
+
+
 class Sighting:
     """The divisions of one stance, as they stand after the movement around it."""
 
-    def __init__(self, stance: Stance, divisions: list[list[Body]], lately: Sequence[Moment]) -> None:
+    def __init__(self, stance: Stance, divisions: list[list[Body]], around: Around, closeness: Closeness) -> None:
         self.stance = stance
-        self.lately = lately  # the moments that led up to it
+        self.around = around
+        self._closeness = closeness  # which has followed all that is `around`
         self._divisions = divisions
         self._outcomes: dict[Group, HeldPose | NoPose] = {}
         self._tethers = {body.group: Tether(body, stance.positions) for division in divisions for body in division}
-        self.follow(lately)
+        self._weigh(positions_of(stance.devices, around.lately), seconds_of(around.lately))
 
     def follow(self, moments: Sequence[Moment]) -> None:
-        """Take in where the devices were, just before the stance or since."""
+        """Take in where the devices were, since the stance."""
         positions_m = positions_of(self.stance.devices, moments)
-        seconds = np.array([moment.seconds for moment in moments])
-        for tether in self._tethers.values():
-            tether.follow(positions_m, seconds)
+        self._closeness.follow(positions_m, seconds_of(moments))
+        self._weigh(positions_m, seconds_of(moments))
 
     def recognise_poses(self, chosen_roles: Mapping[str, str]) -> Work[None]:
         """Find out whether each group of the likely divisions holds a pose, as the calibration would of it alone."""
-        for body in (body for division in self._rivals() for body in division):
+        for body in (body for division in self._rivals for body in division):
             if body.may_be_posing and body.group not in self._outcomes:
                 yield
                 own = self.stance.only(sorted(body.group), self.stance.missing)
@@ -51,22 +70,22 @@ class Sighting:
 
     def posing(self) -> list[frozenset[str]]:
         """Return the devices of each person who holds their arms out in the likeliest division."""
-        poses = ((body, self._pose_of(body)) for body in self._rivals()[0])
+        poses = ((body, self._pose_of(body)) for body in self._rivals[0])
         return [self._serials(body.group) for body, pose in poses if pose and pose.arms != Arms.DOWN]
 
     def headcount(self) -> int:
         """Return how many people plainly hold their arms out in the likeliest division."""
-        poses = filter(None, map(self._pose_of, self._rivals()[0]))
+        poses = filter(None, map(self._pose_of, self._rivals[0]))
         return sum(pose.arms != Arms.DOWN and not pose.is_doubtful for pose in poses)
 
     def misses(self) -> list[NoPose]:
         """Return why each of the others in the likeliest division is in no pose."""
-        outcomes = (self._outcomes.get(body.group) for body in self._rivals()[0])
+        outcomes = (self._outcomes.get(body.group) for body in self._rivals[0])
         return [outcome for outcome in outcomes if isinstance(outcome, NoPose)]
 
     def contested(self) -> frozenset[str]:
         """Return the devices in which a rival division differs from the likeliest, as to someone who poses."""
-        best, *others = self._rivals()
+        best, *others = self._rivals
         indices: set[int] = set()
         for body in filter(self._pose_of, best):
             for division in others:
@@ -76,20 +95,37 @@ class Sighting:
 
     def claims(self) -> list[Claim]:
         """Return the people who pose, with the same devices, in every division that is still likely."""
-        best, *others = self._rivals()
-        poses = {body: pose for body in best if (pose := self._pose_of(body))}
+        poses = {body: pose for body in self._rivals[0] if (pose := self._pose_of(body))}
         plain = frozenset().union(*(body.group for body, pose in poses.items() if not pose.is_doubtful))
         return [
             claim_of(self.stance, body, pose, self._tethers[body.group].seen_away, plain)
             for body, pose in poses.items()
-            if all(body.group in [other.group for other in division] for division in others)
+            if self._is_agreed(body)
         ]
 
-    def _rivals(self) -> list[list[Body]]:
-        """Return the likeliest division, and those within the margin of it."""
-        gains = [sum(body.gain - self._tethers[body.group].strain for body in division) for division in self._divisions]
+    def guesses(self) -> list[Guess]:
+        """Return everyone in the likeliest division, each with all the devices that move about with them."""
+        best = self._rivals[0]
+        groups = self._closeness.completed([body.group for body in best]) if best else []
+        return [
+            Guess(body.gain, person_with(self.stance, group, self._pose_of(body)), self._is_agreed(body))
+            for body, group in zip(best, groups, strict=True)
+        ]
+
+    def _is_agreed(self, body: Body) -> bool:
+        return all(body.group in [other.group for other in division] for division in self._rivals)
+
+    def _weigh(self, positions_m: Floats, seconds: Floats) -> None:
+        """Strain the groups by some movement. Then find the likeliest division, and those within the margin of it."""
+        for tether in self._tethers.values():
+            tether.follow(positions_m, seconds)
+        gains = [
+            sum(body.gain - self._tethers[body.group].strain for body in division)
+            - self._closeness.cost_of([body.group for body in division])
+            for division in self._divisions
+        ]
         order = np.argsort(np.negative(gains), kind="stable")
-        return [self._divisions[at] for at in order if gains[at] > gains[order[0]] - _MARGIN]
+        self._rivals = [self._divisions[at] for at in order if gains[at] > gains[order[0]] - _MARGIN]
 
     def _pose_of(self, body: Body) -> HeldPose | None:
         outcome = self._outcomes.get(body.group)
@@ -101,11 +137,15 @@ class Sighting:
         return frozenset(self.stance.devices[index].serial for index in indices)
 
 
-def sight(stance: Stance, chosen_roles: Mapping[str, str], people: int, lately: Sequence[Moment]) -> Work[Sighting]:
-    """Return what can be told from a stance of the devices of so many people, and from where they were `lately`."""
+def sight(stance: Stance, chosen_roles: Mapping[str, str], people: int, around: Around) -> Work[Sighting]:
+    """Return what can be told from a stance of the devices of so many people, and from the movement around it."""
     hints = hints_for(stance.devices, chosen_roles, people)
     figures = yield from figures_in(stance, hints)
     proposed = (yield from divisions_among(figures)) if figures else []
+    moments = [*around.lately, *around.later]
+    closeness = Closeness(stance.positions)
+    closeness.follow(positions_of(stance.devices, moments), seconds_of(moments))
+    proposed = list(dict.fromkeys([*proposed, *closeness.divisions()] if figures else []))
     bodies: dict[Group, Body | None] = {}
     for group in dict.fromkeys(group for division in proposed for group in sorted(division, key=min)):
         yield
@@ -115,6 +155,6 @@ def sight(stance: Stance, chosen_roles: Mapping[str, str], people: int, lately: 
         for division in proposed
     ]
     yield
-    sighting = Sighting(stance, divisions or [[]], lately)
+    sighting = Sighting(stance, divisions or [[]], around, closeness)
     yield from sighting.recognise_poses(chosen_roles)
     return sighting

@@ -3,15 +3,14 @@
 import math
 from collections import deque
 from collections.abc import Mapping, Sequence
-from itertools import compress
 
 from livetrack.arrays import Bools
 from livetrack.calibration.pose.stance import Stance, StanceWindow
 from livetrack.calibration.sorting.claims import Claim, certain_among
 from livetrack.calibration.sorting.figures import STEADY_M, Work
-from livetrack.calibration.sorting.members import FEWEST_DEVICES, Member, describe_members, placed
-from livetrack.calibration.sorting.movement import Moment
-from livetrack.calibration.sorting.sighting import Sighting, sight
+from livetrack.calibration.sorting.members import FEWEST_DEVICES, Found, Member, describe_members, placed
+from livetrack.calibration.sorting.movement import Moment, moment_of
+from livetrack.calibration.sorting.sighting import Around, Guess, Sighting, sight
 from livetrack.calibration.sorting.waiting import Wait, why_waiting
 from livetrack.tracking.frame import Device, Frame
 from livetrack.tracking.gate import OK, Gate
@@ -46,6 +45,7 @@ class SortingWatch:
         self._last_time = math.nan
         self._looked_at = -math.inf
         self._lately: deque[Moment] = deque(maxlen=_LOOKS_BEFORE)
+        self._coming: Sequence[Moment] = ()
         self._unfollowed = 0  # of those, the last that the open sightings have not been shown
         self._has_ended = False
         self._searched: Stance | None = None
@@ -54,6 +54,7 @@ class SortingWatch:
         self._search: Work[Sighting] | None = None
         self._latest: Sighting | None = None
         self._open: dict[frozenset[frozenset[str]], Sighting] = {}  # by who poses in each, the oldest first
+        self._guesses: dict[frozenset[Found], list[Guess]] = {}  # the best for each way to see the people
         self._wait = self._nearest_wait = why_waiting(None, [], self._wanted)
 
     @property
@@ -64,10 +65,11 @@ class SortingWatch:
     def _wanted(self) -> int:
         return sum(not member.is_sorted for member in self.members)
 
-    def observe(self, frame: Frame) -> list[Member]:
-        """Take in the next frame, of everyone's devices. Return the members that it has sorted."""
+    def observe(self, frame: Frame, coming: Sequence[Moment] = ()) -> list[Member]:
+        """Take in everyone's next frame and, from a recording, the movement to come. Return whom it has sorted."""
         if self.is_done:
             return []
+        self._coming = coming
         if frame.devices is not self._devices:
             self._devices = frame.devices
             self._gate.follow(frame.devices)
@@ -92,6 +94,15 @@ class SortingWatch:
                 members += self._settle()
         self._has_ended = True
         return members if self.is_done else members + self._settle()
+
+    def guess_the_rest(self) -> None:
+        """Sort those who are left at the end by the stance that shows them best, even if their poses will not do."""
+        free = {device.serial for device in self.unclaimed()}
+        ways = ([guess for guess in guesses if guess.person.serials <= free] for guesses in self._guesses.values())
+        best = max(ways, key=_gain_of, default=[])
+        if len(best) == self._wanted and all(guess.is_agreed for guess in best):
+            newly = placed(self.members, [guess.person for guess in best], is_headset_to_come=False)
+            self.members = tuple(newly.get(place, member) for place, member in enumerate(self.members))
 
     def unclaimed(self) -> tuple[Device, ...]:
         """Return the devices that have been tracked, and are neither a sorted member's nor a prop."""
@@ -143,11 +154,11 @@ class SortingWatch:
         """Do so many pieces of the search, beginning one if a stance waits. Return whether it has ended."""
         if self._search is None and self._next:
             self._searched = self._next
-            self._search = sight(self._next, self._chosen_roles, self._wanted, list(self._lately))
+            self._search = sight(self._next, self._chosen_roles, self._wanted, Around(list(self._lately), self._coming))
             self._next = None
         elif self._search is None and self._again:
             earlier = self._again.pop()
-            self._search = sight(self._free_part(earlier.stance), self._chosen_roles, self._wanted, earlier.lately)
+            self._search = sight(self._free_part(earlier.stance), self._chosen_roles, self._wanted, earlier.around)
         if self._search is None:
             return False
         try:
@@ -162,15 +173,16 @@ class SortingWatch:
     def _keep(self, sighting: Sighting) -> None:
         """Keep a sighting in place of the last one in which the same people posed."""
         self._latest = sighting
+        guesses = sighting.guesses()
+        people = frozenset(guess.person for guess in guesses)
+        self._guesses[people] = max(guesses, self._guesses.get(people, []), key=_gain_of)
         posing = frozenset(sighting.posing())
         self._open.pop(posing, None)
         self._open[posing] = sighting
         self._open = dict(list(self._open.items())[-_MOST_SIGHTINGS:])
 
     def _follow_movement(self, frame: Frame, trusted: Bools) -> None:
-        serials = (device.serial for device in frame.devices)
-        positions_m = dict(compress(zip(serials, frame.positions.astype(float), strict=True), trusted))
-        self._lately.append(Moment(positions_m, min(abs(frame.time - self._looked_at), _LONGEST_LOOK_S)))
+        self._lately.append(moment_of(frame, trusted, min(abs(frame.time - self._looked_at), _LONGEST_LOOK_S)))
         self._unfollowed += 1
         if self._unfollowed >= _LOOKS_IN_A_BATCH:
             for sighting in self._open.values():
@@ -218,6 +230,10 @@ class SortingWatch:
                 taken |= own
                 claims.append(claim)
         return claims
+
+
+def _gain_of(guesses: Sequence[Guess]) -> float:
+    return sum(guess.gain for guess in guesses)
 
 
 def _outdoes(stance: Stance, last: Stance | None) -> bool:
