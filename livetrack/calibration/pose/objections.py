@@ -15,6 +15,9 @@ _REACH_RADIUS_M = 1.15  # a device farther away than this cannot be worn
 _HORIZONTAL = [0, 2]
 
 _HIGHEST_WAIST_M = 1.3
+_HIGHEST_KNEE_M = 0.65
+_WIDEST_KNEES_M = 0.6  # between trackers on the outsides of the thighs
+_KNEES_BEYOND_FEET_M = 0.3
 _DEEPEST_TRUNK_M = 0.52  # from behind a stout waist to the front of the chest, with a lean
 
 _NO_PERSON = NoPose(Check.SHAPE, "no device is on the head, or on the waist and legs")
@@ -24,7 +27,7 @@ _MAY_BE_LEGS = NoPose(Check.SHAPE, "trackers without roles could be on knees as 
 
 def objection_to(stance: Stance, hints: list[Hint], pose: HeldPose) -> NoPose | None:
     """Return the first check that a pose fails, if any."""
-    if not _is_a_person(hints, pose):
+    if not _is_a_person(stance, hints, pose):
         return _NO_PERSON
     if pose.arms == Arms.DOWN and not _has_upper_body(stance, hints, pose):
         return _MAY_BE_LEGS
@@ -50,7 +53,7 @@ def _uneven_limbs(hints: list[Hint], pose: HeldPose) -> NoPose | None:
     return None
 
 
-def _is_a_person(hints: list[Hint], pose: HeldPose) -> bool:
+def _is_a_person(stance: Stance, hints: list[Hint], pose: HeldPose) -> bool:
     """Return whether there is enough to tell a person from devices that lie about on furniture."""
     places = [place_of(role) for role in pose.worn]
     has_feet = places.count("foot") >= 2 or places.count("ankle") >= 2
@@ -58,7 +61,7 @@ def _is_a_person(hints: list[Hint], pose: HeldPose) -> bool:
     if pose.arms == Arms.DOWN and not has_feet and (pose.floor_y or not (all_named or pose.oriented)):
         return False
     has_trunk = "waist" in places or "chest" in places
-    are_arms_out = pose.arms != Arms.DOWN and not pose.is_doubtful
+    are_arms_out = (pose.arms != Arms.DOWN and not pose.is_doubtful) or _are_hands_spread(stance, pose)
     return "head" in places or (has_feet and (has_trunk or are_arms_out)) or (all_named and (has_trunk or has_feet))
 
 
@@ -66,7 +69,19 @@ def _has_upper_body(stance: Stance, hints: list[Hint], pose: HeldPose) -> bool:
     """Return whether something is surely on the head or arms. A gait rig looks much like a child, or someone seated."""
     is_named = any(place_of(hints[index].role) in ("head", *ARM_ENDS) for index in pose.worn.values())
     highest_m = stance.positions[list(pose.worn.values()), 1].max() - pose.floor_y
-    return is_named or len(pose.oriented) == len(ORIENTED) or highest_m > _HIGHEST_WAIST_M
+    is_plain = len(pose.oriented) == len(ORIENTED) or highest_m > _HIGHEST_WAIST_M or _are_hands_spread(stance, pose)
+    return is_named or is_plain
+
+
+def _are_hands_spread(stance: Stance, pose: HeldPose) -> bool:
+    """Return whether someone stands on the room's floor, with hands too high and too far apart to be knees."""
+    roles = ("left_hand", "right_hand", "left_foot", "right_foot")
+    if pose.floor_y or pose.is_seated or not set(roles) <= pose.worn.keys():
+        return False
+    hands_m, feet_m = stance.positions[[pose.worn[role] for role in roles]].reshape(2, 2, 3)
+    hands_apart_m, feet_apart_m = (float(np.linalg.norm(left_m - right_m)) for left_m, right_m in (hands_m, feet_m))
+    is_wide = hands_apart_m > max(_WIDEST_KNEES_M, feet_apart_m + _KNEES_BEYOND_FEET_M)
+    return is_wide and bool(hands_m[:, 1].min() > _HIGHEST_KNEE_M)
 
 
 def _stray_device(stance: Stance, hints: list[Hint], pose: HeldPose) -> NoPose | None:
