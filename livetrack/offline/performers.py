@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from livetrack.calibration.cast import CastMember, to_sort_afresh, wearer_of
+from livetrack.calibration.sorting.hindsight import watch_recording
 from livetrack.calibration.sorting.members import Member, describe_members
 from livetrack.calibration.sorting.watch import SortingWatch
 from livetrack.errors import LivetrackError
@@ -151,11 +152,8 @@ def _sorted(
     watch = SortingWatch(members, whole.roles)
     if watch.is_done:
         return cast
-    for frame in whole.frames():
-        watch.observe(frame)
-        if watch.is_done:
-            break
-    watch.finish()
+    watch_recording(watch, whole.frames())
+    guessed = watch.guess_the_rest() if must_find_all else []
     if must_find_all and not watch.is_done:
         doubts = whole.provenance.doubts
         misread = f"The log seems to be misread. {doubts[0]} Only if it is read rightly: " if doubts else ""
@@ -163,6 +161,9 @@ def _sorted(
     found = {after.name: after for before, after in zip(members, watch.members, strict=True) if after != before}
     if found:
         say(describe_members(list(found.values())))
+    if guessed:
+        names = listed([member.name for member in guessed])
+        say(f"The pose did not settle what performer {names} wears, so that is a guess. Check the list and the body.")
     return [
         CastMember(each.name, tuple(sorted(found[each.name].serials))) if each.name in found else each for each in cast
     ]

@@ -114,9 +114,17 @@ class Route:
 
     def prepare(self, recordings: Sequence[Recording], are_partners: bool = False) -> list[Solving]:
         """Settle each recording's calibration. Refining fits one body to all of a performer's, but not to partners'."""
-        calibrations = [
-            calibration_for(each, self.calibration, self.recalibrate, self.say, self.person) for each in recordings
-        ]
+        return self.prepare_from(recordings, list(map(self.calibration_of, recordings)), are_partners)
+
+    def calibration_of(self, recording: Recording) -> Calibration:
+        """Return the calibration that a recording is given, has stored or shows, before any fit."""
+        return calibration_for(recording, self.calibration, self.recalibrate, self.say, self.person)
+
+    def prepare_from(
+        self, recordings: Sequence[Recording], starts: Sequence[Calibration], are_partners: bool
+    ) -> list[Solving]:
+        """Do the rest of `prepare`, given each recording's `calibration_of`."""
+        calibrations = list(starts)
         if self.options.refine:
             self.on_stage("Fitting the body to")
             for own in [[at] for at in range(len(recordings))] if are_partners else by_performer(recordings):

@@ -35,11 +35,10 @@ class Around(NamedTuple):
 
 
 class Guess(NamedTuple):
-    """The people in a stance, whether or not their poses will do."""
+    """A person in a stance, whether or not their pose will do."""
 
     gain: float
     person: Found
-    is_agreed: bool  # by every likely division
 
 
 class Sighting:
@@ -108,7 +107,7 @@ class Sighting:
         best = self._rivals[0]
         groups = self._closeness.completed([body.group for body in best]) if best else []
         return [
-            Guess(body.gain, person_with(self.stance, group, self._pose_of(body)), self._is_agreed(body))
+            Guess(body.gain, person_with(self.stance, group, self._pose_of(body)))
             for body, group in zip(best, groups, strict=True)
         ]
 

@@ -95,14 +95,19 @@ class SortingWatch:
         self._has_ended = True
         return members if self.is_done else members + self._settle()
 
-    def guess_the_rest(self) -> None:
-        """Sort those who are left at the end by the stance that shows them best, even if their poses will not do."""
+    def guess_the_rest(self) -> list[Member]:
+        """Sort those who are left at the end by the stance that shows them best, sure or not, and return them.
+
+        Nobody is sorted unless that stance shows just as many people as are wanted.
+        """
         free = {device.serial for device in self.unclaimed()}
         ways = ([guess for guess in guesses if guess.person.serials <= free] for guesses in self._guesses.values())
         best = max(ways, key=_gain_of, default=[])
-        if len(best) == self._wanted and all(guess.is_agreed for guess in best):
-            newly = placed(self.members, [guess.person for guess in best], is_headset_to_come=False)
-            self.members = tuple(newly.get(place, member) for place, member in enumerate(self.members))
+        if len(best) != self._wanted:
+            return []
+        newly = placed(self.members, [guess.person for guess in best], is_headset_to_come=False)
+        self.members = tuple(newly.get(place, member) for place, member in enumerate(self.members))
+        return list(newly.values())
 
     def unclaimed(self) -> tuple[Device, ...]:
         """Return the devices that have been tracked, and are neither a sorted member's nor a prop."""
