@@ -5,7 +5,7 @@ kept, and loses its groups' strain as they move. A group is certain once every d
 than the best by a margin.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -136,6 +136,18 @@ class Sighting:
         return frozenset(self.stance.devices[index].serial for index in indices)
 
 
+def _filled(division: list[Body], bodies: Iterable[Body]) -> list[Body]:
+    """Return a division with the best of the bodies that it has room for.
+
+    Figures find only those who keep still, and closeness only those who move.
+    """
+    filled = list(division)
+    for body in sorted(bodies, key=lambda body: -body.gain):
+        if all(body.group.isdisjoint(other.group) for other in filled):
+            filled.append(body)
+    return sorted(filled, key=lambda body: min(body.group))
+
+
 def sight(stance: Stance, chosen_roles: Mapping[str, str], people: int, around: Around) -> Work[Sighting]:
     """Return what can be told from a stance of the devices of so many people, and from the movement around it."""
     hints = hints_for(stance.devices, chosen_roles, people)
@@ -149,10 +161,11 @@ def sight(stance: Stance, chosen_roles: Mapping[str, str], people: int, around: 
     for group in dict.fromkeys(group for division in proposed for group in sorted(division, key=min)):
         yield
         bodies[group] = body_of_group(stance, hints, group)
-    divisions = [
-        [body for group in sorted(division, key=min) if (body := bodies[group]) and body.gain > 0.0]
-        for division in proposed
-    ]
+    likely = {group: body for group, body in bodies.items() if body and body.gain > 0.0}
+    filled = (
+        _filled([likely[group] for group in division if group in likely], likely.values()) for division in proposed
+    )
+    divisions = list({frozenset(body.group for body in each): each for each in filled}.values())
     yield
     sighting = Sighting(stance, divisions or [[]], around, closeness)
     yield from sighting.recognise_poses(chosen_roles)
