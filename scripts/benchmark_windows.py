@@ -136,6 +136,7 @@ def measure_viewer(folder: Path) -> bool:
 def main() -> None:
     application = start_qt()
     passed = [measure_monitor(), measure_monitor("--model", "vive", "--rate", "250")]
+    passed.append(measure_monitor("--performers", "2", "--fingers"))
     with TemporaryDirectory() as folder:
         passed.append(measure_viewer(Path(folder)))
     application.quit()
