@@ -202,8 +202,8 @@ class SortingWatch:
         free = {device.serial for device in self.unclaimed()}
         certain = certain_among(claims, free, self._wanted, not self._has_ended) if len(claims) <= self._wanted else []
         taken = {serial for claim in certain for serial in claim.person.serials}
-        is_headset_to_come = any(each.kind == "headset" and each.serial not in taken for each in self.unclaimed())
-        newly = placed(self.members, [claim.person for claim in certain], is_headset_to_come)
+        people = [claim.person for claim in certain]
+        newly = placed(self.members, people, self._is_headset_to_come(people, free - taken)) if people else {}
         self.members = tuple(newly.get(place, member) for place, member in enumerate(self.members))
         if newly:
             self._again = [
@@ -213,6 +213,15 @@ class SortingWatch:
             ]
         self._note(why_waiting(self._latest, [claim for claim in claims if claim not in certain], self._wanted), newly)
         return list(newly.values())
+
+    def _is_headset_to_come(self, people: Sequence[Found], left: set[str]) -> bool:
+        """Return whether a device that these people have `left` is a headset, or looks like one in a pose."""
+        if any(self._tracked[serial].kind == "headset" for serial in left):
+            return True
+        if self.members[0].is_sorted or any(person.has_headset for person in people):
+            return False
+        seen = (guess.person for sighting in self._open.values() for guess in sighting.guesses())
+        return any(person.has_headset and person.serials <= left for person in seen)
 
     def _note(self, wait: Wait, newly: Mapping[int, Member]) -> None:
         self._wait = wait
