@@ -96,6 +96,11 @@ def test_hands_and_feet_alone_are_a_performer():
         assert rig.truth.roles in [way.calibration.roles for way in (finding, finding.turned_round) if way]
 
 
+def test_hands_and_feet_in_a_low_a_pose_are_seldom_taken_for_hands_and_knees():
+    findings = [finding_in(rig.frames([""] * 4)) for rig in held_rigs(5, 40, LAYOUTS[5][1:], A_POSE)]
+    assert sum(map(bool, findings)) >= 38
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(("people", "least_right"), [(2, 18), (4, 12)])
 def test_most_companies_are_sorted_and_none_is_mixed(people, least_right):

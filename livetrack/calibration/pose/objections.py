@@ -1,5 +1,7 @@
 """Why devices that look like a person in a calibration pose may still not do."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from livetrack.calibration.pose.hints import Hint
@@ -34,6 +36,16 @@ def objection_to(stance: Stance, hints: list[Hint], pose: HeldPose) -> NoPose | 
     if _is_stooping(stance, pose):
         return _STOOPING
     return _uneven_limbs(hints, pose) or _stray_device(stance, hints, pose) or _moving_device(stance, pose)
+
+
+def likeliest_of(stance: Stance, hints: list[Hint], poses: Sequence[HeldPose]) -> HeldPose:
+    """Return the first pose or, if that is no person, the first that has spread hands over feet on the room's floor.
+
+    Low hands and feet look much like a T-pose of hands and knees, on a floor that is half a metre down.
+    """
+    if _is_a_person(stance, hints, poses[0]):
+        return poses[0]
+    return next((pose for pose in poses if _are_hands_spread(stance, pose)), poses[0])
 
 
 def _is_stooping(stance: Stance, pose: HeldPose) -> bool:
@@ -75,7 +87,8 @@ def _has_upper_body(stance: Stance, hints: list[Hint], pose: HeldPose) -> bool:
 
 def _are_hands_spread(stance: Stance, pose: HeldPose) -> bool:
     """Return whether someone stands on the room's floor, with hands too high and too far apart to be knees."""
-    roles = ("left_hand", "right_hand", "left_foot", "right_foot")
+    lowest = "foot" if "left_foot" in pose.worn else "ankle"
+    roles = ("left_hand", "right_hand", f"left_{lowest}", f"right_{lowest}")
     if pose.floor_y or pose.is_seated or not set(roles) <= pose.worn.keys():
         return False
     hands_m, feet_m = stance.positions[[pose.worn[role] for role in roles]].reshape(2, 2, 3)

@@ -13,7 +13,7 @@ import numpy as np
 from livetrack.calibration.pose.assignment import Reading, readings, turned_round
 from livetrack.calibration.pose.hints import Hint, doubt_of, hints_for
 from livetrack.calibration.pose.judge import CLOSE_CALLS, Judgement, judge
-from livetrack.calibration.pose.objections import objection_to
+from livetrack.calibration.pose.objections import likeliest_of, objection_to
 from livetrack.calibration.pose.outcome import NO_ARMS, Arms, Check, HeldPose, NoPose
 from livetrack.calibration.pose.stance import Stance
 from livetrack.calibration.pose.view import ARM_ENDS, ORIENTED, Dressed, facing_of_arms
@@ -61,7 +61,7 @@ def recognise(stance: Stance, chosen_roles: Mapping[str, str]) -> HeldPose | NoP
     poses = sorted((each for each in weighed if each), key=lambda each: each.cost)
     if not poses:
         return NO_ARMS if has_bare_arms else _MISSHAPEN if proposed else _ARMS_UNLIKE
-    pose = poses[0].pose
+    pose = likeliest_of(stance, hints, [each.pose for each in poses])
     objection = objection_to(stance, hints, pose)
     # Hanging arms are too like legs to overrule roles that say they are legs.
     if has_bare_arms and (objection or pose.arms == Arms.DOWN):

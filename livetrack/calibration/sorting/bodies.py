@@ -52,12 +52,10 @@ def body_of_group(stance: Stance, hints: list[Hint], group: Group) -> Body | Non
     """Return the best reading of some of a stance's devices, which may leave some of them out, if there is any."""
     indices = sorted(group)
     own_hints = [hints[index] for index in indices]
-    proposed = readings(stance.positions[indices], own_hints)
+    proposed = [each for each in readings(stance.positions[indices], own_hints) if _is_a_person(each.worn)]
     if not proposed:
         return None
     worn = {role: indices[index] for role, index in proposed[0].worn.items()}
-    if not _is_a_person(worn):
-        return None
     both_facings = dress(stance, [worn, turned_round(worn)])
     judgements = [*judge(both_facings, 0.0), *judge(both_facings, None)]  # the floor may not be at 0
     odds_of_no_pose = min(judgement.odds_of_no_pose for judgement in judgements)
