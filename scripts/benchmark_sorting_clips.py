@@ -4,7 +4,7 @@
 
 CLIPS is a folder of BVH on the reference data's rigs. Each person plays the first seconds of one, with their own
 layout, from a careless T-pose or A-pose, and they may walk through each other. Each company is sorted live, and as
-`solve` does, with hindsight. It is "guessed" if `solve` sorts it rightly but warns that it is not sure, and "mixed" if
+`solve` does, with hindsight. It is "guessed" if `solve` sorts it rightly but warns that it is not sure, and "wrong" if
 anyone has a device too many or too few.
 """
 
@@ -39,7 +39,8 @@ def outcome_with_hindsight(company: Company) -> str:
     watch_recording(watch, company.frames)
     guessed = watch.guess_the_rest()
     if any(member.is_sorted and member.serials not in company.truth for member in watch.members):
-        return "mixed, with a warning" if guessed else "mixed"
+        is_told = guessed or watch.unclaimed()  # `solve` names the devices that are nobody's
+        return "wrong, with a warning" if is_told else "wrong"
     return "guessed" if guessed else "right" if watch.is_done else "refused"
 
 

@@ -32,14 +32,14 @@ def closeness_of_two(lowered_s):
 def test_arms_that_overlap_say_nothing_however_long_they_are_held():
     closeness = closeness_of_two(lowered_s=0.0)
     assert closeness.divisions() == []
-    assert closeness.cost_of([ONE, OTHER]) < 1.0
+    assert closeness.costs_of([ONE, OTHER]).sum() < 1.0
 
 
 def test_lowered_arms_propose_the_people_and_count_against_exchanged_hands():
     closeness = closeness_of_two(lowered_s=1.0)
     assert {ONE, OTHER} in closeness.divisions()
-    assert closeness.cost_of([ONE, OTHER]) == 0.0
-    assert closeness.cost_of([ONE ^ {2, 3}, OTHER ^ {2, 3}]) > 30.0
+    assert closeness.costs_of([ONE, OTHER]).tolist() == [0.0, 0.0]
+    assert closeness.costs_of([ONE ^ {2, 3}, OTHER ^ {2, 3}]).min() > 15.0
 
 
 @pytest.mark.parametrize("number", [5, 11], ids=["a hand for an elbow", "three devices among thirty"])

@@ -53,15 +53,16 @@ class Closeness:
             divisions.append(frozenset(group for group in groups if len(group) >= FEWEST_DEVICES))
         return divisions
 
-    def cost_of(self, groups: Sequence[Group]) -> float:
-        """Return what it says against a division that some devices keep nearer to another group than to their own."""
+    def costs_of(self, groups: Sequence[Group]) -> Floats:
+        """Return what it says against each group that some of its devices keep nearer to another."""
         if not groups:
-            return 0.0
+            return np.zeros(0)
         gaps_m = self._gaps_to(groups)
         devices, owners = np.array([(device, owner) for owner, group in enumerate(groups) for device in group]).T
         nearer_m = gaps_m[devices, owners] - gaps_m[devices].min(axis=1)
         weights = np.minimum(self._seconds.diagonal()[devices] / _ENOUGH_S, 1.0)
-        return _MOST_COST * float(weights @ np.minimum(nearer_m / _PLAINLY_NEARER_M, 1.0))
+        costs = _MOST_COST * weights * np.minimum(nearer_m / _PLAINLY_NEARER_M, 1.0)
+        return np.bincount(owners, costs).astype(float)
 
     def completed(self, groups: Sequence[Group]) -> list[Group]:
         """Return the groups, each with any of nobody's devices that move about with it."""

@@ -6,25 +6,28 @@ than the best by a margin.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from livetrack.arrays import Floats
-from livetrack.calibration.pose.hints import hints_for
+from livetrack.calibration.pose.hints import Hint, hints_for
 from livetrack.calibration.pose.outcome import Arms, HeldPose, NoPose
 from livetrack.calibration.pose.recognition import recognise
 from livetrack.calibration.pose.stance import Stance
 from livetrack.calibration.sorting.bodies import Body, body_of_group
 from livetrack.calibration.sorting.claims import Claim, claim_of, person_with
 from livetrack.calibration.sorting.closeness import Closeness
-from livetrack.calibration.sorting.divisions import Group, divisions_among
+from livetrack.calibration.sorting.divisions import Division, Group, divisions_among
+from livetrack.calibration.sorting.exchanges import exchanges
 from livetrack.calibration.sorting.figures import Work, figures_in
 from livetrack.calibration.sorting.members import Found
 from livetrack.calibration.sorting.movement import Moment, Tether, positions_of, seconds_of
 
 _MARGIN = 12.0
 _MOST_STRAIN = 30.0  # a group that has more is no one person's
+_MOST_CLOSENESS_COST = 8.0  # and one that has more is not claimed
 
 
 class Around(NamedTuple):
@@ -96,10 +99,12 @@ class Sighting:
         """Return the people who pose, with the same devices, in every division that is still likely."""
         poses = {body: pose for body in self._rivals[0] if (pose := self._pose_of(body))}
         plain = frozenset().union(*(body.group for body, pose in poses.items() if not pose.is_doubtful))
+        groups = [body.group for body in self._rivals[0]]
+        belied = list(compress(groups, self._closeness.costs_of(groups) > _MOST_CLOSENESS_COST))
         return [
             claim_of(self.stance, body, pose, self._tethers[body.group].seen_away, plain)
             for body, pose in poses.items()
-            if self._is_agreed(body)
+            if self._is_agreed(body) and body.group not in belied
         ]
 
     def guesses(self) -> list[Guess]:
@@ -120,7 +125,7 @@ class Sighting:
             tether.follow(positions_m, seconds)
         gains = [
             sum(body.gain - self._tethers[body.group].strain for body in division)
-            - self._closeness.cost_of([body.group for body in division])
+            - self._closeness.costs_of([body.group for body in division]).sum()
             for division in self._divisions
         ]
         order = np.argsort(np.negative(gains), kind="stable")
@@ -148,6 +153,25 @@ def _filled(division: list[Body], bodies: Iterable[Body]) -> list[Body]:
     return sorted(filled, key=lambda body: min(body.group))
 
 
+def _read_as_bodies(proposed: list[Division], stance: Stance, hints: list[Hint]) -> Work[list[list[Body]]]:
+    """Return the divisions as bodies, and those that differ from the best by an exchange, until none is better."""
+    bodies: dict[Group, Body | None] = {}
+    divisions: dict[Division, list[Body]] = {}
+    best = None
+    while proposed:
+        for group in (group for division in proposed for group in sorted(division, key=min)):
+            if group not in bodies:
+                yield
+                bodies[group] = body_of_group(stance, hints, group)
+        likely = {group: body for group, body in bodies.items() if body and body.gain > 0.0}
+        for division in proposed:
+            filled = _filled([likely[group] for group in division if group in likely], likely.values())
+            divisions.setdefault(frozenset(body.group for body in filled), filled)
+        last, best = best, max(divisions.values(), key=lambda division: sum(body.gain for body in division))
+        proposed = [] if best is last else list(exchanges(best, stance.positions))
+    return list(divisions.values())
+
+
 def sight(stance: Stance, chosen_roles: Mapping[str, str], people: int, around: Around) -> Work[Sighting]:
     """Return what can be told from a stance of the devices of so many people, and from the movement around it."""
     hints = hints_for(stance.devices, chosen_roles, people)
@@ -157,15 +181,7 @@ def sight(stance: Stance, chosen_roles: Mapping[str, str], people: int, around: 
     closeness = Closeness(stance.positions)
     closeness.follow(positions_of(stance.devices, moments), seconds_of(moments))
     proposed = list(dict.fromkeys([*proposed, *closeness.divisions()] if figures else []))
-    bodies: dict[Group, Body | None] = {}
-    for group in dict.fromkeys(group for division in proposed for group in sorted(division, key=min)):
-        yield
-        bodies[group] = body_of_group(stance, hints, group)
-    likely = {group: body for group, body in bodies.items() if body and body.gain > 0.0}
-    filled = (
-        _filled([likely[group] for group in division if group in likely], likely.values()) for division in proposed
-    )
-    divisions = list({frozenset(body.group for body in each): each for each in filled}.values())
+    divisions = yield from _read_as_bodies(proposed, stance, hints)
     yield
     sighting = Sighting(stance, divisions or [[]], around, closeness)
     yield from sighting.recognise_poses(chosen_roles)
