@@ -30,6 +30,7 @@ class Feed:
         self.performer = performer
         self.told_owner = ""  # whose it is said to be, where there are several performers
         self.hand_keys = [f"{name} {label}" for label in HANDS]  # of the channels that it may give
+        self.keys = [*self.hand_keys, f"{name} {FACE}", f"{name} {EYES}"]
         self._left_out = left_out
         self._delay_s = delay_s
         self._is_mirrored = is_mirrored

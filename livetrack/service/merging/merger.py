@@ -10,6 +10,7 @@ from livetrack.service.merging.neutral import NeutralCapture
 from livetrack.tracking.channels import details_in
 from livetrack.tracking.frame import MOST_CHANNELS, Channel, Frame
 from livetrack.tracking.merged_part import MergedPart
+from livetrack.tracking.naming import name_key
 
 _NOTICE_INTERVAL_S = 0.1
 
@@ -17,6 +18,8 @@ _NOTICE_INTERVAL_S = 0.1
 class Merger:
     def __init__(self, feeds: Sequence[Feed] = ()) -> None:
         self._feeds = feeds
+        self._feeds_by_key = {key: feed for feed in feeds for key in feed.keys}
+        self._has_told_of_crowding = False
         self._performers: Sequence[str] = ()
         self._is_source_live = False
         self._told_overruled: set[Feed] = set()
@@ -55,9 +58,7 @@ class Merger:
         for feed in self._feeds:
             channels |= feed.channels(frame.time, elapsed_s)
         if frame.channels:
-            own = [(key, channel) for key, channel in frame.channels.items() if key not in channels]
-            in_order = [*channels.items(), *own] if self._is_source_live else [*own, *channels.items()]
-            channels = dict(in_order[-MOST_CHANNELS:])
+            channels = self._with_own(channels, frame.channels)
         return Frame(frame.time, frame.devices, frame.samples, channels)
 
     def drain_notices(self) -> list[str]:
@@ -104,6 +105,42 @@ class Merger:
             part.set_neutral(None)
             for capture in self._captures:
                 capture.leave_out(part)
+
+    def _with_own(self, merged: dict[str, Channel], given: Mapping[str, Channel]) -> dict[str, Channel]:
+        """Return the merged channels and the source's own. Only one of the same key and performer is replaced."""
+        own: dict[str, Channel] = {}
+        for given_key, channel in given.items():
+            key = self._key_apart(given_key, channel)
+            if key not in merged:
+                own.pop(key, None)  # an earlier pass of that performer's, whose place in the order would be too early
+                own[key] = channel
+        room = max(MOST_CHANNELS - len(own), 0)
+        if len(merged) > room:
+            merged = dict(list(merged.items())[:room])
+            self._tell_of_crowding()
+        return merged | own if self._is_source_live else own | merged
+
+    def _key_apart(self, key: str, channel: Channel) -> str:
+        """Return the key for a channel of the source's own: a new one, if a feed has it for another performer.
+
+        This does not wait for that feed to be heard, so a key means one channel all through the new take.
+        """
+        feed = self._feeds_by_key.get(key)
+        if feed is None or self._owner_key(feed.performer) == self._owner_key(channel.performer):
+            return key
+        return f"{key} for {channel.performer or 'the first performer'}"
+
+    def _owner_key(self, performer: str) -> str:
+        """Return what is equal for two names of one performer. An empty name is the first's."""
+        return name_key(performer or next(iter(self._performers), ""))
+
+    def _tell_of_crowding(self) -> None:
+        if not self._has_told_of_crowding:
+            self._has_told_of_crowding = True
+            self._notices.append(
+                f"Some of what is merged is LEFT OUT: a take has room for {MOST_CHANNELS} channels. "
+                "Merge fewer sources, or replay the take as it was first recorded."
+            )
 
     def _are_hands_tracked(self, feed: Feed, channels: Mapping[str, Channel]) -> bool:
         """Return whether the run's own source, whose channels go with a device, has fingers that a feed has."""
