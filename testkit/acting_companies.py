@@ -25,7 +25,7 @@ def draw_acting_company(rng: np.random.Generator, clips: Sequence[Motion], stagi
     tracks = []
     owners: list[int] = []
     for person, roles in enumerate(layouts_of(rng, staging)):
-        worn = worn_anyhow(clips[rng.integers(len(clips))], roles, int(rng.integers(2**32)), arms)
+        worn = worn_anyhow(clips[int(rng.integers(len(clips)))], roles, int(rng.integers(2**32)), arms)
         facing_rad = yaws_of(worn.motion.local_rotations[0, HIPS])
         turn = multiply(headings[person], turns(y=-np.degrees(facing_rad)))
         from_hips_m = [frame.positions for frame in worn.frames] - worn.motion.translations[0, HIPS] * (1.0, 0.0, 1.0)

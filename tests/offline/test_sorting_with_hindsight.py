@@ -10,7 +10,7 @@ from livetrack.calibration.sorting.hindsight import watch_recording
 from livetrack.calibration.sorting.members import numbered
 from livetrack.calibration.sorting.watch import SortingWatch
 from livetrack.formats.logs.tracker_csv import write_csv
-from livetrack.simulation.population.holding import T_POSE
+from livetrack.simulation.population.holding import ARMS_DOWN, T_POSE
 from livetrack.tracking.roles import LAYOUTS
 from livetrack.tracking.selection import DeviceChoice
 from testkit.companies import Staging, draw_company
@@ -49,6 +49,14 @@ def test_four_people_whose_pose_misleads_are_sorted_by_their_movement(number):
     watch = SortingWatch(numbered(4))
     watch_recording(watch, company.frames)
     assert {member.serials for member in watch.members} == set(company.truth)
+
+
+def test_a_number_of_performers_that_is_too_high_is_not_made_up_by_guessing():
+    company = draw_company(np.random.default_rng(0), Staging(2, 1.5, "in file", ARMS_DOWN, [LAYOUTS[6]] * 2))
+    watch = SortingWatch(numbered(3))
+    watch_recording(watch, company.frames)
+    assert watch.guess_the_rest() == []
+    assert "Check the number of performers, since there seem to be 2." in watch.explain_failure("it")
 
 
 def test_someone_who_never_keeps_still_does_not_cost_the_other_their_bvh():

@@ -100,9 +100,7 @@ class SortingWatch:
 
         Nobody is sorted unless that stance shows just as many people as are wanted.
         """
-        free = {device.serial for device in self.unclaimed()}
-        ways = ([guess for guess in guesses if guess.person.serials <= free] for guesses in self._guesses.values())
-        best = max(ways, key=_gain_of, default=[])
+        best = self._best_guesses()
         if len(best) != self._wanted:
             return []
         newly = placed(self.members, [guess.person for guess in best], is_headset_to_come=False)
@@ -129,7 +127,15 @@ class SortingWatch:
             cause = f"{len(self.unclaimed())} devices are left, and each needs {FEWEST_DEVICES} or more"
             return f"Only {found}: {cause}. Check the number of performers. {describe_members(done)}".rstrip()
         remedy = self._nearest_wait.remedy or f"Record again and, for a second, {_HOW_TO_POSE}."
+        if 0 < len(guesses := self._best_guesses()) < self._wanted:
+            remedy = f"Check the number of performers, since there seem to be {len(done) + len(guesses)}. {remedy}"
         return f"Only {found}: at the closest, {self._nearest_wait.reason}. {remedy} {describe_members(done)}".rstrip()
+
+    def _best_guesses(self) -> list[Guess]:
+        """Return the people who are not yet sorted, as the stance that shows them best has them."""
+        free = {device.serial for device in self.unclaimed()}
+        ways = ([guess for guess in guesses if guess.person.serials <= free] for guesses in self._guesses.values())
+        return max(ways, key=_gain_of, default=[])
 
     def _is_free(self, device: Device) -> bool:
         if self._chosen_roles.get(device.serial, device.role) == PROP:
