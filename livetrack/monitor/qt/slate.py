@@ -13,6 +13,7 @@ from livetrack.monitor.qt.banner import COLOURS, fitted_font
 from livetrack.monitor.slate import SlateText
 
 _LOOK_MS = 2  # between looks at the clock, so that a frame's label goes up as that frame begins
+_WAY_BACK = "Esc or a click goes back"
 _CENTRED = int(Qt.AlignmentFlag.AlignCenter)
 _MARK_WIDTH = 0.45  # of a colon's place, in digits
 _DIGITS = 8
@@ -54,7 +55,7 @@ class Slate(QWidget):
             painter.fillRect(self._band(_STATE_BAND), QColor(behind))
             self._write(painter, _STATE_BAND, text.state.text, ink)
             self._write(painter, _NAME_BAND, text.take, "white")
-            self._write(painter, _FOOT_BAND, text.foot, DIM)
+            self._write(painter, _FOOT_BAND, "  ·  ".join(filter(None, [text.foot, _WAY_BACK])), DIM)
             self._write_timecode(painter, text.timecode)
 
     def _look(self) -> None:
