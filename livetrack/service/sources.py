@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from livetrack.errors import LivetrackError
+from livetrack.formats.wav.naming import sound_path
 from livetrack.plugins import configured, declared_parameters, load_plugin
 from livetrack.service.settings import RunSettings
 from livetrack.tracking.frame import Device, Status
@@ -34,6 +35,20 @@ def finger_options(settings: RunSettings) -> Mapping[str, object]:
         f"--fingers, or the settings' fingers = true, reads hands from SteamVR, and the source {name} has none to "
         "give. Pass --no-fingers, or take them from another program with --merge, such as --merge vmc:39540."
     )
+
+
+def sound_left_behind(settings: RunSettings) -> list[str]:
+    """Return a notice if a run records or acts over the replay of a take that has sound."""
+    name, _, file = settings.source.partition(":")
+    if name != "replay" or not (settings.record or settings.merge):
+        return []
+    sound = sound_path(Path(file).expanduser().with_suffix(""))
+    if not sound.is_file():
+        return []
+    notice = f"A replay neither plays nor records the take's sound, {sound}, and a new take gets a new timecode."
+    if settings.merge:
+        notice += " To keep both, record the face in Live Link Face, and add its CSV with livetrack merge."
+    return [notice]
 
 
 def open_source(text: str, options: Mapping[str, object]) -> Source:

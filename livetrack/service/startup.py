@@ -25,7 +25,7 @@ from livetrack.service.service import Service
 from livetrack.service.settings import RunSettings
 from livetrack.service.sound.cues import Speaker
 from livetrack.service.sound.inputs import SoundInputs
-from livetrack.service.sources import finger_options, open_source
+from livetrack.service.sources import finger_options, open_source, sound_left_behind
 from livetrack.service.voice import Voice
 from livetrack.simulation.models import Model
 from livetrack.simulation.stream import compile_model
@@ -113,7 +113,7 @@ def open_service(settings: RunSettings, say: Say, announce: Say, has_keys: bool 
             _compile(settings, model, takes_commands=has_keys or remote is not None)
         for notice in (notice for sender in senders for notice in sender.drain_notices()):
             announce(notice)
-        for warning in crossed_streams(senders, names):
+        for warning in (*crossed_streams(senders, names), *sound_left_behind(settings)):
             announce(warning)
         voice = _voice(settings, source, say, stack)
         stack.callback(_send_last_words, senders, voice)
