@@ -16,6 +16,9 @@ from livetrack.service.sound.library import backends, load_miniaudio
 _PERIOD_MS = 10  # how much sound comes at a time, which is how finely its arrival can be timed
 _PERIODS = 50  # that the system keeps for us while we are busy
 _USUAL_CHANNELS = 2  # of a device that takes any number
+# ALSA lists these plug-ins among its inputs. Its null device gives only zeros, and merely asking after the one for JACK
+# prints five lines where no server runs.
+_LEFT_OUT = ("Discard all samples", "JACK Audio Connection Kit")
 
 
 class Card(NamedTuple):
@@ -43,6 +46,8 @@ def list_cards() -> list[Card]:
         for index in range(count[0]):
             info = infos[0][index]
             name = ffi.string(info.name).decode(errors="replace")
+            if name.startswith(_LEFT_OUT):
+                continue
             identity = ffi.new("ma_device_id*", info.id)
             details = ffi.new("ma_device_info*")
             if lib.ma_context_get_device_info(context, lib.ma_device_type_capture, identity, details) == lib.MA_SUCCESS:
