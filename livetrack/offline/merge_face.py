@@ -13,7 +13,7 @@ from livetrack.body.details import bone_poses_of
 from livetrack.body.face import EYE_BONES
 from livetrack.errors import LivetrackError
 from livetrack.formats.files import check_output, whole_file
-from livetrack.formats.kinds import require_kind
+from livetrack.formats.kinds import kind_of, require_kind
 from livetrack.formats.live_link.face_csv import FaceTake, read_face_csv
 from livetrack.formats.performer_names import find_performer
 from livetrack.formats.recordings import Recording
@@ -24,6 +24,7 @@ from livetrack.progress import Say
 from livetrack.tracking.frame import MOST_CHANNELS, Channel
 from livetrack.tracking.merged_part import SILENCE_S, MergedPart, PartReading
 from livetrack.tracking.naming import numbered_names
+from livetrack.tracking.selection import PerformerChoice
 from livetrack.tracking.timecode import Timecode, TimecodeRate
 from livetrack.tracking.timecode_track import TimecodeTrack
 
@@ -61,15 +62,15 @@ class _FacePlayer:
             since = min(float(self._times[at]), time)
             self._hear(self._order[at], since)
         added = {key: shown.channel(since, time) for key, shown in self._shown.items()}
-        return {key: channel for key, channel in own.items() if key not in self._keys} | added
+        return {key: channel for key, channel in own.items() if key not in self.keys} | added
 
     @property
-    def _keys(self) -> tuple[str, str]:
+    def keys(self) -> tuple[str, str]:
         """The keys of the face and the eyes. A take that has them was merged with this file before."""
         return f"{self._name} face", f"{self._name} eyes"
 
     def _hear(self, row: int, time: float) -> None:
-        face_key, eyes_key = self._keys
+        face_key, eyes_key = self.keys
         parts = {face_key: PartReading(self._face.shapes, self._face.weights[row])}
         if self._face.eyes is not None:
             parts[eyes_key] = PartReading(EYE_BONES, bone_poses_of(self._face.eyes[row]))
@@ -97,6 +98,18 @@ def _no_overlap(face_s: Floats, rate: TimecodeRate, timecodes: TimecodeTrack, du
     )
 
 
+def _require_take(path: Path) -> None:
+    kind = kind_of(path)
+    if kind in ("bvh", "avatar"):
+        raise LivetrackError(f"{path} is no take, and a face is merged into a take. Give the .mcap that was recorded.")
+    if kind == "tracker-csv":
+        raise LivetrackError(
+            f"{path} is no take, and a face is merged into a take. "
+            f"Make one with livetrack run --source replay:{path} --record NAME."
+        )
+    require_kind(path, "take")
+
+
 def merge_face(
     take_path: Path, face_path: Path, output: Path, options: FaceOptions, warn: Say, overwrite: bool = False
 ) -> list[str]:
@@ -107,7 +120,7 @@ def merge_face(
     has_sound = sound.is_file()
     if has_sound:
         check_output(copied_sound, ".wav", overwrite, sound)
-    require_kind(take_path, "take")
+    _require_take(take_path)
     require_kind(face_path, "face-csv", "tracker-csv")  # the reader says what a CSV lacks
     face = read_face_csv(face_path)
     recording = Recording(take_path)
@@ -137,7 +150,7 @@ def _is_faithful(copy: Recording, original: Recording, frame_count: int) -> bool
 def _write_merged(
     recording: Recording, frame_times: Floats, face: FaceTake, output: Path, options: FaceOptions, warn: Say
 ) -> str:
-    """Write the take with the face, and return a sentence on where the face lies in it."""
+    """Write the take with the face, and say where the face lies in it, whose it is and what it covers."""
     take_path = recording.path
     take = recording.provenance
     for warning in (*take.warnings, *face.warnings):
@@ -148,6 +161,9 @@ def _write_merged(
         raise LivetrackError(f"{take_path} has no room for more channels. Merge into the take as it was recorded.")
     names = [member.name for member in take.performers] or numbered_names()  # who may yet be sorted out of it
     performer = names[find_performer(options.performer, names)] if options.performer else ""
+    owner = performer or names[0]
+    if len(take.performers) > 1 and not performer:
+        warn(f"The face names nobody, so it is merged for performer {owner}. To choose, pass --performer NAME.")
 
     duration_s = frame_times[-1] - frame_times[0]
     timecodes = take.timecodes
@@ -175,7 +191,15 @@ def _write_merged(
         copy_take(take_path, draft, take.about, player.channels)
         if not _is_faithful(Recording(draft), recording, len(frame_times)):
             raise LivetrackError(f"{take_path} is too damaged to copy. Replay it into a new take, and merge into that.")
-    return (
+    placing = (
         f"{len(within_s)} of the face's {len(face_s)} rows, at {rate} frames a second of timecode, lie from "
         f"{max(within_s.min(), 0.0):.2f} to {within_s.max():.2f} s of the take's {duration_s:.2f}."
     )
+    sentences = [placing]
+    if len(take.performers) > 1:
+        sentences.append(f"The face is performer {owner}'s.")
+    is_owners = PerformerChoice(owner, (), is_first=owner == names[0]).owns
+    kept = [channel for key, channel in take.channels.items() if key not in player.keys]
+    if any(is_owners(channel) and not channel.holds_bones for channel in kept):
+        sentences.append("It covers the face that the take had, which still shows where the CSV has none.")
+    return " ".join(sentences)
