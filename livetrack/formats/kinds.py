@@ -18,12 +18,16 @@ _ADVICE: dict[Kind, str] = {
     "tracker-csv": "tracker CSV. Play it with replay:{path}, solve it, or make a calibration with livetrack calibrate",
     "face-csv": "a face from Live Link Face. Add it to a take with livetrack merge TAKE {path} -o OUT.mcap",
     "bvh": "BVH, which holds solved motion and no devices. Play it with sim:{path}, simulate it, or evaluate it",
-    "avatar": "an avatar. Give it to livetrack retarget as --avatar, or as IN to make a BVH of its animation",
+    "avatar": "an avatar or a clip. Give it to livetrack retarget as --avatar, or as IN to make a BVH of its animation",
     "calibration": "JSON. If it is a calibration, pass it to run or solve with --calibration",
     "footplants": "footplants. Open their BVH, and load them on the Footplants tab or pass them to footplants --apply",
     "sound": "a take's sound. Give the take or its BVH; livetrack view plays the sound with it",
     "toml": "a layout, model, mapping, study or settings. Pass it with the flag of that name, or as --input-columns",
 }
+_VRMA_ADVICE = (
+    "a VRM animation, with no avatar in it. Give the take that it was made from, which has the face too, "
+    "or make a BVH of its body and fingers with livetrack retarget {path} -o OUT.bvh"
+)
 _BY_SUFFIX: dict[str, Kind] = {
     ".mcap": "take",
     ".bvh": "bvh",
@@ -69,5 +73,7 @@ def require_kind(path: Path, *wanted: Kind) -> Kind:
     """Return a file's kind if it is one of those `wanted`, and otherwise say what to do with such a file."""
     kind = kind_of(path)
     if kind not in wanted:
-        raise LivetrackError(f"{path} is the wrong kind of file here: it is {_ADVICE[kind].format(path=path)}.")
+        is_vrma = kind == "avatar" and path.suffix.lower() == ".vrma"
+        advice = _VRMA_ADVICE if is_vrma else _ADVICE[kind]
+        raise LivetrackError(f"{path} is the wrong kind of file here: it is {advice.format(path=path)}.")
     return kind
