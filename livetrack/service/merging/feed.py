@@ -29,6 +29,7 @@ class Feed:
         self.name = name
         self.performer = performer
         self.told_owner = ""  # whose it is said to be, where there are several performers
+        self.may_cover = False  # whether a take or another source may give its performer the same parts
         self.hand_keys = [f"{name} {label}" for label in HANDS]  # of the channels that it may give
         self.keys = [*self.hand_keys, f"{name} {FACE}", f"{name} {EYES}"]
         self._left_out = left_out
@@ -85,7 +86,8 @@ class Feed:
             whose = f" for performer {self.told_owner}" if self.told_owner else ""
             notices.append(f"Merging the {listed(come)} from {self.name}{whose}.")
         if gone := [label for label in now if now[label] and not before.get(label)]:
-            notices.append(f"{self.name} is silent, so the {listed(gone)} will fade to neutral. {self._poller.advice}")
+            end = "whatever the take or another source gives, or else to neutral" if self.may_cover else "neutral"
+            notices.append(f"{self.name} is silent, so the {listed(gone)} will fade to {end}. {self._poller.advice}")
         if back := [label for label in now if before.get(label) and not now[label]]:
             notices.append(f"{self.name} is back, with the {listed(back)}.")
         return notices

@@ -20,6 +20,7 @@ class Merger:
         self._feeds = feeds
         self._feeds_by_key = {key: feed for feed in feeds for key in feed.keys}
         self._has_told_of_crowding = False
+        self._channels: Mapping[str, Channel] = {}  # of the latest frame
         self._performers: Sequence[str] = ()
         self._is_source_live = False
         self._told_overruled: set[Feed] = set()
@@ -59,12 +60,15 @@ class Merger:
             channels |= feed.channels(frame.time, elapsed_s)
         if frame.channels:
             channels = self._with_own(channels, frame.channels)
+        self._channels = channels
         return Frame(frame.time, frame.devices, frame.samples, channels)
 
     def drain_notices(self) -> list[str]:
         if self._now_s < self._notices_due_s:
             return []
         self._notices_due_s = self._now_s + _NOTICE_INTERVAL_S
+        for feed in self._feeds:
+            feed.may_cover = self._may_cover(feed)
         notices = self._notices + [notice for feed in self._feeds for notice in feed.notices(self._now_s)]
         self._notices = []
         return notices
@@ -133,6 +137,12 @@ class Merger:
     def _owner_key(self, performer: str) -> str:
         """Return what is equal for two names of one performer. An empty name is the first's."""
         return name_key(performer or next(iter(self._performers), ""))
+
+    def _may_cover(self, feed: Feed) -> bool:
+        """Return whether a feed's performer may have another channel. That of a device may be anybody's."""
+        owner = self._owner_key(feed.performer)
+        others = (channel for key, channel in self._channels.items() if key not in feed.keys)
+        return any(channel.device or self._owner_key(channel.performer) == owner for channel in others)
 
     def _tell_of_crowding(self) -> None:
         if not self._has_told_of_crowding:
