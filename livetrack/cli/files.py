@@ -136,6 +136,8 @@ def info(
         return
     for warning in filter(None, [description.pop("reading", ""), *description.pop("warnings")]):
         warn(warning)
+    if description.get("performers") and not description.get("calibration"):  # each has their own, in that table
+        description.pop("calibration", None)
     _print_fields(description, "")
 
 

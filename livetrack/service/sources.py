@@ -62,7 +62,8 @@ def open_with_argument(opener: Callable[..., Any], text: str) -> Any:
     parameters = inspect.signature(opener).parameters
     wanted = [p.name for p in parameters.values() if p.kind is not p.KEYWORD_ONLY]
     if bool(argument) != bool(wanted):
-        raise LivetrackError(f"{text!r} is not a source. Write it as {':'.join([name, *map(str.upper, wanted)])}.")
+        cause = f"lacks its {wanted[0]}" if wanted else "takes nothing after its name"
+        raise LivetrackError(f"{name!r} {cause}. Write it as {':'.join([name, *map(str.upper, wanted)])}.")
     return opener(argument) if argument else opener()
 
 

@@ -18,7 +18,7 @@ from livetrack.progress import Say
 from livetrack.service.casting import cast_of, read_calibrations, with_cast
 from livetrack.service.clock import Clock
 from livetrack.service.control.remote import RemoteControl
-from livetrack.service.merging.opening import open_merger
+from livetrack.service.merging.opening import echoes, open_merger
 from livetrack.service.monitor_process import MONITOR_RATE_HZ, NO_DISPLAY, MonitorProcess, has_display
 from livetrack.service.recording.take_names import check_names_are_free
 from livetrack.service.service import Service
@@ -113,7 +113,7 @@ def open_service(settings: RunSettings, say: Say, announce: Say, has_keys: bool 
             _compile(settings, model, takes_commands=has_keys or remote is not None)
         for notice in (notice for sender in senders for notice in sender.drain_notices()):
             announce(notice)
-        for warning in (*crossed_streams(senders, names), *sound_left_behind(settings)):
+        for warning in crossed_streams(senders, names) + echoes(settings.merge, senders) + sound_left_behind(settings):
             announce(warning)
         voice = _voice(settings, source, say, stack)
         stack.callback(_send_last_words, senders, voice)

@@ -68,3 +68,26 @@ def test_a_performers_latest_pass_still_covers_their_others():
         run.own = {"s0 face for Anna": face(0.25, "Anna"), "csv face": face(0.5, "Anna"), "s0 face": face(0.75, "Anna")}
         run.tick()
     assert jaws(run.frame) == [[0.75], []]
+
+
+@pytest.mark.parametrize(("recorded", "end"), [("Ben", "whatever the take or another source gives"), ("", "neutral.")])
+def test_a_silent_source_is_said_to_fade_to_what_lies_beneath_it(recorded, end):
+    with scripted({"performer": "Ben"}) as (run, phone):
+        run.own = {"old face": face(0.25, recorded)}
+        phone.give({"JawOpen": 1.0})
+        run.tick(1.25)
+    assert jaws(run.frame)[1] == [0.25 if recorded else 0.0]
+    assert f"s0 is silent, so the face will fade to {end}" in run.told[-1]
+
+
+def test_what_is_said_of_one_performers_face_names_them():
+    with scripted({}) as (run, _):
+        assert [run.merger.labelled(name, "Done.") for name in ("2", "anna", "")] == [
+            "Ben: Done.",
+            "Anna: Done.",
+            "Done.",
+        ]
+        run.merger.meet(["1", "2"])
+        assert run.merger.labelled("2", "Done.") == "Performer 2: Done."
+        run.merger.meet(["1"])
+        assert run.merger.labelled("1", "Done.") == "Done."

@@ -191,7 +191,7 @@ def test_the_neutral_pose_is_the_named_performers_survives_a_blink_and_can_be_cl
         assert run.tick()["EyeBlinkLeft"] == 0.5
         run.merger.clear_neutral("")
         assert run.tick()["EyeBlinkLeft"] == 0.75
-        assert "The neutral face is captured." in run.told
+        assert "Ben: The neutral face is captured." in run.told
         run.tick(1.0)
         with pytest.raises(LivetrackError, match="silent"):
             run.merger.capture_neutral("")

@@ -79,3 +79,10 @@ def test_a_microphone_on_the_ltcs_channel_is_warned_of(monkeypatch, ltc_device, 
         until(lambda: said("NO INPUT") == (2 if ltc_device else 1))
         sound.ltc.reading = LtcReading(time.monotonic(), Timecode.at(0.0, DEFAULT_RATE), 0.0, ltc_channel)
         assert [said("carries the LTC"), said("carries the LTC")] == [warnings] * 2
+
+
+@pytest.mark.parametrize(("channel", "count"), [(2, 1), (3, 0)])
+def test_the_microphone_is_said_to_be_listened_to_only_if_its_channel_is_there(monkeypatch, channel, count):
+    with sound_of(monkeypatch, [], [2], audio_channel=channel) as (_, said):
+        until(lambda: said("Nothing comes from"))
+        assert [said("Listening to"), said("NO SOUND")] == [count, 1 - count]

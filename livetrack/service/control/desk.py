@@ -260,11 +260,12 @@ class Desk:
         self._merger.check_face(performer)
         self._after(self._settings.countdown_s, _TO_A_FACE, lambda: self._merger.capture_neutral(performer))
         when = f"in {self._settings.countdown_s:g} s" if self._countdown else "now"
-        return f"Relax your face and look ahead: its neutral pose is captured {when}."
+        return self._merger.labelled(performer, f"Relax your face and look ahead: its neutral pose is captured {when}.")
 
     def _clear_neutral(self, words: Words) -> str:
-        self._merger.clear_neutral(" ".join(words))
-        return "The face is shown as its source gives it."
+        performer = " ".join(words)
+        self._merger.clear_neutral(performer)
+        return self._merger.labelled(performer, "The face is shown as its source gives it.")
 
     def _filter(self, words: Words) -> str:
         """NAME alone toggles a filter. Otherwise NAME may be followed by on or off, and then by KEY VALUE pairs."""

@@ -7,6 +7,7 @@ from livetrack.errors import LivetrackError
 from livetrack.formats.performer_names import find_performer
 from livetrack.service.merging.feed import Feed
 from livetrack.service.merging.neutral import NeutralCapture
+from livetrack.service.performer.place import label_of
 from livetrack.tracking.channels import details_in
 from livetrack.tracking.frame import MOST_CHANNELS, Channel, Frame
 from livetrack.tracking.merged_part import MergedPart
@@ -35,7 +36,7 @@ class Merger:
         self._performers = performers
         for feed in self._feeds:
             if feed.performer:
-                feed.performer = self._performer_named(feed.performer)
+                feed.performer = self._owner_named_by(feed)
             if len(performers) == 1:
                 continue
             feed.told_owner = feed.performer or performers[0]
@@ -90,6 +91,11 @@ class Merger:
         """Return what is still untold when the run is over."""
         return [notice for feed in self._feeds for notice in feed.notices()]
 
+    def labelled(self, performer: str, text: str) -> str:
+        """Return something that is said of a face, with the performer's name if one of several was named."""
+        is_singled_out = performer and len(self._performers) > 1
+        return f"{label_of(self._performer_named(performer))}: {text}" if is_singled_out else text
+
     def check_face(self, performer: str) -> None:
         """Refuse to capture a neutral pose if this performer, or with no name everybody, has given no face."""
         if not self._face_parts(performer):
@@ -100,8 +106,9 @@ class Merger:
         """Begin to capture the neutral pose of this performer's face and eyes, or with no name of everybody's."""
         parts = [part for part in self._face_parts(performer) if not part.is_silent]
         if not parts:
-            raise LivetrackError("The face is silent, so its neutral pose is as before. Try again when it is back.")
-        self._captures.append(NeutralCapture(parts, self._now_s))
+            refusal = "The face is silent, so its neutral pose is as before. Try again when it is back."
+            raise LivetrackError(self.labelled(performer, refusal))
+        self._captures.append(NeutralCapture(parts, self._now_s, performer))
 
     def clear_neutral(self, performer: str) -> None:
         """Show the face of this performer, or with no name everybody's, as its source gives it."""
@@ -160,8 +167,15 @@ class Merger:
 
     def _advance_captures(self) -> None:
         for capture in self._captures:
-            self._notices += capture.advance(self._now_s)
+            self._notices += [self.labelled(capture.performer, text) for text in capture.advance(self._now_s)]
         self._captures = [capture for capture in self._captures if not capture.is_over]
+
+    def _owner_named_by(self, feed: Feed) -> str:
+        try:
+            return self._performer_named(feed.performer)
+        except LivetrackError as error:
+            hint = " --performers N gives a run several." if len(self._performers) == 1 else ""
+            raise LivetrackError(f"Cannot merge {feed.name}. {error}{hint}") from None
 
     def _performer_named(self, name: str) -> str:
         return self._performers[find_performer(name, self._performers)]

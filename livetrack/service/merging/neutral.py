@@ -21,7 +21,8 @@ def _typical(samples: list[Floats]) -> Floats:
 
 
 class NeutralCapture:
-    def __init__(self, parts: Sequence[MergedPart], elapsed_s: float) -> None:
+    def __init__(self, parts: Sequence[MergedPart], elapsed_s: float, performer: str) -> None:
+        self.performer = performer  # as the command named them; empty for everybody
         self._samples: dict[MergedPart, list[Floats]] = {part: [] for part in parts}
         self._end_s = elapsed_s + _CAPTURE_S
         self.is_over = False

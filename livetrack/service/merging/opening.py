@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
+from ipaddress import ip_address
 
 from livetrack.errors import LivetrackError
+from livetrack.osc.listening import parse_address
 from livetrack.outputs.engine_stream import names_in
+from livetrack.outputs.sender import Sender
 from livetrack.outputs.target import Target
-from livetrack.plugins import Declared, Parameter, load_plugin, parse_query, with_parameters
+from livetrack.plugins import Declared, Parameter, load_plugin, parse_query, plugin_names, with_parameters
 from livetrack.service.merging.feed import Feed
 from livetrack.service.merging.merger import Merger
 from livetrack.service.merging.parts import PARTS_BY_WORD
@@ -38,6 +41,11 @@ def _open_feed(target: Target) -> Feed:
     if "://" in name:
         kind, _, address = name.partition("://")
         raise LivetrackError(f"{name} is a place to send to. A merge listens: write it as {kind}:{address}.")
+    if name.lower().endswith(".csv") and name.partition(":")[0] not in plugin_names("merge"):
+        raise LivetrackError(
+            f"{name} is a file, and --merge listens to a program. "
+            f"Add a recorded face to a take with livetrack merge TAKE {name} -o OUT.mcap."
+        )
     plugin = load_plugin("merge", name.partition(":")[0])
     options = parse_query(target.url.partition("?")[2]) | dict(target.options)
     try:
@@ -56,6 +64,26 @@ def _open_feed(target: Target) -> Feed:
     return Feed(
         source, name[:_LONGEST_NAME], delay_s=delay_s, is_mirrored=is_mirrored, performer=performer, left_out=left_out
     )
+
+
+def _is_sent_to(address: str, sender: Sender) -> bool:
+    """Return whether a sender's datagrams come to this [HOST:]PORT, as far as the addresses alone show."""
+    host, port = parse_address(address)
+    sent_host, sent_port = sender.address[:2]
+    is_heard_on_loopback = host in ("0.0.0.0", "localhost") and ip_address(sent_host).is_loopback
+    return port == sent_port and (host == sent_host or is_heard_on_loopback)
+
+
+def echoes(targets: Sequence[Target], senders: Sequence[Sender]) -> list[str]:
+    """Return a warning for each of a run's streams that goes to a port from which it merges VMC."""
+    names = [name for name in map(_name_of, targets) if name.startswith("vmc:")]
+    return [
+        f"{sender.name} goes to this run's own --merge {name}, so the run hears itself. "
+        "Give --send the receiver's port, and --merge a port of its own."
+        for name in names
+        for sender in senders
+        if _is_sent_to(name.removeprefix("vmc:"), sender)
+    ]
 
 
 @contextmanager

@@ -3,6 +3,11 @@
 from typing import NamedTuple
 
 
+def label_of(name: str) -> str:
+    """Return what the user's messages call the performer, of several, who has this name."""
+    return f"Performer {name}" if name.isdecimal() else name
+
+
 class Place(NamedTuple):
     name: str
     is_listed: bool  # the settings list their devices, so no pose changes those
@@ -10,5 +15,4 @@ class Place(NamedTuple):
 
     @property
     def label(self) -> str:
-        """What the user's messages call them."""
-        return f"Performer {self.name}" if self.name.isdecimal() else self.name
+        return label_of(self.name)

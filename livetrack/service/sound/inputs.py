@@ -26,6 +26,7 @@ _LONGEST_CLOSE_S = 2.0
 
 class Listener(Protocol):
     is_ready: threading.Event  # set once a take could begin
+    is_channel_missing: bool  # from the input, so that it hears nothing
 
     def hear(self, stretch: Stretch) -> None: ...
 
@@ -95,7 +96,8 @@ class _Input:
             if stretches and not has_spoken:  # only now, or a failure that lasts would be told at every try
                 has_spoken = True
                 self._is_missing = False
-                self._say(f"Listening to {name} for {self._purpose}.")
+                if served := [purpose for purpose, each in self._listeners.items() if not each.is_channel_missing]:
+                    self._say(f"Listening to {name} for {' and '.join(served)}.")
 
     def _miss(self, cause: str) -> None:
         if not self._is_missing:

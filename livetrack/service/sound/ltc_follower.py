@@ -93,6 +93,7 @@ class LtcFollower:
 
     def __init__(self) -> None:
         self.reading: LtcReading | None = None  # the latest, for other threads
+        self.is_channel_missing = False  # it searches whichever there are
         self.is_ready = threading.Event()
         self._locks: dict[int, _Lock] = {}
         self._baseline: SyncPoint | None = None  # the first since the timecode last jumped

@@ -46,7 +46,7 @@ class Microphone:
         self._recent: deque[Piece] = deque(maxlen=_RECENT_PIECES)
         self._taps: list[Tap] = []
         self._lock = threading.Lock()  # held only to hand pieces over
-        self._is_channel_missing = False
+        self.is_channel_missing = False
         self._silent_s = 0.0  # for how long there has been nothing but zeros, if there never was more
         self._told_of_loss_at_s = -math.inf
 
@@ -72,12 +72,12 @@ class Microphone:
                     tap.put(piece)
 
     def _has_channel(self, count: int) -> bool:
-        if self._channel > count and not self._is_channel_missing:
+        if self._channel > count and not self.is_channel_missing:
             self._say(
                 f"NO SOUND is recorded: the input has no channel {self._channel}. --audio-channel ends at {count}."
             )
-        self._is_channel_missing = self._channel > count
-        return not self._is_channel_missing
+        self.is_channel_missing = self._channel > count
+        return not self.is_channel_missing
 
     def _comment_on(self, stretch: Stretch) -> None:
         if stretch.lost_s and stretch.time_s - self._told_of_loss_at_s > _QUIET_BETWEEN_LOSSES_S:
