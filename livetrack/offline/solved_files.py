@@ -64,6 +64,6 @@ def solve_to_bvh(
         if not is_lined_up and route.performer is None and behind_s > 0.5 / route.options.fps:
             solving.say(f"{job.path} begins {behind_s:.3f} s into the log. --line-up starts all at one time.")
         parts = solving.in_parts(job.stager, lead_s)
-        yield job.path, write_bvh_in_parts(job.path, parts, choices.rotation_order, route.say)
+        yield job.path, write_bvh_in_parts(job.path, parts, choices.rotation_order, solving.say)
     if refusals:
         raise NoCalibration(" ".join(refusals) + (" The other performers' files are written." if jobs else ""))

@@ -35,6 +35,7 @@ def test_merge_says_whose_face_it_is_and_what_it_covers_and_info_does_not_call_a
     assert "names nobody" not in said and "performer 2's" in said and "covers" not in said
     assert "covers the face that the take had" in merged("a.mcap", "g.csv", "--performer", 1)
     assert "covers" not in merged("a.mcap", "f.csv")  # which replaces itself
+    assert livetrack("solve", "a.mcap", "-o", "a.bvh").stderr.count("Performer 1: A BVH holds no face") == 1
 
 
 def test_a_replay_that_is_acted_over_says_that_it_leaves_the_sound_behind():
