@@ -34,7 +34,7 @@ def test_replay_solve_export_and_sim_agree(demo_csv):
         livetrack("run", "--source", f"replay:{demo_csv}", "--speed", 4, *saving, *targets)
     assert sorted(path.name for path in Path("a dir").iterdir()) == ["prise é.bvh", "prise é.mcap"]
     assert {address for address, _ in decode(first.datagrams)} == {
-        f"/livetrack/{name}" for name in ("skeleton", "pose", "feet", "device", "status", "roles")
+        f"/livetrack/{name}" for name in ("skeleton", "pose", "feet", "device", "status", "roles", "notice", "timecode")
     }
     assert sum(address == "/VMC/Ext/T" for address, _ in decode(second.datagrams)) == 361
 

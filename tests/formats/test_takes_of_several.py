@@ -52,7 +52,7 @@ def test_the_performers_reach_a_recording_and_a_replay():
     write_take()
     provenance = Recording(PATH).provenance
     assert provenance.calibration is None and provenance.finished
-    for members in (provenance.performers, load_performers(PATH), open_replay(str(PATH)).performers):
+    for members in (provenance.performers, load_performers(PATH), open_replay(str(PATH)).recorded_cast):
         assert summary(members) == WRITTEN
     with PATH.open("rb") as file:
         reader = make_reader(file)
