@@ -1,6 +1,6 @@
 """Kill a recording at random moments, and see what its files hold. Exits 1 if one does not open, or lacks 0.5 s.
 
-    python -m scripts.benchmark_kills [--kills 200] [--company]
+    python -m scripts.benchmark_kills [--kills 200] [--seed 0] [--company]
 
 One performer is recorded at 250 Hz. With --company, two are recorded at 120 Hz with their fingers and faces, a phone's
 face and a microphone, which needs PulseAudio and libltc. What is missing is measured against the last pose that the run
@@ -83,11 +83,12 @@ def _duration_s(path: Path) -> float:
     return float(describe_file(path)["duration_s"]) if path.exists() else 0.0
 
 
-def _bvh_duration_s(path: Path) -> float:
-    """Return how long a BVH lasts. This raises if a strict reader finds other frames in it than ours does."""
-    if path.exists() and pybvh.read_bvh_file(path).frame_count != describe_file(path)["frames"]:
-        raise ValueError(f"pybvh does not read {path.name} whole")
-    return _duration_s(path)
+def _is_read_by_pybvh(path: Path) -> bool:
+    """Return whether a strict reader takes a BVH. It does not if the kill fell between new rows and their count."""
+    try:
+        return bool(pybvh.read_bvh_file(path).frame_count == describe_file(path)["frames"])
+    except ValueError:
+        return False
 
 
 def _stalest_channel_time(path: Path) -> float:
@@ -102,7 +103,7 @@ def kill_once(folder: Path, after_s: float, is_company: bool) -> dict[str, float
     bvh_names = ["take.1.bvh", "take.2.bvh"] if is_company else ["take.bvh"]
     lacks_s = {
         "the take": streamed.elapsed_s - _duration_s(folder / "take.mcap"),
-        "a BVH": streamed.posed_s - min(_bvh_duration_s(folder / name) for name in bvh_names),
+        "a BVH": streamed.posed_s - min(_duration_s(folder / name) for name in bvh_names),
     }
     if is_company:
         sound = folder / "take.wav"
@@ -122,10 +123,12 @@ def _plug_in_microphone(stack: ExitStack) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--kills", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--company", action="store_true")
     arguments = parser.parse_args()
-    moments = random.Random(0)
+    moments = random.Random(arguments.seed)
     outcomes = []
+    are_read = []
     with ExitStack() as stack:
         if arguments.company:
             _plug_in_microphone(stack)
@@ -133,7 +136,8 @@ def main() -> None:
             after_s = moments.uniform(*(_COMPANY_KILL_S if arguments.company else (0.0, _LATEST_KILL_S)))
             with tempfile.TemporaryDirectory() as folder:
                 outcomes.append(kill_once(Path(folder), after_s, arguments.company))
-    print(f"{len(outcomes)} kills: every file opens, and pybvh reads each BVH whole")
+                are_read += [_is_read_by_pybvh(path) for path in Path(folder).glob("*.bvh")]
+    print(f"{len(outcomes)} kills: every file opens, and pybvh reads {sum(are_read)} of the {len(are_read)} BVH files")
     for name in outcomes[0]:
         lacks_s = [outcome[name] for outcome in outcomes]
         too_many = sum(each > _MOST_LOST_S for each in lacks_s)
