@@ -43,10 +43,7 @@ class Interface:
         self._server = subprocess.Popen(
             ["pulseaudio", *options, *(f"--load={module}" for module in modules)], env=os.environ | own
         )
-        while not pipe.exists():
-            assert self._server.poll() is None
-            time.sleep(0.01)
-        self._feeder = threading.Thread(target=self._feed, args=(os.open(pipe, os.O_WRONLY | os.O_NONBLOCK),))
+        self._feeder = threading.Thread(target=self._feed, args=(self._opened(pipe),))
         self._feeder.start()
 
     def unplug(self):
@@ -55,6 +52,13 @@ class Interface:
             self._feeder.join()
             server.terminate()
             server.wait()
+
+    def _opened(self, pipe):
+        while True:
+            assert self._server.poll() is None
+            with suppress(OSError):  # until the server has both made it and opened its own end
+                return os.open(pipe, os.O_WRONLY | os.O_NONBLOCK)
+            time.sleep(0.01)
 
     def _feed(self, pipe):
         while self._server:

@@ -105,13 +105,15 @@ def test_an_interface_that_is_unplugged_and_plugged_in_again(interface):
             is_back.set()
 
     def meddle():
-        time.sleep(1.0)
-        interface.unplug()
-        is_lost.wait(20)
-        interface.plug_in()
-        is_back.wait(20)
-        time.sleep(1.0)
-        service.stop.set()
+        try:
+            time.sleep(1.0)
+            interface.unplug()
+            is_lost.wait(20)
+            interface.plug_in()
+            is_back.wait(20)
+            time.sleep(1.0)
+        finally:
+            service.stop.set()
 
     settings = RunSettings("demo", {"loop": True}, Path("take"), audio=True, ltc=True, background_fit=False)
     with open_service(settings, hear, hear) as service:
