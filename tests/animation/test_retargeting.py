@@ -117,6 +117,7 @@ def test_hands_that_touch_keep_touching_only_if_asked():
     assert gaps[1] > gaps[0] + 0.2 and gaps[2] == pytest.approx(gaps[0], abs=0.015)
 
 
+@pytest.mark.slow
 def test_every_dialect_rig_can_be_driven_in_its_own_hierarchy():
     motion = walk(300, 480)
     for path, _ in filter(lambda pair: is_humanoid(pair[1]), dialects()):

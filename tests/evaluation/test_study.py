@@ -70,6 +70,7 @@ def assert_same_on_dask():
         assert Path("cluster", name).read_bytes() == Path("s-results", name).read_bytes()
 
 
+@pytest.mark.slow
 def test_a_study_resumes_survives_a_bad_clip_and_is_the_same_on_dask(study):
     with subprocess.Popen(
         [*INTERRUPTIBLE, "study", "s.toml", "--jobs", "1"], stderr=subprocess.PIPE, text=True

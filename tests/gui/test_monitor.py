@@ -103,6 +103,7 @@ def test_the_demo_opens_the_monitor_and_closes_it(user):
     assert demo.returncode == 0 and not is_open()
 
 
+@pytest.mark.slow
 def test_screenshots_at_two_densities(screen):
     from tests.support import ROOT
 

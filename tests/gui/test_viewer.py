@@ -125,6 +125,7 @@ def test_a_hand_is_dragged_while_the_feet_are_pinned_and_the_spine_is_locked(use
     assert_allclose(*spine, atol=1e-4)
 
 
+@pytest.mark.slow
 def test_footplants_are_edited_while_the_motion_plays(user, view):
     window = view("walk.bvh")
     show_tab(user, window, window.plants)

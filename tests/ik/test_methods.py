@@ -128,6 +128,7 @@ def test_mistakes_are_named(attempt, complaint):
         ("live", {}, "fit", 0.05),
     ],
 )
+@pytest.mark.slow
 def test_a_study_can_choose_them_and_its_calibration(solver, values, calibration, most_m):
     clip, choice = walk(240, 300), Choice("solver", solver, solver, values)
     solved = VirtualRig(PRESETS["11"], Model("ideal"), choice, 0, calibration).capture(clip, print)

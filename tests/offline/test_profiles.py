@@ -31,6 +31,7 @@ def assert_has_skeleton(path, body):
     assert_allclose([nodes[bone].offset for bone in BONES[1:]], 100 * body.offsets[1:], atol=1e-3)
 
 
+@pytest.mark.slow
 def test_takes_improve_a_profile_once_each_and_the_skeleton_waits_to_be_accepted():
     mistaken = start_mistaken_profile("Anna").in_use.body
     said = livetrack("calibrate", recorded(1), "--profile", "anna", "-o", "today.json").stdout

@@ -74,6 +74,7 @@ def test_it_gives_the_frames_that_the_live_solve_does(count, fps):
     assert len(Refine().solve(frames[:count], calibration, fps)) == int((count - 1) / 90 * fps + 0.5) + 1
 
 
+@pytest.mark.slow
 def test_several_takes_are_refined_onto_one_skeleton_and_calibrate_fits_it_too():
     for seed, name in enumerate("ab"):
         write_csv(Path(f"{name}.csv"), worn_frames(demo_motion(), LAYOUTS[10], seed))
