@@ -23,6 +23,10 @@ class Resampler:
 
     def add(self, time: float, poses: Floats) -> list[Floats]:
         """Take the poses (n, 7) at the next time, and return the rows that are due by then."""
+        return [row for row, _ in self.add_with_shares(time, poses)]
+
+    def add_with_shares(self, time: float, poses: Floats) -> list[tuple[Floats, float]]:
+        """Take the next poses, and return each row that is due with its share of the way to them, from 0 to 1."""
         elapsed_s = time - self._origin_time
         if self._last_poses is None:
             self._first_row = self._next_row = math.ceil(elapsed_s * self._rate_hz - 0.5)
@@ -41,10 +45,11 @@ class Resampler:
             for _ in range(self._next_row, max(nearest_row, self._first_row) + 1):
                 yield self._last_poses
 
-    def _row_at(self, row_s: float, elapsed_s: float, poses: Floats) -> Floats:
+    def _row_at(self, row_s: float, elapsed_s: float, poses: Floats) -> tuple[Floats, float]:
         gap_s = elapsed_s - self._last_elapsed_s
         if self._last_poses is None or row_s >= elapsed_s - _SAME_TIME_S or gap_s <= 0.0:
-            return poses
+            return poses, 1.0
         if gap_s > _LONGEST_BLEND_S:
-            return self._last_poses
-        return poses_between(self._last_poses, poses, (row_s - self._last_elapsed_s) / gap_s)
+            return self._last_poses, 0.0
+        share = (row_s - self._last_elapsed_s) / gap_s
+        return poses_between(self._last_poses, poses, share), share

@@ -67,24 +67,21 @@ class _Row(NamedTuple):
 def _rows(results: Iterable[StepResult], grid: Grid) -> Iterator[_Row]:
     resampler = None
     details = NO_DETAILS
-    for number, result in enumerate(results):
-        # The step's number is resampled as one more position, and so tells how far a row is from the last step.
-        poses = np.concatenate([_poses_in(result), [(number, 0.0, 0.0, *IDENTITY)]])
+    for result in results:
+        poses = _poses_in(result)
         last_details = details
         details = details_in(result.frame.channels)
-        rows = []
         if resampler is None:
             origin_time = result.frame.time - grid.early_s
             resampler = Resampler(grid.rate_hz, origin_time)
-            rows = resampler.add(origin_time, poses)
-        rows += resampler.add(result.frame.time, poses)
+            last_details = details
+            yield from (_Row(row, False, details) for row in resampler.add(origin_time, poses))
         follows_a_gap = any(isinstance(event, Gap) for event in result.events)
-        for row in rows:
-            share = row[-1, 0] - (number - 1)
-            yield _Row(row[:-1], follows_a_gap and row is not poses, details_between(last_details, details, share))
+        for row, share in resampler.add_with_shares(result.frame.time, poses):
+            yield _Row(row, follows_a_gap and share < 1.0, details_between(last_details, details, share))
     if resampler:
         for row in resampler.finish(grid.rows_per_frame):
-            yield _Row(row[:-1], False, details)
+            yield _Row(row, False, details)
 
 
 def on_grid(
