@@ -11,6 +11,7 @@ import numpy as np
 from livetrack.formats.take import schema
 from livetrack.tracking.frame import MOST_CHANNELS, Channel
 
+CHANNEL_TOPICS = (schema.CHANNELS, schema.VALUES)
 _VALUES_HEAD = struct.Struct(schema.VALUES_HEAD)
 _VALUE = np.dtype("<f4")
 _Entry = tuple[str, tuple[int, ...], dict[str, Any]]  # a key, the shape of the values, and the other arguments
@@ -92,13 +93,20 @@ class ChannelDecoder:
         self.seen: dict[str, Channel] = {}  # the last of every channel that the take has had
         self._listed: list[_Entry] = []
 
-    def read_list(self, data: bytes) -> None:
+    def read(self, topic: str, data: bytes) -> None:
+        """Take in a message of one of CHANNEL_TOPICS."""
+        if topic == schema.CHANNELS:
+            self._read_list(data)
+        else:
+            self._read_values(data)
+
+    def _read_list(self, data: bytes) -> None:
         """Begin again: the values of every channel in the list follow it."""
         self.channels = {}
         self._listed = []  # or the values would be taken for the last list's, if this one is malformed
         self._listed = _listed(data)
 
-    def read_values(self, data: bytes) -> None:
+    def _read_values(self, data: bytes) -> None:
         slot, time, strength, count = _VALUES_HEAD.unpack_from(data)
         if slot >= len(self._listed):
             raise ValueError("the values are of no listed channel")

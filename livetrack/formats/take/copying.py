@@ -10,7 +10,7 @@ from pathlib import Path
 
 from livetrack.formats.growing_file import GrowingFile
 from livetrack.formats.take import schema
-from livetrack.formats.take.channels import ChannelDecoder
+from livetrack.formats.take.channels import CHANNEL_TOPICS, ChannelDecoder
 from livetrack.formats.take.chunks import ChunkWriter
 from livetrack.formats.take.entries import EndOfData, Entry, Message, Totals, entries
 from livetrack.formats.take.messages import MALFORMED
@@ -63,10 +63,8 @@ class _Copy:
     def _add(self, message: Message) -> None:
         self._chunks.wall_ns = message.wall_ns
         match message.topic:
-            case schema.CHANNELS:
-                self._decoder.read_list(message.data)
-            case schema.VALUES:
-                self._decoder.read_values(message.data)
+            case topic if topic in CHANNEL_TOPICS:
+                self._decoder.read(topic, message.data)
             case schema.DEVICES:
                 self._devices_json = message.data
             case schema.FRAMES:

@@ -14,7 +14,7 @@ from livetrack.errors import LivetrackError, explain_file_errors
 from livetrack.formats.documents.calibration_json import calibration_from_json
 from livetrack.formats.file_progress import with_progress
 from livetrack.formats.take import lost_devices, schema
-from livetrack.formats.take.channels import ChannelDecoder
+from livetrack.formats.take.channels import CHANNEL_TOPICS, ChannelDecoder
 from livetrack.formats.take.damage import Damage, DamageTally
 from livetrack.formats.take.entries import About, EndOfData, Message, Totals, checked_metadata, entries
 from livetrack.formats.take.messages import MALFORMED, decode_devices, decode_frame
@@ -206,10 +206,8 @@ class TakeReader:
 
     def _note(self, message: Message) -> None:
         match message.topic:
-            case schema.VALUES:
-                self._channel_decoder.read_values(message.data)
-            case schema.CHANNELS:
-                self._channel_decoder.read_list(message.data)
+            case topic if topic in CHANNEL_TOPICS:
+                self._channel_decoder.read(topic, message.data)
             case schema.DEVICES:
                 self._devices = decode_devices(message.data)
             case schema.CALIBRATION:
