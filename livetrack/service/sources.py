@@ -21,20 +21,27 @@ def _plugin_name(text: str) -> str:
     return text.partition(":")[0]
 
 
-def finger_options(settings: RunSettings) -> Mapping[str, object]:
-    """Return what --fingers adds to a source's options. One that can give fingers has a parameter of that name."""
-    if not settings.fingers:
-        return {}
+def source_options(settings: RunSettings) -> dict[str, object]:
+    """Return the source's options. One that has a parameter `performers` or `fingers` is told what the run asks for."""
     name = _plugin_name(settings.source)
-    if "fingers" in declared_parameters(load_plugin("source", name)):
-        return {"fingers": True}
-    is_merging = settings.merge or any(each.merge for each in settings.performers)
-    if name == "replay" or is_merging:  # whatever fingers these have come without asking
-        return {}
-    raise LivetrackError(
-        f"--fingers, or the settings' fingers = true, reads hands from SteamVR, and the source {name} has none to "
-        "give. Pass --no-fingers, or take them from another program with --merge, such as --merge vmc:39540."
-    )
+    declared = declared_parameters(load_plugin("source", name))
+    options = dict(settings.source_options)
+    count = settings.performer_count or len(settings.performers)
+    if count and "performers" in declared:
+        options.setdefault("performers", count)
+    if settings.fingers and "fingers" in declared:
+        options["fingers"] = True
+    elif settings.fingers and not _has_fingers_unasked(name, settings):
+        raise LivetrackError(
+            f"--fingers, or the settings' fingers = true, reads hands from SteamVR, and the source {name} has none to "
+            "give. Pass --no-fingers, or take them from another program with --merge, such as --merge vmc:39540."
+        )
+    return options
+
+
+def _has_fingers_unasked(source_name: str, settings: RunSettings) -> bool:
+    """Return whether fingers may come without the source's being asked: from a replayed take, or a merged program."""
+    return source_name == "replay" or bool(settings.merge) or any(each.merge for each in settings.performers)
 
 
 def sound_left_behind(settings: RunSettings) -> list[str]:

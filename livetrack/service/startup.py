@@ -25,7 +25,7 @@ from livetrack.service.service import Service
 from livetrack.service.settings import RunSettings
 from livetrack.service.sound.cues import Speaker
 from livetrack.service.sound.inputs import SoundInputs
-from livetrack.service.sources import finger_options, open_source, sound_left_behind
+from livetrack.service.sources import open_source, sound_left_behind, source_options
 from livetrack.service.voice import Voice
 from livetrack.simulation.models import Model
 from livetrack.simulation.stream import compile_model
@@ -63,13 +63,6 @@ def _with_useful_learning(settings: RunSettings, source: Source, takes_commands:
     )
 
 
-def _source_options(settings: RunSettings) -> dict[str, object]:
-    """Return the source's options. Unless they say otherwise, the demo has as many performers as the run."""
-    count = settings.performer_count or len(settings.performers)
-    implied = {"performers": count} if settings.source == "demo" and count else {}
-    return {**implied, **settings.source_options, **finger_options(settings)}
-
-
 def _voice(settings: RunSettings, source: Source, say: Say, stack: ExitStack) -> Voice:
     is_live = source.next_frame_at() is None
     has_sounds = is_live if settings.sounds is None else settings.sounds
@@ -86,7 +79,6 @@ def _send_last_words(senders: list[Sender], voice: Voice) -> None:
 @contextmanager
 def open_service(settings: RunSettings, say: Say, announce: Say, has_keys: bool = False) -> Iterator[Service]:
     """Give a service that is ready to run. `announce` speaks during the set-up, and `say` during the run."""
-    check_names_are_free(settings)
     has_monitor = settings.monitor and has_display()
     takes_commands = bool(has_keys or has_monitor or settings.control or settings.long_press)
     if takes_commands:
@@ -100,7 +92,7 @@ def open_service(settings: RunSettings, say: Say, announce: Say, has_keys: bool 
         if settings.control or has_monitor:  # whose buttons send commands
             remote = stack.enter_context(closing(RemoteControl(settings.control or _ANY_LOOPBACK_PORT)))
         with announce_compilation(announce):
-            source = stack.enter_context(closing(open_source(settings.source, _source_options(settings))))
+            source = stack.enter_context(closing(open_source(settings.source, source_options(settings))))
             cast = cast_of(settings, given, source)
             names = [member.name for member in cast]
             check_names_are_free(settings, names)

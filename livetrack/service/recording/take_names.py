@@ -22,7 +22,7 @@ def take_paths(stem: Path, names: Sequence[str] = ()) -> list[Path]:
     return [Path(f"{stem}.mcap"), *one_each(Path(f"{stem}.bvh"), names)]
 
 
-def check_names_are_free(settings: RunSettings, performers: Sequence[str] = ()) -> None:
+def check_names_are_free(settings: RunSettings, performers: Sequence[str]) -> None:
     """Refuse a run, of the performers with these names, whose first take or calibrations could not be written."""
     if settings.record and settings.record.is_dir():
         raise LivetrackError(f"{settings.record} is a folder. Add a name for the take: {settings.record / 'take1'}.")
