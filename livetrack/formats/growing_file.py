@@ -21,7 +21,11 @@ class GrowingFile:
         """Whether `settled_path` and `replace_by` would not have to wait."""
         return True
 
-    def append(self, piece: bytes) -> None:
+    def append(self, piece: bytes, then_patch: tuple[int, bytes] | None = None) -> None:
+        """Add a piece. Any but the first may have `then_patch`: an offset and bytes, such as a count of the pieces.
+
+        That follows the piece with nothing between, so that a kill seldom parts them.
+        """
         if self._file is None:
             with draft_of(self.path) as draft:
                 draft.write_bytes(piece)
@@ -31,6 +35,8 @@ class GrowingFile:
             self._resume()
             try:
                 self.patch(self.size, piece)
+                if then_patch:
+                    self.patch(*then_patch)
             except OSError:
                 with suppress(OSError):  # the first error is the one that explains
                     self._file.truncate(self.size)

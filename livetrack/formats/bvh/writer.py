@@ -83,12 +83,13 @@ class BvhWriter:
         if not self._rows:
             return
         total = self.frame_count + len(self._rows)
-        head = b"" if self.frame_count else self._layout.head(total)
-        self._file.append(head + b"".join(self._rows))
+        rows = b"".join(self._rows)
+        if self.frame_count:  # the count goes after the rows: one that is too high hangs some readers
+            self._file.append(rows, then_patch=(self._layout.count_offset, count_text(total)))
+        else:
+            self._file.append(self._layout.head(total) + rows)
         self.frame_count = total
         self._rows.clear()
-        if not head:  # after the rows: a count that is too high hangs some readers
-            self._file.patch(self._layout.count_offset, count_text(total))
 
     def close(self) -> None:
         """End on the row nearest to the last pose. FingersLeftOutError is raised only when all else is done."""

@@ -38,10 +38,10 @@ class LiveFile(GrowingFile):
     def is_settled(self) -> bool:
         return not self._syncing.is_alive()
 
-    def append(self, piece: bytes) -> None:
+    def append(self, piece: bytes, then_patch: tuple[int, bytes] | None = None) -> None:
         if self._sync_error:
             raise self._sync_error
-        super().append(piece)
+        super().append(piece, then_patch)
         if time.perf_counter() - self._checked_at > _CHECK_INTERVAL_S and not self._syncing.is_alive():
             self._keep_a_name()
             self._checked_at = time.perf_counter()
