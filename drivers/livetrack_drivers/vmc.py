@@ -31,6 +31,7 @@ _SIGNS_OF_DETAILS = (WEIGHT.encode(), b"Proximal\0", b"LeftEye\0")
 _MOST_DEVICES = 64  # as in SteamVR
 _LONGEST_SERIAL = 128
 _LARGEST_NUMBER = 1e6
+_NUMBER_TYPES = frozenset((float, int))
 
 
 def is_a_pose(values: list[Any]) -> bool:
@@ -40,7 +41,8 @@ def is_a_pose(values: list[Any]) -> bool:
         and isinstance(values[0], str)
         and 0 < len(values[0]) <= _LONGEST_SERIAL
         and values[0].isprintable()
-        and all(type(value) in (float, int) and abs(value) < _LARGEST_NUMBER for value in values[1:8])
+        and _NUMBER_TYPES.issuperset(map(type, values[1:8]))
+        and math.hypot(*values[1:8]) < _LARGEST_NUMBER
     )
 
 

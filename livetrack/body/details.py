@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple, Self
 
@@ -16,6 +17,13 @@ from livetrack.geometry.quaternions import IDENTITY
 from livetrack.geometry.rotations import unit_length
 
 DETAIL_BONES = FINGER_BONES + EYE_BONES
+_AT_REST = np.array([IDENTITY])
+
+
+@lru_cache(maxsize=64)
+def _rows_of(wanted: tuple[str, ...], names: tuple[str, ...]) -> Ints:
+    """Return where each of the wanted names is among some others, or -1."""
+    return np.array([names.index(name) if name in names else -1 for name in wanted], int)
 
 
 def bone_poses_of(rotations: Floats) -> Floats:
@@ -41,8 +49,7 @@ class Details(NamedTuple):
 
     def rotations_of(self, bones: tuple[str, ...]) -> Floats:
         """Return the local rotations (bones, 4) of these, such as FINGER_BONES."""
-        rows = {bone: row for row, bone in enumerate(self.bones)}
-        return np.vstack([self.local_poses[:, 3:], IDENTITY])[[rows.get(bone, -1) for bone in bones]]
+        return np.concatenate([self.local_poses[:, 3:], _AT_REST]).take(_rows_of(bones, self.bones), axis=0)
 
     def weights_of(self, expressions: tuple[str, ...]) -> Floats:
         """Return the weights of these, spelt as they are here."""

@@ -43,9 +43,9 @@ def gaze_of(details: DetailMotion) -> Floats | None:
 
 def eye_rotations(gaze: Floats) -> Floats:
     """Return the rotations (..., 4) of an eye with this yaw and pitch (..., 2): Ry(yaw) Rx(pitch)."""
-    sin_yaw, sin_pitch = np.moveaxis(np.sin(gaze / 2), -1, 0)
-    cos_yaw, cos_pitch = np.moveaxis(np.cos(gaze / 2), -1, 0)
-    return np.stack([cos_yaw * sin_pitch, sin_yaw * cos_pitch, -sin_yaw * sin_pitch, cos_yaw * cos_pitch], axis=-1)
+    sin_yaw, sin_pitch = np.sin(gaze / 2).T
+    cos_yaw, cos_pitch = np.cos(gaze / 2).T
+    return np.array([cos_yaw * sin_pitch, sin_yaw * cos_pitch, -sin_yaw * sin_pitch, cos_yaw * cos_pitch]).T
 
 
 def look_weights(gaze: Floats) -> dict[str, Floats]:

@@ -5,10 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from livetrack.arrays import Ints
 from livetrack.body.face import EYE_BONES
 from livetrack.body.hands import FINGER_BONES
-from livetrack.geometry.quaternions import IDENTITY
 from livetrack.osc import addresses
 from livetrack.osc.packing import MAX_DATAGRAM_BYTES, Bundles, Shape
 from livetrack.tracking.channels import details_in
@@ -34,15 +32,14 @@ def _in_parts(names: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
         yield names[start:]
 
 
-def _layout(number: int, bones: tuple[str, ...], expressions: tuple[str, ...]) -> tuple[Bundles, Ints]:
-    """Return the messages for details with these names, and the row of each bone that they send, or -1 for rest."""
+def _layout(number: int, bones: tuple[str, ...], expressions: tuple[str, ...]) -> tuple[Bundles, tuple[str, ...]]:
+    """Return the messages for details with these names, and the bones that they send."""
     groups = {addresses.FINGERS: FINGER_BONES, addresses.EYES: EYE_BONES}
     sent = {address: group for address, group in groups.items() if set(group) & set(bones)}
     shapes: list[Shape] = [(address, (), 4 * len(group)) for address, group in sent.items()]
     shapes += [(addresses.EXPRESSIONS, part, len(part)) for part in _in_parts(expressions)]
-    rows = [bones.index(bone) if bone in bones else -1 for group in sent.values() for bone in group]
     bundles = Bundles([(addresses.of_performer(number, address), names, count) for address, names, count in shapes])
-    return bundles, np.array(rows, int)
+    return bundles, tuple(bone for group in sent.values() for bone in group)
 
 
 class DetailEncoder:
@@ -58,8 +55,8 @@ class DetailEncoder:
         if channels != self._channels:
             self._channels = channels
             details = details_in(channels)
-            bundles, rows = self._layout(details.bones, details.expressions)
-            rotations = np.concatenate([details.local_poses[:, 3:], [IDENTITY]])[rows]
+            bundles, sent_bones = self._layout(details.bones, details.expressions)
+            rotations = details.rotations_of(sent_bones)
             self._datagrams = bundles.pack(np.concatenate([rotations.ravel(), details.weights]))
         return self._datagrams
 

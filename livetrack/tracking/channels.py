@@ -16,6 +16,7 @@ from livetrack.tracking.frame import Channel
 
 _REST = np.array([np.nan, np.nan, np.nan, *IDENTITY])
 _LEAST_RANGE = 0.1  # that is left above a neutral weight, so that one near 1 does not magnify noise without bound
+_REMEMBERED_MIXES = 256  # a file's thread asks for those of the streams again, some ticks later
 
 
 @lru_cache(maxsize=64)
@@ -52,8 +53,17 @@ def _poses_shown(channel: Channel) -> Floats:
     return mirrored_poses(poses) if channel.is_mirrored else poses
 
 
-def _mixed_weights(channels: list[Channel]) -> tuple[tuple[str, ...], Floats]:
+def _are_side_by_side(channels: tuple[Channel, ...], names: tuple[str, ...]) -> bool:
+    """Return whether there are channels, none of which is faded or covers another: the usual case, and a quick one."""
+    are_whole = all(channel.strength == 1.0 for channel in channels)
+    return are_whole and 0 < len(names) == sum(len(channel.names) for channel in channels)
+
+
+@lru_cache(maxsize=_REMEMBERED_MIXES)
+def _mixed_weights(channels: tuple[Channel, ...]) -> tuple[tuple[str, ...], Floats]:
     names, rows_by_channel = _layout(tuple((channel.names, channel.is_mirrored) for channel in channels))
+    if _are_side_by_side(channels, names):
+        return names, np.concatenate([_weights_shown(channel) for channel in channels], dtype=float)
     weights = np.zeros(len(names))
     for channel, rows in zip(channels, rows_by_channel, strict=True):
         own = _weights_shown(channel)
@@ -61,8 +71,11 @@ def _mixed_weights(channels: list[Channel]) -> tuple[tuple[str, ...], Floats]:
     return names, weights
 
 
-def _mixed_poses(channels: list[Channel]) -> tuple[tuple[str, ...], Floats]:
+@lru_cache(maxsize=_REMEMBERED_MIXES)
+def _mixed_poses(channels: tuple[Channel, ...]) -> tuple[tuple[str, ...], Floats]:
     names, rows_by_channel = _layout(tuple((channel.names, channel.is_mirrored) for channel in channels))
+    if _are_side_by_side(channels, names):
+        return names, np.concatenate([_poses_shown(channel) for channel in channels], dtype=float)
     poses = np.empty((len(names), 7))
     poses[:] = _REST
     for channel, rows in zip(channels, rows_by_channel, strict=True):
@@ -78,12 +91,13 @@ def _mixed_poses(channels: list[Channel]) -> tuple[tuple[str, ...], Floats]:
 def details_in(channels: Mapping[str, Channel]) -> Details:
     """Return what one performer's channels show, each less its neutral pose, mirrored if it asks, and faded.
 
-    Where two have the same name, the later channel covers the earlier, as far as its strength goes.
+    Where two have the same name, the later channel covers the earlier, as far as its strength goes. The same
+    channels give the same arrays, which must be left as they are.
     """
     if not channels:
         return NO_DETAILS
-    bones, local_poses = _mixed_poses([channel for channel in channels.values() if channel.holds_bones])
-    expressions, weights = _mixed_weights([channel for channel in channels.values() if not channel.holds_bones])
+    bones, local_poses = _mixed_poses(tuple(each for each in channels.values() if each.holds_bones))
+    expressions, weights = _mixed_weights(tuple(each for each in channels.values() if not each.holds_bones))
     return Details(bones, local_poses, expressions, weights)
 
 

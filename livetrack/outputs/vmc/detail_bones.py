@@ -73,9 +73,7 @@ class DetailBones:
 
     def __init__(self, target: DetailTarget, details: Details, unsent: set[str]) -> None:
         has_position = ~np.isnan(details.local_poses[:, 0])
-        self._passed_rows = np.flatnonzero(has_position)
         self._captured_rows = np.flatnonzero(~has_position)
-        passed = [details.bones[row] for row in self._passed_rows]
         captured = tuple(details.bones[row] for row in self._captured_rows)
         self._retargeted: _OwnBones | _NormalisedBones | _VrmBones
         if target.avatar is None:
@@ -84,11 +82,15 @@ class DetailBones:
             self._retargeted = _VrmBones(target.avatar.gltf, captured)
         else:
             self._retargeted = _NormalisedBones(target.avatar, captured)
-        rows = {bone: row for row, bone in enumerate([*self._retargeted.names, *passed])}
+        # Among the details' own poses, and then the retargeted ones.
+        rows = {bone: row for row, bone in enumerate(self._retargeted.names, start=len(details.bones))}
+        rows |= {bone: row for row, bone in enumerate(details.bones) if has_position[row]}
         self.names = tuple(bone for bone in DETAIL_BONES if bone in rows and bone not in unsent)
         self._sent_rows = np.array([rows[bone] for bone in self.names], int)
 
     def unity_poses(self, details: Details) -> Floats:
-        retargeted = self._retargeted.unity_poses(details.local_poses[self._captured_rows, 3:])
-        passed = mirrored_poses(details.local_poses[self._passed_rows])
-        return np.concatenate([retargeted, passed])[self._sent_rows]
+        poses = mirrored_poses(details.local_poses)
+        if len(self._captured_rows):
+            captured = details.local_poses.take(self._captured_rows, axis=0)  # `take` is quicker than indexing
+            poses = np.concatenate([poses, self._retargeted.unity_poses(captured[:, 3:])])
+        return poses.take(self._sent_rows, axis=0)

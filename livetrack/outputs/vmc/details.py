@@ -30,6 +30,8 @@ class ShownDetails:
         self._unsent_bones = unsent_bones
         self._bones: DetailBones | None = None
         self._laid_out_for: object = None
+        self._local_poses: Floats | None = None  # that the latest poses were made from
+        self._unity_poses = NOTHING_SENT.unity_poses
 
     def of(self, channels: Mapping[str, Channel], target: DetailTarget) -> SentDetails:
         details = self._stager.show_details(details_in(channels))
@@ -37,6 +39,8 @@ class ShownDetails:
         if self._bones is None or layout != self._laid_out_for:
             self._laid_out_for = layout
             self._bones = DetailBones(target, details, self._unsent_bones)
-        return SentDetails(
-            self._bones.names, self._bones.unity_poses(details), *self._expressions.of(details, channels)
-        )
+            self._local_poses = None
+        if details.local_poses is not self._local_poses:
+            self._local_poses = details.local_poses
+            self._unity_poses = self._bones.unity_poses(details)
+        return SentDetails(self._bones.names, self._unity_poses, *self._expressions.of(details, channels))

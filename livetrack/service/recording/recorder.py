@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import datetime
+from itertools import cycle
 from pathlib import Path
 
 from livetrack.calibration.calibration import Calibration
@@ -95,7 +96,8 @@ class Recorder:
         if tap:
             self._outputs.append(WavOutput(LiveFile(sound_path(stem), say), first, tap))
         self._threads = [DiskThread[Item](output.file.path, output, say) for output in self._outputs]
-        self._flushed_at_s = 0.0
+        self._turns = cycle(self._threads)
+        self._next_turn_s = 0.0
 
     @property
     def failed(self) -> bool:
@@ -112,11 +114,8 @@ class Recorder:
     def put(self, item: Item) -> None:
         for thread in self._threads:
             thread.put(item)
-        # Woken just after a tick, the threads do their work while the loop sleeps.
-        if isinstance(item, Tick) and item.status.elapsed_s - self._flushed_at_s >= _FLUSH_INTERVAL_S:
-            self._flushed_at_s = item.status.elapsed_s
-            for thread in self._threads:
-                thread.flush_soon()
+        if isinstance(item, Tick):
+            self._wake_in_turn(item.status.elapsed_s)
 
     def close(self) -> list[str]:
         """Finish the files, and return a sentence on what each holds."""
@@ -131,3 +130,10 @@ class Recorder:
             else:
                 lines.append(output.summary())
         return lines
+
+    def _wake_in_turn(self, elapsed_s: float) -> None:
+        """Wake each thread once in an interval, just after a tick. One file's work fits in the loop's sleep."""
+        self._next_turn_s = max(self._next_turn_s, elapsed_s - _FLUSH_INTERVAL_S)
+        while self._next_turn_s <= elapsed_s:
+            self._next_turn_s += _FLUSH_INTERVAL_S / len(self._threads)
+            next(self._turns).flush_soon()
