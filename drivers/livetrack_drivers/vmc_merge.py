@@ -6,7 +6,7 @@ import numpy as np
 
 from livetrack.body.details import DETAIL_BONES
 from livetrack.geometry.axes import mirrored_poses
-from livetrack.osc.listening import messages_in
+from livetrack.osc.repeats import RepeatReader
 from livetrack.outputs.vmc.addresses import APPLY, BONE, WEIGHT
 from livetrack.tracking.merge_source import MergeSource, Reading
 from livetrack_drivers.inlet import Inlet
@@ -26,6 +26,7 @@ class VmcMerge(MergeSource):
     def __init__(self, port: str) -> None:
         self._inlet = shared_port(port) or Inlet(port)
         self.port = self._inlet.port
+        self._reader = RepeatReader(_WANTED)
         self._pending: dict[str, float] = {}
         self._last_applied: dict[str, float] = {}
         self._advice_in_silence = f"Check that the sender is running, and that it sends to port {self.port}."
@@ -39,7 +40,7 @@ class VmcMerge(MergeSource):
         weights: dict[str, float] = {}
         has_applied = False
         for datagram in datagrams:
-            for address, values in messages_in(datagram, _WANTED) or ():
+            for address, values in self._reader.messages_in(datagram) or ():
                 if address == APPLY:
                     has_applied = True
                     weights |= self._pending

@@ -14,9 +14,9 @@ LOOPBACK = "127.0.0.1"
 _WINDOWS_ADDRESS_IN_USE = 10048
 _HIGHEST_PORT = 65535
 _LARGEST_DATAGRAM_BYTES = 65536
-_WORD_BYTES = 4  # everything in OSC is padded to a multiple of this
-_BUNDLE = b"#bundle\0"
-_BUNDLE_HEAD_BYTES = 16  # that name and a time tag
+WORD_BYTES = 4  # everything in OSC is padded to a multiple of this
+BUNDLE = b"#bundle\0"
+BUNDLE_HEAD_BYTES = 16  # that name and a time tag
 _ELEMENT_SIZE = struct.Struct(">I")  # unsigned, so that a negative size is merely too large
 _KNOWN_TAGS = re.compile(r",[ifhdsSbcrmtTFNI\[\]]{0,2048}")  # all those of OSC 1.0
 _RUN_OF_TAGS = re.compile("[ifhd]+|[sSbcrmtTFNI]")  # an array's brackets are passed over, which flattens it
@@ -72,7 +72,7 @@ def waiting_datagrams(listener: socket.socket, most: int) -> list[tuple[bytes, A
 def _read_string(packet: bytes, at: int) -> tuple[str, int]:
     """Return the OSC string that starts at this byte, and where its padding ends."""
     text_end = packet.index(0, at)
-    padding_end = text_end + _WORD_BYTES - text_end % _WORD_BYTES
+    padding_end = text_end + WORD_BYTES - text_end % WORD_BYTES
     return packet[at:text_end].decode(), padding_end
 
 
@@ -80,7 +80,7 @@ def _read_bytes(packet: bytes, at: int, size: int) -> tuple[bytes, int]:
     """Return so many bytes from this one on, and where their padding ends."""
     if at + size > len(packet):
         raise ValueError("an argument is cut short")
-    return packet[at : at + size], at + size + -size % _WORD_BYTES
+    return packet[at : at + size], at + size + -size % WORD_BYTES
 
 
 @lru_cache(maxsize=256)
@@ -112,7 +112,7 @@ def _read_message(packet: bytes) -> Message:
             values.append(text)
         elif run == "b":
             (size,) = _ELEMENT_SIZE.unpack_from(packet, at)
-            blob, at = _read_bytes(packet, at + _WORD_BYTES, size)
+            blob, at = _read_bytes(packet, at + WORD_BYTES, size)
             values.append(blob)
         elif run in _OPAQUE_BYTES:
             opaque, at = _read_bytes(packet, at, _OPAQUE_BYTES[run])
@@ -122,13 +122,13 @@ def _read_message(packet: bytes) -> Message:
     return address, values
 
 
-def _elements_of(bundle: bytes) -> list[bytes]:
+def elements_of(bundle: bytes) -> list[bytes]:
     """Return the packets in a bundle. Sizes that do not add up to it raise ValueError or struct.error."""
     elements = []
-    at = _BUNDLE_HEAD_BYTES
+    at = BUNDLE_HEAD_BYTES
     while at < len(bundle):
         (size,) = _ELEMENT_SIZE.unpack_from(bundle, at)
-        start = at + _WORD_BYTES
+        start = at + WORD_BYTES
         at = start + size
         elements.append(bundle[start:at])
     if at != len(bundle):
@@ -146,10 +146,10 @@ def messages_in(datagram: bytes, wanted: tuple[bytes, ...] = (b"/",)) -> list[Me
     try:
         while unread:
             packet = unread.pop()
-            if len(packet) % _WORD_BYTES:
+            if len(packet) % WORD_BYTES:
                 return None
-            if packet.startswith(_BUNDLE):
-                unread += reversed(_elements_of(packet))
+            if packet.startswith(BUNDLE):
+                unread += reversed(elements_of(packet))
             elif not packet.startswith(b"/"):
                 return None
             elif packet.startswith(wanted):

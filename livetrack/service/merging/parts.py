@@ -1,6 +1,8 @@
 """A merged source's readings, checked and sorted into the parts that become channels."""
 
 import math
+from collections import defaultdict
+from collections.abc import Mapping
 from itertools import islice
 from numbers import Real
 from typing import Any
@@ -10,7 +12,6 @@ import numpy as np
 from livetrack.body.face import ARKIT_SHAPES, EYE_BONES
 from livetrack.body.hands import HAND_BONES
 from livetrack.printable import printable
-from livetrack.tracking.merge_source import Reading
 from livetrack.tracking.merged_part import PartReading
 
 FACE = "face"
@@ -55,16 +56,19 @@ class Parts:
         self._values: dict[str, dict[str, Any]] = {}  # by part, and then by name
         self._own_name_count = 0
 
-    def add(self, reading: Reading) -> None:
-        heard: dict[str, dict[str, Any]] = {}
+    def add(self, reading: Mapping[str, Any]) -> None:
+        """Take what is sound of a `Reading`, which may hold anything."""
+        heard: dict[str, dict[str, Any]] = defaultdict(dict)
+        known_expressions = self._values.get(FACE, ())
         for name, value in islice(reading.items(), _MOST_ENTRIES):
-            if isinstance(value, float | Real):  # the first is the quick test
-                if not abs(float(value)) < _LARGEST_NUMBER:
+            kind = type(value)
+            if kind is float or (kind is not list and isinstance(value, Real)):  # which is slow to ask
+                if not -_LARGEST_NUMBER < value < _LARGEST_NUMBER:
                     self.has_left_out_values = True
-                elif name in self._values.get(FACE, ()) or self._admits(name):
-                    heard.setdefault(FACE, {})[name] = value
+                elif name in known_expressions or self._admits(name):
+                    heard[FACE][name] = value
             elif name in _PART_OF_BONE and (pose := _local_pose(value)):
-                heard.setdefault(_PART_OF_BONE[name], {})[name] = pose
+                heard[_PART_OF_BONE[name]][name] = pose
             else:
                 self.has_left_out_values = True
         if heard:
