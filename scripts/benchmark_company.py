@@ -6,7 +6,8 @@ All 22 devices and the first performer's fingers come through the real openvr pa
 which needs gcc. Another process sends the first one's face as Live Link Face does, and the second one's fingers and
 face by VMC, 60 times a second. Each performer is told apart by their pose, and has a vmc:// stream. Every port is one
 that this script opens. The run has 3 s more for the pose, and what it loses then is given apart. Exits 1 if a frame is
-lost after that, or the run takes 35% of one core.
+lost after that, or the run takes 35% of one core. A third process only sleeps at the same rate, and so shows what the
+machine itself loses; that excuses nothing.
 """
 
 import argparse
@@ -35,6 +36,7 @@ from livetrack.service.settings import RunSettings
 from livetrack.service.startup import open_service
 from livetrack.simulation.layouts import PRESETS
 from livetrack.simulation.troupe import troupe_frames
+from scripts.verdicts import are_all_met
 from tests.face_senders import APPLY, BONE, WEIGHT, bundle, live_link
 from tests.standin import runtime
 from tests.standin.skeletons import made_hand
@@ -89,6 +91,16 @@ def send_faces(phone_port: int, vmc_port: int) -> None:
                 line.sendto(datagram, ("127.0.0.1", vmc_port))
 
 
+def count_ticks_overslept(seconds: float) -> int:
+    """Sleep from tick to tick with nothing to do, and return how many the machine lets go by even so."""
+    lost = 0
+    end = time.perf_counter() + seconds
+    while (began := time.perf_counter()) < end:
+        time.sleep(1.0 / RATE_HZ)
+        lost += max(int((time.perf_counter() - began) * RATE_HZ) - 1, 0)
+    return lost
+
+
 def _ports(stack: ExitStack, how_many: int) -> list[int]:
     """Return ports that stay ours for as long as the stack lasts."""
     lines = [stack.enter_context(socket.socket(type=socket.SOCK_DGRAM)) for _ in range(how_many)]
@@ -97,8 +109,8 @@ def _ports(stack: ExitStack, how_many: int) -> list[int]:
     return [line.getsockname()[1] for line in lines]
 
 
-def record(folder: Path, seconds: float) -> float:
-    """Record the take, and return the share of one core that the run's threads took together."""
+def record(folder: Path, seconds: float) -> tuple[float, int]:
+    """Record the take. Return the share of one core that its threads took, and the ticks that an idle process lost."""
     with ExitStack() as probes:
         phone_port, vmc_port = _ports(probes, 2)
     with ExitStack() as stack:
@@ -114,12 +126,13 @@ def record(folder: Path, seconds: float) -> float:
             sounds=False,
         )
         service = stack.enter_context(open_service(settings, print, print))
-        sender = multiprocessing.get_context("spawn").Process(target=send_faces, args=(phone_port, vmc_port))
-        sender.start()
-        stack.callback(sender.kill)
+        others = stack.enter_context(multiprocessing.get_context("spawn").Pool(2))
+        others.map(time.sleep, (1.0, 1.0))  # until they have loaded this script
+        others.apply_async(send_faces, (phone_port, vmc_port))
+        overslept = others.apply_async(count_ticks_overslept, (seconds,))
         began_s = time.process_time()
         service.run()
-        return (time.process_time() - began_s) / seconds
+        return (time.process_time() - began_s) / seconds, overslept.get()
 
 
 def _longest_step(times: Floats) -> str:
@@ -128,7 +141,7 @@ def _longest_step(times: Floats) -> str:
 
 def measure(folder: Path, seconds: float) -> bool:
     script_steamvr(folder)
-    core_share = record(folder, _POSING_S + seconds)
+    core_share, overslept = record(folder, _POSING_S + seconds)
     take = Recording(folder / "take.mcap")
     times = []
     updates = Counter[str]()
@@ -142,6 +155,7 @@ def measure(folder: Path, seconds: float) -> bool:
     print(f"processor   {100.0 * core_share:.1f}% of one core")
     print(f"posing      {len(posing)} frames of {RATE_HZ * _POSING_S:.0f}; {_longest_step(posing)}")
     print(f"performing  {len(performing)} frames of {due}; {_longest_step(performing)}")
+    print(f"machine     an idle process lost {overslept} ticks meanwhile")
     print("channels    " + "; ".join(f"{key}: {number / seconds:.1f} Hz" for key, number in updates.items()))
     print("BVH         " + "; ".join(f"{bvh['joints']} joints, {bvh['duration_s']:.1f} s" for bvh in bvhs))
     checks = {
@@ -150,9 +164,7 @@ def measure(folder: Path, seconds: float) -> bool:
         "channels": len(updates) == 7,  # two hands and a face each, and the phone's eyes
         "BVH": all(bvh["joints"] == 52 and bvh["duration_s"] > seconds for bvh in bvhs),
     }
-    missed = [name for name, is_met in checks.items() if not is_met]
-    print(f"missed      {', '.join(missed) or 'nothing'}")
-    return not missed
+    return are_all_met(checks, label_width=12)
 
 
 def main() -> None:

@@ -31,6 +31,7 @@ from livetrack.simulation.demo import perform
 from livetrack.simulation.trackers import track, usual_mounts
 from livetrack.tracking.frame import Frame
 from livetrack.tracking.roles import LAYOUTS
+from scripts.verdicts import are_all_met
 from tests.standin import runtime
 
 _CORE_SHARE_PER_HZ = 0.1 / 90.0
@@ -156,9 +157,7 @@ def measure(folder: Path, rate_hz: float, seconds: float, trouble: str | None, s
         checks["BVH"] = abs(rows - wanted) <= 1.0  # each end is rounded to the nearest frame
     if not trouble:
         print(f"warm start        {min(warm_start_s(folder) for _ in range(3)):.2f} s, from launch to exit")
-    missed = [name for name, is_met in checks.items() if not is_met]
-    print(f"missed            {', '.join(missed) or 'nothing'}")
-    return not missed
+    return are_all_met(checks, label_width=18)
 
 
 def main() -> None:
