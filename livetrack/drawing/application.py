@@ -20,6 +20,7 @@ from livetrack.formats.files import whole_file
 
 FRAME_MS = 16  # between a window's frames: a little over 60 a second
 VIEW_FORMAT = "view_format"  # the application's property that holds the 3D views' QSurfaceFormat
+IS_SOFTWARE = "is_software"  # the application's property that says whether OpenGL runs on the processor
 _SOFTWARE_RENDERERS = (b"llvmpipe", b"softpipe", b"SwiftShader", b"Basic Render")
 _LEAST_OPENGL = (2, 1)
 _SAMPLES_A_PIXEL = 4  # for smooth edges
@@ -27,6 +28,12 @@ _SWITCH_INTERVAL_S = 5e-4  # every call into Qt hands the interpreter to a job, 
 _SCREEN_SHARE = 0.92  # the most that a new window covers, each way
 _LONGEST_ERROR_TEXT = 3000  # characters
 _FRAMES_TO_SETTLE = 15  # in a row, before a screenshot
+_ATTRIBUTES = (
+    Qt.ApplicationAttribute.AA_EnableHighDpiScaling,
+    Qt.ApplicationAttribute.AA_UseHighDpiPixmaps,
+    Qt.ApplicationAttribute.AA_ShareOpenGLContexts,
+    Qt.ApplicationAttribute.AA_DontCreateNativeWidgetSiblings,
+)
 
 
 def _report_qt_message(kind: QtMsgType, _: QMessageLogContext, text: str | None) -> None:
@@ -54,8 +61,8 @@ def _renderer_name() -> bytes:
 
 def start_qt(for_a_picture: bool = False) -> QApplication:
     qInstallMessageHandler(_report_qt_message)
-    for attribute in ("AA_EnableHighDpiScaling", "AA_UseHighDpiPixmaps", "AA_ShareOpenGLContexts"):
-        QApplication.setAttribute(getattr(Qt.ApplicationAttribute, attribute))
+    for attribute in _ATTRIBUTES:
+        QApplication.setAttribute(attribute)
     QApplication.setHighDpiScaleFactorRoundingPolicy(Qt.HighDpiScaleFactorRoundingPolicy.PassThrough)
     application = QApplication(["livetrack"])
     renderer = _renderer_name()
@@ -64,6 +71,7 @@ def start_qt(for_a_picture: bool = False) -> QApplication:
     if for_a_picture or not is_software:  # it would halve a software renderer's frame rate
         view_format.setSamples(_SAMPLES_A_PIXEL)
     application.setProperty(VIEW_FORMAT, view_format)
+    application.setProperty(IS_SOFTWARE, is_software)
     apply_theme(application)
     sys.setswitchinterval(_SWITCH_INTERVAL_S)
     return application

@@ -84,6 +84,12 @@ class Camera(gl.GLViewWidget):
         distance_m = _FRAMED_HALF_SHARE * height_m / _HALF_HEIGHT + breadth_m / 2
         self.setCameraPosition(distance=min(distance_m, _FARTHEST_M))
 
+    def widen(self, by_m: float) -> None:
+        """Back off until so much more is in view on every side of the centre, level with the floor."""
+        half_width = _HALF_HEIGHT * max(self.width(), 1) / max(self.height(), 1)
+        distance_m = self.opts["distance"] + by_m / math.sin(math.atan(half_width))
+        self.setCameraPosition(distance=min(distance_m, _FARTHEST_M))
+
     @property
     def view_axes(self) -> Floats:
         """Three directions in the world, as rows: to the right of the screen, up it, and out of it."""

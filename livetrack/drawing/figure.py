@@ -67,8 +67,8 @@ class _Bones:
     tips: Floats  # (bones, 3); zero where there is a joint at that end
     is_skull: Floats
     is_finger: Floats  # or the palm that leads to one
-    length_shares: Floats  # (bones, rings, 1, 1)
-    radius_shares: Floats  # (bones, rings, 1, 1)
+    points: Floats  # (bones, points, 3), as `_tube` gives them
+    normals: Floats
     faces: Ints
 
     def radii_m(self, lengths_m: Floats) -> Floats:
@@ -78,14 +78,13 @@ class _Bones:
         return np.where(self.is_skull, of_skulls, np.where(self.is_finger, of_fingers, of_limbs))
 
 
-@lru_cache(maxsize=32)
-def _side_tints(names: tuple[str, ...], parents: tuple[int, ...], middle: str) -> Floats:
-    """Return each joint's RGB by its side. One whose name tells no side takes its parent's, unless that is the root."""
-    sides = [side_of(name) for name in names]
-    for joint, parent in enumerate(parents):
-        if not sides[joint] and parent > 0:
-            sides[joint] = sides[parent]
-    return np.array([rgba(_COLOUR_OF_SIDE.get(side, middle))[:3] for side in sides])
+def _tube(rings: tuple[tuple[float, float], ...]) -> tuple[Floats, Floats]:
+    """Return the points and the normals (points, 3) of a tube that is 1 long, along X, and 1 in radius."""
+    along, radii = np.repeat(rings, _POINTS_A_RING, axis=0).T
+    angles = np.tile(_RING_ANGLES, len(rings))
+    across = (radii * np.cos(angles), radii * np.sin(angles))
+    lean = np.sign(along - _BULGE_SHARE) * np.sqrt(1.0 - radii**2) * _END_LEAN
+    return np.column_stack([along, *across]), np.column_stack([lean, *across])
 
 
 @lru_cache(maxsize=32)
@@ -102,25 +101,28 @@ def _bones_of(names: tuple[str, ...], parents: tuple[int, ...]) -> _Bones:
 
     owners, ends = np.array(spans, int).reshape(-1, 2).T
     is_skull = np.array([is_a_skull(*span) for span in spans])
-    rings = np.where(is_skull[:, None, None], _SKULL_RINGS, _LIMB_RINGS)
+    points, normals = np.where(is_skull[:, None, None, None], _tube(_SKULL_RINGS), _tube(_LIMB_RINGS)).swapaxes(0, 1)
     return _Bones(
         owners=owners,
         ends=ends,
         tips=np.array([tip_of(*span) for span in spans]).reshape(-1, 3),
         is_skull=is_skull,
         is_finger=np.array([bool(_FINGER.search(names[end])) for end in ends]),
-        length_shares=rings[..., 0, None, None],
-        radius_shares=rings[..., 1, None, None],
+        points=points.copy(),
+        normals=normals.copy(),
         faces=repeated_faces(_tube_faces(), _POINTS_A_BONE, len(spans)),
     )
 
 
-def _spokes(along: Floats, forward: Floats, rotations: Floats) -> Floats:
-    """Return unit vectors (bones, points, 3) around each bone. They turn with the bone, so that its twist shows."""
-    first = cross(along, rotate(rotations, _ODD_DIRECTION))
-    first /= np.linalg.norm(first, axis=1, keepdims=True) + 1e-12
-    second = cross(forward, first)
-    return np.cos(_RING_ANGLES)[:, None] * first[:, None] + np.sin(_RING_ANGLES)[:, None] * second[:, None]
+@lru_cache(maxsize=32)
+def _side_colours(names: tuple[str, ...], parents: tuple[int, ...], middle: str) -> Floats:
+    """Return RGBA for each point of a skeleton's tubes, by the side of the joint at its tube's far end."""
+    sides = [side_of(name) for name in names]
+    for joint, parent in enumerate(parents):
+        if not sides[joint] and parent > 0:  # one whose name tells no side takes its parent's, unless that is the root
+            sides[joint] = sides[parent]
+    colours = np.array([rgba(_COLOUR_OF_SIDE.get(side, middle)) for side in sides])
+    return colours[_bones_of(names, parents).ends].repeat(_POINTS_A_BONE, axis=0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,17 +145,14 @@ class Figure:
         along = self.positions[bones.ends] - starts + rotate(rotations, bones.tips)
         lengths_m = np.linalg.norm(along, axis=1) + 1e-9
         forward = along / lengths_m[:, None]
-        spokes = _spokes(along, forward, rotations)
-
-        # From here on, arrays are (bones, rings, points of a ring, 3).
-        centres = starts[:, None, None] + bones.length_shares * along[:, None, None]
-        widest_rings = bones.radii_m(lengths_m)[:, None, None] * spokes
-        points = centres + bones.radius_shares * widest_rings[:, None]
-        lean = np.sign(bones.length_shares - _BULGE_SHARE) * np.sqrt(1.0 - bones.radius_shares**2) * _END_LEAN
-        normals = bones.radius_shares * spokes[:, None] + lean * forward[:, None, None]
-        colours = np.ones((*points.shape[:3], 4))
-        colours[..., :3] = self._ring_tints(bones)
-        return Mesh(points.reshape(-1, 3), colours.reshape(-1, 4), bones.faces, normals.reshape(-1, 3))
+        sideways = cross(along, rotate(rotations, _ODD_DIRECTION))  # it turns with the bone, so that a twist shows
+        sideways /= np.linalg.norm(sideways, axis=1, keepdims=True) + 1e-12
+        axes = np.stack([forward, sideways, cross(forward, sideways)], axis=1)  # each tube's, as rows
+        radii_m = bones.radii_m(lengths_m)
+        sizes_m = np.column_stack([lengths_m, radii_m, radii_m])
+        points = starts[:, None] + bones.points @ (sizes_m[..., None] * axes)
+        normals = bones.normals @ axes
+        return Mesh(points.reshape(-1, 3), self._colours(bones), bones.faces, normals.reshape(-1, 3))
 
     def leftwards(self) -> Floats:
         """Return a vector towards the figure's left, or zero if its joints' names do not tell."""
@@ -169,10 +168,10 @@ class Figure:
         faces_a_bone = len(distances) // len(owners)
         return int(owners[distances.argmin() // faces_a_bone]), origin + distances.min() * direction
 
-    def _ring_tints(self, bones: _Bones) -> Floats:
-        """Return RGB for each ring: its side's, or a blend of the tints of the joints at its bone's two ends."""
+    def _colours(self, bones: _Bones) -> Floats:
+        """Return RGBA for each point: its side's, or a blend of the tints of the joints at its bone's two ends."""
         if self.tints is None:
-            return _side_tints(self.names, self.parents, self.colour)[bones.ends][:, None, None]
-        at_starts = self.tints[bones.owners, None, None]
-        at_ends = self.tints[bones.ends, None, None]
-        return (1.0 - bones.length_shares) * at_starts + bones.length_shares * at_ends
+            return _side_colours(self.names, self.parents, self.colour)
+        along = bones.points[..., :1]
+        blends = (1.0 - along) * self.tints[bones.owners, None] + along * self.tints[bones.ends, None]
+        return np.insert(blends.reshape(-1, 3), 3, 1.0, axis=1)

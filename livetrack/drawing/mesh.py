@@ -26,9 +26,9 @@ class Mesh:
     def lit(self, towards_light: Floats) -> "Mesh":
         """Return the mesh with each colour scaled by ambient + direct (normal · light): wrapped Lambert shading."""
         assert self.normals is not None
-        brightness = _AMBIENT_LIGHT + _DIRECT_LIGHT * self.normals @ towards_light
-        colours = self.colours.copy()
-        colours[:, :3] *= brightness[:, None]
+        brightness = _AMBIENT_LIGHT + self.normals @ (_DIRECT_LIGHT * towards_light)
+        colours = self.colours * brightness[:, None]
+        colours[:, 3] = self.colours[:, 3]
         return Mesh(self.points, colours, self.faces)
 
     def distances_along(self, origin: Floats, direction: Floats) -> Floats:

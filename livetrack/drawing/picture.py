@@ -60,5 +60,12 @@ class Picture:
             return np.concatenate([figure.positions for figure in self.figures])
         return self.box_positions()
 
+    def spread_m(self) -> float:
+        """Return how far the farthest of several performers is from their middle, level with the floor."""
+        places = np.array([figure.positions[0, ::2] for figure in self.figures if figure.label])
+        if len(places) < 2:
+            return 0.0
+        return float(np.linalg.norm(places - places.mean(axis=0), axis=1).max())
+
     def box_positions(self) -> Floats:
         return np.array([box.position for box in self.boxes]).reshape(-1, 3)

@@ -7,12 +7,13 @@ from dataclasses import replace
 import numpy as np
 import pyqtgraph.opengl as gl
 from OpenGL.GL import GL_CULL_FACE, GL_DEPTH_TEST
+from PyQt5.QtCore import Qt
 from PyQt5.QtGui import QWheelEvent
 from PyQt5.QtWidgets import QApplication, QHBoxLayout
 
 from livetrack.arrays import Floats
 from livetrack.drawing import scenery
-from livetrack.drawing.application import VIEW_FORMAT
+from livetrack.drawing.application import IS_SOFTWARE, VIEW_FORMAT
 from livetrack.drawing.camera import Camera
 from livetrack.drawing.figure import Figure
 from livetrack.drawing.mesh import Mesh, joined
@@ -47,7 +48,13 @@ class View3D(Camera):
 
     def __init__(self) -> None:
         super().__init__()
-        self.setFormat(QApplication.instance().property(VIEW_FORMAT))  # type: ignore[union-attr]
+        application = QApplication.instance()
+        assert application
+        self.setFormat(application.property(VIEW_FORMAT))
+        if application.property(IS_SOFTWARE):
+            # Unless the view is a native window, Qt sends the whole window through OpenGL for each frame.
+            self.setAttribute(Qt.WidgetAttribute.WA_DontCreateNativeAncestors)
+            self.setAttribute(Qt.WidgetAttribute.WA_NativeWindow)
         self.setBackgroundColor(BACKGROUND)
         self.setMinimumSize(320, 200)
         self.picture = Picture()
@@ -67,6 +74,7 @@ class View3D(Camera):
         self.resized.connect(self._place_tags)
         self.orbited.connect(self.redraw)
         self.panned.connect(self._stop_following)
+        self._widest_spread_m = 0.0  # of the performers, since the last fit
         self._floor_at: tuple[float, ...] = ()
         self._drawn_at = time.perf_counter()
         self.redraw()
@@ -80,6 +88,7 @@ class View3D(Camera):
         if from_the_front and self.picture.figures:
             self.face(self.picture.figures[0].leftwards())
         self.frame(self.picture.points())
+        self._widest_spread_m = self.picture.spread_m()
         self.redraw()
 
     def redraw(self) -> None:
@@ -160,3 +169,10 @@ class View3D(Camera):
             place = np.mean(followed, axis=0)
             has_leapt = np.linalg.norm(place - self.centre) > _LEAP_M
             self.is_settled = not self.follow(place, _CUT_S if has_leapt else elapsed_s)
+            self._make_room(picture.spread_m())
+
+    def _make_room(self, spread_m: float) -> None:
+        """Back off as the performers part further than before. The user's zoom is otherwise left alone."""
+        if spread_m > self._widest_spread_m:
+            self.widen(spread_m - self._widest_spread_m)
+            self._widest_spread_m = spread_m

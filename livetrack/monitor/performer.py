@@ -53,9 +53,10 @@ _STATUS_TYPES = (str, str, str, float, float, float, str, str, float, int, str, 
 
 def _pose(values: list[Any]) -> Floats:
     """Return seven numbers as a position and a rotation, or as NaN if they cannot be drawn."""
-    pose = np.array(values, float).reshape(7)
-    can_be_drawn = abs(pose).max() < _FARTHEST_M and pose[3:].any()
-    return pose if can_be_drawn else np.full(7, np.nan)
+    if len(values) != 7:
+        raise ValueError("a pose is seven numbers")
+    can_be_drawn = math.hypot(*values) < _FARTHEST_M and any(values[3:])  # without NumPy, which is slow to start
+    return np.array(values, float) if can_be_drawn else np.full(7, np.nan)
 
 
 @dataclass(eq=False)
@@ -141,7 +142,8 @@ class SeenPerformer:
         if len(bones) != len(parents) or not parents_come_first:
             return
         offsets = np.array([of_bones[axis::_VALUES_A_BONE] for axis in (2, 3, 4)], float).T
-        self.floor_y = float(values[1])
+        floor_y = float(values[1])
+        self.floor_y = floor_y if abs(floor_y) < _FARTHEST_M else 0.0
         if (bones, parents) != (BONES, PARENTS) or not abs(offsets).max() < _FARTHEST_M:
             self.body = None
         elif not (self.body and np.array_equal(offsets, self.body.offsets)):

@@ -18,6 +18,7 @@ _COLUMN_PIXELS = 250
 _TALLEST_PIXELS = 150  # of a card in the column
 _HEADLINE_PIXELS = 34
 _CARD_STRETCH = 100  # against the empty room's 1
+_LEAST_TURNS = 3  # a card in the column is painted in one frame of so many
 _UNLIMITED = 16777215  # Qt's largest size
 
 
@@ -86,11 +87,12 @@ class Cards(QWidget):
             card.show_member(member, member == chosen and len(cast) > 1)
 
     def show_details(self, cast: Sequence[Member], of_all: bool) -> None:
-        """Show the faces and hands of all, or of the one whose turn it is, so that a frame does not pay for four."""
-        pairs = list(zip(self.cards, cast, strict=False))
-        if pairs and self.isVisible():
-            self._turn = (self._turn + 1) % len(pairs)
-            for card, member in pairs if of_all else [pairs[self._turn]]:
+        """Show the faces and hands of all, or of the one whose turn it is, since a card is slow to paint."""
+        if not self.isVisible():
+            return
+        self._turn = (self._turn + 1) % max(len(cast), _LEAST_TURNS)
+        for at, (card, member) in enumerate(zip(self.cards, cast, strict=False)):
+            if of_all or at == self._turn:
                 card.show_details(member)
 
     def _lay_out(self, count: int, has_details: bool, is_close_up: bool) -> None:

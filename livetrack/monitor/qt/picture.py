@@ -1,5 +1,6 @@
 """The performers, devices and props of a monitor's scenes, as the 3D view draws them."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -57,7 +58,7 @@ def _add_devices(picture: Picture, wearer: SeenPerformer, floor_y: float) -> Non
     floor = np.array([0.0, floor_y, 0.0, 0.0, 0.0, 0.0, 0.0])  # in the devices' space; the body's is at 0
     for serial, device in wearer.devices.items():
         pose = device.pose - floor
-        if not np.isfinite(pose).all():
+        if math.isnan(pose[0]):
             continue
         colour = theme.health_colour(device.health)
         if device.role == PROP:
@@ -68,6 +69,6 @@ def _add_devices(picture: Picture, wearer: SeenPerformer, floor_y: float) -> Non
             picture.dots.append(Dot(pose[:3], _TROUBLE_DOT_PIXELS, colour))
         if serial in wearer.real_poses:
             real = wearer.real_poses[serial] - floor
-            if np.isfinite(real).all():
+            if not math.isnan(real[0]):
                 picture.dots.append(Dot(real[:3], _REAL_DOT_PIXELS, theme.REAL))
                 picture.lines.append(lines_between(real[:3], pose[:3], theme.REAL))
