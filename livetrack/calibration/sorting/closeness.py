@@ -20,6 +20,7 @@ _POSE_S = 0.01  # the pose counts as so much movement
 _ENOUGH_S = 1.0  # less movement than this says less
 _GROUP_GAPS_M = (0.45, 0.6, 0.8, 1.1)  # the widest within one person, from one who stands to one who lies
 _WORN_GAP_M = 0.8
+_OWN_GAP_M = 0.45  # as near as a hand keeps to its owner: to be nearer than this to a neighbour says no more
 _PLAINLY_NEARER_M = 0.25
 # Less than that of leaving a device out, so that a controller which is put down or handed over stays its owner's.
 _MOST_COST = 20.0
@@ -59,7 +60,7 @@ class Closeness:
             return np.zeros(0)
         gaps_m = self._gaps_to(groups)
         devices, owners = np.array([(device, owner) for owner, group in enumerate(groups) for device in group]).T
-        nearer_m = gaps_m[devices, owners] - gaps_m[devices].min(axis=1)
+        nearer_m = np.maximum(gaps_m[devices, owners] - np.maximum(gaps_m[devices].min(axis=1), _OWN_GAP_M), 0.0)
         weights = np.minimum(self._seconds.diagonal()[devices] / _ENOUGH_S, 1.0)
         costs = _MOST_COST * weights * np.minimum(nearer_m / _PLAINLY_NEARER_M, 1.0)
         return np.bincount(owners, costs).astype(float)

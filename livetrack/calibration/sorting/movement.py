@@ -2,6 +2,9 @@
 
 Each device has a reach: the furthest that it can be from the group's trunk, given where it was in the pose. A device
 that is beyond it by e costs the group (e / σ)² a second. That sum is the group's strain.
+
+People raise and lower both arms. A hand that stays put while the other does so is likelier to be a neighbour's head or
+chest, or a spare on a table.
 """
 
 from collections.abc import Mapping, Sequence
@@ -23,6 +26,8 @@ _ARMS_REACH_M = 0.85
 _BEYOND_THE_POSE_M = 0.15
 _LEGS_REACH_M = 1.15  # at least, since whoever posed seated may stand up
 _OUT_OF_REACH_M = 1.15  # on the level, for any device
+_RAISED_M = 0.3  # a hand that has been this far from where it posed has been raised or lowered
+_IDLE_M = 0.1
 
 
 class Moment(NamedTuple):
@@ -56,6 +61,9 @@ class Tether:
         self.seen_away: set[int] = set()  # the devices that have been out of the body's reach
         self._trunk = body.trunk
         self._worn = list(body.worn.values())
+        self._hands = [index for role, index in body.worn.items() if place_of(role) == "hand"]
+        self._posed_m = posed_m
+        self._travels_m = np.zeros(len(self._hands))  # the most that each hand has been above or below its pose
         places = list(map(place_of, body.worn))
         self._is_on_arm = np.isin(places, ARM_ENDS)
         is_below_knee = np.isin(places, ("ankle", "foot"))
@@ -73,6 +81,13 @@ class Tether:
         self.strain += float(seconds @ ((beyond_m / _SPREAD_M) ** 2).sum(axis=1))
         is_away = np.linalg.norm(from_trunk_m[..., HORIZONTAL], axis=-1) > _OUT_OF_REACH_M
         self.seen_away.update(np.flatnonzero(is_away.any(axis=0)).tolist())
+        rises_m = positions_m[:, self._hands, 1] - self._posed_m[self._hands, 1]
+        self._travels_m = np.fmax.reduce([self._travels_m, *abs(rises_m)])
+
+    def idle_hands(self) -> set[int]:
+        """Return the hand that has stayed at its height, if the other has been raised or lowered."""
+        has_either_moved = self._travels_m.max(initial=0.0) > _RAISED_M
+        return set(compress(self._hands, has_either_moved & (self._travels_m < _IDLE_M)))
 
     def _distances_m(self, from_trunk_m: Floats) -> Floats:
         own_m = from_trunk_m[:, self._worn]

@@ -17,15 +17,17 @@ from livetrack.calibration.pose.outcome import Arms, HeldPose, NoPose
 from livetrack.calibration.pose.recognition import recognise
 from livetrack.calibration.pose.stance import Stance
 from livetrack.calibration.sorting.bodies import Body, body_of_group
+from livetrack.calibration.sorting.challenges import challenges
 from livetrack.calibration.sorting.claims import Claim, claim_of, person_with
 from livetrack.calibration.sorting.closeness import Closeness
 from livetrack.calibration.sorting.divisions import Division, Group, divisions_among
-from livetrack.calibration.sorting.exchanges import exchanges
 from livetrack.calibration.sorting.figures import Work, figures_in
 from livetrack.calibration.sorting.members import Found
 from livetrack.calibration.sorting.movement import Moment, Tether, positions_of, seconds_of
 
 _MARGIN = 12.0
+_WIDE_MARGIN = 24.0
+_MOST_CHALLENGED = 3  # of the best divisions, since movement may yet put the second or third first
 _MOST_STRAIN = 30.0  # a group that has more is no one person's
 _MOST_CLOSENESS_COST = 8.0  # and one that has more is not claimed
 
@@ -86,10 +88,11 @@ class Sighting:
         return [outcome for outcome in outcomes if isinstance(outcome, NoPose)]
 
     def contested(self) -> frozenset[str]:
-        """Return the devices in which a rival division differs from the likeliest, as to someone who poses."""
+        """Return the devices of those who pose that a rival division gives otherwise, or that do not move as hands."""
         best, *others = self._rivals
         indices: set[int] = set()
         for body in filter(self._pose_of, best):
+            indices |= self._tethers[body.group].idle_hands()
             for division in others:
                 groups = [other.group for other in division] or [frozenset()]
                 indices |= min((body.group ^ group for group in groups), key=len)
@@ -104,7 +107,7 @@ class Sighting:
         return [
             claim_of(self.stance, body, pose, self._tethers[body.group].seen_away, plain)
             for body, pose in poses.items()
-            if self._is_agreed(body) and body.group not in belied
+            if self._is_agreed(body) and body.group not in belied and not self._tethers[body.group].idle_hands()
         ]
 
     def guesses(self) -> list[Guess]:
@@ -129,7 +132,20 @@ class Sighting:
             for division in self._divisions
         ]
         order = np.argsort(np.negative(gains), kind="stable")
-        self._rivals = [self._divisions[at] for at in order if gains[at] > gains[order[0]] - _MARGIN]
+        best = self._divisions[order[0]]
+        self._rivals = [
+            self._divisions[at]
+            for at in order
+            if gains[at] > gains[order[0]] - self._margin_between(best, self._divisions[at])
+        ]
+
+    def _margin_between(self, best: list[Body], other: list[Body]) -> float:
+        """Return by how much the likeliest division must beat another: more if it has an idle hand, or fewer people.
+
+        The hands of someone with three devices make a good waist or chest for the neighbours.
+        """
+        is_suspect = len(best) < len(other) or any(self._tethers[body.group].idle_hands() for body in best)
+        return _WIDE_MARGIN if is_suspect else _MARGIN
 
     def _pose_of(self, body: Body) -> HeldPose | None:
         outcome = self._outcomes.get(body.group)
@@ -154,10 +170,10 @@ def _filled(division: list[Body], bodies: Iterable[Body]) -> list[Body]:
 
 
 def _read_as_bodies(proposed: list[Division], stance: Stance, hints: list[Hint]) -> Work[list[list[Body]]]:
-    """Return the divisions as bodies, and those that differ from the best by an exchange, until none is better."""
+    """Return the divisions as bodies, and those that challenge the best, until none is better."""
     bodies: dict[Group, Body | None] = {}
     divisions: dict[Division, list[Body]] = {}
-    best = None
+    challenged: set[Division] = set()
     while proposed:
         for group in (group for division in proposed for group in sorted(division, key=min)):
             if group not in bodies:
@@ -167,8 +183,11 @@ def _read_as_bodies(proposed: list[Division], stance: Stance, hints: list[Hint])
         for division in proposed:
             filled = _filled([likely[group] for group in division if group in likely], likely.values())
             divisions.setdefault(frozenset(body.group for body in filled), filled)
-        last, best = best, max(divisions.values(), key=lambda division: sum(body.gain for body in division))
-        proposed = [] if best is last else list(exchanges(best, stance.positions))
+        gains = {groups: sum(body.gain for body in division) for groups, division in divisions.items()}
+        best = sorted(gains, key=lambda groups: -gains[groups])[:_MOST_CHALLENGED]
+        due = [groups for groups in best if groups not in challenged and gains[groups] > gains[best[0]] - _MARGIN]
+        challenged.update(due[:1])
+        proposed = [*due[:1], *challenges(divisions[due[0]], hints, stance.positions)] if due else []
     return list(divisions.values())
 
 

@@ -47,6 +47,7 @@ class SortingWatch:
         self._lately: deque[Moment] = deque(maxlen=_LOOKS_BEFORE)
         self._coming: Sequence[Moment] = ()
         self._unfollowed = 0  # of those, the last that the open sightings have not been shown
+        self._meanwhile: list[Moment] = []  # since the search began
         self._has_ended = False
         self._searched: Stance | None = None
         self._next: Stance | None = None  # the stillest since the search began
@@ -163,6 +164,8 @@ class SortingWatch:
 
     def _work(self, pieces: int) -> bool:
         """Do so many pieces of the search, beginning one if a stance waits. Return whether it has ended."""
+        if self._search is None:
+            self._meanwhile = []
         if self._search is None and self._next:
             self._searched = self._next
             self._search = sight(self._next, self._chosen_roles, self._wanted, Around(list(self._lately), self._coming))
@@ -183,6 +186,7 @@ class SortingWatch:
 
     def _keep(self, sighting: Sighting) -> None:
         """Keep a sighting in place of the last one in which the same people posed."""
+        sighting.follow(self._meanwhile[: max(len(self._meanwhile) - self._unfollowed, 0)])
         self._latest = sighting
         guesses = sighting.guesses()
         people = frozenset(guess.person for guess in guesses)
@@ -194,6 +198,7 @@ class SortingWatch:
 
     def _follow_movement(self, frame: Frame, trusted: Bools) -> None:
         self._lately.append(moment_of(frame, trusted, min(abs(frame.time - self._looked_at), _LONGEST_LOOK_S)))
+        self._meanwhile.append(self._lately[-1])
         self._unfollowed += 1
         if self._unfollowed >= _LOOKS_IN_A_BATCH:
             for sighting in self._open.values():
