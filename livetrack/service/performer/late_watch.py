@@ -64,17 +64,20 @@ class AsideWatch(LateWatch):
     """Does its work on another thread. Reading a pose takes several ticks, for which live devices would go unpolled."""
 
     def look_back(self, missed: Iterable[Frame]) -> None:
-        super().look_back(missed)
+        super().look_back(())
         self._worker = ThreadPoolExecutor(1, "pose watch")  # whose thread ends when the watch is dropped
-        self._batch: Future[Finding | None] | None = None
+        self._batch: Future[Finding | None] = self._worker.submit(self._put_first, missed)
 
     def observe(self, frame: Frame, trusted: Bools) -> Finding | None:
         if self.is_waiting:
             return None
         self._backlog.append(frame)
-        if self._batch and not self._batch.done():
+        if not self._batch.done():
             return None
-        if self._batch and (found := self._batch.result() or self._casual):
+        if found := self._batch.result() or self._casual:
             return found
         self._batch = self._worker.submit(self._catch_up, len(self._backlog))
         return None
+
+    def _put_first(self, missed: Iterable[Frame]) -> None:
+        self._backlog.extendleft(reversed(list(missed)))

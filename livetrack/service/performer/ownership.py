@@ -1,6 +1,6 @@
 """Which of a run's devices are whose, and the roles that the user chose for them."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from livetrack.service.performer.performer import Performer
@@ -37,9 +37,9 @@ class Ownership:
         """Return the frame with only one performer's devices and channels."""
         return self._choices[index](frame)
 
-    def each_own(self, index: int, frames: Sequence[Frame]) -> list[Frame]:
-        """Return earlier frames as they would have been if the performer had had their present devices."""
-        return list(map(self._new_choice(index), frames))
+    def each_own(self, index: int, frames: Sequence[Frame]) -> Iterator[Frame]:
+        """Give earlier frames as they would have been if the performer had had their present devices."""
+        return map(self._new_choice(index), tuple(frames))
 
     def with_roles(self, frame: Frame) -> Frame:
         """Return the frame with the chosen roles. One performer's waist takes that role from nobody else's."""

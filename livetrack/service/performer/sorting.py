@@ -1,10 +1,11 @@
 """Giving devices to the performers who wait for theirs, as they strike the pose."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from livetrack.calibration.sorting.members import Member
 from livetrack.calibration.sorting.watch import SortingWatch
+from livetrack.service.performer.aside_sorting import AsideSorting
 from livetrack.service.performer.ownership import Ownership
 from livetrack.service.performer.performer import Performer
 from livetrack.tracking.frame import Device, Frame, Status
@@ -24,10 +25,17 @@ class Sorting:
     """Until a performer is sorted, their devices are only a guess. Whoever poses with their `hints` is they."""
 
     def __init__(
-        self, performers: Sequence[Performer], ownership: Ownership, is_sorted: list[bool], hints: list[set[str]]
+        self,
+        performers: Sequence[Performer],
+        ownership: Ownership,
+        is_sorted: list[bool],
+        hints: list[set[str]],
+        *,
+        is_live: bool,
     ) -> None:
         self.is_sorted = is_sorted  # whether each performer's devices have been known at some time
-        self.watch: SortingWatch | None = None
+        self.watch: SortingWatch | AsideSorting | None = None
+        self._is_live = is_live
         self._performers = performers
         self._ownership = ownership
         self._hints = hints
@@ -47,7 +55,8 @@ class Sorting:
             if self._is_beyond_doubt(waiting, frame):
                 self._release(waiting.index(True), ())
                 return []
-            self.watch = SortingWatch(self._members(waiting, frame), self._ownership.chosen_roles)
+            watch = SortingWatch(self._members(waiting, frame), self._ownership.chosen_roles)
+            self.watch = AsideSorting(watch) if self._is_live else watch
         names = [performer.name for performer in self._performers]
         changed = []
         for member in self.watch.observe(frame):
@@ -113,7 +122,7 @@ class Sorting:
         self._release(index, self._ownership.each_own(index, self._recent))
         return is_news
 
-    def _release(self, index: int, missed: Sequence[Frame]) -> None:
+    def _release(self, index: int, missed: Iterable[Frame]) -> None:
         late_watch = self._performers[index].routine.late_watch
         assert late_watch
         late_watch.look_back(missed)
