@@ -119,8 +119,11 @@ def run_company(frames, *commands, is_live=False, outputs=(), **settings):
 
         def send(self, tick):
             run.ticks.append(tick)
-            for performer in service.performers:  # a real clock would leave their threads the time
-                if batch := getattr(performer._pipeline.watch, "_batch", None):
+            watches = [performer._pipeline.watch for performer in service.performers]
+            if len(watches) > 1:
+                watches.append(service._company._sorting.watch)
+            for watch in watches:  # a real clock would leave their threads the time
+                if batch := getattr(watch, "_batch", None):
                     batch.result()
             while waiting and waiting[0][0] <= tick.frame.time:
                 _, name, *arguments = waiting.pop(0)

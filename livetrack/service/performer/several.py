@@ -10,6 +10,7 @@ from livetrack.formats.documents.remembered_calibrations import Remembered, reca
 from livetrack.formats.performer_names import find_performer
 from livetrack.outputs.tick import PerformerResult, Tick
 from livetrack.service.performer.company import Company
+from livetrack.service.performer.mix_up_alarm import MixUpAlarm
 from livetrack.service.performer.ownership import Ownership
 from livetrack.service.performer.performer import Performer
 from livetrack.service.performer.place import Place
@@ -63,7 +64,8 @@ class Several(Company):
             goes_by_the_headset = member.name.isdecimal() and not member.hints
             hints.append(with_roles or (set() if goes_by_the_headset else guess))
         self._ownership = Ownership(self.performers, shares, roles)
-        self._sorting = Sorting(self.performers, self._ownership, list(map(bool, known)), hints)
+        self._sorting = Sorting(self.performers, self._ownership, list(map(bool, known)), hints, is_live=is_live)
+        self._mix_ups = MixUpAlarm(self.performers, voice)
         self._strays = Strays(self.performers, self._ownership, settings.devices)
         self._calibrations = [member.calibration for member in cast]  # whose devices each has been given
         self._strangers = {index for index, serials in enumerate(known) if not serials}  # yet to be introduced
@@ -108,6 +110,7 @@ class Several(Company):
         self._notices = []
         for performer, result, own in zip(self.performers, tick.performers, self._own_frames, strict=True):
             notices += performer.reflect(Tick(own, (result,), tick.status))
+        notices += self._mix_ups.observe(tick.frame)
         if self._strangers:
             notices += self._introductions(tick)
         return notices
