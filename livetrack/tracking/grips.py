@@ -5,8 +5,8 @@ its grip, the middle of the fist, and the grip lies the same way in the hand whi
 
     hand_from_controller = hand_from_touch · touch_from_grip · grip_from_controller
 
-All figures are for the left hand. A wand's mount is `placement`'s usual one, which also serves for unknown types. A
-device that comes with its own skeleton's wrist needs none of this.
+A wand has its wrist where a Touch controller has, as real recordings bear out, but lies nearer to the fingers' line.
+All figures are for the left hand. A device that comes with its own skeleton's wrist needs none of this.
 """
 
 import math
@@ -17,7 +17,7 @@ import numpy as np
 from livetrack.arrays import Floats
 from livetrack.geometry.axes import mirrored_poses
 from livetrack.geometry.rigid import composed, inverted
-from livetrack.geometry.rotations import difference, from_euler, unit_length
+from livetrack.geometry.rotations import aligning, difference, from_euler, rotate, unit_length
 from livetrack.tracking.frame import Device, Wrist
 
 WAND = "wand"
@@ -47,6 +47,9 @@ _GRIPS = {
 _TOUCH_FROM_WRIST = (-0.034, 0.0365, 0.1647, -0.0786, -0.9203, 0.3793, -0.0552)
 # The skeleton's wrist has the fingers along +Z and the thumb at +Y. Our hand has them along +X and at +Z.
 _HAND_FROM_WRIST = (0.0, 0.0, 0.0, 0.5, 0.5, 0.5, 0.5)
+# Where a wand points, and where its touchpad faces: in its own frame, and in a hand held out palm down.
+_WAND_AXES = ((0.0, 0.0, -1.0), (0.0, 1.0, 0.0))
+_WAND_AXES_IN_HAND = ((0.92, 0.16, 0.36), (-0.38, 0.09, 0.92))
 # How far a wrist may be from any device, and from that of a Touch controller on a known type that is held.
 _REACH_M = 0.25
 _MOST_OFF_M = 0.12
@@ -87,13 +90,16 @@ def gap(one: Floats, other: Floats) -> tuple[float, float]:
 
 
 def hand_from_controller(grip: str, role: str) -> Floats:
-    """Return the pose in the hand's frame of a controller with any grip but a wand's."""
+    """Return the pose in the hand's frame of a controller that is held in this grip."""
     on_left = _left_hand_from_controller(TOUCH if grip == BARE_HAND else grip)
     return on_left if role == "left_hand" else mirrored_poses(on_left)
 
 
 @cache
 def _left_hand_from_controller(grip: str) -> Floats:
+    if grip == WAND:
+        hand_from_wand = aligning(_WAND_AXES, _WAND_AXES_IN_HAND)
+        return np.concatenate([-rotate(hand_from_wand, _TOUCH_FROM_WRIST[:3]), hand_from_wand])
     hand_from_touch = composed(np.array(_HAND_FROM_WRIST), inverted(np.array(_TOUCH_FROM_WRIST)))
     hand_from_grip = composed(hand_from_touch, _controller_from_grip(TOUCH))
     return composed(hand_from_grip, inverted(_controller_from_grip(grip)))

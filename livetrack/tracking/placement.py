@@ -8,7 +8,7 @@ from livetrack.body.humanoid import average_rest_positions, humanoid
 from livetrack.body.limbs import END_OF_BONE
 from livetrack.body.skeleton import Skeleton
 from livetrack.geometry.rigid import inverted
-from livetrack.geometry.rotations import aligning, unit_length
+from livetrack.geometry.rotations import unit_length
 from livetrack.tracking.frame import Device
 from livetrack.tracking.grips import WAND, device_from_hand, grip_of, hand_from_controller
 from livetrack.tracking.mount import Mount
@@ -22,16 +22,13 @@ _USUAL = {
     "shoulder": (0.8, (0.0, 0.06, 0.0)),
     "elbow": (0.75, (0.0, 0.055, 0.0)),
     "wrist": (0.6, (0.0, 0.045, 0.0)),
-    "hand": (0.0, (0.11, -0.02, 0.03)),  # a controller's origin is beyond the fist
+    "hand": (0.0, (0.11, -0.02, 0.03)),  # a controller of unknown type, just beyond the fist; it lies as a wand
     "knee": (0.8, (0.0, 0.0, 0.08)),
     "ankle": (0.7, (0.06, 0.0, 0.0)),
     "foot": (0.6, (0.0, 0.06, 0.0)),
 }
 # Any device but a controller looks ahead, along its -Z, as a headset does: half a turn about Y.
 _LOOKING_AHEAD = (0.0, 1.0, 0.0, 0.0)
-# Where a Vive wand points, and where its touchpad faces: in its own frame, and in a left hand held out palm down.
-_WAND_AXES = ((0.0, 0.0, -1.0), (0.0, 1.0, 0.0))
-_WAND_AXES_IN_HAND = ((0.92, 0.16, 0.36), (-0.38, 0.09, 0.92))
 
 
 def usual_mount_position(role: str, body: Skeleton) -> Floats:
@@ -57,14 +54,11 @@ def usual_height_line(role: str) -> tuple[float, float]:
 
 def usual_mount(serial: str, role: str, body: Skeleton, grip: str = "") -> Mount:
     """Return the mount of a device that is worn in the usual way for its role, or held in this grip."""
-    if place_of(role) == "hand" and grip not in ("", WAND):
-        pose = hand_from_controller(grip, role)
-        return Mount(serial, role, pose[:3], unit_length(pose[3:]))
-    if place_of(role) == "hand":
-        bone_from_device = aligning(_WAND_AXES, _on_side_of(role, _WAND_AXES_IN_HAND))
-    else:
-        bone_from_device = np.array(_LOOKING_AHEAD)
-    return Mount(serial, role, usual_mount_position(role, body), bone_from_device)
+    position_m = usual_mount_position(role, body)
+    if place_of(role) != "hand":
+        return Mount(serial, role, position_m, np.array(_LOOKING_AHEAD))
+    pose = hand_from_controller(grip or WAND, role)
+    return Mount(serial, role, pose[:3] if grip else position_m, unit_length(pose[3:]))
 
 
 def likely_mount(device: Device, role: str, body: Skeleton) -> Mount:

@@ -17,7 +17,7 @@ from livetrack.tracking.grips import grip_of
 from livetrack.tracking.placement import usual_mount
 from livetrack.tracking.roles import LAYOUTS
 from tests.standin import runtime
-from tests.support import copied, demo, livetrack, walk
+from tests.support import copied, demo, livetrack, shared, walk
 
 BODY = demo()[0].body
 # In the left controller's frame, from SteamVR's render models and hand skeleton.
@@ -41,6 +41,19 @@ def test_a_touch_controller_has_the_hand_where_steamvrs_skeleton_has_it(role, si
     assert_allclose(turn.apply([fingers, thumb]), [[side, 0, 0], [0, 0, 1]], atol=1e-3)
 
 
+@pytest.mark.parametrize(("role", "tag"), [("left_hand", "l"), ("right_hand", "r")])
+def test_a_wand_has_the_wrist_where_a_real_hand_turned_about_its_forearm(role, tag):
+    """The wrist is the point a of the wand and b of the forearm's tracker with R a - R' b = p' - p in every frame."""
+    centres_m = []
+    for name in ("elbow_flexion", "kicking", "shoulder_abduction", "sitting", "squats"):
+        rows = [line.split() for line in shared(f"data/vive/fullbody/{name}.csv").read_text().splitlines()]
+        wand, arm = (np.array([r[1:8] for r in rows if r[0] == tag + part], float) for part in ("Hand", "ForeArm"))
+        turns = np.dstack([Rotation.from_quat(wand[:, 3:]).as_matrix(), -Rotation.from_quat(arm[:, 3:]).as_matrix()])
+        centres_m.append(np.linalg.lstsq(turns.reshape(-1, 6), (arm - wand)[:, :3].ravel(), rcond=None)[0][:3])
+    position, turn = mount_of(role, controller_type="vive_controller")
+    assert np.linalg.norm(turn.inv().apply(-position) - np.median(centres_m, axis=0)) < 0.04
+
+
 def test_index_and_touch_have_their_grips_at_one_place_in_the_fist():
     in_hand = []
     for controller_type, (grip, degrees) in (("knuckles", INDEX_GRIP), ("oculus_touch", TOUCH_GRIP)):
@@ -58,7 +71,7 @@ def test_index_and_touch_have_their_grips_at_one_place_in_the_fist():
         ("Oculus Quest2 (Left Controller)", "oculus_touch"),
         ("VRLink Hand Tracker (Left Hand)", "oculus_touch"),
         ("Vive. Controller MV", "vive_controller"),
-        ("something new", "vive_controller"),
+        ("something new", "another_new_thing"),
     ],
 )
 def test_a_take_without_controller_types_goes_by_the_model(model, controller_type):

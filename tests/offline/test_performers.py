@@ -23,6 +23,7 @@ from livetrack.simulation.demo import perform
 from livetrack.simulation.layouts import PRESETS
 from livetrack.simulation.troupe import troupe_frames
 from livetrack.tracking.frame import Device, Frame
+from livetrack.tracking.grips import WAND, hand_from_controller
 from livetrack.tracking.selection import DeviceChoice
 from tests.support import livetrack, shared
 
@@ -129,7 +130,11 @@ def test_two_people_without_the_flag_are_refused_with_the_flag(has_roles):
 @pytest.mark.parametrize("clips", [("18_01", "19_01"), ("20_11", "21_11")], ids=["handshake", "high five"])
 def test_two_people_who_touch_are_sorted_without_a_false_doubt_and_their_wrists_meet_as_they_did(clips):
     first, second = (shared(f"data/performance/pairs/{name}.bvh") for name in clips)
-    livetrack("simulate", first, "--partner", second, "-o", "named.csv", "--truth", "true.bvh")
+    # A pose is read as real hands hold wands. The presets have their controllers 5 cm nearer to the wrist.
+    offsets_m = {role: hand_from_controller(WAND, role)[:3].tolist() for role in ("left_hand", "right_hand")}
+    wands = [f'[[tracker]]\nrole = "{role}"\noffset_m = {offset_m}' for role, offset_m in offsets_m.items()]
+    Path("rig.toml").write_text("\n".join(["base = 6", *wands]))
+    livetrack("simulate", first, "--partner", second, "--layout", "rig.toml", "-o", "named.csv", "--truth", "true.bvh")
     write_csv(Path("both.csv"), unnamed(list(Recording(Path("named.csv")).frames())))
     said = livetrack("solve", "both.csv", "-o", "solved.bvh", "--performers", 2, "--fps", 24).stderr
     assert "--input-axes" not in said
@@ -143,8 +148,7 @@ def test_two_people_who_touch_are_sorted_without_a_false_doubt_and_their_wrists_
 
     contact = gaps_cm("true").argmin()
     assert gaps_cm("known")[contact] == pytest.approx(gaps_cm("true")[contact], abs=0.5)
-    # A calibration from the pose puts each wrist up to 5 cm from where it is on these controllers.
-    assert gaps_cm("solved")[contact] == pytest.approx(gaps_cm("true")[contact], abs=10.0)
+    assert gaps_cm("solved")[contact] == pytest.approx(gaps_cm("true")[contact], abs=4.0)
 
 
 def test_a_take_that_calibrated_one_of_two_people_says_so_and_can_be_sorted_afterwards():
