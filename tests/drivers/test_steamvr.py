@@ -183,8 +183,8 @@ def test_a_real_recording_comes_out_as_a_take_a_bvh_and_vmc(steamvr):
 
 @pytest.mark.parametrize("is_gone", [False, True])
 def test_poses_that_stop_changing_are_taken_for_a_crash_and_connected_to_afresh(steamvr, monkeypatch, is_gone):
-    attempts = iter([lambda: 1 / 0] * is_gone + [reconnection.connect])
-    monkeypatch.setattr(reconnection, "connect", lambda: next(attempts)())
+    attempts = iter([lambda _: 1 / 0] * is_gone + [reconnection.connect])
+    monkeypatch.setattr(reconnection, "connect", lambda as_overlay: next(attempts)(as_overlay))
     steps = still_steps(500, 1)
     steps["poses"]["matrix"][0, 0, 1, 3] = 1.5
     steamvr([Hardware("A")], steps)

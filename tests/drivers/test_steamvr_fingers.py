@@ -3,6 +3,7 @@
 import time
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -105,6 +106,13 @@ def test_without_asking_no_hand_is_read(steamvr):
     with closing(SteamVrSource(reconnect=False)) as source:
         assert not source.poll(0.0).channels
     assert "UpdateActionState" not in first_calls()[0]
+
+
+def test_an_overlay_first_makes_sure_in_the_background_that_steamvr_runs(steamvr):
+    steamvr(rig("knuckles"), still_steps(2, 3), hand_steps=bent(30))
+    with closing(SteamVrSource(reconnect=False, fingers=True, overlay=True)) as source:
+        assert_allclose(bends_in([source.poll(0.0)]), 30, atol=0.01)
+    assert Path("standin.log").read_text().split("\n")[:3] == ["init 3", "cleanup 0", "init 2"]
 
 
 def test_the_button_for_takes_works_beside_the_fingers_of_the_last_two_of_22_devices(steamvr):

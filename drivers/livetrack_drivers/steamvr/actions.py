@@ -104,7 +104,8 @@ class Actions:
 
     def is_record_held(self, indices: list[int] | None) -> bool:
         """Return whether the button for takes is down on a device with one of these indices, or on any for None."""
-        self.update()
+        if not self._with_fingers:  # which have had this tick's one update
+            self.update()
         is_held = self._is_fresh and any(self._is_held(action, indices) for action in self._record_actions)
         self.tell_of_failure()
         return is_held

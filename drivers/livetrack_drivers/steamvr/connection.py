@@ -41,14 +41,18 @@ def interface(openvr: Any, name: str) -> Any:
     return getattr(openvr, name)()
 
 
-def connect() -> tuple[Any, Any]:
+def connect(as_overlay: bool = False) -> tuple[Any, Any]:
     """The `openvr` module and its IVRSystem. As a background application we neither start SteamVR nor keep it alive."""
     try:
         import openvr  # loads Valve's library, so only when it is wanted
     except (ImportError, OSError) as error:
         raise LivetrackError(f"OpenVR cannot be loaded: {error}. It needs 64-bit Windows or Linux on x86.") from None
     try:
-        return openvr, openvr.init(openvr.VRApplication_Background)
+        system = openvr.init(openvr.VRApplication_Background)
+        if as_overlay:  # only once SteamVR is known to run, since an overlay would start it
+            openvr.shutdown()
+            system = openvr.init(openvr.VRApplication_Overlay)
+        return openvr, system
     except openvr.OpenVRError as error:
         failure = _explain(getattr(error, "error_value", None), type(error).__name__)
     except KeyError as error:  # a code that is newer than the bindings

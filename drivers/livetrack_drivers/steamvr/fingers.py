@@ -20,8 +20,8 @@ _WRIST_INTERVAL_S = 0.25
 _PATIENCE_S = 5.0  # SteamVR takes a moment to load the bindings
 _NO_HAND = (
     "SteamVR gives no fingers yet. Switch a controller on, wake the headset and close the dashboard. If that does not "
-    "help, choose livetrack's default binding under Manage Controller Bindings. --merge takes fingers from gloves' "
-    "own programs."
+    "help, choose livetrack's default binding under Manage Controller Bindings, or beside a game pass --option "
+    "overlay=true. --merge takes fingers from gloves' own programs."
 )
 
 
@@ -47,13 +47,9 @@ class _Hand:
         step_s = time - self._time
         self._time = time
         skeleton = actions.skeleton(self._side)
-        poses = self._poses_of(skeleton.transforms) if skeleton else None
-        if skeleton and skeleton.device_index in device_at and poses is not None:
-            device = device_at[skeleton.device_index]
-            if time >= self._wrist_due_at or self._origin != ("skeleton", device.serial):
-                self._wrist_due_at = time + _WRIST_INTERVAL_S
-                role = f"{self._side.lower()}_hand"
-                self._wrists.see(time, device, role, self._skeleton.device_from_hand(skeleton.transforms))
+        device = device_at.get(skeleton.device_index) if skeleton else None
+        if skeleton and device and (poses := self._poses_of(skeleton.transforms)) is not None:
+            self._look_at_wrist(device, skeleton.transforms)
             self._show(poses, "skeleton", device.serial)
         elif (squeeze := actions.squeeze(self._side)) and squeeze.device_index in device_at:
             poses = self._wand.finger_poses(squeeze.trigger, squeeze.grip, step_s)
@@ -63,6 +59,13 @@ class _Hand:
 
     def hold(self) -> None:
         self._origin = None
+
+    def _look_at_wrist(self, device: Device, transforms: Floats) -> None:
+        """Pass a skeleton's wrist on when it begins, and a few times a second after that."""
+        if self._time >= self._wrist_due_at or self._origin != ("skeleton", device.serial):
+            self._wrist_due_at = self._time + _WRIST_INTERVAL_S
+            role = f"{self._side.lower()}_hand"
+            self._wrists.see(self._time, device, role, self._skeleton.device_from_hand(transforms))
 
     def _poses_of(self, transforms: Floats) -> Floats | None:
         """Return the skeleton's poses, which are the same array until it moves."""

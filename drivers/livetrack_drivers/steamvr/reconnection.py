@@ -11,7 +11,8 @@ _RETRY_S = 1.0
 class Reconnection:
     """Nothing else may call OpenVR until `system` is set."""
 
-    def __init__(self, first_wait_s: float) -> None:
+    def __init__(self, first_wait_s: float, as_overlay: bool) -> None:
+        self._as_overlay = as_overlay
         self.system: Any = None
         self.found_it_gone = False
         self._giving_up = threading.Event()
@@ -26,6 +27,6 @@ class Reconnection:
         while self.system is None and not self._giving_up.wait(wait_s):
             wait_s = _RETRY_S
             try:
-                self.system = connect()[1]
+                self.system = connect(self._as_overlay)[1]
             except Exception:  # a SteamVR that is half started can fail in any way
                 self.found_it_gone = True

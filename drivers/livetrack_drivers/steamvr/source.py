@@ -42,9 +42,11 @@ class SteamVrSource(Source):
         *,
         reconnect: Annotated[bool, Parameter("wait for SteamVR if it quits; otherwise end")] = True,
         fingers: Annotated[bool, Parameter("read the hands' skeletons, as --fingers asks")] = False,
+        overlay: Annotated[bool, Parameter("join SteamVR as an overlay, if a game keeps input from us")] = False,
     ) -> None:
         self._fingers = Fingers(self._say) if fingers else None
-        self._openvr, system = connect()
+        self._openvr, system = connect(overlay)
+        self._is_overlay = overlay
         self._attach(system)
         self._reconnects = reconnect
         self._reconnection: Reconnection | None = None
@@ -125,7 +127,7 @@ class SteamVrSource(Source):
             self._indices = np.full_like(self._indices, -1)
             self._changed_at = math.inf
             self._disconnect()
-            self._reconnection = Reconnection(_TIME_TO_QUIT_S if self._is_missed else 0.0)
+            self._reconnection = Reconnection(_TIME_TO_QUIT_S if self._is_missed else 0.0, self._is_overlay)
         elif have_changed or connected != self._connected or (is_check_due and not self._check_one_device()):
             self._rescan()
             self._connected = connected
