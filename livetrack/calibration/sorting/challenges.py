@@ -5,7 +5,7 @@ devices apart, and someone with few devices gains too little to be among the bes
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import permutations
+from itertools import permutations, product
 
 import numpy as np
 
@@ -22,9 +22,10 @@ from livetrack.tracking.roles import place_of
 _NEAR_AN_ARM_M = 0.4
 _NEAR_M = 0.2  # any other device
 _ON_THE_AXIS_M = 0.35  # on the level, of a device on the head, the trunk or a leg
-_NARROWEST_ARMS_M = 0.6  # that are held out
+_ARM_SPANS_M = (0.6, 2.1)  # of arms that are held out
+_UNEVEN_HANDS_M = 0.25
 _LOWEST_ARMS_M = 0.9  # below the head
-_ARMS_FOR_A_HEAD = 2
+_ARMS_FOR_A_HEAD = 3
 
 
 def challenges(bodies: Sequence[Body], hints: list[Hint], positions_m: Floats) -> Iterator[Division]:
@@ -36,6 +37,7 @@ def challenges(bodies: Sequence[Body], hints: list[Hint], positions_m: Floats) -
     from_axes_m = np.linalg.norm(positions_m[:, None, HORIZONTAL] - axes_m, axis=-1)
     yield from _exchanges(bodies, positions_m)
     yield from _transfers(bodies, from_axes_m)
+    yield from _other_hands(bodies, positions_m)
     for newcomer in _newcomers(groups, hints, positions_m):
         yield _division([newcomer, *(group - newcomer for group in groups)])
 
@@ -61,16 +63,30 @@ def _transfers(bodies: Sequence[Body], from_axes_m: Floats) -> Iterator[Division
             yield _division([each.group | taken if each is body else each.group - taken for each in bodies])
 
 
+def _other_hands(bodies: Sequence[Body], positions_m: Floats) -> Iterator[Division]:
+    """Give each division in which a hand is given up for nobody's device that is opposite the other hand."""
+    groups = frozenset(body.group for body in bodies)
+    left_out = set(range(len(positions_m))).difference(*groups)
+    for body in bodies:
+        hands = [device for role, device in body.worn.items() if place_of(role) == "hand"]
+        trunk_m = positions_m[body.trunk].mean(axis=0)
+        for (kept, given_up), spare in product(permutations(hands, 2), sorted(left_out)):
+            off_axis_m = np.linalg.norm((positions_m[[kept, spare]].mean(axis=0) - trunk_m)[HORIZONTAL])
+            if off_axis_m < _ON_THE_AXIS_M and abs(positions_m[kept, 1] - positions_m[spare, 1]) < _UNEVEN_HANDS_M:
+                yield groups - {body.group} | {body.group ^ {given_up, spare}}
+
+
 def _newcomers(groups: Sequence[Group], hints: list[Hint], positions_m: Floats) -> Iterator[Group]:
     """Give the groups of further people: a head that is nobody's, and arms about it, whoever has those."""
     pairs = level_pairs(positions_m, hints)
     pairs = pairs[pairs[:, 0] < pairs[:, 1]]
     ends_m = positions_m[pairs]
     spans_m = np.linalg.norm(ends_m[:, 0] - ends_m[:, 1], axis=1)
+    is_a_span = (spans_m > _ARM_SPANS_M[0]) & (spans_m < _ARM_SPANS_M[1])
     for head in sorted(set(range(len(hints))).difference(*groups)):
         from_head_m = ends_m.mean(axis=1) - positions_m[head]
         off_axis_m = np.linalg.norm(from_head_m[:, HORIZONTAL], axis=1)
-        may_be_arms = (off_axis_m < _ON_THE_AXIS_M) & (spans_m > _NARROWEST_ARMS_M) & (pairs != head).all(axis=1)
+        may_be_arms = (off_axis_m < _ON_THE_AXIS_M) & is_a_span & (pairs != head).all(axis=1)
         may_be_arms &= (from_head_m[:, 1] > -_LOWEST_ARMS_M) & (from_head_m[:, 1] < 0.0)
         for pair in pairs[may_be_arms][np.argsort(off_axis_m[may_be_arms])[:_ARMS_FOR_A_HEAD]]:
             yield frozenset([head, *pair.tolist()])

@@ -20,6 +20,8 @@ _OFF_THE_FLOOR_M = 0.2
 _UNDER_THE_BODY_M = 0.3  # from its axis
 _ON_THE_BODY_M = 0.5
 _ON_A_LIMB_M = 1.0  # for someone who has a device on one side and none on the other
+_BELOW_A_HAND_M = 0.25
+_ABOVE_TABLES_M = 0.9
 _ON_THE_ARM_M = 0.45  # from a device that was found there: an elbow may have been taken for the hand
 
 
@@ -32,6 +34,7 @@ class Claim:
     is_odd: bool  # the pose is doubtful, or the devices are worn as few people wear them
     worn_near: frozenset[str]  # the devices that seem to be worn, by them or by a neighbour
     lying_near: frozenset[str]  # and those that may only be lying there
+    in_reach: frozenset[str]  # those in their reach, and as high as a hand or a head
     on_neighbours: frozenset[str]  # those that seem to be on someone else who poses, or whose arms hang
 
 
@@ -50,6 +53,7 @@ def claim_of(
     from_axis_m = np.linalg.norm((positions_m - positions_m[list(body.group)].mean(axis=0))[:, HORIZONTAL], axis=1)
     on_arms_m = positions_m[[index for role, index in body.worn.items() if place_of(role) in ARM_ENDS]]
     is_on_arm = np.linalg.norm(positions_m[:, None] - on_arms_m, axis=-1).min(axis=1) < _ON_THE_ARM_M
+    is_high = positions_m[:, 1] > max(on_arms_m[:, 1].mean() - _BELOW_A_HAND_M, pose.floor_y + _ABOVE_TABLES_M)
     is_in_the_air = positions_m[:, 1] - pose.floor_y > _OFF_THE_FLOOR_M
     is_lopsided = any(OTHER_SIDE[role] not in pose.worn for role in pose.worn)
     radii_m = _ON_A_LIMB_M if is_lopsided else np.where(is_in_the_air, _ON_THE_BODY_M, _UNDER_THE_BODY_M)
@@ -66,6 +70,7 @@ def claim_of(
         is_odd=pose.is_doubtful or is_lopsided or _has_rare_places(stance, body),
         worn_near=serials(is_open & is_worn),
         lying_near=serials(is_open & is_on_arm),
+        in_reach=serials(is_open & is_high & (from_axis_m < _ON_A_LIMB_M)),
         on_neighbours=serials(np.isin(indices, list(on_anyone))),
     )
 
@@ -80,12 +85,18 @@ def _has_rare_places(stance: Stance, body: Body) -> bool:
 def certain_among(claims: Sequence[Claim], free: Collection[str], wanted: int, may_put_more_on: bool) -> list[Claim]:
     """Return the claims that lack none of the `free` devices, when so many people are wanted.
 
-    Once all are here, only a device that seems to be worn stands in the way. Until then so does any that is near and
-    on no neighbour, and whoever is odd or lets their arms hang must wait.
+    Once all are here, only a device that seems to be worn stands in the way; and, if anyone is odd, one that may be
+    a hand, for which another device has been taken. Until then so does any that is in reach and on no neighbour, since
+    it may be all that is left of someone whose hands have been shared out; and whoever is odd or lets their arms hang
+    must wait.
     """
     left_over = set(free).difference(*(claim.person.serials for claim in claims))
     if len(claims) == wanted:
         is_too_soon = bool(left_over and may_put_more_on)
+        is_anyone_odd = any(each.is_odd for each in claims)
+        may_lack_a_hand = is_anyone_odd and any(left_over & each.in_reach for each in claims)
+        if may_lack_a_hand:
+            return []
         kept = [
             each for each in claims if left_over.isdisjoint(each.worn_near) and not (each.is_casual and is_too_soon)
         ]
@@ -93,7 +104,7 @@ def certain_among(claims: Sequence[Claim], free: Collection[str], wanted: int, m
         kept = [
             each
             for each in claims
-            if left_over.isdisjoint((each.worn_near | each.lying_near) - each.on_neighbours)
+            if left_over.isdisjoint((each.worn_near | each.lying_near | each.in_reach) - each.on_neighbours)
             and not (each.is_casual or each.is_odd)
         ]
     return kept if len(kept) == len(claims) else certain_among(kept, free, wanted, may_put_more_on)

@@ -15,7 +15,7 @@ from livetrack.calibration.sorting.divisions import Division, Group
 from livetrack.calibration.sorting.figures import HORIZONTAL
 from livetrack.calibration.sorting.members import FEWEST_DEVICES
 
-_AWAY_M = 0.2  # from where a device posed
+_AWAY_M = 0.3  # on the level, from where a device posed: a hand that has begun to sink is still by the neighbour
 _POSE_S = 0.01  # the pose counts as so much movement
 _ENOUGH_S = 1.0  # less movement than this says less
 _GROUP_GAPS_M = (0.45, 0.6, 0.8, 1.1)  # the widest within one person, from one who stands to one who lies
@@ -37,7 +37,7 @@ class Closeness:
     def follow(self, positions_m: Floats, seconds: Floats) -> None:
         """Take in where the devices were (moments, devices, 3), or NaN, and for how long at each moment."""
         distances_m = _level_distances_m(positions_m)
-        is_away = np.linalg.norm(positions_m - self._posed_m, axis=-1) > _AWAY_M
+        is_away = np.linalg.norm((positions_m - self._posed_m)[..., HORIZONTAL], axis=-1) > _AWAY_M
         counts = (is_away[:, :, None] | is_away[:, None]) & np.isfinite(distances_m)
         self._metre_seconds += np.tensordot(seconds, np.where(counts, distances_m, 0.0), axes=1)
         self._seconds += np.tensordot(seconds, counts, axes=1)

@@ -22,10 +22,15 @@ def why_waiting(latest: Sighting | None, claims: Sequence[Claim], wanted: int) -
         return Wait(6, f"{len(claims)} people pose, and only {wanted} {'is' if wanted == 1 else 'are'} wanted", remedy)
     if latest and (contested := latest.contested()):
         return Wait(5, f"it is not clear who wears {listed(sorted(contested))}: move further apart")
-    near = sorted({serial for claim in claims if not claim.is_casual for serial in claim.worn_near | claim.lying_near})
+    held_out = [claim for claim in claims if not claim.is_casual]
+    claimed = {serial for claim in claims for serial in claim.person.serials}
+    near = {serial for claim in held_out for serial in claim.worn_near | claim.lying_near}
+    if len(claims) < wanted or any(claim.is_odd for claim in claims):
+        near.update(*(claim.in_reach for claim in held_out))
+    near = near - claimed or near
     if near:
-        remedy = f"if it is not worn, --role {near[0]}=prop leaves it out"
-        return Wait(4, f"{near[0]} is near someone who poses, but is not theirs: move further apart ({remedy})")
+        remedy = f"if it is not worn, --role {min(near)}=prop leaves it out"
+        return Wait(4, f"{min(near)} is near someone who poses, but is not theirs: move further apart ({remedy})")
     if any(claim.is_casual for claim in claims):
         return Wait(3, "someone's arms hang: hold them out")
     if latest and (misses := latest.misses()):
