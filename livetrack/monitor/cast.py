@@ -40,6 +40,14 @@ class Choice(NamedTuple):
         return self.performer.name, performers[(performers.index(self.performer) + 1) % len(performers)].name
 
 
+def label_of(performer: SeenPerformer, scene: Scene, scenes: Sequence[Scene]) -> str:
+    """Return what tells a performer from all others. A partner, who is alone in their run, goes by its number."""
+    if len(scenes) == 1:
+        return performer.name
+    number = scenes.index(scene) + 1
+    return f"{performer.name} in run {number}" if performer.name else str(number)
+
+
 def choices_in(scenes: Sequence[Scene]) -> list[Choice]:
     choices = []
     for number, scene in enumerate(scenes, 1):

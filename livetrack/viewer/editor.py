@@ -151,12 +151,13 @@ class Editor:
         """Write the motion as .bvh, .glb or .vrma, and return the lines that say what the file leaves out."""
         output = Path(path)
         clip = self.state.clip
+        others = [name for name in self.performers if name != self.performer]
         if output.suffix.lower() in SUFFIXES_WITH_A_FACE:
             check_output(output, output.suffix.lower(), overwrite)
-            notices = save_with_face(output, clip, self.humanoid())
+            notices = save_with_face(output, clip, self.humanoid(), others)
         else:
             check_output(output, ".bvh", overwrite)
-            notices = save_bvh(output, clip, [name for name in self.performers if name != self.performer], progress)
+            notices = save_bvh(output, clip, others, progress)
         self.roster.note_saved("motion")
         return notices
 

@@ -1,4 +1,4 @@
-"""Opening any BVH, or a recording, for review."""
+"""Opening any BVH, a glTF or VRM animation, or a recording, for review."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from livetrack.animation.filters.settings import Filters
 from livetrack.animation.performance import Performance
 from livetrack.body.details import DetailMotion
 from livetrack.body.face import EYE_BONES
@@ -26,9 +27,10 @@ from livetrack.formats.logs.options import LogOptions
 from livetrack.formats.recordings import Recording
 from livetrack.geometry.quaternions import IDENTITY
 from livetrack.offline.calibrate import SeveralPeople
+from livetrack.offline.clips import clip_performance
 from livetrack.offline.route import Route
 from livetrack.offline.solve import SolveOptions
-from livetrack.progress import Progress, in_passes, part_of_work
+from livetrack.progress import Progress, Say, in_passes, part_of_work
 from livetrack.service.sound.player import SoundFile, sound_beside
 
 _TAKE_FPS = 60.0
@@ -114,28 +116,42 @@ def _of_solved(solved: Performance, path: Path, progress: Progress) -> Opened:
     return replace(opened, clip=opened.clip.edited(whole.trimmed(0, len(whole) - 1)))  # no marker is past the end
 
 
-def _of_recording(
-    path: Path, log: LogOptions, performer_count: int | None, progress: Progress
-) -> tuple[list[Opened], list[str]]:
-    warnings: list[str] = []
-    recording = Recording(path, {}, in_passes(part_of_work(progress, 0.0, 0.8), 2), log)
-    route = Route(SolveOptions(_TAKE_FPS), warnings.append, performer_count=performer_count)
+def _each_of(performance: Performance, path: Path, progress: Progress) -> list[Opened]:
+    parts = performance.apart()
+    return [
+        _of_solved(part, path, part_of_work(progress, at / len(parts), (at + 1) / len(parts)))
+        for at, part in enumerate(parts)
+    ]
+
+
+def _read_gltf(path: Path, hints: Hints, say: Say) -> Performance:
+    def say_for_the_viewer(notice: str) -> None:
+        say(notice.replace(" --animation ", " livetrack retarget with --animation "))  # view has no such flag
+
+    return clip_performance(path, hints, Filters(), None, say_for_the_viewer)
+
+
+def _solve(path: Path, log: LogOptions, performer_count: int | None, say: Say, progress: Progress) -> Performance:
+    recording = Recording(path, {}, in_passes(progress, 2), log)
     try:
-        parts = route.performance(recording).apart()
+        return Route(SolveOptions(_TAKE_FPS), say, performer_count=performer_count).performance(recording)
     except SeveralPeople as error:  # whoever dropped the file on the window has typed no command
         raise SeveralPeople(f"{error} These are flags of livetrack view, and keywords of Editor.") from None
-    shares = np.linspace(0.9, 1.0, len(parts) + 1).tolist()
-    performers = [_of_solved(part, path, part_of_work(progress, *shares[at : at + 2])) for at, part in enumerate(parts)]
-    return performers, warnings
 
 
 def open_motion(
     path: Path, hints: Hints, log: LogOptions, performer_count: int | None, progress: Progress
 ) -> OpenedFile:
-    """Open a BVH as it is, or a recording as the BVH that `livetrack solve` makes of each performer."""
-    if require_kind(path, "bvh", "take", "tracker-csv") == "bvh":
+    """Open a BVH as it is, and anything else as the BVH that `solve` or `retarget` makes of each performer."""
+    kind = require_kind(path, "bvh", "take", "tracker-csv", "avatar")
+    if kind == "bvh":
         only, warnings = _of_bvh(read_bvh(path, progress), path, hints)
         performers = [only]
     else:
-        performers, warnings = _of_recording(path, log, performer_count, progress)
+        warnings = []
+        if kind == "avatar":
+            performance = _read_gltf(path, hints, warnings.append)
+        else:
+            performance = _solve(path, log, performer_count, warnings.append, part_of_work(progress, 0.0, 0.8))
+        performers = _each_of(performance, path, part_of_work(progress, 0.9, 1.0))
     return OpenedFile(performers, warnings, sound_beside(path, performers[0].clip.performance))

@@ -33,12 +33,15 @@ def save_bvh(path: Path, clip: BvhClip, others: list[str], progress: Progress) -
     return omissions.notices(path, "BVH", "Save as .glb or .vrma to keep the face." if face else "")
 
 
-def save_with_face(path: Path, clip: BvhClip, person: HumanoidClip) -> list[str]:
-    """Write a clip as `livetrack retarget` does without an avatar, and return what that says of the file."""
+def save_with_face(path: Path, clip: BvhClip, person: HumanoidClip, others: list[str]) -> list[str]:
+    """Write a clip as `livetrack retarget` does without an avatar, and return what that says of the file.
+
+    `others` are the names of the other performers.
+    """
     body = person.actor()
     own = clip.performance.actor
     details = DetailMotion({**body.details.rotations, **own.details.rotations}, own.details.expressions)
     performance = replace(clip.performance, actors=(replace(body, details=details, name=own.name),))
     notices: list[str] = []
     WRITERS[path.suffix.lower()](path, performance, Saving(overwrite=True, say=notices.append))
-    return notices
+    return notices + Omissions(performers=others).notices(path, "a file from the viewer", "Save each in turn.")

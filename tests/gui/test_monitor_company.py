@@ -29,6 +29,7 @@ def test_two_performers_are_shown_named_in_commands_and_slated(user, desk):  # n
         user.wait_for(lambda: left_side(pixels_of(desk.cards.cards[1].hands)) > 1000)
         user.keys("h", "Tab", "Tab", "z")
         user.wait_for(lambda: "Performer 2: Their streams are re-centred." in desk.notice.text())
+        assert desk.watched_tag.isVisible() and desk.watched_tag.text() == "2"
         user.keys("n")
         user.wait_for(lambda: "No merged source has given a face for 2" in desk.notice.text())
         user.keys("e")

@@ -13,6 +13,7 @@ from livetrack import Monitor
 from livetrack.body.details import bone_poses_of
 from livetrack.body.face import ARKIT_SHAPES, EYE_BONES
 from livetrack.body.hands import FINGER_BONES, HAND_BONES
+from livetrack.monitor.cast import label_of
 from livetrack.monitor.headlines import Headline, main_headline, performer_headline
 from livetrack.monitor.scene import Scene
 from livetrack.monitor.slate import slate_text
@@ -184,3 +185,11 @@ def test_wrong_arguments_to_the_newer_addresses_change_nothing():
     assert not (
         scene.clock.at(0.0) or scene.notices or scene.nobody.devices or scene.performers[0].details.latest.bones
     )
+
+
+def test_no_two_performers_of_different_runs_have_one_label():
+    pair, partner = (Scene("127.0.0.1", 0.0, 0.0) for _ in range(2))
+    pair.hear("/livetrack/performers", ["1", "2"], 0.0)
+    labels = [label_of(each, scene, [pair, partner]) for scene in (pair, partner) for each in scene.performers]
+    assert labels == ["1 in run 1", "2 in run 1", "2"]
+    assert [label_of(scene.performers[-1], scene, [scene]) for scene in (pair, partner)] == ["2", ""]

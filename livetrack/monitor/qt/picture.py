@@ -10,7 +10,7 @@ from livetrack.drawing.figure import Figure
 from livetrack.drawing.hands import figure_with_fingers
 from livetrack.drawing.picture import DEVICE_HALF_SIZES_M, PROP_HALF_SIZES_M, Box, Dot, Picture
 from livetrack.drawing.scenery import lines_between
-from livetrack.monitor.cast import Member
+from livetrack.monitor.cast import Member, label_of
 from livetrack.monitor.performer import SeenPerformer
 from livetrack.monitor.scene import Scene
 from livetrack.tracking.roles import PROP
@@ -20,12 +20,11 @@ _REAL_DOT_PIXELS = 6.0
 
 
 def cast_of(scenes: Sequence[Scene]) -> list[Member]:
-    """Return the performers of all the services. A partner, who is alone in their run, goes by its number."""
-    everyone = [(number, scene, each) for number, scene in enumerate(scenes, 1) for each in scene.performers]
-    count = len(everyone)
+    """Return the performers of all the services."""
+    everyone = [(scene, each) for scene in scenes for each in scene.performers]
     return [
-        Member(scene, each, each.name or (str(number) if count > 1 else ""), theme.performer_colour(index, count))
-        for index, (number, scene, each) in enumerate(everyone)
+        Member(scene, each, label_of(each, scene, scenes), theme.performer_colour(index, len(everyone)))
+        for index, (scene, each) in enumerate(everyone)
     ]
 
 

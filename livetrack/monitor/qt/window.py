@@ -12,6 +12,7 @@ from PyQt5.QtWidgets import QShortcut, QStackedLayout, QWidget
 
 from livetrack.drawing import theme
 from livetrack.drawing.application import FRAME_MS, fit_to_screen, run_window, save_screenshot, start_qt
+from livetrack.drawing.name_tags import show_name
 from livetrack.drawing.view3d import View3D
 from livetrack.drawing.widgets import Action, button, choice, column, holding, label, legend, offer, row
 from livetrack.monitor.cast import Choice, choices_in
@@ -57,6 +58,7 @@ class MonitorWindow(QWidget):
             "Close-up", self._show_cards, "Hands and faces in place of the bodies (H)", checkable=True
         )
         self.legend = legend(("●", theme.REAL, "real"), ("■", theme.GOOD, "through the model"))
+        self.watched_tag = label()
         self.feet = (label("Left foot"), label("Right foot"))
         self._planted_shown: tuple[bool, bool] | None = None
         self._choices: list[Choice] = []
@@ -118,11 +120,13 @@ class MonitorWindow(QWidget):
         self.plots.setFixedHeight(_PLOT_PIXELS)
         for light in self.feet:
             light.setToolTip("Lit while the foot is planted")
+        self.watched_tag.setToolTip("Whose the foot lights and the plots are (Tab)")
         banner = row(self.recording, self.headline)
         banner.setStretch(0, 3)
         banner.setStretch(1, 7)
         stage = row(self.cards, self.view3d)
-        switches = row(self.view3d.switches(), self.close_up, self.slate_button, None, self.legend, None, *self.feet)
+        buttons = (self.view3d.switches(), self.close_up, self.slate_button)
+        switches = row(*buttons, None, self.legend, None, self.watched_tag, *self.feet)
         view = column(stage, holding(switches, 4))
         view.setStretch(0, 1)
         panel = holding(column(self.performer, self.table, self.controls), 6)
@@ -228,10 +232,14 @@ class MonitorWindow(QWidget):
         cast = cast_of(self.scenes)
         has_details = any(member.has_details for member in cast)
         self.close_up.setVisible(has_details)
+        self.close_up.setEnabled(has_details)  # or its key would switch it unseen
         is_close_up = has_details and self.close_up.isChecked()
         is_everyone = bool(self.chosen and not self.chosen.performer and len(self.chosen.scene.performers) > 1)
-        chosen = next((member for member in cast if member.performer is self._watched and not is_everyone), None)
-        self.cards.show_cast(cast, chosen, is_close_up)
+        watched = next((member for member in cast if member.performer is self._watched), None)
+        self.cards.show_cast(cast, None if is_everyone else watched, is_close_up)
+        self.watched_tag.setVisible(len(cast) > 1)
+        if watched:
+            show_name(self.watched_tag, watched.label, watched.colour)
         self.view3d.setVisible(not is_close_up)
 
     def _hint(self) -> str:

@@ -18,7 +18,7 @@ from livetrack.viewer.playhead import Playhead
 from livetrack.viewer.qt.jobs import Jobs
 from livetrack.viewer.soundtrack import Soundtrack
 
-MOTION_FILES = "Motion (*.bvh *.mcap *.csv);;All files (*)"
+MOTION_FILES = "Motion (*.bvh *.mcap *.csv *.vrma *.glb *.gltf);;All files (*)"
 
 
 class _Saving(NamedTuple):

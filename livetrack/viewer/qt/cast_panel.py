@@ -38,7 +38,7 @@ class CastPanel(QWidget):
         editor = self._bench.editor
         roster = editor.roster
         offer(self.performer, [_NOBODY, *editor.performers])
-        self.performer.setCurrentText(editor.performer or _NOBODY)
+        self.performer.setCurrentIndex(roster.index + 1 if editor.performer else 0)
         self.performer.setEnabled(not self._bench.jobs.is_busy)
         self.close_look.refresh()
         with_a_face = [at for at, clip in enumerate(roster.clips) if clip.performance.actor.details]
@@ -65,5 +65,4 @@ class CastPanel(QWidget):
             self._choose()
 
     def _choose(self) -> None:
-        name = self.performer.currentText()
-        self._bench.choose(None if name == _NOBODY else name)
+        self._bench.choose(self.performer.currentText() if self.performer.currentIndex() > 0 else None)

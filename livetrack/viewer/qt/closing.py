@@ -26,6 +26,7 @@ def _save_each(bench: Bench, unsaved: Sequence[_Savable], then: Callable[[], obj
         return
     editor, performer, what = unsaved[0]
     editor.performer = performer
+    bench.said.emit("")  # the hint depends on who is chosen
     bench.changed.emit()
     bench.ask_to_save(what, editor, partial(_save_each, bench, unsaved[1:], then))
 

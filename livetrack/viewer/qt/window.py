@@ -32,7 +32,7 @@ from livetrack.viewer.qt.transport import Transport
 
 _PANEL_EMS = 23  # its width, in heights of the font
 _CLOSE_AGAIN_MS = 30
-_NOTHING_OPEN = "Open a BVH or a take with Ctrl+O, or drop it here."
+_NOTHING_OPEN = "Open a take, a BVH, a .vrma or a .glb with Ctrl+O, or drop it here."
 _NOBODY_CHOSEN = "Choose a performer (N) for the tools to act on. Playing, trimming and speed act on everyone."
 
 
