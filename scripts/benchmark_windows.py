@@ -64,7 +64,9 @@ def measure_monitor(*flags: str) -> bool:
             swaps: list[float] = []
             window.view3d.frameSwapped.connect(lambda: swaps.append(time.perf_counter()))
             began = time.perf_counter()
+            used_s = time.process_time()
             run_for(_MEASURED_S)
+            cpu_ms = 1000.0 * (time.process_time() - used_s) / max(len(swaps), 1)
             # The ends count, or a window that froze for good would be judged by its frames before that.
             gaps_ms = 1000.0 * np.diff([began, *swaps, time.perf_counter()])
             fps = 1000.0 * len(swaps) / float(gaps_ms.sum())
@@ -74,7 +76,8 @@ def measure_monitor(*flags: str) -> bool:
     is_met = fps >= _TARGET_FPS
     print(
         f"monitor {window.width()}x{window.height()}, 11 devices {' '.join(flags)}: {fps:.1f} frames a second, "
-        f"99% within {np.percentile(gaps_ms, 99):.0f} ms; {verdict(is_met, f'{_TARGET_FPS:g} a second')}"
+        f"99% within {np.percentile(gaps_ms, 99):.0f} ms, {cpu_ms:.1f} ms of CPU each; "
+        f"{verdict(is_met, f'{_TARGET_FPS:g} a second')}"
     )
     return is_met
 

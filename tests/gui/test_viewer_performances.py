@@ -30,6 +30,7 @@ def test_both_are_shown_and_the_tools_wait_for_one_to_be_chosen(user, window):
     assert window.cast.faces[1].features.mouth_open == pytest.approx(0.5, abs=1e-3)
     assert window.cast.faces[0].features.mouth_open < 0.1
     assert not window.tabs.isEnabled() and "Choose a performer" in window.message.text()
+    assert window.in_place_of_tabs.isVisible() and not window.tabs.isVisible()
     user.keys("p", "Delete", "o", "t", "ctrl+s")
     for name in ("anna.bvh", "ben.bvh"):
         user.give_file(name)

@@ -33,7 +33,9 @@ from livetrack.viewer.qt.transport import Transport
 _PANEL_EMS = 23  # its width, in heights of the font
 _CLOSE_AGAIN_MS = 30
 _NOTHING_OPEN = "Open a take, a BVH, a .vrma or a .glb with Ctrl+O, or drop it here."
-_NOBODY_CHOSEN = "Choose a performer (N) for the tools to act on. Playing, trimming and speed act on everyone."
+_NOBODY_CHOSEN = (
+    "Choose a performer on the left (N) for the tools to act on. Playing, trimming and speed act on everyone."
+)
 
 
 class _Moment(NamedTuple):
@@ -63,6 +65,7 @@ class ViewerWindow(QMainWindow):
         self.files = FileTabs(bench, self._close_file)
         self.cast = CastPanel(bench)
         self.tabs = QTabWidget()
+        self.in_place_of_tabs = label(_NOBODY_CHOSEN, "hint")
         self.message = label(_NOTHING_OPEN)
         self.warnings = label(kind="hint")
         self.transport = Transport(bench)
@@ -108,7 +111,9 @@ class ViewerWindow(QMainWindow):
         self._name_step("Redo", bench.editor.history.undone if has_motion else [])
         self.files.setEnabled(has_motion and is_idle)
         self.tabs.setEnabled(bench.has_performer and is_idle)
-        for part in (self.transport, self.timeline, self.tabs):
+        self.tabs.setVisible(bench.has_performer)
+        self.in_place_of_tabs.setVisible(has_motion and not bench.has_performer)
+        for part in (self.transport, self.timeline):
             part.setVisible(has_motion)
         self.transport.setEnabled(has_motion)
         warnings = [*bench.editor.warnings, *bench.omissions.get(bench.editor, ())] if has_motion else []
@@ -161,8 +166,7 @@ class ViewerWindow(QMainWindow):
         return _NOBODY_CHOSEN if self.bench.editors and not self.bench.has_performer else self.mode.hint
 
     def _refresh_tools(self) -> None:
-        """Bring the tab and the timeline up to date. While nobody is chosen, they show nobody's."""
-        self.mode.setVisible(self.bench.has_performer)
+        """Bring the tab and the timeline up to date. While nobody is chosen, the timeline is bare."""
         if self.bench.has_performer:
             self.mode.refresh()
             self.timeline.refresh(self.mode.graphs(), self.mode.lanes())
@@ -288,12 +292,15 @@ class ViewerWindow(QMainWindow):
             scroll.setWidgetResizable(True)
             scroll.setFrameShape(QScrollArea.Shape.NoFrame)
             self.tabs.addTab(scroll, mode.title)
-        self.tabs.setFixedWidth(_PANEL_EMS * self.fontMetrics().height())
+        for panel in (self.tabs, self.in_place_of_tabs):
+            panel.setFixedWidth(_PANEL_EMS * self.fontMetrics().height())
+        self.in_place_of_tabs.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.in_place_of_tabs.setMargin(2 * self.fontMetrics().height())
         left = column(self.files, self.warnings, row(self.cast, self.bench.view3d))
         left.setStretch(2, 1)
         self.warnings.setStyleSheet(f"color: {DOUBTFUL}; padding: 4px")
         self.warnings.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        layout = column(row(left, self.tabs), self.transport, self.timeline)
+        layout = column(row(left, self.tabs, self.in_place_of_tabs), self.transport, self.timeline)
         layout.setStretch(0, 1)
         layout.setSpacing(0)
         self.setCentralWidget(holding(layout))
