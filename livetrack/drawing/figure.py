@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from livetrack.arrays import Floats, Ints
+from livetrack.arrays import Bools, Floats, Ints
 from livetrack.body.hands import FINGER_BONES, rest_direction
 from livetrack.body.rigs.names import side_of
 from livetrack.drawing.mesh import Mesh, cross, repeated_faces
@@ -58,6 +58,9 @@ def _tube_faces() -> Ints:
     return np.concatenate([on_near_rings, on_far_rings]).reshape(-1, 3)
 
 
+_TUBE_FACES = _tube_faces()
+
+
 @dataclass(frozen=True, eq=False)
 class _Bones:
     """All about a skeleton's tubes that is the same in every pose."""
@@ -65,8 +68,8 @@ class _Bones:
     owners: Ints  # the joint that turns each
     ends: Ints  # the joint at its far end, or its owner again
     tips: Floats  # (bones, 3); zero where there is a joint at that end
-    is_skull: Floats
-    is_finger: Floats  # or the palm that leads to one
+    is_skull: Bools
+    is_finger: Bools  # or the palm that leads to one
     points: Floats  # (bones, points, 3), as `_tube` gives them
     normals: Floats
     faces: Ints
@@ -107,10 +110,10 @@ def _bones_of(names: tuple[str, ...], parents: tuple[int, ...]) -> _Bones:
         ends=ends,
         tips=np.array([tip_of(*span) for span in spans]).reshape(-1, 3),
         is_skull=is_skull,
-        is_finger=np.array([bool(_FINGER.search(names[end])) for end in ends]),
+        is_finger=np.array([bool(_FINGER.search(names[end])) for end in ends], bool),
         points=points.copy(),
         normals=normals.copy(),
-        faces=repeated_faces(_tube_faces(), _POINTS_A_BONE, len(spans)),
+        faces=repeated_faces(_TUBE_FACES, _POINTS_A_BONE, len(spans)),
     )
 
 
@@ -154,6 +157,12 @@ class Figure:
         normals = bones.normals @ axes
         return Mesh(points.reshape(-1, 3), self._colours(bones), bones.faces, normals.reshape(-1, 3))
 
+    def limbs(self) -> tuple[Floats, Ints]:
+        """Return the points and the faces of the mesh without its fingers, which are over half of it."""
+        bones = _bones_of(self.names, self.parents)
+        points = self.mesh.points.reshape(-1, _POINTS_A_BONE, 3)[~bones.is_finger]
+        return points.reshape(-1, 3), bones.faces[: len(points) * len(_TUBE_FACES)]
+
     def leftwards(self) -> Floats:
         """Return a vector towards the figure's left, or zero if its joints' names do not tell."""
         sides = np.array([side_of(name) for name in self.names])
@@ -165,8 +174,7 @@ class Figure:
         if not np.isfinite(distances).any():
             return None
         owners = _bones_of(self.names, self.parents).owners
-        faces_a_bone = len(distances) // len(owners)
-        return int(owners[distances.argmin() // faces_a_bone]), origin + distances.min() * direction
+        return int(owners[distances.argmin() // len(_TUBE_FACES)]), origin + distances.min() * direction
 
     def _colours(self, bones: _Bones) -> Floats:
         """Return RGBA for each point: its side's, or a blend of the tints of the joints at its bone's two ends."""

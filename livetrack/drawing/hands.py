@@ -1,7 +1,7 @@
 """Captured fingers: on a figure, and close up in a widget of their own."""
 
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 from PyQt5.QtCore import QPointF, QSize, Qt
@@ -69,8 +69,9 @@ def _polygon(points: Floats) -> QPolygonF:
     return QPolygonF([QPointF(x, y) for x, y, _ in points.tolist()])
 
 
-def _round_pen(colour: QColor, width: float) -> QPen:
-    return QPen(colour, width, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap, Qt.PenJoinStyle.RoundJoin)
+@cache
+def _round_pen(colour: str, width: float) -> QPen:
+    return QPen(QColor(colour), width, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap, Qt.PenJoinStyle.RoundJoin)
 
 
 def hand_outlines(details: Details) -> Floats:
@@ -111,17 +112,17 @@ class HandsView(QWidget):
                 painter.translate(self.width() / 2.0, (self.height() - scale * height_m) / 2.0)
                 painter.scale(sign * scale, scale)
                 painter.translate(*_WRIST_IN_CELL_M)
-                self._paint_hand(painter, fingers, QColor(colour))
+                self._paint_hand(painter, fingers, colour)
 
-    def _paint_hand(self, painter: QPainter, fingers: Floats, colour: QColor) -> None:
-        palm = colour.darker(_PALM_DARKNESS)
-        painter.setPen(_round_pen(palm, _FINGER_M))
+    def _paint_hand(self, painter: QPainter, fingers: Floats, colour: str) -> None:
+        palm = QColor(colour).darker(_PALM_DARKNESS)
+        painter.setPen(_round_pen(palm.name(), _FINGER_M))
         painter.setBrush(palm)
         heel = fingers[-1, :1] * (0.7, 0.0, 0.0)
         painter.drawPolygon(_polygon(np.vstack([np.zeros(3), fingers[:, 0], heel])))
         for finger in fingers[np.argsort(fingers[..., 2].mean(axis=1))]:  # the nearest last
             line = _polygon(finger)
-            painter.setPen(_round_pen(QColor(FIELD), _FINGER_M + _OUTLINE_M))
+            painter.setPen(_round_pen(FIELD, _FINGER_M + _OUTLINE_M))
             painter.drawPolyline(line)
             painter.setPen(_round_pen(colour, _FINGER_M))
             painter.drawPolyline(line)

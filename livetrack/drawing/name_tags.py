@@ -1,8 +1,8 @@
 """Performers' names, written over their figures."""
 
 from collections.abc import Sequence
-from itertools import zip_longest
 
+import numpy as np
 from PyQt5.QtCore import Qt
 from PyQt5.QtWidgets import QLabel
 
@@ -24,6 +24,11 @@ def show_name(tag: QLabel, name: str, colour: str) -> None:
         tag.adjustSize()
 
 
+def _above(figure: Figure) -> tuple[float, float, float]:
+    x, _, z = figure.positions[0]
+    return x, figure.mesh.points[:, 1].max() + _CLEARANCE_M, z
+
+
 class NameTags:
     """A tag above each figure that has a label. They are widgets, since text that OpenGL draws is lost in a grab."""
 
@@ -38,14 +43,15 @@ class NameTags:
             tag.setParent(self._view)
             tag.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
             self.tags.append(tag)
-        for tag, figure in zip_longest(self.tags, named):
-            tag.setVisible(figure is not None and self._place(tag, figure))
+        for tag in self.tags[len(named) :]:
+            tag.hide()
+        if named:
+            pixels = self._view.pixels_of(np.array([_above(figure) for figure in named]))
+            for tag, figure, (x, y) in zip(self.tags, named, pixels.tolist(), strict=False):
+                tag.setVisible(self._place(tag, figure, x, y))
 
-    def _place(self, tag: QLabel, figure: Figure) -> bool:
-        """Move a tag to its figure, and return whether that is in view."""
-        place = figure.positions[:1].copy()
-        place[0, 1] = figure.mesh.points[:, 1].max() + _CLEARANCE_M
-        ((x, y),) = self._view.pixels_of(place)
+    def _place(self, tag: QLabel, figure: Figure, x: float, y: float) -> bool:
+        """Move a figure's tag to a pixel, and return whether that is in view."""
         if not (0.0 <= x <= self._view.width() and y <= self._view.height()):
             return False
         show_name(tag, figure.label, figure.colour)

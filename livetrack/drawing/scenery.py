@@ -67,16 +67,16 @@ def floor_around(x: float, y: float, z: float) -> Mesh:
 
 def shadow_of(figure: Figure, floor_y: float) -> Mesh:
     """Return a figure's shadow from straight above, with a soft dark spot where a joint comes near the floor."""
-    return joined([_cast_shadow(figure.mesh, floor_y), _spots_under(figure.positions, floor_y)])
+    return joined([_cast_shadow(*figure.limbs(), floor_y), _spots_under(figure.positions, floor_y)])
 
 
-def _cast_shadow(mesh: Mesh, floor_y: float) -> Mesh:
-    heights_m = abs(mesh.points[:, 1] - floor_y)
-    colours = np.zeros_like(mesh.colours)
+def _cast_shadow(points: Floats, faces: Ints, floor_y: float) -> Mesh:
+    heights_m = abs(points[:, 1] - floor_y)
+    colours = np.zeros((len(points), 4))
     colours[:, 3] = _FAINTEST_SHADOW + _NEAR_SHADOW * np.exp(-heights_m / _SHADOW_FADE_M)
-    points = mesh.points.copy()
-    points[:, 1] = floor_y
-    return Mesh(points, colours, mesh.faces)
+    on_floor = points.copy()
+    on_floor[:, 1] = floor_y
+    return Mesh(on_floor, colours, faces)
 
 
 def _spots_under(joints: Floats, floor_y: float) -> Mesh:

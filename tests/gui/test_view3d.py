@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.testing import assert_allclose
 
+from tests.gui.test_monitor import pixels_of
 from tests.support import demo_motion
 
 
@@ -45,3 +46,16 @@ def test_performers_who_part_stay_in_view_and_a_zoom_is_left_alone(display):
     view.setCameraPosition(distance=2.0)
     view.draw(pair(7.0))
     assert view.opts["distance"] == 2.0
+
+
+def test_a_skeleton_of_nothing_but_fingers_is_drawn_though_it_casts_no_shadow(display, capfd):
+    from livetrack.drawing.figure import Figure
+    from livetrack.drawing.picture import Picture
+    from livetrack.drawing.view3d import View3D
+
+    joints = np.array([(0.0, 1.0, 0.0), (0.0, 1.3, 0.0)])
+    view = View3D()
+    view.draw(Picture([Figure(("wrist", "index"), (-1, 0), joints, np.tile((0.0, 0.0, 0.0, 1.0), (2, 1)))]))
+    view.fit()
+    assert (pixels_of(view).min(axis=-1) > 120).sum() > 20
+    assert "Error" not in "".join(capfd.readouterr())
