@@ -61,7 +61,9 @@ def monitor(
 def view(
     paths: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="FILE", help="BVH, takes or tracker CSV. Of two, the first is the reference."),
+        typer.Argument(
+            metavar="FILE", help="BVH, VRMA, glTF, takes or tracker CSV. Of two, the first is the reference."
+        ),
     ] = None,
     mapping: options.MappingFile = None,
     performers: PerformerCount = None,
