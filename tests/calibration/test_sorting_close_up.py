@@ -3,6 +3,9 @@
 import numpy as np
 import pytest
 
+from livetrack.calibration.sorting.claims import Claim, certain_among
+from livetrack.calibration.sorting.members import Found
+from livetrack.calibration.sorting.waiting import why_waiting
 from testkit.companies import Staging, draw_company, watched
 
 
@@ -27,3 +30,17 @@ def test_a_crowded_trio_is_not_mixed_and_is_told_to_move_apart(number):
 def test_a_device_that_is_not_raised_with_the_other_hand_is_no_hand(number):
     found, truth, _ = outcome(number, 4, 1.0)
     assert found == truth
+
+
+def claim(serials, in_reach="", is_odd=False):
+    nothing = frozenset()
+    return Claim(Found(frozenset(serials), False), False, is_odd, nothing, nothing, frozenset(in_reach), nothing)
+
+
+def test_a_high_device_in_reach_that_is_nobodys_holds_a_claim_up_while_someone_is_missing_or_odd():
+    near, plain, odd = claim("abc", in_reach="x"), claim("def"), claim("def", is_odd=True)
+    assert certain_among([near, plain], "abcdefx", 2, True) == [near, plain]
+    assert certain_among([near, plain], "abcdefx", 3, True) == [plain]
+    assert certain_among([near, odd], "abcdefx", 2, True) == []
+    assert "--role x=prop" in why_waiting(None, [near, odd], 2).reason
+    assert certain_among([near, odd], "abcdef", 2, True) == [near, odd]

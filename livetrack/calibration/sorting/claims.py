@@ -57,6 +57,8 @@ def claim_of(
     is_in_the_air = positions_m[:, 1] - pose.floor_y > _OFF_THE_FLOOR_M
     is_lopsided = any(OTHER_SIDE[role] not in pose.worn for role in pose.worn)
     radii_m = _ON_A_LIMB_M if is_lopsided else np.where(is_in_the_air, _ON_THE_BODY_M, _UNDER_THE_BODY_M)
+    is_below_the_floor = positions_m[:, 1] < pose.floor_y - _OFF_THE_FLOOR_M  # so knees were taken for feet
+    radii_m = np.where(is_below_the_floor, _ON_A_LIMB_M, radii_m)
     is_worn = (from_axis_m < radii_m) | (is_on_arm & (stance.strays_m > STEADY_M))
     indices = np.arange(len(positions_m))
     is_open = ~np.isin(indices, [*body.group, *seen_away])

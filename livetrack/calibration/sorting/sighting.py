@@ -49,8 +49,11 @@ class Guess(NamedTuple):
 class Sighting:
     """The divisions of one stance, as they stand after the movement around it."""
 
-    def __init__(self, stance: Stance, divisions: list[list[Body]], around: Around, closeness: Closeness) -> None:
+    def __init__(
+        self, stance: Stance, divisions: list[list[Body]], around: Around, closeness: Closeness, people: int
+    ) -> None:
         self.stance = stance
+        self._people = people  # who are wanted
         self.around = around
         self._closeness = closeness  # which has followed all that is `around`
         self._divisions = divisions
@@ -140,11 +143,15 @@ class Sighting:
         ]
 
     def _margin_between(self, best: list[Body], other: list[Body]) -> float:
-        """Return by how much the likeliest division must beat another: more if it has an idle hand, or fewer people.
+        """Return by how much the likeliest division must beat another.
 
-        The hands of someone with three devices make a good waist or chest for the neighbours.
+        That is nothing if the other has too many people. It is more if the likeliest has an idle hand, or lacks someone
+        who would account for more devices: their hands make a good waist or chest for the neighbours.
         """
-        is_suspect = len(best) < len(other) or any(self._tethers[body.group].idle_hands() for body in best)
+        if len(other) > max(len(best), self._people):
+            return 0.0
+        may_lack_someone = len(best) < len(other) and _device_count(best) < _device_count(other)
+        is_suspect = may_lack_someone or any(self._tethers[body.group].idle_hands() for body in best)
         return _WIDE_MARGIN if is_suspect else _MARGIN
 
     def _pose_of(self, body: Body) -> HeldPose | None:
@@ -155,6 +162,10 @@ class Sighting:
 
     def _serials(self, indices: Group) -> frozenset[str]:
         return frozenset(self.stance.devices[index].serial for index in indices)
+
+
+def _device_count(division: list[Body]) -> int:
+    return sum(len(body.worn) for body in division)
 
 
 def _filled(division: list[Body], bodies: Iterable[Body]) -> list[Body]:
@@ -202,6 +213,6 @@ def sight(stance: Stance, chosen_roles: Mapping[str, str], people: int, around: 
     proposed = list(dict.fromkeys([*proposed, *closeness.divisions()] if figures else []))
     divisions = yield from _read_as_bodies(proposed, stance, hints)
     yield
-    sighting = Sighting(stance, divisions or [[]], around, closeness)
+    sighting = Sighting(stance, divisions or [[]], around, closeness, people)
     yield from sighting.recognise_poses(chosen_roles)
     return sighting
