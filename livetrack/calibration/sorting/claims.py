@@ -16,7 +16,7 @@ from livetrack.calibration.sorting.figures import HORIZONTAL, STEADY_M
 from livetrack.calibration.sorting.members import Found
 from livetrack.tracking.roles import place_of
 
-_OFF_THE_FLOOR_M = 0.2
+OFF_THE_FLOOR_M = 0.2
 _UNDER_THE_BODY_M = 0.3  # from its axis
 _ON_THE_BODY_M = 0.5
 _ON_A_LIMB_M = 1.0  # for someone who has a device on one side and none on the other
@@ -54,10 +54,10 @@ def claim_of(
     on_arms_m = positions_m[[index for role, index in body.worn.items() if place_of(role) in ARM_ENDS]]
     is_on_arm = np.linalg.norm(positions_m[:, None] - on_arms_m, axis=-1).min(axis=1) < _ON_THE_ARM_M
     is_high = positions_m[:, 1] > max(on_arms_m[:, 1].mean() - _BELOW_A_HAND_M, pose.floor_y + _ABOVE_TABLES_M)
-    is_in_the_air = positions_m[:, 1] - pose.floor_y > _OFF_THE_FLOOR_M
+    is_in_the_air = positions_m[:, 1] - pose.floor_y > OFF_THE_FLOOR_M
     is_lopsided = any(OTHER_SIDE[role] not in pose.worn for role in pose.worn)
     radii_m = _ON_A_LIMB_M if is_lopsided else np.where(is_in_the_air, _ON_THE_BODY_M, _UNDER_THE_BODY_M)
-    is_below_the_floor = positions_m[:, 1] < pose.floor_y - _OFF_THE_FLOOR_M  # so knees were taken for feet
+    is_below_the_floor = positions_m[:, 1] < pose.floor_y - OFF_THE_FLOOR_M  # so knees were taken for feet
     radii_m = np.where(is_below_the_floor, _ON_A_LIMB_M, radii_m)
     is_worn = (from_axis_m < radii_m) | (is_on_arm & (stance.strays_m > STEADY_M))
     indices = np.arange(len(positions_m))

@@ -18,7 +18,7 @@ from livetrack.calibration.pose.recognition import recognise
 from livetrack.calibration.pose.stance import Stance
 from livetrack.calibration.sorting.bodies import Body, body_of_group
 from livetrack.calibration.sorting.challenges import challenges
-from livetrack.calibration.sorting.claims import Claim, claim_of, person_with
+from livetrack.calibration.sorting.claims import OFF_THE_FLOOR_M, Claim, claim_of, person_with
 from livetrack.calibration.sorting.closeness import Closeness
 from livetrack.calibration.sorting.divisions import Division, Group, divisions_among
 from livetrack.calibration.sorting.figures import Work, figures_in
@@ -104,7 +104,10 @@ class Sighting:
     def claims(self) -> list[Claim]:
         """Return the people who pose, with the same devices, in every division that is still likely."""
         poses = {body: pose for body in self._rivals[0] if (pose := self._pose_of(body))}
-        plain = frozenset().union(*(body.group for body, pose in poses.items() if not pose.is_doubtful))
+        highest_floor_y = self.stance.positions[:, 1].min(initial=np.inf) + OFF_THE_FLOOR_M
+        plain = frozenset().union(
+            *(body.group for body, pose in poses.items() if not pose.is_doubtful and pose.floor_y < highest_floor_y)
+        )
         groups = [body.group for body in self._rivals[0]]
         belied = list(compress(groups, self._closeness.costs_of(groups) > _MOST_CLOSENESS_COST))
         return [
