@@ -6,9 +6,10 @@ from pathlib import Path
 import pybvh
 import pytest
 
-from livetrack.formats.bvh.writer import BvhWriter
+from livetrack.animation.performance import Performance
+from livetrack.formats.bvh.writer import BvhWriter, write_bvh
 from livetrack.service.recording import live_file
-from tests.support import walk
+from tests.support import livetrack, walk
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="follows a file that is moved while it is open")
@@ -26,3 +27,14 @@ def test_a_strict_reader_takes_the_file_while_it_is_being_looked_after(monkeypat
     writer.flush()
     writer.close()
     assert counts == [2]
+
+
+@pytest.mark.parametrize(("cut_bytes", "whole_rows"), [(0, 5), (200, 4)])
+def test_export_mends_a_file_whose_last_rows_were_not_counted(cut_bytes, whole_rows):
+    write_bvh(Path("whole.bvh"), Performance.of(walk(0, 5)))
+    text = Path("whole.bvh").read_bytes().replace(b"Frames: 5", b"Frames: 3")
+    Path("take.bvh").write_bytes(text[: len(text) - cut_bytes])
+    with pytest.raises(ValueError, match=r"declares 3 frames|number of columns"):
+        pybvh.read_bvh_file("take.bvh")
+    livetrack("export", "take.bvh", "-o", "mended.bvh")
+    assert pybvh.read_bvh_file("mended.bvh").frame_count == whole_rows
