@@ -55,12 +55,19 @@ def _exchanges(bodies: Sequence[Body], positions_m: Floats) -> Iterator[Division
 
 
 def _transfers(bodies: Sequence[Body], from_axes_m: Floats) -> Iterator[Division]:
-    """Give the divisions in which someone takes the devices on their axis, but for hands: all, and each alone."""
+    """Give the divisions in which someone takes the devices on their axis, but for hands: all, and each alone.
+
+    In the last, everyone does so at once, since two people's waists make a pair of wrists for whoever is between them.
+    """
     hands = {device for body in bodies for role, device in body.worn.items() if place_of(role) == "hand"}
     for owner, body in enumerate(bodies):
         on_axis = frozenset(np.flatnonzero(from_axes_m[:, owner] < _ON_THE_AXIS_M).tolist()) - hands - body.group
         for taken in (on_axis, *({device} for device in sorted(on_axis))):
             yield _division([each.group | taken if each is body else each.group - taken for each in bodies])
+    claimed = frozenset(np.flatnonzero(from_axes_m.min(axis=1) < _ON_THE_AXIS_M).tolist()) - hands
+    nearest = from_axes_m.argmin(axis=1)
+    shares = [{device for device in claimed if nearest[device] == owner} for owner in range(len(bodies))]
+    yield _division([body.group - claimed | share for body, share in zip(bodies, shares, strict=True)])
 
 
 def _other_hands(bodies: Sequence[Body], positions_m: Floats) -> Iterator[Division]:
