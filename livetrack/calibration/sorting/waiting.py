@@ -37,4 +37,4 @@ def why_waiting(latest: Sighting | None, claims: Sequence[Claim], wanted: int) -
         return Wait(2, max(misses, key=lambda miss: miss.failed).reason)
     if latest:
         return Wait(1, "nobody is upright, with both arms straight and held alike")
-    return Wait(0, "nobody keeps still")
+    return Wait(0, "nobody has held still")
