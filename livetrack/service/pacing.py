@@ -13,6 +13,11 @@ from livetrack.tracking.source import Source
 
 _METERING_S = 0.5
 _LONGEST_SLEEP_S = 0.05  # Event.wait is too coarse on Windows, so a stop is noticed between short sleeps
+_SHORT_TURN_S = 1e-4
+_LONGEST_TURN_S = 5e-4
+_LONG_TURN_SHARE = 0.05  # of the period
+_HELD_UP_SHARE = 0.6  # likewise
+_SHORT_TURNS_FOR_S = 0.5
 
 
 class _Stopwatch:
@@ -53,11 +58,30 @@ def ticks(
         count = max(count + 1, math.floor(stopwatch.read() / period_s))
 
 
+class ThreadTurns:
+    """Sets how long one thread may keep the interpreter while another waits.
+
+    A tick lets go of it some twenty times, so beside a busy thread the turns must be very short. Otherwise longer
+    ones are cheaper: a merged packet is then read in one go.
+    """
+
+    def __init__(self, rate_hz: float | None) -> None:
+        self._period_s = 1.0 / (rate_hz or DEFAULT_RATE_HZ)
+        self._short_until_s = _SHORT_TURNS_FOR_S
+
+    def note_tick(self, elapsed_s: float, took_s: float) -> None:
+        """Take in how long the tick at this time of the run lasted."""
+        if took_s > _HELD_UP_SHARE * self._period_s:
+            self._short_until_s = elapsed_s + _SHORT_TURNS_FOR_S
+        long_turn_s = min(_LONG_TURN_SHARE * self._period_s, _LONGEST_TURN_S)
+        sys.setswitchinterval(_SHORT_TURN_S if elapsed_s < self._short_until_s else long_turn_s)
+
+
 @contextmanager
 def low_latency() -> Iterator[None]:
     """Keep other threads and the garbage collector from holding the interpreter for long."""
     usual_interval = sys.getswitchinterval()
-    sys.setswitchinterval(1e-4)
+    sys.setswitchinterval(_SHORT_TURN_S)
     gc.freeze()  # a full collection would otherwise walk all of Numba and SciPy
     try:
         yield

@@ -14,7 +14,7 @@ from livetrack.service.control.inbox import Inbox
 from livetrack.service.control.remote import RemoteControl
 from livetrack.service.intake import Intake
 from livetrack.service.merging.merger import Merger
-from livetrack.service.pacing import RateMeter, low_latency, ticks
+from livetrack.service.pacing import RateMeter, ThreadTurns, low_latency, ticks
 from livetrack.service.performer.company import Company
 from livetrack.service.performer.several import Several
 from livetrack.service.performer.solo import Solo
@@ -80,10 +80,13 @@ class Service:
         if settings.record:
             self._recording.start(settings.record.parent, settings.record.name, is_numbered=False)
         self._company.greet()
+        turns = ThreadTurns(settings.rate_hz)
         try:
             with low_latency():
                 for elapsed_s in ticks(self.source, settings.rate_hz, settings.duration_s, self.stop, self.clock):
+                    began = time.perf_counter()
                     self._tick(elapsed_s)
+                    turns.note_tick(elapsed_s, time.perf_counter() - began)
         except SourceEnded as ending:
             has_played_out = not self._intake.is_live
             self._announce([str(ending)])

@@ -104,7 +104,8 @@ class Channel:
             raise ValueError("a channel's neutral values need the shape of its values")
         if not (math.isfinite(self.time) and 0.0 <= self.strength <= 1.0):
             raise ValueError("a channel needs a time, and a strength from 0 to 1")
-        if not np.isfinite(values[:, 3:] if self.holds_bones else values).all():
+        numbers = (values[:, 3:] if self.holds_bones else values).ravel().tolist()
+        if not math.isfinite(sum(numbers)):  # for so few, NumPy's own test takes several times as long
             raise ValueError("a channel's weights and rotations must be numbers")
 
     @property
