@@ -13,10 +13,13 @@ model promised, as in a trust-region method; otherwise the method offers a more 
 Pursuing a preferred pose. With d the scaled step that would reach it, y = (I - J⁺J) d for the scaled Jacobian is the
 nearest step that moves no goal (null-space projection, after Liégeois). That holds only to first order, so the goals
 are met again after each such step. If they or the pose are then worse off, it is undone and later steps are halved.
+
+Limits. Every step is turned back into them. Where a joint is at a limit and a step would take it further, in the
+direction d, its columns of J are multiplied by I - d dᵀ and the step is found again (an active set).
 """
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -42,6 +45,12 @@ _LEAST_GAIN = 1e-5  # a step that removes a smaller share of the miss is the las
 _MOST_PULLS = 30
 _SETTLED_RAD = 1e-3  # a shorter pull is not worth making
 _PULL_SLACK_M = 1e-4  # how much the whole pursuit may add to the miss
+
+_MOST_BLOCKINGS = 4
+_PROBE = 1e-3  # the share of a step that shows which joints are at a limit
+_LEAST_BLOCKED = 0.02  # of a joint's turn
+
+Limits = Callable[[Floats], Floats]  # from local rotations (joints, 4) to the nearest that are allowed
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,8 +123,11 @@ def _step_weights(skeleton: Skeleton, control: Control) -> Floats:
 class _Descent:
     """A pose on its way to some goals. Its steps are the scaled ones, y, of the module's docstring."""
 
-    def __init__(self, pose: Pose, goals: Sequence[Goal], method: Method, control: Control) -> None:
+    def __init__(
+        self, pose: Pose, goals: Sequence[Goal], method: Method, control: Control, limits: Limits | None
+    ) -> None:
         self._method = method
+        self._limits = limits
         self._goals = _goal_records(pose.skeleton, goals)
         weights = _step_weights(pose.skeleton, control)
         self._free = weights > 0.0
@@ -161,6 +173,8 @@ class _Descent:
         """Take the first of the method's steps that keeps enough of its promise, and return the new miss, or None."""
         jacobian = self._jacobian()
         error = -self._goals["residual"].ravel()
+        if self._limits:
+            jacobian = self._without_blocked_turns(jacobian, error, self._limits)
         start = self.joints.copy()
         for attempt in self._method.attempts(jacobian, error):
             step = self._shortened(attempt)
@@ -171,6 +185,23 @@ class _Descent:
                 return new_miss_m
             self.joints[:] = start
         return None
+
+    def _without_blocked_turns(self, jacobian: Floats, error: Floats, limits: Limits) -> Floats:
+        """Return the Jacobian less the directions in which its step would push a joint against a limit."""
+        for _ in range(_MOST_BLOCKINGS):
+            turns = _PROBE * self._unscaled(self._shortened(self._method.step(jacobian, error)))[1:]
+            wanted = turned(self.joints["local_rotation"], turns)
+            refused = difference(wanted, limits(wanted))
+            lengths = np.linalg.norm(refused, axis=1)
+            blocked = np.flatnonzero(lengths > _LEAST_BLOCKED * np.linalg.norm(turns, axis=1) + 1e-12)
+            if not len(blocked):
+                break
+            for joint in blocked:
+                direction = np.zeros((len(turns) + 1, 3))
+                direction[1 + joint] = refused[joint] / lengths[joint]
+                among_free = direction.ravel()[self._free]
+                jacobian = jacobian - np.outer(jacobian @ among_free, among_free)
+        return jacobian
 
     def _miss_m(self) -> float:
         """Return |r|, the length of all the goals' weighted residuals."""
@@ -190,13 +221,17 @@ class _Descent:
         longest = abs(self._scales * scaled_step).max(initial=_LONGEST_STEP)
         return scaled_step * _LONGEST_STEP / longest
 
-    def _move(self, scaled_step: Floats) -> None:
+    def _unscaled(self, scaled_step: Floats) -> Floats:
+        """Return Δ as rows (1 + joints, 3): the root's shift, and then each joint's turn."""
         step = np.zeros(len(self._free))
         step[self._free] = self._scales * scaled_step
-        shift = step[:3]
-        turns = step[3:].reshape(-1, 3)
-        self.joints["translation"][0] += shift
-        self.joints["local_rotation"] = turned(self.joints["local_rotation"], turns)
+        return step.reshape(-1, 3)
+
+    def _move(self, scaled_step: Floats) -> None:
+        step = self._unscaled(scaled_step)
+        self.joints["translation"][0] += step[0]
+        rotations = turned(self.joints["local_rotation"], step[1:])
+        self.joints["local_rotation"] = self._limits(rotations) if self._limits else rotations
         place_joints(self.joints)
 
 
@@ -208,8 +243,14 @@ def solve(
     iterations: int = 100,
 ) -> Pose:
     """Return the pose, moved from the root to meet the goals. Where they cannot be met, it comes as near as it can."""
-    control = control or Control()
-    descent = _Descent(pose, goals, method or DampedLeastSquares(), control)
+    return solve_within(None, pose, goals, method or DampedLeastSquares(), control or Control(), iterations)
+
+
+def solve_within(
+    limits: Limits | None, pose: Pose, goals: Sequence[Goal], method: Method, control: Control, iterations: int = 100
+) -> Pose:
+    """Do as `solve` does, within any limits, which the pose must keep to already."""
+    descent = _Descent(pose, goals, method, control, limits)
     descent.converge(iterations)
     if control.preferred and control.pull:
         if control.preferred.skeleton.names != pose.skeleton.names:

@@ -73,6 +73,7 @@ class Editor:
         self.roster = Roster(self.path, [opened.clip for opened in self.file.performers])
         self.performer = performer
         self.method: Method = ik.DampedLeastSquares()
+        self.joint_limits = True
         self._humanoid: tuple[BvhClip, HumanoidClip] | None = None
 
     @property
@@ -355,7 +356,7 @@ class Editor:
         """Load or compile what dragging runs, so that a window's first drag does not wait for it."""
         state = self.roster.states[0]
         motion = state.clip.motion
-        posing = Posing(state.clip, {}, self.method, state.control)
+        posing = Posing(state.clip, {}, self.method, state.control, rig=self.file.performers[0].rig)
         posing.dragged(0, motion.skeleton.names[-1], motion.translations[0, 0])
 
     def _check_frames(self, first: int, last: int) -> None:
@@ -381,7 +382,8 @@ class Editor:
         self.history.do(name, tuple(states))
 
     def _posing(self) -> Posing:
-        return Posing(self.state.clip, self.state.pins, self.method, self.state.control, self.opened.fingers)
+        rig = self.opened.rig if self.joint_limits else None
+        return Posing(self.state.clip, self.state.pins, self.method, self.state.control, self.opened.fingers, rig)
 
     def _edited_plant(self, joint: str, first_frame: int, last_frame: int) -> Plant:
         self.state.clip.motion.skeleton.index(joint)

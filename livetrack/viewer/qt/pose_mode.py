@@ -54,9 +54,12 @@ class PoseMode(Mode):
         self.pull.setToolTip("The share of the way to the preferred pose that each drag pursues")
         self.fade.setToolTip("How long a drag takes to fade out, before and after its frame")
         self.pin_feet = button("Pin the feet", lambda: bench.edit(bench.editor.pin_feet))
+        self.limits = button(
+            "Joint limits", self._set_limits, "Bend no joint further than a person can", checkable=True
+        )
         method = form(("Method", self.method))
         settings = form(("Root travel", self.travel), ("Prefer", row(self.preferred, self.pull)), ("Fade", self.fade))
-        below_table = row(self.pin_feet, None, form(("Weight", self.weight)))
+        below_table = row(self.pin_feet, self.limits, None, form(("Weight", self.weight)))
         self.setLayout(column(self.table, below_table, method, self.method_form, settings))
         self._grip: _Grip | None = None
         self._target: Floats | None = None  # where the joint is being dragged to, in the world
@@ -69,6 +72,7 @@ class PoseMode(Mode):
         self.table.refresh()
         self.weight.setEnabled(self.table.joint in control.weights)
         self.weight.show_value(control.weights.get(self.table.joint or "", 0.0))
+        self.limits.setChecked(editor.joint_limits)
         self.travel.show_value(control.travel)
         self.pull.show_value(control.pull)
         self.pull.setEnabled(bool(control.preferred))
@@ -100,6 +104,9 @@ class PoseMode(Mode):
             if self._target is not None:
                 picture.lines.append(lines_between(place, self._target, theme.DOUBTFUL))
         return picture
+
+    def _set_limits(self) -> None:
+        self.bench.editor.joint_limits = self.limits.isChecked()
 
     def toggle_pin(self) -> None:
         if joint := self.table.joint:

@@ -1,0 +1,96 @@
+"""A person's joint limits on any rig, for dragging.
+
+A rig's joint with the world rotation W shows the humanoid's bone as W A, where A are its `axes`. Against the nearest
+bone p above it, the bone's local rotation is H = (Wp Ap)⁻¹ W A = Ap⁻¹ M L A, with L the joint's own local rotation and
+M that of the joints between. H's angles are clipped as the solver's are, and L follows from them.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from livetrack.arrays import Floats
+from livetrack.body.humanoid import BONE_INDEX
+from livetrack.body.motion import Pose
+from livetrack.body.rigs.rig import Rig
+from livetrack.geometry.quaternions import IDENTITY, Quaternion, inverse, multiply, quaternion
+from livetrack.geometry.swing_twist import from_swing_twist, to_swing_twist
+from livetrack.geometry.vectors import Vector, vector
+from livetrack.prior.anatomy import human_joints
+
+_SLACK_RAD = 0.1  # for a joint between two bones, such as a twist joint, about each axis
+_NO_AXIS = (0.0, 0.0, 0.0)
+
+
+class _Range(NamedTuple):
+    """The angles that the rotation `before` · M L · `after` may have."""
+
+    joint: int
+    between: list[int]  # the joints of M, from the top
+    before: Quaternion
+    after: Quaternion
+    twist_axis: Vector
+    lower: Floats
+    upper: Floats
+
+    def leading(self, local_rotations: Floats) -> Quaternion:
+        """Return `before` · M."""
+        rotation = self.before
+        for joint in self.between:
+            rotation = multiply(rotation, quaternion(local_rotations[joint]))
+        return rotation
+
+    def angles(self, local_rotations: Floats) -> Floats:
+        own = multiply(quaternion(local_rotations[self.joint]), self.after)
+        return np.array(to_swing_twist(multiply(self.leading(local_rotations), own), self.twist_axis))
+
+    def local_rotation(self, local_rotations: Floats, angles: Floats) -> Quaternion:
+        """Return the L that gives these angles."""
+        wanted = from_swing_twist(vector(angles), self.twist_axis)
+        return multiply(inverse(self.leading(local_rotations)), multiply(wanted, inverse(self.after)))
+
+
+def _ranges(rig: Rig, pose: Pose) -> dict[int, _Range]:
+    """Return the range of each bone that hangs from another, and of each joint between those."""
+    human = human_joints(rig.body)
+    bone_at = {joint: bone for bone, joint in rig.joints.items()}
+    ranges = {}
+    for joint, bone in bone_at.items():
+        above = [0, *np.flatnonzero(pose.skeleton.chain_to(joint)).tolist()][:-1]
+        parent = max(set(above) & bone_at.keys(), default=None)
+        if parent is None:
+            continue
+        between = [each for each in above if each > parent]
+        limits = human[BONE_INDEX[bone]]
+        before = inverse(quaternion(rig.axes[bone_at[parent]]))
+        after = quaternion(rig.axes[bone])
+        ranges[joint] = _Range(
+            joint, between, before, after, vector(limits["twist_axis"]), limits["lower"], limits["upper"]
+        )
+        slack = np.full(3, _SLACK_RAD)
+        for each in between:
+            captured = quaternion(pose.local_rotations[each])
+            ranges[each] = _Range(each, [], inverse(captured), IDENTITY, _NO_AXIS, -slack, slack)
+    return ranges
+
+
+class JointLimits:
+    """The limits around one captured pose. Where that is past a limit, the limit gives way, so nothing snaps."""
+
+    def __init__(self, rig: Rig, pose: Pose, turnable: set[int]) -> None:
+        self._ranges = []
+        for joint, own in sorted(_ranges(rig, pose).items()):
+            if joint in turnable:
+                angles = own.angles(pose.local_rotations)
+                widened = own._replace(lower=np.minimum(own.lower, angles), upper=np.maximum(own.upper, angles))
+                self._ranges.append(widened)
+
+    def __call__(self, local_rotations: Floats) -> Floats:
+        """Return these local rotations (joints, 4), with each that is past a limit turned back to it."""
+        confined = local_rotations.copy()
+        for own in self._ranges:
+            angles = own.angles(confined)
+            clipped = angles.clip(own.lower, own.upper)
+            if (clipped != angles).any():
+                confined[own.joint] = own.local_rotation(confined, clipped)
+        return confined
