@@ -15,11 +15,19 @@ from livetrack.body.motion import Pose
 from livetrack.body.rigs.rig import Rig
 from livetrack.geometry.quaternions import IDENTITY, Quaternion, inverse, multiply, quaternion
 from livetrack.geometry.swing_twist import from_swing_twist, to_swing_twist
-from livetrack.geometry.vectors import Vector, vector
+from livetrack.geometry.vectors import Vector, scale, vector
 from livetrack.prior.anatomy import human_joints
 
-_SLACK_RAD = 0.1  # for a joint between two bones, such as a twist joint, about each axis
+_SLACK_RAD = (0.1, 0.1, 0.1)  # for a joint between two bones, such as a twist joint
 _NO_AXIS = (0.0, 0.0, 0.0)
+
+
+def _lowest(a: Vector, b: Vector) -> Vector:
+    return min(a[0], b[0]), min(a[1], b[1]), min(a[2], b[2])
+
+
+def _highest(a: Vector, b: Vector) -> Vector:
+    return max(a[0], b[0]), max(a[1], b[1]), max(a[2], b[2])
 
 
 class _Range(NamedTuple):
@@ -30,8 +38,8 @@ class _Range(NamedTuple):
     before: Quaternion
     after: Quaternion
     twist_axis: Vector
-    lower: Floats
-    upper: Floats
+    lower: Vector
+    upper: Vector
 
     def leading(self, local_rotations: Floats) -> Quaternion:
         """Return `before` · M."""
@@ -40,13 +48,13 @@ class _Range(NamedTuple):
             rotation = multiply(rotation, quaternion(local_rotations[joint]))
         return rotation
 
-    def angles(self, local_rotations: Floats) -> Floats:
+    def angles(self, local_rotations: Floats) -> Vector:
         own = multiply(quaternion(local_rotations[self.joint]), self.after)
-        return np.array(to_swing_twist(multiply(self.leading(local_rotations), own), self.twist_axis))
+        return to_swing_twist(multiply(self.leading(local_rotations), own), self.twist_axis)
 
-    def local_rotation(self, local_rotations: Floats, angles: Floats) -> Quaternion:
+    def local_rotation(self, local_rotations: Floats, angles: Vector) -> Quaternion:
         """Return the L that gives these angles."""
-        wanted = from_swing_twist(vector(angles), self.twist_axis)
+        wanted = from_swing_twist(angles, self.twist_axis)
         return multiply(inverse(self.leading(local_rotations)), multiply(wanted, inverse(self.after)))
 
 
@@ -64,13 +72,11 @@ def _ranges(rig: Rig, pose: Pose) -> dict[int, _Range]:
         limits = human[BONE_INDEX[bone]]
         before = inverse(quaternion(rig.axes[bone_at[parent]]))
         after = quaternion(rig.axes[bone])
-        ranges[joint] = _Range(
-            joint, between, before, after, vector(limits["twist_axis"]), limits["lower"], limits["upper"]
-        )
-        slack = np.full(3, _SLACK_RAD)
+        twist_axis, lower, upper = (vector(limits[field]) for field in ("twist_axis", "lower", "upper"))
+        ranges[joint] = _Range(joint, between, before, after, twist_axis, lower, upper)
         for each in between:
             captured = quaternion(pose.local_rotations[each])
-            ranges[each] = _Range(each, [], inverse(captured), IDENTITY, _NO_AXIS, -slack, slack)
+            ranges[each] = _Range(each, [], inverse(captured), IDENTITY, _NO_AXIS, scale(_SLACK_RAD, -1.0), _SLACK_RAD)
     return ranges
 
 
@@ -82,7 +88,7 @@ class JointLimits:
         for joint, own in sorted(_ranges(rig, pose).items()):
             if joint in turnable:
                 angles = own.angles(pose.local_rotations)
-                widened = own._replace(lower=np.minimum(own.lower, angles), upper=np.maximum(own.upper, angles))
+                widened = own._replace(lower=_lowest(own.lower, angles), upper=_highest(own.upper, angles))
                 self._ranges.append(widened)
 
     def __call__(self, local_rotations: Floats) -> Floats:
@@ -90,7 +96,7 @@ class JointLimits:
         confined = local_rotations.copy()
         for own in self._ranges:
             angles = own.angles(confined)
-            clipped = angles.clip(own.lower, own.upper)
-            if (clipped != angles).any():
+            clipped = _highest(own.lower, _lowest(angles, own.upper))
+            if clipped != angles:
                 confined[own.joint] = own.local_rotation(confined, clipped)
         return confined
