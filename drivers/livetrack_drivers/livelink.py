@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from livetrack.arrays import Floats
 from livetrack.body.face import ARKIT_SHAPES, EYE_BONES
 from livetrack.formats.live_link.eyes import EYE_ANGLES, eyes_of
 from livetrack.tracking.merge_source import MergeSource, Reading
@@ -18,6 +17,7 @@ _LENGTH = struct.Struct(">I")  # unsigned, so that a negative length is merely t
 _TIME_BYTES = 16  # the frame's number, the subframe and the rate
 _ANGLES = tuple(part + angle for part in ("Head", "LeftEye", "RightEye") for angle in ("Yaw", "Pitch", "Roll"))
 _VALUES = (*ARKIT_SHAPES, *_ANGLES)
+_FLOATS = struct.Struct(f">{len(_VALUES)}f")
 _EYE_COLUMNS = [_VALUES.index(angle) for angle in EYE_ANGLES]
 _LOYALTY_S = 0.4  # for so long after one phone's packet, others are passed over: two faces would flicker
 _NO_FACE = "The phone sees no face. Face it, in good light and with nothing over your eyes."
@@ -27,7 +27,7 @@ _NOT_ARKIT = "Packets arrive, but not of Live Link Face's ARKit mode. Choose tha
 
 class _Packet(NamedTuple):
     phone: bytes  # its id
-    values: Floats | None  # in the order of _VALUES; None if it sees no face
+    values: tuple[float, ...] | None  # in the order of _VALUES; None if it sees no face
 
 
 def _counted_bytes(datagram: bytes, at: int) -> tuple[bytes, int]:
@@ -52,10 +52,10 @@ def _parsed(datagram: bytes) -> _Packet | None:
     if count_at >= len(datagram) or datagram[count_at] == 0:
         return _Packet(phone, None)
     floats = datagram[count_at + 1 :]
-    if datagram[count_at] != len(_VALUES) or len(floats) < 4 * len(_VALUES):
+    if datagram[count_at] != len(_VALUES) or len(floats) < _FLOATS.size:
         return None
-    values = np.frombuffer(floats, ">f4", len(_VALUES))
-    return _Packet(phone, values.astype(float)) if np.isfinite(values).all() else None
+    values = _FLOATS.unpack_from(floats)
+    return _Packet(phone, values) if math.isfinite(sum(values)) else None
 
 
 class LiveLinkFace(MergeSource):
@@ -92,8 +92,8 @@ class LiveLinkFace(MergeSource):
                 values = packet.values
         if values is None:
             return {}
-        weights = values[: len(ARKIT_SHAPES)].clip(0.0, 1.0).tolist()
-        eyes = eyes_of(values[_EYE_COLUMNS]).tolist()
+        weights = [0.0 if weight < 0.0 else 1.0 if weight > 1.0 else weight for weight in values[: len(ARKIT_SHAPES)]]
+        eyes = eyes_of(np.array([values[column] for column in _EYE_COLUMNS])).tolist()
         return dict(zip(ARKIT_SHAPES + EYE_BONES, weights + eyes, strict=True))
 
     def close(self) -> None:

@@ -12,6 +12,7 @@ from livetrack.geometry.axes import mirrored_poses
 from livetrack.geometry.interpolation import poses_between
 from livetrack.geometry.quaternions import IDENTITY
 from livetrack.geometry.rotations import inverse, multiply
+from livetrack.limits import MOST_PERFORMERS
 from livetrack.tracking.frame import Channel
 
 _REST = np.array([np.nan, np.nan, np.nan, *IDENTITY])
@@ -59,7 +60,7 @@ def _are_side_by_side(channels: tuple[Channel, ...], names: tuple[str, ...]) -> 
     return are_whole and 0 < len(names) == sum(len(channel.names) for channel in channels)
 
 
-@lru_cache(maxsize=_REMEMBERED_MIXES)
+@lru_cache(maxsize=2 * MOST_PERFORMERS)  # a face changes less often than fingers do
 def _mixed_weights(channels: tuple[Channel, ...]) -> tuple[tuple[str, ...], Floats]:
     names, rows_by_channel = _layout(tuple((channel.names, channel.is_mirrored) for channel in channels))
     if _are_side_by_side(channels, names):
@@ -71,7 +72,6 @@ def _mixed_weights(channels: tuple[Channel, ...]) -> tuple[tuple[str, ...], Floa
     return names, weights
 
 
-@lru_cache(maxsize=_REMEMBERED_MIXES)
 def _mixed_poses(channels: tuple[Channel, ...]) -> tuple[tuple[str, ...], Floats]:
     names, rows_by_channel = _layout(tuple((channel.names, channel.is_mirrored) for channel in channels))
     if _are_side_by_side(channels, names):
@@ -88,17 +88,20 @@ def _mixed_poses(channels: tuple[Channel, ...]) -> tuple[tuple[str, ...], Floats
     return names, poses
 
 
+@lru_cache(maxsize=_REMEMBERED_MIXES)
+def _mixed(channels: tuple[Channel, ...]) -> Details:
+    of_bones = tuple([channel for channel in channels if channel.holds_bones])
+    of_expressions = tuple([channel for channel in channels if channel not in of_bones])
+    return Details(*_mixed_poses(of_bones), *_mixed_weights(of_expressions))
+
+
 def details_in(channels: Mapping[str, Channel]) -> Details:
     """Return what one performer's channels show, each less its neutral pose, mirrored if it asks, and faded.
 
     Where two have the same name, the later channel covers the earlier, as far as its strength goes. The same
     channels give the same arrays, which must be left as they are.
     """
-    if not channels:
-        return NO_DETAILS
-    bones, local_poses = _mixed_poses(tuple(each for each in channels.values() if each.holds_bones))
-    expressions, weights = _mixed_weights(tuple(each for each in channels.values() if not each.holds_bones))
-    return Details(bones, local_poses, expressions, weights)
+    return _mixed(tuple(channels.values())) if channels else NO_DETAILS
 
 
 def compile_channels() -> None:

@@ -1,14 +1,15 @@
 """Recognising a recording that has been seen before."""
 
 import hashlib
-
-import numpy as np
+import math
+from operator import add
 
 from livetrack.tracking.frame import Frame, Status
 
 _STRIDE = 8  # frames
 _DECIMALS = 4
 _DIGITS = 16
+_OK = int(Status.OK)
 
 
 class Fingerprint:
@@ -20,16 +21,17 @@ class Fingerprint:
     def __init__(self) -> None:
         self._frame_count = 0
         self._sample_count = 0
-        self._sum_m = np.zeros(3)
+        self._sum_m: tuple[float, ...] = (0.0, 0.0, 0.0)
 
     def see(self, frame: Frame) -> None:
         """Take in the recording's next frame."""
         if self._frame_count % _STRIDE == 0:
-            is_sound = (frame.samples["status"] == Status.OK) & np.isfinite(frame.positions).all(axis=1)
-            self._sum_m += frame.positions[is_sound].sum(axis=0, dtype=float)
-            self._sample_count += int(is_sound.sum())
+            for status, position in zip(frame.samples["status"].tolist(), frame.positions.tolist(), strict=True):
+                if status == _OK and math.isfinite(sum(position)):
+                    self._sum_m = tuple(map(add, self._sum_m, position))
+                    self._sample_count += 1
         self._frame_count += 1
 
     def text(self) -> str:
-        mean = np.rint(10**_DECIMALS * self._sum_m / max(self._sample_count, 1))
-        return hashlib.sha256(" ".join(str(int(number)) for number in mean).encode()).hexdigest()[:_DIGITS]
+        mean = [round(10**_DECIMALS * total / max(self._sample_count, 1)) for total in self._sum_m]
+        return hashlib.sha256(" ".join(map(str, mean)).encode()).hexdigest()[:_DIGITS]

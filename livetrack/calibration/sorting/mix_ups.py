@@ -6,11 +6,9 @@ device is mixed up if it stays out of reach of its owner's middle, and within re
 
 import math
 from collections.abc import Collection, Sequence
+from statistics import median
 from typing import NamedTuple
 
-import numpy as np
-
-from livetrack.calibration.sorting.figures import HORIZONTAL
 from livetrack.calibration.sorting.members import FEWEST_DEVICES
 from livetrack.tracking.frame import Frame, Status
 
@@ -40,17 +38,19 @@ class MixUpWatch:
 
 
 def _suspects(frame: Frame, shares: Sequence[Collection[str]]) -> list[MixUp]:
-    level_m = frame.positions[:, HORIZONTAL]
-    tracked = np.flatnonzero(frame.samples["status"] == Status.OK).tolist()
-    slots = [[slot for slot in tracked if frame.devices[slot].serial in share] for share in shares]
-    from_middles_m = np.full((len(level_m), len(shares)), np.inf)
-    people = [person for person, own in enumerate(slots) if len(own) >= FEWEST_DEVICES]
-    for person in people:
-        middle_m = np.median(level_m[slots[person]], axis=0)
-        from_middles_m[tracked, person] = np.linalg.norm(level_m[tracked] - middle_m, axis=1)
-    return [
-        MixUp(frame.devices[slot].serial, owner, int(from_middles_m[slot].argmin()))
-        for owner in people
-        for slot in slots[owner]
-        if from_middles_m[slot, owner] > _OUT_OF_REACH_M and from_middles_m[slot].min() < _WITHIN_REACH_M
-    ]
+    samples = zip(frame.devices, frame.samples["status"].tolist(), frame.positions.tolist(), strict=True)
+    level_m = {device.serial: (x, z) for device, status, (x, _, z) in samples if status == Status.OK}
+    worn = [[serial for serial in level_m if serial in share] for share in shares]
+    middles_m = {
+        person: [median(along) for along in zip(*map(level_m.__getitem__, own), strict=True)]
+        for person, own in enumerate(worn)
+        if len(own) >= FEWEST_DEVICES
+    }
+    suspects = []
+    for owner, middle_m in middles_m.items():
+        for serial in worn[owner]:
+            if math.dist(level_m[serial], middle_m) > _OUT_OF_REACH_M:
+                distance_m, nearest = min((math.dist(level_m[serial], each), who) for who, each in middles_m.items())
+                if distance_m < _WITHIN_REACH_M:
+                    suspects.append(MixUp(serial, owner, nearest))
+    return suspects
