@@ -1,4 +1,4 @@
-"""The avatars that a command is given: one for everyone, and any that are one performer's own."""
+"""The avatars that a command is given: those for everyone in order, and any that are one performer's own."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,6 +21,26 @@ def files_by_performer(texts: list[str] | None, flag: str) -> dict[str, Path]:
             raise LivetrackError(f"{flag} is given twice for {name}. Give each performer one.")
         files[name_key(name)] = Path(file).expanduser()  # no shell expands a ~ that follows =
     return files
+
+
+def check_avatar_flags(paths: list[Path], mappings: list[Path]) -> None:
+    """Refuse values of --avatar and --avatar-mapping that do not go together, or that belong to --avatar-of."""
+    for path in paths:
+        if "=" in str(path) and not path.exists():
+            raise LivetrackError(f"There is no file {path}. For one performer's own, write --avatar-of {path}.")
+    if paths and mappings and len(mappings) != len(paths):
+        raise LivetrackError(
+            f"There are {len(paths)} of --avatar and {len(mappings)} of --avatar-mapping. Give each avatar a mapping, "
+            "in order, or use --avatar-of NAME=FILE with --avatar-mapping-of NAME=FILE."
+        )
+
+
+def load_avatars(paths: list[Path], mappings: list[Path]) -> list["AvatarFile"]:
+    """Open each avatar, with the mapping in the same place if there are any."""
+    from livetrack.formats.avatars import load_avatar
+    from livetrack.formats.documents.mapping_toml import load_mapping
+
+    return [load_avatar(path, load_mapping(mappings[at] if mappings else None)) for at, path in enumerate(paths)]
 
 
 def load_own_avatars(paths: dict[str, Path], mappings: dict[str, Path]) -> dict[str, "AvatarFile"]:

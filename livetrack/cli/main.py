@@ -10,6 +10,7 @@ import typer
 
 from livetrack.cli import evaluating, files, live, merging, profiles, retargeting, simulating, solving, windows
 from livetrack.cli.signals import leaving_no_drafts
+from livetrack.cli.single_flags import OneOfEachFile
 from livetrack.errors import LivetrackError
 from livetrack.printable import printable
 
@@ -28,7 +29,8 @@ for command in (
     *(evaluating.compare, evaluating.evaluate, evaluating.curves, evaluating.study, simulating.plugins),
 ):
     # An argument of `control` may be a negative number.
-    app.command(context_settings={"ignore_unknown_options": command is live.control})(command)
+    settings = {"ignore_unknown_options": command is live.control}
+    app.command(cls=OneOfEachFile if command is retargeting.retarget else None, context_settings=settings)(command)
 
 
 def _show_version(wanted: bool) -> None:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from livetrack.cli import options
-from livetrack.cli.avatar_flags import files_by_performer, load_own_avatars
+from livetrack.cli.avatar_flags import check_avatar_flags, files_by_performer, load_avatars, load_own_avatars
 from livetrack.cli.log_flags import NO_FLAGS, with_log_flags
 from livetrack.cli.performers import PerformerCount, PerformerName, parse_roles_of_all
 from livetrack.cli.profiles import person_from_flags
@@ -26,15 +26,24 @@ def retarget(
         typer.Option("--output", "-o", metavar="OUT", help="A .bvh, .glb, .vrma, .fbx, .csv of the face, or a folder."),
     ],
     avatar: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A VRM, binary glTF or BVH. Default: the performer's own body.")
+        list[Path] | None,
+        typer.Option(
+            metavar="FILE",
+            help="A VRM, binary glTF or BVH: one for all, or one for each input or performer. Default: their own body.",
+        ),
     ] = None,
-    avatar_mapping: Annotated[Path | None, typer.Option(metavar="FILE", help="A mapping file for the avatar.")] = None,
+    avatar_mapping: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="A mapping file for each avatar.")
+    ] = None,
     avatar_of: Annotated[
         list[str] | None, typer.Option(metavar="NAME=FILE", help="One performer's own avatar. Repeatable.")
     ] = None,
     avatar_mapping_of: Annotated[
         list[str] | None, typer.Option(metavar="NAME=FILE", help="A mapping file for that avatar. Repeatable.")
     ] = None,
+    clips: Annotated[
+        bool, typer.Option("--clips", help="Make each input, or kept segment, an animation in one .glb or .fbx.")
+    ] = False,
     performers: PerformerCount = None,
     performer: PerformerName = None,
     animation: Annotated[
@@ -73,15 +82,13 @@ def retarget(
 
     Example: livetrack retarget recordings/demo.mcap --avatar me.vrm -o walk.glb
 
-    Or: livetrack retarget duet.mcap --avatar-of anna=a.vrm --avatar-of ben=b.vrm -o duet.glb
+    Or: livetrack retarget anna.mcap ben.mcap --avatar a.vrm --avatar b.vrm -o scene.glb
 
     Or: livetrack retarget take1.mcap take2.mcap -o unity --format fbx
     """
-    from livetrack.animation.performance import Performance
     from livetrack.animation.staging import Staging
     from livetrack.cli.progress import reporting
     from livetrack.compiling import announce_compilation
-    from livetrack.formats.avatars import load_avatar
     from livetrack.formats.documents.mapping_toml import load_mapping
     from livetrack.formats.fbx.blender import find_blender
     from livetrack.formats.kinds import kind_of
@@ -91,17 +98,27 @@ def retarget(
     from livetrack.offline.clips import clip_performance
     from livetrack.offline.line_up import leads_s
     from livetrack.offline.own_outputs import check_early
-    from livetrack.offline.retargeted_files import CLIP_KINDS, Retargeting
+    from livetrack.offline.retargeted_files import CLIP_KINDS, File, Retargeting
     from livetrack.offline.route import Route
     from livetrack.offline.solve import SolveOptions
 
     if (suffix := f".{file_format or 'glb'}".lower()) not in SUFFIXES:
         raise unknown_name("format", file_format, (each[1:] for each in SUFFIXES))
-    outputs = batch_outputs(paths, output, suffix, is_folder=not output.suffix)
-    if avatar and "=" in str(avatar) and not avatar.exists():
-        raise LivetrackError(f"There is no file {avatar}. For one performer's own, write --avatar-of {avatar}.")
+    holds_several = output.suffix.lower() in SUFFIXES_OF_SCENES and not output.is_dir()
+    is_scene = holds_several and len(paths) > 1 and not clips
+    outputs = [output] if holds_several else batch_outputs(paths, output, suffix, is_folder=not output.suffix)
+    avatar = avatar or []
+    check_avatar_flags(avatar, avatar_mapping or [])
+    if clips:
+        if not holds_several:
+            raise LivetrackError(f"--clips writes one .glb or .fbx, which {output} is not. Give -o such a file.")
+        if len(avatar) > 1:
+            raise LivetrackError(f"There are {len(avatar)} avatars, and --clips has one character. Give one --avatar.")
+        options.refuse("--clips has one character, who plays them in turn", avatar_of=avatar_of, line_up=line_up)
+    if is_scene and in_place:
+        raise LivetrackError("Leave out --in-place: it puts everyone in one place. For one character, add --clips.")
     avatar_paths = files_by_performer(avatar_of, "--avatar-of")
-    inputs = [*paths, *avatar_paths.values(), *filter(None, [avatar])]
+    inputs = [*paths, *avatar_paths.values(), *avatar]
     for path in outputs:
         if path.suffix.lower() in WRITERS.keys() - SUFFIXES_OF_SCENES and not file_format:
             check_early(path, path.suffix.lower(), overwrite, inputs, performers)
@@ -130,9 +147,9 @@ def retarget(
     how = SolveOptions(fps or DEFAULT_FPS, refine, filters=options.parse_filters(filters, smoothing))
     failures: list[str] = []
     with reporting() as reporter, announce_compilation(reporter.say):
-        others = load_avatar(avatar, load_mapping(avatar_mapping)) if avatar else None
+        others = load_avatars(avatar, avatar_mapping or [])
         named = load_own_avatars(avatar_paths, files_by_performer(avatar_mapping_of, "--avatar-mapping-of"))
-        for notice in (notice for each in (others, *named.values()) if each for notice in each.notices):
+        for notice in dict.fromkeys(notice for each in (*others, *named.values()) for notice in each.notices):
             reporter.say(notice)
 
         retargeting = Retargeting(
@@ -142,17 +159,20 @@ def retarget(
             ),
             open_recording=lambda path: Recording(path, parse_roles_of_all(role), reporter.reading(path), log),
             own_avatars=named,
-            common_avatar=others,
+            avatars=others,
             staging=Staging(recentre=recentre, in_place=in_place),
             hands=hands,
             saving=Saving(overwrite=overwrite, rotation_order=rotation_order, as_presets=vrm_presets, say=reporter.say),
             inputs=inputs,
         )
 
-        def results() -> Iterator[tuple[Path, Performance, Saving]]:
-            for path, its_output, lead_s in zip(paths, outputs, leads, strict=True):
+        def results() -> Iterator[File]:
+            if clips or is_scene:
+                yield retargeting.clips_from(paths, output) if clips else retargeting.scene_from(paths, output, leads)
+                return
+            for at, path in enumerate(paths):
                 try:
-                    yield from retargeting.files_from(path, its_output, lead_s)
+                    yield from retargeting.of_input(at, len(paths)).files_from(path, outputs[at], leads[at])
                 except LivetrackError as error:  # one bad input does not stop a batch
                     failures.append(str(error))
 

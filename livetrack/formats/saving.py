@@ -10,6 +10,7 @@ from livetrack.animation.performance import Actor
 from livetrack.arrays import Floats
 from livetrack.body.expressions import with_presets
 from livetrack.formats.avatars import AvatarFile
+from livetrack.formats.gltf.clip_list import Clips
 from livetrack.formats.omissions import Omissions
 from livetrack.progress import Say
 
@@ -24,6 +25,7 @@ class Saving:
     overwrite: bool = False  # whether files may be replaced
     rotation_order: str | None = None  # one for all Euler angles
     as_presets: bool = False  # where there is no avatar, whether ARKit's shapes become VRM's presets
+    clips: Clips = ()  # if the performance is several end to end, each of which becomes an animation
     say: Say = field(default=lambda _: None)  # told what each file leaves out
 
     def target_of(self, actor: Actor) -> AvatarFile | None:

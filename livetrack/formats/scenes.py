@@ -6,6 +6,7 @@ from livetrack.animation.faces import ShownFace, shown_face
 from livetrack.animation.performance import Performance
 from livetrack.animation.retargeting.details import driven_details
 from livetrack.formats.gltf.animated import animated_avatar, animated_body, animated_mannequin
+from livetrack.formats.gltf.clip_list import cut_into_clips
 from livetrack.formats.gltf.glb import Glb
 from livetrack.formats.gltf.scene import ScenePart, scene_of
 from livetrack.formats.omissions import Omissions
@@ -38,6 +39,9 @@ def _scene_part(path: Path, part: Performance, saving: Saving) -> ScenePart:
 
 def glb_of(path: Path, performance: Performance, saving: Saving) -> Glb:
     """Return the glTF that is to be saved at `path`, or converted to what is."""
-    if len(performance.actors) == 1:
-        return _scene_part(path, performance, saving).glb
-    return scene_of([_scene_part(path, part, saving.naming(part.actor)) for part in performance.apart()])
+    if len(performance.actors) > 1:
+        return scene_of([_scene_part(path, part, saving.naming(part.actor)) for part in performance.apart()])
+    glb = _scene_part(path, performance, saving).glb
+    if saving.clips:
+        cut_into_clips(glb, saving.clips)
+    return glb

@@ -32,13 +32,27 @@ def only(performance: Performance, name: str) -> Performance:
 
 
 def avatars_of(
-    performance: Performance, names: Sequence[str], own: Mapping[str, AvatarFile], others: AvatarFile | None
+    performance: Performance, names: Sequence[str], own: Mapping[str, AvatarFile], others: Sequence[AvatarFile]
 ) -> Avatars:
-    """Return each actor's avatar: their `own`, by name or by number among all the `names`, or else the `others`'."""
+    """Return each actor's avatar: their `own`, by name or by number among all the `names`, or else one of the `others`.
+
+    Those are taken in order. A single one serves all.
+    """
     by_name = {names[find_performer(text, names)]: avatar for text, avatar in own.items()}
     if len(by_name) < len(own):
         raise LivetrackError(f"Two of {', '.join(own)} are the same performer. Give each performer one avatar.")
-    return {actor.name: by_name.get(actor.name or "1", others) for actor in performance.actors}
+    rest = [name for name in actor_names(performance) if name not in by_name]
+    if len(others) == 1:
+        others = [others[0]] * len(rest)
+    if others:
+        if len(others) != len(rest):
+            who = f"{len(rest)} performer{'' if len(rest) == 1 else 's'}{' without --avatar-of' if own else ''}"
+            raise LivetrackError(
+                f"There are {len(others)} avatars for {who}. "
+                "Give one --avatar for all, or one for each input, or one for each performer."
+            )
+        by_name |= dict(zip(rest, others, strict=True))
+    return {actor.name: by_name.get(actor.name or "1") for actor in performance.actors}
 
 
 def _meeting_place(parts: Sequence[Performance]) -> Floats:

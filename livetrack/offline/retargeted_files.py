@@ -3,30 +3,54 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
+
+import numpy as np
 
 from livetrack.animation.performance import Performance
+from livetrack.animation.retargeting.avatar import avatar_of_body
 from livetrack.animation.staging import Staging
 from livetrack.errors import LivetrackError
 from livetrack.formats.avatars import AvatarFile
+from livetrack.formats.documents.edits_toml import Segment, load_edits
 from livetrack.formats.files import check_output
+from livetrack.formats.joint_names import distinct
 from livetrack.formats.kinds import kind_of
 from livetrack.formats.performances import SUFFIXES_OF_SCENES, files_for
 from livetrack.formats.recordings import Recording
-from livetrack.formats.saving import Saving
+from livetrack.formats.saving import Avatars, Saving
 from livetrack.limits import MOST_PERFORMERS
 from livetrack.offline.avatars import actor_names, avatars_of, only, retarget_all
 from livetrack.offline.damage import check_replacement
+from livetrack.offline.gathering import as_scene, at_one_rate, end_to_end
 from livetrack.offline.route import Route
-from livetrack.tracking.naming import numbered_names
+from livetrack.tracking.naming import name_key, numbered_names
 
 CLIP_KINDS = ("bvh", "avatar")  # the kinds of file that hold solved motion
+File = tuple[Path, Performance, Saving]  # what is to be saved, and how
+_SAME_BODY_M = 1e-4  # in any bone, which files round
 
 
 class _Opened(NamedTuple):
     performance: Performance  # of those who are wanted
     names: Sequence[str]  # of all, by which an avatar may be given
     recording: Recording | None = None  # unless it is a clip
+
+
+def _delayed(performance: Performance, lead_s: float) -> Performance:
+    return performance.delayed(round(lead_s / performance.frame_time_s))
+
+
+def _cut_to(performance: Performance, segment: Segment, path: Path) -> Performance:
+    length_s = len(performance) * performance.frame_time_s
+    if segment.start_s >= length_s:
+        raise LivetrackError(
+            f"The segment {segment.name} begins at {segment.start_s:g} s, and {path} ends at {length_s:.1f} s. "
+            "Move or reject it with livetrack takes."
+        )
+    return performance.trimmed(
+        performance.frame_at(segment.start_s), performance.frame_at(min(segment.end_s, length_s))
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,28 +61,87 @@ class Retargeting:
     open_clip: Callable[[Path], Performance]
     open_recording: Callable[[Path], Recording]
     own_avatars: Mapping[str, AvatarFile]  # by a performer's name or number
-    common_avatar: AvatarFile | None  # for all the others
+    avatars: Sequence[AvatarFile]  # of the others: none, one for all, or one each in order
     staging: Staging
     hands: bool
     saving: Saving  # but for its avatars
     inputs: Sequence[Path]  # which are never replaced
 
-    def files_from(self, path: Path, output: Path, lead_s: float) -> list[tuple[Path, Performance, Saving]]:
+    def of_input(self, index: int, count: int) -> Self:
+        """Return the same for one of so many inputs, with its own avatar if there is one for each."""
+        return replace(self, avatars=[self.avatars[index]]) if len(self.avatars) == count else self
+
+    def files_from(self, path: Path, output: Path, lead_s: float) -> list[File]:
         """Return what to save of an input whose first pose is held for `lead_s`, once it is sure that it may be."""
         performance, names, recording = self._opened(path)
-        avatars = avatars_of(performance, names, self.own_avatars, self.common_avatar)
-        suffix = output.suffix.lower()
-        if len(avatars) > 1 and suffix in SUFFIXES_OF_SCENES and self.staging.in_place:
-            raise LivetrackError("Leave out --in-place: it puts everyone in one place, unless --performer picks one.")
-        performance = performance.delayed(round(lead_s / performance.frame_time_s))
-        shown = retarget_all(performance, avatars, self.staging, self.route.options.filters, self.hands)
-        files = files_for(output, shown)
+        avatars = avatars_of(performance, names, self.own_avatars, self.avatars)
+        files = files_for(output, self._shown(_delayed(performance, lead_s), avatars, output))
         for own, _ in files:
-            check_output(own, suffix, self.saving.overwrite, *self.inputs)
-            if recording:
-                check_replacement(recording, own)
+            self._check(own, recording)
         saving = replace(self.saving, avatars=avatars)
         return [(own, part, saving) for own, part in files]
+
+    def scene_from(self, paths: Sequence[Path], output: Path, leads_s: Sequence[float]) -> File:
+        """Return one file in which the performers of all the inputs play at once."""
+        performances = at_one_rate(self._all_opened(paths, output))
+        scene = as_scene([path.stem for path in paths], list(map(_delayed, performances, leads_s)))
+        names = actor_names(scene)
+        others = self.avatars
+        if len(others) == len(paths) and not self.own_avatars:
+            others = [avatar for avatar, each in zip(others, performances, strict=True) for _ in each.actors]
+        avatars = avatars_of(scene, names, self.own_avatars, others)
+        return output, self._shown(scene, avatars, output), replace(self.saving, avatars=avatars)
+
+    def clips_from(self, paths: Sequence[Path], output: Path) -> File:
+        """Return one file in which each input, or each kept segment of a take, is an animation of one character.
+
+        Without an avatar, that is the first performer's own body.
+        """
+        performances = at_one_rate(self._all_opened(paths, output))
+        named = [clip for pair in zip(paths, performances, strict=True) for clip in self._clips_of(*pair)]
+        avatar = self.avatars[0] if self.avatars else None
+        body = performances[0].motion.skeleton
+        clips = []
+        for name, (_, clip) in zip(distinct([name for name, _ in named], "_", key=name_key), named, strict=True):
+            target = avatar
+            if not avatar and not np.allclose(clip.motion.skeleton.offsets, body.offsets, atol=_SAME_BODY_M):
+                target = AvatarFile(avatar_of_body(body))
+            clips.append((name, self._shown(clip, {clip.actor.name: target}, output)))
+        self.saving.say(f"The animations of {output} are {', '.join(name for name, _ in clips)}.")
+        return output, end_to_end([clip for _, clip in clips]), replace(self.saving, avatars={"": avatar}, clips=clips)
+
+    def _clips_of(self, path: Path, performance: Performance) -> list[tuple[str, Performance]]:
+        if len(performance.actors) > 1:
+            raise LivetrackError(
+                f"{path} has several performers, and --clips one character. Pick one with --performer."
+            )
+        segments = () if kind_of(path) in CLIP_KINDS else load_edits(path).segments
+        if not segments:
+            return [(path.stem, performance)]
+        if not (kept := [segment for segment in segments if segment.keep]):
+            raise LivetrackError(
+                f"Every segment of {path} is rejected. Leave it out, or keep one with livetrack takes."
+            )
+        return [(segment.name, _cut_to(performance, segment, path)) for segment in kept]
+
+    def _shown(self, performance: Performance, avatars: Avatars, output: Path) -> Performance:
+        if len(avatars) > 1 and output.suffix.lower() in SUFFIXES_OF_SCENES and self.staging.in_place:
+            raise LivetrackError("Leave out --in-place: it puts everyone in one place, unless --performer picks one.")
+        if len(self.avatars) > 1:
+            self.saving.say("; ".join(f"{name} is on {each.name}" for name, each in avatars.items() if each) + ".")
+        return retarget_all(performance, avatars, self.staging, self.route.options.filters, self.hands)
+
+    def _check(self, output: Path, recording: Recording | None) -> None:
+        check_output(output, output.suffix.lower(), self.saving.overwrite, *self.inputs)
+        if recording:
+            check_replacement(recording, output)
+
+    def _all_opened(self, paths: Sequence[Path], output: Path) -> list[Performance]:
+        """Return the performances of inputs that share an output, once it is sure that it may be written."""
+        opened = list(map(self._opened, paths))
+        for each in opened:
+            self._check(output, each.recording)
+        return [each.performance for each in opened]
 
     def _opened(self, path: Path) -> _Opened:
         wanted = self.route.performer

@@ -37,7 +37,8 @@ def test_a_signature_has_at_most_gained_optional_parameters(name):
 def test_a_command_has_at_most_gained_optional_flags(name):
     released = RELEASED["commands"][name]
     today = surface.commands()[name]
-    assert {flag: today.get(flag) for flag in released} == released
+    for flag, use in released.items():  # one that could be given once may since be given more often
+        assert today.get(flag) in (use, use.replace("a value, once", "a value, repeatable")), flag
     assert [flag for flag in today.keys() - released.keys() if today[flag].endswith("required")] == []
 
 

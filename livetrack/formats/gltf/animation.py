@@ -12,20 +12,26 @@ from livetrack.formats.joint_names import distinct
 from livetrack.geometry.rotations import continuous, unit_length
 
 
+def empty_animation(name: str, performance: Performance) -> dict[str, Any]:
+    """Return an animation without tracks, whose extras are a performance's markers and timecode."""
+    animation: dict[str, Any] = {"name": name, "samplers": [], "channels": []}
+    extras: dict[str, Any] = {}
+    if performance.markers:
+        extras["markers"] = [marker._asdict() for marker in performance.markers]
+    if timecode := performance.timecode:
+        extras |= {"timecode": str(timecode), "timecode_rate": str(timecode.rate)}
+    if extras:
+        animation["extras"] = extras
+    return animation
+
+
 class Animation:
-    """The one animation of a file. It takes the place of any others, and its extras are markers and timecode."""
+    """The one animation of a file. It takes the place of any others."""
 
     def __init__(self, glb: Glb, name: str, performance: Performance) -> None:
         self._glb = glb
         self._times = glb.add_array(np.arange(len(performance)) * performance.frame_time_s)
-        self._animation: dict[str, Any] = {"name": name, "samplers": [], "channels": []}
-        extras: dict[str, Any] = {}
-        if performance.markers:
-            extras["markers"] = [marker._asdict() for marker in performance.markers]
-        if timecode := performance.timecode:
-            extras |= {"timecode": str(timecode), "timecode_rate": str(timecode.rate)}
-        if extras:
-            self._animation["extras"] = extras
+        self._animation = empty_animation(name, performance)
         glb.document["animations"] = [self._animation]
 
     def move(self, node: int, translations: Floats) -> None:
