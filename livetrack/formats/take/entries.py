@@ -2,7 +2,7 @@
 
 import json
 import struct
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from io import BytesIO
 from typing import Any, BinaryIO, NamedTuple
 
@@ -84,8 +84,13 @@ def _entry(record: Record, topics: dict[int, str]) -> Entry | None:
 
 def entries(file: BinaryIO) -> Iterator[Entry]:
     """Yield all that a take says, in file order, with a `Skipped` wherever there is damage."""
+    return entries_in(whole_records(file))
+
+
+def entries_in(records: Iterable[Record | Skipped | Surplus]) -> Iterator[Entry]:
+    """Yield what some of a take's records say."""
     topics: dict[int, str] = {}
-    for record in whole_records(file):
+    for record in records:
         try:
             entry = _entry(record, topics) if isinstance(record, Record) else record
         except (McapError, struct.error, ValueError, RecursionError):

@@ -8,7 +8,7 @@ import os
 import re
 import struct
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import BinaryIO, NamedTuple
 
 from lz4.frame import LZ4FrameDecompressor
@@ -124,6 +124,14 @@ class _Scan:
             yield Skipped(at - self._sound_to)
         yield Skipped(0)
 
+    def chunk_at(self, offset: int) -> bytes:
+        """Return the inflated records of the chunk that begins here."""
+        self._file.seek(offset)
+        opcode, body = self._next_record()
+        if opcode != Opcode.CHUNK:
+            raise _Broken
+        return self._inflated(body)
+
     def _up_to_the_end(self) -> Iterator[Record]:
         opcode = None
         while opcode != Opcode.FOOTER:
@@ -196,3 +204,17 @@ class _Scan:
 def whole_records(file: BinaryIO) -> Iterator[Record | Skipped | Surplus]:
     """Yield a file's records, with those of each chunk in its place, and a `Skipped` wherever there is damage."""
     return iter(_Scan(file))
+
+
+def records_of_chunks(
+    file: BinaryIO, offsets: Iterable[int], only_checked: Iterable[int]
+) -> Iterator[Record | Skipped]:
+    """Yield the records of the chunks that begin at `offsets`, or a `Skipped` if any chunk that is named is damaged."""
+    scan = _Scan(file)
+    try:
+        for offset in offsets:
+            yield from _records_in(scan.chunk_at(offset))
+        for offset in only_checked:
+            scan.chunk_at(offset)
+    except _Broken:
+        yield Skipped(0)
