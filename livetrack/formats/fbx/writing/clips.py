@@ -1,0 +1,71 @@
+"""The animations of a glTF document as FBX's curves have them: a value on every frame, and Euler angles in degrees."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from livetrack.arrays import Floats
+from livetrack.formats.fbx.writing.placement import Place, Placement
+from livetrack.formats.gltf.glb import Glb
+from livetrack.formats.gltf.keys import frames_of, read_tracks
+from livetrack.formats.joint_names import distinct
+from livetrack.geometry.euler import follow_euler_angles
+
+TRANSLATION = "Lcl Translation"
+ROTATION = "Lcl Rotation"
+SCALING = "Lcl Scaling"
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    name: str
+    frame_count: int
+    transforms: dict[tuple[int, str], Floats]  # (frames, 3), by node and Lcl property
+    weights: dict[int, Floats]  # (frames, morph targets), from 0 to 1, by node
+    extras: dict[str, Any]  # the timecode and markers, as `gltf.animation` keeps them
+
+
+def euler_degrees(places: Sequence[Place], rotations: Floats) -> Floats:
+    """Return the Lcl Rotation (frames, places, 3), about X, Y and Z, of nodes' rotations (frames, places, 4).
+
+    Each frame has the angles that are nearest to the last one's, so no curve jumps by a turn.
+    """
+    own = np.stack([place.lcl_rotation(rotations[:, at]) for at, place in enumerate(places)], axis=1)
+    orders = np.array([place.euler_axes for place in places])
+    angles = np.zeros((len(places), 3))
+    radians = np.empty((len(own), len(places), 3))
+    for frame, quaternions in enumerate(own):
+        follow_euler_angles(quaternions, orders, angles)
+        radians[frame] = angles
+    return np.degrees(np.take_along_axis(radians, np.argsort(orders)[None], axis=2))
+
+
+def _clip(glb: Glb, animation: dict[str, Any], name: str, placement: Placement, rate_hz: float) -> Clip:
+    tracks = read_tracks(glb, animation)
+    frame_count, _ = frames_of(tracks, rate_hz)
+    # glTF's times have single precision. Rounded as they were, a frame's time is exactly its key's.
+    times = (np.arange(frame_count) / rate_hz).astype(np.float32).astype(float)
+    values = {key: track.at(times) for key, track in tracks.items()}
+    transforms = {}
+    for node, place in placement.places.items():
+        turns_about_pivot = (node, "rotation") in values and place.pivot_arm.any()
+        if (node, "translation") in values or turns_about_pivot:
+            translations = values.get((node, "translation"), place.rest["translation"])
+            rotations = values.get((node, "rotation"), place.rest["rotation"])
+            transforms[node, TRANSLATION] = place.lcl_translation(translations, rotations)
+        if (node, "scale") in values:
+            transforms[node, SCALING] = place.lcl_scaling(values[node, "scale"])
+    if turning := [place for node, place in placement.places.items() if (node, "rotation") in values]:
+        degrees = euler_degrees(turning, np.stack([values[place.node, "rotation"] for place in turning], axis=1))
+        transforms |= {(place.node, ROTATION): degrees[:, at] for at, place in enumerate(turning)}
+    weights = {node: own for (node, path), own in values.items() if path == "weights"}
+    return Clip(name, frame_count, transforms, weights, animation.get("extras", {}))
+
+
+def clips_of(glb: Glb, placement: Placement, rate_hz: float) -> list[Clip]:
+    """Return each of a document's animations at a frame rate, with a name of its own."""
+    animations = glb.document["animations"]
+    names = distinct([each.get("name") or "Take" for each in animations], "_")
+    return [_clip(glb, each, name, placement, rate_hz) for each, name in zip(animations, names, strict=True)]

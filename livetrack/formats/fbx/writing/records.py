@@ -1,0 +1,100 @@
+"""The binary FBX container: a tree of records, each with a name and typed values. All of it is little-endian."""
+
+import struct
+import zlib
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from livetrack.errors import LivetrackError
+from livetrack.printable import printable
+
+Value = bool | int | np.int64 | float | str | bytes | NDArray[Any]
+VERSION = 7400
+# Autodesk's reader ties these three together by a rule that is not published. They are the ones that Blender writes.
+CREATION_TIME = "1970-01-01 10:00:00:000"
+FILE_ID = bytes.fromhex("28b32aebb624ccc2bfc8b02aa92bfcf1")
+_FOOTER_ID = bytes.fromhex("fabcab09d0c8d466b176fb831cf7267e")
+_MAGIC = b"Kaydara FBX Binary  \x00\x1a\x00"
+_LAST_BYTES = bytes.fromhex("f85a8c6adef5d97eece90ce3758f290b")
+_FOOTER_ALIGNMENT = 16
+_RECORD_HEAD = struct.Struct("<IIIB")  # where it ends, its values' count and size, and the size of its name
+_END_OF_LIST = bytes(_RECORD_HEAD.size)
+_LARGEST_BYTES = 2**32 - 1
+_ARRAY_LETTERS = {"int32": b"i", "int64": b"l", "float32": b"f", "float64": b"d"}
+_LARGEST_PLAIN_ARRAY_BYTES = 128
+
+
+def safe_name(text: str) -> str:
+    """Return a name without what readers take for the end of one: control characters, and a double colon."""
+    return printable(text).replace("::", "__")
+
+
+def full_name(name: str, class_name: str) -> str:
+    """Return an object's name as a file holds it, followed by its class."""
+    return f"{safe_name(name)}\x00\x01{class_name}"
+
+
+def _packed_array(array: NDArray[Any]) -> bytes:
+    data = array.tobytes()
+    is_compressed = len(data) > _LARGEST_PLAIN_ARRAY_BYTES
+    if is_compressed:
+        data = zlib.compress(data, level=1)
+    return struct.pack("<cIII", _ARRAY_LETTERS[array.dtype.name], array.size, is_compressed, len(data)) + data
+
+
+def _packed(value: Value) -> bytes:
+    """Return a value's type letter and its bytes. A Python int has 32 bits; ids and times are given as np.int64."""
+    match value:
+        case bool():
+            return struct.pack("<c?", b"C", value)
+        case np.int64():
+            return struct.pack("<cq", b"L", value)
+        case int():
+            return struct.pack("<ci", b"I", value)
+        case float():
+            return struct.pack("<cd", b"D", value)
+        case str():
+            text = value.encode()
+            return struct.pack("<cI", b"S", len(text)) + text
+        case bytes():
+            return struct.pack("<cI", b"R", len(value)) + value
+    return _packed_array(value)
+
+
+class Record:
+    """A node of the file. Its values are packed at once, so a record that is used many times is compressed once.
+
+    An empty list of `children` is written as one, which readers demand of some records.
+    """
+
+    def __init__(self, name: str, *values: Value, children: Sequence["Record"] | None = None) -> None:
+        self._name = name.encode()
+        self._value_count = len(values)
+        self._values = b"".join(map(_packed, values))
+        self._children = children
+
+    def append_to(self, file: bytearray) -> None:
+        """Add the record to the whole of a file so far, from whose start it counts its end."""
+        start = len(file)
+        file += bytes(_RECORD_HEAD.size) + self._name + self._values
+        if self._children is not None:
+            for child in self._children:
+                child.append_to(file)
+            file += _END_OF_LIST
+        if len(file) > _LARGEST_BYTES:
+            raise LivetrackError("FBX 7.4 holds at most 4 GB. Export a part of the take, or lower --fps.")
+        _RECORD_HEAD.pack_into(file, start, len(file), self._value_count, len(self._values), len(self._name))
+
+
+def file_bytes(records: Sequence[Record]) -> bytearray:
+    """Return the whole file that has these records at its top level."""
+    file = bytearray(_MAGIC + struct.pack("<I", VERSION))
+    for record in records:
+        record.append_to(file)
+    file += _END_OF_LIST + _FOOTER_ID + bytes(4)
+    file += bytes(_FOOTER_ALIGNMENT - len(file) % _FOOTER_ALIGNMENT)
+    file += struct.pack("<I", VERSION) + bytes(120) + _LAST_BYTES
+    return file

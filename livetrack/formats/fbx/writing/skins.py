@@ -1,0 +1,100 @@
+"""A glTF skin as FBX's clusters, one for each joint, and the bind pose.
+
+glTF moves a vertex v to Σ w J B v, with each joint's world matrix J and inverse bind matrix B, wherever the mesh's node
+is. FBX keeps vertices in the mesh's own frame M. A cluster has the joint's world matrix at binding, `TransformLink`, and
+the mesh's frame as the joint then saw it, `Transform`, which takes the place of B.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from livetrack.arrays import Floats
+from livetrack.formats.fbx.writing.document import Document, Id
+from livetrack.formats.fbx.writing.placement import Place, Placement, scaling
+from livetrack.formats.fbx.writing.records import Record, full_name
+from livetrack.formats.fbx.writing.surfaces import Surface
+from livetrack.formats.gltf.accessors import numbers_in
+from livetrack.formats.gltf.glb import Glb
+from livetrack.formats.gltf.soundness import item_at
+
+_SAME_MATRIX = 1e-3  # relative to its largest element
+
+
+@dataclass(frozen=True, eq=False)
+class Binding:
+    """How a mesh was bound to its joints, in the file's unit and axes."""
+
+    mesh: Place
+    joints: Sequence[Place]
+    mesh_from_vertex: Floats  # (4, 4), from the frame that glTF's vertices are in
+    joint_from_mesh: Floats  # (joints, 4, 4)
+
+    @property
+    def world_from_joint(self) -> Floats:
+        return self.mesh.world @ np.linalg.inv(self.joint_from_mesh)
+
+
+def binding_of(glb: Glb, placement: Placement, mesh: Place) -> Binding:
+    """Return the binding of a node that has a skin.
+
+    glTF does not say where in the world that took place. It is put where most joints rest, if they rest as bound.
+    """
+    skin = item_at(glb.document, "skins", glb.document["nodes"][mesh.node]["skin"])
+    joints = [placement.places[node] for node in skin["joints"]]
+    inverse_binds = np.tile(np.eye(4), (len(joints), 1, 1))
+    if "inverseBindMatrices" in skin:
+        inverse_binds = numbers_in(glb, skin["inverseBindMatrices"])[: len(joints)].reshape(-1, 4, 4).transpose(0, 2, 1)
+    joint_from_vertex = np.array([scaling(joint.factor) for joint in joints]) @ inverse_binds
+    at_rest = np.array([joint.world for joint in joints]) @ joint_from_vertex
+    usual = np.median(at_rest, axis=0)
+    agreeing = abs(at_rest - usual).max(axis=(1, 2)) < _SAME_MATRIX * abs(usual).max()
+    if mesh.facts:
+        world_from_vertex = mesh.world
+    elif agreeing.mean() > 0.5:
+        world_from_vertex = usual
+    else:
+        world_from_vertex = placement.file_from_gltf
+    mesh_from_vertex = np.linalg.solve(mesh.world, world_from_vertex)
+    return Binding(mesh, joints, mesh_from_vertex, joint_from_vertex @ np.linalg.inv(mesh_from_vertex))
+
+
+def _matrix(name: str, matrix: Floats) -> Record:
+    return Record(name, matrix.T.ravel())  # column by column
+
+
+def add_skin(document: Document, geometry: Id, surface: Surface, binding: Binding, models: Mapping[int, Id]) -> None:
+    """Make a geometry follow its joints, whose `models` are by node."""
+    settings = [Record("Version", 101), Record("Link_DeformAcuracy", 50.0)]  # so spelt
+    skin = document.add("Deformer", full_name(binding.mesh.name, "Deformer"), "Skin", settings)
+    document.connect(skin, geometry)
+    influences, weights = surface.influences()
+    totals = weights.sum(axis=1)
+    for number, (joint, link) in enumerate(zip(binding.joints, binding.world_from_joint, strict=True)):
+        shares = (weights * (influences == number)).sum(axis=1)
+        vertices = np.flatnonzero(shares > 0.0)
+        children = [Record("Version", 100), Record("UserData", "", "")]
+        if len(vertices):
+            children.append(Record("Indexes", vertices.astype(np.int32)))
+            children.append(Record("Weights", shares[vertices] / totals[vertices]))
+        children += [_matrix("Transform", binding.joint_from_mesh[number]), _matrix("TransformLink", link)]
+        cluster = document.add("Deformer", full_name(joint.name, "SubDeformer"), "Cluster", children)
+        document.connect(cluster, skin)
+        document.connect(models[joint.node], cluster)
+
+
+def add_bind_pose(
+    document: Document, placement: Placement, bindings: Sequence[Binding], models: Mapping[int, Id]
+) -> None:
+    """Add the pose of every model at binding. One that carries no skin rests in its parent."""
+    bound = {}
+    for binding in reversed(bindings):
+        bound[binding.mesh.node] = binding.mesh.world
+        bound |= {joint.node: link for joint, link in zip(binding.joints, binding.world_from_joint, strict=True)}
+    children = [Record("Type", "BindPose"), Record("Version", 100), Record("NbPoseNodes", len(placement.places))]
+    for node, place in placement.places.items():
+        if node not in bound:
+            bound[node] = place.local if place.parent is None else bound[place.parent] @ place.local
+        children.append(Record("PoseNode", children=[Record("Node", models[node]), _matrix("Matrix", bound[node])]))
+    document.add("Pose", full_name("BindPose", "Pose"), "BindPose", children)

@@ -1,0 +1,90 @@
+"""A clip as an animation stack: one layer, a curve node for each property that moves, and a curve for each number."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from livetrack.arrays import Floats
+from livetrack.formats.fbx.writing.clips import ROTATION, SCALING, TRANSLATION, Clip
+from livetrack.formats.fbx.writing.document import TICKS_A_SECOND, Document, Id, Take
+from livetrack.formats.fbx.writing.properties import NUMBER, STACK, TEXT, listing
+from livetrack.formats.fbx.writing.records import Record, full_name
+
+PERCENT = 100.0
+_CURVE_NODE_NAMES = {TRANSLATION: "T", ROTATION: "R", SCALING: "S"}
+_LINEAR_KEY_FLAGS = 0x6104  # linear, with the automatic, clamped tangents that an editor starts from
+# Two slopes, two weights of a third packed into the bits of one number, and two packed velocities.
+_KEY_TANGENTS = np.array([0, 0, 0x0D050D05, 0], np.int32).view(np.float32)
+
+
+class ShapeChannel(NamedTuple):
+    """A blend shape, which a curve can drive."""
+
+    id: Id
+    weight_at_rest: float
+
+
+def notes_of(clip: Clip) -> list[Record]:
+    """Return a clip's start timecode and markers as user properties. FBX has no place of its own for either."""
+    notes = {}
+    if "timecode" in clip.extras:
+        notes |= {"Timecode": clip.extras["timecode"], "TimecodeRate": clip.extras["timecode_rate"]}
+    if "markers" in clip.extras:
+        notes["Markers"] = json.dumps(clip.extras["markers"])
+    return [TEXT.flagged("U").record(name, text) for name, text in notes.items()]
+
+
+class _Layer:
+    """The curves of one stack, which all have a key at each of the same times."""
+
+    def __init__(self, document: Document, stack: Id, ticks: Record, key_count: int) -> None:
+        self._document = document
+        self._id = document.add("AnimationLayer", full_name("BaseLayer", "AnimLayer"), "", [])
+        document.connect(self._id, stack)
+        self._ticks = ticks
+        self._key_attributes = [
+            Record("KeyAttrFlags", np.array([_LINEAR_KEY_FLAGS], np.int32)),
+            Record("KeyAttrDataFloat", _KEY_TANGENTS),
+            Record("KeyAttrRefCount", np.array([key_count], np.int32)),
+        ]
+
+    def animate(self, owner: Id, property_name: str, curves: Mapping[str, Floats]) -> None:
+        """Drive a property of an object, with a curve for each of its named parts."""
+        name = full_name(_CURVE_NODE_NAMES.get(property_name, property_name), "AnimCurveNode")
+        firsts = listing(NUMBER.record(f"d|{part}", values[0]) for part, values in curves.items())
+        curve_node = self._document.add("AnimationCurveNode", name, "", [firsts])
+        self._document.connect(curve_node, self._id)
+        self._document.drive(curve_node, owner, property_name)
+        for part, values in curves.items():
+            keys = [
+                Record("Default", float(values[0])),
+                Record("KeyVer", 4008),
+                self._ticks,
+                Record("KeyValueFloat", values.astype(np.float32)),
+                *self._key_attributes,
+            ]
+            curve = self._document.add("AnimationCurve", full_name("", "AnimCurve"), "", keys)
+            self._document.drive(curve, curve_node, f"d|{part}")
+
+
+def add_stack(
+    document: Document,
+    clip: Clip,
+    rate_hz: float,
+    models: Mapping[int, Id],
+    shapes: Mapping[int, Sequence[ShapeChannel]],
+) -> Take:
+    """Add a clip that starts at time 0. `models` and `shapes` are by glTF node. A shape that rests gets no curve."""
+    ticks = np.rint(np.arange(clip.frame_count) * (TICKS_A_SECOND / rate_hz)).astype(np.int64)
+    properties = [*STACK.own({"LocalStop": ticks[-1], "ReferenceStop": ticks[-1]}), *notes_of(clip)]
+    stack = document.add("AnimationStack", full_name(clip.name, "AnimStack"), "", [listing(properties)])
+    layer = _Layer(document, stack, Record("KeyTime", ticks), clip.frame_count)
+    for (node, property_name), values in clip.transforms.items():
+        layer.animate(models[node], property_name, dict(zip("XYZ", values.T, strict=True)))
+    for node, weights in clip.weights.items():
+        for channel, own in zip(shapes.get(node, ()), weights.T, strict=False):
+            if not np.allclose(own, channel.weight_at_rest):
+                layer.animate(channel.id, "DeformPercent", {"DeformPercent": PERCENT * own})
+    return Take(clip.name, ticks[-1])
