@@ -74,7 +74,7 @@ def retarget(
     height: options.Height = None,
     role: options.Roles = None,
     mapping: options.MappingFile = None,
-    blender: Annotated[str | None, typer.Option(metavar="PROGRAM", help="The Blender that makes FBX.")] = None,
+    blender: Annotated[str | None, typer.Option(metavar="PROGRAM", help="Have this Blender make the FBX.")] = None,
     overwrite: options.Overwrite = False,
     log: LogOptions = NO_FLAGS,
 ) -> None:
@@ -143,7 +143,7 @@ def retarget(
         options.refuse("partners are several people", profile=profile, height=height)
     person = person_from_flags(profile, height, calibration, refine)
     leads = leads_s(paths) if line_up else [0.0] * len(paths)
-    program = find_blender(blender) if suffix == ".fbx" else None
+    program = find_blender(blender) if blender and suffix == ".fbx" else None
     how = SolveOptions(fps or DEFAULT_FPS, refine, filters=options.parse_filters(filters, smoothing))
     failures: list[str] = []
     with reporting() as reporter, announce_compilation(reporter.say):

@@ -15,6 +15,7 @@ from livetrack.errors import LivetrackError
 from livetrack.formats.bvh.props import prop_paths, save_props
 from livetrack.formats.bvh.writer import write_bvh
 from livetrack.formats.fbx.blender import BlenderBatch
+from livetrack.formats.fbx.writing.writer import write_fbx
 from livetrack.formats.files import check_output
 from livetrack.formats.gltf.vrma import vrm_animation
 from livetrack.formats.lab.face_csv import write_face
@@ -66,6 +67,11 @@ def _save_glb(path: Path, performance: Performance, saving: Saving) -> list[Path
     return [path]
 
 
+def _save_fbx(path: Path, performance: Performance, saving: Saving) -> list[Path]:
+    write_fbx(path, glb_of(path, performance, saving), 1.0 / performance.frame_time_s)
+    return [path]
+
+
 def _save_vrma(path: Path, performance: Performance, saving: Saving) -> list[Path]:
     target = saving.target_of(performance.actor)
     avatar = target.avatar if target else avatar_of_body(performance.motion.skeleton)
@@ -90,8 +96,14 @@ def _save_face(path: Path, performance: Performance, saving: Saving) -> list[Pat
     return [path]
 
 
-WRITERS: dict[str, Writer] = {".bvh": _save_bvh, ".glb": _save_glb, ".vrma": _save_vrma, ".csv": _save_face}
-SUFFIXES = (*WRITERS, ".fbx")  # Blender makes that of a .glb
+WRITERS: dict[str, Writer] = {
+    ".bvh": _save_bvh,
+    ".glb": _save_glb,
+    ".vrma": _save_vrma,
+    ".csv": _save_face,
+    ".fbx": _save_fbx,
+}
+SUFFIXES = tuple(WRITERS)
 SUFFIXES_OF_SCENES = (".glb", ".fbx")  # which hold several performers
 
 
@@ -114,10 +126,10 @@ def files_for(path: Path, performance: Performance) -> list[tuple[Path, Performa
 def save_performances(
     performances: Iterable[tuple[Path, Performance, Saving]], blender: str | None, wrote: Callable[[Path], None]
 ) -> None:
-    """Save each performance at its path, and tell `wrote` of every file. FBX needs the program `blender`."""
+    """Save each performance at its path, and tell `wrote` of every file. A `blender` that is given makes the FBX."""
     with BlenderBatch() as batch:
         for path, performance, saving in performances:
-            if path.suffix.lower() == ".fbx":
+            if blender and path.suffix.lower() == ".fbx":
                 glb_of(path, performance, saving).save(batch.add(path, 1.0 / performance.frame_time_s))
                 saving.tell(_with_notes(Omissions(), performance).notices(path, "Blender's FBX"))
             else:

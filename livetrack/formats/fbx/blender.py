@@ -1,4 +1,4 @@
-"""FBX, through the user's own Blender."""
+"""FBX, through the user's own Blender, for those who ask for it."""
 
 import shutil
 import subprocess
@@ -10,11 +10,6 @@ from typing import NamedTuple, Self
 from livetrack.errors import LivetrackError
 from livetrack.formats.files import whole_file
 
-_USUAL_PLACES = (
-    ("C:/Program Files/Blender Foundation", "*/blender.exe"),
-    ("C:/Program Files (x86)/Steam/steamapps/common/Blender", "blender.exe"),
-    ("/Applications/Blender.app/Contents/MacOS", "Blender"),
-)
 # Blender runs this. Its arguments are a frame rate, a glTF file and an FBX file, over and over.
 _SCRIPT = """
 import sys
@@ -42,14 +37,11 @@ for fps, source, target in zip(arguments[::3], arguments[1::3], arguments[2::3])
 """
 
 
-def find_blender(given: str | None) -> str:
-    usual = [str(path) for folder, pattern in _USUAL_PLACES for path in sorted(Path(folder).glob(pattern))]
-    if found := shutil.which(given or "blender") or (None if given else max(usual, default=None)):
+def find_blender(given: str) -> str:
+    """Return the path of the program that the user named."""
+    if found := shutil.which(given):
         return found
-    raise LivetrackError(
-        f"FBX needs Blender, and there is {f'no program at {given}' if given else 'none in the usual places'}. "
-        "Install it from blender.org, or give its program with --blender."
-    )
+    raise LivetrackError(f"There is no program at {given}. Leave out --blender: livetrack writes FBX by itself.")
 
 
 class _Job(NamedTuple):
@@ -102,8 +94,11 @@ class BlenderBatch:
             run = subprocess.run(command, capture_output=True, check=False)
         except OSError as error:
             raise LivetrackError(
-                f"Cannot start {blender}: {error.strerror}. Give Blender's program with --blender."
+                f"Cannot start {blender}: {error.strerror}. Give Blender's program, or leave out --blender."
             ) from None
         if run.returncode or not all(job.made.is_file() for job in self._jobs.values()):
             said = (run.stderr or run.stdout).decode(errors="replace").strip().splitlines()[-3:]
-            raise LivetrackError(f"{blender} made no FBX: {' '.join(said) or 'it said nothing'}. Try a newer Blender.")
+            raise LivetrackError(
+                f"{blender} made no FBX: {' '.join(said) or 'it said nothing'}. "
+                "Try a newer Blender, or leave out --blender."
+            )

@@ -19,7 +19,9 @@ _JOINT_SIZE = 3.3  # at which an editor draws it
 _INHERITS_AS_GLTF = 1
 
 
-def _kinds(gltf: dict[str, Any], placement: Placement, clips: Sequence[Clip], meshes: Collection[int]) -> dict[int, str]:
+def _kinds(
+    gltf: dict[str, Any], placement: Placement, clips: Sequence[Clip], meshes: Collection[int]
+) -> dict[int, str]:
     """Return each node's kind of model. An FBX character's nodes keep theirs.
 
     glTF marks only the joints that carry a skin. So is any node that turns and has children, and all that is below.

@@ -1,7 +1,7 @@
 """A glTF skin as FBX's clusters, one for each joint, and the bind pose.
 
 glTF moves a vertex v to Σ w J B v, with each joint's world matrix J and inverse bind matrix B, wherever the mesh's node
-is. FBX keeps vertices in the mesh's own frame M. A cluster has the joint's world matrix at binding, `TransformLink`, and
+is. FBX keeps vertices in the mesh's own frame. A cluster has the joint's world matrix at binding, `TransformLink`, and
 the mesh's frame as the joint then saw it, `Transform`, which takes the place of B.
 """
 
