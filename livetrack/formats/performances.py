@@ -130,6 +130,8 @@ def save_performances(
     with BlenderBatch() as batch:
         for path, performance, saving in performances:
             if blender and path.suffix.lower() == ".fbx":
+                if len(saving.clips) > 1:
+                    raise LivetrackError(f"Blender would keep only one of the clips of {path}. Leave out --blender.")
                 glb_of(path, performance, saving).save(batch.add(path, 1.0 / performance.frame_time_s))
                 saving.tell(_with_notes(Omissions(), performance).notices(path, "Blender's FBX"))
             else:

@@ -14,6 +14,9 @@ from livetrack.formats.files import whole_file
 _SCRIPT = """
 import sys
 import bpy
+import numpy
+
+numpy.bool = numpy.bool_  # NumPy 1.24 lacks this name, which the glTF importer of Blender 3.4 uses
 
 arguments = sys.argv[sys.argv.index("--") + 1 :]
 for fps, source, target in zip(arguments[::3], arguments[1::3], arguments[2::3]):

@@ -28,6 +28,7 @@ class Surface:
     """Triangles of one material. Those that have no skin are bound to their own node, so that all move in one way."""
 
     node: int  # that has the mesh
+    primitive: Item  # as the document has it
     positions: Floats  # (points, 3)
     normals: Floats | None
     uvs: Floats | None  # (points, 2), in the material's texture
@@ -160,6 +161,7 @@ class _Reader:
             weights = np.tile(np.eye(_INFLUENCES)[0], (len(rows), 1))
         return Surface(
             node=node,
+            primitive=primitive,
             positions=column("POSITION", "VEC3"),
             normals=column("NORMAL", "VEC3") if "NORMAL" in attributes else None,
             uvs=uvs,

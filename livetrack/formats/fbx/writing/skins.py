@@ -12,9 +12,9 @@ import numpy as np
 
 from livetrack.arrays import Floats
 from livetrack.formats.fbx.writing.document import Document, Id
+from livetrack.formats.fbx.writing.joined_mesh import JoinedMesh
 from livetrack.formats.fbx.writing.placement import Place, Placement, scaling
 from livetrack.formats.fbx.writing.records import Record, full_name
-from livetrack.formats.fbx.writing.surfaces import Surface
 from livetrack.formats.gltf.accessors import numbers_in
 from livetrack.formats.gltf.glb import Glb
 from livetrack.formats.gltf.soundness import item_at
@@ -64,20 +64,18 @@ def _matrix(name: str, matrix: Floats) -> Record:
     return Record(name, matrix.T.ravel())  # column by column
 
 
-def add_skin(document: Document, geometry: Id, surface: Surface, binding: Binding, models: Mapping[int, Id]) -> None:
+def add_skin(document: Document, geometry: Id, mesh: JoinedMesh, binding: Binding, models: Mapping[int, Id]) -> None:
     """Make a geometry follow its joints, whose `models` are by node."""
     settings = [Record("Version", 101), Record("Link_DeformAcuracy", 50.0)]  # so spelt
     skin = document.add("Deformer", full_name(binding.mesh.name, "Deformer"), "Skin", settings)
     document.connect(skin, geometry)
-    influences, weights = surface.influences()
-    totals = weights.sum(axis=1)
     for number, (joint, link) in enumerate(zip(binding.joints, binding.world_from_joint, strict=True)):
-        shares = (weights * (influences == number)).sum(axis=1)
+        shares = (mesh.weights * (mesh.joint_nodes == joint.node)).sum(axis=1)
         vertices = np.flatnonzero(shares > 0.0)
         children = [Record("Version", 100), Record("UserData", "", "")]
         if len(vertices):
             children.append(Record("Indexes", vertices.astype(np.int32)))
-            children.append(Record("Weights", shares[vertices] / totals[vertices]))
+            children.append(Record("Weights", shares[vertices]))
         children += [_matrix("Transform", binding.joint_from_mesh[number]), _matrix("TransformLink", link)]
         cluster = document.add("Deformer", full_name(joint.name, "SubDeformer"), "Cluster", children)
         document.connect(cluster, skin)

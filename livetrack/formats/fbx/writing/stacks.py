@@ -26,6 +26,17 @@ class ShapeChannel(NamedTuple):
     weight_at_rest: float
 
 
+def moving_shapes(shapes: Mapping[int, Sequence[ShapeChannel]], clips: Sequence[Clip]) -> dict[tuple[int, int], Id]:
+    """Return the channels, by node and morph target, that any clip moves. The others are left for a game to set."""
+    return {
+        (node, target): channel.id
+        for clip in clips
+        for node, weights in clip.weights.items()
+        for target, channel in enumerate(shapes.get(node, ()))
+        if not np.allclose(weights[:, target], channel.weight_at_rest)
+    }
+
+
 def notes_of(clip: Clip) -> list[Record]:
     """Return a clip's start timecode and markers as user properties. FBX has no place of its own for either."""
     notes = {}
@@ -74,17 +85,16 @@ def add_stack(
     clip: Clip,
     rate_hz: float,
     models: Mapping[int, Id],
-    shapes: Mapping[int, Sequence[ShapeChannel]],
+    shapes: Mapping[tuple[int, int], Id],
 ) -> Take:
-    """Add a clip that starts at time 0. `models` and `shapes` are by glTF node. A shape that rests gets no curve."""
+    """Add a clip that starts at time 0. `models` are by glTF node, and `shapes` by node and morph target."""
     ticks = np.rint(np.arange(clip.frame_count) * (TICKS_A_SECOND / rate_hz)).astype(np.int64)
     properties = [*STACK.own({"LocalStop": ticks[-1], "ReferenceStop": ticks[-1]}), *notes_of(clip)]
     stack = document.add("AnimationStack", full_name(clip.name, "AnimStack"), "", [listing(properties)])
     layer = _Layer(document, stack, Record("KeyTime", ticks), clip.frame_count)
     for (node, property_name), values in clip.transforms.items():
         layer.animate(models[node], property_name, dict(zip("XYZ", values.T, strict=True)))
-    for node, weights in clip.weights.items():
-        for channel, own in zip(shapes.get(node, ()), weights.T, strict=False):
-            if not np.allclose(own, channel.weight_at_rest):
-                layer.animate(channel.id, "DeformPercent", {"DeformPercent": PERCENT * own})
+    for (node, target), channel in shapes.items():
+        if node in clip.weights:
+            layer.animate(channel, "DeformPercent", {"DeformPercent": PERCENT * clip.weights[node][:, target]})
     return Take(clip.name, ticks[-1])
