@@ -1,0 +1,83 @@
+"""Choosing a cycle, and telling the user what became of it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.ndimage import binary_dilation
+
+from livetrack.animation.loops.closing import Loop, with_next_frame
+from livetrack.animation.loops.figure import Figure
+from livetrack.animation.loops.search import LEAST_FRAMES, SHORTEST_CYCLE_S, Cycle, best_cycle
+from livetrack.animation.loops.traces import Traces
+from livetrack.animation.performance import Performance
+from livetrack.arrays import Bools
+from livetrack.errors import LivetrackError
+
+_SETTLING_S = 0.25  # on each side of a fault
+_WORTH_TELLING_RAD = math.radians(10.0)
+_AXES = {"forwards": "+Z", "backwards": "-Z", "to the left": "+X", "to the right": "-X"}
+
+
+class Choice(NamedTuple):
+    cycle: Cycle
+    doubts: list[str]
+
+    def frames_of(self, performance: Performance, skipped: int = 0) -> Performance:
+        """Return the cycle, and the frame in which it comes round, of a performance that lacks so many first frames."""
+        first = self.cycle.first_frame - skipped
+        last = first + self.cycle.frame_count
+        part = performance.trimmed(first, min(last, len(performance) - 1))
+        return part if last < len(performance) else with_next_frame(part)
+
+
+def choose_cycle(performance: Performance, figure: Figure, name: str, is_faulty: Bools | None = None) -> Choice:
+    """Return the best cycle of one actor, clear of any calibration pose and, if it can be, of the faulty frames.
+
+    `name` is what messages call the performance.
+    """
+    frame_time_s = performance.frame_time_s
+    if len(performance) < max(LEAST_FRAMES, SHORTEST_CYCLE_S / frame_time_s):
+        raise LivetrackError(
+            f"{name} is too short to loop: {len(performance)} frames, {len(performance) * frame_time_s:.2f} s. "
+            "Give at least one whole cycle, such as two steps."
+        )
+    traces = Traces.of(with_next_frame(performance).actor, figure)
+    in_fault = np.zeros(len(traces), bool)
+    if is_faulty is not None:
+        settling = np.ones(2 * round(_SETTLING_S / frame_time_s) + 1)
+        in_fault = binary_dilation(np.append(is_faulty, is_faulty[-1]), settling)
+    # A walk that has faults all through is still no idle.
+    cycle = best_cycle(traces, traces.in_t_pose | in_fault, strides_only=True)
+    cycle = cycle or best_cycle(traces, traces.in_t_pose, strides_only=True)
+    for is_barred in (traces.in_a_pose | in_fault, traces.in_t_pose | in_fault, traces.in_t_pose):
+        cycle = cycle or best_cycle(traces, is_barred)
+    if not cycle:
+        cause = "a T-pose, and the way into it or out" if traces.in_t_pose.any() else "poses that leap from one to another"
+        raise LivetrackError(f"{name} has nothing to loop: it holds only {cause}. Give a part with a walk or an idle.")
+    doubts = []
+    if in_fault[cycle.first_frame : cycle.first_frame + cycle.frame_count].any():
+        doubts.append(f"Every cycle of {name} has a tracking fault, so the loop has one. livetrack faults lists them.")
+    if not cycle.is_good:
+        doubts.append(
+            f"Nothing in {name} loops well: the ends of its best cycle are {100 * cycle.gap_m * figure.size:.0f} cm "
+            "apart, and closing that changes the motion. Give a part that repeats, such as three steady strides."
+        )
+    return Choice(cycle, doubts)
+
+
+def account_of(choice: Choice, loop: Loop, in_place: bool, start_s: float = 0.0) -> str:
+    """Return what was chosen and done, in a few sentences. The performance began at `start_s` of its file."""
+    frame_time_s = loop.performance.frame_time_s
+    first_s = start_s + choice.cycle.first_frame * frame_time_s
+    what = "the stride" if choice.cycle.is_stride else "the motion" if loop.way else "the idle"
+    chosen = f"Looped {what} from {first_s:.2f} to {first_s + loop.duration_s:.2f} s: {len(loop.performance)} frames"
+    if not loop.way:
+        return f"{chosen}, on the spot, facing +Z."
+    speed = f"{loop.speed_m_s:.2f} m/s {loop.way}, along {_AXES[loop.way]}"
+    sentences = [f"{chosen}, in place. Move it at {speed}." if in_place else f"{chosen}, at {speed}."]
+    if loop.was_on_the_spot:
+        sentences.append("It was made on the spot, so that is the speed of its planted feet.")
+    if abs(loop.turn_rad) > _WORTH_TELLING_RAD:
+        sentences.append(f"Its turn of {abs(math.degrees(loop.turn_rad)):.0f}° was straightened.")
+    return " ".join(sentences)
