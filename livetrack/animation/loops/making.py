@@ -21,11 +21,17 @@ _AXES = {"forwards": "+Z", "backwards": "-Z", "to the left": "+X", "to the right
 
 class Choice(NamedTuple):
     cycle: Cycle
+    clear_from: int  # the frame from which no pose leaps until the cycle
     doubts: list[str]
 
-    def frames_of(self, performance: Performance, skipped: int = 0) -> Performance:
-        """Return the cycle, and the frame in which it comes round, of a performance that lacks so many first frames."""
-        first = self.cycle.first_frame - skipped
+    def later_by(self, frame_count: int) -> "Choice":
+        """Return the same choice in a performance that has so many more frames before it."""
+        cycle = self.cycle._replace(first_frame=self.cycle.first_frame + frame_count)
+        return Choice(cycle, self.clear_from + frame_count, self.doubts)
+
+    def frames_of(self, performance: Performance) -> Performance:
+        """Return a performance's cycle, and the frame in which it comes round."""
+        first = self.cycle.first_frame
         last = first + self.cycle.frame_count
         part = performance.trimmed(first, min(last, len(performance) - 1))
         return part if last < len(performance) else with_next_frame(part)
@@ -39,7 +45,7 @@ def choose_cycle(performance: Performance, figure: Figure, name: str, is_faulty:
     frame_time_s = performance.frame_time_s
     if len(performance) < max(LEAST_FRAMES, SHORTEST_CYCLE_S / frame_time_s):
         raise LivetrackError(
-            f"{name} is too short to loop: {len(performance)} frames, {len(performance) * frame_time_s:.2f} s. "
+            f"There is too little to loop in {name}: {len(performance) * frame_time_s:.2f} s. "
             "Give at least one whole cycle, such as two steps."
         )
     traces = Traces.of(with_next_frame(performance).actor, figure)
@@ -54,7 +60,7 @@ def choose_cycle(performance: Performance, figure: Figure, name: str, is_faulty:
         cycle = cycle or best_cycle(traces, is_barred)
     if not cycle:
         cause = "a T-pose, and the way into it or out" if traces.in_t_pose.any() else "poses that leap from one to another"
-        raise LivetrackError(f"{name} has nothing to loop: it holds only {cause}. Give a part with a walk or an idle.")
+        raise LivetrackError(f"There is nothing to loop in {name}, only {cause}. Give a part with a walk or an idle.")
     doubts = []
     if in_fault[cycle.first_frame : cycle.first_frame + cycle.frame_count].any():
         doubts.append(f"Every cycle of {name} has a tracking fault, so the loop has one. livetrack faults lists them.")
@@ -63,13 +69,14 @@ def choose_cycle(performance: Performance, figure: Figure, name: str, is_faulty:
             f"Nothing in {name} loops well: the ends of its best cycle are {100 * cycle.gap_m * figure.size:.0f} cm "
             "apart, and closing that changes the motion. Give a part that repeats, such as three steady strides."
         )
-    return Choice(cycle, doubts)
+    leaps = np.flatnonzero(traces.leaps[: cycle.first_frame])
+    return Choice(cycle, int(leaps.max(initial=-1)) + 1, doubts)
 
 
-def account_of(choice: Choice, loop: Loop, in_place: bool, start_s: float = 0.0) -> str:
-    """Return what was chosen and done, in a few sentences. The performance began at `start_s` of its file."""
+def account_of(choice: Choice, loop: Loop, in_place: bool) -> str:
+    """Return what was chosen and done, in a few sentences."""
     frame_time_s = loop.performance.frame_time_s
-    first_s = start_s + choice.cycle.first_frame * frame_time_s
+    first_s = choice.cycle.first_frame * frame_time_s
     what = "the stride" if choice.cycle.is_stride else "the motion" if loop.way else "the idle"
     chosen = f"Looped {what} from {first_s:.2f} to {first_s + loop.duration_s:.2f} s: {len(loop.performance)} frames"
     if not loop.way:
