@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from livetrack.cli import evaluating, files, live, merging, profiles, retargeting, simulating, solving, windows
+from livetrack.cli import evaluating, files, live, looping, merging, profiles, retargeting, simulating, solving, windows
 from livetrack.cli.signals import leaving_no_drafts
 from livetrack.cli.single_flags import OneOfEachFile
 from livetrack.errors import LivetrackError
@@ -23,14 +23,16 @@ app = typer.Typer(
 )
 for command in (
     *(live.demo, live.devices, live.run, live.control, live.sounds, live.microphones, windows.monitor, windows.view),
-    *(solving.solve, solving.calibrate, profiles.profile, solving.faults, retargeting.retarget),
+    *(solving.solve, solving.calibrate, profiles.profile, solving.faults, retargeting.retarget, looping.loop),
     *(files.info, files.export, merging.merge, files.footplants),
     *(simulating.simulate, simulating.rig, simulating.fit_model),
     *(evaluating.compare, evaluating.evaluate, evaluating.curves, evaluating.study, simulating.plugins),
 ):
     # An argument of `control` may be a negative number.
     settings = {"ignore_unknown_options": command is live.control}
-    app.command(cls=OneOfEachFile if command is retargeting.retarget else None, context_settings=settings)(command)
+    app.command(
+        cls=OneOfEachFile if command in (retargeting.retarget, looping.loop) else None, context_settings=settings
+    )(command)
 
 
 def _show_version(wanted: bool) -> None:

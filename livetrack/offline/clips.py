@@ -9,7 +9,7 @@ from livetrack.body.rigs.telling import how_its_fingers_were_read
 from livetrack.errors import LivetrackError
 from livetrack.formats.avatar_suffixes import refuse_other_formats
 from livetrack.formats.bvh.humanoid_clip import read_humanoid_clip
-from livetrack.formats.gltf.clip import gltf_clip
+from livetrack.formats.gltf.clip import ClipBody, GltfClip, gltf_clip
 from livetrack.formats.gltf.separate import read_any_gltf
 from livetrack.formats.kinds import kind_of
 from livetrack.printable import listed
@@ -27,12 +27,20 @@ def _from_bvh(path: Path, hints: Hints, fps: float | None, say: Say) -> Performa
     return performance.retimed(1.0, 1.0 / fps) if fps else performance
 
 
-def _from_gltf(path: Path, hints: Hints, fps: float | None, say: Say, animation: str | None) -> Performance:
+def open_gltf_clip(
+    path: Path, hints: Hints, fps: float | None, say: Say, animation: str | None
+) -> tuple[GltfClip, list[ClipBody]]:
+    """Return one animation of a file and the people that it moves, and say what was guessed about them."""
     refuse_other_formats(path, as_clip=True)
     clip = gltf_clip(read_any_gltf(path), path, animation, fps)
     bodies = clip.bodies(hints)
     for notice in dict.fromkeys([*clip.notices, *(notice for body in bodies for notice in body.clip.notices)]):
         say(notice)
+    return clip, bodies
+
+
+def _from_gltf(path: Path, hints: Hints, fps: float | None, say: Say, animation: str | None) -> Performance:
+    clip, bodies = open_gltf_clip(path, hints, fps, say, animation)
     if strays := clip.strays(bodies):
         say(f"{path}: the motion of {listed(strays)} is not used, since only people are read.")
     return clip.performance(bodies)

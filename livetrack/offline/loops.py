@@ -22,7 +22,7 @@ from livetrack.formats.bvh.channels import channel_axes
 from livetrack.formats.bvh.clip import BvhClip
 from livetrack.formats.bvh.opening import open_bvh
 from livetrack.formats.bvh.reader import read_bvh
-from livetrack.formats.fbx.writer import write_fbx
+from livetrack.formats.fbx.writing.writer import write_fbx
 from livetrack.formats.gltf.node_clip import NodeClip
 from livetrack.formats.kinds import kind_of
 from livetrack.formats.performances import SUFFIXES_OF_SCENES, WRITERS, files_for

@@ -59,7 +59,9 @@ def choose_cycle(performance: Performance, figure: Figure, name: str, is_faulty:
     for is_barred in (traces.in_a_pose | in_fault, traces.in_t_pose | in_fault, traces.in_t_pose):
         cycle = cycle or best_cycle(traces, is_barred)
     if not cycle:
-        cause = "a T-pose, and the way into it or out" if traces.in_t_pose.any() else "poses that leap from one to another"
+        cause = (
+            "a T-pose, and the way into it or out" if traces.in_t_pose.any() else "poses that leap from one to another"
+        )
         raise LivetrackError(f"There is nothing to loop in {name}, only {cause}. Give a part with a walk or an idle.")
     doubts = []
     if in_fault[cycle.first_frame : cycle.first_frame + cycle.frame_count].any():

@@ -57,7 +57,7 @@ def _features(places: Floats, velocities: Floats) -> Floats:
 
 
 def _held(arms: Floats, is_still: Bools, least_sine: float, frame_time_s: float) -> Bools:
-    """Return the frames in and around a held pose with straight arms (frames, 3 joints, 2 sides, 3) out to the sides."""
+    """Return the frames in and around a held pose with straight arms (frames, joints, sides, 3) out to the sides."""
     reach = arms[:, 2] - arms[:, 0]
     is_straight = np.linalg.norm(reach, axis=-1) > _STRAIGHT_ARM * np.linalg.norm(np.diff(arms, axis=1), axis=-1).sum(1)
     is_posed = is_still & (is_straight & (abs(directions(reach)[..., 0]) > least_sine)).all(axis=1)

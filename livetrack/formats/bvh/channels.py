@@ -67,8 +67,8 @@ def save_edited(bvh: BvhFile, motion: Motion, path: Path, progress: Progress = i
     _save(bvh.hierarchy, values, motion.frame_time_s, path, progress)
 
 
-def save_motion(hierarchy: str, channels: list[list[str]], motion: Motion, path: Path) -> None:
-    """Write a whole new motion. Its joints beyond the lists of channels, which are End Sites, are left out."""
+def _values(channels: list[list[str]], motion: Motion) -> Floats:
+    """Return a motion's rows, each with the angles that are nearest to those of the row before."""
     orders = np.array([_euler_order(channel_axes(own, "rotation")) for own in channels])
     angles = np.zeros((len(channels), 3))
     degrees = np.empty((len(motion), len(channels), 3))
@@ -83,7 +83,18 @@ def save_motion(hierarchy: str, channels: list[list[str]], motion: Motion, path:
                 columns.append(motion.translations[:, joint, axis])
             else:
                 columns.append(degrees[:, joint, orders[joint].tolist().index(axis)])
-    _save(hierarchy, np.stack(columns, axis=1), motion.frame_time_s, path)
+    return np.stack(columns, axis=1)
+
+
+def continuous_values(channels: list[list[str]], motion: Motion, old_values: Floats) -> Floats:
+    """Return a motion's rows, with no leap in any angle. A joint with an order such as ZXZ keeps its old values."""
+    is_kept = [len(set(own)) < len(own) for own in channels for _ in own]
+    return np.where(is_kept, old_values, _values(channels, motion))
+
+
+def save_motion(hierarchy: str, channels: list[list[str]], motion: Motion, path: Path) -> None:
+    """Write a whole new motion. Its joints beyond the lists of channels, which are End Sites, are left out."""
+    _save(hierarchy, _values(channels, motion), motion.frame_time_s, path)
 
 
 def _save(

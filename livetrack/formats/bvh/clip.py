@@ -8,29 +8,20 @@ from typing import Self
 import numpy as np
 
 from livetrack.animation.performance import Actor, Performance
-from livetrack.arrays import Floats
+from livetrack.animation.spaces import in_world
+from livetrack.arrays import Floats, Ints
 from livetrack.body import guessing
 from livetrack.body.motion import Motion
 from livetrack.body.rigs.rig import Hints, find_rig
 from livetrack.body.rigs.tree import with_tips, without_tips
 from livetrack.errors import LivetrackError, unknown_name
-from livetrack.formats.bvh.channels import channel_axes, save_edited
+from livetrack.formats.bvh.channels import channel_axes, continuous_values, save_edited
 from livetrack.formats.bvh.reader import BvhFile
 from livetrack.geometry.axes import UP_AXES, y_up_points, y_up_rotation
-from livetrack.geometry.rotations import inverse, multiply, rotate
+from livetrack.geometry.rotations import inverse
 from livetrack.progress import Progress, ignore_progress
 
 _FILE_ROW = "file row"  # a curve, so that edits carry it along
-
-
-def _in_world(motion: Motion, scale: float, rotation: Floats) -> Motion:
-    """Return the motion scaled, and turned about the origin."""
-    translations = scale * motion.translations
-    translations[:, 0] = rotate(rotation, translations[:, 0])
-    rotations = motion.local_rotations.copy()
-    rotations[:, 0] = multiply(rotation, rotations[:, 0])
-    skeleton = replace(motion.skeleton, offsets=scale * motion.skeleton.offsets)
-    return Motion(skeleton, translations, rotations, motion.frame_time_s)
 
 
 def _unit_and_up_axis(bvh: BvhFile, source: Motion, hints: Hints) -> tuple[float, str]:
@@ -62,7 +53,7 @@ class BvhClip:
             raise unknown_name("up axis", hints.up_axis, UP_AXES)
         source = with_tips(bvh.motion, bvh.tips)
         unit_m, up_axis = _unit_and_up_axis(bvh, source, hints)
-        motion = _in_world(source, unit_m, y_up_rotation(up_axis))
+        motion = in_world(source, unit_m, y_up_rotation(up_axis))
         actor = Actor(motion, {_FILE_ROW: np.arange(len(motion), dtype=float)})
         return cls(path, bvh, unit_m, up_axis, Performance((actor,)))
 
@@ -79,6 +70,18 @@ class BvhClip:
         """Return this file with a performance that was made from its own."""
         return replace(self, performance=performance)
 
+    def rearranged(self, performance: Performance, frames: Ints) -> Self:
+        """Return this file with a performance that was made from these of its frames, and may be turned far from them.
+
+        Its angles will be saved without a leap from one frame to the next, whatever the file's were.
+        """
+        rows = self.rows[frames]
+        nearest = np.rint(rows).astype(int)
+        values = self.bvh.values.copy()
+        values[nearest] = continuous_values(self.bvh.channels, self.as_in_file(performance.motion), values[nearest])
+        actor = replace(performance.actor, curves={**performance.actor.curves, _FILE_ROW: rows})
+        return replace(self, bvh=replace(self.bvh, values=values), performance=replace(performance, actors=(actor,)))
+
     @property
     def turnable(self) -> list[int]:
         """The joints whose channels can hold any rotation."""
@@ -92,11 +95,11 @@ class BvhClip:
 
     def from_file(self, motion: Motion) -> Motion:
         """Return a motion that is in the file's unit and axes in ours."""
-        return _in_world(motion, self.metres_per_unit, y_up_rotation(self.up_axis))
+        return in_world(motion, self.metres_per_unit, y_up_rotation(self.up_axis))
 
     def as_in_file(self, motion: Motion) -> Motion:
         """Return a motion of this skeleton in the file's unit and axes."""
-        return _in_world(motion, 1.0 / self.metres_per_unit, inverse(y_up_rotation(self.up_axis)))
+        return in_world(motion, 1.0 / self.metres_per_unit, inverse(y_up_rotation(self.up_axis)))
 
     def save(self, path: Path, progress: Progress = ignore_progress) -> None:
         nearest_values = self.bvh.values[np.rint(self.rows).astype(int)]

@@ -40,6 +40,9 @@ class Animation:
     def turn(self, node: int, rotations: Floats) -> None:
         self._add(node, "rotation", continuous(unit_length(rotations)))
 
+    def scale(self, node: int, scales: Floats) -> None:
+        self._add(node, "scale", scales)
+
     def morph(self, node: int, weights: Floats) -> None:
         """Animate all the morph targets of a node's mesh, with weights (frames, targets)."""
         self._add(node, "weights", weights.ravel())

@@ -124,7 +124,9 @@ class NodeClip:
             channels[node, "translation"] = motion.translations[:, joint] / self.parent_scales[joint]
             channels[node, "rotation"] = motion.local_rotations[:, joint]
         for name, poses in performance.props.items():
-            channels[int(name), "translation"], channels[int(name), "rotation"] = np.hsplit(_placed(poses, *to_file), [3])
+            channels[int(name), "translation"], channels[int(name), "rotation"] = np.hsplit(
+                _placed(poses, *to_file), [3]
+            )
         numbers = {**actor.curves, **actor.details.expressions}
         for (node, path), width in self.others.items():
             if path == "rotation":

@@ -24,7 +24,7 @@ def _rotation_in(matrix: Floats) -> Floats | None:
     return from_matrix(axes / np.linalg.norm(axes, axis=0)) if np.linalg.det(axes) > 0.0 else None
 
 
-def _resting_parts(nodes: Nodes, node: int) -> dict[str, Floats]:
+def resting_parts(nodes: Nodes, node: int) -> dict[str, Floats]:
     """Return a node's translation, rotation and scale where nothing animates them."""
     own = nodes.all[node]
     parts = {path: np.array(own.get(path, default), float) for path, default in _AT_REST.items()}
@@ -82,7 +82,7 @@ def tree_motion(
     """
     parents = (-1, *(tree.index(nodes.parents[node]) for node in tree[1:]))
     above = list(parents[1:])
-    resting = [_resting_parts(nodes, node) for node in tree]
+    resting = [resting_parts(nodes, node) for node in tree]
     at_rest = np.tile(IDENTITY, (len(tree) + 1, 1))
     for joint, (node, parent) in enumerate(zip(tree, parents, strict=True)):
         at_rest[joint] = bound.get(node, multiply(at_rest[parent], resting[joint]["rotation"]))
