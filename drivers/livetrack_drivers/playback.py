@@ -6,6 +6,8 @@ from typing import Annotated
 
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.cast import CastMember
+from livetrack.errors import LivetrackError
+from livetrack.formats.time_range import TimeRange
 from livetrack.plugins import Parameter
 from livetrack.simulation.models import Model
 from livetrack.tracking.frame import Frame
@@ -13,6 +15,21 @@ from livetrack.tracking.source import Source, SourceEnded
 
 Speed = Annotated[float, Parameter("how much faster to play", "", 0.01, 1000)]
 Loop = Annotated[bool, Parameter("play over and over")]
+AsTheFlag = Annotated[str, Parameter("as the flag of this name")]
+
+
+def number_in(name: str, text: str, what: str) -> float | None:
+    """Return a parameter's number, which is text so that 0 differs from none."""
+    try:
+        return float(text) if text else None
+    except ValueError:
+        raise LivetrackError(f"{name} is {text!r}. Give {what}.") from None
+
+
+def range_of(start: str, end: str, segment: str) -> TimeRange:
+    """Return the range that a source's parameters of these names ask for."""
+    seconds = "the seconds from the first frame, such as 2.5"
+    return TimeRange(number_in("start", start, seconds), number_in("end", end, seconds), segment or None)
 
 
 def looped(frames: Callable[[], Iterable[Frame]]) -> Iterator[Frame]:

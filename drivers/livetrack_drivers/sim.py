@@ -13,7 +13,7 @@ from livetrack.plugins import Parameter
 from livetrack.simulation.lead_in import after_pose
 from livetrack.simulation.troupe import STATURES_M, troupe_frames
 from livetrack.tracking.frame import Frame
-from livetrack_drivers.playback import Loop, Playback, Speed
+from livetrack_drivers.playback import AsTheFlag, Loop, Playback, Speed, range_of
 
 LayoutName = Annotated[str, Parameter("3, 5, 6, 10, 11, gait or a layout file")]
 
@@ -25,10 +25,14 @@ def open_clip(
     mapping: Annotated[str, Parameter("a mapping file for the clip's rig")] = "",
     speed: Speed = 1.0,
     loop: Loop = False,
+    start: AsTheFlag = "",
+    end: AsTheFlag = "",
+    segment: AsTheFlag = "",
 ) -> Playback:
     """Any humanoid BVH, after a T-pose, with its true calibration."""
-    read = read_humanoid_clip(Path(clip).expanduser(), load_mapping(Path(mapping) if mapping else None))
-    motion = after_pose(read.standing())
+    path = Path(clip).expanduser()
+    read = read_humanoid_clip(path, load_mapping(Path(mapping) if mapping else None))
+    motion = after_pose(range_of(start, end, segment).of_motion(read.standing(), path))
     worn = load_layout(layout)
     frames = worn.frames(motion)
     return Playback(

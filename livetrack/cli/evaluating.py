@@ -12,15 +12,18 @@ from livetrack.cli.log_flags import NO_FLAGS, with_log_flags
 from livetrack.cli.options import warn, within
 from livetrack.cli.performers import PerformerCount, PerformerName, parse_roles_of_all
 from livetrack.cli.profiles import person_from_flags
+from livetrack.cli.range_flags import with_range_flags
 from livetrack.cli.tables import print_table
 from livetrack.errors import LivetrackError
 from livetrack.formats.files import check_output
 from livetrack.formats.logs.options import LogOptions
+from livetrack.formats.time_range import WHOLE, TimeRange
 from livetrack.plugins import parse_values
 from livetrack.printable import printable
 from livetrack.service.settings import DEFAULT_FPS, FRAME_RATES
 
 
+@with_range_flags
 @with_log_flags
 def compare(
     first: Annotated[Path, typer.Argument(metavar="A", help="A take or tracker CSV: the reference.")],
@@ -42,6 +45,7 @@ def compare(
     as_json: options.AsJson = False,
     overwrite: options.Overwrite = False,
     log: LogOptions = NO_FLAGS,
+    time_range: TimeRange = WHOLE,
 ) -> None:
     """Compare two recordings, or a real one with its simulated twin.
 
@@ -53,6 +57,7 @@ def compare(
     from livetrack.compiling import announce_compilation
     from livetrack.evaluation.reports import compare_tables as tables
     from livetrack.evaluation.streams import compare as comparing
+    from livetrack.evaluation.streams.same_spell import same_spell
     from livetrack.evaluation.streams.stream import read_streams
     from livetrack.evaluation.streams.twin import compare_with_twin
     from livetrack.formats.documents.model_toml import load_model
@@ -74,18 +79,18 @@ def compare(
     roles = parse_roles_of_all(role) if twin else options.parse_roles(role)
     with reporting() as reporter, announce_compilation(reporter.say):
         if second:
-            sides = (
-                read_streams(Recording(path, roles, reporter.reading(path), log), reporter.say)
-                for path in (first, second)
-            )
-            comparison = comparing.compare(next(sides), next(sides), align, align_clocks)
+            a, b = (Recording(path, roles, reporter.reading(path), log) for path in (first, second))
+            if time_range and not align_clocks:  # otherwise it is not yet known where that is in B
+                b = b.within(same_spell(time_range, a, b))
+            streams = [read_streams(each, reporter.say) for each in (a.within(time_range), b)]
+            comparison = comparing.compare(streams[0], streams[1], align, align_clocks)
         else:
             hardware = load_model(model or "vive")
             whole = Recording(first, roles, reporter.reading(first), log)
             recording = one_performer_in(whole, Who(performers, performer, calibration), reporter.say)
             person = person_from_flags(profile, height, calibration)
             chosen = choose_calibration(recording, calibration, False, reporter.say, person)
-            comparison = compare_with_twin(list(recording.frames()), chosen, hardware, seed)
+            comparison = compare_with_twin(list(recording.within(time_range).frames()), chosen, hardware, seed)
     if report:
         from livetrack.evaluation.reports.compare_report import write_compare_report
 
@@ -102,6 +107,7 @@ def compare(
     print(*map(printable, comparison.notes), sep="\n")
 
 
+@with_range_flags
 def evaluate(
     reference: Annotated[Path, typer.Argument(metavar="TRUTH.bvh", help="A humanoid BVH: the reference.")],
     estimate: Annotated[Path, typer.Argument(metavar="OTHER.bvh", help="Another, on any humanoid rig.")],
@@ -119,13 +125,14 @@ def evaluate(
     ] = None,
     as_json: options.AsJson = False,
     overwrite: options.Overwrite = False,
+    time_range: TimeRange = WHOLE,
 ) -> None:
     """Measure how far one motion is from another.
 
     Example: livetrack evaluate truth.bvh solved.bvh -o errors.csv
     """
     from livetrack.evaluation.metrics import BUILT_IN
-    from livetrack.evaluation.pairing import paired, read_pair
+    from livetrack.evaluation.pairing import paired, paired_within, read_pair
     from livetrack.evaluation.scores import Choice, score, summaries, summary_rows, write_scores
 
     if output:
@@ -134,7 +141,11 @@ def evaluate(
         Choice("metric", text.split(",")[0], text, parse_values(text.split(",")[1:]))
         for text in dict.fromkeys(metric or BUILT_IN)
     ]
-    true, other, start_s = paired(*read_pair(reference, estimate, mapping, other_mapping, warn), offset, warn)
+    clips = read_pair(reference, estimate, mapping, other_mapping, warn)
+    true, other, start_s = paired(*clips, offset, warn)
+    if time_range:
+        frames = time_range.frames(reference, len(clips[0].source), true.frame_time_s)
+        true, other, start_s = paired_within(true, other, start_s, *frames)
     scores = list(score(true, other, chosen))
     if output:
         write_scores(output, scores, start_s, true.frame_time_s)
@@ -146,6 +157,7 @@ def evaluate(
     print_table(summary_rows(scores), "  ")
 
 
+@with_range_flags
 @with_log_flags
 def curves(
     path: Annotated[Path, typer.Argument(metavar="IN", help="A take, tracker CSV or humanoid BVH.")],
@@ -163,6 +175,7 @@ def curves(
     mapping: options.MappingFile = None,
     overwrite: options.Overwrite = False,
     log: LogOptions = NO_FLAGS,
+    time_range: TimeRange = WHOLE,
 ) -> None:
     """Export anatomic angles, heel strikes and toe-offs. Several performers get a file each: OUT.1.csv.
 
@@ -197,7 +210,7 @@ def curves(
             clip = read_humanoid_clip(path, load_mapping(mapping))
             for line in (*clip.notices, "A BVH does not say what was tracked, so each state is unknown. A take does."):
                 reporter.say(line)
-            measures = {output: Measured.of_unknown_origin(clip.standing())}
+            measures = {output: Measured.of_unknown_origin(time_range.of_motion(clip.standing(), path))}
         else:
             options.refuse("a recording has no rig", mapping=mapping)
             recording = Recording(path, parse_roles_of_all(role), reporter.reading(path), log)
@@ -211,6 +224,7 @@ def curves(
                 person=person,
                 performer_count=performers,
                 performer=performer,
+                time_range=time_range,
             )
             (own,) = route.apart([recording])
             outputs = checked_outputs([own], [output], performer, ".csv", overwrite)

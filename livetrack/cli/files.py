@@ -9,13 +9,16 @@ import typer
 from livetrack.cli import options
 from livetrack.cli.log_flags import NO_FLAGS, with_log_flags
 from livetrack.cli.options import warn, within
+from livetrack.cli.range_flags import with_range_flags
 from livetrack.cli.tables import print_table
 from livetrack.errors import LivetrackError
 from livetrack.formats.files import check_output
 from livetrack.formats.logs.options import LogOptions
+from livetrack.formats.time_range import WHOLE, TimeRange
 from livetrack.printable import printable
 
 
+@with_range_flags
 def footplants(
     path: Annotated[Path, typer.Argument(metavar="IN.bvh", help="Any BVH.")],
     output: Annotated[
@@ -43,6 +46,7 @@ def footplants(
     ] = None,
     up: Annotated[str | None, typer.Option(metavar="AXIS", help="x, y, z, -x, -y or -z. Default: a guess.")] = None,
     overwrite: options.Overwrite = False,
+    time_range: TimeRange = WHOLE,
 ) -> None:
     """Find the footplants in a BVH, or apply them to remove skating.
 
@@ -68,6 +72,7 @@ def footplants(
         check_output(output, ".bvh" if apply else ".json", overwrite, path)
     with announce_compilation(warn):
         clip = BvhClip.of(read_bvh(path), path, Hints(unit, up and up.lower()))
+        clip = clip.edited(time_range.cut(clip.performance, path))
         for warning in clip.bvh.warnings:
             warn(warning)
         warn(f"Taking one unit as {clip.metres_per_unit:.4g} m and {clip.up_axis} as up; --unit and --up change that.")
@@ -78,7 +83,7 @@ def footplants(
             return
         plants = find_plants(clip, joint or (), speed or PLANT_SPEED_M_S, height or PLANT_HEIGHT_M)
     if output:
-        save_plants(output, plants, len(clip.bvh.motion))
+        save_plants(output, plants, len(clip.motion))
         print(f"Wrote {output}: {len(plants)} plants. Edit it if you like, then pass it to --apply.")
     elif plants:
         print_table([{"joint": p.joint, "first_frame": p.first_frame, "last_frame": p.last_frame} for p in plants])
@@ -86,12 +91,14 @@ def footplants(
         print("No plants. Try a higher --speed or --height.")
 
 
+@with_range_flags
 @with_log_flags
 def export(
     path: Annotated[Path, typer.Argument(metavar="IN", help="A take, tracker CSV or BVH.")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="The .csv, or for a BVH the .bvh.")],
     overwrite: options.Overwrite = False,
     log: LogOptions = NO_FLAGS,
+    time_range: TimeRange = WHOLE,
 ) -> None:
     """Write any recording as tracker CSV, with any face beside it, or a tidy copy of a BVH.
 
@@ -103,13 +110,14 @@ def export(
 
     if kind_of(path) == "bvh" and output.suffix.lower() != ".csv":
         check_output(output, ".bvh", overwrite, path)
-        print(f"Wrote {output}: {export_bvh(path, output, warn)} frames.")
+        print(f"Wrote {output}: {export_bvh(path, output, warn, time_range)} frames.")
     else:
         check_output(output, ".csv", overwrite, path)
-        for written, count in export_csv(Recording(path, log=log), output, warn, overwrite).items():
+        for written, count in export_csv(Recording(path, log=log).within(time_range), output, warn, overwrite).items():
             print(f"Wrote {written}: {count} samples.")
 
 
+@with_range_flags
 @with_log_flags
 def info(
     path: Annotated[Path, typer.Argument(metavar="FILE", help="Any file that livetrack reads.")],
@@ -119,6 +127,7 @@ def info(
     ] = None,
     overwrite: options.Overwrite = False,
     log: LogOptions = NO_FLAGS,
+    time_range: TimeRange = WHOLE,
 ) -> None:
     """Describe a file.
 
@@ -128,9 +137,11 @@ def info(
 
     if draft:
         options.refuse("--draft writes a file instead", json=as_json)
+        if time_range:
+            raise LivetrackError("Leave out the range: --draft says how all of a log is read.")
         _draft_mapping(path, log, draft, overwrite)
         return
-    description = describe_file(path, log)
+    description = describe_file(path, log, time_range)
     if as_json:
         print(json.dumps(description, indent=2))
         return

@@ -14,8 +14,10 @@ import typer
 from livetrack.cli import options
 from livetrack.cli.log_flags import NO_FLAGS, with_log_flags
 from livetrack.cli.options import within
+from livetrack.cli.range_flags import with_range_flags
 from livetrack.errors import LivetrackError
 from livetrack.formats.logs.options import LogOptions
+from livetrack.formats.time_range import WHOLE, TimeRange
 from livetrack.limits import MOST_PERFORMERS
 from livetrack.osc.addresses import COMMANDS, CONTROL_PORT
 from livetrack.outputs.target import Target
@@ -66,6 +68,7 @@ def demo(
     run_service(settings)
 
 
+@with_range_flags
 @with_log_flags
 def run(
     context: typer.Context,
@@ -171,6 +174,7 @@ def run(
     model: options.ModelName = "ideal",
     seed: options.Seed = 0,
     log: LogOptions = NO_FLAGS,
+    time_range: TimeRange = WHOLE,
 ) -> None:
     """Capture, stream and record, until Ctrl-C. Flags override the settings file.
 
@@ -195,6 +199,7 @@ def run(
         raise LivetrackError("--audio-device and --audio-channel only choose an input. Add --audio to record it.")
     for_source = {"speed": speed, "loop": loop or None, "layout": layout, "mapping": mapping and str(mapping)}
     for_source |= {f"input_{name}": value for name, value in asdict(log).items()}
+    for_source |= {name: str(value) for name, value in time_range.keywords().items()}
     is_someone_else = "profile" in typed and start.profile and profile.casefold() != start.profile.casefold()
     overruled: dict[str, Any] = {key: () for key in ("send", "merge") if key in typed}
     if calibration or recalibrate or last_calibration:

@@ -11,6 +11,7 @@ from livetrack.animation.filters.settings import Filters
 from livetrack.calibration import height
 from livetrack.errors import LivetrackError
 from livetrack.formats.bvh.orders import parse_rotation_order
+from livetrack.formats.time_range import TimeRange
 from livetrack.plugins import parse_values
 from livetrack.printable import printable
 from livetrack.service.settings import FRAME_RATES
@@ -124,6 +125,15 @@ def refuse(reason: str, **given: object) -> None:
 def check_one_calibration(calibration: Path | None, recalibrate: bool) -> None:
     if calibration and recalibrate:
         raise LivetrackError("--calibration and --recalibrate contradict each other. Give one of them.")
+
+
+def check_lining_up(time_range: TimeRange, input_count: int) -> None:
+    """Refuse a range of several recordings that are lined up, in which it would be another spell of each."""
+    if time_range and input_count > 1:
+        raise LivetrackError(
+            "A range counts from each take's own start, which --line-up would move. Line the whole takes up, and "
+            "then cut the results with retarget --start and --end."
+        )
 
 
 def warn(text: str) -> None:

@@ -10,15 +10,18 @@ import typer
 from livetrack.cli import options
 from livetrack.cli.log_flags import NO_FLAGS, with_log_flags
 from livetrack.cli.options import warn, within
+from livetrack.cli.range_flags import with_range_flags
 from livetrack.cli.tables import print_table
 from livetrack.errors import LivetrackError
 from livetrack.formats.files import check_output
 from livetrack.formats.logs.options import LogOptions
 from livetrack.formats.performer_names import performer_path
+from livetrack.formats.time_range import WHOLE, TimeRange
 from livetrack.limits import MOST_PERFORMERS
 from livetrack.printable import printable
 
 
+@with_range_flags
 @with_log_flags
 def simulate(
     path: Annotated[Path, typer.Argument(metavar="IN", help="A humanoid BVH, a take or tracker CSV.")],
@@ -50,6 +53,7 @@ def simulate(
     rotation_order: options.RotationOrder = None,
     overwrite: options.Overwrite = False,
     log: LogOptions = NO_FLAGS,
+    time_range: TimeRange = WHOLE,
 ) -> None:
     """Make a virtual recording from a clip or a recording. The flags override the model.
 
@@ -92,15 +96,16 @@ def simulate(
             clips = [read_humanoid_clip(each, load_mapping(mapping)) for each in paths]
             for notice in (notice for clip in clips for notice in clip.notices):
                 reporter.say(notice)
+            motions = [time_range.of_motion(clip.standing(), each) for clip, each in zip(clips, paths, strict=True)]
             if len(clips) == 1:
-                simulation = simulate_clip(clips[0].standing(), worn[0], hardware, seed)
+                simulation = simulate_clip(motions[0], worn[0], hardware, seed)
             else:
-                simulation = simulate_clips([clip.standing() for clip in clips], worn, hardware, seed)
+                simulation = simulate_clips(motions, worn, hardware, seed)
         else:
             options.refuse(
                 "a recording has its devices already", layout=layout, partner=partner, mapping=mapping, truth=truth
             )
-            recording = Recording(path, {}, reporter.reading(path), log)
+            recording = Recording(path, {}, reporter.reading(path), log).within(time_range)
             check_replacement(recording, output)
             simulation = simulate_recording(recording, hardware, seed, reporter.say)
         for member in simulation.performers:
@@ -164,6 +169,7 @@ def rig(
         print("To overrule any of this, save it with -o mapping.toml, edit that, and pass it as --mapping.")
 
 
+@with_range_flags
 @with_log_flags
 def fit_model(
     path: Annotated[Path, typer.Argument(metavar="IN", help="A real recording, best of devices that stand still.")],
@@ -171,6 +177,7 @@ def fit_model(
     role: options.Roles = None,
     overwrite: options.Overwrite = False,
     log: LogOptions = NO_FLAGS,
+    time_range: TimeRange = WHOLE,
 ) -> None:
     """Fit a hardware model to a real recording.
 
@@ -184,7 +191,8 @@ def fit_model(
 
     check_output(output, ".toml", overwrite, path)
     with announce_compilation(warn):
-        stages, checks = model_fit.fit_model(read_streams(Recording(path, options.parse_roles(role), log=log), warn))
+        recording = Recording(path, options.parse_roles(role), log=log).within(time_range)
+        stages, checks = model_fit.fit_model(read_streams(recording, warn))
     save_model(output, stages)
     print("Jitter and autocorrelation along x, y and z, about each device's slow trend:")
     print_table(checks)

@@ -13,9 +13,11 @@ from livetrack.cli import options
 from livetrack.cli.log_flags import NO_FLAGS, with_log_flags
 from livetrack.cli.performers import PerformerCount, PerformerName, parse_roles_of_all
 from livetrack.cli.profiles import person_from_flags
+from livetrack.cli.range_flags import with_range_flags
 from livetrack.cli.tables import print_table
 from livetrack.formats.files import batch_outputs, check_output
 from livetrack.formats.logs.options import LogOptions
+from livetrack.formats.time_range import WHOLE, TimeRange
 from livetrack.printable import printable
 from livetrack.service.settings import DEFAULT_FPS
 
@@ -40,6 +42,7 @@ def _working_on(
         yield [Recording(path, parse_roles_of_all(roles), reporter.reading(path), log) for path in paths], reporter
 
 
+@with_range_flags
 @with_log_flags
 def solve(
     context: typer.Context,
@@ -68,6 +71,7 @@ def solve(
     role: options.Roles = None,
     overwrite: options.Overwrite = False,
     log: LogOptions = NO_FLAGS,
+    time_range: TimeRange = WHOLE,
 ) -> None:
     """Turn takes or tracker CSV into BVH.
 
@@ -105,9 +109,10 @@ def solve(
             performers=performers,
         )
         typed_fps = fps if _is_typed(context, "fps") else None
-        _solve_as_live(paths, outputs, performer, overwrite, typed_fps, rotation_order, staging, log)
+        _solve_as_live(paths, outputs, performer, overwrite, typed_fps, rotation_order, staging, log, time_range)
         return
     if line_up:
+        options.check_lining_up(time_range, len(paths))
         is_each_centred = recentre and len(paths) > 1
         options.refuse("it would put the partners in one place", recentre=is_each_centred, in_place=in_place)
         options.refuse("partners are several people", profile=profile, height=height)
@@ -127,6 +132,7 @@ def solve(
                 person=person,
                 performer_count=performers,
                 performer=performer,
+                time_range=time_range,
             )
             for path, frame_count in solve_to_bvh(route, recordings, outputs, choices):
                 written.append(f"Wrote {path}: {frame_count} frames at {fps:g} a second.\n")
@@ -149,6 +155,7 @@ def _solve_as_live(
     rotation_order: str | None,
     staging: "Staging",
     log: LogOptions,
+    time_range: TimeRange,
 ) -> None:
     """Write each take's BVH as its run did, but for the frame rate, rotation order and staging that are asked for."""
     from livetrack.offline.own_outputs import checked_outputs
@@ -159,6 +166,8 @@ def _solve_as_live(
     written = []
     try:
         with _working_on(paths, None, log) as (recordings, reporter):
+            for recording in recordings:
+                recording.within(time_range)  # a bad range is refused before the work
             runs = [run_of(recording).but_for(fps, rotation_order, staging) for recording in recordings]
             apart = recordings_of_each(recordings, Who(name=wanted), reporter.say)
             if wanted is None:
@@ -168,7 +177,8 @@ def _solve_as_live(
             for recording, run, own in zip(recordings, runs, apart, strict=True):
                 names = [member.name for member in recording.provenance.performers] or [""]
                 for each, path in zip(own, own_outputs, strict=False):
-                    frame_count = write_as_live(recording, run, path, reporter.say, names.index(performer_of(each)))
+                    index = names.index(performer_of(each))
+                    frame_count = write_as_live(recording, run, path, reporter.say, index, time_range)
                     written.append(f"Wrote {path}: {frame_count} frames at {run.fps:g} a second.\n")
     finally:
         print(printable("".join(written), keep="\n"), end="")
@@ -181,6 +191,7 @@ def _excuse_output(context: typer.Context, profile: str | None) -> str | None:
     return profile
 
 
+@with_range_flags
 @with_log_flags
 def calibrate(
     paths: RecordingFiles,
@@ -203,6 +214,7 @@ def calibrate(
     role: options.Roles = None,
     overwrite: options.Overwrite = False,
     log: LogOptions = NO_FLAGS,
+    time_range: TimeRange = WHOLE,
 ) -> None:
     """Fit a calibration to recordings of one performer, and save it.
 
@@ -219,7 +231,7 @@ def calibrate(
     from livetrack.offline.own_recording import saying_whose
     from livetrack.offline.performers import Who, by_performer, recordings_of_each
     from livetrack.offline.profiles import offer_of_better_body, open_profile, person_of, teach_profile
-    from livetrack.offline.reference_space import calibration_for
+    from livetrack.offline.reference_space import calibration_for, from_the_start_of
 
     options.check_one_calibration(calibration, recalibrate)
     if calibration:
@@ -238,9 +250,13 @@ def calibrate(
         }
         for path in own_recordings if is_saved else ():
             check_output(path, ".json", overwrite, *paths)
-        for path, recordings in own_recordings.items():
-            say = saying_whose(recordings[0], reporter.say)
-            chosen = [calibration_for(it, calibration, recalibrate, reporter.say, person) for it in recordings]
+        for path, uncut in own_recordings.items():
+            say = saying_whose(uncut[0], reporter.say)
+            recordings = [each.within(time_range) for each in uncut]
+            chosen = [
+                from_the_start_of(part, each, calibration_for(each, calibration, recalibrate, reporter.say, person))
+                for part, each in zip(recordings, uncut, strict=True)
+            ]
             reporter.begin("Fitting the body to")
             if profile is None:
                 write_calibration_json((fit_to_recordings(recordings, chosen, say) if fit else chosen)[-1], path)
@@ -258,6 +274,7 @@ def calibrate(
         print(printable(f"Wrote {path}."))
 
 
+@with_range_flags
 @with_log_flags
 def faults(
     path: options.RecordingFile,
@@ -270,6 +287,7 @@ def faults(
     role: options.Roles = None,
     as_json: options.AsJson = False,
     log: LogOptions = NO_FLAGS,
+    time_range: TimeRange = WHOLE,
 ) -> None:
     """List a recording's tracking faults, and where the devices do not fit the calibration.
 
@@ -277,7 +295,7 @@ def faults(
     """
     from livetrack.offline.calibrate import NoCalibration, SeveralPeople
     from livetrack.offline.damage import with_damage
-    from livetrack.offline.faults import list_faults, of_performer
+    from livetrack.offline.faults import faults_between, list_faults, of_performer
     from livetrack.offline.own_recording import late_s, performer_of, saying_whose
     from livetrack.offline.performers import Who, recordings_of_each
     from livetrack.offline.reference_space import calibration_for
@@ -287,6 +305,7 @@ def faults(
     who = Who(performers, performer, calibration, recalibrate, is_one_person=bool(profile or height))
     rows = []
     with _working_on([path], role, log) as (wholes, reporter):
+        bounds_s = wholes[0].within(time_range).bounds_s if time_range else None
         for recording in recordings_of_each(wholes, who, reporter.say)[0]:
             try:
                 chosen = calibration_for(recording, calibration, recalibrate, reporter.say, person)
@@ -297,6 +316,8 @@ def faults(
                 say(f"There is no calibration, so straps and reach are not checked. {remedy}")
             own = with_damage(list_faults(recording.frames(), chosen), recording)
             rows += of_performer(own, performer_of(recording), late_s(recording))
+    if bounds_s:
+        rows = faults_between(rows, *bounds_s)
     rows.sort(key=lambda row: row["start_s"])
     if as_json:
         print(json.dumps({"faults": rows}, indent=2))

@@ -11,9 +11,11 @@ import typer
 from livetrack.cli import options
 from livetrack.cli.log_flags import NO_FLAGS, with_log_flags
 from livetrack.cli.performers import PerformerCount
+from livetrack.cli.range_flags import with_range_flags
 from livetrack.errors import LivetrackError, unknown_name
 from livetrack.formats.files import check_output
 from livetrack.formats.logs.options import LogOptions
+from livetrack.formats.time_range import WHOLE, TimeRange
 from livetrack.osc.addresses import MONITOR_PORT
 from livetrack.service.monitor_process import has_display
 
@@ -57,6 +59,7 @@ def monitor(
     show_monitor(host, port, control, screenshot)
 
 
+@with_range_flags
 @with_log_flags
 def view(
     paths: Annotated[
@@ -75,6 +78,7 @@ def view(
     screenshot: Screenshot = None,
     overwrite: options.Overwrite = False,
     log: LogOptions = NO_FLAGS,
+    time_range: TimeRange = WHOLE,
 ) -> None:
     """Review, compare and edit motion.
 
@@ -82,7 +86,9 @@ def view(
     """
     if tab not in (None, *_TABS):
         raise unknown_name("tab", tab, _TABS)
+    if time_range and not paths:
+        raise LivetrackError("A range is of a file. Give one, or leave the range out.")
     with _loading_qt(screenshot, overwrite):
         from livetrack.viewer.qt.window import show_viewer
     editor_options = {"mapping": mapping, "performers": performers, "performer": performer, **asdict(log)}
-    show_viewer(paths or (), editor_options, screenshot, frame, tab)
+    show_viewer(paths or (), editor_options, screenshot, frame, tab, time_range)

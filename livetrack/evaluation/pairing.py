@@ -110,3 +110,18 @@ def paired(
             "For a simulation, compare with what simulate --truth writes."
         )
     return reference, estimate, start_s
+
+
+def paired_within(
+    reference: Motion, estimate: Motion, start_s: float, first_frame: int, last_frame: int
+) -> tuple[Motion, Motion, float]:
+    """Return what `paired` gave, for only these frames of the reference's file and those between."""
+    step_s = reference.frame_time_s
+    skipped = round(start_s / step_s)
+    rows = slice(max(first_frame - skipped, 0), min(last_frame + 1 - skipped, len(reference)))
+    if rows.start >= rows.stop:
+        raise LivetrackError(
+            f"The clips have only {start_s:.2f} to {start_s + reference.duration_s:.2f} s of the reference in common. "
+            "Give a range within that."
+        )
+    return reference.part(rows), estimate.part(rows), start_s + rows.start * step_s

@@ -3,11 +3,11 @@
 import os
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.cast import CastMember
@@ -20,6 +20,7 @@ from livetrack.formats.logs.survey import survey
 from livetrack.formats.performer_names import performer_path
 from livetrack.formats.take.damage import Damage
 from livetrack.formats.take.reader import TakeReader, read_opening
+from livetrack.formats.time_range import WHOLE, TimeRange
 from livetrack.printable import printable
 from livetrack.progress import Progress, ignore_progress
 from livetrack.tracking.frame import Channel, Frame
@@ -43,6 +44,7 @@ class Provenance:
     damage: Damage | None = None  # what a take lacks, if it is not whole
     channels: Mapping[str, Channel] = field(default_factory=dict)  # every one that a take has, as it last was
     timecodes: TimecodeTrack | None = None  # a take's, by the seconds from its first frame
+    duration_s: float = 0.0  # a take's
 
 
 def _provenance_of(take: TakeReader) -> Provenance:
@@ -59,6 +61,7 @@ def _provenance_of(take: TakeReader) -> Provenance:
         damage=take.damage,
         channels=take.channels,
         timecodes=take.timecodes,
+        duration_s=take.duration_s,
     )
 
 
@@ -71,6 +74,7 @@ class Recording:
     progress: Progress = ignore_progress
     log: LogOptions = field(default_factory=LogOptions)
     is_of_one: bool = False  # the user says that it is of one person, whatever it looks like
+    time_range: TimeRange = WHOLE  # of the frames that it gives; its provenance is still the whole file's
 
     @cached_property
     def is_take(self) -> bool:
@@ -96,11 +100,40 @@ class Recording:
             pass
         return _provenance_of(take)
 
+    @cached_property
+    def duration_s(self) -> float:
+        """The time from the file's first frame to its last."""
+        if self.is_take:
+            return self.provenance.duration_s
+        times = (frame.time for frame in read_log_frames(survey(self.path, self.log, self.roles), self.progress))
+        first_time = next(times, 0.0)
+        return max(times, default=first_time) - first_time
+
+    @property
+    def bounds_s(self) -> tuple[float, float]:
+        """Where the range begins and ends, in seconds from the file's first frame. A bad one is refused."""
+        return self.time_range.bounds_s(self.path, self.duration_s)
+
+    @property
+    def markers(self) -> list[tuple[float, str]]:
+        """The markers in the range, in seconds from the file's first frame."""
+        start_s, end_s = self.time_range.asked_s(self.path)
+        return [marker for marker in self.provenance.markers if not self.time_range or start_s <= marker[0] <= end_s]
+
+    def within(self, time_range: TimeRange) -> Self:
+        """Return this recording with only a range of its frames. One that has none of them is refused at once."""
+        if not time_range:
+            return self
+        time_range.bounds_s(self.path, self.duration_s)
+        part = replace(self, time_range=time_range)
+        vars(part).update(provenance=self.provenance, duration_s=self.duration_s)  # which need not be read again
+        return part
+
     def frames(self, may_be_empty: bool = False) -> Iterator[Frame]:
         """Yield the frames from the start, with the roles that the user gave."""
         as_recorded = self._take_frames() if self.is_take else self._log_frames()
         is_empty = True
-        for frame in map(RoleOverride(self.roles), as_recorded):
+        for frame in self.time_range.among(map(RoleOverride(self.roles), as_recorded), self.path, self._first_time()):
             is_empty = False
             yield frame
         if is_empty and not may_be_empty:
@@ -108,6 +141,10 @@ class Recording:
             raise LivetrackError(
                 f"{self.path} holds no samples.{damage} Give a recording made while devices were tracked."
             )
+
+    def _first_time(self) -> float | None:
+        """Return the time that a range counts from, unless that is the first frame's."""
+        return None
 
     def _log_frames(self) -> Iterator[Frame]:
         return read_log_frames(survey(self.path, self.log, self.roles), self.progress)
@@ -118,12 +155,19 @@ class Recording:
         vars(self).setdefault("provenance", _provenance_of(take))  # where cached_property looks first
 
 
-def read_frames(path: str | os.PathLike[str], **log_options: Any) -> Iterator[Frame]:
-    """Return the frames of a take or a log, one at a time, with their times as recorded.
+def read_frames(
+    path: str | os.PathLike[str],
+    *,
+    start: float | None = None,
+    end: float | None = None,
+    segment: str | None = None,
+    **log_options: Any,
+) -> Iterator[Frame]:
+    """Return the frames of a take or a log, or of a range or a segment of it, with their times as recorded.
 
     What is doubtful about a log is a warning at once. Damage to a take is a warning when the frames reach it.
     """
-    recording = Recording(Path(path), log=LogOptions(**log_options))
+    recording = Recording(Path(path), log=LogOptions(**log_options)).within(TimeRange(start, end, segment))
     if recording.is_take:
         return _frames_and_then_warnings(recording)
     _warn(survey(recording.path, recording.log).warnings)

@@ -1,15 +1,21 @@
 """The part of a take, a log or a clip that the user asks for: from one time to another, or a named segment."""
 
 import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain, pairwise
 from numbers import Real
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from livetrack.errors import LivetrackError
 
 if TYPE_CHECKING:
     from livetrack.animation.performance import Performance
+    from livetrack.body.motion import Motion
+    from livetrack.tracking.frame import Frame
+
+_EARLIER_SHARE = 0.501  # of the time between two frames, in which the earlier counts as the nearer
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,11 @@ class TimeRange:
 
     def __bool__(self) -> bool:
         return (self.start_s, self.end_s, self.segment) != (None, None, None)
+
+    def keywords(self) -> dict[str, Any]:
+        """Return what is given, by the names that the flags, the sources and the public functions have."""
+        named = {"start": self.start_s, "end": self.end_s, "segment": self.segment}
+        return {name: value for name, value in named.items() if value is not None}
 
     def asked_s(self, path: Path) -> tuple[float, float]:
         """Return the start and the end that are asked of a file, which may yet prove to be outside it."""
@@ -65,13 +76,43 @@ class TimeRange:
             return performance
         return performance.trimmed(*self.frames(path, len(performance), performance.frame_time_s))
 
+    def of_motion(self, motion: "Motion", path: Path) -> "Motion":
+        """Return this part of a clip's motion."""
+        if not self:
+            return motion
+        first_frame, last_frame = self.frames(path, len(motion), motion.frame_time_s)
+        return motion.part(slice(first_frame, last_frame + 1))
+
+    def among(self, frames: Iterable["Frame"], path: Path, first_time: float | None = None) -> Iterator["Frame"]:
+        """Give this part of a recording's frames, with their times as they are, and read no further.
+
+        `first_time` is that of the file's first frame, if these begin later.
+        """
+        if not self:
+            yield from frames
+            return
+        start_s, end_s = self.asked_s(path)
+        for frame, following in pairwise(chain(frames, [None])):
+            assert frame
+            if first_time is None:
+                first_time = frame.time
+            if following is None:
+                self.bounds_s(path, frame.time - first_time)
+                yield frame
+            elif 0.0 <= start_s < end_s:  # any other range is refused at the end, when the length is known
+                nearest_until_s = frame.time - first_time + _EARLIER_SHARE * (following.time - frame.time)
+                if nearest_until_s >= start_s:
+                    yield frame
+                if nearest_until_s >= end_s:
+                    return
+
 
 WHOLE = TimeRange()
 
 
 def nearest_frame(time_s: float, frame_time_s: float) -> int:
     """Return the frame nearest to a time, or the earlier of two, however a file has rounded its frame time."""
-    return max(math.ceil(time_s / frame_time_s - 0.501), 0)
+    return max(math.ceil(time_s / frame_time_s - _EARLIER_SHARE), 0)
 
 
 def _segment_s(path: Path, name: str) -> tuple[float, float]:

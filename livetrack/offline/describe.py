@@ -2,8 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from livetrack.body.humanoid import stature_of
 from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.cast import CastMember
 from livetrack.calibration.summary import wrist_span_m
+from livetrack.errors import LivetrackError
 from livetrack.formats.documents.calibration_json import read_calibration_json
 from livetrack.formats.documents.footplants_json import load_plants
 from livetrack.formats.documents.toml_files import parse_toml
@@ -23,8 +25,9 @@ from livetrack.formats.logs.frames import read_log_frames
 from livetrack.formats.logs.options import LogOptions
 from livetrack.formats.logs.refusals import NeedsMapping, Refusal, Untimed, how_to_map
 from livetrack.formats.logs.survey import open_survey
-from livetrack.formats.recordings import Provenance, Recording
+from livetrack.formats.recordings import Recording
 from livetrack.formats.take.schema import VERSION, VERSION_OF_SEVERAL
+from livetrack.formats.time_range import WHOLE, TimeRange
 from livetrack.formats.wav.broadcast import SAMPLE_RATE_HZ, read_wav_times
 from livetrack.limits import SHORTEST_GAP_S
 from livetrack.offline.describe_face import describe_face
@@ -52,8 +55,10 @@ def _describe_calibration(calibration: Calibration) -> Description:
 class _Tally:
     """Counts a recording's frames, its gaps, and the frames in which each device was tracked."""
 
-    def __init__(self) -> None:
-        self.first_time = 0.0
+    def __init__(self, first_time: float) -> None:
+        self.first_time = first_time  # the file's
+        self.start_s = 0.0  # how long after that the frames that are counted begin
+        self.duration_s = 0.0
         self._last_time = 0.0
         self._count = 0
         self._gaps: list[Description] = []
@@ -64,12 +69,13 @@ class _Tally:
 
     def add(self, frame: Frame) -> None:
         if not self._count:
-            self.first_time = frame.time
+            self.start_s = frame.time - self.first_time
         elif frame.time - self._last_time > SHORTEST_GAP_S:
             start_s = self._last_time - self.first_time
             end_s = frame.time - self.first_time
             self._gaps.append({"start_s": round(start_s, 3), "end_s": round(end_s, 3)})
         self._last_time = frame.time
+        self.duration_s = frame.time - self.first_time - self.start_s
         self._count += 1
         for device, status in zip(frame.devices, frame.samples["status"].tolist(), strict=True):
             self._devices[device.serial] = device
@@ -89,7 +95,7 @@ class _Tally:
         return 0.0
 
     def description(self) -> Description:
-        duration_s = self._last_time - self.first_time
+        duration_s = self.duration_s
         return {
             "frames": self._count,
             "duration_s": round(duration_s, 6),
@@ -142,21 +148,27 @@ def _describe_channel(source: str, channel: Channel, performers: Sequence[CastMe
     return description
 
 
-def _describe_take(take: Provenance, first_time: float, duration_s: float) -> Description:
-    """Describe what a take holds that a log does not."""
+def _describe_take(recording: Recording, tally: _Tally) -> Description:
+    """Describe what a take holds that a log does not. The times in a range are still the take's own."""
+    take = recording.provenance
     about = take.about
+    timecodes = take.timecodes and take.timecodes.from_time(tally.start_s)
+    events = [(max(time - tally.first_time, 0.0), text) for time, text in take.events]
+    if recording.time_range:
+        start_s, end_s = recording.bounds_s
+        events = [(time_s, text) for time_s, text in events if start_s <= time_s <= end_s]
     description: Description = {
         "version": VERSION_OF_SEVERAL if take.performers else VERSION,
         "started": about.get("started"),
-        "timecode": _describe_timecodes(take.timecodes, duration_s) if take.timecodes else None,
+        "timecode": _describe_timecodes(timecodes, tally.duration_s) if timecodes else None,
         "source": about.get("source"),
         "finished": take.finished,
         "missing": [loss.as_row() for loss in take.damage.losses] if take.damage else [],
         "calibration": _describe_calibration(take.calibration) if take.calibration else None,
         "performers": list(map(_describe_performer, take.performers)),
         "channels": [_describe_channel(source, channel, take.performers) for source, channel in take.channels.items()],
-        "markers": [{"time_s": round(time, 3), "text": text} for time, text in take.markers],
-        "events": [{"time_s": round(max(time - first_time, 0.0), 3), "text": text} for time, text in take.events],
+        "markers": [{"time_s": round(time, 3), "text": text} for time, text in recording.markers],
+        "events": [{"time_s": round(time_s, 3), "text": text} for time_s, text in events],
     }
     if "model" in about:
         is_applied = about.get("model_applied") == "true"
@@ -164,22 +176,25 @@ def _describe_take(take: Provenance, first_time: float, duration_s: float) -> De
     return description
 
 
-def _tally_of(frames: Iterable[Frame]) -> _Tally:
-    tally = _Tally()
-    for frame in frames:
+def _tally_of(frames: Iterator[Frame], path: Path, time_range: TimeRange) -> _Tally:
+    opening = list(islice(frames, 1))
+    tally = _Tally(opening[0].time if opening else 0.0)
+    for frame in time_range.among(chain(opening, frames), path):
         tally.add(frame)
     return tally
 
 
-def _describe_log(path: Path, log: LogOptions) -> Description:
+def _describe_log(path: Path, log: LogOptions, time_range: TimeRange) -> Description:
     """Describe a log. Of one that leaves its rate, its rotations or its roles open, describe the rest."""
     questions: dict[str, list[Refusal]] = {}
     try:
         found = open_survey(path, log)
     except Untimed as refusal:
+        if time_range:
+            raise
         questions["No duration is known for"] = [refusal]
         found = open_survey(path, replace(log, rate=_STAND_IN_RATE_HZ, time_unit=None))
-    tally = _tally_of(read_log_frames(found, ignore_progress))
+    tally = _tally_of(read_log_frames(found, ignore_progress), path, time_range)
     description = {"format": kind_of(path), **tally.description()}
     # A log whose rows each have a time of their own has more frames than any device has samples.
     description |= {"duration_s": None, "rate_hz": None} if questions else {"rate_hz": tally.sample_rate_hz()}
@@ -190,13 +205,13 @@ def _describe_log(path: Path, log: LogOptions) -> Description:
     return description | {"warnings": [*asked, *found.warnings], "reading": "" if asked else found.summary}
 
 
-def _describe_recording(recording: Recording) -> Description:
+def _describe_recording(recording: Recording, time_range: TimeRange) -> Description:
     if not recording.is_take:
-        return _describe_log(recording.path, recording.log)
-    tally = _tally_of(recording.frames(may_be_empty=True))
+        return _describe_log(recording.path, recording.log, time_range)
+    tally = _tally_of(recording.frames(may_be_empty=True), recording.path, time_range)
     take = recording.provenance
     description = {"format": kind_of(recording.path), **tally.description(), "warnings": take.warnings}
-    return description | _describe_take(take, tally.first_time, description["duration_s"])
+    return description | _describe_take(recording.within(time_range), tally)
 
 
 def _describe_calibration_file(path: Path) -> Description:
@@ -233,9 +248,21 @@ def _describe_toml(path: Path) -> Description:
     }
 
 
-def describe_file(path: Path, log: LogOptions | None = None) -> Description:
-    """Describe a file of any kind. Every description has its format, frames, duration_s and warnings."""
-    match kind_of(path):
+def _within(description: Description, path: Path, time_range: TimeRange) -> Description:
+    """Return a clip's description with the frames and the duration of a range of it."""
+    if not (description["duration_s"] and description.get("rate_hz")):
+        raise LivetrackError(f"{path} holds no motion, so it has no range of time. Leave out the range.")
+    frame_time_s = description["duration_s"] / (description["frames"] - 1)
+    first, last = time_range.frames(path, description["frames"], frame_time_s)
+    return description | {"frames": last - first + 1, "duration_s": round((last - first) * frame_time_s, 6)}
+
+
+def describe_file(path: Path, log: LogOptions | None = None, time_range: TimeRange = WHOLE) -> Description:
+    """Describe a file of any kind, or a range of it. Each description has format, frames, duration_s and warnings."""
+    kind = kind_of(path)
+    if time_range and kind not in ("take", "tracker-csv"):
+        return _within(describe_file(path, log), path, time_range)
+    match kind:
         case "bvh":
             return describe_bvh(path)
         case "avatar":
@@ -250,4 +277,4 @@ def describe_file(path: Path, log: LogOptions | None = None) -> Description:
             return _describe_sound(path)
         case "toml":
             return _describe_toml(path)
-    return _describe_recording(Recording(path, log=log or LogOptions()))
+    return _describe_recording(Recording(path, log=log or LogOptions()), time_range)

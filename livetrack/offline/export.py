@@ -13,6 +13,7 @@ from livetrack.formats.files import check_output
 from livetrack.formats.logs.tracker_csv import write_csv
 from livetrack.formats.omissions import Omissions
 from livetrack.formats.recordings import Provenance, Recording
+from livetrack.formats.time_range import WHOLE, TimeRange
 from livetrack.offline.damage import check_replacement
 from livetrack.offline.face_tables import face_gatherers
 from livetrack.progress import Say
@@ -59,21 +60,23 @@ def export_csv(recording: Recording, output: Path, warn: Say, overwrite: bool = 
         face.save()
         counts[face.path] = len(face.times)
     has_fingers = any(not set(FINGER_BONES).isdisjoint(channel.names) for channel in provenance.channels.values())
-    omissions = Omissions(
-        fingers=has_fingers, marker_count=len(provenance.markers), timecode=provenance.timecodes is not None
-    )
+    marker_count = len(recording.markers)
+    omissions = Omissions(fingers=has_fingers, marker_count=marker_count, timecode=provenance.timecodes is not None)
     for line in omissions.notices(output, "tracker CSV", "livetrack retarget writes all of it as .glb."):
         warn(line)
+    if recording.time_range and (provenance.calibration or provenance.performers):
+        warn(f'{output} may lack the calibration pose. To solve it, pass --calibration "{recording.path}".')
     if provenance.performers:
         count = len(provenance.performers)
         warn(f"{output} does not say whose devices are whose. To solve it, pass --performers {count}.")
     return counts
 
 
-def export_bvh(path: Path, output: Path, warn: Say) -> int:
-    """Copy a BVH with a true frame count and one kind of line end, and return the number of frames."""
+def export_bvh(path: Path, output: Path, warn: Say, time_range: TimeRange = WHOLE) -> int:
+    """Copy a BVH, or a range of it, with a true frame count and one kind of line end, and return the number of frames."""
     bvh = read_bvh(path)
     for warning in bvh.warnings:
         warn(warning)
-    save_motion(bvh.hierarchy, bvh.channels, bvh.motion, output)
-    return len(bvh.motion)
+    motion = time_range.of_motion(bvh.motion, path)
+    save_motion(bvh.hierarchy, bvh.channels, motion, output)
+    return len(motion)

@@ -213,6 +213,11 @@ def list_faults(frames: Iterable[Frame], calibration: Calibration | None) -> lis
     return faults.rows(calibration)
 
 
+def faults_between(rows: list[dict[str, Any]], start_s: float, end_s: float) -> list[dict[str, Any]]:
+    """Return the faults that touch a spell, with their own times. A slip lasts from where it is listed."""
+    return [row for row in rows if row["start_s"] <= end_s and (row["end_s"] is None or row["end_s"] >= start_s)]
+
+
 def of_performer(rows: list[dict[str, Any]], name: str, late_s: float) -> list[dict[str, Any]]:
     """Return one performer's faults with their name, if any, in the time of a file that began so much sooner."""
     if not name:

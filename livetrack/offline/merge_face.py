@@ -18,6 +18,7 @@ from livetrack.formats.live_link.face_csv import FaceTake, read_face_csv
 from livetrack.formats.performer_names import find_performer
 from livetrack.formats.recordings import Recording
 from livetrack.formats.take.copying import copy_take
+from livetrack.formats.time_range import WHOLE, TimeRange
 from livetrack.formats.wav.naming import sound_path
 from livetrack.offline.damage import check_replacement
 from livetrack.progress import Say
@@ -38,6 +39,7 @@ class FaceOptions:
     rate: TimecodeRate | None = None  # of the face's timecode; None works it out
     is_mirrored: bool = False
     performer: str = ""
+    time_range: TimeRange = WHOLE  # of the take, outside which the face is left out
 
 
 class _FacePlayer:
@@ -184,6 +186,16 @@ def _write_merged(
             f"With that offset no row of the face is in the take. Give one from {row_s.min() - face_s.max():.2f} to "
             f"{duration_s + row_s.min() - face_s.min():.2f} s."
         )
+
+    if options.time_range:
+        start_s, end_s = options.time_range.bounds_s(take_path, duration_s)
+        times_s = np.where((times_s >= start_s) & (times_s <= end_s), times_s, np.inf)  # a time that never comes
+        if np.isinf(times_s).all():
+            raise LivetrackError(
+                f"The face lies from {max(within_s.min(), 0.0):.2f} to {within_s.max():.2f} s of the take, and none "
+                "of it in the range. Give a range within that."
+            )
+        within_s = times_s[np.isfinite(times_s)]
 
     name = face.path.stem.encode(errors="replace").decode()[-_LONGEST_NAME:]
     player = _FacePlayer(face, frame_times[0] + times_s, name, performer, options.is_mirrored)

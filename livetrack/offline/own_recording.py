@@ -44,6 +44,9 @@ class OwnRecording(Recording):
         """How long after the whole recording's first frame this one's is."""
         return next(self.frames()).time - next(self.whole.frames()).time
 
+    def _first_time(self) -> float | None:
+        return next(self.whole.frames()).time if self.time_range else None
+
     def _choice(self) -> PerformerChoice:
         return PerformerChoice(self.member.name, self.member.serials, is_first=self.is_first)
 

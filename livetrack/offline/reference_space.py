@@ -46,6 +46,18 @@ def calibration_for(
     return replace(calibration, first_mend=Mend(*(move.inverse() for move in mend)))
 
 
+def from_the_start_of(part: Recording, whole: Recording, calibration: Calibration) -> Calibration:
+    """Return a whole recording's calibration, with the mend that is in force when a part of it begins."""
+    if not part.time_range:
+        return calibration
+    start_time = next(part.frames()).time
+    pipeline = PerformerPipeline(calibration)
+    mend = calibration.first_mend
+    for frame in takewhile(lambda frame: frame.time < start_time, whole.frames()):
+        mend = pipeline.step(frame).mend
+    return replace(calibration, first_mend=mend)
+
+
 def _first_calibrated_s(recording: Recording) -> float:
     """Return the time of the first frame that a take's run had a calibration for, which is stored just after it."""
     take = TakeReader(recording.path)

@@ -1,9 +1,11 @@
 """The one route from a file to a Performance: choose a calibration, fit the body, solve, and tell what went wrong."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 from livetrack.animation.performance import Marker, Performance
 from livetrack.animation.staging import Stager
@@ -13,6 +15,7 @@ from livetrack.calibration.person import Person
 from livetrack.calibration.same_person import is_same_body
 from livetrack.errors import LivetrackError
 from livetrack.formats.recordings import Recording
+from livetrack.formats.time_range import WHOLE, TimeRange, nearest_frame
 from livetrack.offline.calibrate import fit_to_recordings
 from livetrack.offline.faults import FaultList
 from livetrack.offline.misreading import doubt_of_reading
@@ -20,8 +23,18 @@ from livetrack.offline.own_recording import late_s, naming_whose, performer_of, 
 from livetrack.offline.performers import Who, by_performer, recordings_of_each
 from livetrack.offline.reference_space import calibration_for
 from livetrack.offline.solve import FRAMES_IN_A_PART, SolveOptions, performance_in_parts, steps, whole_performance
+from livetrack.offline.solved_range import frames_of, steps_for_range
 from livetrack.pipeline.result import StepResult
 from livetrack.progress import Say
+
+
+class _Range(NamedTuple):
+    """What a range of a recording is made from."""
+
+    results: Iterator[StepResult]
+    options: SolveOptions  # whose frames fall on those of the whole solve
+    frames: tuple[int, int]  # the range's first and last, among those of the results
+    start_s: float  # of its first frame, in the file's time
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,16 +46,23 @@ class Solving:
     options: SolveOptions
     say: Say
     tells_of_faults: bool  # by a warning, or by a refusal if no sample is sound
+    time_range: TimeRange = WHOLE  # in the file's time, for which every performer has the same frames
 
     def whole(self, lead_s: float = 0.0) -> Performance:
         """Return the performance, with its props, markers and timecode, as it was in the room.
 
         A performer's share of a log may begin `lead_s` after the log does, and their first pose is held for so long.
         """
-        held_frames, options = self._after(lead_s)
-        performance = whole_performance(self._checked_steps(), self.calibration, options).delayed(held_frames)
         provenance = self.recording.provenance
         markers = [Marker(*marker) for marker in provenance.markers]
+        if self.time_range:
+            results, options, (first, last), start_s = self._range()
+            (performance,) = frames_of([whole_performance(results, self.calibration, options)], first, last)
+            markers = [Marker(time_s - start_s, text) for time_s, text in markers]
+            timecodes = provenance.timecodes and provenance.timecodes.from_time(start_s)
+            return replace(performance, markers=markers, timecodes=timecodes).trimmed(0, last - first)
+        held_frames, options = self._after(lead_s)
+        performance = whole_performance(self._all_steps(), self.calibration, options).delayed(held_frames)
         timecodes = provenance.timecodes and provenance.timecodes.from_time(-self.options.early_s)
         return replace(performance, markers=markers, timecodes=timecodes)
 
@@ -51,9 +71,15 @@ class Solving:
 
         Performers who share a stager are re-centred together, on the first.
         """
+        stager.follow(self.options.filters)
+        if self.time_range:
+            results, options, frames, _ = self._range()
+            yield from map(
+                stager.show_whole, frames_of(performance_in_parts(results, self.calibration, options), *frames)
+            )
+            return
         held_frames, options = self._after(lead_s)
-        stager.follow(options.filters)
-        for part in performance_in_parts(self._checked_steps(), self.calibration, options):
+        for part in performance_in_parts(self._all_steps(), self.calibration, options):
             shown = stager.show_whole(part)
             while held_frames:
                 count = min(held_frames, FRAMES_IN_A_PART)
@@ -66,15 +92,35 @@ class Solving:
         held_frames = math.floor(lead_s * self.options.fps)
         return held_frames, replace(self.options, early_s=lead_s - held_frames / self.options.fps)
 
-    def _checked_steps(self) -> Iterator[StepResult]:
-        with naming_whose(self.recording):
-            yield from self._steps_and_then_checks()
+    def _range(self) -> _Range:
+        """Begin solving for the range."""
+        recording = self.recording
+        frame_time_s = 1.0 / self.options.fps
+        start_s, end_s = self.time_range.bounds_s(recording.path, recording.duration_s)
+        behind_s = late_s(recording)
+        unchecked = steps_for_range(
+            recording.frames(), self.calibration, self.options, start_s - behind_s, end_s - behind_s
+        )
+        results = self._checked(unchecked)
+        first = next(results)
+        solved = next(result for result in chain([first], results) if result.solution)
+        skipped_frames, options = self._after(behind_s + solved.frame.time - first.frame.time)
+        first_frame = nearest_frame(start_s, frame_time_s)
+        frames = first_frame - skipped_frames, nearest_frame(end_s, frame_time_s) - skipped_frames
+        return _Range(chain([solved], results), options, frames, first_frame * frame_time_s)
 
-    def _steps_and_then_checks(self) -> Iterator[StepResult]:
+    def _all_steps(self) -> Iterator[StepResult]:
+        return self._checked(steps(self.recording.frames(), self.calibration, self.options))
+
+    def _checked(self, results: Iterable[StepResult]) -> Iterator[StepResult]:
+        with naming_whose(self.recording):
+            yield from self._steps_and_then_checks(results)
+
+    def _steps_and_then_checks(self, results: Iterable[StepResult]) -> Iterator[StepResult]:
         """Give each frame's result. After the last, refuse or warn of what the whole recording has shown."""
         devices = DeviceCheck(self.calibration, self.recording.roles)
         faults = FaultList()
-        for result in steps(self.recording.frames(), self.calibration, self.options):
+        for result in results:
             devices.see(result.frame)
             faults.add(result)
             yield result
@@ -105,9 +151,12 @@ class Route:
     person: Person = field(default_factory=Person)
     performer_count: int | None = None  # for recordings that do not know it
     performer: str | None = None  # the name or number of the only one who is wanted
+    time_range: TimeRange = WHOLE  # of the result; the calibration and the fit still go by the whole recording
 
     def apart(self, recordings: Sequence[Recording], keeps_props: bool = False) -> list[list[Recording]]:
         """Return, for each recording, one for each of its performers who is wanted. These are what is prepared."""
+        for recording in recordings:
+            recording.within(self.time_range)  # a bad range is refused before the work
         is_one_person = bool(self.person.known or self.person.height_m)
         who = Who(self.performer_count, self.performer, self.calibration, self.recalibrate, is_one_person)
         return recordings_of_each(recordings, who, self.say, keeps_props)
@@ -133,7 +182,14 @@ class Route:
                     calibrations[at] = calibration
         self.on_stage("Refining" if self.options.refine else "Solving")
         return [
-            Solving(recording, calibration, self.options, saying_whose(recording, self.say), self.tells_of_faults)
+            Solving(
+                recording,
+                calibration,
+                self.options,
+                saying_whose(recording, self.say),
+                self.tells_of_faults,
+                self.time_range,
+            )
             for recording, calibration in zip(recordings, calibrations, strict=True)
         ]
 

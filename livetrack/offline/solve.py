@@ -47,12 +47,15 @@ def tracked_curve(mount: Mount) -> str:
     return TRACKED + mount.device
 
 
+def pipeline_for(calibration: Calibration, options: SolveOptions) -> PerformerPipeline:
+    """Return a new pipeline. Refining plants the feet itself, so it starts from feet that are not locked."""
+    preset = UNLOCKED if options.refine else options.preset
+    return PerformerPipeline(calibration, preset=preset, filters=options.filters)
+
+
 def steps(frames: Iterable[Frame], calibration: Calibration, options: SolveOptions) -> Iterator[StepResult]:
-    """Give each frame's result. Refining plants the feet itself, so it starts from feet that are not locked."""
-    pipeline = PerformerPipeline(
-        calibration, preset=UNLOCKED if options.refine else options.preset, filters=options.filters
-    )
-    return map(pipeline.step, frames)
+    """Give each frame's result."""
+    return map(pipeline_for(calibration, options).step, frames)
 
 
 def _actor(live: LiveRows, calibration: Calibration) -> Actor:

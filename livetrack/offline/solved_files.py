@@ -61,7 +61,7 @@ def solve_to_bvh(
     for job, solving in zip(jobs, solvings, strict=True):
         behind_s = late_s(job.recording)
         lead_s = choices.leads_s[job.input_index] + behind_s if choices.leads_s else 0.0
-        if not is_lined_up and route.performer is None and behind_s > 0.5 / route.options.fps:
+        if not (is_lined_up or route.time_range) and route.performer is None and behind_s > 0.5 / route.options.fps:
             solving.say(f"{job.path} begins {behind_s:.3f} s into the log. --line-up starts all at one time.")
         parts = solving.in_parts(job.stager, lead_s)
         yield job.path, write_bvh_in_parts(job.path, parts, choices.rotation_order, solving.say)

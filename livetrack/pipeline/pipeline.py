@@ -138,8 +138,11 @@ class PerformerPipeline:
         if self._body:
             self._body.filtering.use(filters)
 
-    def step(self, frame: Frame) -> StepResult:
-        """Judge the frame's samples, solve the body if there is a calibration, and return all that was found."""
+    def step(self, frame: Frame, skims: bool = False) -> StepResult:
+        """Judge the frame's samples, solve the body if there is a calibration, and return all that was found.
+
+        A step that `skims` solves no body, and only keeps track of faults, hands and shifts of the space.
+        """
         reported = self._seen = self._with_hands_merged(frame)
         if reported.devices is not self._devices:
             self._follow(reported.devices)
@@ -154,6 +157,10 @@ class PerformerPipeline:
         if self._is_cut:
             self._body.solver.restart()
             self._body.filtering.restart()
+        if skims:
+            skimmed = self.unsolved(frame)
+            self._body.shift_trials.observe(reported, self._gate.tracks, skimmed.events)
+            return skimmed
         return self._solved(self._seen, reported, self._body)
 
     def unsolved(self, frame: Frame) -> StepResult:

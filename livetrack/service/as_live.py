@@ -5,6 +5,7 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from livetrack.animation.filters.settings import Filters
@@ -19,6 +20,8 @@ from livetrack.formats.omissions import BVH_HOLDS_NO_FACE
 from livetrack.formats.recordings import Provenance, Recording
 from livetrack.formats.take.model_notes import noted_model
 from livetrack.formats.take.reader import TakeReader
+from livetrack.formats.time_range import WHOLE, TimeRange, nearest_frame
+from livetrack.offline.export import export_bvh
 from livetrack.offline.faults import FaultList
 from livetrack.offline.reference_space import noted_mend
 from livetrack.pipeline.pipeline import PerformerPipeline
@@ -40,6 +43,11 @@ class _Moment(NamedTuple):
     cast: Sequence[CastMember]  # with the calibrations that it was solved with
 
 
+class _Written(NamedTuple):
+    frame_count: int
+    began_s: float  # the take's time at the BVH's first frame
+
+
 def _cast_in(take: TakeReader | Provenance) -> Sequence[CastMember]:
     """Return a take's performers. One who is alone has no name."""
     return take.performers or [CastMember("", calibration=take.calibration)]
@@ -55,8 +63,22 @@ def run_of(recording: Recording) -> NotedRun:
     return run
 
 
-def write_as_live(recording: Recording, run: NotedRun, path: Path, say: Say, performer: int = 0) -> int:
+def write_as_live(
+    recording: Recording, run: NotedRun, path: Path, say: Say, performer: int = 0, time_range: TimeRange = WHOLE
+) -> int:
     """Write the BVH that the take's run wrote for the performer of this index, and return its number of frames."""
+    if not time_range:
+        return _write_whole(recording, run, path, say, performer).frame_count
+    start_s, end_s = time_range.bounds_s(recording.path, recording.duration_s)
+    with TemporaryDirectory() as folder:
+        whole = Path(folder, path.name)
+        began_s = _write_whole(recording, run, whole, say, performer).began_s
+        if end_s <= began_s:
+            raise LivetrackError(f"{recording.path} had no body live until {began_s:.2f} s. Leave out --as-live.")
+        return export_bvh(whole, path, say, TimeRange(max(start_s - began_s, 0.0), end_s - began_s))
+
+
+def _write_whole(recording: Recording, run: NotedRun, path: Path, say: Say, performer: int) -> _Written:
     member = _cast_in(recording.provenance)[performer]
     last_calibration = member.calibration
     if not last_calibration:
@@ -86,6 +108,7 @@ def write_as_live(recording: Recording, run: NotedRun, path: Path, say: Say, per
             if writer is None:
                 writer = BvhWriter(draft, last_calibration.body, run.fps, origin_time, run.rotation_order)
                 stack.enter_context(closing(writer))
+                began_s = nearest_frame(step.solution.time - origin_time, 1.0 / run.fps) / run.fps
                 stager.follow(filters)
             local_poses, _ = stager.show(step.solution.time, step.solution.local_poses)
             details = stager.show_details(details_in(step.frame.channels))
@@ -97,7 +120,7 @@ def write_as_live(recording: Recording, run: NotedRun, path: Path, say: Say, per
         say(warning)
     if has_face:
         say(BVH_HOLDS_NO_FACE)
-    return writer.frame_count
+    return _Written(writer.frame_count, began_s)
 
 
 def _first_hips(recording: Recording, run: NotedRun) -> Floats:

@@ -28,6 +28,7 @@ from livetrack.formats.documents.mapping_toml import load_mapping
 from livetrack.formats.documents.model_toml import load_model
 from livetrack.formats.files import check_output
 from livetrack.formats.logs.options import LogOptions
+from livetrack.formats.time_range import TimeRange
 from livetrack.ik.methods import Method
 from livetrack.limits import MOST_PERFORMERS
 from livetrack.offline.footplants import find_plants, plants_for, without_skating
@@ -63,14 +64,20 @@ class Editor:
         *,
         performers: int | None = None,
         performer: str | int | None = None,
+        start: float | None = None,
+        end: float | None = None,
+        segment: str | None = None,
         **log_options: Any,
     ) -> None:
         if performers not in (None, *range(1, MOST_PERFORMERS + 1)):
             raise LivetrackError(f"performers is {performers!r}. Give a number from 1 to {MOST_PERFORMERS}.")
         self.path = Path(path)
+        time_range = TimeRange(start, end, segment)
+        time_range.asked_s(self.path)  # an unknown segment is refused before the work
         hints = load_mapping(Path(mapping) if mapping else None)
         self.file = open_motion(self.path, hints, LogOptions(**log_options), performers, progress)
-        self.roster = Roster(self.path, [opened.clip for opened in self.file.performers])
+        clips = [opened.clip for opened in self.file.performers]
+        self.roster = Roster(self.path, [clip.edited(time_range.cut(clip.performance, self.path)) for clip in clips])
         self.performer = performer
         self.method: Method = ik.DampedLeastSquares()
         self.joint_limits = True

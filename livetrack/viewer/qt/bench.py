@@ -11,6 +11,7 @@ from PyQt5.QtWidgets import QFileDialog, QWidget
 
 from livetrack.body.motion import Motion
 from livetrack.drawing.view3d import View3D
+from livetrack.formats.time_range import WHOLE, TimeRange
 from livetrack.progress import Progress
 from livetrack.service.sound.player import SoundPlayer
 from livetrack.viewer.editor import Editor
@@ -94,7 +95,7 @@ class Bench(QObject):
         playhead.fit(len(motion))
         return playhead
 
-    def open(self, path: Path, stay: bool = False) -> None:
+    def open(self, path: Path, stay: bool = False, time_range: TimeRange = WHOLE) -> None:
         """Open a file in the background and then show it, or with `stay` go on showing the present one."""
 
         def adopt(editor: Editor) -> None:
@@ -107,7 +108,7 @@ class Bench(QObject):
             self.said.emit(f"Opened {path.name}.")
 
         def work(progress: Progress) -> Editor:
-            editor = Editor(path, progress=progress, **self._editor_options)
+            editor = Editor(path, progress=progress, **self._editor_options, **time_range.keywords())
             editor.warm_up()
             return editor
 

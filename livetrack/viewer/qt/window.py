@@ -15,6 +15,7 @@ from livetrack.drawing.picture import Picture
 from livetrack.drawing.theme import DOUBTFUL
 from livetrack.drawing.view3d import MOUSE_HELP
 from livetrack.drawing.widgets import Action, column, holding, label, row
+from livetrack.formats.time_range import WHOLE, TimeRange
 from livetrack.viewer.editor import Editor
 from livetrack.viewer.history import Step
 from livetrack.viewer.qt.bench import MOTION_FILES, Bench
@@ -52,7 +53,9 @@ def _files_in(event: QDropEvent | None) -> list[Path]:
 
 
 class ViewerWindow(QMainWindow):
-    def __init__(self, paths: Sequence[Path] = (), editor_options: Mapping[str, Any] | None = None) -> None:
+    def __init__(
+        self, paths: Sequence[Path] = (), editor_options: Mapping[str, Any] | None = None, time_range: TimeRange = WHOLE
+    ) -> None:
         """Open these files. Of two, the second is compared with the first."""
         super().__init__()
         bench = Bench(self, editor_options or {})
@@ -85,7 +88,7 @@ class ViewerWindow(QMainWindow):
         self.timer.timeout.connect(self.tick)
         self.timer.start(FRAME_MS)
         for path in paths:
-            bench.open(path)
+            bench.open(path, time_range=time_range)
         self.refresh()
 
     @property
@@ -316,11 +319,16 @@ class ViewerWindow(QMainWindow):
 
 
 def show_viewer(
-    paths: Sequence[Path], editor_options: Mapping[str, Any], screenshot: Path | None, frame: int, tab: str | None
+    paths: Sequence[Path],
+    editor_options: Mapping[str, Any],
+    screenshot: Path | None,
+    frame: int,
+    tab: str | None,
+    time_range: TimeRange = WHOLE,
 ) -> None:
     """Run the viewer's window until it is closed, or only save a picture of it."""
     application = start_qt(for_a_picture=bool(screenshot))
-    window = ViewerWindow(paths, editor_options)
+    window = ViewerWindow(paths, editor_options, time_range)
     bench = window.bench
     if tab:
         window.tabs.setCurrentIndex([mode.title.lower() for mode in window.modes].index(tab))
