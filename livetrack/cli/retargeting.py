@@ -11,13 +11,16 @@ from livetrack.cli.avatar_flags import check_avatar_flags, files_by_performer, l
 from livetrack.cli.log_flags import NO_FLAGS, with_log_flags
 from livetrack.cli.performers import PerformerCount, PerformerName, parse_roles_of_all
 from livetrack.cli.profiles import person_from_flags
+from livetrack.cli.range_flags import with_range_flags
 from livetrack.errors import LivetrackError, unknown_name
 from livetrack.formats.files import batch_outputs, check_output
 from livetrack.formats.logs.options import LogOptions
+from livetrack.formats.time_range import WHOLE, TimeRange
 from livetrack.printable import printable
 from livetrack.service.settings import DEFAULT_FPS, FRAME_RATES
 
 
+@with_range_flags
 @with_log_flags
 def retarget(
     paths: Annotated[list[Path], typer.Argument(metavar="IN", help="Takes, tracker CSV, or BVH, glTF or VRMA clips.")],
@@ -77,6 +80,7 @@ def retarget(
     blender: Annotated[str | None, typer.Option(metavar="PROGRAM", help="Have this Blender make the FBX.")] = None,
     overwrite: options.Overwrite = False,
     log: LogOptions = NO_FLAGS,
+    time_range: TimeRange = WHOLE,
 ) -> None:
     """Put takes or clips on avatars or on their own bodies, as BVH, glTF, VRMA or FBX.
 
@@ -139,6 +143,7 @@ def retarget(
         options.refuse(solved, refine=refine, calibration=calibration, role=role, profile=profile, height=height)
         options.refuse(solved, performers=performers)
     if line_up:
+        options.check_lining_up(time_range, len(paths))
         options.refuse("it would put the partners in one place", recentre=recentre, in_place=in_place)
         options.refuse("partners are several people", profile=profile, height=height)
     person = person_from_flags(profile, height, calibration, refine)
@@ -153,7 +158,15 @@ def retarget(
             reporter.say(notice)
 
         retargeting = Retargeting(
-            route=Route(how, reporter.say, calibration, person=person, performer_count=performers, performer=performer),
+            route=Route(
+                how,
+                reporter.say,
+                calibration,
+                person=person,
+                performer_count=performers,
+                performer=performer,
+                time_range=time_range,
+            ),
             open_clip=lambda path: clip_performance(
                 path, load_mapping(mapping), how.filters, fps, reporter.say, animation
             ),

@@ -73,7 +73,7 @@ def export_csv(recording: Recording, output: Path, warn: Say, overwrite: bool = 
 
 
 def export_bvh(path: Path, output: Path, warn: Say, time_range: TimeRange = WHOLE) -> int:
-    """Copy a BVH, or a range of it, with a true frame count and one kind of line end, and return the number of frames."""
+    """Copy a BVH, or a range of it, with a true frame count and one kind of line end. Return its number of frames."""
     bvh = read_bvh(path)
     for warning in bvh.warnings:
         warn(warning)

@@ -12,13 +12,14 @@ from livetrack.animation.retargeting.avatar import avatar_of_body
 from livetrack.animation.staging import Staging
 from livetrack.errors import LivetrackError
 from livetrack.formats.avatars import AvatarFile
-from livetrack.formats.documents.edits_toml import Segment, load_edits
+from livetrack.formats.documents.edits_toml import load_edits
 from livetrack.formats.files import check_output
 from livetrack.formats.joint_names import distinct
 from livetrack.formats.kinds import kind_of
 from livetrack.formats.performances import SUFFIXES_OF_SCENES, files_for
 from livetrack.formats.recordings import Recording
 from livetrack.formats.saving import Avatars, Saving
+from livetrack.formats.time_range import TimeRange
 from livetrack.limits import MOST_PERFORMERS
 from livetrack.offline.avatars import actor_names, avatars_of, only, retarget_all
 from livetrack.offline.damage import check_replacement
@@ -39,18 +40,6 @@ class _Opened(NamedTuple):
 
 def _delayed(performance: Performance, lead_s: float) -> Performance:
     return performance.delayed(round(lead_s / performance.frame_time_s))
-
-
-def _cut_to(performance: Performance, segment: Segment, path: Path) -> Performance:
-    length_s = len(performance) * performance.frame_time_s
-    if segment.start_s >= length_s:
-        raise LivetrackError(
-            f"The segment {segment.name} begins at {segment.start_s:g} s, and {path} ends at {length_s:.1f} s. "
-            "Move or reject it with livetrack takes."
-        )
-    return performance.trimmed(
-        performance.frame_at(segment.start_s), performance.frame_at(min(segment.end_s, length_s))
-    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,6 +104,8 @@ class Retargeting:
             raise LivetrackError(
                 f"{path} has several performers, and --clips one character. Pick one with --performer."
             )
+        if time_range := self.route.time_range:
+            return [(f"{path.stem}_{time_range.segment}" if time_range.segment else path.stem, performance)]
         segments = () if kind_of(path) in CLIP_KINDS else load_edits(path).segments
         if not segments:
             return [(path.stem, performance)]
@@ -122,7 +113,7 @@ class Retargeting:
             raise LivetrackError(
                 f"Every segment of {path} is rejected. Leave it out, or keep one with livetrack takes."
             )
-        return [(segment.name, _cut_to(performance, segment, path)) for segment in kept]
+        return [(segment.name, TimeRange(segment=segment.name).cut(performance, path)) for segment in kept]
 
     def _shown(self, performance: Performance, avatars: Avatars, output: Path) -> Performance:
         if len(avatars) > 1 and output.suffix.lower() in SUFFIXES_OF_SCENES and self.staging.in_place:
@@ -146,7 +137,7 @@ class Retargeting:
     def _opened(self, path: Path) -> _Opened:
         wanted = self.route.performer
         if kind_of(path) in CLIP_KINDS:
-            clip = self.open_clip(path)
+            clip = self.route.time_range.cut(self.open_clip(path), path)
             return _Opened(only(clip, wanted) if wanted else clip, actor_names(clip))
         recording = self.open_recording(path)
         performance = self.route.performance(recording)

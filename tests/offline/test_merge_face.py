@@ -87,6 +87,15 @@ def test_a_face_lands_at_its_timecode_and_all_else_in_the_take_is_kept(take):
     assert_allclose(Rotation.from_quat(eye).apply([0, 0, 1]), [0, -np.sin(0.2), np.cos(0.2)], atol=1e-6)
 
 
+def test_a_range_limits_the_face_and_leaves_the_take_whole(take):
+    assert "lasts 5.00 s" in merged(face_text(36_001), "--start", 6, code=2).stderr
+    assert "none of it in the range" in merged(face_text(36_001), "--start", 4, code=2).stderr
+    assert "from 2.00 to 2.98 s" in merged(face_text(36_001), "--start", 1.99).stdout
+    jaw = curve("JawOpen")
+    assert len(jaw) == len(list(read_frames("t.mcap")))
+    assert np.isnan(jaw[:179]).all() and not np.isnan(jaw[180:260]).any()
+
+
 def test_a_phone_on_its_own_clock_is_refused_with_a_remedy_that_works(take):
     message = merged(face_text(1929), code=2).stderr
     assert "00:32:09:00" in message and "10:00:00:00" in message and "--offset" in message

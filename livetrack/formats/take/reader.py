@@ -83,6 +83,11 @@ class TakeReader:
         return warnings
 
     @property
+    def duration_s(self) -> float:
+        """The time from the first frame to the last that has been read."""
+        return 0.0 if self._first_time is None else self._tally.kept.last_time - self._first_time
+
+    @property
     def channels(self) -> Mapping[str, Channel]:
         """Every channel that the frames have had so far, as it last was."""
         return self._channel_decoder.seen
