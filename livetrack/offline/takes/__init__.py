@@ -1,0 +1,1 @@
+"""The takes of a folder: listing, rating, cutting and renaming them."""
