@@ -145,7 +145,10 @@ def _attend(
             while not notices.empty():
                 _say(console, notices.get())
             if console.is_terminal:
-                display.update(_status(service.latest, keyboard.help if read_key else "Ctrl-C stops."), refresh=True)
+                status = _status(service.latest, keyboard.help if read_key else "Ctrl-C stops.")
+                if keyboard.prompt:
+                    status.append(f"\n{keyboard.prompt}", "bold yellow")
+                display.update(status, refresh=True)
 
 
 def _say(console: Console, text: str) -> None:

@@ -14,10 +14,10 @@ from livetrack import Frame, LivetrackError, read_frames
 from livetrack.formats.take.reader import TakeReader
 from livetrack.formats.take.writer import TakeWriter
 from livetrack.offline.describe import describe_file
+from livetrack.offline.takes.renaming import check_take_name
 from livetrack.osc.packing import pack_message
 from livetrack.service.control.remote import ask
 from livetrack.service.performer import routine
-from livetrack.service.recording.take_names import check_take_name
 from livetrack.service.settings_toml import load_settings
 from livetrack.tracking.frame import Device
 from tests.scripted import run_scripted

@@ -75,7 +75,10 @@ class TakeEdits:
             if name_key(segment.name) == name_key(name):
                 return segment
         if not self.segments:
-            raise LivetrackError(f"There is no segment {name!r}: the take has none. Make one with livetrack takes cut.")
+            raise LivetrackError(
+                f"There is no segment {name!r}: the take has none. "
+                "Cut one with livetrack take TAKE --segment NAME --start S --end S."
+            )
         raise unknown_name("segment", name, [segment.name for segment in self.segments])
 
 

@@ -8,6 +8,7 @@ from PyQt5.QtWidgets import QGridLayout, QLineEdit, QPushButton, QWidget
 from livetrack.animation.filters.settings import FILTERS, SMOOTHINGS
 from livetrack.drawing.widgets import Action, button, choice, column, label, row, without_margins
 from livetrack.monitor.performer import SeenStatus
+from livetrack.monitor.qt.remarks import Remarks
 
 _FILTERS_A_ROW = 5
 
@@ -30,7 +31,7 @@ class Controls(QWidget):
         self.marker_text = QLineEdit()
         self.marker_text.setPlaceholderText("Note for the marker")
         self.record = button("Record", self._record, "Start or stop a take (Space)", main=True)
-        self.mark = button("Mark", self._mark, "Put a marker in the take (M)")
+        self.mark = button("Mark", self._mark, "Put a marker in the take, or at the end of the last (M)")
         self.calibrate = button("Calibrate", partial(send_for_chosen, "calibrate"), "Watch for a T-pose (C)")
         self.cancel = button(
             "Cancel", partial(send_for_chosen, "cancel"), "A countdown or a calibration, never a take (X)"
@@ -43,6 +44,7 @@ class Controls(QWidget):
         self.exchange = button("Exchange", exchange, "Two performers who were taken for each other (E)")
         self.accept_body = partial(send_for_chosen, "accept-body")  # it is seldom wanted, so it has only a key
         self.swap = partial(send_for_chosen, "swap")  # the banner names its key when it is wanted
+        self.remarks = Remarks(send, send_to_all)
         self.smoothing = choice(("Smoothing…", "off", *SMOOTHINGS), self._smooth)
         self.take_name.returnPressed.connect(self._start_unless_in_take)
         self.marker_text.returnPressed.connect(self.mark.click)
@@ -52,6 +54,7 @@ class Controls(QWidget):
         layout = column(
             row(self.record, self.take_name),
             row(self.mark, self.marker_text),
+            self.remarks,
             row(self.calibrate, self.cancel, self.last, self.recentre),
             row(self.neutral, self.exchange),
             row(label("Filters", "heading"), None, self.smoothing),
@@ -62,7 +65,7 @@ class Controls(QWidget):
     def show_status(self, status: SeenStatus) -> None:
         self._is_in_take = status.is_counting_down or status.recording != "off"
         self.record.setText("Stop" if self._is_in_take else "Record")
-        self.mark.setEnabled(status.recording == "recording")
+        self.mark.setEnabled(status.recording != "failed")
         for name, switch in self.filters.items():
             switch.setChecked(name in status.filters.split())
 

@@ -15,6 +15,7 @@ from livetrack.drawing.application import FRAME_MS, fit_to_screen, run_window, s
 from livetrack.drawing.name_tags import show_name
 from livetrack.drawing.view3d import View3D
 from livetrack.drawing.widgets import Action, button, choice, column, holding, label, legend, offer, row
+from livetrack.limits import BEST_RATING
 from livetrack.monitor.cast import Choice, choices_in
 from livetrack.monitor.headlines import main_headline, recording_headline
 from livetrack.monitor.monitor import NO_CONTROL, Monitor
@@ -144,6 +145,8 @@ class MonitorWindow(QWidget):
         keys = {
             "Space": controls.record,
             "M": controls.mark,
+            "K": controls.remarks.keep,
+            "D": controls.remarks.reject,
             "C": controls.calibrate,
             "X": controls.cancel,
             "L": controls.last,
@@ -159,6 +162,10 @@ class MonitorWindow(QWidget):
             shortcut.setAutoRepeat(False)
         QShortcut(QKeySequence("A"), self, controls.accept_body).setAutoRepeat(False)
         QShortcut(QKeySequence("S"), self, controls.swap).setAutoRepeat(False)
+        for stars in range(BEST_RATING + 1):
+            QShortcut(QKeySequence(f"R, {stars}"), self, partial(controls.remarks.rate, stars))
+        QShortcut(QKeySequence("W"), self, controls.remarks.note.setFocus)
+        QShortcut(QKeySequence("G"), self, controls.remarks.name.setFocus)
         QShortcut(QKeySequence("Esc"), self, self._leave_slate)
         QShortcut(QKeySequence("F"), self, self.view3d.fit)
         QShortcut(QKeySequence("F11"), self, self._toggle_full_screen)

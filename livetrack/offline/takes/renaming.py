@@ -75,8 +75,10 @@ def _moves(path: Path, name: str) -> list[_Move]:
         own = [each for each in own if each.name.startswith(f"{path.stem}.")]
     own.sort(key=lambda each: each.suffix.lower() == TAKE_SUFFIX)
     moves = [(old, folder / f"{name}.{old.name.split('.', dots + 1)[-1]}") for old in own]
-    in_the_way = [*(new for _, new in moves if os.path.lexists(new)), *_files_of(folder, name)]
     is_only_of_case = name_key(name) == name_key(path.stem)
+    in_the_way = [new for _, new in moves if os.path.lexists(new)]
+    if path.with_name(name + path.suffix) not in in_the_way:  # or else those are its own, from a renaming cut short
+        in_the_way += _files_of(folder, name)  # the take would seem to have made them
     sources = {name_key(new.name): old for old, new in moves}
     for other in in_the_way:
         source = sources.get(name_key(other.name))
@@ -94,10 +96,20 @@ def _checked_name(path: Path, name: str) -> str:
     return name
 
 
-def check_renaming(path: Path, name: str) -> None:
+def check_new_name(path: Path, name: str) -> None:
     """Refuse a name that a take could not have, as its folder is."""
     with explain_file_errors(path, "read"):
         _moves(path, _checked_name(path, name))
+
+
+def check_renaming(path: Path, name: str) -> None:
+    """Refuse a renaming that could not be done at this moment."""
+    check_new_name(path, name)
+    if is_being_recorded(path):
+        raise LivetrackError(
+            f"{path} is being recorded. Stop the take first, or rename it from the run. "
+            f"If the run has crashed, try again in {_STILL_S:g} s."
+        )
 
 
 def _take_back(done: Sequence[_Move]) -> None:
@@ -141,11 +153,7 @@ def rename_take(path: Path, name: str) -> Path:
     """Give a take's files another name in their folder, all of them or none, and return the raw take's new path."""
     name = _checked_name(path, name)
     with editing_folder(path.parent):
-        if is_being_recorded(path):
-            raise LivetrackError(
-                f"{path} is being recorded. Stop the take first, or rename it from the run. "
-                f"If the run has crashed, try again in {_STILL_S:g} s."
-            )
+        check_renaming(path, name)
         try:
             moves = _moves(path, name)
             if name_key(name) == name_key(path.stem):

@@ -72,7 +72,7 @@ class Take:
     """A take and its edits, as they were when it was opened or last changed. Each change is saved at once.
 
     A take that cannot be read has `problems`, and can still be rated, rejected and renamed.
-    `edits`, `recorded_markers`, `length_s` and `change` are for livetrack's own commands, and may change.
+    `edits`, `recorded_markers`, `markers_with`, `length_s` and `change` are for livetrack's own commands, and may change.
     """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
@@ -126,7 +126,7 @@ class Take:
     @property
     def markers(self) -> list[tuple[float, str]]:
         """The seconds and the text of each, recorded or added, in order of time."""
-        return self._markers_with(self.edits)
+        return self.markers_with(self.edits)
 
     @property
     def segments(self) -> list[Segment]:
@@ -169,14 +169,14 @@ class Take:
         """Make a segment, or change the one that has this name. Each end is in seconds, or is a marker's text."""
 
         def change(edits: TakeEdits) -> TakeEdits:
-            edits = changes.with_segment(edits, name, start, end, self._markers_with(edits), self.length_s())
+            edits = changes.with_segment(edits, name, start, end, self.markers_with(edits), self.length_s())
             return edits if keep is None else changes.with_segment_kept(edits, name, bool(keep))
 
         self.change(change)
 
     def cut_at_markers(self) -> None:
         """Add a segment from each marker to the next, or to the end, named after it."""
-        self.change(lambda edits: changes.cut_at_markers(edits, self._markers_with(edits), self.length_s()))
+        self.change(lambda edits: changes.cut_at_markers(edits, self.markers_with(edits), self.length_s()))
 
     def remove_segment(self, name: str) -> None:
         self.change(lambda edits: changes.without_segment(edits, name))
@@ -197,5 +197,6 @@ class Take:
         self.edits = change_edits(self.path, change)
         self._edits_problem = ""
 
-    def _markers_with(self, edits: TakeEdits) -> list[tuple[float, str]]:
+    def markers_with(self, edits: TakeEdits) -> list[tuple[float, str]]:
+        """Return the markers that the take would have with these edits."""
         return sorted([*self._facts.markers, *edits.markers], key=lambda marker: marker[0])

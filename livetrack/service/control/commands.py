@@ -4,7 +4,20 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from livetrack.errors import LivetrackError
+
 Argument = str | int | float | bool
+Answer = Callable[[bool, str], None]  # told whether a command was done, and what came of it
+
+
+def attempt(action: Callable[[], str | None]) -> tuple[bool, str]:
+    """Return whether an action was done, and what came of it. Whatever goes wrong in it, the run goes on."""
+    try:
+        return True, action() or ""
+    except LivetrackError as error:
+        return False, str(error)
+    except Exception as error:
+        return False, f"That FAILED unexpectedly: {error!r}. The run goes on."
 
 
 def _as_text(argument: Argument) -> str:
@@ -19,7 +32,7 @@ def _as_text(argument: Argument) -> str:
 class Command:
     name: str
     arguments: tuple[Argument, ...] = ()
-    reply: Callable[[bool, str], None] | None = None  # told whether it was done, and what came of it
+    reply: Answer | None = None
 
     @property
     def words(self) -> list[str]:

@@ -4,15 +4,16 @@ from collections.abc import Callable, Sequence
 
 from livetrack.animation.filters.settings import Filters
 from livetrack.errors import LivetrackError
+from livetrack.offline.takes.renaming import check_take_name
 from livetrack.outputs.tick import DeskStatus
 from livetrack.plugins import parse_values
-from livetrack.service.control.commands import Command
+from livetrack.service.control.commands import Command, attempt
 from livetrack.service.control.countdown import Countdown
+from livetrack.service.control.remarks import Remarks
 from livetrack.service.merging.merger import Merger
 from livetrack.service.performer.company import Company
 from livetrack.service.performer.performer import Performer
 from livetrack.service.recording.session import RecordingSession
-from livetrack.service.recording.take_names import check_take_name
 from livetrack.service.settings import COUNTDOWNS_S, RunSettings
 from livetrack.service.voice import Voice
 from livetrack.tracking.roles import parse_role
@@ -32,16 +33,6 @@ def _countdown_s(words: Words) -> float:
     if len(words) > 1 or not (isinstance(seconds, int | float) and shortest <= seconds <= longest):
         raise LivetrackError(f"Give a take's name, then a countdown of up to {longest} seconds.")
     return seconds
-
-
-def _attempt(action: Callable[[], str | None]) -> tuple[bool, str]:
-    """Return whether an action was done, and what came of it. Whatever goes wrong in it, the run goes on."""
-    try:
-        return True, action() or ""
-    except LivetrackError as error:
-        return False, str(error)
-    except Exception as error:
-        return False, f"That FAILED unexpectedly: {error!r}. The run goes on."
 
 
 def _for_each(performers: Sequence[Performer], action: Callable[[Performer], str]) -> str:
@@ -82,6 +73,7 @@ class Desk:
         self._performers = company.performers
         self._to_calibrate: list[Performer] = []  # when the countdown to a pose ends
         self._recording = recording
+        self._remarks = Remarks(recording)
         self._merger = merger
         self._voice = voice
         self._filters = settings.filters
@@ -125,21 +117,36 @@ class Desk:
             has_ticked = countdown.advance(elapsed_s)
             if countdown.is_over:
                 self._countdown = None
-                is_done, outcome = _attempt(countdown.action)
+                is_done, outcome = attempt(countdown.action)
                 if not is_done:
                     self._voice.say(outcome)
             elif has_ticked:
                 self._voice.play("countdown")
 
     def obey(self, command: Command) -> None:
-        """Carry a command out, say what came of it, and note it in the take."""
-        is_done, outcome = _attempt(lambda: self._handlers[command.name](command.words))
+        """Carry a command out, say what came of it, and note it in the take. A remark goes beside the take."""
+        if self._remarks.covers(command):
+            self._take_down(command)
+            return
+        is_done, outcome = attempt(lambda: self._handlers[command.name](command.words))
         if command.name != "status":
             self._voice.say(outcome)
             if is_done:
                 self._recording.put(command)
         if command.reply:
             command.reply(is_done, outcome)
+
+    def _take_down(self, command: Command) -> None:
+        def answer(is_done: bool, outcome: str) -> None:
+            self._voice.say(outcome)
+            if is_done:
+                self._voice.play("marker")
+            if command.reply:
+                command.reply(is_done, outcome)
+
+        is_accepted, refusal = attempt(lambda: self._remarks.take_down(command, answer))
+        if not is_accepted:
+            answer(False, refusal)
 
     def _prompt(self) -> str:
         if self._countdown:

@@ -87,7 +87,8 @@ class RemoteControl:
                         continue
                     if _NAMES[address] == "status":
                         self._send(status, sender)
-                    commands.append(Command(_NAMES[address], () if values == [1] else tuple(values), reply))
+                    is_a_press = values == [1] and _NAMES[address] != "rate"
+                    commands.append(Command(_NAMES[address], () if is_a_press else tuple(values), reply))
         return commands
 
     def close(self) -> None:

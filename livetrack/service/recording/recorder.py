@@ -100,6 +100,11 @@ class Recorder:
         self._next_turn_s = 0.0
 
     @property
+    def raw_path(self) -> Path:
+        """Where the raw take is, though it may have been moved."""
+        return self._outputs[0].file.path
+
+    @property
     def failed(self) -> bool:
         return any(thread.failed for thread in self._threads)
 
@@ -119,7 +124,7 @@ class Recorder:
 
     def close(self) -> list[str]:
         """Finish the files, and return a sentence on what each holds."""
-        for thread in self._threads:
+        for thread in reversed(self._threads):  # the raw take last, since its end tells others that all is written
             thread.close()
         lines = []
         for output, thread in zip(self._outputs, self._threads, strict=True):

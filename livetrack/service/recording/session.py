@@ -11,6 +11,7 @@ from livetrack.errors import LivetrackError
 from livetrack.limits import MOST_JOINT_FRAMES, Span
 from livetrack.outputs.tick import PerformerResult, RecordingState, TakeStatus
 from livetrack.printable import printable
+from livetrack.service.recording.logbook import Logbook, Page
 from livetrack.service.recording.recorder import Item
 from livetrack.service.recording.take import Take
 from livetrack.service.recording.take_names import stems_to_try
@@ -31,6 +32,8 @@ class _Current:
 
     def __init__(self, take: Take, naming: tuple[Path, str, bool], fps: float) -> None:
         self.take = take
+        self.page = Page(take)
+        self.duration_s = 0.0
         self.naming = naming  # what it was started with
         self.began_s: float | None = None
         self.span = Span(_longest_bvh_s(len(BONES), fps))
@@ -48,6 +51,7 @@ class _Current:
             self.span.extend(frame_time)
         except LivetrackError:  # as after a night's sleep
             return False
+        self.duration_s = self.span.since_start_s(frame_time)
         return True
 
 
@@ -61,6 +65,8 @@ class RecordingSession:
         self._voice = voice
         self._microphone = microphone
         self._current: _Current | None = None
+        self._last: _Current | None = None  # the one before it
+        self.logbook = Logbook()
         self._finishing: list[Take] = []
         self._has_any_failed = False
         self._trouble: _Trouble = ""
@@ -108,10 +114,17 @@ class RecordingSession:
     def count_marker(self) -> int:
         """Return the next marker's number in this take. The marker itself is the command, which the take keeps."""
         if not self._current or self.state != "recording":
-            raise LivetrackError("No take is being recorded, so there is nowhere to put a marker.")
+            raise LivetrackError("The take has FAILED, so there is nowhere to put a marker. Start another.")
         self._current.marker_count += 1
         self._voice.play("marker")
         return self._current.marker_count
+
+    def latest_page(self) -> Page:
+        """Return the logbook's page of the take that is being recorded, or else of the last."""
+        return self._latest().page
+
+    def latest_duration_s(self) -> float:
+        return self._latest().duration_s
 
     def follow(self, frame_time: float, results: Sequence[PerformerResult], elapsed_s: float) -> None:
         """Carry on in the next take if this one cannot hold the coming tick."""
@@ -145,8 +158,17 @@ class RecordingSession:
         self.stop()
         for take in self._finishing:
             take.wait()
+        self.logbook.close()
         self._reap()
         return not self._has_any_failed
+
+    def _latest(self) -> _Current:
+        latest = self._current or self._last
+        if not latest:
+            raise LivetrackError(
+                "No take is being recorded, and this run has had none. For an older one, use livetrack take."
+            )
+        return latest
 
     def _takes_in(self, current: _Current, frame_time: float, results: Sequence[PerformerResult]) -> bool:
         """Extend a take by one tick, and return True; unless that would give it another skeleton or pass its limits."""
@@ -173,6 +195,8 @@ class RecordingSession:
         if self._current:
             self._current.take.stop()
             self._finishing.append(self._current.take)
+            self.logbook.end(self._current.page, lambda _, outcome: self._voice.say(outcome))
+            self._last = self._current
             self._current = None
 
     def _reap(self) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from livetrack.errors import LivetrackError
+from livetrack.formats.documents.edits_toml import edits_path
 from livetrack.formats.wav.naming import sound_path
 from livetrack.outputs.tick import Tick
 from livetrack.progress import Say
@@ -35,6 +36,7 @@ class Take:
         self._opener: threading.Thread | None = None
         self._finisher = threading.Thread(target=self._finish, name="finish take")
         self._has_failed_to_open = False
+        self._is_opening_over = threading.Event()
         self._began_at = time.perf_counter()
 
     @property
@@ -76,9 +78,15 @@ class Take:
         """Wait until the files of a take that was stopped are finished."""
         self._finisher.join()
 
+    def wait_for_path(self) -> Path | None:
+        """Wait until the raw take has been opened, and return where it is; or None if it never will be."""
+        self._is_opening_over.wait()
+        return self._recorder.raw_path if self._recorder else None
+
     def _finish(self) -> None:
         if self._opener:
             self._opener.join()
+        self._is_opening_over.set()
         if self._recorder:
             self._catch_up(self._recorder)
             for line in self._recorder.close():
@@ -99,10 +107,13 @@ class Take:
                     return
         except Exception as error:
             self._fail(str(error) if isinstance(error, LivetrackError | OSError) else repr(error))
+        finally:
+            self._is_opening_over.set()
 
     def _claim(self, stem: Path, first: Tick) -> bool:
         """Open the files under this name, and return True, unless it is taken."""
         paths = take_paths(stem, first.names)
+        paths.append(edits_path(paths[0]))  # a deleted take may have left them
         if any(map(os.path.lexists, paths)) or (self._tap and os.path.lexists(sound_path(stem))):
             return False
         try:

@@ -7,14 +7,13 @@ from itertools import count
 from pathlib import Path
 
 from livetrack.errors import LivetrackError
-from livetrack.formats.file_names import is_plain_name
+from livetrack.formats.documents.edits_toml import edits_path
 from livetrack.formats.files import check_output
 from livetrack.formats.performer_names import one_each
 from livetrack.formats.wav.naming import sound_path
 from livetrack.service.settings import RunSettings
 
-_NUMBERED = re.compile(r"-(\d{3,6})\.(mcap|(.+\.)?bvh)", re.IGNORECASE)
-_LONGEST_BYTES = 240  # which leaves room for a number and a suffix in a file's name
+_NUMBERED = re.compile(r"-(\d{3,6})\.(mcap|edits\.toml|(.+\.)?bvh)", re.IGNORECASE)
 
 
 def take_paths(stem: Path, names: Sequence[str] = ()) -> list[Path]:
@@ -31,23 +30,14 @@ def check_names_are_free(settings: RunSettings, performers: Sequence[str]) -> No
     sound = sound_path(settings.record) if settings.record and settings.audio else None
     paths = take_paths(settings.record, performers) if settings.record else []
     calibrations = one_each(settings.save_calibration, performers) if settings.save_calibration else []
-    for path in (*paths, sound, settings.save_calibration, *calibrations):
+    edits = edits_path(paths[0]) if paths else None
+    for path in (*paths, sound, edits, settings.save_calibration, *calibrations):
         if path and os.path.lexists(path):
             raise LivetrackError(f"{path} already exists, and a run never overwrites a file. Choose another name.")
     for path in paths:
         check_output(path, path.suffix, overwrite=False)
     for path in calibrations:
         check_output(path, ".json", overwrite=False)
-
-
-def check_take_name(name: str, performers: Sequence[str] = ()) -> None:
-    """Refuse a name that could not begin the names of a take's files, which may also hold those of its performers."""
-    added_bytes = max(len(f".{each}".encode()) for each in performers) if len(performers) > 1 else 0
-    if not is_plain_name(name, _LONGEST_BYTES - added_bytes):
-        raise LivetrackError(
-            f"{name[:100]!r} cannot name a take. Use up to 80 letters, digits, spaces and -_.()+, with a letter or "
-            "digit at each end, no folder, and none of Windows' reserved names, such as CON."
-        )
 
 
 def stems_to_try(folder: Path, name: str, is_numbered: bool) -> Iterator[Path]:

@@ -1,0 +1,53 @@
+"""The controls that keep, rate, annotate and rename the take that is being recorded, or else the last."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PyQt5.QtWidgets import QLineEdit, QWidget
+
+from livetrack.drawing.widgets import button, choice, column, label, row, without_margins
+from livetrack.limits import BEST_RATING
+
+_RATINGS = ("No rating", *("★" * stars for stars in range(1, BEST_RATING + 1)))
+
+
+def _field(placeholder: str, tip: str, send: Callable[[str], None]) -> QLineEdit:
+    """Return a field that sends its text at Enter, and gives the keys back to the window."""
+    field = QLineEdit()
+    field.setPlaceholderText(placeholder)
+    field.setToolTip(tip)
+
+    def enter() -> None:
+        if text := field.text().strip():
+            send(text)
+        field.clear()
+        field.clearFocus()
+
+    field.returnPressed.connect(enter)
+    return field
+
+
+class Remarks(QWidget):
+    def __init__(self, send: Callable[..., None], send_to_all: Callable[..., None]) -> None:
+        """Runs that record together are rated together. A name goes to the chosen run, since they may share a folder."""
+        super().__init__()
+        self._send_to_all = send_to_all
+        self.keep = button("Keep", partial(send_to_all, "keep"), "Keep it for export (K)")
+        self.reject = button(
+            "Reject", partial(send_to_all, "reject"), "Leave it out of exports; nothing is deleted (D)"
+        )
+        self.rating = choice(("Rate…", *_RATINGS), self._rate_as_chosen)
+        self.rating.setToolTip("R, then 1 to 5")
+        self.note = _field("Add a note", "Enter saves it (W)", partial(send_to_all, "note"))
+        self.name = _field("Rename it", "Enter renames its files, once it has ended (G)", partial(send, "rename"))
+        verdicts = row(label("This take, or the last", "heading"), None, self.keep, self.reject, self.rating)
+        self.setLayout(without_margins(column(verdicts, row(self.note, self.name))))
+
+    def rate(self, stars: int) -> None:
+        self._send_to_all("rate", str(stars))  # as text, since OSC's 0 is a button's release
+
+    def _rate_as_chosen(self) -> None:
+        index = self.rating.currentIndex()
+        self.rating.setCurrentIndex(0)
+        if index > 0:  # the first item is the list's title
+            self.rate(index - 1)
