@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from livetrack.formats.recordings import load_calibration, read_frames
     from livetrack.monitor.monitor import Monitor
     from livetrack.offline.solver_plugins import Solver
+    from livetrack.offline.takes.listing import list_takes
+    from livetrack.offline.takes.take import Take
     from livetrack.pipeline.public import Pipeline
     from livetrack.pipeline.solution import Solution
     from livetrack.plugins import Parameter
@@ -39,8 +41,10 @@ __all__ = [
     "Solver",
     "Source",
     "SourceEnded",
+    "Take",
     "Virtualizer",
     "ik",
+    "list_takes",
     "load_calibration",
     "read_frames",
     "save_calibration",
@@ -63,7 +67,9 @@ _HOMES = {
     "Solver": "offline.solver_plugins",
     "Source": "tracking.source",
     "SourceEnded": "tracking.source",
+    "Take": "offline.takes.take",
     "Virtualizer": "simulation.virtualizer",
+    "list_takes": "offline.takes.listing",
     "load_calibration": "formats.recordings",
     "read_frames": "formats.recordings",
     "save_calibration": "formats.documents.calibration_json",

@@ -8,7 +8,19 @@ from typing import Annotated
 
 import typer
 
-from livetrack.cli import evaluating, files, live, looping, merging, profiles, retargeting, simulating, solving, windows
+from livetrack.cli import (
+    evaluating,
+    files,
+    live,
+    looping,
+    merging,
+    profiles,
+    retargeting,
+    simulating,
+    solving,
+    takes,
+    windows,
+)
 from livetrack.cli.signals import leaving_no_drafts
 from livetrack.cli.single_flags import OneOfEachFile
 from livetrack.errors import LivetrackError
@@ -23,6 +35,7 @@ app = typer.Typer(
 )
 for command in (
     *(live.demo, live.devices, live.run, live.control, live.sounds, live.microphones, windows.monitor, windows.view),
+    *(takes.takes, takes.take),
     *(solving.solve, solving.calibrate, profiles.profile, solving.faults, retargeting.retarget, looping.loop),
     *(files.info, files.export, merging.merge, files.footplants),
     *(simulating.simulate, simulating.rig, simulating.fit_model),

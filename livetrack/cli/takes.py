@@ -189,7 +189,7 @@ def take(
         options.refuse(reason, rating=rating is not None, note=note is not None, undecided=undecided)
         if (start, end, rename) == (None, None, None) and not verdicts:
             raise LivetrackError(
-                f"Say what to do with the segment {segment}: --start, --end, --keep, --reject or --rename."
+                f"--segment {segment} asks for nothing. Add --start, --end, --keep, --reject or --rename."
             )
     asked = _Asked(
         rating=rating,

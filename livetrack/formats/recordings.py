@@ -13,6 +13,7 @@ from livetrack.calibration.calibration import Calibration
 from livetrack.calibration.cast import CastMember
 from livetrack.errors import LivetrackError
 from livetrack.formats.documents.calibration_json import read_calibration_json
+from livetrack.formats.documents.edits_toml import load_edits
 from livetrack.formats.kinds import require_kind
 from livetrack.formats.logs.frames import read_log_frames
 from livetrack.formats.logs.options import LogOptions
@@ -48,13 +49,19 @@ class Provenance:
 
 
 def _provenance_of(take: TakeReader) -> Provenance:
-    """Return what a take that has been read to its end said."""
+    """Return what a take that has been read to its end said, with the markers that have been added to it."""
+    markers = take.markers
+    problems = take.warnings
+    try:
+        markers = sorted([*markers, *load_edits(take.path).markers], key=lambda marker: marker[0])
+    except LivetrackError as error:  # the take is sound without them
+        problems.append(f"{error} Meanwhile, any markers in it are left out.")
     return Provenance(
         calibration=take.calibration,
         performers=take.performers,
-        warnings=take.warnings,
+        warnings=problems,
         about=take.about,
-        markers=take.markers,
+        markers=markers,
         started=take.started,
         events=take.events,
         finished=take.finished,

@@ -16,10 +16,10 @@ import pytest
 from livetrack import LivetrackError
 from livetrack.cli import terminal
 from livetrack.formats.take.reader import TakeReader
+from livetrack.offline.takes.renaming import check_take_name
 from livetrack.service.control.desk import Desk
 from livetrack.service.control.remote import RemoteControl, ask
 from livetrack.service.recording.session import RecordingSession
-from livetrack.service.recording.take_names import check_take_name
 from livetrack.service.settings import RunSettings
 from livetrack.service.startup import open_service
 from livetrack.tracking.frame import Device

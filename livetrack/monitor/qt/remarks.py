@@ -6,7 +6,7 @@ from functools import partial
 from PyQt5.QtWidgets import QLineEdit, QWidget
 
 from livetrack.drawing.widgets import button, choice, column, label, row, without_margins
-from livetrack.limits import BEST_RATING
+from livetrack.formats.documents.edits_toml import BEST_RATING
 
 _RATINGS = ("No rating", *("★" * stars for stars in range(1, BEST_RATING + 1)))
 
@@ -29,13 +29,11 @@ def _field(placeholder: str, tip: str, send: Callable[[str], None]) -> QLineEdit
 
 class Remarks(QWidget):
     def __init__(self, send: Callable[..., None], send_to_all: Callable[..., None]) -> None:
-        """Runs that record together are rated together. A name goes to the chosen run, since they may share a folder."""
+        """Runs that record together are rated together. A name goes to the chosen run, as they may share a folder."""
         super().__init__()
         self._send_to_all = send_to_all
         self.keep = button("Keep", partial(send_to_all, "keep"), "Keep it for export (K)")
-        self.reject = button(
-            "Reject", partial(send_to_all, "reject"), "Leave it out of exports; nothing is deleted (D)"
-        )
+        self.reject = button("Reject", partial(send_to_all, "reject"), "Never export it; nothing is deleted (D)")
         self.rating = choice(("Rate…", *_RATINGS), self._rate_as_chosen)
         self.rating.setToolTip("R, then 1 to 5")
         self.note = _field("Add a note", "Enter saves it (W)", partial(send_to_all, "note"))

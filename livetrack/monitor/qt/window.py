@@ -15,7 +15,7 @@ from livetrack.drawing.application import FRAME_MS, fit_to_screen, run_window, s
 from livetrack.drawing.name_tags import show_name
 from livetrack.drawing.view3d import View3D
 from livetrack.drawing.widgets import Action, button, choice, column, holding, label, legend, offer, row
-from livetrack.limits import BEST_RATING
+from livetrack.formats.documents.edits_toml import BEST_RATING
 from livetrack.monitor.cast import Choice, choices_in
 from livetrack.monitor.headlines import main_headline, recording_headline
 from livetrack.monitor.monitor import NO_CONTROL, Monitor

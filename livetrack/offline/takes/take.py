@@ -72,7 +72,7 @@ class Take:
     """A take and its edits, as they were when it was opened or last changed. Each change is saved at once.
 
     A take that cannot be read has `problems`, and can still be rated, rejected and renamed.
-    `edits`, `recorded_markers`, `markers_with`, `length_s` and `change` are for livetrack's own commands, and may change.
+    `edits`, `recorded_markers`, `markers_with`, `length_s` and `change` are for livetrack's own use, and may change.
     """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
