@@ -7,6 +7,7 @@ import numpy as np
 from livetrack.animation.loops.figure import Figure, about_up
 from livetrack.animation.loops.legs import with_feet_planted
 from livetrack.animation.loops.seam import closed_numbers, closed_poses, closed_rotations, closed_weights
+from livetrack.animation.loops.start import calmest_frame
 from livetrack.animation.loops.steady import Steady, belt_velocity, steady_part
 from livetrack.animation.performance import Marker, Performance
 from livetrack.arrays import Floats, Ints
@@ -15,7 +16,7 @@ from livetrack.body.motion import Motion
 from livetrack.geometry.rotations import difference, inverse, multiply, rotate, turned
 
 _PUT_DOWN_M = 0.01  # a prop that strays less lies still
-_UNSEEN = 1e-5  # metres, radians or weight a frame: a joint that moves less has no say in where the loop starts
+_SAME_M = 1e-5
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +76,7 @@ def _closed_prop(poses: Floats, source: Motion, closed: Motion, steady: Steady) 
     offsets = rotate(inverse(rotations), poses[:, None, :3] - positions)
     straying_m = np.linalg.norm(offsets.std(axis=0), axis=-1)
     holder = int(np.argmin(straying_m + 1e-3 * np.linalg.norm(offsets[0], axis=-1)))
-    if np.linalg.norm(poses[:, :3].std(axis=0)) <= min(_PUT_DOWN_M, straying_m[holder] + _UNSEEN):
+    if np.linalg.norm(poses[:, :3].std(axis=0)) <= min(_PUT_DOWN_M, straying_m[holder] + _SAME_M):
         turn = about_up(steady.yaws_rad[0])
         pose = np.concatenate([rotate(turn, poses[0, :3]) + steady.shifts_m[0], multiply(turn, poses[0, 3:])])
         return np.tile(pose, (len(closed), 1)), False
@@ -83,35 +84,6 @@ def _closed_prop(poses: Floats, source: Motion, closed: Motion, steady: Steady) 
     held = closed_poses(held, source.frame_time_s)
     position, rotation = (each[:, holder] for each in closed.world_poses())
     return np.hstack([position + rotate(rotation, held[:, :3]), multiply(rotation, held[:, 3:])]), True
-
-
-def _jolts(steps: Floats) -> Floats:
-    """Return how each curve's steps (frames, curves, n) jolt on the way into each frame, as a share of their most.
-
-    The columns are the sizes of the step itself, and of the changes of step at its two ends.
-    """
-    into = np.roll(steps, 1, axis=0)
-    speeds = np.linalg.norm(into, axis=-1)
-    changes = np.linalg.norm(steps - into, axis=-1)
-    sizes = np.hstack([speeds - speeds.min(axis=0), np.maximum(changes, np.roll(changes, 1, axis=0))])
-    return sizes / (sizes.max(axis=0) + _UNSEEN)
-
-
-def _calmest_frame(on_the_spot: Performance) -> int:
-    """Return the frame of a closed cycle at which its joints, props and face are furthest from their greatest jolts.
-
-    An engine that mishandles the end of a clip then shows it least.
-    """
-    actor = on_the_spot.actor
-    props = [poses[:, None] for poses in on_the_spot.props.values()]
-    details = [rotations[:, None] for rotations in actor.details.rotations.values()]
-    positions = np.hstack([actor.motion.world_poses()[0], *(poses[..., :3] for poses in props)])
-    rotations = np.hstack([actor.motion.local_rotations, *details, *(poses[..., 3:] for poses in props)])
-    curves = [positions, *(weights[:, None, None] for weights in actor.details.expressions.values())]
-    steps = [np.roll(each, -1, axis=0) - each for each in curves]
-    steps.append(difference(np.roll(rotations, -1, axis=0), rotations))
-    jolts = np.hstack([_jolts(each) for each in steps])
-    return int(np.argmin(jolts.max(axis=1) + (jolts**2).mean(axis=1)))
 
 
 def _starting_at(loop: Performance, frames: Ints) -> Performance:
@@ -144,7 +116,7 @@ def close_cycle(cycle: Performance, figure: Figure, in_place: bool) -> Loop:
         details=_closed_details(cycle.actor.details, frame_time_s),
     )
     loop = replace(cycle, actors=(actor,), props={serial: poses for serial, (poses, _) in props.items()})
-    frames = np.roll(np.arange(count), -_calmest_frame(loop))
+    frames = np.roll(np.arange(count), -calmest_frame(loop, steady.travel_m))
     loop = _starting_at(loop, frames)
     if not in_place:
         path_m = np.outer(np.arange(count) / count, steady.travel_m)

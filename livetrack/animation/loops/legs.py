@@ -4,12 +4,13 @@ While a foot is planted it is given the velocity and the spin that it had in the
 is taken back while it swings. The legs are then bent to reach it.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from livetrack.animation.contacts import PLANT_SPEED_M_S
 from livetrack.animation.loops.figure import UP, Figure, LegJoints, about_up
-from livetrack.animation.loops.seam import closed_numbers
 from livetrack.animation.loops.steady import Steady
 from livetrack.arrays import Floats
 from livetrack.body.motion import Motion
@@ -29,7 +30,16 @@ _PLANT_FADE_S = 0.025
 _DIP_FADE_S = 0.08
 _USABLE_SLACK = 0.6  # the share of what a knee could still straighten that it does before the hips dip
 _DEEPEST_DIP_M = 0.05  # for an adult
+_NEARLY_STRAIGHT_M = 0.02  # short of its full reach
 _LEAST_SWING = 1e-3  # so that a foot that never lifts takes its drift back evenly
+
+
+class _Foot(NamedTuple):
+    """What is wanted of a foot in each frame."""
+
+    places: Floats
+    rotations: Floats
+    planted: Floats  # from 0 to 1
 
 
 def _spread(values: Floats, fade_s: float, frame_time_s: float) -> Floats:
@@ -40,9 +50,11 @@ def _spread(values: Floats, fade_s: float, frame_time_s: float) -> Floats:
 
 
 def _without_a_seam(steps: Floats, frame_time_s: float) -> Floats:
-    """Return steps (n, 3) with the same sum, whose last leads smoothly into the first."""
-    closed = closed_numbers(np.vstack([np.zeros(3), steps.cumsum(axis=0)]), frame_time_s)
-    return np.roll(closed, -1, axis=0) - closed + steps.mean(axis=0)
+    """Return steps (n, 3) whose last leads smoothly into the first. They are blended, so none grows."""
+    fade = max(_PLANT_FADE_S / frame_time_s, 1.0)
+    frames = np.arange(len(steps))
+    nearness = np.exp(-0.5 * (np.minimum(frames, frames[::-1]) / (1.5 * fade)) ** 2)
+    return steps + nearness[:, None] * (gaussian_filter1d(steps, fade, axis=0, mode="wrap") - steps)
 
 
 def _corrections(missing_steps: Floats, planted: Floats) -> Floats:
@@ -54,10 +66,8 @@ def _corrections(missing_steps: Floats, planted: Floats) -> Floats:
     return corrections - np.average(corrections, axis=0, weights=planted + _LEAST_SWING)
 
 
-def _wanted_foot(
-    source: Motion, closed: Motion, leg: LegJoints, steady: Steady, size: float
-) -> tuple[Floats, Floats, Floats]:
-    """Return where a foot should be in each frame, how it should be turned, and how firmly it is planted."""
+def _wanted_foot(source: Motion, closed: Motion, leg: LegJoints, steady: Steady, size: float) -> _Foot:
+    """Return the poses in which a foot of the closed cycle would be as still on the floor as it is in the source."""
     frame_time_s = source.frame_time_s
     turns = about_up(steady.yaws_rad[:-1])
     old_positions, old_rotations = source.world_poses()
@@ -76,7 +86,7 @@ def _wanted_foot(
     spins = difference(np.roll(rotations, -1, axis=0), rotations)
     old_spins = difference(old_rotations[1:, leg.ankle], old_rotations[:-1, leg.ankle])
     wanted_spins = _without_a_seam(rotate(turns, old_spins), frame_time_s)
-    return places, turned(rotations, _corrections(wanted_spins - spins, planted)), planted
+    return _Foot(places, turned(rotations, _corrections(wanted_spins - spins, planted)), planted)
 
 
 def _reach_and_slack(positions: Floats, leg: LegJoints) -> tuple[Floats, Floats]:
@@ -102,7 +112,7 @@ def _turn_in_world(motion: Motion, joint: int, turns: Floats) -> None:
     motion.local_rotations[:, joint] = multiply(motion.local_rotations[:, joint], own_turns)
 
 
-def _reach_for(motion: Motion, leg: LegJoints, places: Floats, foot_rotations: Floats) -> None:
+def _reach_for(motion: Motion, leg: LegJoints, foot: _Foot) -> None:
     """Bend a leg to put its foot in these poses (two-bone IK). The knee eases towards straight, and never snaps there.
 
     With the parts t and s of the thigh and the shin that are square to the hinge, and the bend β between them, the
@@ -111,7 +121,9 @@ def _reach_for(motion: Motion, leg: LegJoints, places: Floats, foot_rotations: F
     positions, rotations = motion.world_poses()
     hip, knee, ankle = positions[:, [leg.hip, leg.knee, leg.ankle]].swapaxes(0, 1)
     reach_m, slack_m = _reach_and_slack(positions, leg)
-    more_m = np.linalg.norm(places - hip, axis=1) - reach_m
+    more_m = np.linalg.norm(foot.places - hip, axis=1) - reach_m
+    # The least shortening bends a straight knee a lot, which a foot in the air is not worth.
+    more_m *= 1.0 - (1.0 - foot.planted**2) * np.exp(-slack_m / _NEARLY_STRAIGHT_M)
     new_reach_m = reach_m + np.where(more_m > 0.0, slack_m * np.tanh(more_m / slack_m), more_m)
     axes = _hinge_axes(positions, rotations, leg)
     thigh, shin = (bone - axes * (bone * axes).sum(axis=1, keepdims=True) for bone in (knee - hip, ankle - knee))
@@ -120,8 +132,8 @@ def _reach_for(motion: Motion, leg: LegJoints, places: Floats, foot_rotations: F
     cosines = np.cos(bends_rad) + (new_reach_m**2 - reach_m**2) / product
     more_bend_rad = np.arccos(np.clip(cosines, -1.0, 1.0)) - abs(bends_rad)
     _turn_in_world(motion, leg.knee, from_rotation_vector(more_bend_rad[:, None] * axes))
-    _turn_in_world(motion, leg.hip, shortest_turn(motion.paths([leg.ankle])[:, 0] - hip, places - hip))
-    _turn_in_world(motion, leg.ankle, multiply(foot_rotations, inverse(motion.world_poses()[1][:, leg.ankle])))
+    _turn_in_world(motion, leg.hip, shortest_turn(motion.paths([leg.ankle])[:, 0] - hip, foot.places - hip))
+    _turn_in_world(motion, leg.ankle, multiply(foot.rotations, inverse(motion.world_poses()[1][:, leg.ankle])))
 
 
 def with_feet_planted(source: Motion, closed: Motion, figure: Figure, steady: Steady) -> Motion:
@@ -133,12 +145,12 @@ def with_feet_planted(source: Motion, closed: Motion, figure: Figure, steady: St
     wanted = [_wanted_foot(source, closed, leg, steady, figure.size) for leg in legs]
     positions, _ = closed.world_poses()
     dips_m = np.zeros(len(closed))
-    for leg, (places, _, planted) in zip(legs, wanted, strict=True):
+    for leg, foot in zip(legs, wanted, strict=True):
         reach_m, slack_m = _reach_and_slack(positions, leg)
-        too_far_m = np.linalg.norm(places - positions[:, leg.hip], axis=1) - reach_m - _USABLE_SLACK * slack_m
-        dips_m = np.maximum(dips_m, planted * too_far_m)
+        too_far_m = np.linalg.norm(foot.places - positions[:, leg.hip], axis=1) - reach_m - _USABLE_SLACK * slack_m
+        dips_m = np.maximum(dips_m, foot.planted * too_far_m)
     dips_m = _spread(np.minimum(dips_m, _DEEPEST_DIP_M * figure.size), _DIP_FADE_S, closed.frame_time_s)
     bent = figure.carried(closed, 0.0, -np.outer(dips_m, UP))
-    for leg, (places, rotations, _) in zip(legs, wanted, strict=True):
-        _reach_for(bent, leg, places, rotations)
+    for leg, foot in zip(legs, wanted, strict=True):
+        _reach_for(bent, leg, foot)
     return bent
