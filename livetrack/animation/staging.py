@@ -8,9 +8,10 @@ import numpy as np
 from livetrack.animation.filters.settings import Filters
 from livetrack.animation.performance import Performance
 from livetrack.animation.retargeting.retargeter import Retargeter
+from livetrack.animation.treadmill import Treadmill
 from livetrack.arrays import Floats
 from livetrack.body.details import Details
-from livetrack.body.humanoid import OPPOSITE, PARENTS
+from livetrack.body.humanoid import BONE_INDEX, OPPOSITE, PARENTS
 from livetrack.body.kinematics import world_poses
 from livetrack.body.motion import Motion
 from livetrack.geometry.axes import mirrored_poses
@@ -28,11 +29,17 @@ class Staging:
     mirror: bool = False  # whether or not the mirror filter is on
     recentre: bool = False  # start at the origin, facing forward
     in_place: bool = False  # keep the hips over the origin
+    treadmill: bool = False  # take out the steady travel and turn, and keep the sway and the bob
     forward_rad: float = 0.0  # the heading that counts as forward; 0 is +Z
+
+    @property
+    def staying_flag(self) -> str:
+        """The flag that keeps a performer from travelling, if either was given."""
+        return "--in-place" if self.in_place else "--treadmill" if self.treadmill else ""
 
 
 class Stager:
-    """Stages a performer frame by frame: re-centred, mirrored, put on an avatar, and kept in place, in that order.
+    """Stages each frame of a performer: re-centred, mirrored, on an avatar, on a treadmill and in place, in turn.
 
     Poses are (n, 7). A body's are parent-local, with the root's in the world. Things are devices and props, whose poses
     are in the world, and they go where the body goes.
@@ -45,10 +52,11 @@ class Stager:
         self._is_recentring_due = staging.recentre
         self._centre: Floats | None = None  # the point of the floor that becomes the origin
         self._facing_turn = np.zeros(4)  # about that point
+        self._treadmill = Treadmill(staging.forward_rad) if staging.treadmill else None
 
     @property
     def moves_anything(self) -> bool:
-        return self._is_mirrored or self._centre is not None or self._staging.in_place or self.retargeter is not None
+        return bool(self._is_mirrored or self._centre is not None or self._staging.staying_flag or self.retargeter)
 
     def follow(self, filters: Filters) -> None:
         """Mirror from now on if these filters or the staging ask for it."""
@@ -86,6 +94,10 @@ class Stager:
             in_world = np.concatenate(world_poses(PARENTS, body[None, :, :3], body[None, :, 3:]), axis=-1)[0]
             body = self.retargeter.step(time, in_world)
             things[:, :3] *= self.retargeter.size
+        if self._treadmill:
+            on_the_spot = self._treadmill.step(time, self._hips_and_feet(body))
+            body[0] = on_the_spot.poses(body[0])
+            things = on_the_spot.poses(things)
         if self._staging.in_place:
             travel = body[0, :3] * _ALONG_FLOOR
             body[0, :3] -= travel
@@ -116,6 +128,15 @@ class Stager:
     def _leap(self) -> None:
         if self.retargeter:  # or its planted feet would resist the move
             self.retargeter.restart()
+        if self._treadmill:
+            self._treadmill.restart()
+
+    def _hips_and_feet(self, body: Floats) -> Floats:
+        """Return their world poses (3, 7), given the local poses of the humanoid or of the retargeter's puppet."""
+        puppet = self.retargeter.puppet if self.retargeter else None
+        joints = puppet.joints if puppet else BONE_INDEX
+        in_world = world_poses(puppet.skeleton.parents if puppet else PARENTS, body[None, :, :3], body[None, :, 3:])
+        return np.concatenate(in_world, axis=-1)[0, [joints["Hips"], joints["LeftFoot"], joints["RightFoot"]]]
 
     def _placed(self, poses: Floats) -> Floats:
         """Return world poses re-centred and mirrored."""
@@ -135,5 +156,5 @@ def staged(
 
 
 def compile_staging() -> None:
-    """Load or compile what re-centring runs, so that no live frame has to wait for it."""
-    Stager(Staging(recentre=True)).show(0.0, np.array([[0.0, 1.0, 0.0, *IDENTITY]]))
+    """Load or compile what re-centring and the treadmill run, so that no live frame has to wait for it."""
+    Stager(Staging(recentre=True, treadmill=True)).show(0.0, np.tile([0.0, 1.0, 0.0, *IDENTITY], (len(PARENTS), 1)))

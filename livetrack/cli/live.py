@@ -136,6 +136,7 @@ def run(
     preset: options.PresetName = "animation",
     recentre: Annotated[bool, typer.Option(help="Start each BVH at the origin, facing +Z.")] = False,
     in_place: Annotated[bool, typer.Option(help="Keep each BVH's hips over the origin.")] = False,
+    treadmill: Annotated[bool, typer.Option(help="Take the steady travel and turn out of each BVH.")] = False,
     folder: Annotated[Path, typer.Option(metavar="PATH", help="For takes that start during the run.")] = Path(
         "recordings"
     ),

@@ -88,8 +88,15 @@ def loop(
             reporter.say(notice)
         how = SolveOptions(fps or DEFAULT_FPS, refine)
         looping = Looping(
-            route=Route(how, reporter.say, calibration, person=person, performer_count=performers, performer=performer),
-            time_range=time_range,
+            route=Route(
+                how,
+                reporter.say,
+                calibration,
+                person=person,
+                performer_count=performers,
+                performer=performer,
+                time_range=time_range,
+            ),
             avatar=targets[0] if targets else None,
             in_place=in_place,
             hints=load_mapping(mapping),

@@ -84,6 +84,9 @@ RotationOrder = Annotated[
 Smoothing = Annotated[str | None, typer.Option(metavar="NAME", help="off, light, medium or heavy.")]
 Recentre = Annotated[bool, typer.Option("--recentre", help="Start the motion at the origin, facing +Z.")]
 InPlace = Annotated[bool, typer.Option("--in-place", help="Keep the hips over the origin.")]
+Treadmill = Annotated[
+    bool, typer.Option("--treadmill", help="Take out the steady travel and turn, and keep the hips' sway and bob.")
+]
 LineUp = Annotated[bool, typer.Option("--line-up", help="For partners' takes: start all at one wall-clock time.")]
 Refine = Annotated[
     bool, typer.Option("--refine", help="Use the whole take: fit the body, fill gaps, smooth, and plant the feet.")

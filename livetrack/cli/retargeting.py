@@ -61,6 +61,7 @@ def retarget(
     hands: Annotated[bool, typer.Option("--hands", help="Keep what the hands touch.")] = False,
     recentre: options.Recentre = False,
     in_place: options.InPlace = False,
+    treadmill: options.Treadmill = False,
     filters: options.FilterTexts = None,
     smoothing: options.Smoothing = None,
     refine: options.Refine = False,
@@ -119,8 +120,9 @@ def retarget(
         if len(avatar) > 1:
             raise LivetrackError(f"There are {len(avatar)} avatars, and --clips has one character. Give one --avatar.")
         options.refuse("--clips has one character, who plays them in turn", avatar_of=avatar_of, line_up=line_up)
-    if is_scene and in_place:
-        raise LivetrackError("Leave out --in-place: it puts everyone in one place. For one character, add --clips.")
+    staging = Staging(recentre=recentre, in_place=in_place, treadmill=treadmill)
+    if is_scene and (flag := staging.staying_flag):
+        raise LivetrackError(f"Leave out {flag}: it puts everyone in one place. For one character, add --clips.")
     avatar_paths = files_by_performer(avatar_of, "--avatar-of")
     inputs = [*paths, *avatar_paths.values(), *avatar]
     for path in outputs:
@@ -144,7 +146,9 @@ def retarget(
         options.refuse(solved, performers=performers)
     if line_up:
         options.check_lining_up(time_range, len(paths))
-        options.refuse("it would put the partners in one place", recentre=recentre, in_place=in_place)
+        options.refuse(
+            "it would put the partners in one place", recentre=recentre, in_place=in_place, treadmill=treadmill
+        )
         options.refuse("partners are several people", profile=profile, height=height)
     person = person_from_flags(profile, height, calibration, refine)
     leads = leads_s(paths) if line_up else [0.0] * len(paths)
@@ -173,7 +177,7 @@ def retarget(
             open_recording=lambda path: Recording(path, parse_roles_of_all(role), reporter.reading(path), log),
             own_avatars=named,
             avatars=others,
-            staging=Staging(recentre=recentre, in_place=in_place),
+            staging=staging,
             hands=hands,
             saving=Saving(overwrite=overwrite, rotation_order=rotation_order, as_presets=vrm_presets, say=reporter.say),
             inputs=inputs,

@@ -65,6 +65,7 @@ def solve(
     smoothing: options.Smoothing = None,
     recentre: options.Recentre = False,
     in_place: options.InPlace = False,
+    treadmill: options.Treadmill = False,
     line_up: options.LineUp = False,
     preset: options.PresetName = "animation",
     recalibrate: options.Recalibrate = False,
@@ -88,7 +89,7 @@ def solve(
     from livetrack.pipeline.presets import preset_named
 
     how = SolveOptions(fps, refine, preset_named(preset), options.parse_filters(filters, smoothing))
-    staging = Staging(recentre=recentre, in_place=in_place)
+    staging = Staging(recentre=recentre, in_place=in_place, treadmill=treadmill)
     options.check_one_calibration(calibration, recalibrate)
     outputs = batch_outputs(paths, output, ".bvh")
     for path in outputs:
@@ -114,7 +115,9 @@ def solve(
     if line_up:
         options.check_lining_up(time_range, len(paths))
         is_each_centred = recentre and len(paths) > 1
-        options.refuse("it would put the partners in one place", recentre=is_each_centred, in_place=in_place)
+        options.refuse(
+            "it would put the partners in one place", recentre=is_each_centred, in_place=in_place, treadmill=treadmill
+        )
         options.refuse("partners are several people", profile=profile, height=height)
     person = person_from_flags(profile, height, calibration, refine)
     is_one_log = len(paths) == 1 and (performers or 1) > 1

@@ -93,13 +93,13 @@ def retarget_all(
     targets = [avatars[actor.name] for actor in performance.actors]
     if len(targets) == 1:
         return _on_avatar(performance, targets[0], staging, filters, hands)
-    together = Stager(replace(staging, in_place=False))
+    together = Stager(replace(staging, in_place=False, treadmill=False))
     together.follow(filters)
     parts = [together.show_whole(part) for part in performance.apart()]
     sizes = [_size_of(target, part) for target, part in zip(targets, parts, strict=True)]
     common_size = float(np.mean(sizes))
-    meeting_place = np.zeros(3) if staging.in_place else _meeting_place(parts)
-    each_alone = Staging(in_place=staging.in_place)
+    meeting_place = np.zeros(3) if staging.staying_flag else _meeting_place(parts)
+    each_alone = Staging(in_place=staging.in_place, treadmill=staging.treadmill)
     shown = [
         _moved(_on_avatar(part, target, each_alone, Filters(), hands), target, (common_size - size) * meeting_place)
         for part, target, size in zip(parts, targets, sizes, strict=True)

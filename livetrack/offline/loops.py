@@ -1,8 +1,9 @@
 """From a take, a log or a clip to the file that `loop` saves."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from livetrack.animation.filters.settings import Filters
 from livetrack.animation.loops.closing import close_cycle
 from livetrack.animation.loops.figure import Figure
 from livetrack.animation.loops.making import Choice, account_of, choose_cycle
-from livetrack.animation.performance import Actor, Performance
+from livetrack.animation.performance import Performance
 from livetrack.animation.spaces import in_world
 from livetrack.animation.staging import Staging
 from livetrack.arrays import Bools
@@ -29,16 +30,16 @@ from livetrack.formats.performances import SUFFIXES_OF_SCENES, WRITERS, files_fo
 from livetrack.formats.performer_names import find_performer
 from livetrack.formats.recordings import Recording
 from livetrack.formats.saving import Saving
-from livetrack.formats.time_range import WHOLE, TimeRange
+from livetrack.formats.time_range import nearest_frame
 from livetrack.geometry.rotations import inverse
 from livetrack.offline.avatars import actor_names, retarget_all
 from livetrack.offline.clips import clip_performance, open_gltf_clip
 from livetrack.offline.damage import check_replacement
 from livetrack.offline.route import Route
-from livetrack.offline.solve import TRACKED
 from livetrack.printable import listed
 
 _RUN_UP_S = 3.0  # that is retargeted before a cycle, for the avatar's feet to settle
+_LASTING_SHARE = 0.9
 
 
 class Saved(NamedTuple):
@@ -58,10 +59,25 @@ def figure_of_bvh(clip: BvhClip, rig: Rig | None) -> Figure:
     )
 
 
-def faulty_frames(actor: Actor) -> Bools:
-    """Return the frames in which a device is not to be trusted. One that mostly is not counts as not worn."""
-    tracked = [curve > 0.5 for name, curve in actor.curves.items() if name.startswith(TRACKED) and curve.mean() > 0.5]
-    return ~np.reshape(tracked, (-1, len(actor.motion))).all(axis=0).astype(bool)
+class _Part(NamedTuple):
+    """What a cycle is sought in."""
+
+    performance: Performance  # of one actor, cut to the range
+    path: Path
+    faults: Sequence[Mapping[str, Any]] = ()  # as `livetrack faults` lists them
+
+
+def _faulty_frames(part: _Part, start_s: float) -> Bools:
+    """Return the frames that a fault touches. One that lasts for nearly all of them cannot be kept clear of."""
+    frame_time_s = part.performance.frame_time_s
+    times_s = start_s + frame_time_s * np.arange(len(part.performance))
+    is_faulty = np.zeros(len(times_s), bool)
+    for fault in part.faults:
+        end_s = fault["start_s"] if fault["end_s"] is None else fault["end_s"]
+        during = (fault["start_s"] - frame_time_s < times_s) & (times_s < end_s + frame_time_s)
+        if during.mean() < _LASTING_SHARE:
+            is_faulty |= during
+    return is_faulty
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,7 +85,6 @@ class Looping:
     """How the user wants a loop made."""
 
     route: Route
-    time_range: TimeRange = WHOLE
     avatar: AvatarFile | None = None
     in_place: bool = False
     hints: Hints  # of a clip's rig
@@ -80,10 +95,11 @@ class Looping:
     def save_from_recording(self, recording: Recording, output: Path) -> Saved:
         """Solve a take or a log, and save its loop."""
         check_replacement(recording, output)
-        performance = self.route.performance(recording)
+        faults: list[dict[str, Any]] = []
+        performance = replace(self.route, on_faults=faults.extend).performance(recording)
         if len(performance.actors) > 1:
             raise _whose_loop(recording.path, performance)
-        return self._save_humanoid(performance, self.avatar, recording.path, output)
+        return self._save_humanoid(_Part(performance, recording.path, faults), self.avatar, output)
 
     def save_from_clip(self, path: Path, output: Path) -> Saved:
         """Save a clip's loop: on the avatar, or else on the clip's own rig.
@@ -101,7 +117,7 @@ class Looping:
         avatar = self.avatar
         if not avatar and is_an_avatar:
             avatar = load_avatar(path, self.hints, "--mapping")
-        return self._save_humanoid(performance, avatar, path, output)
+        return self._save_humanoid(self._cut(performance, path), avatar, output)
 
     def _index_in(self, everyone: Performance, path: Path) -> int:
         """Return which of a clip's actors is wanted."""
@@ -111,19 +127,22 @@ class Looping:
             raise _whose_loop(path, everyone)
         return 0
 
-    def _choice(self, whole: Performance, figure: Figure, path: Path) -> Choice:
-        """Return the best cycle within the range, as frames of the whole."""
-        first, last = self.time_range.frames(path, len(whole), whole.frame_time_s)
-        part = whole.trimmed(first, last)
-        name = f"that part of {path}" if self.time_range else str(path)
-        choice = choose_cycle(part, figure, name, faulty_frames(part.actor)).later_by(first)
+    def _cut(self, clip: Performance, path: Path) -> _Part:
+        return _Part(self.route.time_range.cut(clip, path), path)
+
+    def _choice(self, part: _Part, figure: Figure) -> Choice:
+        frame_time_s = part.performance.frame_time_s
+        time_range = self.route.time_range
+        start_s = frame_time_s * nearest_frame(time_range.asked_s(part.path)[0], frame_time_s)
+        name = f"that part of {part.path}" if time_range else str(part.path)
+        choice = choose_cycle(part.performance, figure, name, start_s, _faulty_frames(part, start_s))
         for doubt in choice.doubts:
             self.route.say(doubt)
         return choice
 
-    def _looped(self, whole: Performance, figure: Figure, path: Path) -> tuple[Performance, str]:
-        choice = self._choice(whole, figure, path)
-        loop = close_cycle(choice.frames_of(whole), figure, self.in_place)
+    def _looped(self, part: _Part, figure: Figure) -> tuple[Performance, str]:
+        choice = self._choice(part, figure)
+        loop = close_cycle(choice.frames_of(part.performance), figure, self.in_place)
         return loop.performance, account_of(choice, loop, self.in_place)
 
     def _save_bvh(self, path: Path, output: Path) -> Saved:
@@ -134,8 +153,9 @@ class Looping:
         if self.fps:
             clip = clip.edited(clip.performance.retimed(1.0, 1.0 / self.fps))
         figure = figure_of_bvh(clip, rig)
-        choice = self._choice(clip.performance, figure, path)
-        cycle = clip.edited(choice.frames_of(clip.performance))
+        part = self._cut(clip.performance, path)
+        choice = self._choice(part, figure)
+        cycle = clip.edited(choice.frames_of(part.performance))
         loop = close_cycle(cycle.performance, figure, self.in_place)
         cycle.rearranged(loop.performance, loop.source_frames).save(output)
         return Saved(account_of(choice, loop, self.in_place), [output])
@@ -145,7 +165,7 @@ class Looping:
         body = bodies[self._index_in(clip.performance(bodies), path)]
         own = NodeClip.of(clip, body, bodies)
         figure = Figure.of(own.performance.motion, own.rig.joints, is_mirrored=own.rig.is_mirrored)
-        looped, account = self._looped(own.performance, figure, path)
+        looped, account = self._looped(self._cut(own.performance, path), figure)
         glb = own.with_animation(looped, output.stem)
         if output.suffix.lower() == ".fbx":
             write_fbx(output, glb, looped.frame_time_s)
@@ -153,14 +173,13 @@ class Looping:
             glb.save(output)
         return Saved(account, [output])
 
-    def _save_humanoid(self, whole: Performance, target: AvatarFile | None, path: Path, output: Path) -> Saved:
-        whole = replace(whole, actors=(replace(whole.actor, name=""),))
-        figure = Figure.of(whole.motion, BONE_INDEX)
+    def _save_humanoid(self, part: _Part, target: AvatarFile | None, output: Path) -> Saved:
+        figure = Figure.of(part.performance.motion, BONE_INDEX)
         if target:
-            looped, account = self._looped_on(target, whole, self._choice(whole, figure, path))
+            looped, account = self._looped_on(target, part.performance, self._choice(part, figure))
         else:
-            looped, account = self._looped(whole, figure, path)
-        ((_, looped),) = files_for(output, looped)
+            looped, account = self._looped(part, figure)
+        ((_, looped),) = files_for(output, replace(looped, actors=(replace(looped.actor, name=""),)))
         saving = Saving(avatars={"": target}, overwrite=self.overwrite, say=self.route.say)
         return Saved(account, WRITERS[output.suffix.lower()](output, looped, saving))
 
@@ -168,10 +187,10 @@ class Looping:
         """Retarget a cycle and then close it. Retargeting remembers earlier frames, so it would open a closed seam."""
         first = max(choice.cycle.first_frame - round(_RUN_UP_S / whole.frame_time_s), choice.clear_from)
         last = min(choice.cycle.first_frame + choice.cycle.frame_count, len(whole) - 1)
-        shown = retarget_all(whole.trimmed(first, last), {"": target}, Staging(), Filters(), False)
+        shown = retarget_all(whole.trimmed(first, last), {whole.actor.name: target}, Staging(), Filters(), False)
         avatar = target.avatar
         motion = in_world(shown.motion, avatar.metres_per_unit, avatar.upright)
-        cycle = choice.later_by(-first).frames_of(shown.with_motion(motion))
+        cycle = choice.frames_of(shown.with_motion(motion), skipped=first)
         loop = close_cycle(cycle, Figure.of(motion, avatar.joints, shiftable=[0]), self.in_place)
         own_motion = in_world(loop.performance.motion, 1.0 / avatar.metres_per_unit, inverse(avatar.upright))
         return loop.performance.with_motion(own_motion), account_of(choice, loop, self.in_place)

@@ -116,8 +116,8 @@ class Retargeting:
         return [(segment.name, TimeRange(segment=segment.name).cut(performance, path)) for segment in kept]
 
     def _shown(self, performance: Performance, avatars: Avatars, output: Path) -> Performance:
-        if len(avatars) > 1 and output.suffix.lower() in SUFFIXES_OF_SCENES and self.staging.in_place:
-            raise LivetrackError("Leave out --in-place: it puts everyone in one place, unless --performer picks one.")
+        if len(avatars) > 1 and output.suffix.lower() in SUFFIXES_OF_SCENES and (flag := self.staging.staying_flag):
+            raise LivetrackError(f"Leave out {flag}: it puts everyone in one place, unless --performer picks one.")
         if len(self.avatars) > 1:
             self.saving.say("; ".join(f"{name} is on {each.name}" for name, each in avatars.items() if each) + ".")
         return retarget_all(performance, avatars, self.staging, self.route.options.filters, self.hands)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from livetrack.animation.performance import Marker, Performance
 from livetrack.animation.staging import Stager
@@ -27,6 +27,8 @@ from livetrack.offline.solved_range import frames_of, steps_for_range
 from livetrack.pipeline.result import StepResult
 from livetrack.progress import Say
 
+OnFaults = Callable[[list[dict[str, Any]]], None]  # told the rows of `FaultList`, once a recording is solved
+
 
 class _Range(NamedTuple):
     """What a range of a recording is made from."""
@@ -47,6 +49,7 @@ class Solving:
     say: Say
     tells_of_faults: bool  # by a warning, or by a refusal if no sample is sound
     time_range: TimeRange = WHOLE  # in the file's time, for which every performer has the same frames
+    on_faults: OnFaults = field(default=lambda _: None)
 
     def whole(self, lead_s: float = 0.0) -> Performance:
         """Return the performance, with its props, markers and timecode, as it was in the room.
@@ -133,7 +136,9 @@ class Solving:
             raise LivetrackError(
                 f"No sample in {self.recording.path} is valid. Record again while the devices are tracked."
             )
-        doubt = doubt_of_reading(self.recording, {row["fault"] for row in faults.rows(self.calibration)})
+        rows = faults.rows(self.calibration)
+        self.on_faults(rows)
+        doubt = doubt_of_reading(self.recording, {row["fault"] for row in rows})
         for warning in filter(None, [*faults.warnings(), doubt]):
             self.say(warning)
 
@@ -152,6 +157,7 @@ class Route:
     performer_count: int | None = None  # for recordings that do not know it
     performer: str | None = None  # the name or number of the only one who is wanted
     time_range: TimeRange = WHOLE  # of the result; the calibration and the fit still go by the whole recording
+    on_faults: OnFaults = field(default=lambda _: None)
 
     def apart(self, recordings: Sequence[Recording], keeps_props: bool = False) -> list[list[Recording]]:
         """Return, for each recording, one for each of its performers who is wanted. These are what is prepared."""
@@ -189,6 +195,7 @@ class Route:
                 saying_whose(recording, self.say),
                 self.tells_of_faults,
                 self.time_range,
+                self.on_faults,
             )
             for recording, calibration in zip(recordings, calibrations, strict=True)
         ]

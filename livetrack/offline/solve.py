@@ -20,7 +20,6 @@ from livetrack.tracking.frame import Frame
 from livetrack.tracking.mount import Mount
 
 FRAMES_IN_A_PART = 1000
-TRACKED = "tracked "  # how the names of the curves of `tracked_curve` begin
 _KEPT_BY_REFINING = {"torso", "tilt", "floor", "mirror", "keep_shifts"}
 
 
@@ -44,7 +43,7 @@ class SolveOptions:
 
 def tracked_curve(mount: Mount) -> str:
     """Return the name of the actor's curve that is 1 while this device is tracked, and otherwise 0."""
-    return TRACKED + mount.device
+    return f"tracked {mount.device}"
 
 
 def pipeline_for(calibration: Calibration, options: SolveOptions) -> PerformerPipeline:

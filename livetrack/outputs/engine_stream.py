@@ -12,6 +12,7 @@ from livetrack.plugins import Parameter
 Mirror = Annotated[bool, Parameter("mirror it, whether or not the mirror filter is on")]
 Recentre = Annotated[bool, Parameter("start at the origin, facing forward")]
 InPlace = Annotated[bool, Parameter("keep the hips over the origin")]
+OnATreadmill = Annotated[bool, Parameter("take out the steady travel and turn, and keep the sway")]
 _UNITY_FORWARD_RAD = math.pi  # our -Z
 
 
@@ -26,8 +27,10 @@ def names_in(text: str, kind: str, choices: list[str]) -> list[str]:
 
 
 class EngineStream:
-    def __init__(self, *, mirror: bool, recentre: bool, in_place: bool) -> None:
-        staging = Staging(mirror=mirror, recentre=recentre, in_place=in_place, forward_rad=_UNITY_FORWARD_RAD)
+    def __init__(self, *, mirror: bool, recentre: bool, in_place: bool, treadmill: bool) -> None:
+        staging = Staging(
+            mirror=mirror, recentre=recentre, in_place=in_place, treadmill=treadmill, forward_rad=_UNITY_FORWARD_RAD
+        )
         self.stager = Stager(staging)
         self._recentrings = 0
 

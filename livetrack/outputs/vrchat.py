@@ -62,6 +62,7 @@ class VrchatEncoder:
         mirror: _Ignored = False,
         recentre: _Ignored = False,
         in_place: _Ignored = False,
+        treadmill: _Ignored = False,
     ) -> None:
         wanted = names_in(trackers, "VRChat tracker", list(_TRACKERS))
         sent = [tracker for group in _TRACKERS if group in wanted for tracker in _TRACKERS[group]]
@@ -73,10 +74,11 @@ class VrchatEncoder:
             [(f"/tracking/trackers/{each.name}/{part}", (), 3) for each in sent for part in ("position", "rotation")]
         )
         self._has_told_of_details = False
+        ignored = {"mirror": mirror, "recentre": recentre, "in_place": in_place, "treadmill": treadmill}
         self.notices: Sequence[str]
         self.notices = self._notices = [
             f"vrchat:// ignores {option}: the trackers must stay where the headset is. Leave it out."
-            for option, is_given in (("mirror", mirror), ("recentre", recentre), ("in_place", in_place))
+            for option, is_given in ignored.items()
             if is_given
         ]
 

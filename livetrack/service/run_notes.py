@@ -37,6 +37,7 @@ def run_notes(first: Tick, settings: RunSettings) -> dict[str, str]:
         "rotation_order": settings.rotation_order or "",
         "recentre": json.dumps(settings.recentre),
         "in_place": json.dumps(settings.in_place),
+        "treadmill": json.dumps(settings.treadmill),
         "began_s": json.dumps(round(first.status.elapsed_s, 3)),
         **mends,
     }
@@ -57,11 +58,12 @@ class NotedRun:
         """Return this with whatever the user asks of the BVH."""
         recentre = staging.recentre or self.staging.recentre
         in_place = staging.in_place or self.staging.in_place
+        treadmill = staging.treadmill or self.staging.treadmill
         return replace(
             self,
             fps=fps or self.fps,
             rotation_order=rotation_order or self.rotation_order,
-            staging=Staging(recentre=recentre, in_place=in_place),
+            staging=Staging(recentre=recentre, in_place=in_place, treadmill=treadmill),
         )
 
 
@@ -94,6 +96,10 @@ def _parsed(about: Mapping[str, str]) -> NotedRun:
         filters=filters,
         fps=fps,
         rotation_order=rotation_order,
-        staging=Staging(recentre=about.get("recentre") == "true", in_place=about.get("in_place") == "true"),
+        staging=Staging(
+            recentre=about.get("recentre") == "true",
+            in_place=about.get("in_place") == "true",
+            treadmill=about.get("treadmill") == "true",
+        ),
         began_s=float(about.get("began_s", 0.0)),
     )

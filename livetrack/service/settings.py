@@ -63,6 +63,7 @@ class RunSettings:
     filters: Filters = field(default_factory=Filters)
     recentre: bool = False  # each BVH, as it starts
     in_place: bool = False
+    treadmill: bool = False
     folder: Path = Path("recordings")  # of the takes that are started during the run
     countdown_s: float = 3.0
     control: str = ""  # [HOST:]PORT

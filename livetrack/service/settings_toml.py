@@ -102,6 +102,7 @@ class _SettingsFile(Document):
     background_fit: Switch = _DEFAULTS.background_fit
     recentre: Switch = _DEFAULTS.recentre
     in_place: Switch = _DEFAULTS.in_place
+    treadmill: Switch = _DEFAULTS.treadmill
     fingers: Switch = _DEFAULTS.fingers
     long_press: Switch = _DEFAULTS.long_press
     sounds: Switch | None = _DEFAULTS.sounds
@@ -240,6 +241,7 @@ def load_settings(path: Path) -> RunSettings:
             filters=_filters(file),
             recentre=file.recentre,
             in_place=file.in_place,
+            treadmill=file.treadmill,
             folder=_DEFAULTS.folder if file.folder is None else _beside(folder, file.folder),
             countdown_s=file.countdown,
             control=str(file.control),

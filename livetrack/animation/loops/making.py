@@ -21,26 +21,24 @@ _AXES = {"forwards": "+Z", "backwards": "-Z", "to the left": "+X", "to the right
 
 class Choice(NamedTuple):
     cycle: Cycle
+    start_s: float  # of the cycle, in its file
     clear_from: int  # the frame from which no pose leaps until the cycle
     doubts: list[str]
 
-    def later_by(self, frame_count: int) -> "Choice":
-        """Return the same choice in a performance that has so many more frames before it."""
-        cycle = self.cycle._replace(first_frame=self.cycle.first_frame + frame_count)
-        return Choice(cycle, self.clear_from + frame_count, self.doubts)
-
-    def frames_of(self, performance: Performance) -> Performance:
-        """Return a performance's cycle, and the frame in which it comes round."""
-        first = self.cycle.first_frame
+    def frames_of(self, performance: Performance, skipped: int = 0) -> Performance:
+        """Return the cycle and the frame in which it comes round, of a performance that lacks so many first frames."""
+        first = self.cycle.first_frame - skipped
         last = first + self.cycle.frame_count
         part = performance.trimmed(first, min(last, len(performance) - 1))
         return part if last < len(performance) else with_next_frame(part)
 
 
-def choose_cycle(performance: Performance, figure: Figure, name: str, is_faulty: Bools | None = None) -> Choice:
+def choose_cycle(
+    performance: Performance, figure: Figure, name: str, start_s: float, is_faulty: Bools | None = None
+) -> Choice:
     """Return the best cycle of one actor, clear of any calibration pose and, if it can be, of the faulty frames.
 
-    `name` is what messages call the performance.
+    `name` is what messages call the performance, which begins `start_s` into its file.
     """
     frame_time_s = performance.frame_time_s
     if len(performance) < max(LEAST_FRAMES, SHORTEST_CYCLE_S / frame_time_s):
@@ -72,13 +70,12 @@ def choose_cycle(performance: Performance, figure: Figure, name: str, is_faulty:
             "apart, and closing that changes the motion. Give a part that repeats, such as three steady strides."
         )
     leaps = np.flatnonzero(traces.leaps[: cycle.first_frame])
-    return Choice(cycle, int(leaps.max(initial=-1)) + 1, doubts)
+    return Choice(cycle, start_s + cycle.first_frame * frame_time_s, int(leaps.max(initial=-1)) + 1, doubts)
 
 
 def account_of(choice: Choice, loop: Loop, in_place: bool) -> str:
     """Return what was chosen and done, in a few sentences."""
-    frame_time_s = loop.performance.frame_time_s
-    first_s = choice.cycle.first_frame * frame_time_s
+    first_s = choice.start_s
     what = "the stride" if choice.cycle.is_stride else "the motion" if loop.way else "the idle"
     chosen = f"Looped {what} from {first_s:.2f} to {first_s + loop.duration_s:.2f} s: {len(loop.performance)} frames"
     if not loop.way:

@@ -17,7 +17,7 @@ from livetrack.formats.documents.mapping_toml import load_mapping
 from livetrack.geometry.axes import unity_device_poses
 from livetrack.geometry.quaternions import IDENTITY
 from livetrack.osc.packing import Bundles, Shape
-from livetrack.outputs.engine_stream import EngineStream, InPlace, Mirror, Recentre, names_in
+from livetrack.outputs.engine_stream import EngineStream, InPlace, Mirror, OnATreadmill, Recentre, names_in
 from livetrack.outputs.tick import PerformerResult, Tick
 from livetrack.outputs.vmc import addresses
 from livetrack.outputs.vmc.body import Receiver, ShownBody
@@ -93,6 +93,7 @@ class VmcEncoder:
         mirror: Mirror = False,
         recentre: Recentre = False,
         in_place: InPlace = False,
+        treadmill: OnATreadmill = False,
     ) -> None:
         if devices.lower() not in _DEVICE_CHOICES:
             raise unknown_name("choice of devices", devices, _DEVICE_CHOICES)
@@ -109,7 +110,7 @@ class VmcEncoder:
                 "The options mapping, hands and normalised are for an avatar. Give one, or leave them out."
             )
         receiver = Receiver(target, names_in(lacks, "optional bone", _OPTIONAL), hands, normalised)
-        self._stream = EngineStream(mirror=mirror, recentre=recentre, in_place=in_place)
+        self._stream = EngineStream(mirror=mirror, recentre=recentre, in_place=in_place, treadmill=treadmill)
         self._body = ShownBody(self._stream, receiver)
         self._details = ShownDetails(self._stream.stager, SentExpressions(expressions, target), self._unsent_bones)
         self._laid_out_for: object = None

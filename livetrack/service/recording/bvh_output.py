@@ -21,7 +21,8 @@ class BvhOutput:
         self._fps = settings.fps
         self._rotation_order = settings.rotation_order
         self._origin_time = first.frame.time  # so that the rows fall where `solve` would put them
-        self._stager = Stager(Staging(recentre=settings.recentre, in_place=settings.in_place))
+        staging = Staging(recentre=settings.recentre, in_place=settings.in_place, treadmill=settings.treadmill)
+        self._stager = Stager(staging)
         self._is_one_of_several = len(first.performers) > 1
         self._awaits_common_centre = settings.recentre and self._is_one_of_several
         self._centred_on = ""  # the performer who was at the origin, unless that was the first
