@@ -76,6 +76,7 @@ class View3D(Camera):
         self.panned.connect(self._stop_following)
         self._widest_spread_m = 0.0  # of the performers, since the last fit
         self._floor_at: tuple[float, ...] = ()
+        self._floor_shift_m = np.zeros(3)  # of its tiles
         self._drawn_at = time.perf_counter()
         self.redraw()
 
@@ -90,6 +91,13 @@ class View3D(Camera):
         self.frame(self.picture.points())
         self._widest_spread_m = self.picture.spread_m()
         self.redraw()
+
+    def shift_with_figure(self, shift_m: Floats) -> None:
+        """Move the floor, and a camera that follows, as far as the figure is about to leap, so that no leap is seen."""
+        if self.follows.isChecked():
+            self.look_at(self.centre + shift_m)
+            self._floor_shift_m = self._floor_shift_m + shift_m
+            self._floor_at = ()
 
     def redraw(self) -> None:
         self.draw(self.picture)
@@ -149,10 +157,11 @@ class View3D(Camera):
             self._dots.setData(pos=np.array(positions), size=np.array(pixels), color=_rgba_rows(colours))
 
     def _draw_floor(self, floor_y: float) -> None:
-        x, _, z = (np.rint(self.centre / _FLOOR_STEP_M) * _FLOOR_STEP_M).tolist()
+        x, _, z = (np.rint((self.centre - self._floor_shift_m) / _FLOOR_STEP_M) * _FLOOR_STEP_M).tolist()
         if (x, floor_y, z) != self._floor_at:
             self._floor_at = (x, floor_y, z)
-            _show_meshes(self._floor, [scenery.floor_around(x, floor_y, z)])
+            tiles = scenery.floor_around(x, floor_y, z)
+            _show_meshes(self._floor, [replace(tiles, points=tiles.points + self._floor_shift_m)])
 
     def _stop_following(self) -> None:
         """Switch following off, since it would undo the user's pan."""

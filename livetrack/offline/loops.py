@@ -1,9 +1,8 @@
 """From a take, a log or a clip to the file that `loop` saves."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from livetrack.animation.loops.making import Choice, account_of, choose_cycle
 from livetrack.animation.performance import Performance
 from livetrack.animation.spaces import in_world
 from livetrack.animation.staging import Staging
-from livetrack.arrays import Bools
+from livetrack.arrays import Bools, Floats
 from livetrack.body.humanoid import BONE_INDEX
 from livetrack.body.rigs.rig import Hints, Rig
 from livetrack.errors import LivetrackError
@@ -35,11 +34,12 @@ from livetrack.geometry.rotations import inverse
 from livetrack.offline.avatars import actor_names, retarget_all
 from livetrack.offline.clips import clip_performance, open_gltf_clip
 from livetrack.offline.damage import check_replacement
-from livetrack.offline.route import Route
+from livetrack.offline.route import FaultRows, Route
 from livetrack.printable import listed
 
 _RUN_UP_S = 3.0  # that is retargeted before a cycle, for the avatar's feet to settle
 _LASTING_SHARE = 0.9
+_SETTLING_S = 0.25  # on each side of a fault
 
 
 class Saved(NamedTuple):
@@ -64,17 +64,15 @@ class _Part(NamedTuple):
 
     performance: Performance  # of one actor, cut to the range
     path: Path
-    faults: Sequence[Mapping[str, Any]] = ()  # as `livetrack faults` lists them
+    faults: FaultRows
 
 
-def _faulty_frames(part: _Part, start_s: float) -> Bools:
-    """Return the frames that a fault touches. One that lasts for nearly all of them cannot be kept clear of."""
-    frame_time_s = part.performance.frame_time_s
-    times_s = start_s + frame_time_s * np.arange(len(part.performance))
+def faulty_frames(faults: FaultRows, times_s: Floats) -> Bools:
+    """Return at which of a file's times a fault has its effect. One that lasts nearly throughout cannot be avoided."""
     is_faulty = np.zeros(len(times_s), bool)
-    for fault in part.faults:
+    for fault in faults:
         end_s = fault["start_s"] if fault["end_s"] is None else fault["end_s"]
-        during = (fault["start_s"] - frame_time_s < times_s) & (times_s < end_s + frame_time_s)
+        during = (fault["start_s"] - _SETTLING_S < times_s) & (times_s < end_s + _SETTLING_S)
         if during.mean() < _LASTING_SHARE:
             is_faulty |= during
     return is_faulty
@@ -95,7 +93,7 @@ class Looping:
     def save_from_recording(self, recording: Recording, output: Path) -> Saved:
         """Solve a take or a log, and save its loop."""
         check_replacement(recording, output)
-        faults: list[dict[str, Any]] = []
+        faults: FaultRows = []
         performance = replace(self.route, on_faults=faults.extend).performance(recording)
         if len(performance.actors) > 1:
             raise _whose_loop(recording.path, performance)
@@ -128,14 +126,15 @@ class Looping:
         return 0
 
     def _cut(self, clip: Performance, path: Path) -> _Part:
-        return _Part(self.route.time_range.cut(clip, path), path)
+        return _Part(self.route.time_range.cut(clip, path), path, [])
 
     def _choice(self, part: _Part, figure: Figure) -> Choice:
         frame_time_s = part.performance.frame_time_s
         time_range = self.route.time_range
         start_s = frame_time_s * nearest_frame(time_range.asked_s(part.path)[0], frame_time_s)
         name = f"that part of {part.path}" if time_range else str(part.path)
-        choice = choose_cycle(part.performance, figure, name, start_s, _faulty_frames(part, start_s))
+        is_faulty = faulty_frames(part.faults, start_s + frame_time_s * np.arange(len(part.performance)))
+        choice = choose_cycle(part.performance, figure, name, start_s, is_faulty)
         for doubt in choice.doubts:
             self.route.say(doubt)
         return choice

@@ -27,7 +27,8 @@ from livetrack.offline.solved_range import frames_of, steps_for_range
 from livetrack.pipeline.result import StepResult
 from livetrack.progress import Say
 
-OnFaults = Callable[[list[dict[str, Any]]], None]  # told the rows of `FaultList`, once a recording is solved
+FaultRows = list[dict[str, Any]]  # as `FaultList.rows` gives them
+OnFaults = Callable[[FaultRows], None]  # told once a recording is solved
 
 
 class _Range(NamedTuple):

@@ -39,6 +39,7 @@ from livetrack.viewer import comparison, plants, trackers
 from livetrack.viewer.comparison import Comparison
 from livetrack.viewer.dragging import Pin, Posing
 from livetrack.viewer.history import History
+from livetrack.viewer.loops import looped
 from livetrack.viewer.opened_file import Opened, open_motion
 from livetrack.viewer.roster import Roster, State
 from livetrack.viewer.saving import SUFFIXES_WITH_A_FACE, save_bvh, save_with_face
@@ -180,6 +181,25 @@ class Editor:
         if not SPEEDS[0] <= factor <= SPEEDS[1]:
             raise LivetrackError(f"The speed is {factor}. Give a factor from {SPEEDS[0]:g} to {SPEEDS[1]:g}.")
         self._retime("change speed", lambda own, told: own.retimed(factor, own.frame_time_s, told), 0, factor, progress)
+
+    def loop(
+        self,
+        first_frame: int = 0,
+        last_frame: int | None = None,
+        in_place: bool = False,
+        progress: Progress = ignore_progress,
+    ) -> list[str]:
+        """Make the motion a loop of the best cycle in these frames, and return the lines that say what was chosen."""
+        if self.roster.has_several:
+            raise LivetrackError(
+                f"{self.path} has several performers, and a loop has one. Save one's motion, and open that."
+            )
+        frames = first_frame, len(self.timeline.motion) - 1 if last_frame is None else last_frame
+        self._check_frames(*frames)
+        state, lines = looped(self.state, self.opened.rig, self.file.faults, frames, in_place)
+        progress(1.0)
+        self.roster.do("make loop", state)
+        return lines
 
     # Posing
 
@@ -385,7 +405,7 @@ class Editor:
         for at, state in enumerate(self.roster.states):
             clip = state.clip.edited(edit(state.clip.performance, part_of_work(progress, at / count, (at + 1) / count)))
             moved = plants.retimed(state.plants, first_frame, speed, len(clip.motion))
-            states.append(replace(state, clip=clip, plants=moved))
+            states.append(replace(state, clip=clip, plants=moved, lap_m=None))
         self.history.do(name, tuple(states))
 
     def _posing(self) -> Posing:

@@ -16,10 +16,9 @@ from livetrack.body.guessing import floor_under
 from livetrack.body.humanoid import SIDES
 from livetrack.body.motion import Motion, Pose
 from livetrack.body.rigs.rig import Hints, Rig
-from livetrack.errors import LivetrackError
 from livetrack.formats.bvh.clip import BvhClip
-from livetrack.formats.bvh.humanoid_clip import humanoid_clip
 from livetrack.formats.bvh.layout import CM_PER_M
+from livetrack.formats.bvh.opening import open_bvh
 from livetrack.formats.bvh.reader import BvhFile, read_bvh
 from livetrack.formats.bvh.writer import write_bvh
 from livetrack.formats.kinds import require_kind
@@ -28,7 +27,7 @@ from livetrack.formats.recordings import Recording
 from livetrack.geometry.quaternions import IDENTITY
 from livetrack.offline.calibrate import SeveralPeople
 from livetrack.offline.clips import clip_performance
-from livetrack.offline.route import Route
+from livetrack.offline.route import FaultRows, OnFaults, Route
 from livetrack.offline.solve import SolveOptions
 from livetrack.progress import Progress, Say, in_passes, part_of_work
 from livetrack.service.sound.player import SoundFile, sound_beside
@@ -84,22 +83,13 @@ class OpenedFile(NamedTuple):
     performers: list[Opened]
     warnings: list[str]
     sound: SoundFile | None
+    faults: FaultRows  # of a recording
 
 
 def _of_bvh(bvh: BvhFile, path: Path, hints: Hints) -> tuple[Opened, list[str]]:
     """Return a BVH's figure, and what was guessed about it or is in doubt, whether or not it is a person."""
-    try:
-        person = humanoid_clip(bvh, path, hints)
-    except LivetrackError as error:
-        clip = BvhClip.of(bvh, path, hints)
-        guesses = (
-            f"{path} is not seen as a person. Taking one unit as {clip.metres_per_unit:.4g} m and {clip.up_axis} "
-            "as up; unit_m and up in a mapping file, for --mapping, overrule them."
-        )
-        settled = replace(hints, metres_per_unit=clip.metres_per_unit, up_axis=clip.up_axis)
-        return Opened(clip, settled, None), [guesses, *bvh.warnings, *([str(error)] if hints.joints else [])]
-    settled = replace(hints, metres_per_unit=person.rig.metres_per_unit, up_axis=person.rig.up_axis)
-    return Opened(BvhClip.of(bvh, path, settled), settled, person.rig), person.notices
+    clip, rig, notices = open_bvh(bvh, path, hints)
+    return Opened(clip, replace(hints, metres_per_unit=clip.metres_per_unit, up_axis=clip.up_axis), rig), notices
 
 
 def _of_solved(solved: Performance, path: Path, progress: Progress) -> Opened:
@@ -131,10 +121,13 @@ def _read_gltf(path: Path, hints: Hints, say: Say) -> Performance:
     return clip_performance(path, hints, Filters(), None, say_for_the_viewer)
 
 
-def _solve(path: Path, log: LogOptions, performer_count: int | None, say: Say, progress: Progress) -> Performance:
+def _solve(
+    path: Path, log: LogOptions, performer_count: int | None, say: Say, on_faults: OnFaults, progress: Progress
+) -> Performance:
     recording = Recording(path, {}, in_passes(progress, 2), log)
     try:
-        return Route(SolveOptions(_TAKE_FPS), say, performer_count=performer_count).performance(recording)
+        route = Route(SolveOptions(_TAKE_FPS), say, performer_count=performer_count, on_faults=on_faults)
+        return route.performance(recording)
     except SeveralPeople as error:  # whoever dropped the file on the window has typed no command
         raise SeveralPeople(f"{error} These are flags of livetrack view, and keywords of Editor.") from None
 
@@ -144,6 +137,7 @@ def open_motion(
 ) -> OpenedFile:
     """Open a BVH as it is, and anything else as the BVH that `solve` or `retarget` makes of each performer."""
     kind = require_kind(path, "bvh", "take", "tracker-csv", "avatar")
+    faults: FaultRows = []
     if kind == "bvh":
         only, warnings = _of_bvh(read_bvh(path, progress), path, hints)
         performers = [only]
@@ -152,6 +146,8 @@ def open_motion(
         if kind == "avatar":
             performance = _read_gltf(path, hints, warnings.append)
         else:
-            performance = _solve(path, log, performer_count, warnings.append, part_of_work(progress, 0.0, 0.8))
+            performance = _solve(
+                path, log, performer_count, warnings.append, faults.extend, part_of_work(progress, 0.0, 0.8)
+            )
         performers = _each_of(performance, path, part_of_work(progress, 0.9, 1.0))
-    return OpenedFile(performers, warnings, sound_beside(path, performers[0].clip.performance))
+    return OpenedFile(performers, warnings, sound_beside(path, performers[0].clip.performance), faults)

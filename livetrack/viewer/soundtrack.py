@@ -60,8 +60,8 @@ class Soundtrack:
 
 
 def _stride(clip: BvhClip) -> float:
-    """Return how many of the file's frames there are to each of the clip's."""
-    return float(clip.rows[1] - clip.rows[0]) if len(clip.rows) > 1 else 0.0
+    """Return how many of the file's frames there are to each of the clip's. A loop's may be out of order."""
+    return float(clip.rows[-1] - clip.rows[0]) / (len(clip.rows) - 1) if len(clip.rows) > 1 else 0.0
 
 
 def _file_time_s(playhead: Playhead, clip: BvhClip) -> float:

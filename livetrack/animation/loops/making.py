@@ -4,7 +4,6 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import binary_dilation
 
 from livetrack.animation.loops.closing import Loop, with_next_frame
 from livetrack.animation.loops.figure import Figure
@@ -14,7 +13,6 @@ from livetrack.animation.performance import Performance
 from livetrack.arrays import Bools
 from livetrack.errors import LivetrackError
 
-_SETTLING_S = 0.25  # on each side of a fault
 _WORTH_TELLING_RAD = math.radians(10.0)
 _AXES = {"forwards": "+Z", "backwards": "-Z", "to the left": "+X", "to the right": "-X"}
 
@@ -33,9 +31,7 @@ class Choice(NamedTuple):
         return part if last < len(performance) else with_next_frame(part)
 
 
-def choose_cycle(
-    performance: Performance, figure: Figure, name: str, start_s: float, is_faulty: Bools | None = None
-) -> Choice:
+def choose_cycle(performance: Performance, figure: Figure, name: str, start_s: float, is_faulty: Bools) -> Choice:
     """Return the best cycle of one actor, clear of any calibration pose and, if it can be, of the faulty frames.
 
     `name` is what messages call the performance, which begins `start_s` into its file.
@@ -47,10 +43,7 @@ def choose_cycle(
             "Give at least one whole cycle, such as two steps."
         )
     traces = Traces.of(with_next_frame(performance).actor, figure)
-    in_fault = np.zeros(len(traces), bool)
-    if is_faulty is not None:
-        settling = np.ones(2 * round(_SETTLING_S / frame_time_s) + 1)
-        in_fault = binary_dilation(np.append(is_faulty, is_faulty[-1]), settling)
+    in_fault = np.append(is_faulty, is_faulty[-1])
     # A walk that has faults all through is still no idle.
     cycle = best_cycle(traces, traces.in_t_pose | in_fault, strides_only=True)
     cycle = cycle or best_cycle(traces, traces.in_t_pose, strides_only=True)

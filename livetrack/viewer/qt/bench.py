@@ -130,10 +130,15 @@ class Bench(QObject):
         """Move the shown file's playhead on, with its sound if it has any."""
         heard = None if self.is_muted else self._soundtracks.get(self.editor)
         self.silence(but=heard)
+        before = self.playhead.place
         if heard:
             heard.advance(self.playhead, self.editor.timeline, elapsed_s)
         else:
             self.playhead.advance(elapsed_s)
+        lap_m = self.editor.roster.states[0].lap_m
+        is_whole = self.playhead.last - self.playhead.first + 1 == self.playhead.frame_count
+        if lap_m is not None and is_whole and self.playhead.place < before:
+            self.view3d.shift_with_figure(-lap_m)
 
     def silence(self, but: Soundtrack | None = None) -> None:
         for soundtrack in self._soundtracks.values():

@@ -31,5 +31,4 @@ class LoopButton(QPushButton):
         playhead.seek(0)
         playhead.loops = True
         playhead.is_playing = True
-        self._bench.view3d.fit_when_drawn()
         self._bench.said.emit(" ".join(lines))

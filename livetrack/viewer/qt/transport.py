@@ -7,6 +7,7 @@ from PyQt5.QtWidgets import QWidget
 from livetrack.drawing.widgets import Number, button, label, row
 from livetrack.viewer.editor import SPEEDS
 from livetrack.viewer.qt.bench import Bench
+from livetrack.viewer.qt.loop_button import LoopButton
 
 
 class Transport(QWidget):
@@ -23,6 +24,7 @@ class Transport(QWidget):
         self.mark_in = button("In", lambda: self._select(first=bench.playhead.frame), "Start the range here (I)")
         self.mark_out = button("Out", lambda: self._select(last=bench.playhead.frame), "End the range here (O)")
         self.trim = button("Trim", self._trim, "Cut the motion down to the range (T)")
+        self.make_loop = LoopButton(bench)
         self.place = label()
         self.place.setFixedSize(self.fontMetrics().horizontalAdvance("00:00.00   frame 000000 of 000000"), 20)
         self.timecode = label()
@@ -33,7 +35,7 @@ class Transport(QWidget):
             button("▶", partial(self.step, 1), "A frame on (Right)"),
         )
         layout = row(self.play, *steps, self.loop, self.mute, self.place, self.timecode, None)
-        layout.addLayout(row(self.mark_in, self.mark_out, self.trim))
+        layout.addLayout(row(self.mark_in, self.mark_out, self.trim, self.make_loop))
         layout.addSpacing(12)
         layout.addLayout(row(self.speed, self.keep_speed))
         layout.addSpacing(12)
@@ -51,6 +53,7 @@ class Transport(QWidget):
         self.speed.show_value(playhead.rate)
         self.keep_speed.setEnabled(is_free and playhead.rate != 1.0)
         self.trim.setEnabled(is_free and playhead.last - playhead.first + 1 < playhead.frame_count)
+        self.make_loop.setEnabled(is_free)
 
     def show_playhead(self) -> None:
         playhead = self._bench.playhead

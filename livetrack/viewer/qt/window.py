@@ -267,6 +267,10 @@ class ViewerWindow(QMainWindow):
                 Entry("Redo", "Ctrl+Y Ctrl+Shift+Z", lambda: bench.edit(bench.editor.redo), "an idle motion"),
                 Entry("The next performer", "N", self.cast.next_performer, "an idle motion"),
                 Entry("Trim to the range", "T", transport.trim.click, "an idle motion"),
+                Entry("Make a loop", "Ctrl+L", partial(transport.make_loop.make, False), "an idle motion"),
+                Entry(
+                    "Make a loop in place", "Ctrl+Shift+L", partial(transport.make_loop.make, True), "an idle motion"
+                ),
                 Entry("Pin or free the joint", "P", self._toggle_pin, "an idle performer"),
                 Entry("Delete the plant or tracker", "Del", self._delete, "an idle performer"),
                 Entry("Cancel", "Esc", self._escape, "nothing"),
