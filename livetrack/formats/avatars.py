@@ -20,7 +20,9 @@ from livetrack.formats.bvh.humanoid_clip import humanoid_clip
 from livetrack.formats.bvh.reader import BvhFile, read_bvh
 from livetrack.formats.gltf.avatar import GltfAvatar, gltf_avatar
 from livetrack.formats.gltf.glb import read_glb
+from livetrack.formats.gltf.root_bone import from_root_bone, is_from_fbx
 from livetrack.formats.kinds import require_kind
+from livetrack.formats.presets.characters import PRESETS, is_preset, preset_avatar
 from livetrack.printable import listed
 
 
@@ -64,7 +66,9 @@ class AvatarFile:
             save_in_centimetres(path, self.avatar, motion, rotation_order)
 
     def puppet(self) -> Puppet:
-        return make_puppet(self.avatar, rigid=rigid_joints(self.bvh) if self.bvh else [])
+        if self.bvh:
+            return make_puppet(self.avatar, rigid=rigid_joints(self.bvh))
+        return make_puppet(self.avatar, rigid=self.gltf.constrained_joints if self.gltf else [])
 
 
 def _bvh_avatar(path: Path, hints: Hints, mapping_option: str) -> AvatarFile:
@@ -94,6 +98,41 @@ def _gltf_avatar(path: Path, hints: Hints, mapping_option: str) -> AvatarFile:
     )
 
 
+def _preset(path: Path, hints: Hints, mapping_option: str, with_root: bool) -> AvatarFile:
+    try:
+        gltf = preset_avatar(path, hints, with_root)
+    except LivetrackError as error:
+        raise refusal(f"the preset {path}", error, mapping_option) from None
+    return AvatarFile(gltf.avatar, gltf=gltf, warnings=as_warnings(path, gltf.rig.notes, mapping_option))
+
+
+def _read(path: Path, hints: Hints, mapping_option: str, root_motion: bool | None) -> AvatarFile:
+    if is_preset(path):
+        return _preset(path, hints, mapping_option, with_root=root_motion is not False)
+    if not (path.suffix or path.exists()):
+        raise LivetrackError(f"There is no file {path}. Give an avatar's file, or a preset: {' or '.join(PRESETS)}.")
+    refuse_other_formats(path)
+    read = _bvh_avatar if require_kind(path, "avatar", "bvh") == "bvh" else _gltf_avatar
+    return read(path, hints, mapping_option)
+
+
+def _with_root_motion(file: AvatarFile, path: Path, is_wanted: bool | None) -> AvatarFile:
+    """Return an avatar whose root bone travels if that is wanted. Unless told, it is for those made for engines."""
+    is_for_engines = bool(file.gltf and is_from_fbx(file.gltf))
+    if not (is_for_engines if is_wanted is None else is_wanted):
+        return file
+    if file.gltf and (rooted := from_root_bone(file.gltf)):
+        notice = (
+            f"{path}: the bone {rooted.avatar.skeleton.names[0]} has the root motion. "
+            "With --no-root-motion, the hips have it."
+        )
+        return replace(file, avatar=rooted.avatar, gltf=rooted, guesses=[*file.guesses, notice])
+    if is_wanted:
+        cause = "is a BVH, which keeps its own channels" if file.bvh else "has no bone on the floor above its hips"
+        raise LivetrackError(f"{path} {cause}. Leave out --root-motion, or use an FBX or glTF that has a root bone.")
+    return file
+
+
 def _loose_limbs(avatar: Avatar, path: Path, mapping_option: str) -> list[str]:
     """Return a warning if a limb's joints do not hang from each other, as a foot's IK target does not from its shin."""
     names = avatar.skeleton.names
@@ -107,10 +146,12 @@ def _loose_limbs(avatar: Avatar, path: Path, mapping_option: str) -> list[str]:
     return as_warnings(path, [Doubt(note)] if loose else [], mapping_option)
 
 
-def load_avatar(path: Path, hints: Hints | None = None, mapping_option: str = "--avatar-mapping") -> AvatarFile:
+def load_avatar(
+    path: Path, hints: Hints | None = None, mapping_option: str = "--avatar-mapping", root_motion: bool | None = None
+) -> AvatarFile:
     """Open a VRM, binary glTF or BVH avatar. What the hints leave unsaid is guessed.
 
-    Messages name `mapping_option` as the way to give a mapping file.
+    Messages name `mapping_option` as the way to give a mapping file. The path may be a preset's name.
     """
     hints = hints or Hints()
     if hints.is_mirrored:
@@ -118,7 +159,5 @@ def load_avatar(path: Path, hints: Hints | None = None, mapping_option: str = "-
             f"The mapping of {path} says mirrored, which is for clips, since an avatar keeps its own axes. "
             "Take that line out. --filter mirror mirrors the motion."
         )
-    refuse_other_formats(path)
-    read = _bvh_avatar if require_kind(path, "avatar", "bvh") == "bvh" else _gltf_avatar
-    file = read(path, hints, mapping_option)
+    file = _with_root_motion(_read(path, hints, mapping_option, root_motion), path, root_motion)
     return replace(file, name=path.name, warnings=[*file.warnings, *_loose_limbs(file.avatar, path, mapping_option)])

@@ -20,7 +20,7 @@ def _scene_part(path: Path, part: Performance, saving: Saving) -> ScenePart:
     if target is None:
         return ScenePart(actor.name, animated_body(part, portable_face(path, actor, saving), path.stem))
     avatar = target.avatar
-    driven = [*target.puppet().own_joints, *driven_details(avatar, actor.details)]
+    driven = [*target.puppet().turning_joints, *driven_details(avatar, actor.details)]
     if target.gltf:
         face = shown_face(actor.details, target.gltf.morphing_expressions, target.turns_eyes)
         glb = animated_avatar(target.gltf, part, driven, face.weights, path.stem)

@@ -11,6 +11,7 @@ from livetrack.animation.loops.closing import close_cycle
 from livetrack.animation.loops.figure import Figure
 from livetrack.animation.loops.making import Choice, account_of, choose_cycle
 from livetrack.animation.performance import Performance
+from livetrack.animation.retargeting.root_motion import with_root_motion
 from livetrack.animation.spaces import in_world
 from livetrack.animation.staging import Staging
 from livetrack.arrays import Bools, Floats
@@ -186,12 +187,15 @@ class Looping:
         """Retarget a cycle and then close it. Retargeting remembers earlier frames, so it would open a closed seam."""
         first = max(choice.cycle.first_frame - round(_RUN_UP_S / whole.frame_time_s), choice.clear_from)
         last = min(choice.cycle.first_frame + choice.cycle.frame_count, len(whole) - 1)
-        shown = retarget_all(whole.trimmed(first, last), {whole.actor.name: target}, Staging(), Filters(), False)
         avatar = target.avatar
+        rigid_root = replace(target, avatar=replace(avatar, has_root_motion=False))  # so that one joint travels
+        shown = retarget_all(whole.trimmed(first, last), {whole.actor.name: rigid_root}, Staging(), Filters(), False)
         motion = in_world(shown.motion, avatar.metres_per_unit, avatar.upright)
         cycle = choice.frames_of(shown.with_motion(motion), skipped=first)
         loop = close_cycle(cycle, Figure.of(motion, avatar.joints, shiftable=[0]), self.in_place)
         own_motion = in_world(loop.performance.motion, 1.0 / avatar.metres_per_unit, inverse(avatar.upright))
+        if avatar.has_root_motion:
+            own_motion = with_root_motion(avatar, own_motion, is_loop=True)
         return loop.performance.with_motion(own_motion), account_of(choice, loop, self.in_place)
 
 

@@ -38,6 +38,8 @@ class Avatar:
     tpose: Floats  # (joints, 4): the local rotations in which it faces our +Z
     floor_y: float | None = None  # in our axes with its root at its rest position, if its file says
     details: DetailRig = field(default_factory=DetailRig)  # its fingers and eyes
+    rests_as_a_body: bool = True  # whether it stands in a pose while no joint is turned
+    has_root_motion: bool = False  # whether its first joint is a root bone, which is to travel along the floor
 
     @cached_property
     def root(self) -> int:
@@ -117,4 +119,5 @@ def avatar_of_rig(motion: Motion, rig: Rig, floor_y: float | None = None) -> Ava
         if _SINKING[0] < sinking_m / rig.stature_m < _SINKING[1]:
             floor_y -= sinking_m
     # Rounding can leave a part just over 1, which glTF forbids.
-    return Avatar(skeleton, rig.metres_per_unit, upright, rig.joints, unit_length(tpose), floor_y, rig.details)
+    tpose = unit_length(tpose)
+    return Avatar(skeleton, rig.metres_per_unit, upright, rig.joints, tpose, floor_y, rig.details, rig.rests_as_a_body)

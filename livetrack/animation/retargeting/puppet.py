@@ -2,11 +2,14 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
 from livetrack.animation.retargeting.avatar import Avatar
+from livetrack.animation.retargeting.root_motion import travelling_joints, with_root_motion
+from livetrack.animation.retargeting.twist import TwistedBone, twisted_bones, with_twist
 from livetrack.arrays import Floats
 from livetrack.body.humanoid import BONE_INDEX
 from livetrack.body.limbs import HIPS
@@ -27,6 +30,18 @@ class Puppet:
     skeleton: Skeleton
     joints: dict[str, int]  # of the bones
     leads: list[Lead]
+    rigid: Collection[int] = ()  # the avatar's joints that must go with their parents
+
+    @cached_property
+    def _twisted_bones(self) -> list[TwistedBone]:
+        return twisted_bones(self.avatar, self.rigid)
+
+    @property
+    def turning_joints(self) -> list[int]:
+        """The avatar's joints whose rotations change in `own_motion`."""
+        twists = [twist.joint for bone in self._twisted_bones for twist in bone.twists]
+        rooted = travelling_joints(self.avatar) if self.avatar.has_root_motion else []
+        return list(dict.fromkeys([*self.own_joints, *twists, *rooted]))
 
     def own_rotations(self, local_rotations: Floats) -> Floats:
         """Return the puppet's local rotations (..., joints, 4) in the avatar's own axes."""
@@ -36,7 +51,7 @@ class Puppet:
         )
 
     def own_motion(self, motion: Motion) -> Motion:
-        """Return the puppet's motion on the avatar's own skeleton, whose first joint does the travelling."""
+        """Return the puppet's motion on the avatar's own skeleton, with its twist joints. The first joint travels."""
         avatar = self.avatar
         count = len(motion)
         rotations = np.tile(avatar.tpose, (count, 1, 1))
@@ -45,7 +60,9 @@ class Puppet:
         standing, _ = Pose(avatar.skeleton, avatar.skeleton.offsets, avatar.tpose).world_poses()
         shift = rotate(inverse(avatar.upright), motion.translations[:, 0]) / avatar.metres_per_unit
         translations[:, 0] += shift - standing[avatar.root]
-        return Motion(avatar.skeleton, translations, rotations, motion.frame_time_s)
+        own = Motion(avatar.skeleton, translations, rotations, motion.frame_time_s)
+        own = with_twist(avatar, self._twisted_bones, own)
+        return with_root_motion(avatar, own) if avatar.has_root_motion else own
 
 
 def _bone_leads(avatar: Avatar) -> dict[int, Lead]:
@@ -89,4 +106,4 @@ def make_puppet(avatar: Avatar, rigid: Collection[int] = ()) -> Puppet:
     offsets = positions[own] - np.vstack([positions[own[0]] * (1.0, 0.0, 1.0), positions[own][list(parents[1:])]])
     normalised = Skeleton(tuple(skeleton.names[joint] for joint in own), parents, offsets)
     joints = {bone: own.index(joint) for bone, joint in avatar.joints.items()}
-    return Puppet(avatar, own, normalised, joints, [leads[joint] for joint in own])
+    return Puppet(avatar, own, normalised, joints, [leads[joint] for joint in own], rigid)

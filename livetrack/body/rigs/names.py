@@ -12,6 +12,9 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _FILLERS = ("jnt", "joint", "bone", "bind", "def", "skin", "m", "c")
 _SIDE_WORDS = ("left", "right", "l", "r")
 _HELPER = re.compile(r"twist|roll|dummy|share|ribbon")
+_TWIST = re.compile(r"twist|(?<!cont)(?<!sc)roll")
+_LOWER_LIMB = re.compile(r"fore|low|calf|shin")
+_WORN = re.compile(r"sleeve|cloth|skirt|coat|cape|armou?r|guard|pad|shield|watch|ribbon|strap|holster|袖")
 _HOLDERS = {"weapon", "prop", "item", "socket", "attach", "grip", "hold"}
 _MARKERS = {"ik", "pole", "target", "ctrl", "end", "nub", "tip", "site"}
 _NAMES = {
@@ -110,6 +113,21 @@ def is_holder(name: str) -> bool:
 def is_helper(name: str) -> bool:
     """A joint that only shares out another's twist."""
     return bool(_HELPER.search("".join(_words(name))))
+
+
+def is_twist(name: str) -> bool:
+    """A joint that rolls about a limb's bone."""
+    return bool(_TWIST.search("".join(_words(name))))
+
+
+def is_of_lower_limb(name: str) -> bool:
+    """A joint of a forearm or a shin."""
+    return bool(_LOWER_LIMB.search(_stem(name)))
+
+
+def is_worn(name: str) -> bool:
+    """A joint of clothes or of gear."""
+    return bool(_WORN.search(name.lower()))
 
 
 def is_detail(name: str) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from livetrack.animation.retargeting.avatar import Avatar
+from livetrack.animation.retargeting.root_motion import travelling_joints
 from livetrack.body.motion import Motion
 from livetrack.formats.bvh.channels import channel_axes, in_one_order, save_motion, with_channels
 from livetrack.formats.bvh.orders import POSITION_CHANNELS, rotation_channels
@@ -87,4 +88,5 @@ def save_in_centimetres(path: Path, avatar: Avatar, motion: Motion, rotation_ord
     unit_m = avatar.metres_per_unit
     skeleton = replace(motion.skeleton, offsets=unit_m * motion.skeleton.offsets)
     in_metres = replace(motion, skeleton=skeleton, translations=unit_m * motion.translations)
-    save_skeleton_bvh(path, in_metres, {**avatar.joints, **_turned_details(avatar, motion)}, rotation_order)
+    bones = {**avatar.joints, **_turned_details(avatar, motion)}
+    save_skeleton_bvh(path, in_metres, bones, rotation_order, travelling_joints(avatar))

@@ -33,8 +33,13 @@ def count_text(frame_count: int) -> bytes:
     return f"{frame_count:<{_COUNT_WIDTH}}".encode()
 
 
-def hierarchy_of(body: Skeleton, orders: Sequence[str], tips: Mapping[int, Floats]) -> tuple[str, list[int]]:
-    """Return the HIERARCHY section of a skeleton in metres, and the joints in the order in which it lists them."""
+def hierarchy_of(
+    body: Skeleton, orders: Sequence[str], tips: Mapping[int, Floats], travelling: Sequence[int] = (0,)
+) -> tuple[str, list[int]]:
+    """Return the HIERARCHY section of a skeleton in metres, and the joints in the order in which it lists them.
+
+    The `travelling` joints have position channels.
+    """
     lines = ["HIERARCHY"]
     order = []
 
@@ -44,9 +49,9 @@ def hierarchy_of(body: Skeleton, orders: Sequence[str], tips: Mapping[int, Float
     def describe(joint: int, indent: str) -> None:
         order.append(joint)
         turns = " ".join(f"{axis}rotation" for axis in orders[joint])
-        if joint:
+        if joint not in travelling:
             inside = [offset(body.offsets[joint]), f"CHANNELS 3 {turns}"]
-        else:  # some readers add the root's offset to its position and some do not
+        else:  # some readers add a joint's offset to its position and some do not
             inside = ["OFFSET 0 0 0", f"CHANNELS 6 Xposition Yposition Zposition {turns}"]
         if joint in tips:
             inside += ["End Site", "{", "\t" + offset(tips[joint]), "}"]

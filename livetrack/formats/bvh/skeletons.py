@@ -1,7 +1,7 @@
 """BVH for a skeleton that has no BVH of its own: a VRM avatar's, or a prop's."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,8 +23,17 @@ def _fit_for_bvh(name: str) -> str:
     return re.sub(r"[\s{}\x00-\x1f\x7f-\x9f\ud800-\udfff]+", "_", name[:_LONGEST_NAME]) or "_"
 
 
-def save_skeleton_bvh(path: Path, motion: Motion, bones: Mapping[str, int], rotation_order: str | None = None) -> None:
-    """Write a motion in metres, whose joints are depth first. `bones` says which of them are the humanoid's."""
+def save_skeleton_bvh(
+    path: Path,
+    motion: Motion,
+    bones: Mapping[str, int],
+    rotation_order: str | None = None,
+    travelling: Sequence[int] = (0,),
+) -> None:
+    """Write a motion in metres, whose joints are depth first. `bones` says which of them are the humanoid's.
+
+    The `travelling` joints get position channels.
+    """
     old = motion.skeleton
     orders = [rotation_order or "YZX"] * len(old.names)
     for bone, joint in bones.items():
@@ -35,7 +44,8 @@ def save_skeleton_bvh(path: Path, motion: Motion, bones: Mapping[str, int], rota
         for joint, offset in enumerate(old.offsets)
         if joint not in old.parents
     }
-    hierarchy, _ = hierarchy_of(Skeleton(names, old.parents, old.offsets), orders, tips)
+    hierarchy, _ = hierarchy_of(Skeleton(names, old.parents, old.offsets), orders, tips, travelling)
     channels = [rotation_channels(order) for order in orders]
-    channels[0][:0] = POSITION_CHANNELS
+    for joint in travelling:
+        channels[joint][:0] = POSITION_CHANNELS
     save_motion(hierarchy, channels, replace(motion, translations=CM_PER_M * motion.translations), path)

@@ -10,6 +10,7 @@ import numpy as np
 from livetrack.animation.faces import with_eyes
 from livetrack.animation.performance import Performance
 from livetrack.animation.retargeting.avatar import Avatar, avatar_of_body
+from livetrack.animation.retargeting.root_motion import travelling_joints
 from livetrack.arrays import Floats
 from livetrack.body.details import DetailMotion
 from livetrack.body.face import EYE_BONES, eye_offsets
@@ -79,7 +80,7 @@ def animated_avatar(
 ) -> Glb:
     """Return a copy of the avatar's file with a performance on its skeleton, and these weights of its expressions.
 
-    Only the `driven` joints move.
+    Only the `driven` joints turn.
     """
     motion = performance.motion
     glb = copy.deepcopy(own.glb)
@@ -92,6 +93,9 @@ def animated_avatar(
     animation = Animation(glb, name, performance)
     parent_from_world = own.root_parent_from_world
     animation.move(own.nodes[0], motion.translations[:, 0] @ parent_from_world[:3, :3].T + parent_from_world[:3, 3])
+    for joint in travelling_joints(own.avatar)[1:]:
+        parent_from_joint = own.local_matrices[joint] @ np.linalg.inv(own.world_matrices[joint])
+        animation.move(own.nodes[joint], motion.translations[:, joint] @ parent_from_joint[:3, :3].T)
     rotations = own.node_rotations(driven, motion.local_rotations[:, driven])
     for column, joint in enumerate(driven):
         _in_parts(nodes[own.nodes[joint]])

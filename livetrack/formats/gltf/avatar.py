@@ -25,6 +25,7 @@ from livetrack.geometry.rotations import from_matrix, inverse, multiply, rotate
 from livetrack.limits import MOST_JOINTS
 
 UNIT_M = 1.0  # as the standard says
+_CONSTRAINT = "VRMC_node_constraint"
 _MOST_TREES = 4  # that are searched for a body
 
 
@@ -60,6 +61,12 @@ class GltfAvatar:
     def morphing_expressions(self) -> tuple[str, ...]:
         """The expressions that glTF can animate. Those that change only a material are not among them."""
         return tuple(name for name, expression in self.expressions.items() if expression.binds)
+
+    @property
+    def constrained_joints(self) -> list[int]:
+        """The joints that a VRM's player turns by itself."""
+        extensions = (self.glb.document["nodes"][node].get("extensions") for node in self.nodes)
+        return [joint for joint, own in enumerate(extensions) if isinstance(own, dict) and _CONSTRAINT in own]
 
     def node_rotations(self, joints: list[int], rotations: Floats) -> Floats:
         """Return the nodes' local rotations that match local rotations (..., joints, 4) of these joints.

@@ -9,9 +9,11 @@ from livetrack.animation.retargeting.avatar import Avatar
 from livetrack.arrays import Floats
 from livetrack.body.face import EYE_BONES
 from livetrack.body.humanoid import part_of, side_sign
+from livetrack.formats.gltf.avatar import GltfAvatar
 from livetrack.formats.gltf.glb import Glb
+from livetrack.formats.gltf.nodes import Nodes
 from livetrack.formats.joint_names import distinct
-from livetrack.geometry.rotations import directions, rotate, shortest_turn, to_matrix
+from livetrack.geometry.rotations import directions, inverse, rotate, shortest_turn, to_matrix
 
 # glTF's targets of a buffer view.
 _VERTICES = 34962
@@ -83,11 +85,15 @@ def _add_mesh(glb: Glb, corners: Floats, owners: list[int]) -> int:
     return glb.append("meshes", {"name": "Mannequin", "primitives": [primitive]})
 
 
-def _inverse_bind_matrices(positions: Floats, rotations: Floats) -> Floats:
-    """Return each joint's joint-from-world matrix, column by column as glTF stores it."""
+def _matrices(positions: Floats, rotations: Floats) -> Floats:
     world_from_joint = np.tile(np.eye(4), (len(positions), 1, 1))
     world_from_joint[:, :3, :3] = to_matrix(rotations)
     world_from_joint[:, :3, 3] = positions
+    return world_from_joint
+
+
+def _inverse_bind_matrices(world_from_joint: Floats) -> Floats:
+    """Return each joint's joint-from-world matrix, column by column as glTF stores it."""
     joint_from_world = np.linalg.inv(world_from_joint)
     joint_from_world[:, 3] = (0.0, 0.0, 0.0, 1.0)  # the validator wants this exactly
     return joint_from_world.transpose(0, 2, 1)
@@ -107,13 +113,26 @@ def mannequin(avatar: Avatar, details: Mapping[str, int]) -> Glb:
         if children := [child for child in joints if skeleton.parents[child] == joint]:
             node["children"] = children
         glb.append("nodes", node)
-    skin = {"joints": joints, "inverseBindMatrices": glb.add_array(_inverse_bind_matrices(positions, rotations))}
+    binding = _inverse_bind_matrices(_matrices(positions, rotations))
+    skin = {"joints": joints, "inverseBindMatrices": glb.add_array(binding)}
     body_name, armature_name = distinct(["Body", "Armature"], "_", taken=skeleton.names)
     mesh = _add_mesh(glb, *_boxes(avatar, details, positions))
     body = {"name": body_name, "mesh": mesh, "skin": glb.append("skins", skin)}
     roots = [glb.append("nodes", {"name": armature_name, "children": [0]}), glb.append("nodes", body)]
     glb.document["scene"] = glb.append("scenes", {"nodes": roots})
     return glb
+
+
+def add_figure(own: GltfAvatar, joint_nodes: list[int]) -> None:
+    """Give a file of bare joints, in metres with Y up, a mannequin that is bound to these in their rest pose."""
+    glb = own.glb
+    positions, rotations = own.avatar.standing
+    corners, owners = _boxes(own.avatar, own.avatar.details.joints, positions)
+    at_rest = own.world_matrices[owners, :3, 3] + rotate(inverse(rotations[owners]), corners - positions[owners])
+    mesh = _add_mesh(glb, at_rest, [joint_nodes.index(own.nodes[joint]) for joint in owners])
+    binding = _inverse_bind_matrices(Nodes(glb.document).world_matrices(joint_nodes))
+    skin = glb.append("skins", {"joints": joint_nodes, "inverseBindMatrices": glb.add_array(binding)})
+    glb.add_root({"name": "Body", "mesh": mesh, "skin": skin})
 
 
 def add_face(glb: Glb, head: int, expressions: list[str]) -> int:

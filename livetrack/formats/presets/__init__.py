@@ -1,0 +1,1 @@
+"""Skeletons that need no file: Mixamo's, and that of Unreal's mannequin."""
