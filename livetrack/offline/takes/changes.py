@@ -23,6 +23,13 @@ def with_note(edits: TakeEdits, text: str) -> TakeEdits:
     return replace(edits, notes="\n".join(filter(None, (edits.notes.rstrip("\n"), text))))
 
 
+def with_notes_rewritten(edits: TakeEdits, shown: str, typed: str) -> TakeEdits:
+    """Replace notes that were `shown` by what was `typed` over them. Lines that a run has added since then stay."""
+    known = {*shown.splitlines(), *typed.splitlines()}
+    added = [line for line in edits.notes.splitlines() if line not in known]
+    return replace(edits, notes="\n".join([typed, *added]).strip("\n"))
+
+
 def time_of(moment: Moment, markers: Markers, after_s: float = -math.inf) -> float:
     """Return a moment in seconds. Of several markers with its text, it is the first that is later than `after_s`."""
     if not isinstance(moment, str):
@@ -49,6 +56,10 @@ def with_marker(edits: TakeEdits, time_s: float, text: str, duration_s: float) -
     return edits if marker in edits.markers else replace(edits, markers=(*edits.markers, marker))
 
 
+def without_these_markers(edits: TakeEdits, markers: Markers) -> TakeEdits:
+    return replace(edits, markers=tuple(marker for marker in edits.markers if marker not in markers))
+
+
 def without_marker(edits: TakeEdits, moment: Moment, recorded: Markers) -> TakeEdits:
     """Remove the added markers that have this time or this text. The `recorded` ones are part of the take."""
 
@@ -56,8 +67,8 @@ def without_marker(edits: TakeEdits, moment: Moment, recorded: Markers) -> TakeE
         time_s, text = marker
         return name_key(text) == name_key(moment) if isinstance(moment, str) else abs(time_s - moment) <= _SHOWN_S
 
-    if any(map(is_meant, edits.markers)):
-        return replace(edits, markers=tuple(marker for marker in edits.markers if not is_meant(marker)))
+    if meant := list(filter(is_meant, edits.markers)):
+        return without_these_markers(edits, meant)
     if any(map(is_meant, recorded)):
         raise LivetrackError("That marker was recorded in the take, which is never changed. Only added ones can go.")
     which = repr(moment) if isinstance(moment, str) else f"at {moment:g} s"

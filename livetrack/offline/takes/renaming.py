@@ -40,7 +40,7 @@ def is_being_recorded(path: Path) -> bool:
         return not has_its_end(path) and abs(time.time() - path.stat().st_mtime) < _STILL_S
 
 
-def _files_of(folder: Path, stem: str) -> list[Path]:
+def files_of(folder: Path, stem: str) -> list[Path]:
     """Return the files of the take with this name: its BVHs, of performers and props too, sound, edits and raw take."""
     prefix = f"{name_key(stem)}."
     endings = {path: name_key(path.name)[len(prefix) - 1 :] for path in _beginning_with(folder, prefix)}
@@ -70,7 +70,7 @@ def _moves(path: Path, name: str) -> list[_Move]:
     """Return each file's old and new path, with the raw take's last. Refuse if any other file has the new name."""
     folder = path.parent
     dots = path.stem.count(".")
-    own = _files_of(folder, path.stem)
+    own = files_of(folder, path.stem)
     if sum(each.suffix.lower() == TAKE_SUFFIX for each in own) > 1:  # Linux lets Walk.mcap lie beside walk.mcap
         own = [each for each in own if each.name.startswith(f"{path.stem}.")]
     own.sort(key=lambda each: each.suffix.lower() == TAKE_SUFFIX)
@@ -78,7 +78,7 @@ def _moves(path: Path, name: str) -> list[_Move]:
     is_only_of_case = name_key(name) == name_key(path.stem)
     in_the_way = [new for _, new in moves if os.path.lexists(new)]
     if path.with_name(name + path.suffix) not in in_the_way:  # or else those are its own, from a renaming cut short
-        in_the_way += _files_of(folder, name)  # the take would seem to have made them
+        in_the_way += files_of(folder, name)  # the take would seem to have made them
     sources = {name_key(new.name): old for old, new in moves}
     for other in in_the_way:
         source = sources.get(name_key(other.name))
