@@ -1,0 +1,1 @@
+"""Exporting every kept segment of a folder of takes."""
