@@ -1,5 +1,6 @@
 """The steps of a whole recording, on an even grid of time."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -20,6 +21,7 @@ from livetrack.tracking.faults import Gap
 
 # A row between a known pose and this one is unknown too.
 _UNKNOWN = np.array([[np.nan, np.nan, np.nan, *IDENTITY]])
+_NEAR_S = 1e-4  # a step this near to a row may count as being on either side of it
 
 
 @dataclass(frozen=True)
@@ -64,10 +66,30 @@ class _Row(NamedTuple):
     details: Details
 
 
+def _next_to_rows(results: Iterable[StepResult], grid: Grid) -> Iterator[StepResult]:
+    """Give the first step, the last, and those on each side of a row. In a fast recording, most are none of these."""
+    origin_time = None
+    passed_over = None
+    last_row = 0
+    for result in results:
+        time = result.frame.time
+        is_first = origin_time is None
+        origin_time = time - grid.early_s if origin_time is None else origin_time
+        earliest, latest = (math.floor((time - origin_time + side * _NEAR_S) * grid.rate_hz) for side in (-1, 1))
+        if is_first or latest > last_row:
+            yield from filter(None, (passed_over, result))
+            passed_over = None
+            last_row = earliest
+        else:
+            passed_over = result
+    if passed_over:
+        yield passed_over
+
+
 def _rows(results: Iterable[StepResult], grid: Grid) -> Iterator[_Row]:
     resampler = None
     details = NO_DETAILS
-    for result in results:
+    for result in _next_to_rows(results, grid):
         poses = _poses_in(result)
         last_details = details
         details = details_in(result.frame.channels)

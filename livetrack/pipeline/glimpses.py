@@ -18,6 +18,7 @@ from livetrack.tracking.frame import Frame
 
 MOST_GLIMPSES = 240
 _LOOK_INTERVAL_S = 0.08
+_SHORTEST_STEP_S = 0.006  # a faster recording is thinned to about the usual rate of a run
 _UNNOTICED_S = 6.0  # trouble may have begun this long before it is noticed
 _NOVEL_M = 0.05  # a pose is novel once some joint has moved this far, about the hips, since the last novel one
 _FEWEST_DEVICES = 2  # one alone says nothing about the body that carries it
@@ -76,11 +77,14 @@ class GlimpseCollector:
 
 
 def collect_glimpses(frames: Iterable[Frame], calibration: Calibration, say: Say | None = None) -> list[Glimpse]:
-    """Solve every frame, and return poses that differ from each other, spread over all that the calibration fits."""
+    """Solve the frames, and return poses that differ from each other, spread over all that the calibration fits."""
     pipeline = PerformerPipeline(calibration, preset=UNLOCKED)
     collector = GlimpseCollector()
+    solved_at = -np.inf
     for frame in frames:
-        collector.see(pipeline.step(frame))
+        if frame.time - solved_at >= _SHORTEST_STEP_S:
+            solved_at = frame.time
+            collector.see(pipeline.step(frame))
     if say and collector.misfits:
         say(f"{collector.misfits[0].describe()} The fit leaves that movement out. livetrack faults gives the mend.")
     return collector.glimpses

@@ -9,6 +9,7 @@ from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import contextmanager
 
 from livetrack.errors import LivetrackError
+from livetrack.offline.cores import core_count
 from livetrack.pipeline.warm_up import compile_pipeline
 from livetrack.progress import Say
 
@@ -27,15 +28,11 @@ def _start_worker() -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 
-def _core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 @contextmanager
 def local_workers(count: int | None) -> Iterator[tuple[Executor, int]]:
     """An executor, and how many trials it runs at once."""
     compile_pipeline()  # once, here, so that the workers only load it
-    count = min(count or _core_count(), _MOST_PROCESSES)
+    count = min(count or core_count(), _MOST_PROCESSES)
     pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start_worker)
     try:
         yield pool, count
