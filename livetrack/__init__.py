@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from livetrack.formats.documents.calibration_json import save_calibration
     from livetrack.formats.recordings import load_calibration, read_frames
     from livetrack.monitor.monitor import Monitor
+    from livetrack.offline.batch.public import export_takes
     from livetrack.offline.solver_plugins import Solver
     from livetrack.offline.takes.listing import list_takes
     from livetrack.offline.takes.take import Take
@@ -43,6 +44,7 @@ __all__ = [
     "SourceEnded",
     "Take",
     "Virtualizer",
+    "export_takes",
     "ik",
     "list_takes",
     "load_calibration",
@@ -69,6 +71,7 @@ _HOMES = {
     "SourceEnded": "tracking.source",
     "Take": "offline.takes.take",
     "Virtualizer": "simulation.virtualizer",
+    "export_takes": "offline.batch.public",
     "list_takes": "offline.takes.listing",
     "load_calibration": "formats.recordings",
     "read_frames": "formats.recordings",

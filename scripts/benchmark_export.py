@@ -1,8 +1,8 @@
 """Refine twenty one-minute takes and export them to FBX, with one command, on two cores.
 
-    python -m scripts.benchmark_export [--takes 20] [--layout 6] [--avatar mixamo]
+    python -m scripts.benchmark_export [--takes 20] [--layout 6] [--rate 120] [--avatar mixamo]
 
-The takes are copies of one: the demo's performer, through the vive model at 90 Hz, with a sword and with the inexact
+The takes are copies of one: the demo's performer, through the vive model at a run's usual rate, with a sword and the
 calibration that the opening pose gives. The export shares nothing between takes, so copies cost what others would. It
 is timed as a process of its own, start-up included, once the code is compiled. Exits 1 if it needs more than 6 s a
 take, which is two minutes for twenty; if a file is missing; or if a second export writes anything.
@@ -24,7 +24,9 @@ from livetrack.formats.documents.edits_toml import TakeEdits, save_edits
 from livetrack.formats.documents.model_toml import load_model
 from livetrack.offline.calibrate import calibration_in
 from livetrack.offline.simulate import Simulation, write_simulation
+from livetrack.service.settings import DEFAULT_RATE_HZ
 from livetrack.simulation.demo import perform
+from livetrack.simulation.models import stages_of_flags
 from livetrack.simulation.trackers import track, usual_mounts
 from livetrack.tracking.frame import Device, Frame
 from livetrack.tracking.roles import LAYOUTS, PROP
@@ -43,14 +45,15 @@ def _with_a_sword(frames: list[Frame]) -> list[Frame]:
     return [Frame(frame.time, devices, np.append(frame.samples, frame.samples[hand])) for frame in frames]
 
 
-def write_take(path: Path, layout: int, duration_s: float) -> None:
+def write_take(path: Path, layout: int, rate_hz: float, duration_s: float) -> None:
     """Write a kept take in which the demo plays forwards and backwards in turn, so that it never leaps."""
     demo = perform()
     last = len(demo) - 1
     rows = np.arange(round(duration_s / demo.frame_time_s) + 1)
     motion = demo.part(last - abs(rows % (2 * last) - last))
     frames = _with_a_sword(track(motion, usual_mounts(motion.skeleton, LAYOUTS[layout])))
-    simulation = Simulation(lambda: frames, None, load_model("vive"), seed=0)
+    model = load_model("vive").overridden(stages_of_flags(None, rate_hz, None, None))
+    simulation = Simulation(lambda: frames, None, model, seed=0)
     posed = calibration_in(simulation.frames(), path, lambda _: None)
     write_simulation(replace(simulation, calibration=posed), path, None, "benchmark", print)
     save_edits(path, TakeEdits(keep=True))
@@ -70,13 +73,13 @@ def _children_s() -> float:
     return float(times.children_user + times.children_system)
 
 
-def measure(folder: Path, count: int, layout: int, avatar: str) -> bool:
+def measure(folder: Path, count: int, layout: int, rate_hz: float, avatar: str) -> bool:
     process = psutil.Process()
     process.cpu_affinity(process.cpu_affinity()[:_CORES])
-    write_take(folder / "short/take.mcap", layout, 8.0)
+    write_take(folder / "short/take.mcap", layout, rate_hz, 8.0)
     _export_s(folder / "short", folder / "compiled", avatar)
     takes = folder / "takes"
-    write_take(takes / "take.mcap", layout, _TAKE_S)
+    write_take(takes / "take.mcap", layout, rate_hz, _TAKE_S)
     for number in range(2, count + 1):
         for suffix in (".mcap", ".edits.toml"):
             shutil.copyfile(takes / f"take{suffix}", takes / f"take-{number:03}{suffix}")
@@ -101,10 +104,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--takes", type=int, default=20)
     parser.add_argument("--layout", type=int, default=6, choices=sorted(LAYOUTS))
+    parser.add_argument("--rate", type=float, default=DEFAULT_RATE_HZ)
     parser.add_argument("--avatar", default="mixamo")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        sys.exit(0 if measure(Path(folder), given.takes, given.layout, given.avatar) else 1)
+        sys.exit(0 if measure(Path(folder), given.takes, given.layout, given.rate, given.avatar) else 1)
 
 
 if __name__ == "__main__":

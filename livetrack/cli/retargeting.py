@@ -8,6 +8,7 @@ import typer
 
 from livetrack.cli import options
 from livetrack.cli.avatar_flags import check_avatar_flags, files_by_performer, load_avatars, load_own_avatars
+from livetrack.cli.exporting import Jobs, check_output_folder, export_folder, folder_among
 from livetrack.cli.log_flags import NO_FLAGS, with_log_flags
 from livetrack.cli.performers import PerformerCount, PerformerName, parse_roles_of_all
 from livetrack.cli.profiles import person_from_flags
@@ -23,7 +24,10 @@ from livetrack.service.settings import DEFAULT_FPS, FRAME_RATES
 @with_range_flags
 @with_log_flags
 def retarget(
-    paths: Annotated[list[Path], typer.Argument(metavar="IN", help="Takes, tracker CSV, or BVH, glTF or VRMA clips.")],
+    paths: Annotated[
+        list[Path],
+        typer.Argument(metavar="IN", help="A folder of takes; or takes, tracker CSV, or BVH, glTF or VRMA clips."),
+    ],
     output: Annotated[
         Path,
         typer.Option("--output", "-o", metavar="OUT", help="A .bvh, .glb, .vrma, .fbx, .csv of the face, or a folder."),
@@ -79,6 +83,7 @@ def retarget(
     role: options.Roles = None,
     mapping: options.MappingFile = None,
     blender: Annotated[str | None, typer.Option(metavar="PROGRAM", help="Have this Blender make the FBX.")] = None,
+    jobs: Jobs = None,
     overwrite: options.Overwrite = False,
     log: LogOptions = NO_FLAGS,
     time_range: TimeRange = WHOLE,
@@ -89,7 +94,7 @@ def retarget(
 
     Or: livetrack retarget anna.mcap ben.mcap --avatar a.vrm --avatar b.vrm -o scene.glb
 
-    Or: livetrack retarget take1.mcap take2.mcap -o unity --format fbx
+    Or, for every kept segment that is out of date: livetrack retarget recordings -o unity --format fbx --refine
     """
     from livetrack.animation.staging import Staging
     from livetrack.cli.progress import reporting
@@ -100,6 +105,7 @@ def retarget(
     from livetrack.formats.performances import SUFFIXES, SUFFIXES_OF_SCENES, WRITERS, save_performances
     from livetrack.formats.recordings import Recording
     from livetrack.formats.saving import Saving
+    from livetrack.offline.batch.export import kept_takes
     from livetrack.offline.clips import clip_performance
     from livetrack.offline.line_up import leads_s
     from livetrack.offline.own_outputs import check_early
@@ -109,6 +115,15 @@ def retarget(
 
     if (suffix := f".{file_format or 'glb'}".lower()) not in SUFFIXES:
         raise unknown_name("format", file_format, (each[1:] for each in SUFFIXES))
+    folder = folder_among(paths, time_range)
+    if folder and clips:
+        paths = kept_takes(folder)
+        folder = None
+    if folder:
+        check_output_folder(output, SUFFIXES)
+        options.refuse("it is for takes that are given by name", line_up=line_up, blender=blender)
+    else:
+        options.refuse("only a folder's segments, each to its own file, are exported at once", jobs=jobs)
     holds_several = output.suffix.lower() in SUFFIXES_OF_SCENES and not output.is_dir()
     is_scene = holds_several and len(paths) > 1 and not clips
     outputs = [output] if holds_several else batch_outputs(paths, output, suffix, is_folder=not output.suffix)
@@ -125,19 +140,19 @@ def retarget(
         raise LivetrackError(f"Leave out {flag}: it puts everyone in one place. For one character, add --clips.")
     avatar_paths = files_by_performer(avatar_of, "--avatar-of")
     inputs = [*paths, *avatar_paths.values(), *avatar]
-    for path in outputs:
+    for path in () if folder else outputs:
         if path.suffix.lower() in WRITERS.keys() - SUFFIXES_OF_SCENES and not file_format:
             check_early(path, path.suffix.lower(), overwrite, inputs, performers)
         else:
             check_output(path, suffix if file_format else SUFFIXES, overwrite, *inputs)
-    suffix = outputs[0].suffix.lower()
+    suffix = suffix if folder else outputs[0].suffix.lower()
     if suffix == ".bvh":
         options.refuse("BVH holds no expressions", vrm_presets=vrm_presets)
     else:
         options.refuse("no BVH is written", rotation_order=rotation_order)
     if not avatar:
         options.refuse("there is no --avatar", hands=hands and not avatar_of, avatar_mapping=avatar_mapping)
-    kinds = set(map(kind_of, paths))
+    kinds = {"take"} if folder else set(map(kind_of, paths))
     if "avatar" not in kinds:
         options.refuse("only glTF has several animations", animation=animation)
     if kinds <= set(CLIP_KINDS):
@@ -182,6 +197,9 @@ def retarget(
             saving=Saving(overwrite=overwrite, rotation_order=rotation_order, as_presets=vrm_presets, say=reporter.say),
             inputs=inputs,
         )
+        if folder:
+            export_folder(folder, output, suffix, retargeting, parse_roles_of_all(role), jobs, reporter)
+            return
 
         def results() -> Iterator[File]:
             if clips or is_scene:

@@ -24,8 +24,10 @@ class PropPaths:
             if first_time is None:
                 first_time = frame.time
             for slot, device in enumerate(frame.devices):
-                if device.role == PROP and result.health[slot] == Status.OK:
-                    sample = np.append(frame.samples["time"][slot] - first_time, result.space.poses_of(frame)[slot])
+                if device.role == PROP and int(result.health[slot]) == Status.OK:  # NumPy is slow to read an enum
+                    sample = np.empty(8)
+                    sample[0] = frame.samples["time"][slot] - first_time
+                    sample[1:] = result.space.poses_of(frame)[slot]
                     self._samples.setdefault(device.serial, []).append(sample)
             yield result
 

@@ -32,7 +32,7 @@ File = tuple[Path, Performance, Saving]  # what is to be saved, and how
 _SAME_BODY_M = 1e-4  # in any bone, which files round
 
 
-class _Opened(NamedTuple):
+class Opened(NamedTuple):
     performance: Performance  # of those who are wanted
     names: Sequence[str]  # of all, by which an avatar may be given
     recording: Recording | None = None  # unless it is a clip
@@ -62,7 +62,11 @@ class Retargeting:
 
     def files_from(self, path: Path, output: Path, lead_s: float) -> list[File]:
         """Return what to save of an input whose first pose is held for `lead_s`, once it is sure that it may be."""
-        performance, names, recording = self._opened(path)
+        return self.files_of(self.opened(path), output, lead_s)
+
+    def files_of(self, opened: Opened, output: Path, lead_s: float = 0.0) -> list[File]:
+        """Do the rest of `files_from`, for an input that has been opened, or for a part of it."""
+        performance, names, recording = opened
         avatars = avatars_of(performance, names, self.own_avatars, self.avatars)
         files = files_for(output, self._shown(_delayed(performance, lead_s), avatars, output))
         for own, _ in files:
@@ -129,21 +133,22 @@ class Retargeting:
 
     def _all_opened(self, paths: Sequence[Path], output: Path) -> list[Performance]:
         """Return the performances of inputs that share an output, once it is sure that it may be written."""
-        opened = list(map(self._opened, paths))
+        opened = list(map(self.opened, paths))
         for each in opened:
             self._check(output, each.recording)
         return [each.performance for each in opened]
 
-    def _opened(self, path: Path) -> _Opened:
+    def opened(self, path: Path) -> Opened:
+        """Return an input's performance, which is solved unless it is a clip."""
         wanted = self.route.performer
         if kind_of(path) in CLIP_KINDS:
             clip = self.route.time_range.cut(self.open_clip(path), path)
-            return _Opened(only(clip, wanted) if wanted else clip, actor_names(clip))
+            return Opened(only(clip, wanted) if wanted else clip, actor_names(clip))
         recording = self.open_recording(path)
         performance = self.route.performance(recording)
         if not wanted:
-            return _Opened(performance, actor_names(performance), recording)
+            return Opened(performance, actor_names(performance), recording)
         names = [member.name for member in recording.provenance.performers]
         if not set(actor_names(performance)) <= set(names):  # they were sorted afresh, and numbered
             names = numbered_names(self.route.performer_count or MOST_PERFORMERS)
-        return _Opened(performance, names, recording)
+        return Opened(performance, names, recording)

@@ -46,8 +46,8 @@ def nothing_kept(folder: Path, take_count: int) -> LivetrackError:
     if not take_count:
         return LivetrackError(f"There are no takes (.mcap) in {folder}. Give logs and clips by their own names.")
     return LivetrackError(
-        f"Nothing in {folder} is kept. Keep a take with livetrack takes keep TAKE, or cut it into segments with "
-        "livetrack takes cut."
+        f"Nothing in {folder} is kept. Keep a take with livetrack take TAKE --keep, or cut a segment with "
+        "livetrack take TAKE --segment NAME --start S --end S."
     )
 
 
@@ -78,7 +78,9 @@ class FolderExport:
         load_exported(output)  # a damaged note is refused once, too
         self.report = ExportReport()
         self._folder = OutputFolder(output, retargeting.saving.overwrite, retargeting.inputs)
-        self._retargeting = portable(replace(retargeting, saving=replace(retargeting.saving, overwrite=False), inputs=()))
+        self._retargeting = portable(
+            replace(retargeting, saving=replace(retargeting.saving, overwrite=False), inputs=())
+        )
         self._roles = roles
         self._suffix = suffix
         self._say = say

@@ -76,12 +76,12 @@ class Job:
         return made
 
 
-def unheard(_: str) -> None:
+def unheard(_: object) -> None:
     return
 
 
 def _saying(retargeting: Retargeting, say: Say) -> Retargeting:
-    route = replace(retargeting.route, say=say, on_stage=unheard)
+    route = replace(retargeting.route, say=say, on_stage=unheard, on_faults=unheard)
     return replace(retargeting, route=route, saving=replace(retargeting.saving, say=say))
 
 
