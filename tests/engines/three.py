@@ -20,14 +20,14 @@ _FLOAT = 5126
 
 
 @cache
-def _has_packages():
+def has_packages():
     script = ";".join(f"require.resolve('{name}')" for name in PACKAGES)
     return shutil.which("node") and not subprocess.run(["node", "-e", script], capture_output=True).returncode
 
 
 def played(times, *files):
     """Return what three.js shows of each valid file at these times. A pair is a .vrma and the VRM to play it on."""
-    need(_has_packages(), f"{', '.join(PACKAGES)} from npm, on NODE_PATH")
+    need(has_packages(), f"{', '.join(PACKAGES)} from npm, on NODE_PATH")
     pairs = [each if isinstance(each, tuple) else (each, "") for each in files]
     jobs = [{"file": str(file), "on": str(on), "times": list(times)} for file, on in pairs]
     script = Path(__file__).with_name("in_three.cjs")

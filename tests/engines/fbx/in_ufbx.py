@@ -30,8 +30,8 @@ def matrix_of(columns):
 
 
 def described(node):
-    properties = keep(node.props)
-    vectors = {name: properties.find_vec3(name, ufbx.zero_vec3) for name in _SETTINGS}
+    stated = {each.name: each.value_vec4[:3] for each in listed(keep(node.props).props)}
+    vectors = {name: stated.get(name, (0, 0, 0)) for name in _SETTINGS}
     kinds = {"kind": int(node.attrib_type), "order": int(node.rotation_order), "inherits": int(node.inherit_mode)}
     return {"parent": keep(node.parent).name, "settings": vectors | kinds, "rest": node.node_to_parent}
 
@@ -45,14 +45,14 @@ def vertices_of(nodes):
 
 
 def on_original(original, stack, time):
-    """Return an animation that sets the original's Lcl values to those of the stack's curves, and nothing else."""
-    ids = {node.name: node.element_id for node in listed(original.nodes)}
+    """Return an animation that gives the original's properties the values of the stack's curves, and nothing else."""
+    owners = (*listed(original.nodes), *listed(original.blend_channels))
+    ids = {owner.name: owner.element_id for owner in owners}
     overrides = []
     for curves in listed(listed(stack.layers)[0].anim_props):
-        name = keep(curves.element).name
-        if curves.prop_name.startswith("Lcl") and name in ids:
-            value = ufbx.Vec4(*ufbx.evaluate_anim_value_vec3(keep(curves.anim_value), time), 0.0)
-            overrides.append({"element_id": ids[name], "prop_name": curves.prop_name, "value": value})
+        if (name := keep(curves.element).name) in ids:
+            value = (*ufbx.evaluate_anim_value_vec3(keep(curves.anim_value), time), 0.0)
+            overrides.append({"element_id": ids[name], "prop_name": curves.prop_name, "value": ufbx.Vec4(*value)})
     return keep(ufbx.create_anim(original, prop_overrides=overrides))
 
 

@@ -19,6 +19,7 @@ class Node(NamedTuple):
     values: list
     children: list
     has_list: bool  # whether it ends in the zeros that close a list of children
+    size: int = 0  # in bytes, of a whole file
 
     def all(self, name):
         return [child for child in self.children if child.name == name]
@@ -74,4 +75,4 @@ def read_tree(path):
     """Return a file's top level as one node, whose values are its head and its footer."""
     data = Path(path).read_bytes()
     nodes, end = _list(data, HEAD_BYTES)
-    return Node("", "RR", [data[:HEAD_BYTES], data[end:]], nodes, True)
+    return Node("", "RR", [data[:HEAD_BYTES], data[end:]], nodes, True, len(data))

@@ -19,7 +19,7 @@ from livetrack.formats.gltf.accessors import numbers_in
 from livetrack.formats.gltf.glb import Glb
 from livetrack.formats.gltf.soundness import item_at
 
-_SAME_MATRIX = 1e-3  # relative to its largest element
+_SAME_MATRIX = 1e-3  # how far the elements of two matrices may differ
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,17 +82,34 @@ def add_skin(document: Document, geometry: Id, mesh: JoinedMesh, binding: Bindin
         document.connect(models[joint.node], cluster)
 
 
-def add_bind_pose(
-    document: Document, placement: Placement, bindings: Sequence[Binding], models: Mapping[int, Id]
-) -> None:
-    """Add the pose of every model at binding. One that carries no skin rests in its parent."""
+def _bind_pose(placement: Placement, bindings: Sequence[Binding]) -> dict[int, Floats]:
+    """Return the world matrices at binding of the skinned meshes, their joints, and all nodes above those.
+
+    Any other node is in it if its parent rests as it was bound. Otherwise readers disagree on where it would rest.
+    """
     bound = {}
     for binding in reversed(bindings):
         bound[binding.mesh.node] = binding.mesh.world
         bound |= {joint.node: link for joint, link in zip(binding.joints, binding.world_from_joint, strict=True)}
-    children = [Record("Type", "BindPose"), Record("Version", 100), Record("NbPoseNodes", len(placement.places))]
+    needed: set[int | None] = set(bound)
+    for node, place in reversed(placement.places.items()):
+        if node in needed:
+            needed.add(place.parent)
+    pose = {}
     for node, place in placement.places.items():
         if node not in bound:
             bound[node] = place.local if place.parent is None else bound[place.parent] @ place.local
-        children.append(Record("PoseNode", children=[Record("Node", models[node]), _matrix("Matrix", bound[node])]))
+        if node in needed or np.allclose(bound[node], place.world, atol=_SAME_MATRIX):
+            pose[node] = bound[node]
+    return pose
+
+
+def add_bind_pose(
+    document: Document, placement: Placement, bindings: Sequence[Binding], models: Mapping[int, Id]
+) -> None:
+    """Add the one pose in which all skins were bound."""
+    pose = _bind_pose(placement, bindings)
+    children = [Record("Type", "BindPose"), Record("Version", 100), Record("NbPoseNodes", len(pose))]
+    for node, matrix in pose.items():
+        children.append(Record("PoseNode", children=[Record("Node", models[node]), _matrix("Matrix", matrix)]))
     document.add("Pose", full_name("BindPose", "Pose"), "BindPose", children)
