@@ -106,6 +106,9 @@ def export_character(file, joints):
     shape.data[0].co.x += 0.1
     shape.keyframe_insert("value", frame=1)
     rig.pose.bones[0].keyframe_insert("location", frame=1)
+    for bone in rig.pose.bones:  # it is saved in a pose, as many are
+        bone.location.x = 0.01
+        bone.rotation_quaternion = (0.99, 0.1, 0.0, 0.1)
     bpy.context.scene.frame_end = 2
     bpy.ops.export_scene.fbx(
         filepath=file,

@@ -1,4 +1,4 @@
-"""What Autodesk's reader may demand and the others do not: a file that agrees with itself, and is shaped as Blender's."""
+"""What Autodesk's stricter reader may demand: a file that agrees with itself, and is shaped as Blender's is."""
 
 from collections import Counter
 
@@ -48,12 +48,13 @@ def assert_sound(tree):
     ids = {node.values[0] for node in objects}
     assert len(ids | {_SCENE, tree.one("Documents").one("Document").values[0]}) == len(objects) + 2
     links = [link.values[1:3] for link in tree.one("Connections").children]
-    assert {end for link in links for end in link} - {_SCENE} == ids - {
-        n.values[0] for n in objects if n.name == "Pose"
-    }
+    poses = {node.values[0] for node in objects if node.name == "Pose"}
+    assert {end for link in links for end in link} - {_SCENE} == ids - poses
     stacks = tree.one("Objects").all("AnimationStack")
     takes = [(take.values[0], take.one("LocalTime").values[1]) for take in tree.one("Takes").all("Take")]
-    assert takes == [(each.values[1].partition("\x00")[0], each.properties["LocalStop"][-1]) for each in stacks]
+    assert takes == [
+        (each.values[1].partition("\x00")[0], each.properties.get("LocalStop", [0])[-1]) for each in stacks
+    ]
     for curve in tree.one("Objects").all("AnimationCurve"):
         times, values, (count,) = (curve.one(key).values[0] for key in ("KeyTime", "KeyValueFloat", "KeyAttrRefCount"))
         assert len(times) == len(values) == count

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from livetrack.arrays import Floats
-from livetrack.formats.fbx.writing.placement import Place, Placement
+from livetrack.formats.fbx.writing.placement import JOINT_KINDS, Place, Placement
 from livetrack.formats.gltf.glb import Glb
 from livetrack.formats.gltf.keys import frames_of, read_tracks
 from livetrack.formats.joint_names import distinct
@@ -16,18 +16,19 @@ from livetrack.geometry.euler import follow_euler_angles
 TRANSLATION = "Lcl Translation"
 ROTATION = "Lcl Rotation"
 SCALING = "Lcl Scaling"
+Transforms = dict[tuple[int, str], Floats]  # by node and Lcl property: (frames, 3), or (1, 3) for one that is held
 
 
 @dataclass(frozen=True, eq=False)
 class Clip:
     name: str
     frame_count: int
-    transforms: dict[tuple[int, str], Floats]  # (frames, 3), by node and Lcl property
+    transforms: Transforms
     weights: dict[int, Floats]  # (frames, morph targets), from 0 to 1, by node
     extras: dict[str, Any]  # the timecode and markers, as `gltf.animation` keeps them
 
 
-def euler_degrees(places: Sequence[Place], rotations: Floats) -> Floats:
+def _euler_degrees(places: Sequence[Place], rotations: Floats) -> Floats:
     """Return the Lcl Rotation (frames, places, 3), about X, Y and Z, of nodes' rotations (frames, places, 4).
 
     Each frame has the angles that are nearest to the last one's, so no curve jumps by a turn.
@@ -42,13 +43,39 @@ def euler_degrees(places: Sequence[Place], rotations: Floats) -> Floats:
     return np.degrees(np.take_along_axis(radians, np.argsort(orders)[None], axis=2))
 
 
-def _clip(glb: Glb, animation: dict[str, Any], name: str, placement: Placement, rate_hz: float) -> Clip:
+def resting_values(placement: Placement) -> dict[int, dict[str, Floats]]:
+    """Return each node's Lcl properties when nothing animates it."""
+    places = list(placement.places.values())
+    (degrees,) = _euler_degrees(places, np.array([[place.rest["rotation"] for place in places]]))
+    return {
+        place.node: {
+            TRANSLATION: place.lcl_translation(place.rest["translation"], place.rest["rotation"]),
+            ROTATION: own_degrees,
+            SCALING: place.lcl_scaling(place.rest["scale"]),
+        }
+        for place, own_degrees in zip(places, degrees, strict=True)
+    }
+
+
+def _held_joints(placement: Placement) -> Transforms:
+    """Return one key of rest for each joint of an FBX character.
+
+    An engine leaves what has no curve as the character's own file has it, and that may have been saved in any pose.
+    """
+    joints = [node for node, place in placement.places.items() if place.facts and place.facts.kind in JOINT_KINDS]
+    resting = resting_values(placement)
+    return {(node, name): resting[node][name][None] for node in joints for name in (TRANSLATION, ROTATION)}
+
+
+def _clip(
+    glb: Glb, animation: dict[str, Any], name: str, placement: Placement, held: Transforms, rate_hz: float
+) -> Clip:
     tracks = read_tracks(glb, animation)
     frame_count, _ = frames_of(tracks, rate_hz)
     # glTF's times have single precision. Rounded as they were, a frame's time is exactly its key's.
     times = (np.arange(frame_count) / rate_hz).astype(np.float32).astype(float)
     values = {key: track.at(times) for key, track in tracks.items()}
-    transforms = {}
+    transforms = dict(held)
     for node, place in placement.places.items():
         turns_about_pivot = (node, "rotation") in values and place.pivot_arm.any()
         if (node, "translation") in values or turns_about_pivot:
@@ -58,7 +85,7 @@ def _clip(glb: Glb, animation: dict[str, Any], name: str, placement: Placement, 
         if (node, "scale") in values:
             transforms[node, SCALING] = place.lcl_scaling(values[node, "scale"])
     if turning := [place for node, place in placement.places.items() if (node, "rotation") in values]:
-        degrees = euler_degrees(turning, np.stack([values[place.node, "rotation"] for place in turning], axis=1))
+        degrees = _euler_degrees(turning, np.stack([values[place.node, "rotation"] for place in turning], axis=1))
         transforms |= {(place.node, ROTATION): degrees[:, at] for at, place in enumerate(turning)}
     weights = {node: own for (node, path), own in values.items() if path == "weights"}
     return Clip(name, frame_count, transforms, weights, animation.get("extras", {}))
@@ -68,4 +95,5 @@ def clips_of(glb: Glb, placement: Placement, rate_hz: float) -> list[Clip]:
     """Return each of a document's animations at a frame rate, with a name of its own."""
     animations = glb.document["animations"]
     names = distinct([each.get("name") or "Take" for each in animations], "_")
-    return [_clip(glb, each, name, placement, rate_hz) for each, name in zip(animations, names, strict=True)]
+    held = _held_joints(placement)
+    return [_clip(glb, each, name, placement, held, rate_hz) for each, name in zip(animations, names, strict=True)]

@@ -3,18 +3,15 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
-from livetrack.formats.fbx.writing.clips import ROTATION, SCALING, TRANSLATION, Clip, euler_degrees
+from livetrack.formats.fbx.writing.clips import ROTATION, Clip, resting_values
 from livetrack.formats.fbx.writing.document import SCENE, Document, Id
-from livetrack.formats.fbx.writing.placement import Place, Placement
+from livetrack.formats.fbx.writing.placement import JOINT_KINDS, Place, Placement
 from livetrack.formats.fbx.writing.properties import DOUBLE, MODEL, listing
 from livetrack.formats.fbx.writing.records import Record, full_name
 from livetrack.formats.fbx.writing.stacks import notes_of
 from livetrack.formats.joint_names import distinct
 
 _TYPE_FLAGS = {"LimbNode": ("Skeleton",), "Root": ("Null", "Skeleton", "Root"), "Null": ("Null",)}
-_JOINT_KINDS = ("LimbNode", "Root")
 _JOINT_SIZE = 3.3  # at which an editor draws it
 _INHERITS_AS_GLTF = 1
 
@@ -24,16 +21,16 @@ def _kinds(
 ) -> dict[int, str]:
     """Return each node's kind of model. An FBX character's nodes keep theirs.
 
-    glTF marks only the joints that carry a skin. So is any node that turns and has children, and all that is below.
+    glTF marks only the joints that carry a skin. Any node that turns and has children is one too, as is all below it.
     """
     skinned = {joint for skin in gltf.get("skins", ()) for joint in skin["joints"]}
     turning = {node for clip in clips for node, name in clip.transforms if name == ROTATION}
     kinds: dict[int, str] = {}
     for node, place in placement.places.items():
         has_children = bool(gltf["nodes"][node].get("children"))
-        is_below_a_joint = place.parent is not None and kinds[place.parent] in _JOINT_KINDS
+        is_below_a_joint = place.parent is not None and kinds[place.parent] in JOINT_KINDS
         if place.facts:
-            is_joint = place.facts.kind in _JOINT_KINDS
+            is_joint = place.facts.kind in JOINT_KINDS
         elif has_children:
             is_joint = node in skinned or node in turning or is_below_a_joint
         else:
@@ -74,7 +71,7 @@ def _add_model(document: Document, name: str, kind: str, parent: Id, properties:
     model = document.add("Model", full_name(name, "Model"), kind, children)
     document.connect(model, parent)
     if kind in _TYPE_FLAGS:
-        size = [DOUBLE.record("Size", _JOINT_SIZE)] if kind in _JOINT_KINDS else []
+        size = [DOUBLE.record("Size", _JOINT_SIZE)] if kind in JOINT_KINDS else []
         flags = Record("TypeFlags", *_TYPE_FLAGS[kind])
         attribute = document.add("NodeAttribute", full_name(name, "NodeAttribute"), kind, [flags, listing(size)])
         document.connect(attribute, model)
@@ -91,16 +88,12 @@ def add_models(
     """
     places = list(placement.places.values())
     kinds = _kinds(gltf, placement, clips, meshes)
-    first_joint = next((node for node, kind in kinds.items() if kind in _JOINT_KINDS), None)
+    first_joint = next((node for node, kind in kinds.items() if kind in JOINT_KINDS), None)
     animated = {key for clip in clips for key in clip.transforms}
-    (rest_degrees,) = euler_degrees(places, np.array([[place.rest["rotation"] for place in places]]))
+    resting = resting_values(placement)
     models: dict[int, Id] = {}
-    for place, degrees in zip(places, rest_degrees, strict=True):
-        lcl = {
-            TRANSLATION: place.lcl_translation(place.rest["translation"], place.rest["rotation"]),
-            ROTATION: degrees,
-            SCALING: place.lcl_scaling(place.rest["scale"]),
-        }
+    for place in places:
+        lcl = resting[place.node]
         properties = MODEL.own(_settings(place) | lcl, [name for name in lcl if (place.node, name) in animated])
         if place.node == first_joint:
             properties += notes_of(clips[0])

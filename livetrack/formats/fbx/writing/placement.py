@@ -17,6 +17,7 @@ from livetrack.formats.gltf.nodes import Nodes, local_matrix
 from livetrack.geometry.quaternions import IDENTITY
 from livetrack.geometry.rotations import from_euler, from_matrix, inverse, multiply, rotate, unit_length
 
+JOINT_KINDS = ("LimbNode", "Root")
 _PLAIN = NodeFacts()
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from livetrack.arrays import Floats
+from livetrack.arrays import Floats, Ints
 from livetrack.formats.fbx.writing.clips import ROTATION, SCALING, TRANSLATION, Clip
 from livetrack.formats.fbx.writing.document import TICKS_A_SECOND, Document, Id, Take
 from livetrack.formats.fbx.writing.properties import NUMBER, STACK, TEXT, listing
@@ -48,18 +48,13 @@ def notes_of(clip: Clip) -> list[Record]:
 
 
 class _Layer:
-    """The curves of one stack, which all have a key at each of the same times."""
+    """The curves of one stack, which have a key at each of the same times, or at the first alone."""
 
-    def __init__(self, document: Document, stack: Id, ticks: Record, key_count: int) -> None:
+    def __init__(self, document: Document, stack: Id, ticks: Ints) -> None:
         self._document = document
         self._id = document.add("AnimationLayer", full_name("BaseLayer", "AnimLayer"), "", [])
         document.connect(self._id, stack)
-        self._ticks = ticks
-        self._key_attributes = [
-            Record("KeyAttrFlags", np.array([_LINEAR_KEY_FLAGS], np.int32)),
-            Record("KeyAttrDataFloat", _KEY_TANGENTS),
-            Record("KeyAttrRefCount", np.array([key_count], np.int32)),
-        ]
+        self._times = {count: Record("KeyTime", ticks[:count]) for count in (1, len(ticks))}  # by the number of keys
 
     def animate(self, owner: Id, property_name: str, curves: Mapping[str, Floats]) -> None:
         """Drive a property of an object, with a curve for each of its named parts."""
@@ -72,9 +67,11 @@ class _Layer:
             keys = [
                 Record("Default", float(values[0])),
                 Record("KeyVer", 4008),
-                self._ticks,
+                self._times[len(values)],
                 Record("KeyValueFloat", values.astype(np.float32)),
-                *self._key_attributes,
+                Record("KeyAttrFlags", np.array([_LINEAR_KEY_FLAGS], np.int32)),
+                Record("KeyAttrDataFloat", _KEY_TANGENTS),
+                Record("KeyAttrRefCount", np.array([len(values)], np.int32)),
             ]
             curve = self._document.add("AnimationCurve", full_name("", "AnimCurve"), "", keys)
             self._document.drive(curve, curve_node, f"d|{part}")
@@ -91,7 +88,7 @@ def add_stack(
     ticks = np.rint(np.arange(clip.frame_count) * (TICKS_A_SECOND / rate_hz)).astype(np.int64)
     properties = [*STACK.own({"LocalStop": ticks[-1], "ReferenceStop": ticks[-1]}), *notes_of(clip)]
     stack = document.add("AnimationStack", full_name(clip.name, "AnimStack"), "", [listing(properties)])
-    layer = _Layer(document, stack, Record("KeyTime", ticks), clip.frame_count)
+    layer = _Layer(document, stack, ticks)
     for (node, property_name), values in clip.transforms.items():
         layer.animate(models[node], property_name, dict(zip("XYZ", values.T, strict=True)))
     for (node, target), channel in shapes.items():
