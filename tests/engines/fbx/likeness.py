@@ -52,9 +52,8 @@ def assert_sound(tree):
     assert {end for link in links for end in link} - {_SCENE} == ids - poses
     stacks = tree.one("Objects").all("AnimationStack")
     takes = [(take.values[0], take.one("LocalTime").values[1]) for take in tree.one("Takes").all("Take")]
-    assert takes == [
-        (each.values[1].partition("\x00")[0], each.properties.get("LocalStop", [0])[-1]) for each in stacks
-    ]
+    stops = [each.properties.get("LocalStop", [0])[-1] for each in stacks]
+    assert takes == [(each.values[1].partition("\x00")[0], stop) for each, stop in zip(stacks, stops, strict=True)]
     for curve in tree.one("Objects").all("AnimationCurve"):
         times, values, (count,) = (curve.one(key).values[0] for key in ("KeyTime", "KeyValueFloat", "KeyAttrRefCount"))
         assert len(times) == len(values) == count
