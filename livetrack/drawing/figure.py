@@ -136,6 +136,7 @@ class Figure:
     rotations: Floats
     tints: Floats | None = None  # RGB of each joint, in place of its side's
     is_ghost: bool = False
+    is_covered: bool = False  # by a character, over which it is drawn as lines
     label: str = ""  # a performer's name, which is written over the figure
     colour: str = MIDDLE  # of the label, and of the joints that are on neither side
 

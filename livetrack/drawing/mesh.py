@@ -7,8 +7,8 @@ import numpy as np
 
 from livetrack.arrays import Floats, Ints
 
-_AMBIENT_LIGHT = 0.64
-_DIRECT_LIGHT = 0.42
+AMBIENT_LIGHT = 0.64
+DIRECT_LIGHT = 0.42
 
 
 def cross(a: Floats, b: Floats) -> Floats:
@@ -26,7 +26,7 @@ class Mesh:
     def lit(self, towards_light: Floats) -> "Mesh":
         """Return the mesh with each colour scaled by ambient + direct (normal · light): wrapped Lambert shading."""
         assert self.normals is not None
-        brightness = _AMBIENT_LIGHT + self.normals @ (_DIRECT_LIGHT * towards_light)
+        brightness = AMBIENT_LIGHT + self.normals @ (DIRECT_LIGHT * towards_light)
         colours = self.colours * brightness[:, None]
         colours[:, 3] = self.colours[:, 3]
         return Mesh(self.points, colours, self.faces)

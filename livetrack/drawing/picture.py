@@ -11,6 +11,7 @@ from livetrack.body.humanoid import BONES
 from livetrack.body.motion import Pose
 from livetrack.drawing.figure import Figure
 from livetrack.drawing.scenery import Lines
+from livetrack.drawing.skin import PosedSkin
 
 DEVICE_HALF_SIZES_M = (0.028, 0.028, 0.016)
 PROP_HALF_SIZES_M = (0.03, 0.03, 0.12)
@@ -45,6 +46,7 @@ class Picture:
     boxes: list[Box] = field(default_factory=list)
     dots: list[Dot] = field(default_factory=list)
     lines: list[Lines] = field(default_factory=list)
+    skins: list[PosedSkin] = field(default_factory=list)
     floor_y: float = 0.0
     as_humanoid: Callable[[], Figure | None] | None = None  # for the limit cones of a figure with another rig
 
@@ -55,9 +57,9 @@ class Picture:
         return [figure for figure in self.figures if figure.names[: len(BONES)] == BONES and not figure.is_ghost]
 
     def points(self) -> Floats:
-        """Return the points that the camera should keep in view: the figures' joints, or else the boxes."""
-        if self.figures:
-            return np.concatenate([figure.positions for figure in self.figures])
+        """Return the points that the camera should keep in view: the figures' joints and skins, or else the boxes."""
+        if bodies := [*(figure.positions for figure in self.figures), *(skin.points() for skin in self.skins)]:
+            return np.concatenate(bodies)
         return self.box_positions()
 
     def spread_m(self) -> float:

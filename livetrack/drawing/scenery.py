@@ -34,6 +34,7 @@ _CIRCLE = np.array([(np.cos(angle), 0.0, np.sin(angle)) for angle in _CIRCLE_ANG
 _DISC = np.vstack([np.zeros(3), _CIRCLE])  # its centre comes first
 _DISC_FACES = np.array([(0, 1 + (at + 1) % _CIRCLE_POINTS, 1 + at) for at in range(_CIRCLE_POINTS)])
 
+_BONE_ALPHA = 0.55
 _AXIS_M = 0.08
 _AXIS_COLOURS = np.array([rgba("#ff5555"), rgba("#55ee66"), rgba("#6699ff")])
 _CONE_SIDE_M = 0.11
@@ -128,6 +129,11 @@ def _paired(starts: Floats, ends: Floats) -> Floats:
 def lines_between(starts: Floats, ends: Floats, colour: str, alpha: float = 1.0) -> Lines:
     pairs = _paired(starts, ends)
     return Lines(pairs, np.broadcast_to(rgba(colour, alpha), (len(pairs), 2, 4)))
+
+
+def bones_of(figure: Figure) -> Lines:
+    """Return a line from each joint to its parent."""
+    return lines_between(figure.positions[list(figure.parents[1:])], figure.positions[1:], figure.colour, _BONE_ALPHA)
 
 
 def joint_axes(figure: Figure) -> Lines:

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pyqtgraph.opengl as gl
 from OpenGL.GL import GL_CULL_FACE, GL_DEPTH_TEST
-from PyQt5.QtCore import Qt
+from PyQt5.QtCore import Qt, pyqtSignal
 from PyQt5.QtGui import QWheelEvent
 from PyQt5.QtWidgets import QApplication, QHBoxLayout
 
@@ -19,6 +19,7 @@ from livetrack.drawing.figure import Figure
 from livetrack.drawing.mesh import Mesh, joined
 from livetrack.drawing.name_tags import NameTags
 from livetrack.drawing.picture import Picture
+from livetrack.drawing.skin_layer import SkinLayer
 from livetrack.drawing.theme import BACKGROUND, rgba
 from livetrack.drawing.widgets import button, row
 
@@ -46,6 +47,8 @@ def _show_meshes(item: gl.GLMeshItem, meshes: list[Mesh]) -> None:
 class View3D(Camera):
     """A widget that draws a Picture on a floor, and can keep its figures in view."""
 
+    skin_failed = pyqtSignal(object, str)  # a Skin that cannot be drawn, and why
+
     def __init__(self) -> None:
         super().__init__()
         application = QApplication.instance()
@@ -66,6 +69,7 @@ class View3D(Camera):
         self._floor = gl.GLMeshItem(computeNormals=False, glOptions="opaque")
         self._shadows = gl.GLMeshItem(computeNormals=False, glOptions="translucent")
         self._solids = gl.GLMeshItem(computeNormals=False, glOptions="opaque")
+        self._skins = SkinLayer(self.skin_failed.emit)
         self._ghosts = gl.GLMeshItem(computeNormals=False, glOptions="translucent")
         self._lines = gl.GLLinePlotItem(mode="lines", glOptions="translucent")
         self._dots = gl.GLScatterPlotItem(glOptions="translucent")
@@ -88,6 +92,8 @@ class View3D(Camera):
     def fit(self, from_the_front: bool = False) -> None:
         if from_the_front and self.picture.figures:
             self.face(self.picture.figures[0].leftwards())
+        elif from_the_front and self.picture.skins:
+            self.face(np.eye(3)[0])  # a character at rest faces +Z
         self.frame(self.picture.points())
         self._widest_spread_m = self.picture.spread_m()
         self.redraw()
@@ -109,11 +115,12 @@ class View3D(Camera):
         solids = [figure for figure in picture.figures if not figure.is_ghost]
         ghosts = [figure.mesh for figure in picture.figures if figure.is_ghost]
         light = _TOWARDS_LIGHT @ self.view_axes
-        meshes = [figure.mesh for figure in solids]
+        meshes = [figure.mesh for figure in solids if not figure.is_covered]
         if picture.boxes:
             poses, half_sizes_m, colours = zip(*picture.boxes, strict=True)
             meshes.append(scenery.boxes(np.array(poses), np.array(half_sizes_m), _rgba_rows(colours)))
         _show_meshes(self._solids, [mesh.lit(light) for mesh in meshes])
+        self._skins.show_skins(picture.skins, light)
         _show_meshes(self._ghosts, [replace(mesh, colours=mesh.colours * _GHOST_TINT).lit(light) for mesh in ghosts])
         _show_meshes(self._shadows, [scenery.shadow_of(figure, picture.floor_y) for figure in solids])
         self._draw_lines(picture, solids)
@@ -129,15 +136,15 @@ class View3D(Camera):
 
     def _stack_layers(self) -> None:
         """Draw each layer over those before it. Only bodies hide one another by their depth."""
-        layers = (self._floor, self._shadows, self._solids, self._ghosts, self._lines, self._dots)
+        layers = (self._floor, self._shadows, self._solids, self._skins, self._ghosts, self._lines, self._dots)
         for order, layer in enumerate(layers):
-            is_body = layer in (self._solids, self._ghosts)
+            is_body = layer in (self._solids, self._skins, self._ghosts)
             layer.updateGLOptions({GL_DEPTH_TEST: is_body, GL_CULL_FACE: isinstance(layer, gl.GLMeshItem)})
             layer.setDepthValue(order)
             self.addItem(layer)
 
     def _draw_lines(self, picture: Picture, solids: list[Figure]) -> None:
-        lines = list(picture.lines)
+        lines = [*picture.lines, *(scenery.bones_of(figure) for figure in solids if figure.is_covered)]
         if self.axes.isChecked():
             lines += [scenery.joint_axes(figure) for figure in solids]
         if self.cones.isChecked():
