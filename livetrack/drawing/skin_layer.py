@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from OpenGL import GL
 from OpenGL.error import Error as GlError
-from pyqtgraph.opengl.GLGraphicsItem import GLGraphicsItem
 from PyQt5.QtGui import QOpenGLShader, QOpenGLShaderProgram
+from pyqtgraph.opengl.GLGraphicsItem import GLGraphicsItem
 
 from livetrack.arrays import Floats
 from livetrack.drawing.mesh import AMBIENT_LIGHT, DIRECT_LIGHT

@@ -17,6 +17,7 @@ from livetrack.body.humanoid import SIDES
 from livetrack.body.motion import Motion, Pose
 from livetrack.body.rigs.rig import Hints, Rig
 from livetrack.formats.bvh.clip import BvhClip
+from livetrack.formats.bvh.humanoid_clip import stood_on_floor
 from livetrack.formats.bvh.layout import CM_PER_M
 from livetrack.formats.bvh.opening import open_bvh
 from livetrack.formats.bvh.reader import BvhFile, read_bvh
@@ -52,6 +53,14 @@ class Opened:
     @cached_property
     def floor_y(self) -> float:
         return floor_under(self.clip.motion)
+
+    @cached_property
+    def lift_m(self) -> float:
+        """How far `retarget` raises this motion, to stand it on the floor at y = 0."""
+        if not self.rig or self.rig.is_own:
+            return 0.0
+        body = self.rig.convert(self.clip.as_in_file(self.clip.motion.sampled()))
+        return float(stood_on_floor(body).translations[0, 0, 1] - body.translations[0, 0, 1])
 
     @cached_property
     def hands(self) -> dict[str, list[int]]:

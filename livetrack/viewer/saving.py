@@ -1,47 +1,62 @@
-"""Writing one performer's edited motion, and saying what the file leaves out."""
+"""Writing edited motion with `retarget`'s writers, and saying what the files leave out."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
 
-from livetrack.body.details import DetailMotion
+from livetrack.animation.performance import Performance
 from livetrack.formats.bvh.clip import BvhClip
-from livetrack.formats.bvh.humanoid_clip import HumanoidClip
+from livetrack.formats.bvh.props import prop_paths, save_props
+from livetrack.formats.files import check_output
 from livetrack.formats.omissions import Omissions
-from livetrack.formats.performances import WRITERS
+from livetrack.formats.performances import SUFFIXES, WRITERS, files_for
 from livetrack.formats.saving import Saving
 from livetrack.progress import Progress
+from livetrack.viewer.avatars import Part, avatars_in, retargeted
 
-SUFFIXES_WITH_A_FACE = (".glb", ".vrma")
+FACE_ALONE = ".csv"
 
 
-def save_bvh(path: Path, clip: BvhClip, others: list[str], progress: Progress) -> list[str]:
-    """Write a clip in its own hierarchy, and return the line that names what is left out, if anything is.
-
-    `others` are the names of the other performers.
-    """
+def _save_in_own_hierarchy(
+    path: Path, clip: BvhClip, timeline: Performance, others: list[str], overwrite: bool, progress: Progress
+) -> list[str]:
+    """Write a BVH with the joints, channels, unit and axes that the file had, and each prop in a file beside it."""
+    beside = prop_paths(path, timeline.props)
+    for each in beside.values():
+        check_output(each, ".bvh", overwrite)
     clip.save(path, progress)
-    performance = clip.performance
-    face = performance.actor.details
+    save_props(beside, timeline, None)
+    face = clip.performance.actor.details
     omissions = Omissions(
         eyes=face.has_eyes,
         expressions=list(face.expressions),
-        props=list(performance.props),
         performers=others,
-        marker_count=len(performance.markers),
-        timecode=performance.timecode is not None,
+        marker_count=len(timeline.markers),
+        timecode=timeline.timecode is not None,
     )
     return omissions.notices(path, "BVH", "Save as .glb or .vrma to keep the face." if face else "")
 
 
-def save_with_face(path: Path, clip: BvhClip, person: HumanoidClip, others: list[str]) -> list[str]:
-    """Write a clip as `livetrack retarget` does without an avatar, and return what that says of the file.
+def save_parts(
+    path: Path, parts: Sequence[Part], timeline: Performance, others: list[str], overwrite: bool, progress: Progress
+) -> list[str]:
+    """Write these performers, each on their avatar, and return the lines that name what is left out.
 
-    `others` are the names of the other performers.
+    `timeline` has the props, the markers and the timecode. `others` are the names of the performers who are not saved.
     """
-    body = person.actor()
-    own = clip.performance.actor
-    details = DetailMotion({**body.details.rotations, **own.details.rotations}, own.details.expressions)
-    performance = replace(clip.performance, actors=(replace(body, details=details, name=own.name),))
+    suffix = path.suffix.lower()
+    inputs = [part.avatar.path for part in parts if part.avatar]
+    if suffix == FACE_ALONE:  # a log of trackers is a .csv too
+        inputs.append(parts[0].clip.path)
+    check_output(path, SUFFIXES, overwrite, *inputs)
+    if suffix == ".bvh" and len(parts) == 1 and not parts[0].avatar:
+        return _save_in_own_hierarchy(path, parts[0].clip, timeline, others, overwrite, progress)
+    files = files_for(path, retargeted(parts, timeline))
+    for own, _ in files:
+        check_output(own, suffix, overwrite, *inputs)
+    progress(0.5)  # the last chance to cancel
     notices: list[str] = []
-    WRITERS[path.suffix.lower()](path, performance, Saving(overwrite=True, say=notices.append))
-    return notices + Omissions(performers=others).notices(path, "a file from the viewer", "Save each in turn.")
+    saving = Saving(avatars=avatars_in(parts), overwrite=overwrite, say=notices.append)
+    for own, performance in files:
+        WRITERS[suffix](own, performance, saving)
+    remedy = "Save everyone, to have them all."
+    return notices + Omissions(performers=others).notices(path, "one performer's file", remedy)

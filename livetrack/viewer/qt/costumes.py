@@ -1,0 +1,84 @@
+"""Opening a file that may be a motion, a character, or both."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from livetrack.drawing.skin import PosedSkin, Skin
+from livetrack.drawing.textures import read_images
+from livetrack.errors import LivetrackError
+from livetrack.formats.gltf.clip import NoAnimation
+from livetrack.formats.kinds import kind_of
+from livetrack.progress import Progress, part_of_work
+from livetrack.viewer.avatars import ChosenAvatar, choose_avatar
+from livetrack.viewer.character import Character
+from livetrack.viewer.editor import Editor
+from livetrack.viewer.showing import warm_up
+
+_POSE_FRAMES = 2  # exporters store a character's pose as an animation that is no longer
+
+
+@dataclass(eq=False)
+class Costume:
+    """An avatar that is ready to be drawn. Several performers may wear one."""
+
+    avatar: ChosenAvatar
+    character: Character
+    skin: Skin
+    notices: list[str]
+    is_drawable: bool = True  # until OpenGL fails at it
+
+    @property
+    def name(self) -> str:
+        return self.avatar.file.name
+
+    def at_rest(self) -> PosedSkin:
+        return PosedSkin(self.skin, self.character.skinning_at_rest(), self.character.weights_at_rest)
+
+
+def open_costume(path: Path, mapping: Path | None, progress: Progress) -> Costume:
+    avatar = choose_avatar(path, mapping)
+    progress(0.3)
+    character = Character.of(avatar.file)
+    notices = avatar.file.notices
+    told = part_of_work(progress, 0.5, 0.9)
+    images = read_images(character.glb, character.meshes, avatar.file.name, notices.append, told)
+    skin = Skin(character.glb, character.meshes, images)
+    warm_up(avatar.file)
+    return Costume(avatar, character, skin, notices)
+
+
+class Contents(NamedTuple):
+    editor: Editor | None
+    costume: Costume | None
+
+
+def _with_own_costume(editor: Editor, mapping: Path | None, progress: Progress) -> Contents:
+    """Return an animation, with the character that is in its file if that is more than one of our mannequins."""
+    try:
+        costume = open_costume(editor.path, mapping, progress)
+    except LivetrackError as error:
+        editor.warnings.append(f"Only the motion is shown. {error}")
+        return Contents(editor, None)
+    if not costume.character.has_own_look:
+        return Contents(editor, None)
+    return Contents(editor if len(editor.timeline.motion) > _POSE_FRAMES else None, costume)
+
+
+def open_contents(
+    path: Path, open_editor: Callable[[Progress], Editor], mapping: Path | None, progress: Progress
+) -> Contents:
+    """Return a file's motion and its character, of which it has at least one. `mapping` is for the character."""
+    suffix = path.suffix.lower()
+    if kind_of(path) != "avatar" or suffix == ".vrma":
+        return Contents(open_editor(progress), None)
+    if suffix == ".vrm":
+        return Contents(None, open_costume(path, mapping, progress))
+    try:
+        editor = open_editor(part_of_work(progress, 0.0, 0.5))
+    except NoAnimation:
+        return Contents(None, open_costume(path, mapping, part_of_work(progress, 0.5, 1.0)))
+    if editor.performers:
+        return Contents(editor, None)
+    return _with_own_costume(editor, mapping, part_of_work(progress, 0.5, 1.0))
