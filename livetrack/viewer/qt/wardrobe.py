@@ -89,7 +89,7 @@ class Wardrobe:
     def dress(self, picture: Picture, editor: Editor, frame: int, poses: Sequence[Pose | None]) -> None:
         """Cover a picture's figures with their characters, in any of these `poses`, and move the props to match.
 
-        All is scaled about the origin by the inverse of the avatars' size, so a character walks where its performer did.
+        All is scaled about the origin by 1 / the avatars' size, so that a character walks where its performer did.
         """
         worn = [each if each and each.is_drawable else None for each in self._worn[editor]]
         if not any(worn):
