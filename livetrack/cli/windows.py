@@ -65,9 +65,14 @@ def view(
     paths: Annotated[
         list[Path] | None,
         typer.Argument(
-            metavar="FILE", help="BVH, VRMA, glTF, takes or tracker CSV. Of two, the first is the reference."
+            metavar="FILE", help="Takes, tracker CSV, clips or a character. Of two motions, the first is the reference."
         ),
     ] = None,
+    avatar: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="The character to show and save on. Repeat it for each performer in turn."),
+    ] = None,
+    avatar_mapping: Annotated[Path | None, typer.Option(metavar="FILE", help="A mapping file for the avatar.")] = None,
     mapping: options.MappingFile = None,
     performers: PerformerCount = None,
     performer: Annotated[
@@ -83,12 +88,16 @@ def view(
     """Review, compare and edit motion.
 
     Example: livetrack view recordings/demo.bvh
+
+    Or: livetrack view recordings/demo.mcap --avatar me.vrm
     """
     if tab not in (None, *_TABS):
         raise unknown_name("tab", tab, _TABS)
+    if not (avatar or paths):
+        options.refuse("there is no --avatar", avatar_mapping=avatar_mapping)
     if time_range and not paths:
         raise LivetrackError("A range is of a file. Give one, or leave the range out.")
     with _loading_qt(screenshot, overwrite):
         from livetrack.viewer.qt.window import show_viewer
     editor_options = {"mapping": mapping, "performers": performers, "performer": performer, **asdict(log)}
-    show_viewer(paths or (), editor_options, screenshot, frame, tab, time_range)
+    show_viewer(paths or (), editor_options, screenshot, frame, tab, time_range, avatar or (), avatar_mapping)

@@ -11,6 +11,7 @@ from livetrack.animation.staging import Staging
 from livetrack.body.details import DetailMotion
 from livetrack.body.motion import Motion
 from livetrack.body.rigs.tree import without_tips
+from livetrack.errors import LivetrackError
 from livetrack.formats.avatars import AvatarFile, load_avatar
 from livetrack.formats.bvh.clip import BvhClip
 from livetrack.formats.bvh.humanoid_clip import HumanoidClip, humanoid_clip
@@ -49,6 +50,14 @@ def person_in(clip: BvhClip, opened: Opened) -> HumanoidClip:
     """Return an edited clip as a person's motion, or say why it is none."""
     bvh = replace(clip.bvh, motion=without_tips(clip.as_in_file(clip.motion)))
     return humanoid_clip(bvh, clip.path, opened.hints)
+
+
+def require_people(parts: Sequence[Part]) -> None:
+    """Say why a skeleton is no person's, if one of these is not."""
+    for part in parts:
+        if not part.opened.rig:
+            person_in(part.clip, part.opened)
+            raise LivetrackError(f"{part.clip.path} was not seen as a person. Open it again, with --mapping.")
 
 
 def _with_face(body: Actor, own: Actor) -> Actor:

@@ -97,7 +97,8 @@ class Character:
     @property
     def has_own_look(self) -> bool:
         """Whether it is more than a mannequin, be that one in its file."""
-        return all(mesh.get("name") != MESH_NAME for mesh in self.glb.document["meshes"])
+        is_ours = self.glb.document.get("asset") == Glb().document["asset"]
+        return not (is_ours and any(mesh.get("name") == MESH_NAME for mesh in self.glb.document["meshes"]))
 
     def skinning(self, pose: Pose) -> Floats:
         """Return the matrices from the meshes' positions to our world, for a pose of the avatar's own skeleton."""

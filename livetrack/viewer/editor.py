@@ -16,12 +16,11 @@ from livetrack.animation.performance import Performance
 from livetrack.arrays import Floats
 from livetrack.body import guessing
 from livetrack.body.motion import Motion, Pose
-from livetrack.body.rigs.tree import without_tips
 from livetrack.errors import LivetrackError
 from livetrack.evaluation.scores import Choice
 from livetrack.evaluation.virtual_rig import VirtualRig
 from livetrack.formats.bvh.clip import BvhClip
-from livetrack.formats.bvh.humanoid_clip import HumanoidClip, humanoid_clip
+from livetrack.formats.bvh.humanoid_clip import HumanoidClip
 from livetrack.formats.documents.footplants_json import save_plants
 from livetrack.formats.documents.layout_toml import load_layout, save_layout
 from livetrack.formats.documents.mapping_toml import load_mapping
@@ -36,13 +35,14 @@ from livetrack.progress import Progress, ignore_progress, part_of_work
 from livetrack.simulation.layouts import Layout, require_a_worn_tracker
 from livetrack.tracking.timecode import Timecode
 from livetrack.viewer import comparison, plants, trackers
+from livetrack.viewer.avatars import Part, choose_avatar, person_in, require_people
 from livetrack.viewer.comparison import Comparison
 from livetrack.viewer.dragging import Pin, Posing
 from livetrack.viewer.history import History
 from livetrack.viewer.loops import looped
 from livetrack.viewer.opened_file import Opened, open_motion
 from livetrack.viewer.roster import Roster, State
-from livetrack.viewer.saving import SUFFIXES_WITH_A_FACE, save_bvh, save_with_face
+from livetrack.viewer.saving import FACE_ALONE, save_parts
 from livetrack.viewer.trackers import Placed, Stages
 
 FilePath = str | os.PathLike[str]
@@ -53,7 +53,7 @@ class Editor:
     """An edit that fails, or that its `progress` stops by raising, changes nothing.
 
     Trimming and a change of speed act on all performers. All else acts on `performer`.
-    `file`, `roster`, `state`, `history`, `opened`, `timeline`, `timecode`, `humanoid` and `warm_up` are for
+    `file`, `roster`, `state`, `history`, `opened`, `parts`, `timeline`, `timecode`, `humanoid` and `warm_up` are for
     livetrack's own window, and may change.
     """
 
@@ -156,18 +156,28 @@ class Editor:
     def redo(self) -> None:
         self.history.redo()
 
-    def save(self, path: FilePath, overwrite: bool = False, progress: Progress = ignore_progress) -> list[str]:
-        """Write the motion as .bvh, .glb or .vrma, and return the lines that say what the file leaves out."""
-        output = Path(path)
-        clip = self.state.clip
-        others = [name for name in self.performers if name != self.performer]
-        if output.suffix.lower() in SUFFIXES_WITH_A_FACE:
-            check_output(output, output.suffix.lower(), overwrite)
-            notices = save_with_face(output, clip, self.humanoid(), others)
-        else:
-            check_output(output, ".bvh", overwrite)
-            notices = save_bvh(output, clip, others, progress)
-        self.roster.note_saved("motion")
+    @property
+    def parts(self) -> list[Part]:
+        return list(map(Part, self.file.performers, self.roster.clips, self.roster.avatars))
+
+    def use_avatar(self, path: FilePath | None, mapping: FilePath | None = None) -> list[str]:
+        """Save the chosen performer, or else everyone, on an avatar from now on. Return what was guessed about it."""
+        avatar = None
+        if path:
+            require_people(self.parts)
+            avatar = choose_avatar(Path(path), Path(mapping) if mapping else None)
+        for index in self.roster.meant:
+            self.roster.avatars[index] = avatar
+        return avatar.file.notices if avatar else []
+
+    def save(
+        self, path: FilePath, overwrite: bool = False, progress: Progress = ignore_progress, *, everyone: bool = False
+    ) -> list[str]:
+        """Write the motion in any format that `retarget` writes, and return the lines that say what is left out."""
+        saved = range(len(self.parts)) if everyone else [self.roster.index]
+        notices = save_parts(Path(path), self.parts, saved, overwrite, progress)
+        if Path(path).suffix.lower() != FACE_ALONE:
+            self.roster.note_saved("motion", saved)
         return notices
 
     # Time
@@ -375,8 +385,7 @@ class Editor:
     def humanoid(self) -> HumanoidClip:
         clip = self.state.clip
         if not self._humanoid or self._humanoid[0] is not clip:
-            bvh = replace(clip.bvh, motion=without_tips(clip.as_in_file(clip.motion)))
-            self._humanoid = clip, humanoid_clip(bvh, self.path, self.opened.hints)
+            self._humanoid = clip, person_in(clip, self.opened)
         return self._humanoid[1]
 
     def warm_up(self) -> None:

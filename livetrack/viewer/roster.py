@@ -12,6 +12,7 @@ from livetrack.formats.bvh.clip import BvhClip
 from livetrack.formats.performer_names import find_performer
 from livetrack.printable import listed
 from livetrack.simulation.layouts import PRESETS, Layout
+from livetrack.viewer.avatars import ChosenAvatar
 from livetrack.viewer.dragging import Pin, usual_control
 from livetrack.viewer.history import History, Patch
 
@@ -40,6 +41,7 @@ class Roster:
         self.names = [clip.performance.actor.name for clip in clips]  # empty for the person of a file of one
         self.history = History(tuple(State(clip, usual_control(clip)) for clip in clips))
         self.chosen: int | None = None
+        self.avatars: list[ChosenAvatar | None] = [None] * len(clips)  # a choice, and no edit
         self._path = path
         self._saved = [state.savable() for state in self.states]
         self.choose(None)
@@ -64,6 +66,11 @@ class Roster:
             raise LivetrackError(f"{self._path} has the performers {listed(self.names)}. Choose a performer first.")
         return self.chosen
 
+    @property
+    def meant(self) -> list[int]:
+        """The index of the chosen performer, or else everyone's."""
+        return list(range(len(self.names))) if self.chosen is None else [self.chosen]
+
     def choose(self, name: str | None) -> None:
         """Choose a performer by name or number, or nobody."""
         if not self.has_several:
@@ -81,5 +88,7 @@ class Roster:
         """Return which of a performer's "motion", "footplants" and "layout" have changed since they were saved."""
         return [what for what, now in self.states[index].savable().items() if now != self._saved[index][what]]
 
-    def note_saved(self, what: str) -> None:
-        self._saved[self.index][what] = self.states[self.index].savable()[what]
+    def note_saved(self, what: str, indices: Sequence[int] = ()) -> None:
+        """Note that something was saved of these performers, or else of the chosen one."""
+        for index in indices or [self.index]:
+            self._saved[index][what] = self.states[index].savable()[what]

@@ -37,12 +37,12 @@ def _save_in_own_hierarchy(
 
 
 def save_parts(
-    path: Path, parts: Sequence[Part], timeline: Performance, others: list[str], overwrite: bool, progress: Progress
+    path: Path, everyone: Sequence[Part], saved: Sequence[int], overwrite: bool, progress: Progress
 ) -> list[str]:
-    """Write these performers, each on their avatar, and return the lines that name what is left out.
-
-    `timeline` has the props, the markers and the timecode. `others` are the names of the performers who are not saved.
-    """
+    """Write some of the performers, each on their avatar, and return the lines that name what is left out."""
+    parts = [everyone[index] for index in saved]
+    others = [part.name for index, part in enumerate(everyone) if index not in saved]
+    timeline = everyone[0].clip.performance  # which has the props
     suffix = path.suffix.lower()
     inputs = [part.avatar.path for part in parts if part.avatar]
     if suffix == FACE_ALONE:  # a log of trackers is a .csv too

@@ -15,6 +15,7 @@ from livetrack.formats.gltf.nodes import Nodes
 from livetrack.formats.joint_names import distinct
 from livetrack.geometry.rotations import directions, inverse, rotate, shortest_turn, to_matrix
 
+MESH_NAME = "Mannequin"
 # glTF's targets of a buffer view.
 _VERTICES = 34962
 _INDICES = 34963
@@ -82,7 +83,7 @@ def _add_mesh(glb: Glb, corners: Floats, owners: list[int]) -> int:
     material = glb.append("materials", {"pbrMetallicRoughness": surface})
     attributes = {key: glb.add_array(values, _VERTICES) for key, values in arrays.items()}
     primitive = {"attributes": attributes, "indices": glb.add_array(triangles, _INDICES), "material": material}
-    return glb.append("meshes", {"name": "Mannequin", "primitives": [primitive]})
+    return glb.append("meshes", {"name": MESH_NAME, "primitives": [primitive]})
 
 
 def _matrices(positions: Floats, rotations: Floats) -> Floats:

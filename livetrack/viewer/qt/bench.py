@@ -6,20 +6,29 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from PyQt5.QtCore import QObject, pyqtSignal
+from PyQt5.QtCore import QObject, Qt, pyqtSignal
 from PyQt5.QtWidgets import QFileDialog, QWidget
 
 from livetrack.body.motion import Motion
+from livetrack.drawing.skin import Skin
 from livetrack.drawing.view3d import View3D
 from livetrack.formats.time_range import WHOLE, TimeRange
 from livetrack.progress import Progress
 from livetrack.service.sound.player import SoundPlayer
 from livetrack.viewer.editor import Editor
 from livetrack.viewer.playhead import Playhead
+from livetrack.viewer.qt.costumes import Contents, Costume, ask_which_is_meant, open_contents, open_costume
 from livetrack.viewer.qt.jobs import Jobs
+from livetrack.viewer.qt.wardrobe import Wardrobe
+from livetrack.viewer.saving import FACE_ALONE
 from livetrack.viewer.soundtrack import Soundtrack
 
-MOTION_FILES = "Motion (*.bvh *.mcap *.csv *.vrma *.glb *.gltf);;All files (*)"
+MOTION_FILES = "Motion (*.bvh *.mcap *.csv *.vrma *.glb *.gltf *.fbx *.vrm);;All files (*)"
+_CHARACTER_FILES = "Character (*.vrm *.glb *.gltf *.fbx *.bvh);;All files (*)"
+_MOTION_KINDS = (
+    "BVH (*.bvh);;glTF, with the face (*.glb);;FBX, with the face (*.fbx);;VRM animation, with the face (*.vrma);;"
+    "The face alone (*.csv)"
+)
 
 
 class _Saving(NamedTuple):
@@ -28,12 +37,15 @@ class _Saving(NamedTuple):
     save: Callable[[Editor, Path, Progress], list[str] | None]  # it may return what the file leaves out
 
 
-# The dialog has already asked before it lets a file be replaced.
+# The dialog has already asked before it lets a file be replaced. Those beside a motion, such as its props, go with it.
 _SAVINGS = {
     "motion": _Saving(
+        "-edited.bvh", _MOTION_KINDS, lambda editor, path, progress: editor.save(path, path.exists(), progress)
+    ),
+    "everyone": _Saving(
         "-edited.bvh",
-        "BVH (*.bvh);;glTF, with the face (*.glb);;VRM animation, with the face (*.vrma)",
-        lambda editor, path, progress: editor.save(path, overwrite=True, progress=progress),
+        _MOTION_KINDS,
+        lambda editor, path, progress: editor.save(path, path.exists(), progress, everyone=True),
     ),
     "footplants": _Saving(
         "-plants.json", "Footplants (*.json)", lambda editor, path, _: editor.save_plants(path, overwrite=True)
@@ -60,6 +72,8 @@ class Bench(QObject):
         super().__init__(window)
         self.view3d = View3D()
         self.jobs = Jobs()
+        self.wardrobe = Wardrobe()
+        self.avatar_mappings: dict[Path, Path] = {}  # by the character's file
         self.editors: list[Editor] = []
         self.current = -1  # the index of the editor that is shown
         self.needs_drawing = True
@@ -71,6 +85,7 @@ class Bench(QObject):
         self._folder = Path.cwd()  # where the next file dialog opens
         self._playheads: dict[Editor, Playhead] = {}
         self._soundtracks: dict[Editor, Soundtrack] = {}
+        self.view3d.skin_failed.connect(self._give_up_drawing, Qt.ConnectionType.QueuedConnection)
         self.jobs.changed.connect(self.changed)
         self.jobs.cancelled.connect(lambda: self.said.emit("Cancelled."))
 
@@ -84,6 +99,11 @@ class Bench(QObject):
         return bool(self.editors) and self.editor.roster.chosen is not None
 
     @property
+    def costumes(self) -> list[Costume]:
+        """The chosen performer's, or else everyone's. While no motion is open, it is the one that stands at rest."""
+        return self.wardrobe.costumes_of(self.editor if self.editors else None)
+
+    @property
     def motion(self) -> Motion:
         """The chosen performer's motion, without the copy that `Editor.motion` makes."""
         return self.editor.state.clip.motion
@@ -95,24 +115,53 @@ class Bench(QObject):
         playhead.fit(len(motion))
         return playhead
 
-    def open(self, path: Path, stay: bool = False, time_range: TimeRange = WHOLE) -> None:
-        """Open a file in the background and then show it, or with `stay` go on showing the present one."""
+    def open(self, path: Path, stay: bool = False, time_range: TimeRange = WHOLE, is_dropped: bool = False) -> None:
+        """Open a file in the background and then show it, or with `stay` go on showing the present one.
 
-        def adopt(editor: Editor) -> None:
+        A character is worn. One with an animation of its own is opened with that, unless it is dropped on a motion.
+        """
+
+        def show(editor: Editor, own: Costume | None) -> None:
             self.editors.append(editor)
+            self.wardrobe.admit(editor, own)
             if editor.file.sound:
                 self._soundtracks[editor] = Soundtrack(SoundPlayer(editor.file.sound), self.said.emit)
             if not stay:
                 self.current = len(self.editors) - 1
-            self._folder = path.absolute().parent
             self.said.emit(f"Opened {path.name}.")
+            self.changed.emit()
 
-        def work(progress: Progress) -> Editor:
+        def adopt(contents: Contents) -> None:
+            editor, costume = contents
+            self._folder = path.absolute().parent
+            if not editor:
+                self.wear(costume)
+            elif costume and is_dropped and self.editors:
+                ask_which_is_meant(self._window, path, partial(self.wear, costume), partial(show, editor, costume))
+            else:
+                show(editor, costume)
+
+        def open_editor(progress: Progress) -> Editor:
             editor = Editor(path, progress=progress, **self._editor_options, **time_range.keywords())
             editor.warm_up()
             return editor
 
+        work = partial(open_contents, path, open_editor, self.avatar_mappings.get(path))
         self.jobs.run(f"Opening {path.name}", work, adopt)
+
+    def open_character(self, path: Path, then: Callable[[Costume], object] | None = None) -> None:
+        """Open a character in the background, whatever else is in its file, and wear it or else hand it to `then`."""
+        work = partial(open_costume, path, self.avatar_mappings.get(path))
+        self.jobs.run(f"Opening {path.name}", work, then or self.wear)
+
+    def wear(self, costume: Costume | None) -> None:
+        """Put a character, or none, on the chosen performer or else on everyone, and on whoever is opened next."""
+        self.wardrobe.put_on(self.editor if self.editors else None, costume)
+        self.said.emit(f"The motion is shown and saved on {costume.name}." if costume and self.editors else "")
+        self.changed.emit()
+
+    def ask_for_character(self) -> None:
+        self.ask_to_open("Choose a character", _CHARACTER_FILES, self.open_character)
 
     def show(self, index: int) -> None:
         if index >= 0:
@@ -156,6 +205,7 @@ class Bench(QObject):
         self._playheads.pop(editor, None)
         self._soundtracks.pop(editor, None)
         self.omissions.pop(editor, None)
+        self.wardrobe.forget(editor)
         self.current = min(self.current, len(self.editors) - 1) if shown is editor else self.editors.index(shown)
         self.changed.emit()
 
@@ -184,7 +234,10 @@ class Bench(QObject):
         dialog.open()
 
     def ask_to_save(self, what: str, editor: Editor | None = None, then: Callable[[], object] | None = None) -> None:
-        """Ask where to save the chosen performer's "motion", "footplants" or "layout", save it, and call `then`."""
+        """Ask where to save the chosen performer's "motion", "footplants" or "layout", save it, and call `then`.
+
+        "everyone" is the motion of them all.
+        """
         chosen = editor or self.editor
         saving = _SAVINGS[what]
 
@@ -192,18 +245,26 @@ class Bench(QObject):
             if omissions is not None:
                 self.omissions[chosen] = omissions
             self.said.emit(f"Wrote {path}.")
-            if then:
+            if then and path.suffix.lower() != FACE_ALONE:  # which leaves the motion unsaved
                 then()
 
         def start(path: Path) -> None:
             self.jobs.run(f"Saving {path.name}", partial(saving.save, chosen, path), partial(saved, path))
 
-        dialog = self._dialog(f"Save the {what} of {whose(chosen, chosen.performer)}", saving.file_kinds, start)
+        performer = None if what == "everyone" else chosen.performer
+        title = f"Save {'everyone in' if what == 'everyone' else f'the {what} of'} {whose(chosen, performer)}"
+        if what == "motion" and (costumes := self.wardrobe.costumes_of(chosen)):
+            title += f", on {costumes[0].name}"
+        dialog = self._dialog(title, saving.file_kinds, start)
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.setDefaultSuffix(saving.ending.partition(".")[2])
         dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(kind.rpartition(".")[2].rstrip(")")))
-        dialog.selectFile("-".join(filter(None, (chosen.path.stem, chosen.performer))) + saving.ending)
+        dialog.selectFile("-".join(filter(None, (chosen.path.stem, performer))) + saving.ending)
         dialog.open()
+
+    def _give_up_drawing(self, skin: Skin, cause: str) -> None:
+        self.wardrobe.give_up_drawing(skin, cause)
+        self.changed.emit()
 
     def _dialog(self, title: str, kinds: str, then: Callable[[Path], object]) -> QFileDialog:
         def accepted(names: list[str]) -> None:

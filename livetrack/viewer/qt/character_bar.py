@@ -1,9 +1,26 @@
 """The row above the 3D view that names the character, and adjusts it."""
 
+from functools import partial
+from pathlib import Path
+
 from PyQt5.QtWidgets import QWidget
 
 from livetrack.drawing.widgets import button, label, row
+from livetrack.formats.presets.characters import PRESETS
 from livetrack.viewer.qt.bench import Bench
+from livetrack.viewer.qt.menus import Entry
+
+
+def character_entries(bench: Bench) -> list[Entry]:
+    presets = [
+        Entry(f"{name.title()}'s mannequin", "", partial(bench.open_character, Path(name)), "nothing")
+        for name in PRESETS
+    ]
+    return [
+        Entry("Choose…", "Ctrl+K", bench.ask_for_character, "nothing"),
+        *presets,
+        Entry("Take it off", "", partial(bench.edit, partial(bench.wear, None)), "nothing"),
+    ]
 
 
 class CharacterBar(QWidget):
@@ -15,7 +32,7 @@ class CharacterBar(QWidget):
         self.name = label()
         self.change = button("Change…", bench.ask_for_character, "Choose another character (Ctrl+K)")
         self.take_off = button("Take off", lambda: bench.wear(None), "Show and save the performer's own body")
-        self.setLayout(row(label("Character", "heading"), self.name, self.change, self.take_off, None))
+        self.setLayout(row(label("Character:"), self.name, self.change, self.take_off, None))
 
     def refresh(self) -> None:
         costumes = self._bench.costumes

@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from PyQt5.QtCore import Qt
+from PyQt5.QtWidgets import QMessageBox, QWidget
+
 from livetrack.drawing.skin import PosedSkin, Skin
 from livetrack.drawing.textures import read_images
+from livetrack.drawing.widgets import Action, button
 from livetrack.errors import LivetrackError
-from livetrack.formats.gltf.clip import NoAnimation
 from livetrack.formats.kinds import kind_of
 from livetrack.progress import Progress, part_of_work
 from livetrack.viewer.avatars import ChosenAvatar, choose_avatar
@@ -63,7 +66,7 @@ def _with_own_costume(editor: Editor, mapping: Path | None, progress: Progress) 
         return Contents(editor, None)
     if not costume.character.has_own_look:
         return Contents(editor, None)
-    return Contents(editor if len(editor.timeline.motion) > _POSE_FRAMES else None, costume)
+    return Contents(editor if len(editor.opened.clip.motion) > _POSE_FRAMES else None, costume)
 
 
 def open_contents(
@@ -77,8 +80,21 @@ def open_contents(
         return Contents(None, open_costume(path, mapping, progress))
     try:
         editor = open_editor(part_of_work(progress, 0.0, 0.5))
-    except NoAnimation:
+    except LivetrackError as error:
+        if "has no animation" not in str(error):
+            raise
         return Contents(None, open_costume(path, mapping, part_of_work(progress, 0.5, 1.0)))
     if editor.performers:
         return Contents(editor, None)
     return _with_own_costume(editor, mapping, part_of_work(progress, 0.5, 1.0))
+
+
+def ask_which_is_meant(window: QWidget, path: Path, wear: Action, play: Action) -> None:
+    """Ask whether a file that has both is wanted for its character or for its animation."""
+    text = f"{path.name} has a character, and an animation of its own."
+    box = QMessageBox(QMessageBox.Icon.Question, "livetrack", text, QMessageBox.StandardButton.Cancel, window)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    for words, action in (("Put the motion on it", wear), ("Open its animation", play)):
+        box.addButton(button(words, action), QMessageBox.ButtonRole.AcceptRole)
+    box.finished.connect(box.deleteLater)
+    box.open()

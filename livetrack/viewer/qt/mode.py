@@ -23,16 +23,15 @@ def _humanoid(bench: Bench, pose: Pose) -> Figure | None:
 
 
 def picture_of_everyone(bench: Bench, preview: Pose | None = None) -> Picture:
-    """Return the performers at the playhead, with their floor and props.
+    """Return the performers at the playhead, with their characters, floor and props.
 
     The chosen one is the first figure, and takes the pose `preview` if there is one.
     """
     editor = bench.editor
     roster = editor.roster
     frame = bench.playhead.frame
-    poses = [clip.motion.pose(frame) for clip in roster.clips]
-    if preview:
-        poses[roster.index] = preview
+    previews = [preview if at == roster.chosen else None for at in range(len(roster.names))]
+    poses = [own or clip.motion.pose(frame) for own, clip in zip(previews, roster.clips, strict=True)]
     figures = [
         replace(figure_of(pose), label=name, colour=theme.performer_colour(at, len(poses)))
         for at, (name, pose) in enumerate(zip(editor.performers or [""], poses, strict=True))
@@ -42,6 +41,7 @@ def picture_of_everyone(bench: Bench, preview: Pose | None = None) -> Picture:
         boxes=[Box(prop, PROP_HALF_SIZES_M, theme.PROP) for prop in editor.props(frame).values()],
         floor_y=min(opened.floor_y for opened in editor.file.performers),
     )
+    bench.wardrobe.dress(picture, editor, frame, previews)
     if roster.chosen is not None:
         figures.insert(0, figures.pop(roster.chosen))
         picture.as_humanoid = partial(_humanoid, bench, poses[roster.chosen])

@@ -8,6 +8,7 @@ import numpy as np
 from livetrack.body.motion import Pose
 from livetrack.drawing.picture import Picture
 from livetrack.drawing.skin import PosedSkin, Skin
+from livetrack.viewer.avatars import require_people
 from livetrack.viewer.editor import Editor
 from livetrack.viewer.qt.costumes import Costume
 from livetrack.viewer.showing import Showing
@@ -38,7 +39,8 @@ class Wardrobe:
         for at, opened in enumerate(editor.file.performers):
             if opened.rig:
                 self._give(editor, at, self.next_costume)
-                self.chosen = self.chosen[1:] or self.chosen
+                if len(self.chosen) > 1:
+                    del self.chosen[0]
 
     def forget(self, editor: Editor) -> None:
         self._worn.pop(editor, None)
@@ -48,10 +50,10 @@ class Wardrobe:
         """Give a costume, or none, to a file's chosen performer or else to all, and to whoever is opened next."""
         if editor:
             if costume:
-                editor.require_people()
+                require_people(editor.parts)
             for at in editor.roster.meant:
                 self._give(editor, at, costume)
-        self.chosen = [costume] if costume else []
+        self.chosen[:] = [costume] if costume else []
         self._last_own = None
 
     def refit(self, costume: Costume) -> None:

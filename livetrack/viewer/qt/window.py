@@ -20,6 +20,7 @@ from livetrack.viewer.editor import Editor
 from livetrack.viewer.history import Step
 from livetrack.viewer.qt.bench import MOTION_FILES, Bench
 from livetrack.viewer.qt.cast_panel import CastPanel
+from livetrack.viewer.qt.character_bar import CharacterBar, character_entries
 from livetrack.viewer.qt.closing import save_motion, when_saved_or_given_up
 from livetrack.viewer.qt.compare_mode import CompareMode
 from livetrack.viewer.qt.file_tabs import FileTabs
@@ -33,7 +34,7 @@ from livetrack.viewer.qt.transport import Transport
 
 _PANEL_EMS = 23  # its width, in heights of the font
 _CLOSE_AGAIN_MS = 30
-_NOTHING_OPEN = "Open a take, a BVH, a .vrma or a .glb with Ctrl+O, or drop it here."
+_NOTHING_OPEN = "Open a take, a clip or a character with Ctrl+O, or drop it here."
 _NOBODY_CHOSEN = (
     "Choose a performer on the left (N) for the tools to act on. Playing, trimming and speed act on everyone."
 )
@@ -45,6 +46,7 @@ class _Moment(NamedTuple):
     editor: Editor | None = None
     frame: int = 0
     is_playing: bool = False
+    at_rest: tuple[object, ...] = ()  # the character, while no motion is open
 
 
 def _files_in(event: QDropEvent | None) -> list[Path]:
@@ -54,9 +56,14 @@ def _files_in(event: QDropEvent | None) -> list[Path]:
 
 class ViewerWindow(QMainWindow):
     def __init__(
-        self, paths: Sequence[Path] = (), editor_options: Mapping[str, Any] | None = None, time_range: TimeRange = WHOLE
+        self,
+        paths: Sequence[Path] = (),
+        editor_options: Mapping[str, Any] | None = None,
+        time_range: TimeRange = WHOLE,
+        avatars: Sequence[Path] = (),
+        avatar_mapping: Path | None = None,
     ) -> None:
-        """Open these files. Of two, the second is compared with the first."""
+        """Open these files, whose people wear the `avatars` in turn. Of two, the second is compared with the first."""
         super().__init__()
         bench = Bench(self, editor_options or {})
         self.bench = bench
@@ -67,6 +74,7 @@ class ViewerWindow(QMainWindow):
         self.modes: list[Mode] = [self.pose, self.plants, self.compare, self.rig]
         self.files = FileTabs(bench, self._close_file)
         self.cast = CastPanel(bench)
+        self.character = CharacterBar(bench)
         self.tabs = QTabWidget()
         self.in_place_of_tabs = label(_NOBODY_CHOSEN, "hint")
         self.message = label(_NOTHING_OPEN)
@@ -87,6 +95,10 @@ class ViewerWindow(QMainWindow):
         self.timer.setTimerType(Qt.TimerType.PreciseTimer)
         self.timer.timeout.connect(self.tick)
         self.timer.start(FRAME_MS)
+        if avatar_mapping:
+            bench.avatar_mappings = dict.fromkeys(avatars or paths, avatar_mapping)
+        for path in avatars:
+            bench.open_character(path, then=bench.wardrobe.chosen.append)
         for path in paths:
             bench.open(path, time_range=time_range)
         self.refresh()
@@ -109,6 +121,7 @@ class ViewerWindow(QMainWindow):
             self.transport.refresh()
         self._show_files()
         self.cast.refresh()
+        self.character.refresh()
         self.menus.enable(has_motion, is_idle, bench.has_performer)
         self._name_step("Undo", bench.editor.history.done if has_motion else [])
         self._name_step("Redo", bench.editor.history.undone if has_motion else [])
@@ -120,7 +133,8 @@ class ViewerWindow(QMainWindow):
             part.setVisible(has_motion)
         self.transport.setEnabled(has_motion)
         warnings = [*bench.editor.warnings, *bench.omissions.get(bench.editor, ())] if has_motion else []
-        self.warnings.setText("\n".join(warnings))
+        warnings += [notice for costume in bench.costumes for notice in costume.notices]
+        self.warnings.setText("\n".join(dict.fromkeys(warnings)))
         self.warnings.setVisible(bool(self.warnings.text()))
         bench.view3d.tool = self.mode if bench.has_performer and is_idle else None
         bench.needs_drawing = True
@@ -131,7 +145,7 @@ class ViewerWindow(QMainWindow):
         now = time.perf_counter()
         elapsed_s = now - self._ticked_at
         self._ticked_at = now
-        moment = _Moment()
+        moment = _Moment(at_rest=tuple(bench.costumes))
         if bench.editors:
             bench.advance(elapsed_s)
             playhead = bench.playhead
@@ -141,7 +155,7 @@ class ViewerWindow(QMainWindow):
             self._drop_drags()
         self._pose_shown = pose
         self.cast.close_look.end_if_left()
-        if bench.needs_drawing or moment != self._drawn or not bench.view3d.is_settled:
+        if bench.wardrobe.has_news() or bench.needs_drawing or moment != self._drawn or not bench.view3d.is_settled:
             self._draw(moment)
 
     def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:
@@ -150,7 +164,7 @@ class ViewerWindow(QMainWindow):
 
     def dropEvent(self, event: QDropEvent | None) -> None:
         for path in _files_in(event):
-            self.bench.open(path)
+            self.bench.open(path, is_dropped=True)
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
         assert event
@@ -179,11 +193,11 @@ class ViewerWindow(QMainWindow):
     def _picture(self) -> Picture:
         if self.bench.has_performer:
             return self.mode.picture()
-        return picture_of_everyone(self.bench) if self.bench.editors else Picture()
+        return picture_of_everyone(self.bench) if self.bench.editors else self.bench.wardrobe.at_rest()
 
     def _draw(self, moment: _Moment) -> None:
         bench = self.bench
-        is_another_file = moment.editor is not self._drawn.editor
+        is_another_file = moment.editor is not self._drawn.editor or moment.at_rest != self._drawn.at_rest
         self._drawn = moment
         bench.needs_drawing = False
         picture = self._picture()
@@ -257,6 +271,7 @@ class ViewerWindow(QMainWindow):
             "&File": [
                 Entry("Open…", "Ctrl+O", ask_to_open, "nothing"),
                 Entry("Save the motion…", "Ctrl+S", partial(save_motion, bench), "an idle motion"),
+                Entry("Save everyone…", "Ctrl+Shift+S", partial(bench.ask_to_save, "everyone"), "an idle motion"),
                 Entry("Save footplants…", "", partial(bench.ask_to_save, "footplants"), "an idle performer"),
                 Entry("Save tracker layout…", "", partial(bench.ask_to_save, "layout"), "an idle performer"),
                 Entry("Close", "Ctrl+W", lambda: self._close_file(bench.current), "an idle motion"),
@@ -275,6 +290,7 @@ class ViewerWindow(QMainWindow):
                 Entry("Delete the plant or tracker", "Del", self._delete, "an idle performer"),
                 Entry("Cancel", "Esc", self._escape, "nothing"),
             ],
+            "&Character": character_entries(bench),
             "&Play": [
                 Entry("Play or pause", "Space", transport.play.click, "a motion"),
                 Entry("A frame back", "Left", partial(transport.step, -1), "a motion"),
@@ -303,8 +319,8 @@ class ViewerWindow(QMainWindow):
             panel.setFixedWidth(_PANEL_EMS * self.fontMetrics().height())
         self.in_place_of_tabs.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.in_place_of_tabs.setMargin(2 * self.fontMetrics().height())
-        left = column(self.files, self.warnings, row(self.cast, self.bench.view3d))
-        left.setStretch(2, 1)
+        left = column(self.files, self.warnings, self.character, row(self.cast, self.bench.view3d))
+        left.setStretch(3, 1)
         self.warnings.setStyleSheet(f"color: {DOUBTFUL}; padding: 4px")
         self.warnings.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         layout = column(row(left, self.tabs, self.in_place_of_tabs), self.transport, self.timeline)
@@ -329,16 +345,27 @@ def show_viewer(
     frame: int,
     tab: str | None,
     time_range: TimeRange = WHOLE,
+    avatars: Sequence[Path] = (),
+    avatar_mapping: Path | None = None,
 ) -> None:
     """Run the viewer's window until it is closed, or only save a picture of it."""
     application = start_qt(for_a_picture=bool(screenshot))
-    window = ViewerWindow(paths, editor_options, time_range)
+    window = ViewerWindow(paths, editor_options, time_range, avatars, avatar_mapping)
     bench = window.bench
     if tab:
         window.tabs.setCurrentIndex([mode.title.lower() for mode in window.modes].index(tab))
-    if paths:  # an empty job, so that the seek comes after those that open the files
-        bench.jobs.run("", work=lambda _: None, then=lambda _: bench.seek(frame))
+
+    def begin(_: None) -> None:
+        bench.seek(frame)
+        if not tab and len(bench.editors) < 2:  # one of two files was a character
+            window.tabs.setCurrentIndex(0)
+
+    def is_ready() -> bool:
+        return not bench.jobs.is_busy and bench.view3d.is_settled and bench.wardrobe.is_settled
+
+    if paths:  # an empty job, which comes after those that open the files
+        bench.jobs.run("", work=lambda _: None, then=begin)
     if screenshot:
-        save_screenshot(application, window, screenshot, lambda: not bench.jobs.is_busy and bench.view3d.is_settled)
+        save_screenshot(application, window, screenshot, is_ready)
     else:
         run_window(application, window)
