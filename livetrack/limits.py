@@ -7,8 +7,12 @@ from livetrack.errors import LivetrackError
 MOST_DEVICES = 256
 MOST_PERFORMERS = 4
 MOST_JOINTS = 2000
+MOST_NODES = 50_000  # in a glTF or an FBX
+MOST_TRIANGLES = 2_000_000  # of a character
 DEEPEST_NESTING = 200
 MOST_JOINT_FRAMES = 50_000_000  # ten hours of the humanoid at 60 frames a second
+MOST_FBX_KEYS = 10_000_000  # frames times what moves: 40 minutes of 65 joints at 60 frames a second
+LONGEST_FBX_READING_S = 120.0
 FRAME_RATES_HZ = (1.0, 10_000.0)  # of a BVH that is read
 LONGEST_S = 24 * 3600.0
 LOG_RATES_HZ = (0.5, 10_000.0)  # of a log without times

@@ -18,8 +18,8 @@ from livetrack.formats.avatar_suffixes import refuse_other_formats
 from livetrack.formats.bvh.avatar import drivable, rigid_joints, save_in_centimetres, save_in_own_hierarchy
 from livetrack.formats.bvh.humanoid_clip import humanoid_clip
 from livetrack.formats.bvh.reader import BvhFile, read_bvh
+from livetrack.formats.characters import read_character
 from livetrack.formats.gltf.avatar import GltfAvatar, gltf_avatar
-from livetrack.formats.gltf.glb import read_glb
 from livetrack.formats.gltf.root_bone import from_root_bone, is_from_fbx
 from livetrack.formats.kinds import require_kind
 from livetrack.formats.presets.characters import PRESETS, is_preset, preset_avatar
@@ -85,7 +85,7 @@ def _bvh_avatar(path: Path, hints: Hints, mapping_option: str) -> AvatarFile:
 
 
 def _gltf_avatar(path: Path, hints: Hints, mapping_option: str) -> AvatarFile:
-    glb = read_glb(path)
+    glb, file_warnings = read_character(path)
     try:
         gltf = gltf_avatar(glb, path, hints)
     except LivetrackError as error:
@@ -94,7 +94,7 @@ def _gltf_avatar(path: Path, hints: Hints, mapping_option: str) -> AvatarFile:
         gltf.avatar,
         gltf=gltf,
         guesses=[how_it_was_read(path, gltf.rig, gltf.hints, mapping_option), *how_it_lies(path, gltf.rig)],
-        warnings=[*gltf.warnings, *as_warnings(path, gltf.rig.notes, mapping_option)],
+        warnings=[*file_warnings, *gltf.warnings, *as_warnings(path, gltf.rig.notes, mapping_option)],
     )
 
 
@@ -149,7 +149,7 @@ def _loose_limbs(avatar: Avatar, path: Path, mapping_option: str) -> list[str]:
 def load_avatar(
     path: Path, hints: Hints | None = None, mapping_option: str = "--avatar-mapping", root_motion: bool | None = None
 ) -> AvatarFile:
-    """Open a VRM, binary glTF or BVH avatar. What the hints leave unsaid is guessed.
+    """Open a VRM, glTF, FBX or BVH avatar. What the hints leave unsaid is guessed.
 
     Messages name `mapping_option` as the way to give a mapping file. The path may be a preset's name.
     """

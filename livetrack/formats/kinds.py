@@ -5,6 +5,7 @@ from typing import Literal
 
 from livetrack.errors import LivetrackError, explain_file_errors
 from livetrack.formats.avatar_suffixes import AVATAR_SUFFIXES
+from livetrack.formats.fbx.recognition import START_BYTES, starts_as_fbx
 from livetrack.formats.lab.face_csv import FIRST_COLUMNS
 from livetrack.formats.live_link.recognition import starts_as_face_csv
 from livetrack.formats.take.records import RECOGNITION_BYTES, looks_like_a_take
@@ -46,7 +47,7 @@ def kind_of(path: Path) -> Kind:
         start = file.read(RECOGNITION_BYTES)
     if looks_like_a_take(start):
         return "take"
-    if start.startswith(_GLB_START):
+    if start.startswith(_GLB_START) or starts_as_fbx(start[:START_BYTES]):
         return "avatar"
     if wav_times(start):
         return "sound"

@@ -1,4 +1,4 @@
-"""A clip that is solved already, in BVH, glTF or VRMA, as a Performance."""
+"""A clip that is solved already, in BVH, glTF, VRMA or FBX, as a Performance."""
 
 from pathlib import Path
 
@@ -7,10 +7,9 @@ from livetrack.animation.performance import Performance
 from livetrack.body.rigs.rig import Hints
 from livetrack.body.rigs.telling import how_its_fingers_were_read
 from livetrack.errors import LivetrackError
-from livetrack.formats.avatar_suffixes import refuse_other_formats
 from livetrack.formats.bvh.humanoid_clip import read_humanoid_clip
-from livetrack.formats.gltf.clip import ClipBody, GltfClip, gltf_clip
-from livetrack.formats.gltf.separate import read_any_gltf
+from livetrack.formats.characters import read_clip
+from livetrack.formats.gltf.clip import ClipBody, GltfClip
 from livetrack.formats.kinds import kind_of
 from livetrack.printable import listed
 from livetrack.progress import Say
@@ -31,8 +30,7 @@ def open_gltf_clip(
     path: Path, hints: Hints, fps: float | None, say: Say, animation: str | None
 ) -> tuple[GltfClip, list[ClipBody]]:
     """Return one animation of a file and the people that it moves, and say what was guessed about them."""
-    refuse_other_formats(path, as_clip=True)
-    clip = gltf_clip(read_any_gltf(path), path, animation, fps)
+    clip = read_clip(path, animation, fps)
     bodies = clip.bodies(hints)
     for notice in dict.fromkeys([*clip.notices, *(notice for body in bodies for notice in body.clip.notices)]):
         say(notice)
@@ -51,7 +49,7 @@ def clip_performance(
 ) -> Performance:
     """Return a clip as a performance of livetrack's humanoid, at `fps` or else at its own rate.
 
-    `animation` is the name or the number of one of a glTF's.
+    `animation` is the name or the number of one of a glTF's or an FBX's.
     """
     if needs_devices := sorted(filters.on - _FOR_CLIPS_TOO):
         raise LivetrackError(

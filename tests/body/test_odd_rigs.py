@@ -394,8 +394,8 @@ def test_a_fault_of_the_file_is_not_blamed_on_its_mapping():
     causes = {
         "negative.glb": "Apply the scale",
         "statue.glb": "no skeleton",
-        "text.gltf": "Binary",
-        "model.fbx": "Binary",
+        "text.gltf": "Apply the scale",
+        "model.fbx": "cut short",
     }
     for name, words in causes.items():
         with pytest.raises(LivetrackError, match=words) as refusal:

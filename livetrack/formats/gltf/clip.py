@@ -19,6 +19,7 @@ from livetrack.body.rigs.rig import Hints, find_rig
 from livetrack.body.rigs.telling import as_warnings, how_it_was_read, refusal
 from livetrack.body.rigs.tree import TIP
 from livetrack.errors import LivetrackError
+from livetrack.formats.animation_names import choice_notices, chosen_index, distinct_names
 from livetrack.formats.bvh.humanoid_clip import HumanoidClip, without_added_pose
 from livetrack.formats.file_names import is_plain_name
 from livetrack.formats.gltf.avatar import UNIT_M, with_rest_as_tpose, with_what_gltf_says
@@ -29,10 +30,9 @@ from livetrack.formats.gltf.nodes import Nodes
 from livetrack.formats.gltf.posing import bound_rotations, tree_motion
 from livetrack.formats.gltf.soundness import item_at
 from livetrack.formats.gltf.vrm_bones import ANIMATION_EXTENSION, human_bones
-from livetrack.formats.joint_names import LONGEST_NAME, as_the_rig_spells, distinct
+from livetrack.formats.joint_names import as_the_rig_spells, distinct
 from livetrack.formats.performer_names import LONGEST_NAME_BYTES
 from livetrack.limits import MOST_JOINT_FRAMES, MOST_JOINTS, MOST_PERFORMERS
-from livetrack.printable import listed
 from livetrack.tracking.naming import name_key, numbered_names
 from livetrack.tracking.timecode import Timecode, TimecodeRate
 from livetrack.tracking.timecode_track import SyncPoint, TimecodeTrack
@@ -53,20 +53,7 @@ def _explained(path: Path) -> Iterator[None]:
 def animation_names(glb: Glb, path: Path) -> tuple[str, ...]:
     """Return a name for each of a file's animations: its own, or else its number, from 1."""
     with _explained(path):
-        given = [str(each.get("name") or "")[:LONGEST_NAME] for each in glb.document.get("animations", ())]
-    return distinct([name or str(number) for number, name in enumerate(given, start=1)], "_")
-
-
-def _index_of(wanted: str | None, names: tuple[str, ...], path: Path) -> int:
-    if not names:
-        raise LivetrackError(f"{path} has no animation. If it is an avatar, give it to retarget as --avatar.")
-    if wanted is None:
-        return 0
-    for spellings in (names, [name.casefold() for name in names], [str(at + 1) for at in range(len(names))]):
-        for spelling in (wanted, wanted.strip().casefold()):
-            if spelling in spellings:
-                return spellings.index(spelling)
-    raise LivetrackError(f"{path} has no animation {wanted!r}. Give --animation one of {listed(names, most=40)}.")
+        return distinct_names(str(each.get("name") or "") for each in glb.document.get("animations", ()))
 
 
 class ClipBody(NamedTuple):
@@ -225,7 +212,7 @@ class GltfClip:
 def gltf_clip(glb: Glb, path: Path, wanted: str | None = None, fps: float | None = None) -> GltfClip:
     """Return the animation of this name or number, or else the first: at `fps`, or else at the rate of its keys."""
     names = animation_names(glb, path)
-    index = _index_of(wanted, names, path)
+    index = chosen_index(wanted, names, path)
     animation = glb.document["animations"][index]
     with _explained(path):
         tracks = read_tracks(glb, animation)
@@ -235,7 +222,4 @@ def gltf_clip(glb: Glb, path: Path, wanted: str | None = None, fps: float | None
         frame_count, rate_hz = frames_of(tracks, fps)
     except LivetrackError as error:
         raise LivetrackError(f"Cannot read the animation in {path}. {error}") from None
-    notices = []
-    if wanted is None and len(names) > 1:
-        notices.append(f"{path} has the animations {listed(names)}. Taking the first; --animation chooses another.")
-    return GltfClip(path, glb, animation, tracks, frame_count, rate_hz, notices)
+    return GltfClip(path, glb, animation, tracks, frame_count, rate_hz, choice_notices(wanted, names, path))

@@ -25,8 +25,8 @@ _BINARY = b"BIN\0"
 _MOST_CHUNKS = 8  # the standard has two
 _MOST_VALUES = 1_500_000  # in the JSON; each may cost a hundred bytes of memory for two of the file
 _ALIGNMENT = 4  # bytes, of every chunk and array
-_COMPONENTS = {"float32": 5126, "uint16": 5123}
-_TYPES = {(): "SCALAR", (3,): "VEC3", (4,): "VEC4", (4, 4): "MAT4"}
+_COMPONENTS = {"float32": 5126, "uint16": 5123, "uint32": 5125}
+_TYPES = {(): "SCALAR", (2,): "VEC2", (3,): "VEC3", (4,): "VEC4", (4, 4): "MAT4"}
 _FLOAT_BYTES = 4
 
 
@@ -64,21 +64,44 @@ class Glb:
         self.binary += data
         return len(self.binary) - len(data)
 
-    def add_array(self, values: NDArray[Any], target: int | None = None) -> int:
-        """Store an array, as single-precision floats or as 16-bit integers, and return the index of its accessor."""
-        values = np.ascontiguousarray(values, np.float32 if values.dtype.kind == "f" else np.uint16)
-        view = {"buffer": 0, "byteOffset": self.add_bytes(values.tobytes()), "byteLength": values.nbytes}
+    def add_view(self, data: bytes, target: int | None = None) -> int:
+        """Store some bytes, and return the index of their buffer view."""
+        view = {"buffer": 0, "byteOffset": self.add_bytes(data), "byteLength": len(data)}
         if target:
             view["target"] = target
+        return self.append("bufferViews", view)
+
+    def add_array(self, values: NDArray[Any], target: int | None = None) -> int:
+        """Store an array and return its accessor's index. Floats get 32 bits, and integers 16 unless uint32."""
+        if values.dtype != np.uint32:
+            values = values.astype(np.float32 if values.dtype.kind == "f" else np.uint16)
         rows = values.reshape(len(values), -1)
         accessor = {
-            "bufferView": self.append("bufferViews", view),
+            "bufferView": self.add_view(values.tobytes(), target),
             "componentType": _COMPONENTS[values.dtype.name],
             "type": _TYPES[values.shape[1:]],
             "count": len(values),
             "min": rows.min(axis=0).tolist(),
             "max": rows.max(axis=0).tolist(),
         }
+        return self.append("accessors", accessor)
+
+    def add_sparse_vectors(self, vectors: NDArray[Any]) -> int:
+        """Store those of some vectors (n, 3) that are not zero, and return the index of an accessor of them all."""
+        vectors = vectors.astype(np.float32)
+        accessor = {
+            "componentType": _COMPONENTS["float32"],
+            "type": "VEC3",
+            "count": len(vectors),
+            "min": vectors.min(axis=0).tolist(),
+            "max": vectors.max(axis=0).tolist(),
+        }
+        if len(rows := np.flatnonzero(vectors.any(axis=1)).astype(np.uint32)):
+            accessor["sparse"] = {
+                "count": len(rows),
+                "indices": {"bufferView": self.add_view(rows.tobytes()), "componentType": _COMPONENTS["uint32"]},
+                "values": {"bufferView": self.add_view(vectors[rows].tobytes())},
+            }
         return self.append("accessors", accessor)
 
     def floats_of(self, accessor_index: int) -> NDArray[np.float32] | None:

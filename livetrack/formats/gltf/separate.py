@@ -1,4 +1,4 @@
-"""glTF as text, whose buffers are files beside it, or are spelt out in it."""
+"""glTF as text, whose buffers and pictures are files beside it, or are spelt out in it."""
 
 import base64
 from pathlib import Path, PureWindowsPath
@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 from livetrack.errors import LivetrackError, explain_file_errors
 from livetrack.formats.gltf.glb import MAGIC, Glb, parse_json, read_glb
+from livetrack.formats.gltf.pictures import Pictures
 from livetrack.formats.gltf.soundness import check_document, item_at
 from livetrack.formats.text import check_size
 from livetrack.limits import LARGEST_BYTES
@@ -60,3 +61,25 @@ def read_any_gltf(path: Path) -> Glb:
         except (KeyError, TypeError, AttributeError) as error:
             cause = f"its buffers are broken ({error!r})"
     raise LivetrackError(f"Cannot read {path}: {cause}. Export it again, as one plain .glb file.")
+
+
+def _spelt_out(uri: str) -> bytes:
+    """Return a picture's bytes, or ones that are no picture if its base64 is damaged."""
+    try:
+        return base64.b64decode(uri.partition(",")[2])
+    except ValueError:
+        return b"?"
+
+
+def embed_pictures(glb: Glb, path: Path) -> list[str]:
+    """Move the pictures that a document names into it, and return warnings. One that cannot be had becomes white."""
+    pictures = Pictures(glb, path)
+    images = glb.document.get("images")
+    for index, image in enumerate(images if isinstance(images, list) else ()):
+        if isinstance(image, dict) and isinstance(uri := image.get("uri"), str):
+            if uri.startswith("data:"):
+                stored = pictures.image(f"picture {index}", _spelt_out(uri))
+            else:
+                stored = pictures.image(unquote(uri))
+            glb.document["images"][index] = stored or pictures.white()
+    return pictures.warnings

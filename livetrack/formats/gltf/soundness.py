@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from livetrack.limits import DEEPEST_NESTING
+from livetrack.limits import DEEPEST_NESTING, MOST_NODES
 
-_MOST_NODES = 50_000
 _LARGEST_IMPLIED_BYTES = 256 << 20  # of an accessor that has no buffer view, and so stands for zeros
 _MOST_REUSE = 16  # how many times over the accessors may cover the binary chunk, beyond the allowance
 _REUSE_ALLOWANCE_BYTES = 64 << 20
@@ -49,8 +48,8 @@ def _check_transform(node: Item, index: int) -> None:
 
 def _check_nodes(nodes: list[Item]) -> None:
     """Refuse nodes that do not form trees, as the standard has them."""
-    if len(nodes) > _MOST_NODES:
-        raise ValueError(f"it has {len(nodes):,} nodes, and the limit is {_MOST_NODES:,}")
+    if len(nodes) > MOST_NODES:
+        raise ValueError(f"it has {len(nodes):,} nodes, and the limit is {MOST_NODES:,}")
     children = set()
     for index, node in enumerate(nodes):
         _check_transform(node, index)
