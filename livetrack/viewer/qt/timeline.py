@@ -96,7 +96,7 @@ class Timeline(QWidget):
         editor = self._bench.editor
         clip = editor.timeline
         frame_count = len(clip.rows)
-        ruled = (id(editor), frame_count, clip.rows[0], clip.rows[-1])
+        ruled = (id(editor), frame_count, clip.rows[0], clip.rows[-1], editor.markers)
         if ruled == self._ruled:
             return
         self._ruled = ruled

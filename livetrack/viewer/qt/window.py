@@ -29,12 +29,13 @@ from livetrack.viewer.qt.mode import Mode, picture_of_everyone
 from livetrack.viewer.qt.plants_mode import PlantsMode
 from livetrack.viewer.qt.pose_mode import PoseMode
 from livetrack.viewer.qt.rig_mode import RigMode
+from livetrack.viewer.qt.takes_panel import TakesPanel
 from livetrack.viewer.qt.timeline import Timeline
 from livetrack.viewer.qt.transport import Transport
 
 _PANEL_EMS = 23  # its width, in heights of the font
 _CLOSE_AGAIN_MS = 30
-_NOTHING_OPEN = "Open a take, a clip or a character with Ctrl+O, or drop it here."
+_NOTHING_OPEN = "Open a take, a clip or a character with Ctrl+O, or drop it here. Ctrl+T lists the takes."
 _NOBODY_CHOSEN = (
     "Choose a performer on the left (N) for the tools to act on. Playing, trimming and speed act on everyone."
 )
@@ -81,6 +82,7 @@ class ViewerWindow(QMainWindow):
         self.warnings = label(kind="hint")
         self.transport = Transport(bench)
         self.timeline = Timeline(bench)
+        self.takes = TakesPanel(self, bench)
         self.menus = Menus(self, self._menus())
         self._lay_out()
         self._pose_shown: object = None  # its clips, whose it is, and its frame
@@ -100,7 +102,7 @@ class ViewerWindow(QMainWindow):
         for path in avatars:
             bench.open_character(path, then=bench.wardrobe.chosen.append)
         for path in paths:
-            bench.open(path, time_range=time_range)
+            self._open(path, time_range=time_range)
         self.refresh()
 
     @property
@@ -164,10 +166,11 @@ class ViewerWindow(QMainWindow):
 
     def dropEvent(self, event: QDropEvent | None) -> None:
         for path in _files_in(event):
-            self.bench.open(path, is_dropped=True)
+            self._open(path, is_dropped=True)
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
         assert event
+        self.takes.form.save_notes()
         if self.bench.jobs.is_busy:  # it may be writing a file
             event.ignore()
             self.bench.jobs.cancel()
@@ -178,6 +181,12 @@ class ViewerWindow(QMainWindow):
         else:
             event.ignore()
             when_saved_or_given_up(self, self.bench, self.bench.editors, self._close_for_good)
+
+    def _open(self, path: Path, time_range: TimeRange = WHOLE, is_dropped: bool = False) -> None:
+        if path.is_dir():
+            self.takes.show_folder(path)
+        else:
+            self.bench.open(path, time_range=time_range, is_dropped=is_dropped)
 
     def _hint(self) -> str:
         return _NOBODY_CHOSEN if self.bench.editors and not self.bench.has_performer else self.mode.hint
@@ -270,6 +279,7 @@ class ViewerWindow(QMainWindow):
         return {
             "&File": [
                 Entry("Open…", "Ctrl+O", ask_to_open, "nothing"),
+                Entry("The day's takes", "Ctrl+T", self.takes.toggle, "nothing"),
                 Entry("Save the motion…", "Ctrl+S", partial(save_motion, bench), "an idle motion"),
                 Entry("Save everyone…", "Ctrl+Shift+S", partial(bench.ask_to_save, "everyone"), "an idle motion"),
                 Entry("Save footplants…", "", partial(bench.ask_to_save, "footplants"), "an idle performer"),
