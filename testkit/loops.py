@@ -87,7 +87,7 @@ def seam_ratio(loop: Played, travel_m: np.ndarray, order: int) -> float:
     for values in (thrice.positions, thrice.turns):
         sizes = _sizes(values, order)
         ratios.append(sizes[count - order : count].max(axis=0) / (sizes[: count - order].max(axis=0) + _UNSEEN))
-    return float(np.max(ratios))
+    return float(np.concatenate(ratios).max())
 
 
 def greatest_jolt(played: Played) -> float:

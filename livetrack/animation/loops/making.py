@@ -13,6 +13,7 @@ from livetrack.animation.performance import Performance
 from livetrack.arrays import Bools
 from livetrack.errors import LivetrackError
 
+_HOLDING_STILL_M = 0.035  # the range of the average joint
 _WORTH_TELLING_RAD = math.radians(10.0)
 _AXES = {"forwards": "+Z", "backwards": "-Z", "to the left": "+X", "to the right": "-X"}
 
@@ -29,6 +30,15 @@ class Choice(NamedTuple):
         last = first + self.cycle.frame_count
         part = performance.trimmed(first, min(last, len(performance) - 1))
         return part if last < len(performance) else with_next_frame(part)
+
+
+def _lively_cycle(traces: Traces) -> Cycle | None:
+    """Return the best cycle, whatever its pose, if it moves more than anyone who holds still to be calibrated."""
+    cycle = best_cycle(traces, np.zeros(len(traces), bool))
+    if not cycle:
+        return None
+    rows = traces.body[cycle.first_frame : cycle.first_frame + cycle.frame_count]
+    return cycle if np.linalg.norm(np.ptp(rows, axis=0)) > _HOLDING_STILL_M else None
 
 
 def choose_cycle(performance: Performance, figure: Figure, name: str, start_s: float, is_faulty: Bools) -> Choice:
@@ -49,12 +59,14 @@ def choose_cycle(performance: Performance, figure: Figure, name: str, start_s: f
     cycle = cycle or best_cycle(traces, traces.in_t_pose, strides_only=True)
     for is_barred in (traces.in_a_pose | in_fault, traces.in_t_pose | in_fault, traces.in_t_pose):
         cycle = cycle or best_cycle(traces, is_barred)
+    doubts = []
+    if not cycle and (cycle := _lively_cycle(traces)):
+        doubts.append(f"The arms are in a T-pose all through {name}, and so they are in the loop.")
     if not cycle:
         cause = (
             "a T-pose, and the way into it or out" if traces.in_t_pose.any() else "poses that leap from one to another"
         )
         raise LivetrackError(f"There is nothing to loop in {name}, only {cause}. Give a part with a walk or an idle.")
-    doubts = []
     if in_fault[cycle.first_frame : cycle.first_frame + cycle.frame_count].any():
         doubts.append(f"Every cycle of {name} has a tracking fault, so the loop has one. livetrack faults lists them.")
     if not cycle.is_good:

@@ -13,7 +13,7 @@ from livetrack.geometry.rotations import rotate
 # For an adult.
 _LEAST_BELT_M_S = 0.2
 _ON_THE_BELT_M = 0.025  # above the lowest that a foot gets
-_LEAST_TRAVEL_M = 0.15  # in a cycle; less is drift
+_LEAST_TRAVEL_M = 0.15  # of the hips and of each foot in a cycle; less is drift
 _WAYS = ("forwards", "to the left", "backwards", "to the right")  # by quarter turns from the way that a body faces
 
 
@@ -51,9 +51,9 @@ def steady_part(motion: Motion, figure: Figure) -> Steady:
     shares = np.linspace(0.0, 1.0, len(motion))
     turn_rad = float(headings_rad[-1] - headings_rad[0])
     chord = hips[-1] - hips[0]
-    chord_m = float(np.linalg.norm(chord))
-    travels = chord_m > _LEAST_TRAVEL_M * figure.size and bool(figure.shifting)
-    if not travels:  # the feet stand still, and any drift of the body is a gap like every other
+    all_along = [figure.hips, *(leg.ankle for leg in figure.legs)]
+    least_m = np.linalg.norm(ALONG_FLOOR * (positions[-1, all_along] - positions[0, all_along]), axis=1).min()
+    if least_m < _LEAST_TRAVEL_M * figure.size or not figure.shifting:  # any drift is a gap like every other
         yaws_rad = np.full(len(motion), -headings_rad[:-1].mean())
         return Steady(yaws_rad, -rotate(about_up(yaws_rad), hips[:-1].mean(axis=0)), np.zeros(3), "", 0.0)
     setting_out = rotate(about_up(-0.5 * turn_rad), chord) / max(np.sinc(turn_rad / math.tau), 0.5)
