@@ -1,13 +1,28 @@
 """The avatars that a command is given: those for everyone in order, and any that are one performer's own."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+import typer
 
 from livetrack.errors import LivetrackError
 from livetrack.tracking.naming import name_key
 
 if TYPE_CHECKING:
     from livetrack.formats.avatars import AvatarFile
+
+RootMotion = Annotated[
+    bool | None,
+    typer.Option(
+        "--root-motion/--no-root-motion",
+        help="Put the travel and turn on the avatar's root bone. Default: for FBX and presets that have one.",
+    ),
+]
+
+
+def root_motion_flag(root_motion: bool | None) -> dict[str, bool]:
+    """Return which of the two flags was given, as `options.refuse` takes it."""
+    return {"root_motion": root_motion is True, "no_root_motion": root_motion is False}
 
 
 def files_by_performer(texts: list[str] | None, flag: str) -> dict[str, Path]:
@@ -35,15 +50,20 @@ def check_avatar_flags(paths: list[Path], mappings: list[Path]) -> None:
         )
 
 
-def load_avatars(paths: list[Path], mappings: list[Path]) -> list["AvatarFile"]:
+def load_avatars(paths: list[Path], mappings: list[Path], root_motion: bool | None) -> list["AvatarFile"]:
     """Open each avatar, with the mapping in the same place if there are any."""
     from livetrack.formats.avatars import load_avatar
     from livetrack.formats.documents.mapping_toml import load_mapping
 
-    return [load_avatar(path, load_mapping(mappings[at] if mappings else None)) for at, path in enumerate(paths)]
+    return [
+        load_avatar(path, load_mapping(mappings[at] if mappings else None), root_motion=root_motion)
+        for at, path in enumerate(paths)
+    ]
 
 
-def load_own_avatars(paths: dict[str, Path], mappings: dict[str, Path]) -> dict[str, "AvatarFile"]:
+def load_own_avatars(
+    paths: dict[str, Path], mappings: dict[str, Path], root_motion: bool | None
+) -> dict[str, "AvatarFile"]:
     """Open each performer's avatar, with any mapping that is given under the same name."""
     from livetrack.formats.avatars import load_avatar
     from livetrack.formats.documents.mapping_toml import load_mapping
@@ -51,6 +71,6 @@ def load_own_avatars(paths: dict[str, Path], mappings: dict[str, Path]) -> dict[
     if spare := sorted(mappings.keys() - paths.keys()):
         raise LivetrackError(f"{spare[0]} has a mapping and no avatar. Give --avatar-of {spare[0]}=FILE too.")
     return {
-        name: load_avatar(path, load_mapping(mappings.get(name)), f"--avatar-mapping-of {name}=FILE")
+        name: load_avatar(path, load_mapping(mappings.get(name)), f"--avatar-mapping-of {name}=FILE", root_motion)
         for name, path in paths.items()
     }

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from livetrack.cli import options
+from livetrack.cli.avatar_flags import RootMotion, load_avatars, root_motion_flag
 from livetrack.cli.log_flags import NO_FLAGS, with_log_flags
 from livetrack.cli.performers import PerformerCount, PerformerName, parse_roles_of_all
 from livetrack.cli.profiles import person_from_flags
@@ -29,6 +30,7 @@ def loop(
         Path | None, typer.Option(metavar="FILE", help="A character, as for retarget. Default: the input's own rig.")
     ] = None,
     avatar_mapping: Annotated[Path | None, typer.Option(metavar="FILE", help="A mapping file for the avatar.")] = None,
+    root_motion: RootMotion = None,
     performers: PerformerCount = None,
     performer: PerformerName = None,
     animation: Annotated[
@@ -56,7 +58,6 @@ def loop(
 
     Or: livetrack loop long.bvh --start 12 --end 20 -o idle.bvh
     """
-    from livetrack.cli.avatar_flags import load_avatars
     from livetrack.cli.progress import reporting
     from livetrack.compiling import announce_compilation
     from livetrack.formats.documents.mapping_toml import load_mapping
@@ -72,7 +73,7 @@ def loop(
     check_output(output, SUFFIXES, overwrite, path, *avatars)
     kind = kind_of(path)
     if not avatar:
-        options.refuse("there is no --avatar", avatar_mapping=avatar_mapping)
+        options.refuse("there is no --avatar", avatar_mapping=avatar_mapping, **root_motion_flag(root_motion))
     if kind != "avatar":
         options.refuse("only glTF and FBX have several animations", animation=animation)
     if kind in CLIP_KINDS:
@@ -83,7 +84,7 @@ def loop(
         options.refuse("a recording has no rig", mapping=mapping)
     person = person_from_flags(profile, height, calibration, refine)
     with reporting() as reporter, announce_compilation(reporter.say):
-        targets = load_avatars(avatars, [avatar_mapping] if avatar_mapping else [])
+        targets = load_avatars(avatars, [avatar_mapping] if avatar_mapping else [], root_motion)
         for notice in (notice for target in targets for notice in target.notices):
             reporter.say(notice)
         how = SolveOptions(fps or DEFAULT_FPS, refine)

@@ -7,7 +7,14 @@ from typing import Annotated
 import typer
 
 from livetrack.cli import options
-from livetrack.cli.avatar_flags import check_avatar_flags, files_by_performer, load_avatars, load_own_avatars
+from livetrack.cli.avatar_flags import (
+    RootMotion,
+    check_avatar_flags,
+    files_by_performer,
+    load_avatars,
+    load_own_avatars,
+    root_motion_flag,
+)
 from livetrack.cli.exporting import Jobs, check_output_folder, export_folder, folder_among
 from livetrack.cli.log_flags import NO_FLAGS, with_log_flags
 from livetrack.cli.performers import PerformerCount, PerformerName, parse_roles_of_all
@@ -36,7 +43,8 @@ def retarget(
         list[Path] | None,
         typer.Option(
             metavar="FILE",
-            help="A VRM, binary glTF or BVH: one for all, or one for each input or performer. Default: their own body.",
+            help="A VRM, glTF, FBX or BVH, or mixamo or unreal. Give one for all, or one for each input or performer. "
+            "Default: their own body.",
         ),
     ] = None,
     avatar_mapping: Annotated[
@@ -48,6 +56,7 @@ def retarget(
     avatar_mapping_of: Annotated[
         list[str] | None, typer.Option(metavar="NAME=FILE", help="A mapping file for that avatar. Repeatable.")
     ] = None,
+    root_motion: RootMotion = None,
     clips: Annotated[
         bool, typer.Option("--clips", help="Make each input, or kept segment, an animation in one .glb or .fbx.")
     ] = False,
@@ -152,6 +161,8 @@ def retarget(
         options.refuse("no BVH is written", rotation_order=rotation_order)
     if not avatar:
         options.refuse("there is no --avatar", hands=hands and not avatar_of, avatar_mapping=avatar_mapping)
+    if not (avatar or avatar_of):
+        options.refuse("there is no --avatar", **root_motion_flag(root_motion))
     kinds = {"take"} if folder else set(map(kind_of, paths))
     if "avatar" not in kinds:
         options.refuse("only glTF has several animations", animation=animation)
@@ -171,8 +182,10 @@ def retarget(
     how = SolveOptions(fps or DEFAULT_FPS, refine, filters=options.parse_filters(filters, smoothing))
     failures: list[str] = []
     with reporting() as reporter, announce_compilation(reporter.say):
-        others = load_avatars(avatar, avatar_mapping or [])
-        named = load_own_avatars(avatar_paths, files_by_performer(avatar_mapping_of, "--avatar-mapping-of"))
+        others = load_avatars(avatar, avatar_mapping or [], root_motion)
+        named = load_own_avatars(
+            avatar_paths, files_by_performer(avatar_mapping_of, "--avatar-mapping-of"), root_motion
+        )
         for notice in dict.fromkeys(notice for each in (*others, *named.values()) for notice in each.notices):
             reporter.say(notice)
 

@@ -1,5 +1,6 @@
 """From a take, a log or a clip to the files that `retarget` saves: who is in it, on which avatar, and in which file."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -91,11 +92,20 @@ class Retargeting:
         Without an avatar, that is the first performer's own body.
         """
         performances = at_one_rate(self._all_opened(paths, output))
-        named = [clip for pair in zip(paths, performances, strict=True) for clip in self._clips_of(*pair)]
+        named = [
+            (path, *clip)
+            for path, whole in zip(paths, performances, strict=True)
+            for clip in self._clips_of(path, whole)
+        ]
+        counts = Counter(name_key(name) for _, name, _ in named)
+        names = [
+            name if counts[name_key(name)] == 1 or name == path.stem else f"{path.stem}_{name}"
+            for path, name, _ in named
+        ]
         avatar = self.avatars[0] if self.avatars else None
         body = performances[0].motion.skeleton
         clips = []
-        for name, (_, clip) in zip(distinct([name for name, _ in named], "_", key=name_key), named, strict=True):
+        for name, (_, _, clip) in zip(distinct(names, "_", key=name_key), named, strict=True):
             target = avatar
             if not avatar and not np.allclose(clip.motion.skeleton.offsets, body.offsets, atol=_SAME_BODY_M):
                 target = AvatarFile(avatar_of_body(body))

@@ -77,6 +77,7 @@ def test_avatars_go_to_performers_in_order_or_one_to_an_input():
         ("b.bvh --clips -o x", "--clips writes one .glb or .fbx"),
         ("b.bvh --in-place -o x.glb", "add --clips"),
         ("--mapping m.toml --mapping n.toml -o x.glb", "--mapping is given 2 times"),
+        ("--no-root-motion -o x.glb", "Leave out --no-root-motion"),
         ("-o x.glb -o x.bvh", "--output is given 2 times"),
     ],
 )
@@ -114,7 +115,8 @@ def test_kept_segments_become_clips_on_the_first_performer_which_three_js_accept
     shutil.copy(ROOT / "recordings/demo.mcap", "t.mcap")
     cuts = (Segment("walk", 3.0, 4.0), Segment("trip", 4.0, 5.0, keep=False), Segment("turn", 5.0, 5.5))
     save_edits(Path("t.mcap"), TakeEdits(segments=cuts))
-    livetrack("retarget", "t.mcap", "a.bvh", "--clips", "--fps", 30, "-o", "moves.glb")
+    Path("a.bvh").rename("walk.bvh")
+    livetrack("retarget", "t.mcap", "walk.bvh", "--clips", "--fps", 30, "-o", "moves.glb")
     lengths = {name: len(clip["times"]) for name, clip in tracks("moves.glb").items()}
-    assert lengths == {"walk": 31, "turn": 16, "a": 11}
+    assert lengths == {"t_walk": 31, "turn": 16, "walk": 11}
     assert played([0.0], "moves.glb")[0]["animations"] == 3

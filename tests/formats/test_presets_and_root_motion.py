@@ -159,5 +159,16 @@ def test_three_js_and_a_bvh_show_every_joint_where_it_should_be(avatar):
     bvh = read_bvh(Path("out.bvh")).motion
     in_bvh = dict(zip(bvh.skeleton.names, bvh.world_poses()[0].swapaxes(0, 1) / 100, strict=True))
     for name, (positions, _) in on(load_avatar(Path(avatar), root_motion=True), motion).items():
-        assert_allclose(shown["poses"][name.replace(":", "")][:, :3], positions, atol=1e-3, err_msg=name)
+        assert_allclose(shown["poses"][name][:, :3], positions, atol=1e-3, err_msg=name)
         assert_allclose(in_bvh[name], positions, atol=1e-3, err_msg=name)
+
+
+@pytest.mark.parametrize("in_place", [False, True])
+def test_the_root_of_a_looped_walk_goes_straight_along_z_or_stays(in_place):
+    write_bvh(Path("walk.bvh"), Performance.of(walk(420, 600)))
+    livetrack("loop", "walk.bvh", "--avatar", "unreal", "-o", "loop.bvh", *["--in-place"] * in_place)
+    motion = read_bvh(Path("loop.bvh")).motion
+    assert np.degrees(Rotation.from_quat(motion.local_rotations[:, 0]).magnitude()).max() < 0.1
+    assert_allclose(motion.translations[:, 0, :2], 0, atol=0.5)
+    steps_cm = np.diff(motion.translations[:, 0, 2])
+    assert np.ptp(steps_cm) < 0.03 and (abs(steps_cm.mean()) < 0.01 if in_place else steps_cm.mean() > 0.5)

@@ -19,6 +19,7 @@ _SMOOTHING_S = 0.35  # a Gaussian's standard deviation, which leaves a tenth of 
 _REACH = 4.0  # of that Gaussian, in standard deviations
 _FARTHEST = 0.05  # of the root from under the hips, in heights of the hips
 _UPSIDE_DOWN = 0.25  # cos² of half the hips' tilt, below which they have no heading: 120°
+_STEADY_RAD = math.radians(15.0)  # a loop whose heading keeps this near to an even turn from +Z gets just that
 _SEAM_STEPS = 1.5  # a loop's last frame is no farther from its first than so many of the steps beside the seam
 _SEAM_SLACK_RAD = 1e-3
 _FOLLOWERS = {  # Unreal's IK bones, and the bone that each follows
@@ -105,7 +106,13 @@ def _path(places: Floats, headings: Floats, motion: Motion, is_loop: bool, farth
     else:
         wide_places, wide_headings = _continued(places, margin), _continued(headings, margin)
     away = _smooth(wide_places, sigma, margin) - places
-    return places + away / (1.0 + (abs(away) / farthest_m) ** 4) ** 0.25, _smooth(wide_headings, sigma, margin)
+    headings = _smooth(wide_headings, sigma, margin)
+    if is_loop:  # an engine takes the travel as the root sees it, so a root that is a degree askew would drift aside
+        turn = wide_headings[margin + len(places)] - wide_headings[margin]
+        steady = np.linspace(0.0, turn, len(places), endpoint=False)
+        if abs(headings - steady).max() < _STEADY_RAD:
+            headings = steady
+    return places + away / (1.0 + (abs(away) / farthest_m) ** 4) ** 0.25, headings
 
 
 def with_root_motion(avatar: Avatar, motion: Motion, is_loop: bool = False) -> Motion:
