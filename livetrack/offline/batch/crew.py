@@ -64,7 +64,8 @@ class _Worker:
         assert self._process.stdout
         with suppress(EOFError, OSError, pickle.UnpicklingError):
             while True:
-                self._answers.put((self, *pickle.load(self._process.stdout)))
+                kind, value = pickle.load(self._process.stdout)
+                self._answers.put((self, kind, value))
         self._answers.put((self, "ended", None))
 
 
