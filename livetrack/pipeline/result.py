@@ -29,6 +29,7 @@ class Calibrated:
 
 
 Event = Calibrated | HandedOver | TrackingEvent | Shift | ShiftEnded | Offset | OffsetEnded | Finding
+_MISSING = np.array([Status.DISCONNECTED])
 
 
 class StepResult(NamedTuple):
@@ -55,8 +56,8 @@ class StepResult(NamedTuple):
 
     def trusted_mounts(self) -> Bools:
         """Return whether each of the calibration's devices is there and well."""
-        health = np.append(self.health, Status.DISCONNECTED)  # which the slot -1 of a missing device picks
-        return health[self.mount_slots] == Status.OK
+        health = np.concatenate((self.health, _MISSING))  # which the slot -1 of a missing device picks
+        return health[self.mount_slots] == int(Status.OK)  # NumPy is slow to read an enum
 
     def roles(self) -> list[str]:
         """Return the role of each of the frame's devices, which is the calibration's where that has one."""
