@@ -13,6 +13,7 @@ from livetrack.formats.avatars import load_avatar
 from livetrack.formats.bvh.humanoid_clip import HumanoidClip, humanoid_clip
 from livetrack.formats.bvh.reader import BvhFile, read_bvh
 from livetrack.formats.kinds import require_kind
+from livetrack.formats.presets.characters import is_preset
 
 Description = dict[str, Any]
 _HOW_TO_OVERRULE = "livetrack rig FILE -o mapping.toml drafts a mapping file, for --mapping or --avatar-mapping"
@@ -34,9 +35,10 @@ def _rig_of_bvh(bvh: BvhFile, path: Path, hints: Hints, mapping_option: str) -> 
 
 def read_rig(path: Path, hints: Hints) -> FoundRig:
     """Return the rig of a clip or of an avatar."""
-    refuse_other_formats(path)
-    if require_kind(path, "bvh", "avatar") == "bvh":
-        return _rig_of_bvh(read_bvh(path), path, hints, "--mapping")
+    if not is_preset(path):
+        refuse_other_formats(path)
+        if require_kind(path, "bvh", "avatar") == "bvh":
+            return _rig_of_bvh(read_bvh(path), path, hints, "--mapping")
     own = load_avatar(path, hints, "--mapping")
     assert own.gltf
     return FoundRig(own.gltf.rig, own.gltf.rig.as_hints(own.avatar.skeleton.names), list(own.warnings), None)

@@ -25,6 +25,7 @@ from livetrack.formats.documents.sections import (
     wanted,
 )
 from livetrack.formats.performer_names import check_performer_names
+from livetrack.formats.presets.characters import PRESETS as AVATAR_PRESETS
 from livetrack.limits import MOST_PERFORMERS
 from livetrack.outputs.target import Target
 from livetrack.service.settings import (
@@ -152,6 +153,12 @@ def _beside(folder: Path, name: str) -> Path:
     return folder / Path(name).expanduser()
 
 
+def _avatar(folder: Path, name: str) -> Path:
+    """Return an avatar's file, or else the preset of that name."""
+    path = _beside(folder, name)
+    return Path(name) if name.lower() in AVATAR_PRESETS and not path.is_file() else path
+
+
 def _source(source: str, folder: Path) -> str:
     kind, _, file_name = source.partition(":")
     if kind in _SOURCES_OF_FILES and file_name:
@@ -165,7 +172,7 @@ def _target(section: _SendSection, folder: Path) -> Target:
         raise LivetrackError(f'A [[send]] has no url{others}. Add one, such as url = "vmc://127.0.0.1:39539".')
     options = section.parameters
     if section.avatar is not None:
-        options["avatar"] = str(_beside(folder, section.avatar))
+        options["avatar"] = str(_avatar(folder, section.avatar))
     if section.mapping is not None:
         options["mapping"] = str(_beside(folder, section.mapping))
     return Target(section.url, options)
@@ -189,7 +196,7 @@ def _performer(section: _PerformerSection, number: int, folder: Path) -> Perform
         profile=section.profile,
         height_m=None if section.height is None else parse_height(str(section.height)),
         calibration=None if section.calibration is None else _beside(folder, section.calibration),
-        avatar=None if section.avatar is None else _beside(folder, section.avatar),
+        avatar=None if section.avatar is None else _avatar(folder, section.avatar),
         send=tuple(_target(each, folder) for each in section.send),
         merge=tuple(map(_merge, section.merge)),
     )

@@ -18,6 +18,8 @@ from livetrack.formats.avatars import load_avatar
 from livetrack.formats.bvh.reader import read_bvh
 from livetrack.formats.bvh.writer import write_bvh
 from livetrack.offline.retarget import retarget
+from livetrack.service.settings_toml import load_settings
+from tests.engines.fbx.readers import assert_shows, in_three, in_ufbx, job
 from tests.engines.three import played
 from tests.figures import Figure, write_glb
 from tests.support import livetrack, walk
@@ -172,3 +174,23 @@ def test_the_root_of_a_looped_walk_goes_straight_along_z_or_stays(in_place):
     assert_allclose(motion.translations[:, 0, :2], 0, atol=0.5)
     steps_cm = np.diff(motion.translations[:, 0, 2])
     assert np.ptp(steps_cm) < 0.03 and (abs(steps_cm.mean()) < 0.01 if in_place else steps_cm.mean() > 0.5)
+
+
+def test_a_preset_serves_in_the_settings_and_for_rig():
+    Path("studio").mkdir()
+    Path("studio/s.toml").write_text('[[send]]\nurl = "vmc://127.0.0.1:39539"\navatar = "unreal"\n')
+    assert load_settings(Path("studio/s.toml")).send[0].options["avatar"] == "unreal"
+    assert "lowerarm_l" in livetrack("rig", "unreal").stdout
+
+
+@pytest.mark.slow
+def test_the_fbx_of_a_preset_plays_as_its_gltf_does_alone_in_a_scene_and_as_clips():
+    write_bvh(Path("a.bvh"), Performance.of(walk(420, 440)))
+    write_bvh(Path("b.bvh"), Performance.of(walk(500, 520)))
+    commands = {"clips": "--clips --avatar unreal", "scene": "--avatar unreal --avatar mixamo"}
+    for stem, flags in commands.items():
+        for suffix in ("glb", "fbx"):
+            livetrack("retarget", "a.bvh", "b.bvh", *flags.split(), "-o", f"{stem}.{suffix}")
+    truths = in_three(*(job(f"{stem}.glb", [0.0, 0.2]) for stem in commands))
+    for result, truth in zip(in_ufbx(*(job(f"{stem}.fbx", [0.0, 0.2]) for stem in commands)), truths, strict=True):
+        assert_shows(result, truth, ignored=["Armature"])
