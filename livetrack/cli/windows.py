@@ -65,7 +65,8 @@ def view(
     paths: Annotated[
         list[Path] | None,
         typer.Argument(
-            metavar="FILE", help="Takes, tracker CSV, clips or a character. Of two motions, the first is the reference."
+            metavar="FILE",
+            help="Takes, their folder, tracker CSV, clips or a character. Of two motions, the first is the reference.",
         ),
     ] = None,
     avatar: Annotated[

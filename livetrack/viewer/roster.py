@@ -39,12 +39,16 @@ class Roster:
 
     def __init__(self, path: Path, clips: Sequence[BvhClip]) -> None:
         self.names = [clip.performance.actor.name for clip in clips]  # empty for the person of a file of one
-        self.history = History(tuple(State(clip, usual_control(clip)) for clip in clips))
         self.chosen: int | None = None
         self.avatars: list[ChosenAvatar | None] = [None] * len(clips)  # a choice, and no edit
         self._path = path
-        self._saved = [state.savable() for state in self.states]
+        self.begin_with(clips)
         self.choose(None)
+
+    def begin_with(self, clips: Sequence[BvhClip]) -> None:
+        """Make these everyone's motions as the file has them, with nothing to undo or to save."""
+        self.history = History(tuple(State(clip, usual_control(clip)) for clip in clips))
+        self._saved = [state.savable() for state in self.states]
 
     @property
     def states(self) -> tuple[State, ...]:

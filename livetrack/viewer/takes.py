@@ -10,7 +10,6 @@ from livetrack.errors import LivetrackError
 from livetrack.formats.documents.edits_toml import Segment
 from livetrack.formats.time_range import nearest_frame
 from livetrack.viewer.editor import Editor
-from livetrack.viewer.roster import Roster
 
 
 def has_open(editor: Editor, path: Path) -> bool:
@@ -53,7 +52,5 @@ def show_markers(editor: Editor, markers: Sequence[tuple[float, str]]) -> bool:
     moved = [Marker(time_s - start_s, text) for time_s, text in markers]
     last = len(editor.timeline.motion) - 1
     clips = [clip.edited(replace(clip.performance, markers=moved).trimmed(0, last)) for clip in editor.roster.clips]
-    performer = editor.performer
-    editor.roster = Roster(editor.path, clips)
-    editor.performer = performer
+    editor.roster.begin_with(clips)
     return True

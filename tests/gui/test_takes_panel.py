@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from livetrack import Take
-from tests.support import demo
+from tests.support import bvh_positions, demo
 from tests.takes.made import make_take
 
 pytestmark = pytest.mark.slow
@@ -60,6 +60,19 @@ def test_takes_are_rated_annotated_and_renamed(user, window):
     assert [panel.table.topLevelItem(1).text(at) for at in (0, 7, 8)] == ["stroll", "★★★", "keep"]
     user.keys("ctrl+t")
     assert panel.isHidden()
+
+
+def test_the_kept_segments_are_exported(user, window):
+    Take("recordings/walk.mcap").cut("step", 1.0, 2.0)
+    Take("recordings/junk.mcap").keep = True
+    user.click(window.takes.export)
+    dialog = user.dialog()
+    user.choose(dialog.format, "bvh")
+    user.click(dialog.export)
+    user.wait_for(lambda: "Files written" in user.dialog_text())
+    said = user.answer("OK")
+    assert "Files written: 1." in said and "junk.mcap" in said
+    assert len(bvh_positions("recordings/export/walk_step.bvh")) == 61
 
 
 def test_segments_are_in_the_takes_time_even_after_a_trim_and_a_change_of_speed(user, window):

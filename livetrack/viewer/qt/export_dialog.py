@@ -79,7 +79,9 @@ class ExportDialog(QDialog):
             treadmill=self.treadmill.isChecked(),
             overwrite=self.overwrite.isChecked(),
         )
-        self._bench.jobs.run("Exporting", lambda progress: export(progress=progress), partial(self._show_report, output))
+        self._bench.jobs.run(
+            "Exporting", lambda progress: export(progress=progress), partial(self._show_report, output)
+        )
 
     def _show_report(self, output: Path, report: ExportReport) -> None:
         icon = QMessageBox.Icon.Warning if report.failures else QMessageBox.Icon.Information

@@ -40,6 +40,7 @@ class TakeForm(QWidget):
             "Reject", partial(self._decide, False), "Never export it; nothing is deleted", checkable=True
         )
         self.rating = choice(("No rating", *(STAR * stars for stars in range(1, BEST_RATING + 1))), self._rate)
+        self.rating.setMinimumContentsLength(BEST_RATING)
         self.name = QLineEdit()
         self.rename = button("Rename", lambda: rename(self.name.text().strip()), "Its BVHs, sound and edits too")
         self.name.returnPressed.connect(self.rename.click)

@@ -28,7 +28,7 @@ class TakeParts(QWidget):
         self._take: Take | None = None
         self._parts: list[_Part] = []
         self.table = QTreeWidget()
-        self.table.setHeaderLabels(["Segments and markers", "Start", "End", "Keep"])
+        self.table.setHeaderLabels(["Segment", "Start", "End", "Keep"])
         self.table.setRootIsDecorated(False)
         self.table.setToolTip("Click one to go there. Double-click a segment's name to change it")
         self.table.setEditTriggers(QTreeWidget.EditTrigger.NoEditTriggers)
@@ -88,7 +88,7 @@ class TakeParts(QWidget):
             end_s = end_of(part, self._take)
             texts = (part.name, f"{part.start_s:.2f}", "" if end_s is None else f"{end_s:.2f}")
         else:
-            texts = (f"▼ {part[1]}", f"{part[0]:.2f}", "")
+            texts = (f"▼ {part[1] or 'marker'}", f"{part[0]:.2f}", "")
         for place, text in enumerate(texts):
             item.setText(place, text)
         item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)

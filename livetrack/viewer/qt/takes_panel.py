@@ -1,5 +1,6 @@
 """The panel that lists a folder's takes."""
 
+import html
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -24,12 +25,13 @@ from livetrack.offline.takes.rows import COLUMNS, take_row
 from livetrack.offline.takes.take import Take
 from livetrack.viewer.qt.bench import Bench
 from livetrack.viewer.qt.closing import when_saved_or_given_up
+from livetrack.viewer.qt.export_dialog import ExportDialog
 from livetrack.viewer.qt.take_form import STAR, TakeForm
 from livetrack.viewer.qt.take_parts import TakeParts
 from livetrack.viewer.takes import has_open
 
 _HEIGHT_EMS = 13  # at first, in heights of the font
-_SIDE_EMS = 17  # the width of the form, and of the segments
+_NOTES = COLUMNS.index("notes")
 
 
 def _ink(take: Take) -> QColor:
@@ -53,10 +55,14 @@ class TakesPanel(QDockWidget):
         self.parts = TakeParts(bench, self._change)
         self.choose_folder = button("Folder…", self._ask_for_folder, "List another folder's takes")
         self.reload = button("Refresh", self._reload, "Read the folder again, for what a run has added")
+        self.export_dialog = ExportDialog(window, bench)
+        self.export = button("Export…", self._ask_to_export, "Every kept segment, on the character that is shown")
+        self._followed: Path | None = None  # the take that the window last showed
         self._lay_out()
         self.table.currentItemChanged.connect(self._show_chosen)
         self.table.itemActivated.connect(self._open)
         bench.changed.connect(self._enable)
+        bench.changed.connect(self._follow_the_window)
 
     @property
     def chosen(self) -> Take | None:
@@ -99,6 +105,22 @@ class TakesPanel(QDockWidget):
         path = self._bench.editor.path if self._bench.editors else None
         return path.with_suffix(TAKE_SUFFIX) if path and path.with_suffix(TAKE_SUFFIX).is_file() else None
 
+    def _follow_the_window(self) -> None:
+        """Choose the take that the window has begun to show, if it is listed."""
+        editor = self._bench.editor if self._bench.editors else None
+        path = editor.path if editor else None
+        if path == self._followed:
+            return
+        self._followed = path
+        for at, take in enumerate(self.takes):
+            if editor and has_open(editor, take.path):
+                self.form.save_notes()
+                self.table.setCurrentItem(self.table.topLevelItem(at))
+
+    def _ask_to_export(self) -> None:
+        if self.folder:
+            self.export_dialog.ask(self.folder)
+
     def _reload(self) -> None:
         if self.folder:
             self.show_folder(self.folder, self.chosen.path if self.chosen else None)
@@ -116,6 +138,7 @@ class TakesPanel(QDockWidget):
             for place, text in enumerate(take_row(take, STAR).values()):
                 item.setText(place, text)
                 item.setForeground(place, _ink(take))
+            item.setToolTip(_NOTES, f"<p>{html.escape(take.notes)}</p>" if take.notes else "")
 
     def _show_chosen(self) -> None:
         self.form.show_take(self.chosen)
@@ -127,6 +150,7 @@ class TakesPanel(QDockWidget):
         for part in (self.form, self.parts):
             part.setEnabled(is_idle and self.chosen is not None)
         self.parts.enable()
+        self.export.setEnabled(is_idle and bool(self.takes))
 
     def _change(self, action: Callable[[Take], object]) -> None:
         """Do something to the chosen take. Whether or not it succeeds, the widgets then show the truth."""
@@ -181,10 +205,11 @@ class TakesPanel(QDockWidget):
         header = self.table.header()
         assert header
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        header.setSectionResizeMode(_NOTES, QHeaderView.ResizeMode.Stretch)
         self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         for part in (self.form, self.parts):
-            part.setFixedWidth(max(_SIDE_EMS * self.fontMetrics().height(), part.minimumSizeHint().width()))
-        bar = row(self.choose_folder, self.reload, self.title)
+            part.setFixedWidth(part.minimumSizeHint().width())
+        bar = row(self.choose_folder, self.reload, self.title, self.export)
         bar.setStretchFactor(self.title, 1)
         self.setWidget(holding(row(column(bar, self.table, self.form.problems), self.form, self.parts), 6))
         self.setFeatures(QDockWidget.DockWidgetFeature.DockWidgetClosable)
