@@ -6,7 +6,7 @@ from livetrack.formats.time_range import TimeRange
 _FLAGS: dict[str, Flag] = {
     "start": (float, "S", "Begin so many seconds after the input's first frame."),
     "end": (float, "S", "End so many seconds after the input's first frame."),
-    "segment": (str, "NAME", "Use only this segment of the take; livetrack takes lists them."),
+    "segment": (str, "NAME", "Use only this segment of the take; livetrack take TAKE lists them."),
 }
 
 
