@@ -1,9 +1,12 @@
-"""The monitor's frame rate, and how quickly the viewer follows a scrub through a ten-minute take.
+"""The monitor's frame rate, how quickly the viewer follows a scrub through a ten-minute take, and its frame rate as
+that take plays on a textured character of 50,000 triangles. --character measures only the last.
 
 On software OpenGL: xvfb-run -s "-screen 0 1440x960x24" python -m scripts.benchmark_windows
-Exits 1 if the monitor draws fewer than 60 frames a second, or one scrub in a hundred takes over 100 ms.
+Exits 1 if the monitor draws fewer than 60 frames a second, one scrub in a hundred takes over 100 ms, or the
+character plays at fewer than 30.
 """
 
+import argparse
 import subprocess
 import sys
 import time
@@ -20,13 +23,18 @@ from PyQt5.QtWidgets import QApplication, QWidget
 from livetrack import Monitor
 from livetrack.animation.performance import Performance
 from livetrack.drawing.application import start_qt
+from livetrack.drawing.view3d import View3D
 from livetrack.formats.bvh.writer import write_bvh
 from livetrack.monitor.qt.window import MonitorWindow
 from livetrack.monitor.traces import SPAN_S
 from livetrack.simulation.demo import perform
 from livetrack.viewer.qt.window import ViewerWindow
+from testkit.characters import character
 
 _TARGET_FPS = 60.0
+_CHARACTER_FPS = 30.0
+_CHARACTER_TRIANGLES = 50_000
+_TEXTURE_SIDE = 2048
 _LONGEST_SCRUB_MS = 100.0  # at the 99th percentile
 _TAKE_FRAMES = 10 * 60 * 60  # ten minutes at 60 a second
 _MEASURED_S = 15.0
@@ -52,6 +60,24 @@ def run_for(seconds: float) -> None:
     run_until(lambda: time.perf_counter() > end)
 
 
+def frame_rate(view3d: View3D) -> tuple[float, str]:
+    """Return the frames a second that a view draws from now on, and a line that tells of them."""
+    swaps: list[float] = []
+    connection = view3d.frameSwapped.connect(lambda: swaps.append(time.perf_counter()))
+    began = time.perf_counter()
+    used_s = time.process_time()
+    run_for(_MEASURED_S)
+    view3d.frameSwapped.disconnect(connection)
+    cpu_ms = 1000.0 * (time.process_time() - used_s) / max(len(swaps), 1)
+    # The ends count, or a window that froze for good would be judged by its frames before that.
+    gaps_ms = 1000.0 * np.diff([began, *swaps, time.perf_counter()])
+    fps = 1000.0 * len(swaps) / float(gaps_ms.sum())
+    return (
+        fps,
+        f"{fps:.1f} frames a second, 99% within {np.percentile(gaps_ms, 99):.0f} ms, {cpu_ms:.1f} ms of CPU each",
+    )
+
+
 def measure_monitor(*flags: str) -> bool:
     """Print the monitor's frame rate beside a service with these flags, and return whether it meets the target."""
     with closing(Monitor(port=0)) as monitor:
@@ -61,22 +87,13 @@ def measure_monitor(*flags: str) -> bool:
             window.show()
             run_until(lambda: window.view3d.picture.figures)
             run_for(SPAN_S)  # until the plots are full
-            swaps: list[float] = []
-            window.view3d.frameSwapped.connect(lambda: swaps.append(time.perf_counter()))
-            began = time.perf_counter()
-            used_s = time.process_time()
-            run_for(_MEASURED_S)
-            cpu_ms = 1000.0 * (time.process_time() - used_s) / max(len(swaps), 1)
-            # The ends count, or a window that froze for good would be judged by its frames before that.
-            gaps_ms = 1000.0 * np.diff([began, *swaps, time.perf_counter()])
-            fps = 1000.0 * len(swaps) / float(gaps_ms.sum())
+            fps, line = frame_rate(window.view3d)
             service.terminate()
         window.timer.stop()
         window.close()
     is_met = fps >= _TARGET_FPS
     print(
-        f"monitor {window.width()}x{window.height()}, 11 devices {' '.join(flags)}: {fps:.1f} frames a second, "
-        f"99% within {np.percentile(gaps_ms, 99):.0f} ms, {cpu_ms:.1f} ms of CPU each; "
+        f"monitor {window.width()}x{window.height()}, 11 devices {' '.join(flags)}: {line}; "
         f"{verdict(is_met, f'{_TARGET_FPS:g} a second')}"
     )
     return is_met
@@ -136,12 +153,44 @@ def measure_viewer(folder: Path) -> bool:
     return all(verdicts)
 
 
+def measure_character(folder: Path) -> bool:
+    """Print the viewer's frame rate as a ten-minute take plays on a character, and return whether that is enough."""
+    motion = perform(60.0)
+    write_bvh(folder / "take.bvh", Performance.of(motion.part(np.arange(_TAKE_FRAMES) % len(motion))))
+    character(_CHARACTER_TRIANGLES, _TEXTURE_SIDE).save(folder / "character.glb")
+    window = ViewerWindow([folder / "take.bvh"], avatars=[folder / "character.glb"])
+    bench = window.bench
+    window.show()
+    run_until(lambda: bench.editors and bench.view3d.picture.skins)
+    began = time.perf_counter()
+    window.transport.play.click()
+    stall_s = run_until(lambda: bench.wardrobe.is_settled)
+    print(f"ten minutes are retargeted in {time.perf_counter() - began:.1f} s, playing; longest stall {stall_s:.2f} s")
+    fps, line = frame_rate(bench.view3d)
+    (posed,) = bench.view3d.picture.skins
+    window.timer.stop()
+    window.close()
+    is_met = fps >= _CHARACTER_FPS
+    print(
+        f"viewer {window.width()}x{window.height()}, a character of {len(posed.skin.corners) // 3:,} triangles: "
+        f"{line}; {verdict(is_met, f'{_CHARACTER_FPS:g} a second')}"
+    )
+    return is_met
+
+
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--character", action="store_true", help="measure only the character")
+    measures_all = not parser.parse_args().character
     application = start_qt()
-    passed = [measure_monitor(), measure_monitor("--model", "vive", "--rate", "250")]
-    passed.append(measure_monitor("--performers", "2", "--fingers"))
+    passed = []
+    if measures_all:
+        passed += [measure_monitor(), measure_monitor("--model", "vive", "--rate", "250")]
+        passed.append(measure_monitor("--performers", "2", "--fingers"))
     with TemporaryDirectory() as folder:
-        passed.append(measure_viewer(Path(folder)))
+        passed.append(measure_character(Path(folder)))
+        if measures_all:
+            passed.append(measure_viewer(Path(folder)))
     application.quit()
     sys.exit(not all(passed))
 

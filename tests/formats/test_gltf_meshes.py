@@ -67,7 +67,9 @@ def square(material=None, **primitive):
     return read_meshes(glb)
 
 
-@pytest.mark.parametrize(("mode", "triangles"), [(4, [[0, 1, 2]]), (5, [[0, 1, 2], [1, 3, 2]]), (6, [[1, 2, 0], [2, 3, 0]])])
+@pytest.mark.parametrize(
+    ("mode", "triangles"), [(4, [[0, 1, 2]]), (5, [[0, 1, 2], [1, 3, 2]]), (6, [[1, 2, 0], [2, 3, 0]])]
+)
 def test_strips_and_fans_become_triangles(mode, triangles):
     meshes = square(mode=mode)
     assert [each.triangles.tolist() for each in meshes.surfaces] == [triangles]

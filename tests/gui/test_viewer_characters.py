@@ -91,6 +91,7 @@ def test_materials_reach_the_screen_and_a_take_opened_next_plays_on_the_characte
     assert window.bench.editor.parts[0].avatar.file.name == "cards.glb" and window.bench.view3d.picture.skins
 
 
+@pytest.mark.slow
 def test_a_dropped_character_follows_a_drag_and_its_undo_and_is_saved(user, view):
     window = view("walk.bvh")
     view3d = window.bench.view3d
@@ -141,6 +142,7 @@ def test_each_performer_has_their_own_and_an_animated_file_wears_itself(user, vi
     assert view("dressed.glb").character.name.text() == "dressed.glb"
 
 
+@pytest.mark.slow
 def test_bad_characters_are_refused_by_their_cause_and_the_work_stays(user, view):
     window = view("walk.bvh", avatars=["me.glb"])
     editor = window.bench.editor

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pybvh
 import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial import KDTree
@@ -54,6 +55,7 @@ def farthest_apart_m(ours, theirs):
     return max(KDTree(ours).query(theirs)[0].max(), KDTree(theirs).query(ours)[0].max())
 
 
+@pytest.mark.slow
 def test_what_is_shown_of_a_duet_is_what_three_plays_of_the_saved_file():
     editor = Editor(write_duet(), performer="Ben")
     editor.use_avatar("me.glb")
@@ -110,7 +112,7 @@ def test_a_frame_by_itself_stands_in_until_the_whole_is_ready_and_during_a_drag(
     assert_allclose(points_shown(editor, finished(editor), 100), before)
 
 
-@pytest.mark.parametrize("suffix", [".bvh", ".glb", ".vrma", ".fbx"])
+@pytest.mark.parametrize("suffix", [".bvh", ".glb", ".vrma", pytest.param(".fbx", marks=pytest.mark.slow)])
 def test_each_format_is_saved_on_the_avatar_as_retarget_saves_it(suffix):
     write_motion(Path("walk.bvh"), walk(300, 320))
     Path("theirs").mkdir()
@@ -156,7 +158,7 @@ def test_a_trimmed_take_keeps_its_sword_beside_its_bvh():
         editor.save("cut.bvh")
     assert not Path("cut.bvh").exists()
     assert editor.save("cut.bvh", overwrite=True) == []
-    assert_allclose(bvh_positions("cut.sword.bvh")[:, 0], wanted, atol=1e-4)
+    assert_allclose(pybvh.read_bvh_file("cut.sword.bvh").joint_positions()[:, 0] / 100, wanted, atol=1e-4)
     with pytest.raises(LivetrackError, match="input as well as the output"):
         editor.save("take.csv", overwrite=True)
 
