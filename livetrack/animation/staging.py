@@ -37,6 +37,9 @@ class Staging:
         """The flag that keeps a performer from travelling, if either was given."""
         return "--in-place" if self.in_place else "--treadmill" if self.treadmill else ""
 
+    def mirrors(self, filters: Filters) -> bool:
+        return self.mirror or "mirror" in filters.on
+
 
 class Stager:
     """Stages each frame of a performer: re-centred, mirrored, on an avatar, on a treadmill and in place, in turn.
@@ -60,7 +63,7 @@ class Stager:
 
     def follow(self, filters: Filters) -> None:
         """Mirror from now on if these filters or the staging ask for it."""
-        is_mirrored = self._staging.mirror or "mirror" in filters.on
+        is_mirrored = self._staging.mirrors(filters)
         if is_mirrored != self._is_mirrored:
             self._is_mirrored = is_mirrored
             self._leap()
@@ -93,7 +96,7 @@ class Stager:
         if self.retargeter:
             in_world = np.concatenate(world_poses(PARENTS, body[None, :, :3], body[None, :, 3:]), axis=-1)[0]
             body = self.retargeter.step(time, in_world)
-            things[:, :3] *= self.retargeter.size
+            self.retargeter.place_things(things)
         if self._treadmill:
             on_the_spot = self._treadmill.step(time, self._hips_and_feet(body))
             body[0] = on_the_spot.poses(body[0])

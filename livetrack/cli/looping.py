@@ -11,6 +11,7 @@ from livetrack.cli.log_flags import NO_FLAGS, with_log_flags
 from livetrack.cli.performers import PerformerCount, PerformerName, parse_roles_of_all
 from livetrack.cli.profiles import person_from_flags
 from livetrack.cli.range_flags import with_range_flags
+from livetrack.cli.spacing_flags import ArmSpacing, StanceWidth
 from livetrack.formats.files import check_output
 from livetrack.formats.logs.options import LogOptions
 from livetrack.formats.time_range import WHOLE, TimeRange
@@ -31,6 +32,8 @@ def loop(
     ] = None,
     avatar_mapping: Annotated[Path | None, typer.Option(metavar="FILE", help="A mapping file for the avatar.")] = None,
     root_motion: RootMotion = None,
+    stance_width: StanceWidth = None,
+    arm_spacing: ArmSpacing = None,
     performers: PerformerCount = None,
     performer: PerformerName = None,
     animation: Annotated[
@@ -74,6 +77,7 @@ def loop(
     kind = kind_of(path)
     if not avatar:
         options.refuse("there is no --avatar", avatar_mapping=avatar_mapping, **root_motion_flag(root_motion))
+        options.refuse("there is no --avatar", stance_width=stance_width, arm_spacing=arm_spacing)
     if kind != "avatar":
         options.refuse("only glTF and FBX have several animations", animation=animation)
     if kind in CLIP_KINDS:
@@ -85,6 +89,7 @@ def loop(
     person = person_from_flags(profile, height, calibration, refine)
     with reporting() as reporter, announce_compilation(reporter.say):
         targets = load_avatars(avatars, [avatar_mapping] if avatar_mapping else [], root_motion)
+        targets = [target.adjusted(stance_width, arm_spacing) for target in targets]
         for notice in (notice for target in targets for notice in target.notices):
             reporter.say(notice)
         how = SolveOptions(fps or DEFAULT_FPS, refine)

@@ -20,6 +20,7 @@ from livetrack.cli.log_flags import NO_FLAGS, with_log_flags
 from livetrack.cli.performers import PerformerCount, PerformerName, parse_roles_of_all
 from livetrack.cli.profiles import person_from_flags
 from livetrack.cli.range_flags import with_range_flags
+from livetrack.cli.spacing_flags import ArmSpacing, StanceWidth
 from livetrack.errors import LivetrackError, unknown_name
 from livetrack.formats.files import batch_outputs, check_output
 from livetrack.formats.logs.options import LogOptions
@@ -72,6 +73,8 @@ def retarget(
         str | None, typer.Option("--format", metavar="NAME", help="For a folder: glb (default), bvh, vrma, fbx or csv.")
     ] = None,
     hands: Annotated[bool, typer.Option("--hands", help="Keep what the hands touch.")] = False,
+    stance_width: StanceWidth = None,
+    arm_spacing: ArmSpacing = None,
     recentre: options.Recentre = False,
     in_place: options.InPlace = False,
     treadmill: options.Treadmill = False,
@@ -163,6 +166,7 @@ def retarget(
         options.refuse("there is no --avatar", hands=hands and not avatar_of, avatar_mapping=avatar_mapping)
     if not (avatar or avatar_of):
         options.refuse("there is no --avatar", **root_motion_flag(root_motion))
+        options.refuse("there is no --avatar", stance_width=stance_width, arm_spacing=arm_spacing)
     kinds = {"take"} if folder else set(map(kind_of, paths))
     if "avatar" not in kinds:
         options.refuse("only glTF has several animations", animation=animation)
@@ -186,6 +190,8 @@ def retarget(
         named = load_own_avatars(
             avatar_paths, files_by_performer(avatar_mapping_of, "--avatar-mapping-of"), root_motion
         )
+        others = [each.adjusted(stance_width, arm_spacing) for each in others]
+        named = {name: each.adjusted(stance_width, arm_spacing) for name, each in named.items()}
         for notice in dict.fromkeys(notice for each in (*others, *named.values()) for notice in each.notices):
             reporter.say(notice)
 

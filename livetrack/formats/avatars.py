@@ -6,6 +6,7 @@ from pathlib import Path
 
 from livetrack.animation.retargeting.avatar import Avatar, avatar_of_rig
 from livetrack.animation.retargeting.puppet import Puppet, make_puppet
+from livetrack.animation.retargeting.spacing import Spacing
 from livetrack.body.details import DetailMotion
 from livetrack.body.face import EYE_BONES
 from livetrack.body.motion import Motion
@@ -19,11 +20,13 @@ from livetrack.formats.bvh.avatar import drivable, rigid_joints, save_in_centime
 from livetrack.formats.bvh.humanoid_clip import humanoid_clip
 from livetrack.formats.bvh.reader import BvhFile, read_bvh
 from livetrack.formats.characters import read_character
+from livetrack.formats.documents.remembered_spacings import with_remembered_spacing, write_spacing
 from livetrack.formats.gltf.avatar import GltfAvatar, gltf_avatar
+from livetrack.formats.gltf.flesh import flesh_of
 from livetrack.formats.gltf.root_bone import from_root_bone, is_from_fbx
 from livetrack.formats.kinds import require_kind
 from livetrack.formats.presets.characters import PRESETS, is_preset, preset_avatar
-from livetrack.printable import listed
+from livetrack.printable import listed, printable
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +41,12 @@ class AvatarFile:
     @property
     def notices(self) -> list[str]:
         """All that a command tells the user of the file."""
-        return [*self.guesses, *self.warnings]
+        stance_deg, arms_deg = self.avatar.spacing
+        spacing = (
+            f"{self.name} has a stance width of {stance_deg:g} and an arm spacing of {arms_deg:g} degrees, which are "
+            "remembered for it. Give 0 for both to reset them."
+        )
+        return [*self.guesses, *([printable(spacing)] if stance_deg or arms_deg else []), *self.warnings]
 
     @property
     def expressions(self) -> tuple[str, ...]:
@@ -64,6 +72,30 @@ class AvatarFile:
             save_in_own_hierarchy(path, self.bvh, self.avatar, motion, rotation_order)
         else:
             save_in_centimetres(path, self.avatar, motion, rotation_order)
+
+    def spaced(self, spacing: Spacing) -> "AvatarFile":
+        """Return it with another stance width and arm spacing."""
+        return replace(self, avatar=replace(self.avatar, spacing=spacing.checked()))
+
+    def remember_spacing(self) -> None:
+        """Keep its spacing for whenever it is opened again."""
+        write_spacing(self.name, self.avatar)
+
+    def adjusted(self, stance_deg: float | None, arms_deg: float | None) -> "AvatarFile":
+        """Return it with whichever of these the user gave, and remember them."""
+        if stance_deg is None and arms_deg is None:
+            return self
+        old = self.avatar.spacing
+        file = self.spaced(
+            Spacing(
+                old.stance_deg if stance_deg is None else stance_deg, old.arms_deg if arms_deg is None else arms_deg
+            )
+        )
+        try:
+            file.remember_spacing()
+        except LivetrackError as error:
+            return replace(file, warnings=[*file.warnings, f"They hold for this run only, after all. {error}"])
+        return file
 
     def puppet(self) -> Puppet:
         if self.bvh:
@@ -91,7 +123,7 @@ def _gltf_avatar(path: Path, hints: Hints, mapping_option: str) -> AvatarFile:
     except LivetrackError as error:
         raise refusal(f"the avatar {path}", error, mapping_option) from None
     return AvatarFile(
-        gltf.avatar,
+        replace(gltf.avatar, flesh=flesh_of(gltf)),
         gltf=gltf,
         guesses=[how_it_was_read(path, gltf.rig, gltf.hints, mapping_option), *how_it_lies(path, gltf.rig)],
         warnings=[*file_warnings, *gltf.warnings, *as_warnings(path, gltf.rig.notes, mapping_option)],
@@ -160,4 +192,6 @@ def load_avatar(
             "Take that line out. --filter mirror mirrors the motion."
         )
     file = _with_root_motion(_read(path, hints, mapping_option, root_motion), path, root_motion)
-    return replace(file, name=path.name, warnings=[*file.warnings, *_loose_limbs(file.avatar, path, mapping_option)])
+    avatar, spacing_warnings = with_remembered_spacing(path.name, file.avatar)
+    warnings = [*file.warnings, *_loose_limbs(avatar, path, mapping_option), *spacing_warnings]
+    return replace(file, avatar=avatar, name=path.name, warnings=warnings)

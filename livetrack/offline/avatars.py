@@ -8,7 +8,7 @@ import numpy as np
 from livetrack.animation.faces import with_eyes
 from livetrack.animation.filters.settings import Filters
 from livetrack.animation.performance import Performance
-from livetrack.animation.retargeting.retargeter import Retargeter
+from livetrack.animation.retargeting.retargeter import size_against
 from livetrack.animation.staging import Stager, Staging
 from livetrack.arrays import Floats
 from livetrack.body.limbs import HIPS
@@ -17,7 +17,8 @@ from livetrack.formats.avatars import AvatarFile
 from livetrack.formats.performer_names import find_performer
 from livetrack.formats.saving import Avatars
 from livetrack.geometry.rotations import inverse, rotate
-from livetrack.offline.retarget import retarget
+from livetrack.offline.held_props import with_props_in_hand
+from livetrack.offline.retarget import followed, retarget
 
 _ALONG_FLOOR = np.array([1.0, 0.0, 1.0])
 
@@ -63,7 +64,7 @@ def _meeting_place(parts: Sequence[Performance]) -> Floats:
 
 
 def _size_of(target: AvatarFile | None, part: Performance) -> float:
-    return Retargeter(part.motion.skeleton, target.puppet(), False).size if target else 1.0
+    return size_against(part.motion.skeleton, target.avatar) if target else 1.0
 
 
 def _moved(part: Performance, target: AvatarFile | None, shift_m: Floats) -> Performance:
@@ -74,12 +75,10 @@ def _moved(part: Performance, target: AvatarFile | None, shift_m: Floats) -> Per
     return part.with_motion(replace(part.motion, translations=translations))
 
 
-def _on_avatar(
-    part: Performance, target: AvatarFile | None, staging: Staging, filters: Filters, hands: bool
-) -> Performance:
+def _with_eyes_for(target: AvatarFile | None, part: Performance) -> Performance:
     if target and target.turns_eyes:
-        part = replace(part, actors=(replace(part.actor, details=with_eyes(part.actor.details)),))
-    return retarget(part, target, staging, filters, hands)
+        return replace(part, actors=(replace(part.actor, details=with_eyes(part.actor.details)),))
+    return part
 
 
 def retarget_all(
@@ -92,7 +91,7 @@ def retarget_all(
     """
     targets = [avatars[actor.name] for actor in performance.actors]
     if len(targets) == 1:
-        return _on_avatar(performance, targets[0], staging, filters, hands)
+        return retarget(_with_eyes_for(targets[0], performance), targets[0], staging, filters, hands)
     together = Stager(replace(staging, in_place=False, treadmill=False))
     together.follow(filters)
     parts = [together.show_whole(part) for part in performance.apart()]
@@ -100,10 +99,11 @@ def retarget_all(
     common_size = float(np.mean(sizes))
     meeting_place = np.zeros(3) if staging.staying_flag else _meeting_place(parts)
     each_alone = Staging(in_place=staging.in_place, treadmill=staging.treadmill)
-    shown = [
-        _moved(_on_avatar(part, target, each_alone, Filters(), hands), target, (common_size - size) * meeting_place)
-        for part, target, size in zip(parts, targets, sizes, strict=True)
-    ]
+    shown = []
+    for part, target, size in zip(parts, targets, sizes, strict=True):
+        on_avatar = followed(_with_eyes_for(target, part), target, each_alone, Filters(), hands)
+        shown.append(_moved(on_avatar, target, (common_size - size) * meeting_place))
     scale = np.repeat([common_size / sizes[0], 1.0], [3, 4])  # of a pose that went with the first
     props = {serial: scale * poses for serial, poses in shown[0].props.items()}
-    return replace(performance, actors=tuple(part.actor for part in shown), props=props)
+    scene = replace(performance, actors=tuple(part.actor for part in shown), props=props)
+    return with_props_in_hand(performance, scene, targets, staging.mirrors(filters))

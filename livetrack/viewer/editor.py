@@ -253,7 +253,7 @@ class Editor:
         clip = self.state.clip
         pose = self.preview_drag(frame, joint, position)
         patch = self._posing().faded(frame, joint, pose, round(fade_s / clip.motion.frame_time_s), progress)
-        self.roster.do(f"drag {joint}", replace(self.state, clip=replace(clip)), patch)
+        self.roster.do(f"drag {joint}", replace(self.state, clip=replace(clip)), patch, self.file.rigs)
 
     # Footplants
 
@@ -308,7 +308,7 @@ class Editor:
     def apply_plants(self, progress: Progress = ignore_progress) -> float:
         """Hold the plants still, and return the most that a planted joint moved, in metres."""
         clip, moved_m = without_skating(self.state.clip, self.state.plants, progress)
-        self.roster.do("apply footplants", replace(self.state, clip=clip))
+        self.roster.do("apply footplants", replace(self.state, clip=clip), rigs=self.file.rigs)
         return moved_m
 
     # Virtual trackers

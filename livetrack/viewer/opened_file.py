@@ -94,6 +94,10 @@ class OpenedFile(NamedTuple):
     sound: SoundFile | None
     faults: FaultRows  # of a recording
 
+    @property
+    def rigs(self) -> list[Rig | None]:
+        return [opened.rig for opened in self.performers]
+
 
 def _of_bvh(bvh: BvhFile, path: Path, hints: Hints) -> tuple[Opened, list[str]]:
     """Return a BVH's figure, and what was guessed about it or is in doubt, whether or not it is a person."""

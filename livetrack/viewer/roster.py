@@ -1,12 +1,13 @@
 """The performers of one open file: what edits have made of each, under one history, and who is chosen."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from livetrack import ik
 from livetrack.animation.footplants import Plant
 from livetrack.arrays import Floats
+from livetrack.body.rigs.rig import Rig
 from livetrack.errors import LivetrackError
 from livetrack.formats.bvh.clip import BvhClip
 from livetrack.formats.performer_names import find_performer
@@ -15,6 +16,7 @@ from livetrack.simulation.layouts import PRESETS, Layout
 from livetrack.viewer.avatars import ChosenAvatar
 from livetrack.viewer.dragging import Pin, usual_control
 from livetrack.viewer.history import History, Patch
+from livetrack.viewer.props import with_props_moved
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,10 +84,16 @@ class Roster:
         else:
             self.chosen = None if name is None else find_performer(name, self.names)
 
-    def do(self, step: str, state: State, patch: Patch | None = None) -> None:
-        """Give the chosen performer a new state, by a step that can be undone."""
+    def do(self, step: str, state: State, patch: Patch | None = None, rigs: Sequence[Rig | None] = ()) -> None:
+        """Give the chosen performer a new state, by a step that can be undone.
+
+        A step that may move their hands gives everyone's `rigs`, so that held props go along.
+        """
         states = list(self.states)
         states[self.index] = state
+        if any(rigs):
+            with_props = with_props_moved(self.clips, [each.clip for each in states], patch, rigs)
+            states[0] = replace(states[0], clip=with_props)
         self.history.do(f"{step} ({self.names[self.index]})" if self.has_several else step, tuple(states), patch)
 
     def unsaved(self, index: int) -> list[str]:

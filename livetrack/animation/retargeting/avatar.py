@@ -6,6 +6,8 @@ from functools import cached_property, reduce
 
 import numpy as np
 
+from livetrack.animation.retargeting.flesh import Flesh
+from livetrack.animation.retargeting.spacing import Spacing
 from livetrack.arrays import Floats
 from livetrack.body.humanoid import BONE_INDEX, BONES, SIDES
 from livetrack.body.motion import Motion, Pose
@@ -40,6 +42,8 @@ class Avatar:
     details: DetailRig = field(default_factory=DetailRig)  # its fingers and eyes
     rests_as_a_body: bool = True  # whether it stands in a pose while no joint is turned
     has_root_motion: bool = False  # whether its first joint is a root bone, which is to travel along the floor
+    flesh: Flesh | None = None  # if it has a mesh
+    spacing: Spacing = field(default_factory=Spacing)
 
     @cached_property
     def root(self) -> int:
@@ -54,6 +58,11 @@ class Avatar:
         positions = rotate(self.upright, positions)
         positions[:, 1] -= self._floor_under(positions[:, 1])
         return positions, unit_length(multiply(self.upright, rotations))
+
+    @property
+    def bone_positions(self) -> dict[str, Floats]:
+        """Where each of its bones' joints is, as it is `standing`."""
+        return {bone: self.standing[0][joint] for bone, joint in self.joints.items()}
 
     def _floor_under(self, heights_m: Floats) -> float:
         """Return the floor that the file states if the soles are near it, and otherwise the lower sole's height."""

@@ -17,6 +17,7 @@ from livetrack.outputs.engine_stream import EngineStream
 from livetrack.outputs.tick import Tick
 from livetrack.outputs.vmc.bones import NormalisedBones, RestingHips, VrmBones, bones_for
 from livetrack.outputs.vmc.detail_bones import DetailTarget
+from livetrack.tracking.roles import PROP
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,10 @@ class ShownBody:
         assert calibration
         if calibration.body is not self._body:
             self._adopt(calibration.body)
+        if retargeter := self._stream.stager.retargeter:
+            retargeter.follow_props(
+                [row for row, device in enumerate(tick.lead.step.frame.devices) if device.role == PROP]
+            )
         local_poses, devices = self._stream.show(tick, devices)
         return self._bones.unity_poses(local_poses) if self._bones else unity_bone_poses(local_poses), devices
 

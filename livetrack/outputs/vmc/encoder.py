@@ -69,6 +69,14 @@ def _bones_named(text: str) -> set[str]:
     return {bone for name in names for bone in _GROUPS.get(name, [name])}
 
 
+def _degrees(option: str, text: str) -> float | None:
+    """Return the value of an option that may be left out, so that the remembered one holds."""
+    try:
+        return float(text) if text else None
+    except ValueError:
+        raise LivetrackError(f"{option} is {text!r}. Give a number of degrees, such as 7.5.") from None
+
+
 def _calibration_state(performer: PerformerResult) -> int:
     if not performer.step.solution:
         return _AWAITED
@@ -82,6 +90,8 @@ class VmcEncoder:
         avatar: Annotated[str, Parameter("a VRM, glTF or BVH file to retarget to")] = "",
         mapping: Annotated[str, Parameter("a mapping file for it")] = "",
         hands: Annotated[bool, Parameter("keep what the avatar's hands touch")] = False,
+        stance_width: Annotated[str, Parameter("degrees by which its legs turn outwards; it is remembered")] = "",
+        arm_spacing: Annotated[str, Parameter("likewise for its arms")] = "",
         normalised: Annotated[
             bool, Parameter("send a VRM's bones as for any other avatar, not as its own nodes have them")
         ] = False,
@@ -104,6 +114,12 @@ class VmcEncoder:
         self._unsent_bones = _bones_named(without)
         hints = load_mapping(Path(mapping).expanduser() if mapping else None)
         target = load_avatar(Path(avatar).expanduser(), hints, mapping_option=_MAPPING_OPTION) if avatar else None
+        if target:
+            target = target.adjusted(_degrees("stance_width", stance_width), _degrees("arm_spacing", arm_spacing))
+        elif stance_width or arm_spacing:
+            raise LivetrackError(
+                "The options stance_width and arm_spacing need an avatar. Give one, or leave them out."
+            )
         self.notices: Sequence[str] = target.notices if target else []
         if not avatar and (mapping or hands or normalised):
             raise LivetrackError(
