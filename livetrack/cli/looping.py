@@ -28,7 +28,7 @@ def loop(
         bool, typer.Option("--in-place", help="Take out the steady travel, and keep the hips' sway and bob.")
     ] = False,
     avatar: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A character, as for retarget. Default: the input's own rig.")
+        Path | None, typer.Option(metavar="FILE", help="As for retarget: a file or a preset. Default: its own rig.")
     ] = None,
     avatar_mapping: Annotated[Path | None, typer.Option(metavar="FILE", help="A mapping file for the avatar.")] = None,
     root_motion: RootMotion = None,

@@ -25,7 +25,8 @@ _WALKING_FOOT_PATH_M = 0.7  # less may be a shuffle in an idle
 _LEAST_SHUFFLING = 0.3  # the share of a motion that shorter strides must fill
 _PIVOT_RAD = math.radians(30.0)
 _PIVOT_RADIUS_M = 0.4  # a stride that turns more than that, more tightly than this, is a turn
-_COST_OF_A_RADIAN = 0.5  # beside the gap as a share of the swing
+# Beside the gap as a share of the swing. In a small room every stride is curved, and the least curved is one that stops.
+_COST_OF_TURNING = ((0.0, 0.5, math.pi), (0.0, 0.25, 0.4))  # radians, and their costs
 _COST_OF_ODD_SPEED = 0.3  # for twice the usual speed, or none
 _IDLE_S = (2.0, 8.0)
 _IDLE_LENGTHS_HZ = 30.0
@@ -104,7 +105,7 @@ def _best_stride(traces: Traces, starts: Ints, lasts: Ints) -> Cycle | None:
     gaps_m = _distances(traces.body, starts, ends)
     gap_shares = gaps_m / swings_m[is_stride]
     speeds = paths_m[is_stride] / counts
-    costs = gap_shares + _COST_OF_A_RADIAN * turns_rad[is_stride]
+    costs = gap_shares + np.interp(turns_rad[is_stride], *_COST_OF_TURNING)
     costs += _COST_OF_ODD_SPEED * abs(speeds / np.median(speeds) - 1.0)
     best = np.argmin(costs)
     is_good = bool(gap_shares[best] < _GOOD_STRIDE_GAP)
