@@ -168,7 +168,7 @@ class Looping:
         looped, account = self._looped(self._cut(own.performance, path), figure)
         glb = own.with_animation(looped, output.stem)
         if output.suffix.lower() == ".fbx":
-            write_fbx(output, glb, looped.frame_time_s)
+            write_fbx(output, glb, 1.0 / looped.frame_time_s)
         else:
             glb.save(output)
         return Saved(account, [output])
