@@ -1,5 +1,6 @@
 """The process that reads one FBX file. The request comes pickled on its input, and the answer leaves on its output."""
 
+import gc
 import os
 import pickle
 import sys
@@ -23,7 +24,9 @@ def _contents(wanted: CharacterWanted | ClipWanted) -> Contents:
     return contents
 
 
-def _answer(wanted: CharacterWanted | ClipWanted) -> Contents | LivetrackError:
+def answer(wanted: CharacterWanted | ClipWanted) -> Contents | LivetrackError:
+    """Return what is wanted of a file, or why it cannot be had."""
+    gc.disable()  # collecting cycles crashes among the binding's objects
     try:
         with np.errstate(all="ignore"):  # numbers that are not finite are refused where they would be stored
             return _contents(wanted)
@@ -36,7 +39,7 @@ def _answer(wanted: CharacterWanted | ClipWanted) -> Contents | LivetrackError:
 
 
 def main() -> None:
-    pickle.dump(_answer(pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
+    pickle.dump(answer(pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
     sys.stdout.buffer.flush()
     os._exit(0)  # the binding may crash as it frees a scene
 
