@@ -22,10 +22,11 @@ from livetrack.body.humanoid import BONE_INDEX
 from livetrack.body.rigs.rig import Hints
 from livetrack.errors import LivetrackError
 from livetrack.formats.avatars import load_avatar
-from livetrack.formats.characters import read_character
+from livetrack.formats.characters import read_character, read_clip
 from livetrack.formats.fbx.facts import file_facts, node_facts
 from livetrack.formats.fbx.reading import process
-from livetrack.formats.gltf.meshes import morph_shifts, read_meshes
+from livetrack.formats.gltf.meshes import morph_shifts, read_meshes, skinned
+from livetrack.formats.gltf.node_tree import NodeTree
 from livetrack.offline.clips import clip_performance
 from livetrack.tracking.timecode import Timecode, TimecodeRate
 from livetrack.tracking.timecode_track import SyncPoint, TimecodeTrack
@@ -352,13 +353,28 @@ def test_our_own_file_comes_back_with_its_timecode_and_markers():
         assert_allclose(back.actor.details.expressions[name], weights, atol=1e-5)
 
 
+def assert_plays_as_in_three(path, time_s):
+    """Check a file's joints and skin, as its own first stack poses them, to a millimetre."""
+    (shown,) = in_three(job(path, [time_s]))[0]["clips"].values()
+    clip = read_clip(path)
+    nodes = clip.glb.document["nodes"]
+    for (node, part), track in clip.tracks.items():
+        nodes[node][part] = track.at(np.array([time_s]))[0]
+    tree = NodeTree(clip.glb.document)
+    world = tree.world_matrices(tree.resting)
+    meshes = read_meshes(read_character(path).glb)
+    for node in meshes.joint_nodes:
+        assert_allclose(world[node, :3, 3], shown["places"][nodes[node]["name"]][0], atol=0.001)
+    points = [skinned(each.positions, each.joints, each.weights, meshes.skinning(world)) for each in meshes.surfaces]
+    assert KDTree(np.concatenate(points)).query(shown["vertices"])[0].max() < 0.001
+
+
 @pytest.mark.slow
-def test_a_character_that_blender_saved_in_a_pose_is_as_it_was_built(tmp_path):
+def test_a_character_that_blender_saved_in_a_pose_is_as_it_was_built(tmp_path, quickly):
     tree = Figure().tree
     with running_blender(tmp_path) as call:
         joints = {bone: (parent, place.tolist()) for bone, (parent, place) in tree.items()}
         call("export_character", file="hero.fbx", joints=joints)
-        (shown,) = call("play", **job("hero.fbx", [0.0]))["clips"].values()
     Path("skin.png").unlink()
     file = load_avatar(Path("hero.fbx"))
     for bone, joint in file.avatar.joints.items():
@@ -367,21 +383,13 @@ def test_a_character_that_blender_saved_in_a_pose_is_as_it_was_built(tmp_path):
     built = np.concatenate([place + PATCH_M[[0, 2, 1]] * (1, 1, -1) for _, place in tree.values()])
     assert KDTree(points).query(built)[0].max() < 1e-4
     assert (file.expressions, len(colours_of(file.gltf.glb)), file.warnings) == (("JawOpen",), 1, [])
-    positions = read("hero.fbx").motion.world_poses()[0][0]
-    for bone in ("LeftHand", "RightFoot", "Head"):
-        truth = np.subtract(shown["places"][bone][0], shown["places"]["Hips"][0])
-        assert_allclose(positions[BONE_INDEX[bone]] - positions[0], truth, atol=0.001, err_msg=bone)
+    assert_plays_as_in_three(Path("hero.fbx"), 0.0)
 
 
 @pytest.mark.slow
-def test_a_real_character_has_the_joints_and_the_skin_that_three_js_sees_and_takes_every_output(quickly):
+def test_a_real_character_plays_as_in_three_js_and_takes_every_output(quickly):
     path = shared(KENNEY)
-    file = load_avatar(path)
-    (shown,) = in_three(job(path, [0.0]))[0]["clips"].values()
-    for name, matrix in zip(file.avatar.skeleton.names, file.gltf.world_matrices, strict=True):
-        assert_allclose(matrix[:3, 3], shown["places"][name][0], atol=0.001, err_msg=name)
-    points = np.concatenate(read_meshes(file.gltf.glb).points_at_rest())
-    assert KDTree(points).query(shown["vertices"])[0].max() < 0.001
+    assert_plays_as_in_three(path, 0.5)
     for suffix in ("bvh", "glb", "vrma", "fbx"):
         livetrack("retarget", Figure().bvh(), "--avatar", path, "-o", f"out.{suffix}")
     as_glb, as_fbx = (read(f"out.{suffix}").motion.local_rotations for suffix in ("glb", "fbx"))

@@ -2,6 +2,7 @@
 
 import codecs
 import ctypes
+import re
 from pathlib import Path
 
 import numpy as np
@@ -9,10 +10,11 @@ import ufbx
 
 from livetrack.arrays import Floats, Ints
 from livetrack.errors import explain_file_errors
-from livetrack.formats.fbx.recognition import BINARY_START
+from livetrack.formats.fbx.recognition import BINARY_START, START_BYTES, starts_as_fbx
 from livetrack.limits import DEEPEST_NESTING, MOST_NODES
 
 _BINARY_END = bytes.fromhex("f85a8c6adef5d97eece90ce3758f290b")
+_STRING_OR_COMMENT = re.compile(rb'"[^"]*"|;.*')
 _SPARE_REFERENCES = 1 << 30
 
 
@@ -26,7 +28,8 @@ def _without_byte_order_mark(data: bytes) -> bytes:
 def _is_cut_short(data: bytes) -> bool:
     if data.startswith(BINARY_START):
         return not data.endswith(_BINARY_END)
-    return data.count(b"{") > data.count(b"}")
+    bare = _STRING_OR_COMMENT.sub(b"", data)
+    return bare.count(b"{") > bare.count(b"}")
 
 
 def _cause(error: Exception, data: bytes) -> str:
@@ -34,7 +37,7 @@ def _cause(error: Exception, data: bytes) -> str:
         return f"it nests its nodes more than {DEEPEST_NESTING} deep"
     if isinstance(error, ufbx.UnsupportedVersionError):
         return f"ufbx does not know its version of FBX ({error})"
-    if isinstance(error, ufbx.UnrecognizedFileFormatError | ufbx.EmptyFileError):
+    if not starts_as_fbx(data[:START_BYTES]):
         return "it does not start as an FBX file does"
     return "it is cut short" if _is_cut_short(data) else f"it is damaged ({error})"
 
@@ -66,7 +69,8 @@ def load_scene(path: Path, **options: bool) -> ufbx.Scene:
     except ufbx.UfbxError as error:
         raise ValueError(_cause(error, data)) from None
     _keep_alive(scene)
-    if scene.metadata.ascii and not scene.connections_src and _is_cut_short(data):
+    # ufbx takes text that stops at any line. Binary FBX may lack its footer, which some programs never write.
+    if scene.metadata.ascii and _is_cut_short(data):
         raise ValueError("it is cut short")
     if len(scene.nodes) > MOST_NODES:
         raise ValueError(f"it has {len(scene.nodes):,} nodes, and the limit is {MOST_NODES:,}")
