@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from livetrack.arrays import Floats
 from livetrack.errors import LivetrackError
 from livetrack.formats.fbx.writing.clips import clips_of
 from livetrack.formats.fbx.writing.document import Document, Id, nominal_rate_hz
@@ -12,7 +13,7 @@ from livetrack.formats.fbx.writing.materials import Materials
 from livetrack.formats.fbx.writing.models import add_models
 from livetrack.formats.fbx.writing.placement import Placement, scaling
 from livetrack.formats.fbx.writing.records import Record, file_bytes
-from livetrack.formats.fbx.writing.skins import add_bind_pose, add_skin, binding_of
+from livetrack.formats.fbx.writing.skins import add_bind_pose, add_skin, binding_of, nudges_of
 from livetrack.formats.fbx.writing.stacks import ShapeChannel, add_stack, moving_shapes
 from livetrack.formats.files import whole_file
 from livetrack.formats.gltf.glb import Glb
@@ -25,6 +26,7 @@ def _add_meshes(
     meshes: Mapping[int, JoinedMesh],
     models: Mapping[int, Id],
     holders: Mapping[int, Id],
+    nudges: Mapping[int, Floats],
 ) -> dict[int, list[ShapeChannel]]:
     """Give each of the `holders` its mesh, with materials, skin and blend shapes. Return the shapes of each node."""
     materials = Materials(document, glb)
@@ -34,7 +36,7 @@ def _add_meshes(
         node = glb.document["nodes"][at]
         place = placement.places[at]
         is_skinned = "skin" in node and (mesh.joint_nodes != at).any()
-        binding = binding_of(glb, placement, place) if is_skinned else None
+        binding = binding_of(glb, placement, place, nudges) if is_skinned else None
         mesh_from_vertex = binding.mesh_from_vertex if binding else scaling(place.factor)
         geometry = add_geometry(document, place.name, mesh, mesh_from_vertex)
         document.connect(geometry, holders[at])
@@ -45,8 +47,8 @@ def _add_meshes(
         if binding:
             add_skin(document, geometry, mesh, binding, models)
             bindings.append(binding)
-    if bindings:
-        add_bind_pose(document, placement, bindings, models)
+    if bindings or nudges:
+        add_bind_pose(document, placement, bindings, nudges, models)
     return shapes
 
 
@@ -56,7 +58,8 @@ def _records(glb: Glb, rate_hz: float) -> list[Record]:
     clips = clips_of(glb, placement, rate_hz)
     meshes = joined_meshes(glb)
     models, holders = add_models(document, glb.document, placement, clips, meshes)
-    shapes = moving_shapes(_add_meshes(document, glb, placement, meshes, models, holders), clips)
+    channels = _add_meshes(document, glb, placement, meshes, models, holders, nudges_of(placement, clips))
+    shapes = moving_shapes(channels, clips)
     stated_hz = nominal_rate_hz(rate_hz)
     takes = [add_stack(document, clip, stated_hz, models, shapes) for clip in clips]
     return document.records(placement.space, stated_hz, takes)
