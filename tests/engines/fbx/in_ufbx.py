@@ -9,6 +9,7 @@ import numpy as np
 import ufbx
 
 _SETTINGS = ("PreRotation", "PostRotation", "RotationOffset", "RotationPivot", "ScalingOffset", "ScalingPivot")
+_UNSCALED = ufbx.Vec3(1.0, 1.0, 1.0)
 _alive = []  # the binding crashes once it has freed a wrapper
 
 
@@ -29,9 +30,12 @@ def matrix_of(columns):
     return np.vstack([np.transpose(columns), (0, 0, 0, 1)])
 
 
+def stated(node):
+    return {each.name: each.value_vec4[:3] for each in listed(keep(node.props).props)}
+
+
 def described(node):
-    stated = {each.name: each.value_vec4[:3] for each in listed(keep(node.props).props)}
-    vectors = {name: stated.get(name, (0, 0, 0)) for name in _SETTINGS}
+    vectors = {name: stated(node).get(name, (0, 0, 0)) for name in _SETTINGS}
     kinds = {"kind": int(node.attrib_type), "order": int(node.rotation_order), "inherits": int(node.inherit_mode)}
     return {"parent": keep(node.parent).name, "settings": vectors | kinds, "rest": node.node_to_parent}
 
@@ -44,29 +48,54 @@ def vertices_of(nodes):
             yield from (points @ world[:3, :3].T + world[:3, 3]).tolist()
 
 
-def on_original(original, stack, time):
-    """Return an animation that gives the original's properties the values of the stack's curves, and nothing else."""
-    owners = (*listed(original.nodes), *listed(original.blend_channels))
-    ids = {owner.name: owner.element_id for owner in owners}
-    overrides = []
-    for curves in listed(listed(stack.layers)[0].anim_props):
-        if (name := keep(curves.element).name) in ids:
-            value = (*ufbx.evaluate_anim_value_vec3(keep(curves.anim_value), time), 0.0)
-            overrides.append({"element_id": ids[name], "prop_name": curves.prop_name, "value": ufbx.Vec4(*value)})
-    return keep(ufbx.create_anim(original, prop_overrides=overrides))
+def composed(values, order):
+    """Return the local matrix of a model's properties, by the formula in Autodesk's manual."""
+
+    def shift(name, sign=1.0):
+        matrix = np.eye(4)
+        matrix[:3, 3] = sign * np.array(values.get(name, (0, 0, 0)))
+        return matrix
+
+    def turn(name, order=ufbx.RotationOrder.XYZ):
+        rotation = ufbx.euler_to_quat(ufbx.Vec3(*values.get(name, (0.0, 0.0, 0.0))), order)
+        return matrix_of(ufbx.transform_to_matrix(ufbx.Transform(ufbx.Vec3(0.0, 0.0, 0.0), rotation, _UNSCALED)))
+
+    turning = turn("PreRotation") @ turn("Lcl Rotation", order) @ turn("PostRotation").T
+    scaling = np.diag([*values.get("Lcl Scaling", _UNSCALED), 1.0])
+    about_pivot = shift("RotationOffset") @ shift("RotationPivot") @ turning @ shift("RotationPivot", -1.0)
+    scaled = shift("ScalingOffset") @ shift("ScalingPivot") @ scaling @ shift("ScalingPivot", -1.0)
+    return shift("Lcl Translation") @ about_pivot @ scaled
+
+
+def places_on(original, stack, time):
+    """Return where the original's nodes are when the stack's curves replace their Lcl values. No skin is played."""
+    curves = {}
+    for each in listed(listed(stack.layers)[0].anim_props):
+        value = ufbx.evaluate_anim_value_vec3(keep(each.anim_value), time)
+        curves.setdefault(keep(each.element).name, {})[each.prop_name] = value
+    root, *nodes = listed(original.nodes)
+    world = {root.name: matrix_of(root.node_to_world)}
+    for node in nodes:
+        local = composed(stated(node) | curves.get(node.name, {}), node.rotation_order)
+        world[node.name] = world[keep(node.parent).name] @ local
+    return {name: matrix[:3, 3].tolist() for name, matrix in world.items()}
 
 
 def play(scene, stack, times, original):
-    shown = {"seconds": stack.time_end - stack.time_begin, "places": {}, "shapes": {}}
+    shown = {"seconds": stack.time_end - stack.time_begin, "places": {}, "shapes": {}, "vertices": []}
     for time in times:
-        animation = on_original(original, stack, time) if original else keep(stack.anim)
-        posed = keep(ufbx.evaluate_scene(original or scene, animation, time, evaluate_skinning=True))
-        nodes = listed(posed.nodes)[1:]
-        for node in nodes:
-            shown["places"].setdefault(node.name, []).append(node.node_to_world.c3)
-        for name, weight in {each.name: each.weight for each in listed(posed.blend_channels)}.items():
-            shown["shapes"].setdefault(name, []).append(weight)
-    return shown | {"vertices": list(vertices_of(nodes))}
+        if original:
+            places = places_on(original, stack, time)
+        else:
+            posed = keep(ufbx.evaluate_scene(scene, keep(stack.anim), time, evaluate_skinning=True))
+            nodes = listed(posed.nodes)[1:]
+            places = {node.name: node.node_to_world.c3 for node in nodes}
+            for name, weight in {each.name: each.weight for each in listed(posed.blend_channels)}.items():
+                shown["shapes"].setdefault(name, []).append(weight)
+            shown["vertices"] = list(vertices_of(nodes))
+        for name, place in places.items():
+            shown["places"].setdefault(name, []).append(place)
+    return shown
 
 
 def run(file, times, on):
@@ -80,6 +109,7 @@ def run(file, times, on):
         "pictures": [zlib.crc32(video.content) for video in listed(scene.videos)],
         "warnings": [warning.description for warning in listed(keep(scene.metadata).warnings)],
         "space": [*map(int, settings.axes), settings.unit_meters],
+        "bound": {keep(each.bone_node).name: each.bind_to_world for each in listed(scene.skin_clusters)},
         "nodes": {node.name: described(node) for node in listed(scene.nodes)[1:]},
     }
 

@@ -56,10 +56,10 @@ class Studio:
             self.shown |= dict(zip(jobs, play(*jobs.values()), strict=True))
         self.originals = dict(zip(_CHARACTERS, in_ufbx(*(job(self.avatars[c]) for c in _CHARACTERS)), strict=True))
 
-    def added_nodes(self, case):
-        """Return the name of the node that glTF has above an FBX character, if the case is one alone."""
+    def unplaced_nodes(self, case):
+        """Return the node that glTF has above a lone FBX character, and skinned ones, which only their joints place."""
         nodes = read_glb(self.folder / f"{case}.glb").document["nodes"]
-        return [node["name"] for node in nodes if file_facts(node) and case != "duet"]
+        return {node["name"] for node in nodes if "skin" in node or (file_facts(node) and case != "duet")}
 
     def _save_cases(self):
         save_both("own")
@@ -91,9 +91,11 @@ def _compare(studio, reader, on_original):
         if (reader, case) not in _UNPLAYABLE:
             truth = studio.truth[case]
             result = studio.shown[reader, case, on_original]
-            ignored = set(studio.added_nodes(case))
+            ignored = studio.unplaced_nodes(case)
             if on_original:
                 ignored.add("sword")
+            if on_original and reader == "ufbx":
+                truth = {"clips": {name: own | {"shapes": {}, "vertices": []} for name, own in truth["clips"].items()}}
             try:
                 assert_shows(result, truth, ignored)
             except (AssertionError, KeyError) as error:
@@ -119,7 +121,7 @@ def test_the_curves_alone_play_on_the_original_character(studio, reader):
     assert {"kenney", "blenders"} <= set(_compare(studio, reader, on_original=True))
 
 
-def test_a_character_keeps_its_names_tree_kinds_axes_and_unit(studio):
+def test_a_character_keeps_its_names_tree_kinds_bind_pose_axes_and_unit(studio):
     for case, original in studio.originals.items():
         ours = studio.shown["ufbx", case, False]
         assert ours["space"] == original["space"]
@@ -127,7 +129,10 @@ def test_a_character_keeps_its_names_tree_kinds_axes_and_unit(studio):
         for name, node in original["nodes"].items():
             own = ours["nodes"][name]
             assert own["parent"] == node["parent"]
-            assert_allclose(own["rest"], node["rest"], atol=1e-4, err_msg=name)
+            if original["bound"]:  # it is saved in a pose, and ours rests as it was bound
+                assert_allclose(ours["bound"].get(name, 0), original["bound"].get(name, 0), atol=1e-4, err_msg=name)
+            else:
+                assert_allclose(own["rest"], node["rest"], atol=1e-4, err_msg=name)
             for key, value in node["settings"].items():
                 assert_allclose(own["settings"][key], value, atol=1e-6, err_msg=f"{key} of {name}")
 

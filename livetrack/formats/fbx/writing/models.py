@@ -45,7 +45,7 @@ def _kinds(
 def _settings(place: Place) -> dict[str, Any]:
     """Return a model's properties, but for its Lcl values."""
     own = place.settings
-    has_own_axes = own.rotation_order or any(own.pre_rotation_deg) or any(own.post_rotation_deg)
+    has_own_axes = own.rotation_order != 0 or any(own.pre_rotation_deg) or any(own.post_rotation_deg)
     return {
         "RotationOffset": own.rotation_offset,
         "RotationPivot": own.rotation_pivot,
