@@ -59,8 +59,11 @@ def _model(number, name, kind, parent, vectors, **enums):
     return objects, f'C: "OO", {number}, {parent}\nC: "OO", {number + 1}, {number}\n'
 
 
-def odd_character(path, has_pivots):
-    """Save a skeleton as FBX text, in inches with Z up, whose joints have a namespace and all manner of own axes."""
+def odd_character(path, is_plain=False, has_pivots=False):
+    """Save a skeleton as FBX text, in inches with Z up, whose joints have a namespace and all manner of own axes.
+
+    A plain one has no post-rotations, and pre-rotations only where the order of rotations is the usual one.
+    """
     random = np.random.default_rng(0)
     figure = person()
     numbers = {key: 10 * at + 20 for at, key in enumerate(figure.tree)} | {None: 10}
@@ -69,10 +72,15 @@ def odd_character(path, has_pivots):
     models = [_model(10, "hero:Rig", "Null", 0, {"Lcl Rotation": (0, 0, 30)})]
     for at, (key, (parent, _)) in enumerate(figure.tree.items()):
         before, own, after = random.uniform(-80, 80, (3, 3))
+        order = at % 6
+        if is_plain:
+            order = order if at % 2 else 0
+            before = np.zeros(3) if order else before
+            after = np.zeros(3)
         pivots = random.uniform(-2, 2, (4, 3)) if has_pivots else np.zeros((4, 3))
         rotation_offset, rotation_pivot, scaling_offset, _ = pivots
         local = Rotation.from_euler("xyz", before, degrees=True)
-        local *= Rotation.from_euler(_ORDERS[at % 6], [own["xyz".index(axis)] for axis in _ORDERS[at % 6]], True)
+        local *= Rotation.from_euler(_ORDERS[order], [own["xyz".index(axis)] for axis in _ORDERS[order]], True)
         local *= Rotation.from_euler("xyz", after, degrees=True).inv()
         turns[key] = turns[parent] * local
         offset = turns[parent].inv().apply(places[key] - places[parent])
@@ -83,7 +91,7 @@ def odd_character(path, has_pivots):
             "PostRotation": after,
             **dict(zip(("RotationOffset", "RotationPivot", "ScalingOffset", "ScalingPivot"), pivots, strict=True)),
         }
-        enums = {"RotationOrder": at % 6, "RotationActive": 1, "InheritType": at % 3}
+        enums = {"RotationOrder": order, "RotationActive": 1, "InheritType": at % 3}
         models.append(_model(numbers[key], f"hero:{figure.name(key)}", "LimbNode", numbers[parent], vectors, **enums))
     axes = {"UpAxis": 2, "UpAxisSign": 1, "FrontAxis": 1, "FrontAxisSign": -1, "CoordAxis": 0, "CoordAxisSign": 1}
     settings = "".join(f'P: "{key}", "int", "Integer", "", {value}\n' for key, value in axes.items())

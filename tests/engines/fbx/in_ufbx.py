@@ -7,9 +7,9 @@ import zlib
 
 import numpy as np
 import ufbx
+from scipy.spatial.transform import Rotation
 
 _SETTINGS = ("PreRotation", "PostRotation", "RotationOffset", "RotationPivot", "ScalingOffset", "ScalingPivot")
-_UNSCALED = ufbx.Vec3(1.0, 1.0, 1.0)
 _alive = []  # the binding crashes once it has freed a wrapper
 
 
@@ -57,11 +57,14 @@ def composed(values, order):
         return matrix
 
     def turn(name, order=ufbx.RotationOrder.XYZ):
-        rotation = ufbx.euler_to_quat(ufbx.Vec3(*values.get(name, (0.0, 0.0, 0.0))), order)
-        return matrix_of(ufbx.transform_to_matrix(ufbx.Transform(ufbx.Vec3(0.0, 0.0, 0.0), rotation, _UNSCALED)))
+        axes = ufbx.RotationOrder(order).name.lower()
+        degrees = dict(zip("xyz", values.get(name, (0, 0, 0)), strict=True))
+        matrix = np.eye(4)
+        matrix[:3, :3] = Rotation.from_euler(axes, [degrees[axis] for axis in axes], degrees=True).as_matrix()
+        return matrix
 
     turning = turn("PreRotation") @ turn("Lcl Rotation", order) @ turn("PostRotation").T
-    scaling = np.diag([*values.get("Lcl Scaling", _UNSCALED), 1.0])
+    scaling = np.diag([*values.get("Lcl Scaling", (1, 1, 1)), 1.0])
     about_pivot = shift("RotationOffset") @ shift("RotationPivot") @ turning @ shift("RotationPivot", -1.0)
     scaled = shift("ScalingOffset") @ shift("ScalingPivot") @ scaling @ shift("ScalingPivot", -1.0)
     return shift("Lcl Translation") @ about_pivot @ scaled

@@ -25,12 +25,18 @@ _AVATARS = {
     "bvh": "bvh-dialects/lafan1_local_axes.bvh",
     "kenney": "performance/avatars/kenney_character.fbx",
 }
-_CHARACTERS = ("kenney", "blenders", "odd", "pivots")  # those that are FBX
+_CHARACTERS = ("kenney", "blenders", "plain", "odd", "pivots")  # those that are FBX
 _PRESETS = ("mixamo", "unreal")
-_CASES = ("own", *_AVATARS, "blenders", "odd", "pivots", *_PRESETS, "bare", "duet", "clips")
+_CASES = ("own", *_AVATARS, "blenders", "plain", "odd", "pivots", *_PRESETS, "bare", "duet", "clips")
 _READERS = ("ufbx", "three", "blender")
-_UNPLAYABLE = {("three", "pivots")}  # three.js animates no model about a pivot
-_READS_NO_TEXT = {(reader, case) for reader in ("three", "blender") for case in ("odd", "pivots")}
+# three.js animates no model about a pivot. Blender 3.4 turns post-rotations the wrong way, and pre-rotations in the
+# joint's own order.
+_UNPLAYABLE = {("three", "pivots"), ("blender", "odd"), ("blender", "pivots")}
+_TEXT = ("plain", "odd", "pivots")  # whose originals are in FBX's text form, which only ufbx is given
+
+
+def _playable(reader):
+    return [case for case in _CASES if (reader, case) not in _UNPLAYABLE]
 
 
 class Studio:
@@ -42,7 +48,8 @@ class Studio:
         blender("export_character", file=str(folder / "by_blender.fbx"), joints=joints)
         self.avatars = {case: shared(f"data/{path}") for case, path in _AVATARS.items()} | {
             "blenders": folder / "by_blender.fbx",
-            "odd": odd_character(folder / "odd_rig.fbx", has_pivots=False),
+            "plain": odd_character(folder / "plain_rig.fbx", is_plain=True),
+            "odd": odd_character(folder / "odd_rig.fbx"),
             "pivots": odd_character(folder / "pivots_rig.fbx", has_pivots=True),
         }
         self._save_cases()
@@ -50,8 +57,8 @@ class Studio:
         readers = {"ufbx": in_ufbx, "three": in_three, "blender": lambda *jobs: [blender("play", **j) for j in jobs]}
         self.shown = {}
         for reader, play in readers.items():
-            jobs = {(reader, case, False): job(f"{case}.fbx", TIMES) for case in _CASES}
-            for case in (case for case in _CHARACTERS if (reader, case) not in _READS_NO_TEXT):
+            jobs = {(reader, case, False): job(f"{case}.fbx", TIMES) for case in _playable(reader)}
+            for case in (case for case in _CHARACTERS if reader == "ufbx" or case not in _TEXT):
                 jobs[reader, case, True] = job(f"{case}.fbx", TIMES, on=self.avatars[case])
             self.shown |= dict(zip(jobs, play(*jobs.values()), strict=True))
         self.originals = dict(zip(_CHARACTERS, in_ufbx(*(job(self.avatars[c]) for c in _CHARACTERS)), strict=True))
@@ -88,24 +95,20 @@ def _compare(studio, reader, on_original):
     """Check all that a reader shows, and return the cases."""
     cases = [case for own, case, on in studio.shown if (own, on) == (reader, on_original)]
     for case in cases:
-        if (reader, case) not in _UNPLAYABLE:
-            truth = studio.truth[case]
-            result = studio.shown[reader, case, on_original]
-            ignored = studio.unplaced_nodes(case)
-            if on_original:
-                ignored.add("sword")
-            if on_original and reader == "ufbx":
-                truth = {"clips": {name: own | {"shapes": {}, "vertices": []} for name, own in truth["clips"].items()}}
-            try:
-                assert_shows(result, truth, ignored)
-            except (AssertionError, KeyError) as error:
-                raise AssertionError(f"{reader} shows {case} wrongly") from error
+        truth = studio.truth[case]
+        ignored = studio.unplaced_nodes(case)
+        if on_original:
+            ignored.add("sword")
+        if on_original and reader == "ufbx":
+            truth = {"clips": {name: own | {"shapes": {}, "vertices": []} for name, own in truth["clips"].items()}}
+        print(case)  # for a failure's report
+        assert_shows(studio.shown[reader, case, on_original], truth, ignored)
     return cases
 
 
 @pytest.mark.parametrize("reader", _READERS)
 def test_joints_props_skins_and_shapes_are_where_gltf_has_them(studio, reader):
-    assert _compare(studio, reader, on_original=False) == list(_CASES)
+    assert _compare(studio, reader, on_original=False) == _playable(reader)
     (clip,) = studio.shown[reader, "own", False]["clips"].values()
     frames = np.rint(np.multiply(TIMES, RATE_HZ)).astype(int)
     motion = dancer().motion
@@ -139,7 +142,7 @@ def test_a_character_keeps_its_names_tree_kinds_bind_pose_axes_and_unit(studio):
 
 @pytest.mark.parametrize("reader", ["ufbx", "blender"])
 def test_the_rate_and_the_pictures_arrive_without_a_warning(studio, reader):
-    for case in _CASES:
+    for case in _playable(reader):
         result = studio.shown[reader, case, False]
         assert result["rate"] == RATE_HZ
         assert not result.get("warnings")
