@@ -38,7 +38,7 @@ def play(file, times, on):
     bpy.ops.import_scene.fbx(filepath=file)
     rate = bpy.context.scene.render.fps / bpy.context.scene.render.fps_base
     if on:
-        bpy.data.batch_remove([*bpy.data.objects, *bpy.data.meshes])
+        bpy.data.batch_remove([*bpy.data.objects, *bpy.data.meshes, *bpy.data.shape_keys])
         bpy.ops.import_scene.fbx(filepath=on, use_anim=False)
     owners = {each.name: each for each in (*bpy.data.objects, *bpy.data.shape_keys)}
     stacks = {}
