@@ -8,6 +8,10 @@ from livetrack.formats.joint_names import LONGEST_NAME, distinct
 from livetrack.printable import listed
 
 
+class NoAnimation(LivetrackError):
+    """A file that was given as a clip has none."""
+
+
 def distinct_names(given: Iterable[str]) -> tuple[str, ...]:
     """Return a name for each animation: its own, or else its number, from 1."""
     return distinct([name[:LONGEST_NAME] or str(number) for number, name in enumerate(given, start=1)], "_")
@@ -16,7 +20,7 @@ def distinct_names(given: Iterable[str]) -> tuple[str, ...]:
 def chosen_index(wanted: str | None, names: tuple[str, ...], path: Path) -> int:
     """Return the place of the animation with this name or number, or of the first. "Walk" finds "Armature|Walk"."""
     if not names:
-        raise LivetrackError(f"{path} has no animation. If it is an avatar, give it to retarget as --avatar.")
+        raise NoAnimation(f"{path} has no animation. If it is an avatar, give it to retarget as --avatar.")
     if wanted is None:
         return 0
     folded = [name.casefold() for name in names]

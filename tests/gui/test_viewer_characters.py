@@ -7,10 +7,11 @@ import pytest
 from numpy.testing import assert_allclose
 
 from livetrack import Editor
+from livetrack.body.humanoid import BONE_INDEX
 from livetrack.formats.gltf.glb import read_glb
 from testkit.characters import add_accessor, add_texture, character, png
 from tests.gui.test_viewer import joint_pixel, settle
-from tests.support import walk, write_motion
+from tests.support import bvh_positions, livetrack, walk, write_motion
 from tests.viewer.takes import write_duet
 
 RED, GREEN, BLUE, CLEAR = (255, 0, 0, 255), (0, 255, 0, 255), (0, 0, 255, 255), (255, 255, 255, 0)
@@ -180,3 +181,24 @@ def test_when_opengl_fails_the_skeleton_is_shown_and_the_avatar_is_still_saved(u
     assert not picture.skins and not picture.figures[0].is_covered
     window.bench.editor.save("out.glb")
     assert "Hat" in [node["name"] for node in read_glb(Path("out.glb")).document["nodes"]]
+
+
+@pytest.mark.slow
+def test_stance_width_and_arm_spacing_are_shown_saved_and_remembered(user, view):
+    window = view("walk.bvh", avatars=["me.glb"])
+    window.bench.editor.save("before.bvh")
+    before = window.bench.view3d.picture.skins[0].points()
+    user.enter(window.character.stance, "10")
+    user.enter(window.character.arms, "20")
+    rest(user, window)
+    assert abs(window.bench.view3d.picture.skins[0].points() - before).max() > 0.1
+    window.bench.editor.save("after.bvh")
+    livetrack("retarget", "walk.bvh", "--avatar", "me.glb", "-o", "later.bvh")
+    assert_allclose(bvh_positions("after.bvh"), bvh_positions("later.bvh"), atol=1e-5)
+    for part in ("Foot", "Hand"):
+        left, right = (BONE_INDEX[side + part] for side in ("Left", "Right"))
+        narrow, wide = (
+            np.linalg.norm(each[:, left] - each[:, right], axis=1).mean()
+            for each in map(bvh_positions, ("before.bvh", "after.bvh"))
+        )
+        assert wide > narrow + 0.1

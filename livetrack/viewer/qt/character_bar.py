@@ -5,7 +5,8 @@ from pathlib import Path
 
 from PyQt5.QtWidgets import QWidget
 
-from livetrack.drawing.widgets import button, label, row
+from livetrack.animation.retargeting.spacing import ARMS_DEG, STANCE_DEG, Spacing
+from livetrack.drawing.widgets import Number, button, holding, label, row
 from livetrack.formats.presets.characters import PRESETS
 from livetrack.viewer.qt.bench import Bench
 from livetrack.viewer.qt.menus import Entry
@@ -32,10 +33,26 @@ class CharacterBar(QWidget):
         self.name = label()
         self.change = button("Change…", bench.ask_for_character, "Choose another character (Ctrl+K)")
         self.take_off = button("Take off", lambda: bench.wear(None), "Show and save the performer's own body")
-        self.setLayout(row(label("Character:"), self.name, self.change, self.take_off, None))
+        self.stance = Number(0.0, *STANCE_DEG, decimals=1, unit="°", action=self._space)
+        self.arms = Number(0.0, *ARMS_DEG, decimals=1, unit="°", action=self._space)
+        for field in (self.stance, self.arms):
+            field.setStepType(Number.StepType.DefaultStepType)  # whole degrees
+        self.stance.setToolTip("How far each leg is turned outwards. It is remembered for this character")
+        self.arms.setToolTip("How far each arm is turned outwards. It is remembered for this character")
+        self._spacing = holding(row(label("Stance width"), self.stance, label("Arm spacing"), self.arms))
+        self.setLayout(row(label("Character:"), self.name, self.change, self.take_off, None, self._spacing))
 
     def refresh(self) -> None:
         costumes = self._bench.costumes
         self.name.setText(", ".join(each.name for each in costumes))
+        self._spacing.setVisible(len(costumes) == 1 and bool(self._bench.editors))
+        if costumes:
+            self.stance.show_value(costumes[0].spacing.stance_deg)
+            self.arms.show_value(costumes[0].spacing.arms_deg)
         self.setEnabled(not self._bench.jobs.is_busy)
         self.setVisible(bool(costumes))
+
+    def _space(self) -> None:
+        (costume,) = self._bench.costumes
+        spacing = Spacing(self.stance.value(), self.arms.value())
+        self._bench.edit(partial(self._bench.wardrobe.space, costume, spacing))

@@ -8,10 +8,12 @@ from typing import NamedTuple
 from PyQt5.QtCore import Qt
 from PyQt5.QtWidgets import QMessageBox, QWidget
 
+from livetrack.animation.retargeting.spacing import Spacing
 from livetrack.drawing.skin import PosedSkin, Skin
 from livetrack.drawing.textures import read_images
 from livetrack.drawing.widgets import Action, button
 from livetrack.errors import LivetrackError
+from livetrack.formats.animation_names import NoAnimation
 from livetrack.formats.kinds import kind_of
 from livetrack.progress import Progress, part_of_work
 from livetrack.viewer.avatars import ChosenAvatar, choose_avatar
@@ -36,6 +38,10 @@ class Costume:
     def name(self) -> str:
         return self.avatar.file.name
 
+    @property
+    def spacing(self) -> Spacing:
+        return self.avatar.file.avatar.spacing
+
     def at_rest(self) -> PosedSkin:
         return PosedSkin(self.skin, self.character.skinning_at_rest(), self.character.weights_at_rest)
 
@@ -44,7 +50,7 @@ def open_costume(path: Path, mapping: Path | None, progress: Progress) -> Costum
     avatar = choose_avatar(path, mapping)
     progress(0.3)
     character = Character.of(avatar.file)
-    notices = avatar.file.notices
+    notices = [*avatar.file.guesses, *avatar.file.warnings]  # its spacing is in the window's own fields
     told = part_of_work(progress, 0.5, 0.9)
     images = read_images(character.glb, character.meshes, avatar.file.name, notices.append, told)
     skin = Skin(character.glb, character.meshes, images)
@@ -80,9 +86,7 @@ def open_contents(
         return Contents(None, open_costume(path, mapping, progress))
     try:
         editor = open_editor(part_of_work(progress, 0.0, 0.5))
-    except LivetrackError as error:
-        if "has no animation" not in str(error):
-            raise
+    except NoAnimation:
         return Contents(None, open_costume(path, mapping, part_of_work(progress, 0.5, 1.0)))
     if editor.performers:
         return Contents(editor, None)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from livetrack.animation.retargeting.spacing import Spacing
 from livetrack.body.motion import Pose
 from livetrack.drawing.picture import Picture
 from livetrack.drawing.skin import PosedSkin, Skin
@@ -56,11 +57,13 @@ class Wardrobe:
         self.chosen[:] = [costume] if costume else []
         self._last_own = None
 
-    def refit(self, costume: Costume) -> None:
-        """Hand a costume's avatar, which has been adjusted, to all who wear it."""
+    def space(self, costume: Costume, spacing: Spacing) -> None:
+        """Give a costume another stance width and arm spacing, for all who wear it and for whenever it is opened."""
+        costume.avatar = costume.avatar._replace(file=costume.avatar.file.spaced(spacing))
         for editor, worn in self._worn.items():
             for at in (at for at, each in enumerate(worn) if each is costume):
                 self._give(editor, at, costume)
+        costume.avatar.file.remember_spacing()
 
     def costumes_of(self, editor: Editor | None) -> list[Costume]:
         """Return those of a file's chosen performer, or else of all of them. With no file, it is the one at rest."""
