@@ -10,7 +10,7 @@ import numpy as np
 
 from livetrack.animation.filters.settings import Filters
 from livetrack.animation.performance import Actor, Performance
-from livetrack.animation.retargeting.retargeter import Retargeter
+from livetrack.animation.retargeting.retargeter import size_against
 from livetrack.animation.staging import Staging
 from livetrack.arrays import Floats
 from livetrack.body.details import DetailMotion
@@ -85,7 +85,7 @@ def warm_up(file: AvatarFile) -> None:
 def _size_of(part: Part) -> float:
     """Return the size of a performer's avatar against their own."""
     rig = part.opened.rig
-    return Retargeter(rig.body, part.avatar.file.puppet()).size if rig and part.avatar else 1.0
+    return size_against(rig.body, part.avatar.file.avatar) if rig and part.avatar else 1.0
 
 
 class Showing:
