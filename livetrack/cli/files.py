@@ -58,8 +58,10 @@ def footplants(
     from livetrack.body.rigs.rig import Hints
     from livetrack.compiling import announce_compilation
     from livetrack.formats.bvh.clip import BvhClip
+    from livetrack.formats.bvh.props import prop_paths
     from livetrack.formats.bvh.reader import read_bvh
     from livetrack.formats.documents.footplants_json import save_plants
+    from livetrack.offline.bvh_props import save_props_beside, with_props_beside, with_props_following
     from livetrack.offline.footplants import find_plants, plants_for, without_skating
 
     if apply and (not output or joint or speed or height):
@@ -72,14 +74,22 @@ def footplants(
         check_output(output, ".bvh" if apply else ".json", overwrite, path)
     with announce_compilation(warn):
         clip = BvhClip.of(read_bvh(path), path, Hints(unit, up and up.lower()))
+        if apply:
+            clip = with_props_beside(clip)
         clip = clip.edited(time_range.cut(clip.performance, path))
         for warning in clip.bvh.warnings:
             warn(warning)
         warn(f"Taking one unit as {clip.metres_per_unit:.4g} m and {clip.up_axis} as up; --unit and --up change that.")
         if apply and output:
+            beside = prop_paths(output, clip.performance.props)
+            for each in beside.values():
+                check_output(each, ".bvh", overwrite, path)
             held, moved_m = without_skating(clip, plants_for(clip, apply))
             held.save(output)
+            save_props_beside(beside, with_props_following(clip, held))
             print(f"Wrote {output}: planted joints were moved by up to {100 * moved_m:.1f} cm.")
+            for each in beside.values():
+                print(printable(f"Wrote {each}."))
             return
         plants = find_plants(clip, joint or (), speed or PLANT_SPEED_M_S, height or PLANT_HEIGHT_M)
     if output:

@@ -8,8 +8,23 @@ from livetrack.arrays import Floats
 from livetrack.geometry.interpolation import straight_through
 from livetrack.geometry.rotations import continuous, unit_length
 from livetrack.pipeline.result import StepResult
-from livetrack.tracking.frame import Status
+from livetrack.printable import listed, printable
+from livetrack.progress import Say
+from livetrack.tracking.frame import Device, Status
 from livetrack.tracking.roles import PROP
+
+
+def telling_of_props(results: Iterable[StepResult], say: Say) -> Iterator[StepResult]:
+    """Pass the results on to what keeps only the body, and tell of each prop when it is first seen."""
+    devices: tuple[Device, ...] = ()
+    told: list[str] = []
+    for result in results:
+        if result.frame.devices is not devices:
+            devices = result.frame.devices
+            if new := [device.serial for device in devices if device.role == PROP and device.serial not in told]:
+                told += new
+                say(printable(f"Only the body is written, without {listed(new)}. livetrack retarget writes props too."))
+        yield result
 
 
 class PropPaths:

@@ -21,6 +21,7 @@ from livetrack.offline.faults import FaultList
 from livetrack.offline.misreading import doubt_of_reading
 from livetrack.offline.own_recording import late_s, naming_whose, performer_of, saying_whose
 from livetrack.offline.performers import Who, by_performer, recordings_of_each
+from livetrack.offline.props import telling_of_props
 from livetrack.offline.reference_space import calibration_for
 from livetrack.offline.solve import FRAMES_IN_A_PART, SolveOptions, performance_in_parts, steps, whole_performance
 from livetrack.offline.solved_range import frames_of, steps_for_range
@@ -78,12 +79,13 @@ class Solving:
         stager.follow(self.options.filters)
         if self.time_range:
             results, options, frames, _ = self._range()
+            results = telling_of_props(results, self.say)
             yield from map(
                 stager.show_whole, frames_of(performance_in_parts(results, self.calibration, options), *frames)
             )
             return
         held_frames, options = self._after(lead_s)
-        for part in performance_in_parts(self._all_steps(), self.calibration, options):
+        for part in performance_in_parts(telling_of_props(self._all_steps(), self.say), self.calibration, options):
             shown = stager.show_whole(part)
             while held_frames:
                 count = min(held_frames, FRAMES_IN_A_PART)

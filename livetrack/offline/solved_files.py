@@ -43,7 +43,7 @@ def solve_to_bvh(
     The performers of one recording are re-centred together, on the first, so that they keep their places.
     One of several who has no calibration is refused only after the others' files are written.
     """
-    apart = route.apart(recordings)
+    apart = route.apart(recordings, keeps_props=True)  # so that they are told of
     paths = iter(checked_outputs(apart, outputs, route.performer, ".bvh", choices.overwrite))
     jobs = []
     refusals = []

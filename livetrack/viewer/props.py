@@ -5,26 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from livetrack.animation.props.carrying import with_props_carried
-from livetrack.animation.props.palms import joint_path, palm_offsets
+from livetrack.animation.props.palms import rig_palm_paths
 from livetrack.arrays import Floats
-from livetrack.body.humanoid import SIDES
 from livetrack.body.rigs.rig import Rig
 from livetrack.formats.bvh.clip import BvhClip
-from livetrack.geometry.rigid import composed
-from livetrack.geometry.rotations import rotate
 from livetrack.viewer.history import Patch
 
 
 def _palms(clips: Sequence[BvhClip], rigs: Sequence[Rig | None]) -> Floats:
     """Return the poses (hands, frames, 7) of the palms of all who are people."""
-    palms = []
-    for clip, rig in zip(clips, rigs, strict=True):
-        if rig:
-            for side, offset in zip(SIDES, palm_offsets(rig.body), strict=True):
-                axes = rig.axes[f"{side}Hand"]
-                wrist_from_palm = np.concatenate([rotate(axes, offset), axes])
-                palms.append(composed(joint_path(clip.motion, rig.joints[f"{side}Hand"]), wrist_from_palm))
-    return np.array(palms)
+    return np.concatenate([rig_palm_paths(rig, clip.motion) for clip, rig in zip(clips, rigs, strict=True) if rig])
 
 
 def with_props_moved(

@@ -7,6 +7,7 @@ from livetrack.arrays import Floats
 from livetrack.body.hands import with_fingers
 from livetrack.body.humanoid import SIDES
 from livetrack.body.motion import Motion
+from livetrack.body.rigs.rig import Rig
 from livetrack.body.skeleton import Skeleton
 from livetrack.geometry.rigid import composed
 from livetrack.geometry.rotations import inverse, multiply, rotate
@@ -49,4 +50,14 @@ def palm_paths(avatar: Avatar, motion: Motion, offsets: Floats) -> Floats:
         rotations = multiply(multiply(avatar.upright, wrist[:, 3:]), inverse(avatar.standing[1][hand]))
         positions = avatar.metres_per_unit * rotate(avatar.upright, wrist[:, :3]) + rotate(rotations, offset)
         paths.append(np.hstack([positions, rotations]))
+    return np.array(paths)
+
+
+def rig_palm_paths(rig: Rig, motion: Motion) -> Floats:
+    """Return the palms' poses (2, frames, 7) in a motion of a rig that is in metres, with Y up."""
+    paths = []
+    for side, offset in zip(SIDES, palm_offsets(rig.body), strict=True):
+        axes = rig.axes[f"{side}Hand"]
+        wrist_from_palm = np.concatenate([rotate(axes, offset), axes])
+        paths.append(composed(joint_path(motion, rig.joints[f"{side}Hand"]), wrist_from_palm))
     return np.array(paths)
