@@ -23,6 +23,7 @@ from livetrack.formats.bvh.channels import channel_axes
 from livetrack.formats.bvh.clip import BvhClip
 from livetrack.formats.bvh.opening import open_bvh
 from livetrack.formats.bvh.reader import read_bvh
+from livetrack.formats.characters import read_character
 from livetrack.formats.fbx.writing.writer import write_fbx
 from livetrack.formats.gltf.node_clip import NodeClip
 from livetrack.formats.kinds import kind_of
@@ -112,7 +113,7 @@ class Looping:
             return self._save_bvh(path, output) if is_bvh else self._save_nodes(path, output)
         everyone = clip_performance(path, self.hints, Filters(), self.fps, self.route.say, self.animation)
         performance = replace(everyone, actors=(everyone.actors[self._index_in(everyone, path)],))
-        is_an_avatar = len(everyone.actors) == 1 and path.suffix.lower() not in (".vrma", ".gltf")
+        is_an_avatar = len(everyone.actors) == 1 and not is_vrma
         avatar = self.avatar
         if not avatar and is_an_avatar:
             avatar = load_avatar(path, self.hints, "--mapping")
@@ -166,7 +167,10 @@ class Looping:
         own = NodeClip.of(clip, body, bodies)
         figure = Figure.of(own.performance.motion, own.rig.joints, is_mirrored=own.rig.is_mirrored)
         looped, account = self._looped(self._cut(own.performance, path), figure)
-        glb = own.with_animation(looped, output.stem)
+        character = read_character(path)
+        for warning in character.warnings:
+            self.route.say(warning)
+        glb = own.on_character(character.glb, looped, output.stem)
         if output.suffix.lower() == ".fbx":
             write_fbx(output, glb, 1.0 / looped.frame_time_s)
         else:

@@ -14,11 +14,13 @@ from livetrack import Editor, LivetrackError
 from livetrack.animation.performance import Performance
 from livetrack.body.humanoid import BONE_INDEX
 from livetrack.formats.bvh.writer import write_bvh
+from livetrack.formats.characters import read_character
 from livetrack.formats.gltf.accessors import numbers_in
 from livetrack.formats.gltf.glb import read_glb
 from livetrack.formats.logs.tracker_csv import write_csv
 from livetrack.tracking.frame import Status
 from testkit.loops import greatest_jolt, play_bvh, seam_ratio, slide_m_s
+from tests.engines.fbx.readers import in_ufbx, job
 from tests.figures import Figure
 from tests.support import copied, demo, demo_motion, held_pose, livetrack, walk
 
@@ -149,6 +151,23 @@ def test_a_gltf_clip_stays_on_its_nodes():
     speed_m_s = float(re.search(r"([\d.]+) m/s", said.stdout)[1])
     assert len(path) == STRIDE_FRAMES
     assert_allclose(0.9 * (path[-1] - path[0]), (-speed_m_s * 32 / 30, 0.0, 0.0), atol=0.02)  # the Armature's -X is +Z
+
+
+@pytest.mark.slow
+def test_an_fbx_clip_keeps_its_nodes_its_mesh_and_its_rate():
+    livetrack("retarget", written(circling()), "--avatar", "unreal", "-o", "in.fbx")
+    said = livetrack("loop", "in.fbx", "-o", "out.fbx")
+    before, after = (read_character(Path(name)).glb.document for name in ("in.fbx", "out.fbx"))
+    for key in ("name", "children", "extras", "mesh"):
+        assert [node.get(key) for node in after["nodes"]] == [node.get(key) for node in before["nodes"]]
+    (played,) = in_ufbx(job("out.fbx", np.arange(STRIDE_FRAMES) / 30))
+    (clip,) = played["clips"].values()
+    assert clip["seconds"] == pytest.approx(32 / 30, abs=1e-3)
+    speed_m_s = float(re.search(r"([\d.]+) m/s", said.stdout)[1])
+    for bone in ("root", "pelvis"):
+        path = np.array(clip["places"][bone])
+        assert_allclose(path[-1] - path[0], (0.0, 0.0, speed_m_s * 32 / 30), atol=0.02)
+    assert 0.7 < path[:, 1].min() < 1.1
 
 
 def swaying(seconds):

@@ -25,7 +25,7 @@ _WALKING_FOOT_PATH_M = 0.7  # less may be a shuffle in an idle
 _LEAST_SHUFFLING = 0.3  # the share of a motion that shorter strides must fill
 _PIVOT_RAD = math.radians(30.0)
 _PIVOT_RADIUS_M = 0.4  # a stride that turns more than that, more tightly than this, is a turn
-# Beside the gap as a share of the swing. In a small room every stride is curved, and the least curved is one that stops.
+# Beside the gap as a share of the swing. In a small room all strides are curved, but for the one that stops.
 _COST_OF_TURNING = ((0.0, 0.5, math.pi), (0.0, 0.25, 0.4))  # radians, and their costs
 _COST_OF_ODD_SPEED = 0.3  # for twice the usual speed, or none
 _IDLE_S = (2.0, 8.0)

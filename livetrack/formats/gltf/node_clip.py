@@ -17,6 +17,7 @@ from livetrack.body.skeleton import Skeleton
 from livetrack.formats.gltf.animation import Animation
 from livetrack.formats.gltf.clip import ClipBody, GltfClip
 from livetrack.formats.gltf.glb import Glb
+from livetrack.formats.gltf.morphs import target_names
 from livetrack.formats.gltf.nodes import Nodes
 from livetrack.formats.gltf.posing import resting_parts
 from livetrack.formats.gltf.vrm_bones import ANIMATION_EXTENSION
@@ -38,6 +39,32 @@ def _values(clip: GltfClip, nodes: Nodes, node: int, path: str) -> Floats:
 
 def _placed(poses: Floats, scale: float, rotation: Floats) -> Floats:
     return np.hstack([scale * rotate(rotation, poses[:, :3]), multiply(rotation, poses[:, 3:])])
+
+
+def _seen_from(parent: Mapping[str, Floats], path: str, values: Floats) -> Floats:
+    """Return a property in the frame of a parent that only turns and scales evenly."""
+    if path == "rotation":
+        return multiply(inverse(parent["rotation"]), values)
+    return (rotate(inverse(parent["rotation"]), values) if path == "translation" else values) / parent["scale"]
+
+
+def _for_mesh(weights: Floats, clip: Glb, character: Glb, node: int) -> Floats | None:
+    """Return a node's weights in a clip for the morph targets that it has in the character, if it has any there."""
+    if "mesh" not in character.document["nodes"][node]:
+        return None
+    keyed, wanted = (
+        target_names(each.document["meshes"][each.document["nodes"][node]["mesh"]]) for each in (clip, character)
+    )
+    if keyed == wanted:
+        return weights
+    by_name = dict(zip(keyed, weights.T, strict=False))
+    return np.column_stack([by_name.get(name, np.zeros(len(weights))) for name in wanted]) if wanted else None
+
+
+def _is_prop(clip: GltfClip, nodes: Nodes, node: int) -> bool:
+    """Return whether an animated node is a thing of its own. A mesh that never moves may be the character's."""
+    moves = any(np.ptp(_values(clip, nodes, node, path), axis=0).any() for path in _POSE)
+    return node not in nodes.parents and (moves or "mesh" not in nodes.all[node])
 
 
 def _column_names(channel: Channel, width: int) -> list[str]:
@@ -85,7 +112,7 @@ class NodeClip:
         for node, path in clip.tracks:
             if (node in tree and path in _POSE) or nodes.names[nodes.lineage(node)[0]] in strangers:
                 continue
-            if path in _POSE and node not in nodes.parents and not is_vrma:
+            if path in _POSE and not is_vrma and _is_prop(clip, nodes, node):
                 props[str(node)] = _placed(np.hstack([_values(clip, nodes, node, each) for each in _POSE]), *to_ours)
                 continue
             values = _values(clip, nodes, node, path)
@@ -100,19 +127,28 @@ class NodeClip:
         performance = replace(clip.performance([body]), actors=(actor,), props=props)
         return cls(clip, rig, tree, parent_scales, others, performance)
 
-    def with_animation(self, performance: Performance, name: str) -> Glb:
-        """Return a copy of the file whose one animation is a performance that was made from its own."""
-        glb = copy.deepcopy(self.clip.glb)
-        nodes = Nodes(self.clip.glb.document)
+    def on_character(self, character: Glb, performance: Performance, name: str) -> Glb:
+        """Return a copy of the same file, read as a character, whose one animation is made from this clip's.
+
+        It has the clip's nodes in the same order. An FBX's also has one above them, which holds the unit and the axes.
+        """
+        glb = copy.deepcopy(character)
+        nodes = Nodes(character.document)
+        in_clip = Nodes(self.clip.glb.document)
         animation = Animation(glb, name, performance)
+        add = {"translation": animation.move, "rotation": animation.turn, "scale": animation.scale}
         for (node, path), values in self._channels(performance).items():
-            resting = resting_parts(nodes, node)
-            if (node, path) not in self.clip.tracks and np.allclose(values, resting[path], atol=_UNCHANGED):
+            if path == "weights":
+                if (weights := _for_mesh(values, self.clip.glb, character, node)) is not None:
+                    animation.morph(node, weights)
                 continue
-            if glb.document["nodes"][node].pop("matrix", None):  # which glTF forbids an animated node to have
-                glb.document["nodes"][node] |= {part: value.tolist() for part, value in resting.items()}
-            add = {"translation": animation.move, "rotation": animation.turn, "scale": animation.scale}
-            add.get(path, animation.morph)(node, values)
+            is_under_added_node = node in nodes.parents and node not in in_clip.parents
+            own = _seen_from(resting_parts(nodes, nodes.parents[node]), path, values) if is_under_added_node else values
+            resting = resting_parts(nodes, node)
+            if (node, path) in self.clip.tracks or not np.allclose(own, resting[path], atol=_UNCHANGED):
+                if glb.document["nodes"][node].pop("matrix", None):  # which glTF forbids an animated node to have
+                    glb.document["nodes"][node] |= {part: value.tolist() for part, value in resting.items()}
+                add[path](node, own)
         return glb
 
     def _channels(self, performance: Performance) -> dict[Channel, Floats]:
