@@ -106,6 +106,19 @@ def test_a_picture_is_embedded_under_a_name_that_leads_nowhere_else():
     assert video.one("Content").values[0] in avatar.binary
 
 
+def test_a_surface_keeps_its_outside_and_its_place_in_the_picture():
+    avatar = Gltf(Figure()).with_mesh("Face", ["JawOpen"]).with_picture(7)
+    attributes = avatar.document["meshes"][0]["primitives"][0]["attributes"]
+    attributes["TEXCOORD_0"] = avatar.floats(np.array([(0, 0), (1, 0.25), (0.5, 1)]))
+    attributes["NORMAL"] = avatar.floats(np.full((3, 3), 3**-0.5))
+    _, path = save_both("out", [avatar.save("avatar.glb")])
+    face = objects(read_tree(path), "Geometry")["Face"]
+    assert face.one("PolygonVertexIndex").values[0].tolist() == [0, 1, -3]
+    assert_allclose(face.one("Vertices").values[0], 10 * np.eye(3).ravel(), atol=1e-5)
+    assert_allclose(face.one("LayerElementNormal").one("Normals").values[0], 3**-0.5, atol=1e-6)
+    assert face.one("LayerElementUV").one("UV").values[0].tolist() == [0, 1, 1, 0.75, 0.5, 0]
+
+
 def test_matrices_mirrors_and_a_mesh_on_a_joint_stay_in_place():
     avatar = Gltf(Figure()).with_mesh("Face", ["JawOpen", "Smile"], weights=[0.0, 0.5]).with_mesh("Hat", ["Tilt"])
     nodes = avatar.document["nodes"]

@@ -42,7 +42,7 @@ def _colour_and_texture(given: Item) -> tuple[Any, Item]:
     return usual.get("baseColorFactor", Material.colour), usual.get("baseColorTexture", {})
 
 
-def _texture(document: Item, index: int) -> Texture | None:
+def read_texture(document: Item, index: int) -> Texture | None:
     given = item_at(document, "textures", index)
     owners = [given, *(given.get("extensions", {}).get(name, {}) for name in _OTHER_SOURCES)]
     sources = [owner["source"] for owner in owners if "source" in owner]
@@ -68,7 +68,7 @@ def read_material(document: Item, index: int) -> Material:
         raise ValueError(f"the colour of material {index} is not four numbers")
     return Material(
         colour=tuple(np.clip(colour, 0.0, 1.0).tolist()),
-        texture=_texture(document, reference["index"]) if reference else None,
+        texture=read_texture(document, reference["index"]) if reference else None,
         alpha_mode=given["alphaMode"] if given.get("alphaMode") in _ALPHA_MODES else Material.alpha_mode,
         alpha_cutoff=float(given.get("alphaCutoff", Material.alpha_cutoff)),
         is_double_sided=bool(given.get("doubleSided")),

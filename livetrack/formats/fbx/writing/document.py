@@ -28,7 +28,7 @@ TICKS_A_SECOND = 46_186_158_000
 _DOCUMENT_ID = 1_000_000  # the objects' follow
 _CREATOR = "livetrack"
 _CREATED = {"Year": 1970, "Month": 1, "Day": 1, "Hour": 10, "Minute": 0, "Second": 0, "Millisecond": 0}
-_TIME_MODES = {120: 1, 100: 2, 60: 3, 50: 4, 48: 5, 30: 6, 25: 10, 24: 11, 96: 15, 72: 16}
+_TIME_MODES: dict[float, int] = {120: 1, 100: 2, 60: 3, 50: 4, 48: 5, 30: 6, 25: 10, 24: 11, 96: 15, 72: 16}
 _NTSC_TIME_MODES = {30_000 / 1001: 9, 24_000 / 1001: 13, 60_000 / 1001: 17}
 _CUSTOM_TIME_MODE = 14
 _SAME_RATE = 1e-4  # relative; a BVH's frame time of 0.008333 s stands for 120 frames a second
@@ -81,7 +81,7 @@ def _header() -> list[Record]:
 
 
 def _global_settings(space: FileFacts, rate_hz: float, stop_ticks: np.int64) -> Record:
-    modes: dict[float, int] = {**_TIME_MODES, **_NTSC_TIME_MODES}
+    modes = _TIME_MODES | _NTSC_TIME_MODES
     settings = [
         INTEGER.record("UpAxis", space.up_axis),
         INTEGER.record("UpAxisSign", space.up_axis_sign),

@@ -10,6 +10,7 @@ from livetrack.formats.fbx.writing.properties import MATERIAL, TEXTURE, VIDEO, l
 from livetrack.formats.fbx.writing.records import Record, full_name
 from livetrack.formats.file_names import is_plain_name
 from livetrack.formats.gltf.glb import Glb
+from livetrack.formats.gltf.materials import Material, Texture, read_material, read_texture
 from livetrack.formats.gltf.soundness import item_at
 from livetrack.formats.joint_names import distinct
 
@@ -41,12 +42,11 @@ def _file_name(image: Item, picture: bytes) -> str | None:
     return suffix and f"{stem}_{zlib.crc32(picture):08x}{suffix}"
 
 
-def _phong(material: Item) -> dict[str, Any]:
+def _phong(material: Item, look: Material) -> dict[str, Any]:
     """Return the nearest Phong settings. Blender reads a roughness r back from a shininess of 100 (1 - r)²."""
-    surface = material.get("pbrMetallicRoughness", {})
-    *colour, alpha = surface.get("baseColorFactor", (1, 1, 1, 1))
-    opacity = alpha if material.get("alphaMode") == "BLEND" else 1
-    shininess = 100.0 * (1.0 - surface.get("roughnessFactor", 1)) ** 2
+    *colour, alpha = look.colour
+    opacity = alpha if look.alpha_mode == "BLEND" else 1
+    shininess = 100.0 * (1.0 - material.get("pbrMetallicRoughness", {}).get("roughnessFactor", 1)) ** 2
     return {
         "DiffuseColor": colour,
         "EmissiveColor": material.get("emissiveFactor", (0, 0, 0)),
@@ -61,16 +61,15 @@ def _phong(material: Item) -> dict[str, Any]:
     }
 
 
-def _textures_of(material: Item) -> dict[str, int]:
+def _textures_of(gltf: Item, material: Item, look: Material) -> dict[str, Texture]:
     """Return the texture that drives each Phong property."""
-    colour = material.get("pbrMetallicRoughness", {}).get("baseColorTexture")
-    uses = {
-        "DiffuseColor": colour,
-        "TransparencyFactor": colour if material.get("alphaMode") in ("BLEND", "MASK") else None,
-        "NormalMap": material.get("normalTexture"),
-        "EmissiveColor": material.get("emissiveTexture"),
-    }
-    return {name: use["index"] for name, use in uses.items() if use}
+    textures = {"DiffuseColor": look.texture}
+    if look.alpha_mode != "OPAQUE":
+        textures["TransparencyFactor"] = look.texture
+    for name, key in (("NormalMap", "normalTexture"), ("EmissiveColor", "emissiveTexture")):
+        if key in material:
+            textures[name] = read_texture(gltf, material[key]["index"])
+    return {name: texture for name, texture in textures.items() if texture}
 
 
 class Materials:
@@ -82,7 +81,7 @@ class Materials:
         given = [str(each.get("name") or "Material") for each in glb.document.get("materials", ())]
         self._names = distinct([*given, "Default"], "_")
         self._materials: dict[int | None, Id] = {}
-        self._textures: dict[int, Id | None] = {}
+        self._textures: dict[Texture, Id | None] = {}
         self._videos: dict[str, Id] = {}  # by the file's name
 
     def id_of(self, index: int | None) -> Id:
@@ -92,35 +91,32 @@ class Materials:
         return self._materials[index]
 
     def _add_material(self, index: int | None) -> Id:
-        material = {} if index is None else item_at(self._glb.document, "materials", index)
+        gltf = self._glb.document
+        material = {} if index is None else item_at(gltf, "materials", index)
+        look = Material() if index is None else read_material(gltf, index)
         name = self._names[-1 if index is None else index]
         children = [
             Record("Version", 102),
             Record("ShadingModel", "Phong"),
             Record("MultiLayer", 0),
-            listing(MATERIAL.own(_phong(material))),
+            listing(MATERIAL.own(_phong(material, look))),
         ]
         own = self._document.add("Material", full_name(name, "Material"), "", children)
-        for property_name, texture in _textures_of(material).items():
+        for property_name, texture in _textures_of(gltf, material, look).items():
             if texture not in self._textures:
-                self._textures[texture] = self._add_texture(item_at(self._glb.document, "textures", texture))
+                self._textures[texture] = self._add_texture(texture)
             if (source := self._textures[texture]) is not None:
                 self._document.drive(source, own, property_name)
         return own
 
-    def _add_texture(self, texture: Item) -> Id | None:
-        gltf = self._glb.document
-        image = item_at(gltf, "images", texture["source"]) if "source" in texture else {}
+    def _add_texture(self, texture: Texture) -> Id | None:
+        image = item_at(self._glb.document, "images", texture.image)
         picture = _picture(self._glb, image)
         file_name = _file_name(image, picture)
         if file_name is None:
             return None
-        sampler = item_at(gltf, "samplers", texture["sampler"]) if "sampler" in texture else {}
-        settings = {
-            "WrapModeU": int(sampler.get("wrapS") == _CLAMP_TO_EDGE),
-            "WrapModeV": int(sampler.get("wrapT") == _CLAMP_TO_EDGE),
-            "UseMaterial": 1,
-        }
+        across, down = (int(wrap == _CLAMP_TO_EDGE) for wrap in texture.wraps)
+        settings = {"WrapModeU": across, "WrapModeV": down, "UseMaterial": 1}
         children = [
             Record("Type", "TextureVideoClip"),
             Record("Version", 202),

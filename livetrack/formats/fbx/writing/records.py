@@ -50,8 +50,8 @@ def _packed(value: Value) -> bytes:
     match value:
         case bool():
             return struct.pack("<c?", b"C", value)
-        case np.int64():
-            return struct.pack("<cq", b"L", value)
+        case np.ndarray():
+            return _packed_array(value)
         case int():
             return struct.pack("<ci", b"I", value)
         case float():
@@ -61,7 +61,7 @@ def _packed(value: Value) -> bytes:
             return struct.pack("<cI", b"S", len(text)) + text
         case bytes():
             return struct.pack("<cI", b"R", len(value)) + value
-    return _packed_array(value)
+    return struct.pack("<cq", b"L", value)
 
 
 class Record:

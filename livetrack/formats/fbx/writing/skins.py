@@ -47,7 +47,7 @@ def nudges_of(placement: Placement, clips: Sequence[Clip]) -> dict[int, Floats]:
     """
     nudge = np.eye(4)
     nudge[:3, 3] = _NUDGE_M / placement.space.metres_per_unit
-    nudges = {}
+    nudges: dict[int, Floats] = {}
     for node, place in placement.places.items():
         x, y, z = place.local[:3, 3]
         travels = any(len(clip.transforms.get((node, TRANSLATION), ())) > 1 for clip in clips)
@@ -63,7 +63,7 @@ def binding_of(glb: Glb, placement: Placement, mesh: Place, nudges: Mapping[int,
     """
     skin = item_at(glb.document, "skins", glb.document["nodes"][mesh.node]["skin"])
     joints = [placement.places[node] for node in skin["joints"]]
-    inverse_binds = np.tile(np.eye(4), (len(joints), 1, 1))
+    inverse_binds: Floats = np.tile(np.eye(4), (len(joints), 1, 1))
     if "inverseBindMatrices" in skin:
         inverse_binds = numbers_in(glb, skin["inverseBindMatrices"])[: len(joints)].reshape(-1, 4, 4).transpose(0, 2, 1)
     joint_from_vertex = np.array([scaling(joint.factor) for joint in joints]) @ inverse_binds

@@ -39,7 +39,7 @@ def moving_shapes(shapes: Mapping[int, Sequence[ShapeChannel]], clips: Sequence[
 
 def notes_of(clip: Clip) -> list[Record]:
     """Return a clip's start timecode and markers as user properties. FBX has no place of its own for either."""
-    notes = {}
+    notes: dict[str, str] = {}
     if "timecode" in clip.extras:
         notes |= {"Timecode": clip.extras["timecode"], "TimecodeRate": clip.extras["timecode_rate"]}
     if "markers" in clip.extras:
