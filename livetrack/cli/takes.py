@@ -13,7 +13,7 @@ from livetrack.errors import LivetrackError
 from livetrack.printable import printable
 
 if TYPE_CHECKING:
-    from livetrack.formats.documents.edits_toml import TakeEdits
+    from livetrack.formats.documents.edits_toml import Segment, TakeEdits
     from livetrack.offline.takes.take import Take
 
 _LONGEST_NOTES = 60  # characters, in the list
@@ -118,9 +118,19 @@ class _Asked:
         return edits
 
 
-def _show(take: "Take") -> None:
+def _segment_row(segment: "Segment", take: "Take") -> dict[str, str]:
     from livetrack.offline.takes.rows import KEEP_WORDS, end_of
 
+    end_s = end_of(segment, take)
+    return {
+        "segment": segment.name,
+        "start s": f"{segment.start_s:.2f}",
+        "end s": "" if end_s is None else f"{end_s:.2f}",
+        "keep": KEEP_WORDS[segment.keep],
+    }
+
+
+def _show(take: "Take") -> None:
     print_table([{column: text for column, text in _row(take).items() if column != "notes"}])
     if take.notes:
         print(printable(f"\n{take.notes}", keep="\n"))
@@ -128,15 +138,12 @@ def _show(take: "Take") -> None:
         {"marker": text, "at s": f"{time_s:.2f}", "is": "added" if (time_s, text) in take.edits.markers else "recorded"}
         for time_s, text in take.markers
     ]
-    segments = [
-        {"segment": each.name, "start s": f"{each.start_s:.2f}", "end s": end_s and f"{end_s:.2f}"}
-        | {"keep": KEEP_WORDS[each.keep]}
-        for each in take.segments
-        for end_s in [end_of(each, take)]
-    ]
-    for rows in filter(None, (markers, segments)):
+    if markers:
         print()
-        print_table(rows)
+        print_table(markers)
+    if take.segments:
+        print()
+        print_table([_segment_row(segment, take) for segment in take.segments])
 
 
 def take(

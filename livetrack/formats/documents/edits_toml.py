@@ -58,7 +58,7 @@ class TakeEdits:
 
     def __post_init__(self) -> None:
         if self.rating not in range(BEST_RATING + 1):
-            raise LivetrackError(f"The rating is {self.rating}. Give 1 to {BEST_RATING}, or 0 for none.")
+            raise LivetrackError(f"The rating is {self.rating!r}. Give 1 to {BEST_RATING}, or 0 for none.")
         for time_s, _ in self.markers:
             if not 0.0 <= time_s < math.inf:
                 raise LivetrackError(f"A marker is at {time_s:g} s. Give the seconds from the take's start.")
