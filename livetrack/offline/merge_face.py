@@ -12,6 +12,7 @@ from livetrack.arrays import Floats
 from livetrack.body.details import bone_poses_of
 from livetrack.body.face import EYE_BONES
 from livetrack.errors import LivetrackError
+from livetrack.formats.documents.edits_toml import edits_path
 from livetrack.formats.files import check_output, whole_file
 from livetrack.formats.kinds import kind_of, require_kind
 from livetrack.formats.live_link.face_csv import FaceTake, read_face_csv
@@ -137,6 +138,10 @@ def merge_face(
         with whole_file(copied_sound) as draft:
             shutil.copyfile(sound, draft)
         written.append(f"Wrote {copied_sound}: the take's sound.")
+    if edits_path(take_path).is_file() and not edits_path(output).exists():  # the copy has the take's times and start
+        with whole_file(edits_path(output)) as draft:
+            shutil.copyfile(edits_path(take_path), draft)
+        written.append(f"Wrote {edits_path(output)}: the take's rating, notes, added markers and segments.")
     return written
 
 

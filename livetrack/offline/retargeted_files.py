@@ -124,9 +124,7 @@ class Retargeting:
         if not segments:
             return [(path.stem, performance)]
         if not (kept := [segment for segment in segments if segment.keep]):
-            raise LivetrackError(
-                f"Every segment of {path} is rejected. Leave it out, or keep one with livetrack takes."
-            )
+            raise LivetrackError(f"Every segment of {path} is rejected. Leave it out, or keep one with livetrack take.")
         return [(segment.name, TimeRange(segment=segment.name).cut(performance, path)) for segment in kept]
 
     def _shown(self, performance: Performance, avatars: Avatars, output: Path) -> Performance:

@@ -12,7 +12,8 @@ from livetrack import LivetrackError, Take
 from livetrack.formats import files as writing
 from livetrack.formats.documents.edits_toml import WHOLE_TAKE, Segment, TakeEdits, kept_segments, load_edits
 from livetrack.formats.recordings import Recording
-from tests.support import ROOT
+from tests.offline.test_merge_face import face_text
+from tests.support import ROOT, livetrack
 from tests.takes.made import files, make_take
 
 TAKE = Path("take.mcap")
@@ -152,3 +153,11 @@ def test_a_save_that_is_interrupted_leaves_the_old_file(monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         Take(TAKE).rating = 3
     assert files(".") == before
+
+
+def test_a_take_that_is_given_a_face_keeps_its_edits():
+    make_take(TAKE)
+    Take(TAKE).cut("walk", 1.0, 2.0)
+    Path("face.csv").write_text(face_text(3 * 3600 + 4 * 60 + 6))
+    livetrack("merge", TAKE, "face.csv", "-o", "out.mcap")
+    assert Take("out.mcap").segments == [Segment("walk", 1.0, 2.0)]
