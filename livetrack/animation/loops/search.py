@@ -28,6 +28,7 @@ _PIVOT_RADIUS_M = 0.4  # a stride that turns more than that, more tightly than t
 # Beside the gap as a share of the swing. In a small room all strides are curved, but for the one that stops.
 _COST_OF_TURNING = ((0.0, 0.5, math.pi), (0.0, 0.25, 0.4))  # radians, and their costs
 _COST_OF_ODD_SPEED = 0.3  # for twice the usual speed, or none
+_COST_OF_ROUGHNESS = 0.015  # of either end
 _IDLE_S = (2.0, 8.0)
 _IDLE_LENGTHS_HZ = 30.0
 _LEAST_SHARE_OF_AN_IDLE = 0.5  # of a clip that is too short for those lengths
@@ -107,6 +108,7 @@ def _best_stride(traces: Traces, starts: Ints, lasts: Ints) -> Cycle | None:
     speeds = paths_m[is_stride] / counts
     costs = gap_shares + np.interp(turns_rad[is_stride], *_COST_OF_TURNING)
     costs += _COST_OF_ODD_SPEED * abs(speeds / np.median(speeds) - 1.0)
+    costs += _COST_OF_ROUGHNESS * (traces.roughness[starts] + traces.roughness[ends])
     best = np.argmin(costs)
     is_good = bool(gap_shares[best] < _GOOD_STRIDE_GAP)
     return Cycle(int(starts[best]), int(counts[best]), True, float(gaps_m[best]), is_good)

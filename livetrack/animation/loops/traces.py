@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.ndimage import binary_dilation, binary_opening, gaussian_filter1d, median_filter
+from scipy.ndimage import binary_dilation, binary_opening, gaussian_filter1d, maximum_filter1d, median_filter
 
 from livetrack.animation.loops.figure import ALONG_FLOOR, Figure, about_up
 from livetrack.animation.performance import Actor
@@ -19,6 +19,9 @@ _EXPRESSION_M = 0.02  # what a whole expression counts as
 _LEAP_M = 0.05  # of the average joint in one frame, beyond what the frames around it move
 _LEAP_RATIO = 2.0
 _LEAP_FRAMES = 5  # among which that is judged
+_ROUGH_FRAMES = 4
+_SMOOTH_M = 1e-4
+_ROUGHEST = 5.0
 _STANDING_M_S = 0.12  # of the feet, as the hips see them
 _STANDING_SMOOTHING_S = 0.1
 _STRAIGHT_ARM = 0.9  # its reach, as a share of its length
@@ -51,6 +54,13 @@ def _velocities_and_leaps(paths: Floats, frame_time_s: float) -> tuple[Floats, B
     return gaussian_filter1d(velocities, _SMOOTHING_S / frame_time_s, axis=0, mode="nearest"), np.append(leaps, False)
 
 
+def _roughness(paths: Floats) -> Floats:
+    """Return the greatest third difference near each frame, as a multiple of the usual one. A glitch has a high one."""
+    jerks = np.pad(np.linalg.norm(np.diff(paths, 3, axis=0), axis=-1).mean(axis=1), (1, 2), mode="edge")
+    nearby = maximum_filter1d(jerks, _ROUGH_FRAMES)
+    return np.minimum(nearby / (np.median(nearby) + _SMOOTH_M), _ROUGHEST)
+
+
 def _features(places: Floats, velocities: Floats) -> Floats:
     """Return a row for each frame, such that the distance between two rows is the RMS of their joints' distances."""
     return np.hstack([places, _LOOK_AHEAD_S * velocities]).reshape(len(places), -1) / math.sqrt(places.shape[1])
@@ -73,6 +83,7 @@ class Traces:
     hips: Floats  # (frames, 3), on the floor
     headings_rad: Floats
     foot_speeds: Floats  # (frames, feet), in the world
+    roughness: Floats  # about 1 in a usual frame
     is_standing: Bools
     leaps: Bools  # to the next frame
     in_t_pose: Bools
@@ -110,6 +121,7 @@ class Traces:
             hips=hips,
             headings_rad=headings_rad,
             foot_speeds=speeds[:, feet] if figure.bones else speeds.max(axis=1, keepdims=True),
+            roughness=_roughness(paths),
             is_standing=is_standing,
             leaps=leaps,
             in_t_pose=in_t_pose,
