@@ -11,9 +11,6 @@ from livetrack.animation.loops.closing import close_cycle
 from livetrack.animation.loops.figure import Figure
 from livetrack.animation.loops.making import Choice, account_of, choose_cycle
 from livetrack.animation.performance import Performance
-from livetrack.animation.retargeting.root_motion import with_root_motion
-from livetrack.animation.spaces import in_world
-from livetrack.animation.staging import Staging
 from livetrack.arrays import Bools, Floats
 from livetrack.body.humanoid import BONE_INDEX
 from livetrack.body.rigs.rig import Hints, Rig
@@ -32,14 +29,13 @@ from livetrack.formats.performer_names import find_performer
 from livetrack.formats.recordings import Recording
 from livetrack.formats.saving import Saving
 from livetrack.formats.time_range import nearest_frame
-from livetrack.geometry.rotations import inverse
-from livetrack.offline.avatars import actor_names, retarget_all
+from livetrack.offline.avatar_loops import RUN_UP_S, closed_on_avatar
+from livetrack.offline.avatars import actor_names
 from livetrack.offline.clips import clip_performance, open_gltf_clip
 from livetrack.offline.damage import check_replacement
 from livetrack.offline.route import FaultRows, Route
 from livetrack.printable import listed
 
-_RUN_UP_S = 3.0  # that is retargeted before a cycle, for the avatar's feet to settle
 _LASTING_SHARE = 0.9
 _SETTLING_S = 0.25  # on each side of a fault
 
@@ -180,27 +176,15 @@ class Looping:
     def _save_humanoid(self, part: _Part, target: AvatarFile | None, output: Path) -> Saved:
         figure = Figure.of(part.performance.motion, BONE_INDEX)
         if target:
-            looped, account = self._looped_on(target, part.performance, self._choice(part, figure))
+            choice = self._choice(part, figure)
+            run_up = choice.frames_of(part.performance, run_up_s=RUN_UP_S)
+            loop = closed_on_avatar(run_up, choice.cycle.frame_count, target, self.in_place)
+            looped, account = loop.performance, account_of(choice, loop, self.in_place)
         else:
             looped, account = self._looped(part, figure)
         ((_, looped),) = files_for(output, replace(looped, actors=(replace(looped.actor, name=""),)))
         saving = Saving(avatars={"": target}, overwrite=self.overwrite, say=self.route.say)
         return Saved(account, WRITERS[output.suffix.lower()](output, looped, saving))
-
-    def _looped_on(self, target: AvatarFile, whole: Performance, choice: Choice) -> tuple[Performance, str]:
-        """Retarget a cycle and then close it. Retargeting remembers earlier frames, so it would open a closed seam."""
-        first = max(choice.cycle.first_frame - round(_RUN_UP_S / whole.frame_time_s), choice.clear_from)
-        last = min(choice.cycle.first_frame + choice.cycle.frame_count, len(whole) - 1)
-        avatar = target.avatar
-        rigid_root = replace(target, avatar=replace(avatar, has_root_motion=False))  # so that one joint travels
-        shown = retarget_all(whole.trimmed(first, last), {whole.actor.name: rigid_root}, Staging(), Filters(), False)
-        motion = in_world(shown.motion, avatar.metres_per_unit, avatar.upright)
-        cycle = choice.frames_of(shown.with_motion(motion), skipped=first)
-        loop = close_cycle(cycle, Figure.of(motion, avatar.joints, shiftable=[0]), self.in_place)
-        own_motion = in_world(loop.performance.motion, 1.0 / avatar.metres_per_unit, inverse(avatar.upright))
-        if avatar.has_root_motion:
-            own_motion = with_root_motion(avatar, own_motion, is_loop=True)
-        return loop.performance.with_motion(own_motion), account_of(choice, loop, self.in_place)
 
 
 def _whose_loop(path: Path, performance: Performance) -> LivetrackError:

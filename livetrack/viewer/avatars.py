@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from livetrack.animation.filters.settings import Filters
+from livetrack.animation.loops.laps import Lap
 from livetrack.animation.performance import Actor, Performance
 from livetrack.animation.staging import Staging
 from livetrack.body.details import DetailMotion
@@ -17,6 +18,7 @@ from livetrack.formats.bvh.clip import BvhClip
 from livetrack.formats.bvh.humanoid_clip import HumanoidClip, humanoid_clip
 from livetrack.formats.documents.mapping_toml import load_mapping
 from livetrack.formats.saving import Avatars
+from livetrack.offline.avatar_loops import retargeted_loop
 from livetrack.offline.avatars import retarget_all
 from livetrack.viewer.opened_file import Opened
 
@@ -32,6 +34,7 @@ class Part(NamedTuple):
     opened: Opened
     clip: BvhClip
     avatar: ChosenAvatar | None
+    lap: Lap | None  # if the clip is a loop
 
     @property
     def name(self) -> str:
@@ -73,7 +76,11 @@ def _on_avatars(parts: Sequence[Part], performance: Performance) -> Performance:
 def retargeted(parts: Sequence[Part], timeline: Performance) -> Performance:
     """Return what `retarget` would save of these performers, with the props, markers and timecode of `timeline`."""
     actors = [_with_face(person_in(part.clip, part.opened).actor(), part.clip.performance.actor) for part in parts]
-    return _on_avatars(parts, replace(timeline, actors=tuple(actors)))
+    performance = replace(timeline, actors=tuple(actors))
+    first = parts[0]
+    if first.lap and first.avatar:  # a loop has one performer
+        return retargeted_loop(performance, first.lap, first.avatar.file)
+    return _on_avatars(parts, performance)
 
 
 def retargeted_moment(parts: Sequence[Part], moments: Sequence[Performance]) -> Performance:

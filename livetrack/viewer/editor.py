@@ -158,7 +158,8 @@ class Editor:
 
     @property
     def parts(self) -> list[Part]:
-        return list(map(Part, self.file.performers, self.roster.clips, self.roster.avatars))
+        laps = [state.lap for state in self.roster.states]
+        return list(map(Part, self.file.performers, self.roster.clips, self.roster.avatars, laps))
 
     def use_avatar(self, path: FilePath | None, mapping: FilePath | None = None) -> list[str]:
         """Save the chosen performer, or else everyone, on an avatar from now on. Return what was guessed about it."""
@@ -414,7 +415,7 @@ class Editor:
         for at, state in enumerate(self.roster.states):
             clip = state.clip.edited(edit(state.clip.performance, part_of_work(progress, at / count, (at + 1) / count)))
             moved = plants.retimed(state.plants, first_frame, speed, len(clip.motion))
-            states.append(replace(state, clip=clip, plants=moved, lap_m=None))
+            states.append(replace(state, clip=clip, plants=moved, lap=None))
         self.history.do(name, tuple(states))
 
     def _posing(self) -> Posing:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from livetrack.animation.loops.closing import close_cycle
+from livetrack.animation.loops.laps import Lap
 from livetrack.animation.loops.making import account_of, choose_cycle
 from livetrack.body.rigs.rig import Rig
 from livetrack.offline.loops import faulty_frames, figure_of_bvh
@@ -25,5 +26,5 @@ def looped(
     cycle = part.edited(choice.frames_of(part.performance))
     loop = close_cycle(cycle.performance, figure, in_place)
     clip = cycle.rearranged(loop.performance, loop.source_frames)
-    after = replace(state, clip=clip, plants=(), lap_m=None if in_place else loop.travel_m)
+    after = replace(state, clip=clip, plants=(), lap=Lap(loop.travel_m, in_place))
     return after, [account_of(choice, loop, in_place), *choice.doubts]

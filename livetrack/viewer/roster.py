@@ -6,7 +6,7 @@ from pathlib import Path
 
 from livetrack import ik
 from livetrack.animation.footplants import Plant
-from livetrack.arrays import Floats
+from livetrack.animation.loops.laps import Lap
 from livetrack.body.rigs.rig import Rig
 from livetrack.errors import LivetrackError
 from livetrack.formats.bvh.clip import BvhClip
@@ -28,7 +28,7 @@ class State:
     pins: Mapping[str, Pin] = field(default_factory=dict)
     plants: Sequence[Plant] = ()
     layout: Layout = PRESETS["6"]
-    lap_m: Floats | None = None  # how far on each round of it begins, if it is a loop that travels
+    lap: Lap | None = None  # if the clip is a loop
 
     def savable(self) -> dict[str, object]:
         """Return what saving each thing would write. A file of footplants fits only a motion of its length."""

@@ -92,18 +92,21 @@ def test_a_walk_round_a_circle_gives_one_straight_stride_with_its_sway():
     assert np.ptp(staying.positions[:, 0], axis=0)[[0, 2]].max() > 0.002
 
 
+@pytest.mark.slow
 def test_a_loop_loops_again_with_every_frame():
     livetrack("loop", written(circling()), "-o", "once.bvh")
     livetrack("loop", "once.bvh", "-o", "twice.bvh")
     assert len(play_bvh("twice.bvh").positions) == STRIDE_FRAMES
 
 
+@pytest.mark.slow
 def test_a_backward_walk_faces_forward_and_travels_back():
     moving, _, travel_m, said = both_kinds(written(circling().part(slice(None, None, -1))))
     assert "backwards" in said.stdout and travel_m[2] < -0.8
     assert leftwards(moving)[0] > 0.99
 
 
+@pytest.mark.slow
 def test_a_walk_on_the_spot_gets_the_travel_that_plants_its_feet():
     *_, travel_m, _ = both_kinds(written(circling()))
     said = livetrack("loop", "staying.bvh", "-o", "again.bvh")
@@ -126,6 +129,7 @@ def test_a_bvh_keeps_its_hierarchy_unit_and_axes_and_its_still_root():
     assert_seamless(replace(moving, positions=moving.positions[:, 1:]), travel_m)
 
 
+@pytest.mark.slow
 def test_the_loop_is_closed_on_the_avatar():
     avatar = Figure().bvh()
     moving, _, travel_m, _ = both_kinds(written(circling()), "--avatar", avatar)
@@ -234,6 +238,20 @@ def test_a_takes_loop_keeps_clear_of_its_faults():
     start_s, end_s = times_in(livetrack("loop", "faulty.csv", "-o", "faulty.bvh"))
     assert not start_s - 0.2 < lost_s < end_s + 0.2
     assert end_s - start_s == pytest.approx(1.1, abs=0.04)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("in_place", [False, True])
+def test_the_editors_loop_is_still_closed_on_an_avatar(in_place):
+    editor = Editor(written(circling()))
+    editor.loop(in_place=in_place)
+    editor.use_avatar(Figure().bvh())
+    editor.save("out.bvh")
+    loop = play_bvh("out.bvh")
+    hips_z = loop.positions[:, 0, 2]
+    travel_m = 0.0 if in_place else hips_z[-1] - hips_z[0] + 0.5 * (hips_z[1] - hips_z[0] + hips_z[-1] - hips_z[-2])
+    assert len(hips_z) == STRIDE_FRAMES and (np.ptp(hips_z) < 0.1) == in_place
+    assert_seamless(loop, (0.0, 0.0, travel_m))
 
 
 def test_the_editor_makes_the_same_loop_and_undoes_it():

@@ -98,8 +98,11 @@ def _starting_at(loop: Performance, frames: Ints) -> Performance:
     )
 
 
-def close_cycle(cycle: Performance, figure: Figure, in_place: bool) -> Loop:
-    """Return the loop of one actor's cycle, whose last frame is where its first comes again and is left out."""
+def close_cycle(cycle: Performance, figure: Figure, in_place: bool, keeps_start: bool = False) -> Loop:
+    """Return the loop of one actor's cycle, whose last frame is where its first comes again and is left out.
+
+    Unless it `keeps_start`, it begins at its calmest frame.
+    """
     frame_time_s = cycle.frame_time_s
     count = len(cycle) - 1
     belt_m_s = belt_velocity(cycle.motion, figure)
@@ -116,7 +119,7 @@ def close_cycle(cycle: Performance, figure: Figure, in_place: bool) -> Loop:
         details=_closed_details(cycle.actor.details, frame_time_s),
     )
     loop = replace(cycle, actors=(actor,), props={serial: poses for serial, (poses, _) in props.items()})
-    frames = np.roll(np.arange(count), -calmest_frame(loop, steady.travel_m))
+    frames = np.roll(np.arange(count), 0 if keeps_start else -calmest_frame(loop, steady.travel_m))
     loop = _starting_at(loop, frames)
     if not in_place:
         path_m = np.outer(np.arange(count) / count, steady.travel_m)

@@ -24,10 +24,10 @@ class Choice(NamedTuple):
     clear_from: int  # the frame from which no pose leaps until the cycle
     doubts: list[str]
 
-    def frames_of(self, performance: Performance, skipped: int = 0) -> Performance:
-        """Return the cycle and the frame in which it comes round, of a performance that lacks so many first frames."""
-        first = self.cycle.first_frame - skipped
-        last = first + self.cycle.frame_count
+    def frames_of(self, performance: Performance, run_up_s: float = 0.0) -> Performance:
+        """Return a performance's cycle with the frame in which it comes round, and up to so much before it."""
+        first = max(self.cycle.first_frame - round(run_up_s / performance.frame_time_s), self.clear_from)
+        last = self.cycle.first_frame + self.cycle.frame_count
         part = performance.trimmed(first, min(last, len(performance) - 1))
         return part if last < len(performance) else with_next_frame(part)
 

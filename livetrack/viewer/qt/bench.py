@@ -184,10 +184,10 @@ class Bench(QObject):
             heard.advance(self.playhead, self.editor.timeline, elapsed_s)
         else:
             self.playhead.advance(elapsed_s)
-        lap_m = self.editor.roster.states[0].lap_m
+        lap = self.editor.roster.states[0].lap
         is_whole = self.playhead.last - self.playhead.first + 1 == self.playhead.frame_count
-        if lap_m is not None and is_whole and self.playhead.place < before:
-            self.view3d.shift_with_figure(-lap_m)
+        if lap and not lap.in_place and is_whole and self.playhead.place < before:
+            self.view3d.shift_with_figure(-lap.travel_m)
 
     def silence(self, but: Soundtrack | None = None) -> None:
         for soundtrack in self._soundtracks.values():
