@@ -98,7 +98,7 @@ def test_only_what_is_out_of_date_is_exported_again():
     assert written(fps=30) == both
 
 
-def test_a_changed_avatar_or_calibration_outdates_a_file():
+def test_a_changed_avatar_stance_or_calibration_outdates_a_file():
     record("a", KEPT)
     calibration = demo()[0]
     write_motion(Path("hero.bvh"), held_pose())
@@ -107,6 +107,8 @@ def test_a_changed_avatar_or_calibration_outdates_a_file():
     assert written(**given) == ["a.glb"]
     assert written(avatar=Path("hero.bvh").absolute(), calibration="me.json") == []
     write_motion(Path("hero.bvh"), held_pose(stature_m=1.5))
+    assert written(**given) == ["a.glb"]
+    livetrack("retarget", "hero.bvh", "--avatar", "hero.bvh", "--stance-width", 5, "-o", "tried.bvh")
     assert written(**given) == ["a.glb"]
     Path("me.json").unlink()
     save_calibration(replace(calibration, mounts=calibration.mounts[1:]), "me.json")
