@@ -64,7 +64,7 @@ def retarget(
     performers: PerformerCount = None,
     performer: PerformerName = None,
     animation: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Which of a glTF's animations. Default: the first.")
+        str | None, typer.Option(metavar="NAME", help="Which of a glTF's or an FBX's animations. Default: the first.")
     ] = None,
     vrm_presets: Annotated[
         bool, typer.Option("--vrm-presets", help="Turn ARKit's shapes into VRM's presets, which most avatars have.")

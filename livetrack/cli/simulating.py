@@ -121,7 +121,7 @@ def simulate(
 
 
 def rig(
-    path: Annotated[Path, typer.Argument(metavar="IN", help="A humanoid BVH, or a VRM or binary glTF avatar.")],
+    path: Annotated[Path, typer.Argument(metavar="IN", help="A humanoid BVH, or a VRM, glTF or FBX avatar.")],
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", metavar="OUT", help="Save the mapping (.toml), or the clip on our rig (.bvh)."),

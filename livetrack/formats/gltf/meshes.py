@@ -13,9 +13,9 @@ from livetrack.formats.gltf.glb import Glb
 from livetrack.formats.gltf.materials import Material, read_material, texture_mapping
 from livetrack.formats.gltf.node_tree import NodeTree
 from livetrack.formats.gltf.soundness import item_at
+from livetrack.limits import MOST_TRIANGLES
 
 Item = dict[str, Any]
-MOST_TRIANGLES = 2_000_000
 MOST_SURFACES = 2000
 _MOST_POINTS = 3 * MOST_TRIANGLES
 _MOST_BINDINGS = 200_000  # the joints of all skins together

@@ -87,7 +87,7 @@ class VmcEncoder:
     def __init__(
         self,
         *,
-        avatar: Annotated[str, Parameter("a VRM, glTF or BVH file to retarget to")] = "",
+        avatar: Annotated[str, Parameter("a VRM, glTF, FBX or BVH file to retarget to")] = "",
         mapping: Annotated[str, Parameter("a mapping file for it")] = "",
         hands: Annotated[bool, Parameter("keep what the avatar's hands touch")] = False,
         stance_width: Annotated[str, Parameter("degrees by which its legs turn outwards; it is remembered")] = "",
