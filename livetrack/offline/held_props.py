@@ -43,5 +43,7 @@ def with_props_in_hand(
     size = float(np.mean(sizes))
     handlings = [find_handling(poses, palms, captured.frame_time_s).steadied().scaled(size) for poses in paths]
     motions, paths = handled(handlers, handlings, [shown.props[serial] for serial in captured.props])
+    # An arm may have reached for a prop, and left its twist joints and IK bone behind.
+    motions = [each.puppet().completed(own) if each else own for each, own in zip(targets, motions, strict=True)]
     actors = tuple(replace(actor, motion=motion) for actor, motion in zip(shown.actors, motions, strict=True))
     return replace(shown, actors=actors, props=dict(zip(captured.props, paths, strict=True)))

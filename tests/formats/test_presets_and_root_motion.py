@@ -194,3 +194,16 @@ def test_the_fbx_of_a_preset_plays_as_its_gltf_does_alone_in_a_scene_and_as_clip
     truths = in_three(*(job(f"{stem}.glb", [0.0, 0.2]) for stem in commands))
     for result, truth in zip(in_ufbx(*(job(f"{stem}.fbx", [0.0, 0.2]) for stem in commands)), truths, strict=True):
         assert_shows(result, truth, ignored=["Armature"])
+
+
+def test_an_ik_bone_stays_on_a_hand_that_reaches_for_a_prop():
+    motion = walk(420, 540)
+    positions, rotations = motion.world_poses()
+    hand = BONES.index("RightHand")
+    palm = positions[:, hand] + Rotation.from_quat(rotations[:, hand]).apply([-0.08, -0.02, 0])
+    sword = np.hstack([palm, rotations[:, hand]])[np.minimum(np.arange(120), 80)]  # carried, and then left
+    file = load_avatar(Path("unreal"))
+    held = retarget(Performance(Performance.of(motion).actors, {"sword": sword}), file, Staging(), Filters()).motion
+    hands, ik_bones = held.paths([held.skeleton.index(name) for name in ("hand_r", "ik_hand_r")]).swapaxes(0, 1)
+    assert abs(hands - on(file, motion)["hand_r"][0]).max() > 0.005
+    assert_allclose(ik_bones, hands, atol=1e-6)

@@ -60,9 +60,12 @@ class Puppet:
         standing, _ = Pose(avatar.skeleton, avatar.skeleton.offsets, avatar.tpose).world_poses()
         shift = rotate(inverse(avatar.upright), motion.translations[:, 0]) / avatar.metres_per_unit
         translations[:, 0] += shift - standing[avatar.root]
-        own = Motion(avatar.skeleton, translations, rotations, motion.frame_time_s)
-        own = with_twist(avatar, self._twisted_bones, own)
-        return with_root_motion(avatar, own) if avatar.has_root_motion else own
+        return self.completed(Motion(avatar.skeleton, translations, rotations, motion.frame_time_s))
+
+    def completed(self, own: Motion) -> Motion:
+        """Return a motion of the avatar's own skeleton with its twist, root and IK bones fitted to its body."""
+        own = with_twist(self.avatar, self._twisted_bones, own)
+        return with_root_motion(self.avatar, own) if self.avatar.has_root_motion else own
 
 
 def _bone_leads(avatar: Avatar) -> dict[int, Lead]:

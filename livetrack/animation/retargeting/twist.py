@@ -71,7 +71,7 @@ class _Finder:
         bone = self._positions[end] - self._positions[start]
         offset = self._positions[joint] - self._positions[start]
         share = float(offset @ bone / (bone @ bone))
-        aside = np.linalg.norm(offset - share * bone) / np.linalg.norm(bone)
+        aside = float(np.linalg.norm(offset - share * bone) / np.linalg.norm(bone))
         if names.is_twist(name):
             fits = _NAMED_ALONG[0] < share < _NAMED_ALONG[1] and aside < _NAMED_ASIDE
         else:
