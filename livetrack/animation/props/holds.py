@@ -18,10 +18,11 @@ _SLIP_M_S = 0.1  # a prop is steady in a hand below this speed there, plus a sha
 _SLIP_SHARE = 0.3
 _LEVER_M = 0.1  # a turn counts as the way that a point so far from the tracker goes
 _LONGEST_LAPSE_S = 0.25
-_SHORTEST_S = 0.15
+_SHORTEST_S = 0.2
 _LEAST_SPREAD_M = 0.01  # of a prop's path about its middle; one that moves less was only touched
 _MOST_DRIFT_M = 0.03  # in the hand, of a prop that is not in the palm
 _MOST_DRIFT_SHARE = 0.3  # of its spread
+_LET_GO_M = 0.005  # that a hand may move against a prop that lies still
 _WOBBLE_M = 0.06  # up to which a prop's movement in the hand is the solved hand's error
 _REGRIP_S = 0.5
 _LEAVING_S = 0.4
@@ -53,6 +54,14 @@ class Handling:
     @property
     def is_resting(self) -> Bools:
         return ~np.any([self.is_moving, *map(self.held_by, range(len(self.grips)))], axis=0)
+
+    @property
+    def is_lying(self) -> Bools:
+        """The frames in which it rests, and those next to them in which it is still, with a hand on it."""
+        is_lying = self.is_resting
+        for start, stop in true_spans(~self.is_moving):
+            is_lying[start:stop] = is_lying[start:stop].any()
+        return is_lying
 
     def steadied(self) -> "Handling":
         """Return it without the wobble that a filtered hand has against a prop. A change of grip stays."""
@@ -104,7 +113,16 @@ def _is_hold(in_world: Floats, in_hand: Floats, is_whole_clip: bool) -> bool:
     return bool(spread_m > _LEAST_SPREAD_M and drift_m < min(_MOST_DRIFT_M, _MOST_DRIFT_SHARE * spread_m))
 
 
-def _held_spans(points: Floats, speeds: Floats, grips: Floats, frame_time_s: float) -> list[tuple[int, int]]:
+def _frames_let_go(in_hand: Floats, is_moving: Bools) -> int:
+    """Return for how many of a hold's last frames the hand has already been leaving a prop that lies still."""
+    still = in_hand[np.flatnonzero(is_moving).max(initial=0) :]
+    has_left = np.linalg.norm(still - still[0], axis=-1).max(axis=1) > _LET_GO_M
+    return int(len(still) - has_left.argmax()) if is_moving.any() and has_left.any() else 0
+
+
+def _held_spans(
+    points: Floats, speeds: Floats, is_moving: Bools, grips: Floats, frame_time_s: float
+) -> list[tuple[int, int]]:
     """Return the frames at which each of one hand's holds starts and stops."""
     in_hand = _points_on(grips)
     distances_m = np.linalg.norm(grips[:, :3], axis=1)
@@ -118,7 +136,9 @@ def _held_spans(points: Floats, speeds: Floats, grips: Floats, frame_time_s: flo
         is_whole_clip = stop - start == len(grips)
         is_long = is_whole_clip or (stop - start) * frame_time_s > _SHORTEST_S
         if is_long and _is_hold(points[start:stop], in_hand[start:stop], is_whole_clip):
-            spans.append((start, stop))
+            early = _frames_let_go(in_hand[start:stop][::-1], is_moving[start:stop][::-1]) if start else 0
+            late = _frames_let_go(in_hand[start:stop], is_moving[start:stop]) if stop < len(grips) else 0
+            spans.append((start + early, stop - late))
     return spans
 
 
@@ -129,11 +149,13 @@ def find_handling(poses: Floats, palms: Floats, frame_time_s: float) -> Handling
     """
     points = _points_on(poses)
     speeds = _speeds(points, frame_time_s)
-    grips = composed(inverted(palms), poses)
-    holds = [
-        Hold(hand, *span) for hand, own in enumerate(grips) for span in _held_spans(points, speeds, own, frame_time_s)
-    ]
-    holds.sort(key=lambda hold: (hold.start, np.linalg.norm(grips[hold.hand, hold.start, :3])))
     # Smoothing spreads a landing over the frames after it, in which the prop must not slide.
     is_moving = (speeds > _STILL_M_S) & (_speeds(points, frame_time_s, 0.1 * _SMOOTHING_S) > 0.3 * speeds)
+    grips = composed(inverted(palms), poses)
+    holds = [
+        Hold(hand, *span)
+        for hand, own in enumerate(grips)
+        for span in _held_spans(points, speeds, is_moving, own, frame_time_s)
+    ]
+    holds.sort(key=lambda hold: (hold.start, np.linalg.norm(grips[hold.hand, hold.start, :3])))
     return Handling(grips, holds, is_moving, frame_time_s)

@@ -17,6 +17,8 @@ _SLIP_SHARE = 0.4  # of a prop's speed, below which its speed in a hand counts a
 _STILL_M = 0.005  # within which a prop has not moved
 _LET_GO_M = 0.02  # that a hand may move against a still prop, and still hold it
 _THROWN_M = 0.15  # that a moving prop may go farther from a hand than where it was taken
+_STRAYING_S = 0.3
+_STRAYING_M_S = 0.02  # by which another hand must be steadier, beyond twice as steady, to take it over
 _SETTLING_HALF_LIFE_S = 0.06
 _FLIGHT_HALF_LIFE_S = 0.2
 
@@ -29,6 +31,7 @@ FOLLOWED_PROP = np.dtype(
         ("velocity", "f8", 3),
         ("grips", "f8", (2, 3)),  # its position in each of the performer's palms' frames
         ("slips", "f8", (2, 3)),  # its velocity there
+        ("strays", "f8", 2),  # its speed there, over a longer time
         ("taken_at_m", "f8"),  # its distance from the palm
         ("still_position", "f8", 3),  # where it last moved to
         ("still_grip", "f8", 3),
@@ -56,18 +59,21 @@ def _is_let_go(prop: Record) -> bool:
         store(prop.still_grip, grip)
     is_still = length(vector(prop.velocity)) < _MOVING_M_S
     is_left = is_still and length(subtract(grip, vector(prop.still_grip))) > _LET_GO_M
-    return bool(is_left or length(grip) > prop.taken_at_m + _THROWN_M)
+    other = 1 - prop.hand
+    is_outdone = prop.strays[prop.hand] > 2.0 * prop.strays[other] + _STRAYING_M_S
+    is_taken_over = is_outdone and length(vector(prop.grips[other])) < _FARTHEST_M
+    return bool(is_left or is_taken_over or length(grip) > prop.taken_at_m + _THROWN_M)
 
 
 @compiled
 def _take(prop: Record) -> None:
-    """Give a moving prop to the nearer hand in which it is steady, if there is one."""
+    """Give a moving prop to the hand in which it is steadiest, if it is steady in one."""
     speed = length(vector(prop.velocity))
-    prop.taken_at_m = _FARTHEST_M
     for hand in range(2):
         distance_m = length(vector(prop.grips[hand]))
         is_steady = length(vector(prop.slips[hand])) < _SLIP_SHARE * speed
-        if speed > _MOVING_M_S and is_steady and distance_m < prop.taken_at_m:
+        is_best = not prop.is_held or prop.strays[hand] < prop.strays[prop.hand]
+        if speed > _MOVING_M_S and is_steady and is_best and distance_m < _FARTHEST_M:
             prop.is_held = 1
             prop.hand = hand
             prop.taken_at_m = distance_m
@@ -81,6 +87,8 @@ def _follow(prop: Record, position: Vector, own_palms: Floats, palms: Floats, si
     for hand in range(2):
         grip = rotate(inverse(quaternion(own_palms[hand, 3:])), subtract(position, vector(own_palms[hand])))
         _track(prop.grips[hand], prop.slips[hand], grip, elapsed_s)
+        slip = length(vector(prop.slips[hand]))
+        prop.strays[hand] = slip + (prop.strays[hand] - slip) * math.exp(-elapsed_s / _STRAYING_S)
     if prop.is_held and math.isfinite(elapsed_s) and _is_let_go(prop):
         prop.is_held = 0
     was_held = prop.is_held

@@ -56,7 +56,7 @@ def _shifts_to_meet(handling: Handling, palms: Floats, free_path: Floats, shown_
         rests = np.flatnonzero(is_resting)
         shifts = (shown_path - free_path)[rests, :3]
         resting = np.column_stack([np.interp(np.arange(len(free_path)), rests, each) for each in shifts.T])
-        wanted += _nearness(is_resting, handling.frame_time_s) * (resting - wanted)
+        wanted += _nearness(handling.is_lying, handling.frame_time_s) * (resting - wanted)
     return weights * (wanted - alone)
 
 

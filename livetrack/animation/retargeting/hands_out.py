@@ -13,11 +13,11 @@ from livetrack.compiling import compiled
 from livetrack.geometry.quaternions import inverse, quaternion, rotate
 from livetrack.geometry.vectors import Vector, add, at_most, length, scale, store, subtract, vector
 
-_SWEEPS = 3
-_MARGIN = 0.1  # in an ellipsoid's radii
+_SWEEPS = 6
+_MARGIN = 0.12  # in an ellipsoid's radii: a push begins so far outside the skin, and is whole so far inside it
 _FINGERS_SHARE = 1.4  # of the way to the knuckles: the farthest that is kept out, since fingers curl
+_SHOULDER_SHARE = 0.7
 _LONGEST_REACH = 0.99  # of a straight arm's
-_RELEASE_HALF_LIFE_S = 0.03
 _PUSH_M_S = 3.0  # at the performer's size
 
 ROUND_PART = np.dtype(
@@ -33,16 +33,30 @@ HAND = np.dtype([("fingers", "f8", 3), ("push", "f8", 3)])
 
 
 @compiled
+def _direction(offset: Vector) -> Vector:
+    return scale(offset, 1.0 / (length(offset) + 1e-12))
+
+
+@compiled
 def _in_radii(offset: Vector, part: Record) -> Vector:
     return offset[0] / part.radii[0], offset[1] / part.radii[1], offset[2] / part.radii[2]
 
 
 @compiled
-def _way_out(part: Record, joints: Records, performer: Floats, point: Vector, own_point: Vector, size: float) -> Vector:
+def _way_out(
+    part: Record,
+    joints: Records,
+    performer: Floats,
+    point: Vector,
+    own_point: Vector,
+    shoulder: Vector,
+    size: float,
+    is_eased: bool,
+) -> Vector:
     """Return the shift that takes a point out of a part.
 
     Near the skin that is straight outwards. Deeper in, where that might be any way, it leans to the side on which the
-    performer's point is.
+    performer's point is, and to the shoulder, from which the arm must reach it.
     """
     joint = joints[part.joint]
     rotation = quaternion(joint.rotation)
@@ -56,9 +70,11 @@ def _way_out(part: Record, joints: Records, performer: Floats, point: Vector, ow
     own_offset = rotate(inverse(quaternion(bone[3:])), scale(subtract(own_point, vector(bone)), size))
     if part.is_guessed:
         outermost = min(outermost, length(_in_radii(subtract(own_offset, vector(part.centre)), part)))
-    depth = eased(outermost - radius, _MARGIN)
-    way = add(inside, scale(own_offset, 2.0 * depth / (length(own_offset) + 1e-12)))
-    x, y, z = subtract(scale(way, (radius + depth) / (length(way) + 1e-12)), inside)
+    depth = eased(outermost - radius, 2.0 * _MARGIN) if is_eased else max(outermost - _MARGIN - radius, 0.0)
+    to_shoulder = subtract(rotate(inverse(rotation), subtract(shoulder, vector(joint.position))), vector(part.centre))
+    lean = add(_direction(own_offset), scale(_direction(to_shoulder), _SHOULDER_SHARE))
+    way = add(inside, scale(lean, 2.0 * depth))
+    x, y, z = subtract(scale(_direction(way), radius + depth), inside)
     return rotate(rotation, (x * part.radii[0], y * part.radii[1], z * part.radii[2]))
 
 
@@ -76,13 +92,15 @@ def keep_hand_out(
     fingers = rotate(quaternion(joints[limb.joints[2]].rotation), vector(hand.fingers))
     own_wrist = vector(performer[limb.bones[2]])
     last = vector(hand.push)
-    push = scale(last, 0.5 ** (elapsed_s / _RELEASE_HALF_LIFE_S))
-    for _ in range(_SWEEPS):
+    push = (0.0, 0.0, 0.0)
+    for sweep in range(_SWEEPS):
         for index in range(len(parts)):
             for share in (0.0, 0.5, 1.0):
                 point = add(add(wrist, push), scale(fingers, share))
                 own_point = add(own_wrist, scale(fingers, share / size))
-                push = add(push, _way_out(parts[index], joints, performer, point, own_point, size))
+                push = add(
+                    push, _way_out(parts[index], joints, performer, point, own_point, shoulder, size, sweep == 0)
+                )
         push = subtract(at_most(add(reach, push), longest_m), reach)
     push = add(last, at_most(subtract(push, last), size * _PUSH_M_S * elapsed_s))
     store(hand.push, push)
