@@ -77,7 +77,8 @@ def measured(path: Path, folder: Path) -> tuple[Row, str]:
     count = len(loop.positions)
     hips = rig.joints["Hips"]
     travel_m = (loop.positions[-1, hips] - in_place.positions[-1, hips]) * count / (count - 1)
-    source = whole.part(float(re.search(r"Looped .*? from (\S+) to", said)[1]), count + 1)
+    ((chosen, start_s),) = re.findall(r"Looped (.*? from (\S+) to.*)", said)
+    source = whole.part(float(start_s), count + 1)
     cut = source.part(0.0, count)
     cut_travel_m = (source.positions[-1, hips] - source.positions[0, hips]) * (1.0, 0.0, 1.0)
     feet = [joint for bone, joint in rig.joints.items() if bone.endswith(("Foot", "Toes")) and joint < len(loop.names)]
@@ -90,7 +91,7 @@ def measured(path: Path, folder: Path) -> tuple[Row, str]:
         slide_m_s=slide_m_s(thrice, feet),
     )
     doubt = " It loops badly." if "loops well" in said else ""
-    return row, re.search(r"Looped (.*)", said)[1] + doubt
+    return row, chosen + doubt
 
 
 def _line(label: str, row: Row) -> str:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -36,8 +37,8 @@ def play_bvh(path: Path, unit_m: float = 0.01, is_z_up: bool = False) -> Played:
     head, body = re.split(r"MOTION\s+(?=Frames)", Path(path).read_text())
     frame_time, numbers = re.split(r"Frame Time:\s*(\S+)", body)[1:]
     words = iter(re.sub(r"End Site\s*\{[^}]*\}", "", head).split())
-    joints = []
-    open_joints = [None]
+    joints: list[dict[str, Any]] = []
+    open_joints: list[dict[str, Any] | None] = [None]
     for word in words:
         if word in ("ROOT", "JOINT"):
             joints.append({"name": next(words), "parent": open_joints[-1], "channels": []})

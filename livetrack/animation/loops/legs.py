@@ -144,7 +144,7 @@ def with_feet_planted(source: Motion, closed: Motion, figure: Figure, steady: St
     legs = [leg for leg in figure.legs if closed.skeleton.chain_to(leg.ankle)[[leg.hip, leg.knee]].all()]
     wanted = [_wanted_foot(source, closed, leg, steady, figure.size) for leg in legs]
     positions, _ = closed.world_poses()
-    dips_m = np.zeros(len(closed))
+    dips_m: Floats = np.zeros(len(closed))
     for leg, foot in zip(legs, wanted, strict=True):
         reach_m, slack_m = _reach_and_slack(positions, leg)
         too_far_m = np.linalg.norm(foot.places - positions[:, leg.hip], axis=1) - reach_m - _USABLE_SLACK * slack_m
