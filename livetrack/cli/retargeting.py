@@ -169,7 +169,7 @@ def retarget(
         options.refuse("there is no --avatar", stance_width=stance_width, arm_spacing=arm_spacing)
     kinds = {"take"} if folder else set(map(kind_of, paths))
     if "avatar" not in kinds:
-        options.refuse("only glTF has several animations", animation=animation)
+        options.refuse("only glTF and FBX have several animations", animation=animation)
     if kinds <= set(CLIP_KINDS):
         solved = f"a {'BVH' if kinds == {'bvh'} else 'clip'} is solved already"
         options.refuse(solved, refine=refine, calibration=calibration, role=role, profile=profile, height=height)

@@ -353,6 +353,15 @@ def test_our_own_file_comes_back_with_its_timecode_and_markers():
         assert_allclose(back.actor.details.expressions[name], weights, atol=1e-5)
 
 
+def test_each_performer_in_a_scene_is_an_actor(quickly):
+    save_both("duet", avatars=(None, None))
+    ours, back = read("duet.glb"), read("duet.fbx")
+    assert [actor.name for actor in back.actors] == ["anna", "ben"]
+    for own, other in zip(ours.actors, back.actors, strict=True):
+        assert_allclose(other.motion.world_poses()[0], own.motion.world_poses()[0], atol=1e-4)
+        assert other.details.expressions.keys() == own.details.expressions.keys()
+
+
 def assert_plays_as_in_three(path, time_s):
     """Check a file's joints and skin, as its own first stack poses them, to a millimetre."""
     (shown,) = in_three(job(path, [time_s]))[0]["clips"].values()

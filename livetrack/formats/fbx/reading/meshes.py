@@ -59,7 +59,7 @@ def add_mesh(glb: Glb, model: ufbx.Node, materials: Materials) -> Item:
     subject = f"the mesh {model.name!r}"
     node_from_geometry = finite(matrix_of(model.geometry_to_node), subject)
     positions = vectors_of(mesh.vertices, 3) @ node_from_geometry[:3, :3].T + node_from_geometry[:3, 3]
-    of_vertices = {"POSITION": finite(positions, subject)}
+    of_vertices: dict[str, Floats | Ints] = {"POSITION": finite(positions, subject)}
     of_corners = _corner_attributes(mesh, node_from_geometry)
     vertex_of_corner = integers_of(mesh.vertex_indices)
     keys = {}

@@ -105,7 +105,7 @@ def settings_of(scene: ufbx.Scene) -> FileFacts:
     settings = scene.settings
     if not 0.0 < settings.unit_meters < np.inf:
         raise ValueError(f"its unit is {settings.unit_meters:g} m")
-    axes = {}
+    axes: dict[str, int] = {}
     for name, axis in zip(("coord", "up", "front"), settings.axes, strict=True):
         if axis != ufbx.CoordinateAxis.UNKNOWN:
             number, is_negative = divmod(int(axis), 2)
