@@ -137,6 +137,7 @@ def test_the_loop_is_closed_on_the_avatar():
     assert slide_m_s(moving.repeated(travel_m), feet_of(moving)) < 0.02
 
 
+@pytest.mark.slow
 def test_a_gltf_clip_stays_on_its_nodes():
     livetrack("retarget", written(circling()), "--avatar", Figure().named({"Hips": "pelvis"}).glb(), "-o", "in.glb")
     glb = read_glb(Path("in.glb"))
@@ -254,6 +255,7 @@ def test_the_editors_loop_is_still_closed_on_an_avatar(in_place):
     assert_seamless(loop, (0.0, 0.0, travel_m))
 
 
+@pytest.mark.slow
 def test_the_editor_makes_the_same_loop_and_undoes_it():
     said = livetrack("loop", written(walk(300, 500)), "-o", "command.bvh", "--in-place")
     editor = Editor("in.bvh")

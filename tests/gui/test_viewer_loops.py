@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from livetrack.animation.performance import Performance
 from livetrack.formats.bvh.writer import write_bvh
@@ -10,6 +11,7 @@ from tests.gui.test_viewer import seek, settle
 from tests.support import walk
 
 
+@pytest.mark.slow
 def test_a_loop_of_the_range_plays_on_without_a_leap_and_is_undone(user):
     from livetrack.viewer.qt.window import ViewerWindow
 
