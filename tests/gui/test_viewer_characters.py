@@ -140,7 +140,13 @@ def test_each_performer_has_their_own_and_an_animated_file_wears_itself(user, vi
     editor.use_avatar("me.glb")
     editor.save("dressed.glb")
     assert not view("plain.glb").bench.costumes
-    assert view("dressed.glb").character.name.text() == "dressed.glb"
+    assert view("me.glb", "dressed.glb").character.name.text() == "dressed.glb"
+    assert view("dressed.glb", avatars=["unreal"]).character.name.text() == "unreal"
+    glb = read_glb(Path("dressed.glb"))
+    glb.document["animations"][0]["channels"] = []
+    glb.save(Path("stiff.glb"))
+    window = view("stiff.glb")
+    assert window.bench.view3d.picture.skins and "it moves no node" in window.warnings.text()
 
 
 @pytest.mark.slow

@@ -74,6 +74,7 @@ class Bench(QObject):
         self.jobs = Jobs()
         self.wardrobe = Wardrobe()
         self.avatar_mappings: dict[Path, Path] = {}  # by the character's file
+        self.overruled: set[Path] = set()  # files whose own character gives way to --avatar
         self.editors: list[Editor] = []
         self.current = -1  # the index of the editor that is shown
         self.needs_drawing = True
@@ -123,7 +124,7 @@ class Bench(QObject):
 
         def show(editor: Editor, own: Costume | None) -> None:
             self.editors.append(editor)
-            self.wardrobe.admit(editor, own)
+            self.wardrobe.admit(editor, None if path in self.overruled else own)
             if editor.file.sound:
                 self._soundtracks[editor] = Soundtrack(SoundPlayer(editor.file.sound), self.said.emit)
             if not stay:

@@ -1,6 +1,7 @@
 """Opening a file that may be a motion, a character, or both."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -75,6 +76,16 @@ def _with_own_costume(editor: Editor, mapping: Path | None, progress: Progress) 
     return Contents(editor if len(editor.opened.clip.motion) > _POSE_FRAMES else None, costume)
 
 
+def _without_animation(path: Path, error: LivetrackError, mapping: Path | None, progress: Progress) -> Contents:
+    """Return the character of a file whose animation cannot be used, or raise that `error` if it has none."""
+    with suppress(LivetrackError):
+        costume = open_costume(path, mapping, progress)
+        if costume.character.has_own_look:
+            costume.notices.append(f"Only the character is shown. {error}")
+            return Contents(None, costume)
+    raise error
+
+
 def open_contents(
     path: Path, open_editor: Callable[[Progress], Editor], mapping: Path | None, progress: Progress
 ) -> Contents:
@@ -88,6 +99,8 @@ def open_contents(
         editor = open_editor(part_of_work(progress, 0.0, 0.5))
     except NoAnimation:
         return Contents(None, open_costume(path, mapping, part_of_work(progress, 0.5, 1.0)))
+    except LivetrackError as error:
+        return _without_animation(path, error, mapping, part_of_work(progress, 0.5, 1.0))
     if editor.performers:
         return Contents(editor, None)
     return _with_own_costume(editor, mapping, part_of_work(progress, 0.5, 1.0))

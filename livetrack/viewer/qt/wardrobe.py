@@ -18,7 +18,6 @@ from livetrack.viewer.showing import Showing
 class Wardrobe:
     def __init__(self) -> None:
         self.chosen: list[Costume] = []  # for the performers who are opened next, in turn; the last serves the rest
-        self._last_own: Costume | None = None  # that came with an animation, and serves if none is chosen
         self._worn: dict[Editor, list[Costume | None]] = {}
         self._showings: dict[Editor, Showing] = {}
         self._working: Showing | None = None
@@ -26,7 +25,7 @@ class Wardrobe:
 
     @property
     def next_costume(self) -> Costume | None:
-        return self.chosen[0] if self.chosen else self._last_own
+        return self.chosen[0] if self.chosen else None
 
     @property
     def is_settled(self) -> bool:
@@ -35,7 +34,8 @@ class Wardrobe:
 
     def admit(self, editor: Editor, own: Costume | None) -> None:
         """Dress the people of a file that has just been opened, and that may have a character of its `own`."""
-        self._last_own = own or self._last_own
+        if own:
+            self.chosen[:] = [own]
         self._worn[editor] = [None] * len(editor.roster.names)
         for at, opened in enumerate(editor.file.performers):
             if opened.rig:
@@ -55,7 +55,6 @@ class Wardrobe:
             for at in editor.roster.meant:
                 self._give(editor, at, costume)
         self.chosen[:] = [costume] if costume else []
-        self._last_own = None
 
     def space(self, costume: Costume, spacing: Spacing) -> None:
         """Give a costume another stance width and arm spacing, for all who wear it and for whenever it is opened."""

@@ -99,6 +99,8 @@ class ViewerWindow(QMainWindow):
         self.timer.start(FRAME_MS)
         if avatar_mapping:
             bench.avatar_mappings = dict.fromkeys(avatars or paths, avatar_mapping)
+        if avatars:
+            bench.overruled = set(paths)
         for path in avatars:
             bench.open_character(path, then=bench.wardrobe.chosen.append)
         for path in paths:
