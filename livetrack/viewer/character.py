@@ -17,6 +17,7 @@ from livetrack.formats.gltf.mannequin import MESH_NAME, mannequin
 from livetrack.formats.gltf.meshes import Meshes, read_meshes
 from livetrack.formats.gltf.morphs import morph_weights
 from livetrack.formats.gltf.nodes import Nodes
+from livetrack.geometry.quaternions import IDENTITY
 from livetrack.geometry.rotations import to_matrix
 
 _FARTHEST_M = 1e4  # of a point at rest; more is taken for damage
@@ -73,8 +74,7 @@ class Character:
         if file.gltf and (meshes := read_meshes(file.gltf.glb)).surfaces:
             glb = file.gltf.glb
             joint_nodes = file.gltf.nodes
-            world_from_joints = np.tile(np.eye(4), (len(joint_nodes), 1, 1))  # a joint rests with the world's axes
-            world_from_joints[:, :3, 3] = file.gltf.world_matrices[:, :3, 3]
+            world_from_joints = _matrices(file.gltf.world_matrices[:, :3, 3], np.array(IDENTITY))  # as joints rest
             farthest = _FARTHEST_M / avatar.metres_per_unit
         else:
             glb = mannequin(avatar, avatar.details.joints)

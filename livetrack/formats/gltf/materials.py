@@ -50,7 +50,7 @@ def read_texture(document: Item, index: int) -> Texture | None:
         return None
     item_at(document, "images", sources[0])
     sampler = item_at(document, "samplers", given["sampler"]) if "sampler" in given else {}
-    across, down = (sampler.get(key) if sampler.get(key) in _WRAPS else REPEAT for key in ("wrapS", "wrapT"))
+    across, down = (sampler[key] if sampler.get(key) in _WRAPS else REPEAT for key in ("wrapS", "wrapT"))
     return Texture(sources[0], (int(across), int(down)), sampler.get("magFilter") == NEAREST)
 
 

@@ -83,7 +83,7 @@ class _Reader:
         self._document = glb.document
         self._numbers = cache(partial(numbers_in, glb))
         self._joint_nodes: list[int] = []
-        self._inverse_binds = [np.zeros((0, 4, 4))]
+        self._inverse_binds: list[Floats] = [np.zeros((0, 4, 4))]
         self._skins: dict[int, range] = {}  # the joints of each that has been read
 
     def meshes(self) -> Meshes:
@@ -153,9 +153,9 @@ class _Reader:
             self._check_shape(accessor, count, ("VEC3",), "a morph target")
         sets = [at for at in range(2) if {f"JOINTS_{at}", f"WEIGHTS_{at}"} <= attributes.keys()]
         if sets and "skin" in self._document["nodes"][node]:
-            joints = np.hstack([column(f"JOINTS_{at}", "VEC4") for at in sets])
+            given_joints = np.hstack([column(f"JOINTS_{at}", "VEC4") for at in sets])
             weights = np.hstack([column(f"WEIGHTS_{at}", "VEC4") for at in sets])
-            joints, weights = self._on_skin(self._document["nodes"][node]["skin"], joints, weights)
+            joints, weights = self._on_skin(self._document["nodes"][node]["skin"], given_joints, weights)
         else:
             joints = np.full((len(rows), _INFLUENCES), self._bind([node], np.eye(4)[None])[0])
             weights = np.tile(np.eye(_INFLUENCES)[0], (len(rows), 1))
@@ -200,7 +200,7 @@ class _Reader:
             nodes = skin["joints"]
             for node in nodes:
                 item_at(self._document, "nodes", node)
-            inverse_binds = np.tile(np.eye(4), (len(nodes), 1, 1))
+            inverse_binds: Floats = np.tile(np.eye(4), (len(nodes), 1, 1))
             if (accessor := skin.get("inverseBindMatrices")) is not None:
                 count = min(max(self._count(accessor), len(nodes)), _MOST_BINDINGS)  # it may have some to spare
                 self._check_shape(accessor, count, ("MAT4",), f"the bind pose of skin {index}")

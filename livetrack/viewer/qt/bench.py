@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from PyQt5.QtCore import QObject, Qt, pyqtSignal
+from PyQt5.QtCore import QObject, QTimer, pyqtSignal
 from PyQt5.QtWidgets import QFileDialog, QWidget
 
 from livetrack.body.motion import Motion
@@ -86,7 +86,7 @@ class Bench(QObject):
         self._folder = Path.cwd()  # where the next file dialog opens
         self._playheads: dict[Editor, Playhead] = {}
         self._soundtracks: dict[Editor, Soundtrack] = {}
-        self.view3d.skin_failed.connect(self._give_up_drawing, Qt.ConnectionType.QueuedConnection)
+        self.view3d.skin_failed.connect(self._give_up_drawing)
         self.jobs.changed.connect(self.changed)
         self.jobs.cancelled.connect(lambda: self.said.emit("Cancelled."))
 
@@ -265,7 +265,7 @@ class Bench(QObject):
 
     def _give_up_drawing(self, skin: Skin, cause: str) -> None:
         self.wardrobe.give_up_drawing(skin, cause)
-        self.changed.emit()
+        QTimer.singleShot(0, self.changed.emit)  # once the painting is over
 
     def _dialog(self, title: str, kinds: str, then: Callable[[Path], object]) -> QFileDialog:
         def accepted(names: list[str]) -> None:

@@ -103,8 +103,8 @@ class Wardrobe:
             self._awaited = None if showing.is_ready else showing
             moment = showing.at(min(frame, len(showing.parts[0].clip.motion) - 1), poses)
         except Exception:  # or it would come again with every frame
-            for costume in filter(None, worn):
-                self.give_up_drawing(costume.skin, "the motion could not be put on it")
+            for each in filter(None, worn):
+                self.give_up_drawing(each.skin, "the motion could not be put on it")
             raise
         shown_from_saved = np.diag([*[1.0 / showing.size] * 3, 1.0])
         shown_from_saved[1, 3] = -showing.parts[0].opened.lift_m
