@@ -34,7 +34,7 @@ from tests.engines.fbx.characters import save_both
 from tests.engines.fbx.readers import in_three, job, running_blender
 from tests.figures import FRAMES, Figure
 from tests.formats.ascii_fbx import DIALECTS, MIXAMO, PATCH_M, Dialect, Scene, Walker, array, properties
-from tests.support import livetrack, shared
+from tests.support import Listener, decode, livetrack, shared
 
 KENNEY = "data/performance/avatars/kenney_character.fbx"
 SERVING = """
@@ -403,3 +403,13 @@ def test_a_real_character_plays_as_in_three_js_and_takes_every_output(quickly):
         livetrack("retarget", Figure().bvh(), "--avatar", path, "-o", f"out.{suffix}")
     as_glb, as_fbx = (read(f"out.{suffix}").motion.local_rotations for suffix in ("glb", "fbx"))
     assert abs(np.einsum("fji,fji->fj", as_glb, as_fbx)).min() > 1 - 1e-6
+
+
+@pytest.mark.slow
+def test_a_run_is_sent_on_a_characters_own_bones(quickly):
+    long_legs = Figure().having({"*LowerLeg": ("*UpperLeg", (0.09, 0.4, 0))})
+    path = Walker(DIALECTS["blender"], long_legs).save("hero.fbx")
+    with Listener() as listener:
+        livetrack("run", "--source", "demo", "--duration", 2.5, "--send", f"vmc://{listener.address}?avatar={path}")
+    bones = {values[0]: values[1:4] for address, values in decode(listener.datagrams) if address.endswith("Bone/Pos")}
+    assert np.linalg.norm(bones["LeftLowerLeg"]) == pytest.approx(0.53, abs=0.001)
