@@ -158,7 +158,8 @@ def _with_root_motion(file: AvatarFile, path: Path, is_wanted: bool | None) -> A
             f"{path}: the bone {rooted.avatar.skeleton.names[0]} has the root motion. "
             "With --no-root-motion, the hips have it."
         )
-        return replace(file, avatar=rooted.avatar, gltf=rooted, guesses=[*file.guesses, notice])
+        avatar = replace(rooted.avatar, flesh=file.avatar.flesh)
+        return replace(file, avatar=avatar, gltf=rooted, guesses=[*file.guesses, notice])
     if is_wanted:
         cause = "is a BVH, which keeps its own channels" if file.bvh else "has no bone on the floor above its hips"
         raise LivetrackError(f"{path} {cause}. Leave out --root-motion, or use an FBX or glTF that has a root bone.")

@@ -122,6 +122,12 @@ def test_flesh_is_measured_from_points_of_skin():
     assert flesh.foot_m == SLIM.foot_m
 
 
+def test_a_character_with_root_motion_keeps_its_flesh():
+    path = shared("data/performance/avatars/kenney_character.fbx")
+    rooted, plain = (load_avatar(path, root_motion=wanted).avatar for wanted in (True, False))
+    assert rooted.has_root_motion and rooted.flesh.shin_m == plain.flesh.shin_m
+
+
 def test_a_real_characters_flesh_comes_from_its_mesh():
     flesh = load_avatar(shared("data/performance/avatars/human_male.glb")).avatar.flesh
     assert 0.06 < flesh.thigh_m < 0.1 and 0.04 < flesh.shin_m < 0.07

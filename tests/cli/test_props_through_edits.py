@@ -7,16 +7,20 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from livetrack import Editor
+from livetrack.body.humanoid import BONE_INDEX
 from livetrack.body.motion import Motion
 from livetrack.formats.bvh.reader import read_bvh
 from livetrack.formats.logs.tracker_csv import write_csv
+from livetrack.outputs.tick import PerformerResult, RunStatus, Tick
+from livetrack.outputs.vmc.encoder import VmcEncoder
+from livetrack.pipeline.pipeline import PerformerPipeline
 from livetrack.tracking.frame import Device, Frame
 from tests.animation.test_held_props import character, in_hand, spread
-from tests.support import demo, livetrack, with_noise
+from tests.support import decode, demo, livetrack, unity_positions, with_noise
 
 
 @pytest.fixture(autouse=True)
-def _take():
+def recorded():
     """The demo's pose and first steps, with a tracker on a sword, 25 cm from the right controller."""
     frames = []
     devices = (*demo()[1][0].devices, Device("sword", "prop"))
@@ -25,7 +29,9 @@ def _take():
         sword = frame.positions[hand] + Rotation.from_quat(frame.rotations[hand]).apply((0.0, 0.1, -0.23))
         rotations = np.vstack([frame.rotations, frame.rotations[hand]])
         frames.append(Frame.from_poses(frame.time, devices, np.vstack([frame.positions, sword]), rotations))
-    write_csv(Path("take.csv"), with_noise(frames))
+    frames = with_noise(frames)
+    write_csv(Path("take.csv"), frames)
+    return frames
 
 
 def grips_cm(stem):
@@ -33,11 +39,27 @@ def grips_cm(stem):
     return in_hand(body, "Right", sword.local_poses()[:, 0])
 
 
-def test_a_recorded_sword_keeps_its_place_in_an_avatars_hand():
-    skeleton = character(0.8).avatar.skeleton
-    character(0.8).save_bvh(
-        Path("hero.bvh"), Motion.rigid(skeleton, skeleton.offsets[:1], character(0.8).avatar.tpose[None], 0.1)
+def save_hero():
+    hero = character(0.8)
+    skeleton = hero.avatar.skeleton
+    hero.save_bvh(Path("hero.bvh"), Motion.rigid(skeleton, skeleton.offsets[:1], hero.avatar.tpose[None], 0.1))
+
+
+def test_a_stream_has_the_sword_in_its_avatars_hand(recorded):
+    save_hero()
+    encoder = VmcEncoder(avatar="hero.bvh", mirror=True, recentre=True)
+    steps = map(PerformerPipeline(demo()[0]).step, recorded)
+    ticks = (Tick(step.frame, [PerformerResult("1", step)], RunStatus(step.frame.time)) for step in steps)
+    messages = decode(datagram for tick in ticks for datagram in encoder.encode(tick))
+    sword = np.array(
+        [values[1:4] for address, values in messages if address.endswith("Tra/Pos") and values[0] == "sword"]
     )
+    distances_m = np.linalg.norm(sword - unity_positions(messages)[:, BONE_INDEX["LeftHand"]], axis=1)
+    assert np.ptp(distances_m[-150:]) < 0.01 and 0.2 < distances_m[-1] < 0.35
+
+
+def test_a_recorded_sword_keeps_its_place_in_an_avatars_hand():
+    save_hero()
     livetrack("retarget", "take.csv", "--avatar", "hero.bvh", "-o", "out.bvh")
     assert spread(grips_cm("out")) < 0.5
 

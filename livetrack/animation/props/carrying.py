@@ -35,10 +35,11 @@ def _moves_between(handling: Handling, frames: slice, before: Floats | None, aft
     """
     flown_s = np.cumsum(handling.is_moving[frames])[:, None] * handling.frame_time_s
     whole_s = flown_s.max(initial=0.0)
-    if whole_s < _FLIGHT_S[0]:
-        return np.zeros((len(flown_s), 6)) + (after if before is None else before)
-    fade_s = min(whole_s, _FLIGHT_S[1])
     moves = np.zeros((len(flown_s), 6))
+    if whole_s < _FLIGHT_S[0]:
+        moves[:] = after if before is None else before
+        return moves
+    fade_s = min(whole_s, _FLIGHT_S[1])
     if before is not None:
         moves += before * np.maximum(1.0 - flown_s / fade_s, 0.0)
     if after is not None:

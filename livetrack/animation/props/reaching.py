@@ -76,7 +76,7 @@ def _with_hand_shifted(avatar: Avatar, motion: Motion, arm: Arm, shifts_m: Float
     in_world = np.stack([aim, bend, inverse(multiply(aim, bend))], axis=1)
     own_turns = multiply(inverse(rotations), multiply(in_world, rotations))
     local_rotations = motion.local_rotations.copy()
-    local_rotations[np.ix_(frames, joints)] = unit_length(multiply(part.local_rotations[:, joints], own_turns))
+    local_rotations[frames[:, None], joints] = unit_length(multiply(part.local_rotations[:, joints], own_turns))
     return replace(motion, local_rotations=local_rotations)
 
 
