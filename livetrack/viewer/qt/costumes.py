@@ -51,7 +51,9 @@ def open_costume(path: Path, mapping: Path | None, progress: Progress) -> Costum
     avatar = choose_avatar(path, mapping)
     progress(0.3)
     character = Character.of(avatar.file)
-    notices = [*avatar.file.guesses, *avatar.file.warnings]  # its spacing is in the window's own fields
+    # Its spacing is in the window's own fields, and view has no flag for root motion.
+    guesses = [each.replace("With --no-root", "With livetrack retarget --no-root") for each in avatar.file.guesses]
+    notices = [*guesses, *avatar.file.warnings]
     told = part_of_work(progress, 0.5, 0.9)
     images = read_images(character.glb, character.meshes, avatar.file.name, notices.append, told)
     skin = Skin(character.glb, character.meshes, images)
