@@ -73,7 +73,7 @@ class ThreadTurns:
         """Take in how long the tick at this time of the run lasted."""
         if took_s > _HELD_UP_SHARE * self._period_s:
             self._short_until_s = elapsed_s + _SHORT_TURNS_FOR_S
-        long_turn_s = min(_LONG_TURN_SHARE * self._period_s, _LONGEST_TURN_S)
+        long_turn_s = min(max(_LONG_TURN_SHARE * self._period_s, _SHORT_TURN_S), _LONGEST_TURN_S)
         sys.setswitchinterval(_SHORT_TURN_S if elapsed_s < self._short_until_s else long_turn_s)
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from livetrack.arrays import Floats
 from livetrack.body.humanoid import BONE_INDEX
+from livetrack.body.limbs import HIPS
 from livetrack.body.motion import Pose
 from livetrack.body.rigs.rig import Rig
 from livetrack.geometry.quaternions import IDENTITY, Quaternion, inverse, multiply, quaternion
@@ -65,7 +66,11 @@ def _ranges(rig: Rig, pose: Pose) -> dict[int, _Range]:
     ranges = {}
     for joint, bone in bone_at.items():
         above = [0, *np.flatnonzero(pose.skeleton.chain_to(joint)).tolist()][:-1]
-        parent = max(set(above) & bone_at.keys(), default=None)
+        # A rig may hang a thigh from the spine, but its limits are against the hips.
+        carrying = {HIPS, *np.flatnonzero(rig.body.chain_to(BONE_INDEX[bone])).tolist()}
+        parent = max(
+            (each for each in above if each in bone_at and BONE_INDEX[bone_at[each]] in carrying), default=None
+        )
         if parent is None:
             continue
         between = [each for each in above if each > parent]
@@ -74,7 +79,7 @@ def _ranges(rig: Rig, pose: Pose) -> dict[int, _Range]:
         after = quaternion(rig.axes[bone])
         twist_axis, lower, upper = (vector(limits[field]) for field in ("twist_axis", "lower", "upper"))
         ranges[joint] = _Range(joint, between, before, after, twist_axis, lower, upper)
-        for each in between:
+        for each in set(between) - bone_at.keys():
             captured = quaternion(pose.local_rotations[each])
             ranges[each] = _Range(each, [], inverse(captured), IDENTITY, _NO_AXIS, scale(_SLACK_RAD, -1.0), _SLACK_RAD)
     return ranges

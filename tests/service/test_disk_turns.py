@@ -1,0 +1,25 @@
+"""The threads of a take's files are woken in turn."""
+
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+
+from livetrack.service.recording.disk import DiskThread
+from livetrack.service.recording.recorder import Recorder
+from livetrack.service.settings import RunSettings
+from tests.support import ticks
+
+
+def test_each_file_is_flushed_five_times_a_second_and_after_a_tick_of_its_own(monkeypatch):
+    woken_at = defaultdict(list)
+    recorder = Recorder(Path("take"), ticks()[0], RunSettings(), {}, print)
+    monkeypatch.setattr(DiskThread, "flush_soon", lambda thread: woken_at[thread].append(tick.status.elapsed_s))
+    try:
+        for tick in ticks()[:180]:
+            recorder.put(tick)
+    finally:
+        recorder.close()
+    raw, bvh = woken_at.values()
+    assert len(raw) >= 10 and max(*np.diff(raw), *np.diff(bvh)) < 0.22
+    assert not set(raw) & set(bvh)
