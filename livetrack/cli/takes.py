@@ -14,6 +14,7 @@ from livetrack.printable import printable
 
 if TYPE_CHECKING:
     from livetrack.formats.documents.edits_toml import Segment, TakeEdits
+    from livetrack.offline.takes.facts import TakeFacts
     from livetrack.offline.takes.take import Take
 
 _LONGEST_NOTES = 60  # characters, in the list
@@ -87,7 +88,7 @@ class _Asked:
     end: float | str | None
     segment_name: str | None  # its new one
 
-    def made_to(self, take: "Take", edits: "TakeEdits") -> "TakeEdits":
+    def made_to(self, facts: "TakeFacts", edits: "TakeEdits") -> "TakeEdits":
         from livetrack.offline.takes import changes
 
         if self.rating is not None:
@@ -95,22 +96,22 @@ class _Asked:
         if self.note is not None:
             edits = changes.with_note(edits, self.note) if self.note else replace(edits, notes="")
         for moment in self.unwanted_markers:
-            edits = changes.without_marker(edits, moment, take.recorded_markers)
+            edits = changes.without_marker(edits, moment, facts.markers)
         for time_s, text in self.markers:
-            edits = changes.with_marker(edits, time_s, text, take.length_s())
+            edits = changes.with_marker(edits, time_s, text, facts.length_s())
         for name in self.unwanted_segments:
             edits = changes.without_segment(edits, name)
         if self.cuts_at_markers:
-            edits = changes.cut_at_markers(edits, take.markers_with(edits), take.length_s())
+            edits = changes.cut_at_markers(edits, facts.markers_with(edits), facts.length_s())
         if self.segment is not None:
-            return self._made_to_segment(take, edits, self.segment)
+            return self._made_to_segment(facts, edits, self.segment)
         return replace(edits, keep=self.verdicts[0]) if self.verdicts else edits
 
-    def _made_to_segment(self, take: "Take", edits: "TakeEdits", name: str) -> "TakeEdits":
+    def _made_to_segment(self, facts: "TakeFacts", edits: "TakeEdits", name: str) -> "TakeEdits":
         from livetrack.offline.takes import changes
 
         if (self.start, self.end) != (None, None):
-            edits = changes.with_segment(edits, name, self.start, self.end, take.markers_with(edits), take.length_s())
+            edits = changes.with_segment(edits, name, self.start, self.end, facts.markers_with(edits), facts.length_s())
         if self.verdicts:
             edits = changes.with_segment_kept(edits, name, bool(self.verdicts[0]))
         if self.segment_name is not None:
@@ -131,11 +132,17 @@ def _segment_row(segment: "Segment", take: "Take") -> dict[str, str]:
 
 
 def _show(take: "Take") -> None:
+    from livetrack.offline.takes.take import added_markers
+
     print_table([{column: text for column, text in _row(take).items() if column != "notes"}])
     if take.notes:
         print(printable(f"\n{take.notes}", keep="\n"))
     markers = [
-        {"marker": text, "at s": f"{time_s:.2f}", "is": "added" if (time_s, text) in take.edits.markers else "recorded"}
+        {
+            "marker": text,
+            "at s": f"{time_s:.2f}",
+            "is": "added" if (time_s, text) in added_markers(take) else "recorded",
+        }
         for time_s, text in take.markers
     ]
     if markers:
@@ -181,10 +188,11 @@ def take(
 
     Then: livetrack take sword --segment attack --start 2.5 --end 4
     """
+    from livetrack.offline.takes.facts import read_facts
     from livetrack.offline.takes.listing import find_take
     from livetrack.offline.takes.renaming import check_renaming
     from livetrack.offline.takes.rows import take_json
-    from livetrack.offline.takes.take import Take
+    from livetrack.offline.takes.take import Take, change_take
 
     verdicts = [verdict for verdict, is_asked in ((True, keep), (False, reject), (None, undecided)) if is_asked]
     if len(verdicts) > 1:
@@ -192,12 +200,13 @@ def take(
     if segment is None and (start, end) != (None, None):
         raise LivetrackError("--start and --end cut a segment. Give it a name with --segment.")
     if segment is not None:
-        reason = "a segment is only kept or rejected, and the rest is the whole take's"
-        options.refuse(reason, rating=rating is not None, note=note is not None, undecided=undecided)
+        options.refuse("a segment is either kept or rejected", undecided=undecided)
         if (start, end, rename) == (None, None, None) and not verdicts:
-            raise LivetrackError(
-                f"--segment {segment} asks for nothing. Add --start, --end, --keep, --reject or --rename."
-            )
+            if (rating, note) == (None, None):
+                raise LivetrackError(
+                    f"--segment {segment} asks for nothing. Add --start, --end, --keep, --reject or --rename."
+                )
+            options.warn(f"Ratings and notes are the whole take's, so --segment {segment} changes nothing.")
     asked = _Asked(
         rating=rating,
         verdicts=verdicts,
@@ -217,7 +226,7 @@ def take(
         check_renaming(chosen.path, new_name)
     is_edited = any((verdicts, marker, remove_marker, remove_segment, cut_at_markers))
     if is_edited or (rating, note, segment) != (None, None, None):
-        chosen.change(lambda edits: asked.made_to(chosen, edits))
+        change_take(chosen, lambda edits: asked.made_to(read_facts(chosen.path), edits))
     if new_name is not None:
         chosen.rename(new_name)
     if as_json:

@@ -35,6 +35,11 @@ def check_folder(folder: Path) -> None:
         )
 
 
+def _is_same_file(one: Path, other: Path) -> bool:
+    """Some network and cloud drives give every file the number 0, and there only the paths can tell."""
+    return one.samefile(other) if one.stat().st_ino else one.resolve() == other.resolve()
+
+
 def check_output(path: Path, suffixes: str | tuple[str, ...], overwrite: bool, *inputs: Path) -> None:
     """Refuse, before any work is done, an output that would be misnamed or would destroy something."""
     allowed = (suffixes,) if isinstance(suffixes, str) else suffixes
@@ -42,7 +47,7 @@ def check_output(path: Path, suffixes: str | tuple[str, ...], overwrite: bool, *
         suffix = " or ".join(allowed)
         raise LivetrackError(f"Cannot write {path}: this output is {suffix}. Give it a name that ends in {suffix}.")
     check_folder(path.parent)
-    if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
+    if path.exists() and any(source.exists() and _is_same_file(path, source) for source in inputs):
         raise LivetrackError(f"{path} is the input as well as the output. Choose another name.")
     if overwrite:
         allow_replacing(path)

@@ -16,7 +16,7 @@ import pytest
 from livetrack import LivetrackError
 from livetrack.cli import terminal
 from livetrack.formats.take.reader import TakeReader
-from livetrack.offline.takes.renaming import check_take_name
+from livetrack.offline.takes.names import check_take_name
 from livetrack.service.control.desk import Desk
 from livetrack.service.control.remote import RemoteControl, ask
 from livetrack.service.recording.session import RecordingSession

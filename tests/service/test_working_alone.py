@@ -14,7 +14,7 @@ from livetrack import Frame, LivetrackError, read_frames
 from livetrack.formats.take.reader import TakeReader
 from livetrack.formats.take.writer import TakeWriter
 from livetrack.offline.describe import describe_file
-from livetrack.offline.takes.renaming import check_take_name
+from livetrack.offline.takes.names import check_take_name
 from livetrack.osc.packing import pack_message
 from livetrack.service.control.remote import ask
 from livetrack.service.performer import routine

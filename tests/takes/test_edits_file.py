@@ -12,6 +12,7 @@ from livetrack import LivetrackError, Take
 from livetrack.formats import files as writing
 from livetrack.formats.documents.edits_toml import WHOLE_TAKE, Segment, TakeEdits, kept_segments, load_edits
 from livetrack.formats.recordings import Recording
+from livetrack.offline.takes.take import change_take
 from tests.offline.test_merge_face import face_text
 from tests.support import ROOT, livetrack
 from tests.takes.made import files, make_take
@@ -48,7 +49,7 @@ def test_version_1_is_read_whole_and_written_alike():
     assert load_edits(TAKE) == edits
     assert Recording(TAKE).provenance.markers == [(0.1, "héllo"), (0.25, "hit"), (0.3, "")]
     EDITS.unlink()
-    Take(TAKE).change(lambda _: edits)
+    change_take(Take(TAKE), lambda _: edits)
     assert tomllib.loads(EDITS.read_text("utf-8")) == tomllib.loads(fixture.read_text("utf-8"))
 
 
@@ -68,7 +69,7 @@ def test_a_file_edited_by_hand_keeps_its_comments_in_their_places(encoding, line
     take.rating = 5
     take.cut("walk", end=1.5)
     take.remove_segment("fall")
-    take.change(lambda edits: TakeEdits(5, None, edits.notes, (), (edits.segments[0], Segment("curtsy", 3.0))))
+    change_take(take, lambda edits: TakeEdits(5, None, edits.notes, (), (edits.segments[0], Segment("curtsy", 3.0))))
     data = EDITS.read_bytes()
     assert data.count(b"\n") == data.count(line_end.encode())
     text = EDITS.read_text("utf-8")

@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,7 @@ from livetrack.formats.take.reader import TakeReader
 from livetrack.offline.takes import renaming
 from livetrack.offline.takes.listing import take_files
 from testkit.damaged_takes import damaged
-from tests.support import livetrack
+from tests.support import ROOT, livetrack
 from tests.takes.made import files, make_take
 
 ENDINGS = ("mcap", "bvh", "anna.bvh", "LHR-1.bvh", "wav", "edits.toml")
@@ -100,6 +101,19 @@ def test_segments_are_cut_by_markers_and_by_hand(sword):
     )
 
 
+def test_a_rating_and_a_note_beside_a_segment_are_the_takes(sword):
+    about = take("--rating", 4, "--note", "good", "--segment", "wave", "--start", 1, "--end", 3)
+    assert (about["rating"], about["notes"], spans(about)) == (4, "good", [("wave", 1, 3, True)])
+    assert "the whole take's" in livetrack("take", "sword", "--segment", "wave", "--rating", 2).stderr
+    assert take()["rating"] == 2
+
+
+def test_a_take_shows_python_only_what_the_manual_describes(sword):
+    manual = (ROOT / "docs/takes.md").read_text("utf-8").partition("| Of a `Take` |")[2].partition("\n\n")[0]
+    members = [name for name in dir(Take("recordings/sword.mcap")) if not name.startswith("_")]
+    assert [name for name in members if not re.search(rf"`{name}[`(]", manual)] == []
+
+
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
@@ -116,7 +130,8 @@ def test_segments_are_cut_by_markers_and_by_hand(sword):
         ("--segment a --start 4", "earlier start"),
         ("--segment a --end 120", "Give 0 to 4.00 s"),
         ("--segment a --keep", "the take has none"),
-        ("--segment a --rating 3", "Leave out --rating"),
+        ("--segment a", "asks for nothing"),
+        ("--segment a --start 1 --undecided", "Leave out --undecided"),
         ("--rating 4 --rename ../up", "cannot name a take"),
         ("--rating 4 --rename Taken", "taken.wav already exists"),
         ("--rename sword.anna", "sword.anna.bvh already exists"),

@@ -14,24 +14,12 @@ from pathlib import Path
 from livetrack.errors import LivetrackError, explain_file_errors
 from livetrack.formats.documents.edits_toml import EDITS_SUFFIX, editing_folder
 from livetrack.formats.drafts import publish, when_free
-from livetrack.formats.file_names import is_plain_name
 from livetrack.formats.take.outline import has_its_end
+from livetrack.offline.takes.names import TAKE_SUFFIX, check_take_name
 from livetrack.tracking.naming import name_key
 
-TAKE_SUFFIX = ".mcap"
-_LONGEST_BYTES = 240  # which leaves room for a number and a suffix in a file's name
 _STILL_S = 5.0  # a run writes five times a second, so a take that has been still for this long has no run
 _Move = tuple[Path, Path]
-
-
-def check_take_name(name: str, performers: Sequence[str] = ()) -> None:
-    """Refuse a name that could not begin the names of a take's files, which may also hold those of its performers."""
-    added_bytes = max(len(f".{each}".encode()) for each in performers) if len(performers) > 1 else 0
-    if not is_plain_name(name, _LONGEST_BYTES - added_bytes):
-        raise LivetrackError(
-            f"{name[:100]!r} cannot name a take. Use up to 80 letters, digits, spaces and -_.()+, with a letter or "
-            "digit at each end, no folder, and none of Windows' reserved names, such as CON."
-        )
 
 
 def is_being_recorded(path: Path) -> bool:
@@ -62,8 +50,13 @@ def _beginning_with(folder: Path, prefix: str) -> list[Path]:
     return sorted(path for path in folder.iterdir() if name_key(path.name).startswith(prefix))
 
 
-def _is_same_file(one: Path, other: Path) -> bool:
-    return os.path.samestat(one.lstat(), other.lstat())
+def _are_linked(one: Path, other: Path) -> bool:
+    """Return whether two names are surely of one file, so that either can be removed.
+
+    Some network and cloud drives give every file the same number, which is usually 0.
+    """
+    status = one.lstat()
+    return status.st_ino != 0 and status.st_nlink > 1 and os.path.samestat(status, other.lstat())
 
 
 def _moves(path: Path, name: str) -> list[_Move]:
@@ -80,9 +73,15 @@ def _moves(path: Path, name: str) -> list[_Move]:
     if path.with_name(name + path.suffix) not in in_the_way:  # or else those are its own, from a renaming cut short
         in_the_way += files_of(folder, name)  # the take would seem to have made them
     sources = {name_key(new.name): old for old, new in moves}
+    listed = {each.name for each in folder.iterdir()}
     for other in in_the_way:
-        source = sources.get(name_key(other.name))
-        if not (source and _is_same_file(source, other) and (is_only_of_case or other not in own)):
+        if not (source := sources.get(name_key(other.name))):
+            is_the_source = False
+        elif is_only_of_case:  # a drive that ignores case finds the source under its new name, and lists the old one
+            is_the_source = other.name == source.name or other.name not in listed
+        else:
+            is_the_source = other not in own and _are_linked(source, other)
+        if not is_the_source:
             raise LivetrackError(f"{other} already exists, so {path.stem} keeps its name. Choose another.")
     return moves
 
@@ -117,7 +116,7 @@ def _take_back(done: Sequence[_Move]) -> None:
         with suppress(OSError):  # the first error is the one that explains
             if not os.path.lexists(old):
                 publish(new, old)
-            if _is_same_file(old, new):
+            if _are_linked(old, new):
                 new.unlink()
 
 
@@ -125,7 +124,7 @@ def _move_all(moves: Sequence[_Move]) -> None:
     done = []
     try:
         for old, new in moves:
-            if not (os.path.lexists(new) and _is_same_file(old, new)):  # as a renaming that was killed leaves it
+            if not (os.path.lexists(new) and _are_linked(old, new)):  # as a renaming that was killed leaves it
                 publish(old, new)
                 done.append((old, new))
         for old, _ in moves:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from livetrack.formats.documents.edits_toml import Segment
-from livetrack.offline.takes.take import Take
+from livetrack.offline.takes.take import Take, added_markers
 
 COLUMNS = ("take", "recorded", "length", "performers", "faults", "markers", "segments", "rating", "keep", "notes")
 KEEP_WORDS = {True: "keep", False: "reject", None: ""}
@@ -40,7 +40,7 @@ def end_of(segment: Segment, take: Take) -> float | None:
 
 def take_json(take: Take) -> dict[str, Any]:
     markers = [
-        {"time_s": round(time_s, 3), "text": text, "added": (time_s, text) in take.edits.markers}
+        {"time_s": round(time_s, 3), "text": text, "added": (time_s, text) in added_markers(take)}
         for time_s, text in take.markers
     ]
     segments = [

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from livetrack.animation.filters.settings import Filters
 from livetrack.errors import LivetrackError
-from livetrack.offline.takes.renaming import check_take_name
+from livetrack.offline.takes.names import check_take_name
 from livetrack.outputs.tick import DeskStatus
 from livetrack.plugins import parse_values
 from livetrack.service.control.commands import Command, attempt

@@ -10,7 +10,7 @@ from livetrack.drawing.theme import DOUBTFUL
 from livetrack.drawing.widgets import Action, button, choice, column, label, row, without_margins
 from livetrack.formats.documents.edits_toml import BEST_RATING
 from livetrack.offline.takes import changes
-from livetrack.offline.takes.take import Take
+from livetrack.offline.takes.take import Take, change_take
 from livetrack.viewer.qt.take_parts import Change
 
 STAR = "★"
@@ -67,7 +67,7 @@ class TakeForm(QWidget):
     def save_notes(self) -> None:
         def save(take: Take) -> None:
             typed = self.notes.toPlainText()
-            take.change(partial(changes.with_notes_rewritten, shown=self._notes_shown, typed=typed))
+            change_take(take, partial(changes.with_notes_rewritten, shown=self._notes_shown, typed=typed))
             self._notes_shown = typed
 
         if self._has_unsaved_notes:

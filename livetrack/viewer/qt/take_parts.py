@@ -9,8 +9,9 @@ from PyQt5.QtWidgets import QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetItem
 from livetrack.drawing.widgets import button, check_state, column, row, without_margins
 from livetrack.formats.documents.edits_toml import Segment
 from livetrack.offline.takes import changes
+from livetrack.offline.takes.facts import read_facts
 from livetrack.offline.takes.rows import end_of
-from livetrack.offline.takes.take import Take
+from livetrack.offline.takes.take import Take, added_markers, change_take
 from livetrack.viewer.editor import Editor
 from livetrack.viewer.qt.bench import Bench
 from livetrack.viewer.takes import frames_of, has_open, show_markers, take_time_s
@@ -69,7 +70,7 @@ class TakeParts(QWidget):
         for each in (self.cut_range, self.mark):
             each.setEnabled(self._editor is not None)
         self.cut_at_markers.setEnabled(bool(take and take.markers))
-        self.remove.setEnabled(isinstance(self._chosen, Segment) or bool(take and self._chosen in take.edits.markers))
+        self.remove.setEnabled(isinstance(self._chosen, Segment) or bool(take and self._chosen in added_markers(take)))
 
     @property
     def _editor(self) -> Editor | None:
@@ -107,7 +108,7 @@ class TakeParts(QWidget):
             edit = partial(changes.with_segment_kept, name=segment.name, keep=bool(item.checkState(KEEP)))
         else:
             edit = partial(changes.with_segment_renamed, name=segment.name, new_name=item.text(NAME).strip())
-        self._change(lambda take: take.change(edit))
+        self._change(lambda take: change_take(take, edit))
 
     def _go_to_chosen(self) -> None:
         """Make a segment the range that plays, or put the playhead on a marker."""
@@ -122,7 +123,8 @@ class TakeParts(QWidget):
         self._bench.changed.emit()
 
     def _time_s(self, take: Take, frame: int) -> float:
-        return min(take_time_s(self._bench.editor, frame), take.length_s())  # the last frame may lie just past the end
+        length_s = read_facts(take.path).length_s()
+        return min(take_time_s(self._bench.editor, frame), length_s)  # the last frame may lie just past the end
 
     def _cut_range(self, take: Take) -> None:
         playhead = self._bench.playhead
@@ -141,7 +143,7 @@ class TakeParts(QWidget):
         if isinstance(part, Segment):
             take.remove_segment(part.name)
         elif part:
-            take.change(partial(changes.without_these_markers, markers=[part]))
+            change_take(take, partial(changes.without_these_markers, markers=[part]))
             self._show_markers(take)
 
     def _show_markers(self, take: Take) -> None:
