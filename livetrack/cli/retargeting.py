@@ -128,8 +128,9 @@ def retarget(
     if (suffix := f".{file_format or 'glb'}".lower()) not in SUFFIXES:
         raise unknown_name("format", file_format, (each[1:] for each in SUFFIXES))
     folder = folder_among(paths, time_range)
+    failures: list[str] = []
     if folder and clips:
-        paths = kept_takes(folder)
+        paths, failures = kept_takes(folder)
         folder = None
     if folder:
         check_output_folder(output, SUFFIXES)
@@ -184,7 +185,6 @@ def retarget(
     leads = leads_s(paths) if line_up else [0.0] * len(paths)
     program = find_blender(blender) if blender and suffix == ".fbx" else None
     how = SolveOptions(fps or DEFAULT_FPS, refine, filters=options.parse_filters(filters, smoothing))
-    failures: list[str] = []
     with reporting() as reporter, announce_compilation(reporter.say):
         others = load_avatars(avatar, avatar_mapping or [], root_motion)
         named = load_own_avatars(

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -12,7 +13,7 @@ from livetrack.arrays import Floats
 from livetrack.body.details import bone_poses_of
 from livetrack.body.face import EYE_BONES
 from livetrack.errors import LivetrackError
-from livetrack.formats.documents.edits_toml import edits_path
+from livetrack.formats.documents.edits_toml import edits_path, kept_segments, load_edits
 from livetrack.formats.files import check_output, whole_file
 from livetrack.formats.kinds import kind_of, require_kind
 from livetrack.formats.live_link.face_csv import FaceTake, read_face_csv
@@ -138,11 +139,28 @@ def merge_face(
         with whole_file(copied_sound) as draft:
             shutil.copyfile(sound, draft)
         written.append(f"Wrote {copied_sound}: the take's sound.")
-    if edits_path(take_path).is_file() and not edits_path(output).exists():  # the copy has the take's times and start
-        with whole_file(edits_path(output)) as draft:
-            shutil.copyfile(edits_path(take_path), draft)
-        written.append(f"Wrote {edits_path(output)}: the take's rating, notes, added markers and segments.")
-    return written
+    return [*written, *_copy_edits(take_path, output)]
+
+
+def _copy_edits(take_path: Path, output: Path) -> list[str]:
+    """Give the copy, which has the take's times and start, its edits too, unless it has some. Say what came of it."""
+    own = edits_path(take_path)
+    copied = edits_path(output)
+    if copied.exists():
+        remedy = f" For those of {take_path}, copy {own} over it." if own.is_file() else ""
+        return [f"Left {copied} as it was, with its own rating, notes, added markers and segments.{remedy}"]
+    if not own.is_file():
+        return []
+    with whole_file(copied) as draft:
+        shutil.copyfile(own, draft)
+    sentences = [f"Wrote {copied}: the take's rating, notes, added markers and segments."]
+    with suppress(LivetrackError):  # edits that cannot be read export nothing
+        if kept_segments(load_edits(take_path)) and take_path.parent.resolve() == output.parent.resolve():
+            sentences.append(
+                "An export of the folder has both takes. To leave out the one without this face: "
+                f'livetrack take "{take_path}" --reject'
+            )
+    return sentences
 
 
 def _is_faithful(copy: Recording, original: Recording, frame_count: int) -> bool:

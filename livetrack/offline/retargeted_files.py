@@ -13,7 +13,7 @@ from livetrack.animation.retargeting.avatar import avatar_of_body
 from livetrack.animation.staging import Staging
 from livetrack.errors import LivetrackError
 from livetrack.formats.avatars import AvatarFile
-from livetrack.formats.documents.edits_toml import load_edits
+from livetrack.formats.documents.edits_toml import TakeEdits, kept_segments, load_edits
 from livetrack.formats.files import check_output
 from livetrack.formats.joint_names import distinct
 from livetrack.formats.kinds import kind_of
@@ -120,10 +120,12 @@ class Retargeting:
             )
         if time_range := self.route.time_range:
             return [(f"{path.stem}_{time_range.segment}" if time_range.segment else path.stem, performance)]
-        segments = () if kind_of(path) in CLIP_KINDS else load_edits(path).segments
-        if not segments:
+        edits = TakeEdits() if kind_of(path) in CLIP_KINDS else load_edits(path)
+        if edits.keep is False:
+            raise LivetrackError(f'{path} is rejected. Leave it out, or keep it with livetrack take "{path}" --keep.')
+        if not edits.segments:  # to name a take is to want it
             return [(path.stem, performance)]
-        if not (kept := [segment for segment in segments if segment.keep]):
+        if not (kept := kept_segments(edits)):
             raise LivetrackError(f"Every segment of {path} is rejected. Leave it out, or keep one with livetrack take.")
         return [(segment.name, TimeRange(segment=segment.name).cut(performance, path)) for segment in kept]
 

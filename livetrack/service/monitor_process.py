@@ -6,6 +6,8 @@ import subprocess
 import sys
 import time
 
+from livetrack.processes import module_command
+
 MONITOR_RATE_HZ = 120
 _LOOK_INTERVAL_S = 1.0
 _PATIENCE_S = 3.0  # for the window to close
@@ -25,8 +27,7 @@ class MonitorProcess:
         self.url = f"osc://127.0.0.1:{port}"
         self._has_ended = False
         self._look_at = 0.0
-        # -P: a folder called livetrack in the working directory must not be imported in our place.
-        command = [sys.executable, "-P", "-m", "livetrack", "monitor", "--port", str(port)]
+        command = module_command("livetrack", "monitor", "--port", str(port))
         if not control.startswith(("0.0.0.0:", ":")):  # otherwise loopback and the announced port reach it
             command += ["--control", control]
         self._process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)

@@ -16,9 +16,10 @@ from livetrack import LivetrackError, export_takes, save_calibration
 from livetrack.formats.documents.edits_toml import Segment, TakeEdits, change_edits, save_edits
 from livetrack.formats.documents.export_json import NOTE_NAME
 from livetrack.formats.take.writer import TakeWriter
-from livetrack.offline.batch import outputs
+from livetrack.offline.batch import crew, outputs
 from livetrack.offline.route import Route
 from livetrack.tracking.frame import Device, Frame
+from tests.figures import Figure
 from tests.support import INTERRUPTIBLE, ROOT, bvh_positions, demo, held_pose, interrupt, livetrack, write_motion
 
 OUT = Path("out")
@@ -245,3 +246,34 @@ def test_ctrl_c_leaves_no_half_file_and_no_process(tmp_path, monkeypatch):
     assert 0 < len(files()) < 8
     for name in files():
         assert '"frames": 900' in livetrack("info", OUT / name, "--json").stdout
+
+
+def test_a_gltf_avatar_is_the_same_however_its_path_is_typed():
+    record("a", KEPT)
+    Figure().glb("hero.glb")
+    assert written(avatar="hero.glb") == ["a.glb"]
+    assert written(avatar=Path("hero.glb").absolute()) == []
+
+
+@pytest.mark.slow
+def test_clips_go_on_past_bad_edits_and_never_have_a_rejected_take():
+    record("a", KEPT)
+    record("typo").with_suffix(".edits.toml").write_text("keep = yes")
+    said = livetrack("retarget", "day", "--clips", "-o", "all.glb", code=2).stderr
+    assert "are a." in said and "typo.mcap is left out" in said and Path("all.glb").is_file()
+    named = ("retarget", record("b", replace(CUT, keep=False)), "--clips", "-o", "b.glb")
+    assert "b.mcap is rejected" in livetrack(*named, code=2).stderr
+    livetrack("take", "day/b.mcap", "--keep")
+    assert "are walk, turn." in livetrack(*named).stderr
+
+
+def test_a_worker_opens_no_console_on_windows(monkeypatch):
+    def refuse(_command, creationflags=0, **_):
+        raise OSError(creationflags)
+
+    record("a", KEPT)
+    record("b", KEPT)
+    monkeypatch.setattr(crew, "NO_CONSOLE", 0x08000000)
+    monkeypatch.setattr(subprocess, "Popen", refuse)
+    with pytest.raises(OSError, match=str(0x08000000)):
+        export_takes("day", OUT, jobs=2)

@@ -12,6 +12,7 @@ from livetrack import LivetrackError, Take
 from livetrack.formats import files as writing
 from livetrack.formats.documents.edits_toml import WHOLE_TAKE, Segment, TakeEdits, kept_segments, load_edits
 from livetrack.formats.recordings import Recording
+from livetrack.offline.batch.export import kept_takes
 from livetrack.offline.takes.take import change_take
 from tests.offline.test_merge_face import face_text
 from tests.support import ROOT, livetrack
@@ -162,3 +163,14 @@ def test_a_take_that_is_given_a_face_keeps_its_edits():
     Path("face.csv").write_text(face_text(3 * 3600 + 4 * 60 + 6))
     livetrack("merge", TAKE, "face.csv", "-o", "out.mcap")
     assert Take("out.mcap").segments == [Segment("walk", 1.0, 2.0)]
+
+
+def test_a_merge_says_that_both_takes_are_exported_and_that_older_edits_stay():
+    make_take(TAKE)
+    Take(TAKE).keep = True
+    Path("face.csv").write_text(face_text(3 * 3600 + 4 * 60 + 6))
+    merge = ("merge", TAKE, "face.csv", "-o", "out.mcap")
+    assert 'livetrack take "take.mcap" --reject' in livetrack(*merge).stdout
+    livetrack("take", TAKE, "--reject")
+    assert "Left out.edits.toml as it was" in livetrack(*merge, "--overwrite").stdout
+    assert kept_takes(Path()) == ([Path("out.mcap")], [])

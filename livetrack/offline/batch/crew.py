@@ -3,7 +3,6 @@
 import os
 import pickle
 import subprocess
-import sys
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from contextlib import ExitStack, suppress
@@ -15,6 +14,7 @@ from typing import Any
 
 from livetrack.offline.batch import worker
 from livetrack.offline.batch.jobs import Job, Made
+from livetrack.processes import NO_CONSOLE, module_command
 from livetrack.progress import Progress
 
 _LOOK_S = 0.2  # how soon a wish to stop is noticed
@@ -32,11 +32,12 @@ class _Worker:
         self._answers = answers
         with errors_path.open("wb") as errors:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", worker.__name__],
+                module_command(worker.__name__),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=errors,
                 env=os.environ | _ONE_THREAD,
+                creationflags=NO_CONSOLE,
             )
         self._listener = Thread(target=self._listen, daemon=True)
         self._listener.start()

@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from livetrack.errors import LivetrackError
+from livetrack.formats.avatars import AvatarFile
 from livetrack.formats.documents.edits_toml import Segment, TakeEdits, kept_segments, load_edits
 from livetrack.formats.documents.export_json import load_exported
 from livetrack.formats.files import check_folder
@@ -51,12 +52,40 @@ def nothing_kept(folder: Path, take_count: int) -> LivetrackError:
     )
 
 
-def kept_takes(folder: Path) -> list[Path]:
-    """Return the takes of a folder of which anything is kept, in the order recorded. There must be some."""
+def kept_takes(folder: Path) -> tuple[list[Path], list[str]]:
+    """Return a folder's takes of which anything is kept, in the order recorded, and why any others' edits are unusable.
+
+    Something must be kept.
+    """
     takes = take_files(folder)
-    if kept := [take for take in takes if kept_segments(load_edits(take))]:
-        return kept
-    raise nothing_kept(folder, len(takes))
+    kept = []
+    failures = []
+    for take in takes:
+        try:
+            if kept_segments(load_edits(take)):
+                kept.append(take)
+        except LivetrackError as error:
+            failures.append(f"{take.name} is left out. {error}")
+    if not kept:
+        raise LivetrackError("\n".join(failures)) if failures else nothing_kept(folder, len(takes))
+    return kept, failures
+
+
+def _without_messages(file: AvatarFile) -> AvatarFile:
+    """Return an avatar less what is said of it, which has its path as that was typed."""
+    bvh = file.bvh and replace(file.bvh, warnings=[])
+    gltf = file.gltf and replace(file.gltf, warnings=[])
+    return replace(file, bvh=bvh, gltf=gltf, guesses=(), warnings=(), name="")
+
+
+def _digest_of_choices(retargeting: Retargeting, roles: Mapping[str, str]) -> str:
+    """Return a digest of all that an export depends on, but for the take and its edits."""
+    choices = replace(
+        retargeting,
+        avatars=list(map(_without_messages, retargeting.avatars)),
+        own_avatars={name: _without_messages(file) for name, file in retargeting.own_avatars.items()},
+    )
+    return digest_of([version("livetrack"), choices, roles, _calibration_digests(retargeting.route.calibration)])
 
 
 def _calibration_digests(path: Path | None) -> list[str]:
@@ -84,8 +113,7 @@ class FolderExport:
         self._roles = roles
         self._suffix = suffix
         self._say = say
-        calibrations = _calibration_digests(retargeting.route.calibration)
-        self._settings_digest = digest_of([version("livetrack"), self._retargeting, roles, calibrations])
+        self._settings_digest = _digest_of_choices(self._retargeting, roles)
         self._claimed: dict[str, Path] = {}  # by each file's name, its take
 
     def run(

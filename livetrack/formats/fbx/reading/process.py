@@ -2,16 +2,15 @@
 
 import pickle
 import subprocess
-import sys
 from importlib.util import find_spec
 
 from livetrack.errors import LivetrackError
 from livetrack.formats.fbx.reading.messages import CharacterWanted, ClipWanted, Contents
 from livetrack.formats.text import check_size
 from livetrack.limits import LONGEST_FBX_READING_S
+from livetrack.processes import NO_CONSOLE, module_command
 
-_COMMAND = (sys.executable, "-P", "-m", "livetrack.formats.fbx.reading.worker")
-_NO_CONSOLE = getattr(subprocess, "CREATE_NO_WINDOW", 0)  # or Windows opens one for a window program's subprocess
+_COMMAND = module_command("livetrack.formats.fbx.reading.worker")
 _PYTHON_ERROR = 1  # the exit status after a traceback
 
 
@@ -39,7 +38,7 @@ def read_fbx(wanted: CharacterWanted | ClipWanted) -> Contents:
             input=pickle.dumps(wanted),
             capture_output=True,
             timeout=LONGEST_FBX_READING_S,
-            creationflags=_NO_CONSOLE,
+            creationflags=NO_CONSOLE,
         )
     except subprocess.TimeoutExpired:
         raise LivetrackError(
