@@ -8,15 +8,16 @@ import numpy as np
 from livetrack.service.recording.disk import DiskThread
 from livetrack.service.recording.recorder import Recorder
 from livetrack.service.settings import RunSettings
-from tests.support import ticks
+from tests.support import demo_ticks
 
 
 def test_each_file_is_flushed_five_times_a_second_and_after_a_tick_of_its_own(monkeypatch):
+    ticks = demo_ticks()[:180]
     woken_at = defaultdict(list)
-    recorder = Recorder(Path("take"), ticks()[0], RunSettings(), {}, print)
+    recorder = Recorder(Path("take"), ticks[0], RunSettings(), {}, print)
     monkeypatch.setattr(DiskThread, "flush_soon", lambda thread: woken_at[thread].append(tick.status.elapsed_s))
     try:
-        for tick in ticks()[:180]:
+        for tick in ticks:
             recorder.put(tick)
     finally:
         recorder.close()
