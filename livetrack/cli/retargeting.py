@@ -34,7 +34,7 @@ from livetrack.service.settings import DEFAULT_FPS, FRAME_RATES
 def retarget(
     paths: Annotated[
         list[Path],
-        typer.Argument(metavar="IN", help="A folder of takes; or takes, tracker CSV, or BVH, glTF or VRMA clips."),
+        typer.Argument(metavar="IN", help="A folder of takes; or takes, tracker CSV, or BVH, glTF, FBX or VRMA clips."),
     ],
     output: Annotated[
         Path,

@@ -1,8 +1,9 @@
-"""What a file's name may hold."""
+"""What a file's name may hold, and where takes usually are."""
 
 import re
 import unicodedata
 
+USUAL_FOLDER = "recordings"
 # The names that no file can have on Windows.
 WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)[0-9\u00b9\u00b2\u00b3]) *(\..*)?", re.IGNORECASE)
 _PLAIN_NAME = re.compile(r"[a_]([a_ .()+-]{0,78}[a_)])?")  # where "a" stands for any part of a word

@@ -1,11 +1,13 @@
 """Telling livetrack's kinds of file apart, so that the wrong one gets the right advice."""
 
+import os
 from pathlib import Path
 from typing import Literal
 
 from livetrack.errors import LivetrackError, explain_file_errors
 from livetrack.formats.avatar_suffixes import AVATAR_SUFFIXES
 from livetrack.formats.fbx.recognition import START_BYTES, starts_as_fbx
+from livetrack.formats.file_names import USUAL_FOLDER
 from livetrack.formats.lab.face_csv import FIRST_COLUMNS
 from livetrack.formats.live_link.recognition import starts_as_face_csv
 from livetrack.formats.take.records import RECOGNITION_BYTES, looks_like_a_take
@@ -41,8 +43,21 @@ _GLB_START = b"glTF"
 _ARCHIVE_STARTS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")  # ZIP, which .xlsx is, and the container of .xls
 
 
+def check_is_file(path: Path) -> None:
+    """Refuse a folder, or a take's bare name, with the way to the file that may be meant."""
+    with explain_file_errors(path, "read"):
+        if path.is_dir():
+            raise LivetrackError(f'{path} is a folder. Give one file; livetrack takes "{path}" lists its takes.')
+        if path.exists():
+            return
+    takes = (f"{path}.mcap", Path(USUAL_FOLDER, f"{path}.mcap"), Path(USUAL_FOLDER, path))
+    if meant := next(filter(os.path.isfile, takes), None):
+        raise LivetrackError(f'There is no file {path}. Did you mean "{meant}"?')
+
+
 def kind_of(path: Path) -> Kind:
     """Return which of livetrack's kinds a file is, by how it starts or else by its name."""
+    check_is_file(path)
     with explain_file_errors(path, "read"), path.open("rb") as file:
         start = file.read(RECOGNITION_BYTES)
     if looks_like_a_take(start):

@@ -277,3 +277,10 @@ def test_a_worker_opens_no_console_on_windows(monkeypatch):
     monkeypatch.setattr(subprocess, "Popen", refuse)
     with pytest.raises(OSError, match=str(0x08000000)):
         export_takes("day", OUT, jobs=2)
+
+
+def test_an_unreadable_file_is_not_said_to_wait_for_a_verdict():
+    record("a", KEPT)
+    Path("day/junk.mcap").write_text("junk")
+    (notice,) = export_takes("day", OUT).notices
+    assert notice.startswith("junk.mcap is left out, and cannot be read.")

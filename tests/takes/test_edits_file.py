@@ -106,6 +106,7 @@ def test_any_way_to_write_a_segment_can_be_added_to(text):
         ("rating = 7", "Give 1 to 5"),
         ("keep = True", "lower case"),
         ("[[marker]]\ntime_s = 1,5", "decimal point"),
+        ('notes = "one\\ntwo"\n[[segment]]\nname = "a"\nend_s = 5,5', "decimal point"),
         ('[[marker]]\ntext = "a"', "has no time"),
         ('[[segment]]\nname = "a"\nrating = 3', "goes above the first"),
         ('[[segment]]\nname = "a"\nstart_s = 2\nend_s = 1', "a later end"),

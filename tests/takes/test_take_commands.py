@@ -207,3 +207,25 @@ def test_a_take_is_not_renamed_while_it_is_written_but_is_after_a_crash():
     live.rename("b")
     assert sorted(files(".")) == ["b.edits.toml", "b.mcap"] and Take(live).keep
     writer.close()
+
+
+def test_keep_is_not_guessed_from_text(sword):
+    before = files()
+    with pytest.raises(LivetrackError, match="Give True, False or None"):
+        Take("recordings/sword.mcap").keep = "no"
+    with pytest.raises(LivetrackError, match="Give True, False or None"):
+        Take("recordings/sword.mcap").cut("a", keep="no")
+    assert files() == before
+
+
+@pytest.mark.parametrize("given", ["sword", "sword.mcap", "recordings/sword"])
+def test_a_takes_name_in_place_of_its_file_is_answered_with_its_path(sword, given):
+    meant = f'Did you mean "{Path("recordings/sword.mcap")}"'
+    with pytest.raises(LivetrackError, match=re.escape(meant)):
+        Take(given)
+    for command in ("retarget", "solve", "loop"):
+        assert meant in livetrack(command, given, "-o", "out.bvh", code=2).stderr
+
+
+def test_a_folder_in_place_of_a_take_is_called_one(sword):
+    assert "recordings is a folder" in livetrack("loop", "recordings", "-o", "out.bvh", code=2).stderr

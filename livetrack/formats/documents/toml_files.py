@@ -25,6 +25,13 @@ _HINTS = {
 }
 
 
+def _hint(text: str, error: Exception) -> str:
+    """Return the remedy for a sign in the line that the parser names, or else for one anywhere in the text."""
+    named = re.search(r"at line (\d+)", str(error))
+    line = text.split("\n")[int(named[1]) - 1].rstrip("\r") if named else ""
+    return next((hint for part in (line, text) for sign, hint in _HINTS.items() if re.search(sign, part)), "")
+
+
 def parse_toml(path: Path, *, guess_code_page: bool = False) -> Table:
     text = read_names_and_numbers(path, "settings")[0] if guess_code_page else read_text(path, "settings")
     try:
@@ -33,8 +40,7 @@ def parse_toml(path: Path, *, guess_code_page: bool = False) -> Table:
             raise ValueError(f"a key is nested more than {DEEPEST_NESTING} deep")
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        hint = next((hint for sign, hint in _HINTS.items() if re.search(sign, text)), "")
-        raise LivetrackError(f"{path} is not valid TOML: {error}. Mend it.{hint}") from None
+        raise LivetrackError(f"{path} is not valid TOML: {error}. Mend it.{_hint(text, error)}") from None
 
 
 def write_toml(path: Path, kind: str, table: Table) -> None:

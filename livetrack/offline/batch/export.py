@@ -143,14 +143,25 @@ class FolderExport:
                 if kept_segments(edits):
                     jobs.append(self._job_for(take, edits))
                 elif edits.keep is None and not edits.segments:
-                    undecided.append(take.stem)
+                    undecided.append(take)
             except LivetrackError as error:
                 self._fail(take, str(error))
         if not (jobs or self.report.failures):
             raise nothing_kept(folder, len(takes))
-        if undecided:
-            self._tell(f"Left out, since they are neither kept nor cut into segments: {listed(undecided)}.")
+        self._tell_of_undecided(undecided)
         return [job for job in jobs if job.pieces]
+
+    def _tell_of_undecided(self, takes: list[Path]) -> None:
+        readable = []
+        for take in takes:
+            try:
+                read_opening(take)
+            except LivetrackError as error:
+                self._tell(f"{take.name} is left out, and cannot be read. {error}")
+            else:
+                readable.append(take.stem)
+        if readable:
+            self._tell(f"Left out, since they are neither kept nor cut into segments: {listed(readable)}.")
 
     def _job_for(self, take: Path, edits: TakeEdits) -> Job:
         """Return the work that a take needs, which may be none."""

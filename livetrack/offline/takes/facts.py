@@ -7,7 +7,7 @@ from pathlib import Path
 
 from livetrack.errors import LivetrackError, explain_file_errors
 from livetrack.formats.documents.edits_toml import TakeEdits
-from livetrack.formats.kinds import require_kind
+from livetrack.formats.kinds import check_is_file, require_kind
 from livetrack.formats.take.outline import read_outline
 from livetrack.formats.take.reader import read_opening
 from livetrack.offline.takes.noted_faults import count_faults
@@ -62,6 +62,7 @@ def _facts_of(path: Path, _state: tuple[int, ...]) -> TakeFacts:
 
 def read_facts(path: Path) -> TakeFacts:
     """Return a take's facts as they are at this moment. One that cannot be read has a problem."""
+    check_is_file(path)
     try:
         with explain_file_errors(path, "read"):
             status = path.stat()

@@ -8,14 +8,13 @@ from pathlib import Path
 
 from livetrack.errors import LivetrackError, explain_file_errors
 from livetrack.formats.documents.edits_toml import EDITS_SUFFIX
+from livetrack.formats.file_names import USUAL_FOLDER
 from livetrack.formats.kinds import require_kind
 from livetrack.formats.take.reader import read_opening
 from livetrack.offline.takes.facts import when_written
 from livetrack.offline.takes.names import TAKE_SUFFIX
 from livetrack.offline.takes.take import Take
 from livetrack.progress import Progress, counted, ignore_progress
-
-USUAL_FOLDER = "recordings"
 
 
 def _raw_takes_in(folder: Path) -> list[Path]:

@@ -15,6 +15,13 @@ from livetrack.offline.takes.facts import read_facts
 from livetrack.offline.takes.renaming import rename_take
 
 
+def _verdict(keep: object) -> bool | None:
+    """Refuse what only counts as true or false, as "no" counts as true."""
+    if keep not in (True, False, None):
+        raise LivetrackError(f"keep is {keep!r}. Give True, False or None.")
+    return None if keep is None else bool(keep)
+
+
 class Take:
     """A take and its edits, as they were when it was opened or last changed. Each change is saved at once.
 
@@ -90,7 +97,7 @@ class Take:
 
     @keep.setter
     def keep(self, keep: bool | None) -> None:
-        self._change(partial(replace, keep=None if keep is None else bool(keep)))
+        self._change(partial(replace, keep=_verdict(keep)))
 
     @property
     def notes(self) -> str:
@@ -109,10 +116,11 @@ class Take:
 
     def cut(self, name: str, start: Moment | None = None, end: Moment | None = None, keep: bool | None = None) -> None:
         """Make a segment, or change the one that has this name. Each end is in seconds, or is a marker's text."""
+        verdict = _verdict(keep)
 
         def change(edits: TakeEdits) -> TakeEdits:
             edits = changes.with_segment(edits, name, start, end, self._facts.markers_with(edits), self._length_s())
-            return edits if keep is None else changes.with_segment_kept(edits, name, bool(keep))
+            return edits if verdict is None else changes.with_segment_kept(edits, name, verdict)
 
         self._change(change)
 

@@ -19,7 +19,8 @@ from PyQt5.QtWidgets import (
 
 from livetrack.drawing import theme
 from livetrack.drawing.widgets import button, column, holding, label, row
-from livetrack.offline.takes.listing import USUAL_FOLDER, list_takes
+from livetrack.formats.file_names import USUAL_FOLDER
+from livetrack.offline.takes.listing import list_takes
 from livetrack.offline.takes.names import TAKE_SUFFIX
 from livetrack.offline.takes.renaming import check_renaming, files_of
 from livetrack.offline.takes.rows import COLUMNS, take_row
