@@ -50,7 +50,7 @@ def check_is_file(path: Path) -> None:
             raise LivetrackError(f'{path} is a folder. Give one file; livetrack takes "{path}" lists its takes.')
         if path.exists():
             return
-    takes = (f"{path}.mcap", Path(USUAL_FOLDER, f"{path}.mcap"), Path(USUAL_FOLDER, path))
+    takes = (Path(f"{path}.mcap"), Path(USUAL_FOLDER, f"{path}.mcap"), Path(USUAL_FOLDER, path))
     if meant := next(filter(os.path.isfile, takes), None):
         raise LivetrackError(f'There is no file {path}. Did you mean "{meant}"?')
 
