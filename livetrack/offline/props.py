@@ -4,14 +4,22 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from livetrack.animation.props.following import Tracked, in_solved_hands
+from livetrack.animation.props.palms import palm_offsets, palm_paths
+from livetrack.animation.retargeting.avatar import avatar_of_body
 from livetrack.arrays import Floats
+from livetrack.body.humanoid import both_sides
+from livetrack.body.motion import Motion
 from livetrack.geometry.interpolation import straight_through
-from livetrack.geometry.rotations import continuous, unit_length
+from livetrack.geometry.rigid import composed, inverted
+from livetrack.geometry.rotations import continuous, rotate, unit_length
 from livetrack.pipeline.result import StepResult
 from livetrack.printable import listed, printable
 from livetrack.progress import Say
 from livetrack.tracking.frame import Device, Status
 from livetrack.tracking.roles import PROP
+
+_DOUBT_S = 0.1  # for so long a device may have been wrong before the gate saw it
 
 
 def telling_of_props(results: Iterable[StepResult], say: Say) -> Iterator[StepResult]:
@@ -27,31 +35,72 @@ def telling_of_props(results: Iterable[StepResult], say: Say) -> Iterator[StepRe
         yield result
 
 
+def _tracked(table: Floats, times_s: Floats) -> Tracked:
+    """Return a device's poses at these times. It goes straight through the time that it is lost."""
+    poses = straight_through(table[:, 0], table[:, 1:8], times_s)
+    poses[:, 3:] = continuous(unit_length(poses[:, 3:]))
+    sampled_s = table[:, 0]
+    is_seen = (times_s > sampled_s[0] - _DOUBT_S) & (times_s < sampled_s[-1] + _DOUBT_S)
+    # Frames in which it was not trusted lie between two samples, or else no frames came for a while.
+    is_gap = (np.diff(table[:, 8]) > 1) | (np.diff(sampled_s) > _DOUBT_S)
+    for gap in np.flatnonzero(is_gap):
+        start, stop = np.searchsorted(times_s, (sampled_s[gap] - _DOUBT_S, sampled_s[gap + 1]))
+        is_seen[start:stop] = False
+    return Tracked(poses, is_seen)
+
+
 class PropPaths:
+    """Collects the props' paths, and those of the hands' devices, while a recording is solved.
+
+    A sample is the seconds from the first frame, a pose, and the number of its frame.
+    """
+
     def __init__(self) -> None:
-        self._samples: dict[str, list[Floats]] = {}  # by serial number: seconds from the first frame, then a pose
+        self._props: dict[str, list[Floats]] = {}  # by serial number
+        self._wrists: dict[int, list[Floats]] = {bone: [] for bone in both_sides("Hand")}  # then the mount's pose
 
     def noting(self, results: Iterable[StepResult]) -> Iterator[StepResult]:
-        """Pass the results on, and note where each prop is whenever the gate trusts it."""
+        """Pass the results on, and note where each prop and hand is whenever the gate trusts its device."""
         first_time = None
-        for result in results:
-            frame = result.frame
+        for number, result in enumerate(results):
             if first_time is None:
-                first_time = frame.time
-            for slot, device in enumerate(frame.devices):
-                if device.role == PROP and int(result.health[slot]) == Status.OK:  # NumPy is slow to read an enum
-                    sample = np.empty(8)
-                    sample[0] = frame.samples["time"][slot] - first_time
-                    sample[1:] = result.space.poses_of(frame)[slot]
-                    self._samples.setdefault(device.serial, []).append(sample)
+                first_time = result.frame.time
+            if slots := [slot for slot, device in enumerate(result.frame.devices) if device.role == PROP]:
+                self._note(result, slots, first_time, number)
             yield result
 
-    def at(self, times_s: Floats) -> dict[str, Floats]:
-        """Return each prop's poses (times, 7). A prop goes straight through the time that it is lost."""
-        paths = {}
-        for serial, samples in self._samples.items():
-            table = np.array(samples)
-            path = straight_through(table[:, 0], table[:, 1:], times_s)
-            path[:, 3:] = continuous(unit_length(path[:, 3:]))
-            paths[serial] = path
-        return paths
+    def _note(self, result: StepResult, prop_slots: list[int], first_time: float, number: int) -> None:
+        frame = result.frame
+        samples = np.empty((len(frame.devices), 9))
+        samples[:, 0] = frame.samples["time"] - first_time
+        samples[:, 1:8] = result.space.poses_of(frame)
+        samples[:, 8] = number
+        for slot in prop_slots:
+            if int(result.health[slot]) == Status.OK:  # NumPy is slow to read an enum
+                self._props.setdefault(frame.devices[slot].serial, []).append(samples[slot].copy())
+        mounts = result.calibration.mounts if result.calibration else ()
+        for mount, slot, is_trusted in zip(mounts, result.mount_slots, result.trusted_mounts(), strict=False):
+            if is_trusted and mount.bone in self._wrists:
+                self._wrists[mount.bone].append(np.concatenate([samples[slot], mount.position, mount.rotation]))
+
+    def _palm(self, bone: int, offset: Floats, solved: Floats, times_s: Floats) -> Tracked:
+        """Return where a hand's device has its palm. A hand without one is where it was solved."""
+        if not self._wrists[bone]:
+            return Tracked(solved, np.ones(len(solved), bool))
+        table = np.array(self._wrists[bone])
+        table[:, 1:8] = composed(table[:, 1:8], inverted(table[:, 9:]))
+        table[:, 1:4] += rotate(table[:, 4:8], offset)
+        return _tracked(table, times_s)
+
+    def with_hands(self, motion: Motion, early_s: float) -> dict[str, Floats]:
+        """Return each prop's poses (frames, 7) for the solved motion, which starts `early_s` before the recording."""
+        if not self._props:
+            return {}
+        times_s = np.arange(len(motion)) * motion.frame_time_s - early_s
+        offsets = palm_offsets(motion.skeleton)
+        solved = palm_paths(avatar_of_body(motion.skeleton), motion, offsets)
+        palms = [self._palm(*each, times_s) for each in zip(self._wrists, offsets, solved, strict=True)]
+        return {
+            serial: in_solved_hands(_tracked(np.array(samples), times_s), palms, solved, motion.frame_time_s)
+            for serial, samples in self._props.items()
+        }

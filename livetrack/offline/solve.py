@@ -4,8 +4,6 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
 from livetrack.animation.filters.settings import Filters
 from livetrack.animation.performance import Actor, Performance, joined
 from livetrack.calibration.calibration import Calibration
@@ -85,7 +83,7 @@ def whole_performance(results: Iterable[StepResult], calibration: Calibration, o
     """Return the performer's motion and the props' paths."""
     props = PropPaths()
     actor = joined([part.actor for part in performance_in_parts(props.noting(results), calibration, options)])
-    return Performance((actor,), props.at(np.arange(len(actor.motion)) / options.fps - options.early_s))
+    return Performance((actor,), props.with_hands(actor.motion, options.early_s))
 
 
 def solve_frames(frames: Iterable[Frame], calibration: Calibration, options: SolveOptions) -> Performance:
