@@ -26,6 +26,7 @@ from livetrack.limits import MOST_JOINTS
 
 UNIT_M = 1.0  # as the standard says
 _CONSTRAINT = "VRMC_node_constraint"
+_NODES_TO_A_FOOT = 4  # the hips, a thigh, a shin and the foot
 _MOST_TREES = 4  # that are searched for a body
 
 
@@ -131,6 +132,12 @@ def _tops(document: dict[str, Any], nodes: Nodes, human: dict[str, int]) -> list
     return sorted(tops, key=lambda top: -len(nodes.below(top)))[:_MOST_TREES]
 
 
+def _is_rigged(document: dict[str, Any], nodes: Nodes, tops: list[int]) -> bool:
+    """Return whether there is a skin, or else a chain of nodes that could be a leg, as a figure of rigid parts has."""
+    depths = (len(nodes.lineage(node)) for top in tops for node in nodes.below(top))
+    return bool(document.get("skins")) or any(depth >= _NODES_TO_A_FOOT for depth in depths)
+
+
 def _first_body(nodes: Nodes, tops: list[int], hints: Hints) -> tuple[list[int], Rig]:
     """Return the body in the first tree that has one, or raise the error of the first tree."""
     try:
@@ -154,7 +161,7 @@ def _gltf_avatar(glb: Glb, path: Path, hints: Hints) -> GltfAvatar:
     nodes = Nodes(glb.document)
     version, human = human_bones(glb.document)
     tops = _tops(glb.document, nodes, human)
-    if len(nodes.below(tops[0])) == 1:
+    if len(nodes.below(tops[0])) == 1 or not (human or _is_rigged(glb.document, nodes, tops)):
         raise LivetrackError("It has no skeleton. Rig it, and export it with its armature.")
     hints = with_what_gltf_says(as_the_rig_spells(hints, nodes.names), nodes, human)
     body, rig = _first_body(nodes, tops, hints)
