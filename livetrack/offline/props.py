@@ -1,5 +1,6 @@
 """The paths of a recording's props."""
 
+from array import array
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -19,6 +20,7 @@ from livetrack.progress import Say
 from livetrack.tracking.frame import Device, Status
 from livetrack.tracking.roles import PROP
 
+_HANDS = both_sides("Hand")
 _DOUBT_S = 0.1  # for so long a device may have been wrong before the gate saw it
 
 
@@ -50,17 +52,17 @@ def _tracked(table: Floats, times_s: Floats) -> Tracked:
 
 
 class PropPaths:
-    """Collects the props' paths, and those of the hands' devices, while a recording is solved.
+    """Collects the props' paths, and those of the body's devices, while a recording is solved.
 
     A sample is the seconds from the first frame, a pose, and the number of its frame.
     """
 
     def __init__(self) -> None:
         self._props: dict[str, list[Floats]] = {}  # by serial number
-        self._wrists: dict[int, list[Floats]] = {bone: [] for bone in both_sides("Hand")}  # then the mount's pose
+        self._bones: dict[int, array[float]] = {}  # end to end, each followed by the mount's pose
 
     def noting(self, results: Iterable[StepResult]) -> Iterator[StepResult]:
-        """Pass the results on, and note where each prop and hand is whenever the gate trusts its device."""
+        """Pass the results on, and note where each prop and bone is whenever the gate trusts its device."""
         first_time = None
         for number, result in enumerate(results):
             if first_time is None:
@@ -80,17 +82,24 @@ class PropPaths:
                 self._props.setdefault(frame.devices[slot].serial, []).append(samples[slot].copy())
         mounts = result.calibration.mounts if result.calibration else ()
         for mount, slot, is_trusted in zip(mounts, result.mount_slots, result.trusted_mounts(), strict=False):
-            if is_trusted and mount.bone in self._wrists:
-                self._wrists[mount.bone].append(np.concatenate([samples[slot], mount.position, mount.rotation]))
+            if is_trusted:
+                sample = np.concatenate([samples[slot], mount.position, mount.rotation])
+                self._bones.setdefault(mount.bone, array("d")).frombytes(sample.tobytes())
 
-    def _palm(self, bone: int, offset: Floats, solved: Floats, times_s: Floats) -> Tracked:
-        """Return where a hand's device has its palm. A hand without one is where it was solved."""
-        if not self._wrists[bone]:
-            return Tracked(solved, np.ones(len(solved), bool))
-        table = np.array(self._wrists[bone])
+    def _point_on(self, bone: int, offset: Floats, times_s: Floats) -> Tracked:
+        """Return where a bone's device has a point that is fixed to the bone."""
+        table = np.array(self._bones[bone]).reshape(-1, 16)
         table[:, 1:8] = composed(table[:, 1:8], inverted(table[:, 9:]))
         table[:, 1:4] += rotate(table[:, 4:8], offset)
         return _tracked(table, times_s)
+
+    def _palm(self, bone: int, offset: Floats, solved: Floats, times_s: Floats) -> Tracked:
+        """Return where a hand's device has its palm. A hand without one is where it was solved."""
+        return (
+            self._point_on(bone, offset, times_s)
+            if bone in self._bones
+            else Tracked(solved, np.ones(len(solved), bool))
+        )
 
     def with_hands(self, motion: Motion, early_s: float) -> dict[str, Floats]:
         """Return each prop's poses (frames, 7) for the solved motion, which starts `early_s` before the recording."""
@@ -99,8 +108,9 @@ class PropPaths:
         times_s = np.arange(len(motion)) * motion.frame_time_s - early_s
         offsets = palm_offsets(motion.skeleton)
         solved = palm_paths(avatar_of_body(motion.skeleton), motion, offsets)
-        palms = [self._palm(*each, times_s) for each in zip(self._wrists, offsets, solved, strict=True)]
+        palms = [self._palm(*each, times_s) for each in zip(_HANDS, offsets, solved, strict=True)]
+        others = [self._point_on(bone, np.zeros(3), times_s) for bone in self._bones if bone not in _HANDS]
         return {
-            serial: in_solved_hands(_tracked(np.array(samples), times_s), palms, solved, motion.frame_time_s)
+            serial: in_solved_hands(_tracked(np.array(samples), times_s), palms, solved, others, motion.frame_time_s)
             for serial, samples in self._props.items()
         }

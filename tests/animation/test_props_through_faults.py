@@ -35,7 +35,7 @@ def followed(sword, sword_lost, hand_lost):
     late[hand_lost] = late[hand_lost.start]
     solved = SWINGS.part(late)
     palms = fixed_to(solved, "Right", (-0.07, 0.0, 0.0))[None]
-    return solved, in_solved_hands(tracked(sword, sword_lost), [tracked(PALM, hand_lost)], palms, 1.0 / FPS)
+    return solved, in_solved_hands(tracked(sword, sword_lost), [tracked(PALM, hand_lost)], palms, [], 1.0 / FPS)
 
 
 @pytest.mark.parametrize(
@@ -70,6 +70,15 @@ def test_a_sword_that_is_thrown_and_caught_flies(hand_lost):
     sword[120:180, 1] += 0.5 * 9.81 * flown_s * (1.0 - flown_s)
     _, path = followed(sword, ALWAYS, hand_lost)
     assert abs(path[126:174, :3] - sword[126:174, :3]).max() < 0.002
+
+
+def test_a_worn_prop_is_not_dragged_along_by_a_hand_that_keeps_near_it():
+    worn = SWORD.copy()
+    worn[:, 0] += 0.005 * np.sin(FRAMES / 20)
+    lagging = PALM[None, np.maximum(FRAMES - 3, 0)]
+    hat = tracked(worn, ALWAYS)
+    held, on_head = (in_solved_hands(hat, [tracked(PALM, ALWAYS)], lagging, parts, 1.0 / FPS) for parts in ([], [hat]))
+    assert abs(held - worn)[:, :3].max() > 0.05 and abs(on_head - worn)[:, :3].max() < 1e-9
 
 
 @pytest.mark.slow

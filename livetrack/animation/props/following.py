@@ -17,6 +17,7 @@ from livetrack.geometry.rotations import continuous, difference, turned, unit_le
 
 _MOST_REGRIP_M = 0.15  # between the grips on either side of a fault, of a prop that stayed in the hand
 _FADE_S = 0.15  # at a hold's ends, between the prop's own path and the solved hand
+_WORN_SHARE = 0.5  # of a prop's play in the hand
 _LYING_S = 0.4
 _LYING_M = 0.004  # within which no hand keeps a prop for that long
 _GRAVITY_M_S2 = np.array([0.0, -9.81, 0.0])
@@ -70,22 +71,40 @@ def _bridged(prop: Tracked, is_loose: Bools, palm: Tracked, solved_palm: Floats)
     return Tracked(np.where(is_known[:, None], composed(prop.poses, inverted(grips)), palm.poses), is_known)
 
 
-def in_solved_hands(prop: Tracked, palms: list[Tracked], solved_palms: Floats, frame_time_s: float) -> Floats:
-    """Return a prop's poses: in the solved palms (hands, frames, 7) while it is held, and otherwise as tracked."""
+def _play_m(prop: Tracked, part: Tracked, frames: slice) -> float:
+    """Return how much a prop moves against a part of the body in some frames, as far as both are seen."""
+    seen = frames.start + np.flatnonzero((prop.is_seen & part.is_seen)[frames])
+    if len(seen) < 0.5 * prop.is_seen[frames].sum() or not len(seen):
+        return np.inf
+    places = composed(inverted(part.poses[seen]), prop.poses[seen])[:, :3]
+    return float(np.median(np.linalg.norm(places - np.median(places, axis=0), axis=1)))
+
+
+def in_solved_hands(
+    prop: Tracked, palms: list[Tracked], solved_palms: Floats, other_parts: list[Tracked], frame_time_s: float
+) -> Floats:
+    """Return a prop's poses: in the solved palms (hands, frames, 7) while it is held, and otherwise as tracked.
+
+    One that is much steadier on one of the body's `other_parts` than in a hand is worn there, as a hat or a holster is.
+    """
     is_loose = _is_loose(prop, frame_time_s)
-    palms = [_bridged(prop, is_loose, *each) for each in zip(palms, solved_palms, strict=True)]
-    handling = find_handling(prop.poses, np.array([palm.poses for palm in palms]), frame_time_s)
+    bridged = [_bridged(prop, is_loose, *each) for each in zip(palms, solved_palms, strict=True)]
+    handling = find_handling(prop.poses, np.array([palm.poses for palm in bridged]), frame_time_s)
     # A prop that is lost goes straight, which says nothing of whether it lies.
     is_lying = replace(handling, is_moving=handling.is_moving | ~prop.is_seen).is_lying
     grips = handling.steadied().grips
     path = prop.poses.copy()
     for hand, start, stop in reversed(handling.holds):  # so that the hand that took it first has the last word
+        frames = slice(start, stop)
+        most_worn_play_m = _WORN_SHARE * _play_m(prop, bridged[hand], frames)
+        if any(_play_m(prop, part, frames) < most_worn_play_m < np.inf for part in other_parts):
+            continue
         is_held = np.zeros(len(path), bool)
-        is_held[start:stop] = (palms[hand].is_seen & ~is_lying)[start:stop]
+        is_held[frames] = (bridged[hand].is_seen & ~is_lying)[frames]
         inside_s = np.full(len(path), np.inf) if is_held.all() else distance_transform_edt(is_held) * frame_time_s
-        weights = smoothstep(inside_s[start:stop, None] / _FADE_S)
-        in_hand = composed(solved_palms[hand, start:stop], grips[hand, start:stop])
-        part = path[start:stop]
+        weights = smoothstep(inside_s[frames, None] / _FADE_S)
+        in_hand = composed(solved_palms[hand, frames], grips[hand, frames])
+        part = path[frames]
         part[:, :3] += weights * (in_hand[:, :3] - part[:, :3])
         part[:, 3:] = turned(part[:, 3:], weights * difference(in_hand[:, 3:], part[:, 3:]))
     path[:, 3:] = continuous(path[:, 3:])
