@@ -46,7 +46,12 @@ class AvatarFile:
             f"{self.name} has a stance width of {stance_deg:g} and an arm spacing of {arms_deg:g} degrees, which are "
             "remembered for it. Give 0 for both to reset them."
         )
-        return [*self.guesses, *([printable(spacing)] if stance_deg or arms_deg else []), *self.warnings]
+        root = (
+            f"{self.name}: the root motion is on {self.avatar.skeleton.names[0]}. "
+            "With --no-root-motion, the hips have it."
+        )
+        choices = ([root] if self.avatar.has_root_motion else []) + ([spacing] if stance_deg or arms_deg else [])
+        return [*self.guesses, *map(printable, choices), *self.warnings]
 
     @property
     def expressions(self) -> tuple[str, ...]:
@@ -154,12 +159,8 @@ def _with_root_motion(file: AvatarFile, path: Path, is_wanted: bool | None) -> A
     if not (is_for_engines if is_wanted is None else is_wanted):
         return file
     if file.gltf and (rooted := from_root_bone(file.gltf)):
-        notice = (
-            f"{path}: the bone {rooted.avatar.skeleton.names[0]} has the root motion. "
-            "With --no-root-motion, the hips have it."
-        )
         avatar = replace(rooted.avatar, flesh=file.avatar.flesh)
-        return replace(file, avatar=avatar, gltf=rooted, guesses=[*file.guesses, notice])
+        return replace(file, avatar=avatar, gltf=rooted)
     if is_wanted:
         cause = "is a BVH, which keeps its own channels" if file.bvh else "has no bone on the floor above its hips"
         raise LivetrackError(f"{path} {cause}. Leave out --root-motion, or use an FBX or glTF that has a root bone.")

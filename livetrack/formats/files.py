@@ -16,6 +16,18 @@ from livetrack.formats.drafts import draft_of, publish, sync, when_free
 _replaceable: set[str] = set()
 
 
+class AlreadyExists(LivetrackError):
+    """An output that would replace a file. `remedy` is how the caller's user agrees to that."""
+
+    def __init__(self, path: Path, remedy: str = "pass --overwrite") -> None:
+        super().__init__(path, remedy)
+        self.path = path
+        self.remedy = remedy
+
+    def __str__(self) -> str:
+        return f"{self.path} already exists. Choose another name, or {self.remedy}."
+
+
 def _entry(path: Path) -> str:
     """Return one spelling of a name in its folder. A link is not followed, since it is what would be replaced."""
     return os.path.normcase(Path(os.path.realpath(path.parent), path.name))
@@ -54,7 +66,7 @@ def check_output(path: Path, suffixes: str | tuple[str, ...], overwrite: bool, *
         return
     _replaceable.discard(_entry(path))
     if os.path.lexists(path):
-        raise LivetrackError(f"{path} already exists. Choose another name, or pass --overwrite.")
+        raise AlreadyExists(path)
 
 
 def batch_outputs(paths: list[Path], output: Path, suffix: str, is_folder: bool = False) -> list[Path]:

@@ -41,8 +41,8 @@ class Part(NamedTuple):
         return self.clip.performance.actor.name
 
 
-def choose_avatar(path: Path, mapping: Path | None) -> ChosenAvatar:
-    return ChosenAvatar(path, load_avatar(path, load_mapping(mapping)))
+def choose_avatar(path: Path, mapping: Path | None, root_motion: bool | None = None) -> ChosenAvatar:
+    return ChosenAvatar(path, load_avatar(path, load_mapping(mapping), root_motion=root_motion))
 
 
 def avatars_in(parts: Sequence[Part]) -> Avatars:

@@ -1,7 +1,8 @@
 """One open motion, and every edit that can be made to it. docs/python.md describes what is public."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -25,7 +26,7 @@ from livetrack.formats.documents.footplants_json import save_plants
 from livetrack.formats.documents.layout_toml import load_layout, save_layout
 from livetrack.formats.documents.mapping_toml import load_mapping
 from livetrack.formats.documents.model_toml import load_model
-from livetrack.formats.files import check_output
+from livetrack.formats.files import AlreadyExists, check_output
 from livetrack.formats.logs.options import LogOptions
 from livetrack.formats.time_range import TimeRange
 from livetrack.ik.methods import Method
@@ -47,6 +48,15 @@ from livetrack.viewer.trackers import Placed, Stages
 
 FilePath = str | os.PathLike[str]
 SPEEDS = (0.05, 20.0)
+
+
+@contextmanager
+def _naming_the_keyword() -> Iterator[None]:
+    """Give Python's remedy for a file that exists, in place of the command line's."""
+    try:
+        yield
+    except AlreadyExists as error:
+        raise AlreadyExists(error.path, "give overwrite=True") from None
 
 
 class Editor:
@@ -161,12 +171,23 @@ class Editor:
         laps = [state.lap for state in self.roster.states]
         return list(map(Part, self.file.performers, self.roster.clips, self.roster.avatars, laps))
 
-    def use_avatar(self, path: FilePath | None, mapping: FilePath | None = None) -> list[str]:
+    def use_avatar(
+        self,
+        path: FilePath | None,
+        mapping: FilePath | None = None,
+        *,
+        root_motion: bool | None = None,
+        stance_width: float | None = None,
+        arm_spacing: float | None = None,
+    ) -> list[str]:
         """Save the chosen performer, or else everyone, on an avatar from now on. Return what was guessed about it."""
         avatar = None
         if path:
             require_people(self.parts)
-            avatar = choose_avatar(Path(path), Path(mapping) if mapping else None)
+            avatar = choose_avatar(Path(path), Path(mapping) if mapping else None, root_motion)
+            avatar = avatar._replace(file=avatar.file.adjusted(stance_width, arm_spacing))
+            if (stance_width, arm_spacing) != (None, None):
+                avatar.file.remember_spacing()
         for index in self.roster.meant:
             self.roster.avatars[index] = avatar
         return avatar.file.notices if avatar else []
@@ -176,7 +197,8 @@ class Editor:
     ) -> list[str]:
         """Write the motion in any format that `retarget` writes, and return the lines that say what is left out."""
         saved = range(len(self.parts)) if everyone else [self.roster.index]
-        notices = save_parts(Path(path), self.parts, saved, overwrite, progress)
+        with _naming_the_keyword():
+            notices = save_parts(Path(path), self.parts, saved, overwrite, progress)
         if Path(path).suffix.lower() != FACE_ALONE:
             self.roster.note_saved("motion", saved)
         return notices
@@ -302,7 +324,8 @@ class Editor:
             self.roster.note_saved("footplants")
 
     def save_plants(self, path: FilePath, overwrite: bool = False) -> None:
-        check_output(Path(path), ".json", overwrite)
+        with _naming_the_keyword():
+            check_output(Path(path), ".json", overwrite)
         save_plants(Path(path), self.state.plants, len(self.state.clip.motion))
         self.roster.note_saved("footplants")
 
@@ -326,7 +349,8 @@ class Editor:
             self.roster.note_saved("layout")
 
     def save_layout(self, path: FilePath, overwrite: bool = False) -> None:
-        check_output(Path(path), ".toml", overwrite)
+        with _naming_the_keyword():
+            check_output(Path(path), ".toml", overwrite)
         save_layout(Path(path), self.state.layout)
         self.roster.note_saved("layout")
 

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from livetrack.animation.performance import Marker
 from livetrack.errors import LivetrackError
 from livetrack.formats.documents.edits_toml import Segment
@@ -17,14 +19,19 @@ def has_open(editor: Editor, path: Path) -> bool:
 
 
 def _start_and_step_s(editor: Editor) -> tuple[float, float]:
-    """Return the take's time at the editor's first frame, and from one frame to the next. The timecode follows both."""
-    whole = editor.file.performers[0].clip.performance.timecodes
+    """Return the take's time at the editor's first frame, and from one frame to the next."""
+    rows = editor.timeline.rows
     shown = editor.timeline.performance
-    if not (whole and shown.timecodes):
+    if (np.diff(rows) < 0).any():
+        raise LivetrackError(
+            f"A loop's frames are not in the order of {editor.path.name}, so they have no range or time in it. "
+            "Undo the loop first (Ctrl+Z)."
+        )
+    if not shown.timecodes:
         raise LivetrackError(
             f"These frames cannot be placed in the time of {editor.path.name}. Undo the edits, or use livetrack take."
         )
-    return shown.timecodes.first_time - whole.first_time, shown.timecodes.speed * shown.frame_time_s
+    return float(rows[0]) * shown.frame_time_s, shown.timecodes.speed * shown.frame_time_s
 
 
 def take_time_s(editor: Editor, frame: int) -> float:

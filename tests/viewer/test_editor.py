@@ -130,7 +130,7 @@ def test_two_motions_of_one_creature_are_compared():
         (lambda e: e.drag(0, "Hed", (0, 0, 0)), "Did you mean 'Head'"),
         (lambda e: e.place_tracker("Head", (0, 20, 0)), "no more than 2"),
         (lambda e: e.set_tracker_model("SIM-head", [("noise", {"mm": -1})]), "mm is -1"),
-        (lambda e: e.save("walk.bvh"), "already exists"),
+        (lambda e: e.save("walk.bvh"), "already exists.*overwrite=True"),
         (lambda e: e.save("walk.mcap", overwrite=True), "ends in .bvh"),
     ],
 )

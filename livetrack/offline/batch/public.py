@@ -28,6 +28,9 @@ def export_takes(
     format: str = "glb",
     avatar: FilePath | None = None,
     avatar_mapping: FilePath | None = None,
+    root_motion: bool | None = None,
+    stance_width: float | None = None,
+    arm_spacing: float | None = None,
     calibration: FilePath | None = None,
     refine: bool = False,
     fps: float = 60.0,
@@ -50,7 +53,9 @@ def export_takes(
         raise LivetrackError(f"jobs is {jobs}. Give 1 or more, or leave it out for one a core.")
     avatar_paths = [Path(avatar)] if avatar else []
     hints = load_mapping(Path(avatar_mapping) if avatar_mapping else None)
-    avatars = [load_avatar(path, hints) for path in avatar_paths]
+    avatars = [
+        load_avatar(path, hints, root_motion=root_motion).adjusted(stance_width, arm_spacing) for path in avatar_paths
+    ]
     retargeting = Retargeting(
         route=Route(SolveOptions(fps, refine), unheard, Path(calibration) if calibration else None),
         open_clip=no_clip,
@@ -65,4 +70,7 @@ def export_takes(
     export = FolderExport(retargeting, {}, Path(output), suffix, unheard)
     export.report.notices.extend(notice for each in avatars for notice in each.notices)
     export.run(Path(folder), jobs, progress)
+    if (stance_width, arm_spacing) != (None, None) and (export.report.written or export.report.up_to_date):
+        for each in avatars:
+            each.remember_spacing()
     return export.report

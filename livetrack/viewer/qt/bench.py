@@ -6,12 +6,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from PyQt5.QtCore import QObject, QTimer, pyqtSignal
-from PyQt5.QtWidgets import QFileDialog, QWidget
+from PyQt5.QtCore import QObject, Qt, QTimer, pyqtSignal
+from PyQt5.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from livetrack.body.motion import Motion
 from livetrack.drawing.skin import Skin
 from livetrack.drawing.view3d import View3D
+from livetrack.drawing.widgets import button
 from livetrack.formats.time_range import WHOLE, TimeRange
 from livetrack.progress import Progress
 from livetrack.service.sound.player import SoundPlayer
@@ -20,6 +21,7 @@ from livetrack.viewer.playhead import Playhead
 from livetrack.viewer.qt.costumes import Contents, Costume, ask_which_is_meant, open_contents, open_costume
 from livetrack.viewer.qt.jobs import Jobs
 from livetrack.viewer.qt.wardrobe import Wardrobe
+from livetrack.viewer.saved_paths import files_replaced, usual_suffix
 from livetrack.viewer.saving import FACE_ALONE
 from livetrack.viewer.soundtrack import Soundtrack
 
@@ -33,25 +35,19 @@ _MOTION_KINDS = (
 
 class _Saving(NamedTuple):
     ending: str  # of the name that is offered
+    suffix: str  # "" for a motion's, which depends on its character
     file_kinds: str  # as a file dialog takes them
-    save: Callable[[Editor, Path, Progress], list[str] | None]  # it may return what the file leaves out
+    save: Callable[[Editor, Path, bool, Progress], list[str] | None]  # it may return what the file leaves out
 
 
-# The dialog has already asked before it lets a file be replaced. Those beside a motion, such as its props, go with it.
 _SAVINGS = {
-    "motion": _Saving(
-        "-edited.bvh", _MOTION_KINDS, lambda editor, path, progress: editor.save(path, path.exists(), progress)
-    ),
-    "everyone": _Saving(
-        "-edited.bvh",
-        _MOTION_KINDS,
-        lambda editor, path, progress: editor.save(path, path.exists(), progress, everyone=True),
-    ),
+    "motion": _Saving("-edited", "", _MOTION_KINDS, Editor.save),
+    "everyone": _Saving("-edited", "", _MOTION_KINDS, partial(Editor.save, everyone=True)),
     "footplants": _Saving(
-        "-plants.json", "Footplants (*.json)", lambda editor, path, _: editor.save_plants(path, overwrite=True)
+        "-plants", ".json", "Footplants (*.json)", lambda editor, path, over, _: editor.save_plants(path, over)
     ),
     "layout": _Saving(
-        "-layout.toml", "Tracker layout (*.toml)", lambda editor, path, _: editor.save_layout(path, overwrite=True)
+        "-layout", ".toml", "Tracker layout (*.toml)", lambda editor, path, over, _: editor.save_layout(path, over)
     ),
 }
 
@@ -103,6 +99,19 @@ class Bench(QObject):
     def costumes(self) -> list[Costume]:
         """The chosen performer's, or else everyone's. While no motion is open, it is the one that stands at rest."""
         return self.wardrobe.costumes_of(self.editor if self.editors else None)
+
+    @property
+    def notices(self) -> list[str]:
+        """What is to be said of the shown file and its characters, which are named without their folders."""
+        editor = self.editor if self.editors else None
+        paths = [costume.avatar.path for costume in self.costumes]
+        lines = [line for costume in self.costumes for line in costume.notices_beside(editor)]
+        if editor:
+            paths.append(editor.path)
+            lines = [*editor.warnings, *self.omissions.get(editor, ()), *lines]
+        for path in paths:
+            lines = [line.replace(str(path), path.name) for line in lines]
+        return list(dict.fromkeys(lines))
 
     @property
     def motion(self) -> Motion:
@@ -160,6 +169,17 @@ class Bench(QObject):
         self.wardrobe.put_on(self.editor if self.editors else None, costume)
         self.said.emit(f"The motion is shown and saved on {costume.name}." if costume and self.editors else "")
         self.changed.emit()
+
+    def give_root_motion(self, costume: Costume, is_wanted: bool) -> None:
+        """Open a character again with root motion or without, for all who wear it."""
+        path = costume.avatar.path
+        work = partial(open_costume, path, self.avatar_mappings.get(path), root_motion=is_wanted)
+
+        def exchange(new: Costume) -> None:
+            self.wardrobe.exchange(costume, new)
+            self.changed.emit()
+
+        self.jobs.run(f"Opening {path.name}", work, exchange)
 
     def ask_for_character(self) -> None:
         self.ask_to_open("Choose a character", _CHARACTER_FILES, self.open_character)
@@ -241,6 +261,9 @@ class Bench(QObject):
         """
         chosen = editor or self.editor
         saving = _SAVINGS[what]
+        everyone = what == "everyone"
+        parts = chosen.parts if everyone else [chosen.parts[chosen.roster.index]]
+        suffix = saving.suffix or usual_suffix(parts)
 
         def saved(path: Path, omissions: list[str] | None) -> None:
             if omissions is not None:
@@ -249,19 +272,36 @@ class Bench(QObject):
             if then and path.suffix.lower() != FACE_ALONE:  # which leaves the motion unsaved
                 then()
 
-        def start(path: Path) -> None:
-            self.jobs.run(f"Saving {path.name}", partial(saving.save, chosen, path), partial(saved, path))
+        def save(path: Path, overwrite: bool) -> None:
+            self.jobs.run(f"Saving {path.name}", partial(saving.save, chosen, path, overwrite), partial(saved, path))
 
-        performer = None if what == "everyone" else chosen.performer
-        title = f"Save {'everyone in' if what == 'everyone' else f'the {what} of'} {whose(chosen, performer)}"
+        def start(path: Path) -> None:
+            replaced = [path] if saving.suffix else files_replaced(path, parts, chosen.timeline.performance.props)
+            if replaced and path not in replaced:  # the dialog has asked about `path`, and its props go with it
+                self._ask_to_replace(replaced, partial(save, path, True))
+            else:
+                save(path, bool(replaced))
+
+        performer = None if everyone else chosen.performer
+        title = f"Save {'everyone in' if everyone else f'the {what} of'} {whose(chosen, performer)}"
         if what == "motion" and (costumes := self.wardrobe.costumes_of(chosen)):
             title += f", on {costumes[0].name}"
         dialog = self._dialog(title, saving.file_kinds, start)
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix(saving.ending.partition(".")[2])
+        dialog.selectNameFilter(next(kind for kind in dialog.nameFilters() if f"*{suffix}" in kind))
+        dialog.setDefaultSuffix(suffix[1:])
         dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(kind.rpartition(".")[2].rstrip(")")))
-        dialog.selectFile("-".join(filter(None, (chosen.path.stem, performer))) + saving.ending)
+        dialog.selectFile("-".join(filter(None, (chosen.path.stem, performer))) + saving.ending + suffix)
         dialog.open()
+
+    def _ask_to_replace(self, paths: list[Path], then: Callable[[], object]) -> None:
+        text = "Replace these files?\n\n" + "\n".join(f"• {path.name}" for path in paths)
+        box = QMessageBox(QMessageBox.Icon.Warning, "livetrack", text, QMessageBox.StandardButton.Cancel, self._window)
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.addButton(button("Replace", then), QMessageBox.ButtonRole.AcceptRole)
+        box.setDefaultButton(QMessageBox.StandardButton.Cancel)
+        box.finished.connect(box.deleteLater)
+        box.open()
 
     def _give_up_drawing(self, skin: Skin, cause: str) -> None:
         self.wardrobe.give_up_drawing(skin, cause)

@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from PyQt5.QtWidgets import QWidget
+from PyQt5.QtWidgets import QCheckBox, QWidget
 
 from livetrack.animation.retargeting.spacing import ARMS_DEG, STANCE_DEG, Spacing
 from livetrack.drawing.widgets import Number, button, holding, label, row
@@ -39,14 +39,20 @@ class CharacterBar(QWidget):
             field.setStepType(Number.StepType.DefaultStepType)  # whole degrees
         self.stance.setToolTip("How far each leg is turned outwards. It is remembered for this character")
         self.arms.setToolTip("How far each arm is turned outwards. It is remembered for this character")
+        self.root_motion = QCheckBox("Root motion")
+        self.root_motion.setToolTip("In saved files, a root bone on the floor travels. Otherwise the hips do")
+        self.root_motion.clicked.connect(lambda is_wanted: bench.give_root_motion(bench.costumes[0], is_wanted))
         self._spacing = holding(row(label("Stance width"), self.stance, label("Arm spacing"), self.arms))
-        self.setLayout(row(label("Character:"), self.name, self.change, self.take_off, None, self._spacing))
+        adjustments = (self.root_motion, self._spacing)
+        self.setLayout(row(label("Character:"), self.name, self.change, self.take_off, None, *adjustments))
 
     def refresh(self) -> None:
         costumes = self._bench.costumes
         self.name.setText(", ".join(each.name for each in costumes))
         self._spacing.setVisible(len(costumes) == 1 and bool(self._bench.editors))
+        self.root_motion.setVisible(len(costumes) == 1 and costumes[0].has_root_bone)
         if costumes:
+            self.root_motion.setChecked(costumes[0].has_root_motion)
             self.stance.show_value(costumes[0].spacing.stance_deg)
             self.arms.show_value(costumes[0].spacing.arms_deg)
         self.setEnabled(not self._bench.jobs.is_busy)

@@ -15,6 +15,7 @@ from livetrack.drawing.textures import read_images
 from livetrack.drawing.widgets import Action, button
 from livetrack.errors import LivetrackError
 from livetrack.formats.animation_names import NoAnimation
+from livetrack.formats.gltf.root_bone import from_root_bone
 from livetrack.formats.kinds import kind_of
 from livetrack.progress import Progress, part_of_work
 from livetrack.viewer.avatars import ChosenAvatar, choose_avatar
@@ -33,6 +34,7 @@ class Costume:
     character: Character
     skin: Skin
     notices: list[str]
+    has_root_bone: bool  # so that root motion can be chosen; a preset that was opened without its own has one too
     is_drawable: bool = True  # until OpenGL fails at it
 
     @property
@@ -43,22 +45,32 @@ class Costume:
     def spacing(self) -> Spacing:
         return self.avatar.file.avatar.spacing
 
+    @property
+    def has_root_motion(self) -> bool:
+        return self.avatar.file.avatar.has_root_motion
+
+    def notices_beside(self, editor: Editor | None) -> list[str]:
+        """Return what is to be said of it. Its own animation has already said how the file was read."""
+        is_own = editor is not None and editor.path == self.avatar.path
+        return [*self.notices, *(() if is_own else self.avatar.file.guesses)]
+
     def at_rest(self) -> PosedSkin:
         return PosedSkin(self.skin, self.character.skinning_at_rest(), self.character.weights_at_rest)
 
 
-def open_costume(path: Path, mapping: Path | None, progress: Progress) -> Costume:
-    avatar = choose_avatar(path, mapping)
+def open_costume(path: Path, mapping: Path | None, progress: Progress, root_motion: bool | None = None) -> Costume:
+    """Open a character. `root_motion` is given only for one that is known to have a root bone."""
+    avatar = choose_avatar(path, mapping, root_motion)
     progress(0.3)
     character = Character.of(avatar.file)
-    # Its spacing is in the window's own fields, and view has no flag for root motion.
-    guesses = [each.replace("With --no-root", "With livetrack retarget --no-root") for each in avatar.file.guesses]
-    notices = [*guesses, *avatar.file.warnings]
+    notices = list(avatar.file.warnings)  # its spacing and root motion are in the window's own fields
     told = part_of_work(progress, 0.5, 0.9)
     images = read_images(character.glb, character.meshes, avatar.file.name, notices.append, told)
     skin = Skin(character.glb, character.meshes, images)
     warm_up(avatar.file)
-    return Costume(avatar, character, skin, notices)
+    gltf = avatar.file.gltf
+    has_root_bone = root_motion is not None or avatar.file.avatar.has_root_motion or bool(gltf and from_root_bone(gltf))
+    return Costume(avatar, character, skin, notices, has_root_bone)
 
 
 class Contents(NamedTuple):

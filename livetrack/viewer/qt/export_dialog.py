@@ -9,11 +9,15 @@ from PyQt5.QtWidgets import QCheckBox, QDialog, QFileDialog, QLineEdit, QMessage
 from livetrack.drawing.widgets import button, choice, column, form, label, row
 from livetrack.offline.batch.export import ExportReport
 from livetrack.offline.batch.public import export_takes
-from livetrack.viewer.avatars import ChosenAvatar
 from livetrack.viewer.qt.bench import Bench
+from livetrack.viewer.qt.costumes import Costume
 
 _FORMATS = ("fbx", "glb", "vrma", "bvh")
 _USUAL_OUTPUT = "export"  # in the folder of takes
+_FROM_THE_TAKES = (
+    "The takes are solved again. Drags, footplants, trims and loops made in this window are not included: "
+    "Ctrl+S saves those."
+)
 _MOST_FAILURES_SHOWN = 5
 _WIDTH_EMS = 30  # in heights of the font
 
@@ -39,21 +43,25 @@ class ExportDialog(QDialog):
         self.export.setDefault(True)
         fields = form(("Character", self.character), ("Format", self.format), ("To", row(self.output, browse)))
         buttons = row(None, button("Cancel", self.reject), self.export)
-        self.setLayout(column(fields, self.refine, self.recentre, self.treadmill, self.overwrite, buttons))
+        self.source = label(_FROM_THE_TAKES, "hint")
+        ticks = (self.refine, self.recentre, self.treadmill, self.overwrite)
+        self.setLayout(column(self.source, fields, *ticks, buttons))
         self.setMinimumWidth(_WIDTH_EMS * self.fontMetrics().height())
 
     def ask(self, folder: Path) -> None:
         if folder != self._folder:
             self._folder = folder
             self.output.setText(str(folder.absolute() / _USUAL_OUTPUT))
-        avatar = self._avatar
-        self.character.setText(avatar.file.name if avatar else "none; Ctrl+K in the viewer chooses one")
+        costume = self._costume
+        self.character.setText(
+            f"{costume.name}, for every performer" if costume else "none; Ctrl+K in the viewer chooses one"
+        )
         self.overwrite.setChecked(False)
         self.open()
 
     @property
-    def _avatar(self) -> ChosenAvatar | None:
-        return next((costume.avatar for costume in self._bench.costumes), None)
+    def _costume(self) -> Costume | None:
+        return next(iter(self._bench.costumes), None)
 
     def _ask_for_output(self) -> None:
         dialog = QFileDialog(self, "The folder to export to", str(self._folder))
@@ -66,19 +74,23 @@ class ExportDialog(QDialog):
         assert self._folder
         self.accept()
         output = self._folder / Path(self.output.text().strip() or _USUAL_OUTPUT).expanduser()
-        avatar = self._avatar
         export = partial(
             export_takes,
             self._folder,
             output,
             format=self.format.currentText(),
-            avatar=avatar.path if avatar else None,
-            avatar_mapping=self._bench.avatar_mappings.get(avatar.path) if avatar else None,
             refine=self.refine.isChecked(),
             recentre=self.recentre.isChecked(),
             treadmill=self.treadmill.isChecked(),
             overwrite=self.overwrite.isChecked(),
         )
+        if costume := self._costume:
+            export = partial(
+                export,
+                avatar=costume.avatar.path,
+                avatar_mapping=self._bench.avatar_mappings.get(costume.avatar.path),
+                root_motion=costume.has_root_motion,
+            )
         self._bench.jobs.run(
             "Exporting", lambda progress: export(progress=progress), partial(self._show_report, output)
         )

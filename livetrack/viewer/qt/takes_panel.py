@@ -208,6 +208,8 @@ class TakesPanel(QDockWidget):
         assert header
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         header.setSectionResizeMode(_NOTES, QHeaderView.ResizeMode.Stretch)
+        for name in ("keep", "rating"):  # beside the take's name, where a narrow window still shows them
+            header.moveSection(header.visualIndex(COLUMNS.index(name)), 1)
         self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         for part in (self.form, self.parts):
             part.setFixedWidth(part.minimumSizeHint().width())

@@ -7,12 +7,14 @@ import numpy as np
 
 from livetrack.animation.retargeting.spacing import Spacing
 from livetrack.body.motion import Pose
-from livetrack.drawing.picture import Picture
+from livetrack.drawing.picture import Dot, Picture
 from livetrack.drawing.skin import PosedSkin, Skin
 from livetrack.viewer.avatars import require_people
 from livetrack.viewer.editor import Editor
 from livetrack.viewer.qt.costumes import Costume
 from livetrack.viewer.showing import Showing
+
+_PROP_PIXELS = 12
 
 
 class Wardrobe:
@@ -59,10 +61,14 @@ class Wardrobe:
     def space(self, costume: Costume, spacing: Spacing) -> None:
         """Give a costume another stance width and arm spacing, for all who wear it and for whenever it is opened."""
         costume.avatar = costume.avatar._replace(file=costume.avatar.file.spaced(spacing))
-        for editor, worn in self._worn.items():
-            for at in (at for at, each in enumerate(worn) if each is costume):
-                self._give(editor, at, costume)
+        self._give_instead(costume, costume)
         costume.avatar.file.remember_spacing()
+
+    def exchange(self, old: Costume, new: Costume) -> None:
+        """Give a character that was opened again, with the spacing that it had, to all who wear it or are to."""
+        new.avatar = new.avatar._replace(file=new.avatar.file.spaced(old.spacing))
+        self._give_instead(old, new)
+        self.chosen[:] = [new if each is old else each for each in self.chosen]
 
     def costumes_of(self, editor: Editor | None) -> list[Costume]:
         """Return those of a file's chosen performer, or else of all of them. With no file, it is the one at rest."""
@@ -118,10 +124,16 @@ class Wardrobe:
         for at, (box, pose) in enumerate(zip(picture.boxes, moment.props, strict=True)):
             position = shown_from_saved[:3] @ np.append(pose[:3], 1.0)
             picture.boxes[at] = box._replace(pose=np.append(position, pose[3:]))
+            picture.dots.append(Dot(position, _PROP_PIXELS, box.colour))  # a thick arm may hide the box
 
     def _give(self, editor: Editor, at: int, costume: Costume | None) -> None:
         self._worn[editor][at] = costume
         editor.roster.avatars[at] = costume.avatar if costume else None
+
+    def _give_instead(self, old: Costume, new: Costume) -> None:
+        for editor, worn in self._worn.items():
+            for at in (at for at, each in enumerate(worn) if each is old):
+                self._give(editor, at, new)
 
     def _showing(self, editor: Editor) -> Showing:
         parts = editor.parts

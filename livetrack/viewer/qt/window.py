@@ -89,7 +89,8 @@ class ViewerWindow(QMainWindow):
         self._may_close = False
         self._ticked_at = time.perf_counter()
         self._drawn = _Moment()
-        self.tabs.setCurrentIndex(self.modes.index(self.compare) if len(paths) == 2 else 0)
+        is_pair = sum(not path.is_dir() for path in paths) == 2
+        self.tabs.setCurrentIndex(self.modes.index(self.compare) if is_pair else 0)
         self.tabs.currentChanged.connect(self._change_mode)
         bench.changed.connect(self.refresh)
         bench.said.connect(lambda text: self._say(f"{text}  {self._hint()}".strip()))
@@ -136,9 +137,7 @@ class ViewerWindow(QMainWindow):
         for part in (self.transport, self.timeline):
             part.setVisible(has_motion)
         self.transport.setEnabled(has_motion)
-        warnings = [*bench.editor.warnings, *bench.omissions.get(bench.editor, ())] if has_motion else []
-        warnings += [notice for costume in bench.costumes for notice in costume.notices]
-        self.warnings.setText("\n".join(dict.fromkeys(warnings)))
+        self.warnings.setText("\n".join(bench.notices))
         self.warnings.setVisible(bool(self.warnings.text()))
         bench.view3d.tool = self.mode if bench.has_performer and is_idle else None
         bench.needs_drawing = True
