@@ -8,7 +8,7 @@ import numpy as np
 from livetrack.animation.props.following import Tracked, in_solved_hands
 from livetrack.animation.props.palms import palm_offsets, palm_paths
 from livetrack.animation.retargeting.avatar import avatar_of_body
-from livetrack.arrays import Floats
+from livetrack.arrays import Bools, Floats, true_spans
 from livetrack.body.humanoid import both_sides
 from livetrack.body.motion import Motion
 from livetrack.geometry.interpolation import straight_through
@@ -20,6 +20,7 @@ from livetrack.progress import Say
 from livetrack.tracking.frame import Device, Status
 from livetrack.tracking.roles import PROP
 
+_STUCK_S = 0.25
 _HANDS = both_sides("Hand")
 _DOUBT_S = 0.1  # for so long a device may have been wrong before the gate saw it
 
@@ -49,6 +50,14 @@ def _tracked(table: Floats, times_s: Floats) -> Tracked:
         start, stop = np.searchsorted(times_s, (sampled_s[gap] - _DOUBT_S, sampled_s[gap + 1]))
         is_seen[start:stop] = False
     return Tracked(poses, is_seen)
+
+
+def _is_stuck(table: Floats) -> Bools:
+    """Return the samples that repeat a pose for long. The gate lets them pass if the device was slow when it stuck."""
+    is_stuck = np.zeros(len(table), bool)
+    for first, last in true_spans((np.diff(table[:, 1:8], axis=0) == 0.0).all(axis=1)):
+        is_stuck[first + 1 : last + 1] = table[last, 0] - table[first, 0] > _STUCK_S
+    return is_stuck
 
 
 class PropPaths:
@@ -89,6 +98,7 @@ class PropPaths:
     def _point_on(self, bone: int, offset: Floats, times_s: Floats) -> Tracked:
         """Return where a bone's device has a point that is fixed to the bone."""
         table = np.array(self._bones[bone]).reshape(-1, 16)
+        table = table[~_is_stuck(table)]
         table[:, 1:8] = composed(table[:, 1:8], inverted(table[:, 9:]))
         table[:, 1:4] += rotate(table[:, 4:8], offset)
         return _tracked(table, times_s)

@@ -72,6 +72,13 @@ def test_a_sword_that_is_thrown_and_caught_flies(hand_lost):
     assert abs(path[126:174, :3] - sword[126:174, :3]).max() < 0.002
 
 
+def test_a_sword_stays_with_a_lost_hand_however_far_its_own_tracker_goes():
+    away = np.zeros((360, 7))
+    away[100:190, 0] = 2.0 * np.sin(np.linspace(0.0, np.pi, 90))
+    solved, path = followed(SWORD + away, ALWAYS, slice(100, 190))
+    assert abs(in_hand(solved, "Right", path) - GRIP).max() < 0.001
+
+
 def test_a_worn_prop_is_not_dragged_along_by_a_hand_that_keeps_near_it():
     worn = SWORD.copy()
     worn[:, 0] += 0.005 * np.sin(FRAMES / 20)

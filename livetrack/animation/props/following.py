@@ -17,6 +17,7 @@ from livetrack.geometry.rotations import continuous, difference, turned, unit_le
 
 _MOST_REGRIP_M = 0.15  # between the grips on either side of a fault, of a prop that stayed in the hand
 _FADE_S = 0.15  # at a hold's ends, between the prop's own path and the solved hand
+_LEAST_SEEN_S = 0.2  # of a hold, or it rests on a guess alone
 _WORN_SHARE = 0.5  # of a prop's play in the hand
 _LYING_S = 0.4
 _LYING_M = 0.004  # within which no hand keeps a prop for that long
@@ -66,7 +67,8 @@ def _bridged(prop: Tracked, is_loose: Bools, palm: Tracked, solved_palm: Floats)
     for start, stop in true_spans(~is_known):
         before, after = grips[[max(start - 1, 0), min(stop, len(grips) - 1)], :3]
         is_same_grip = np.linalg.norm(after - before) < _MOST_REGRIP_M
-        is_near = np.median(distances_m[start:stop]) < FARTHEST_M + np.linalg.norm(before)
+        has_both_sides = start > 0 and stop < len(grips)
+        is_near = has_both_sides or np.median(distances_m[start:stop]) < FARTHEST_M
         is_known[start:stop] = is_same_grip and is_near and not is_loose[start:stop].any()
     return Tracked(np.where(is_known[:, None], composed(prop.poses, inverted(grips)), palm.poses), is_known)
 
@@ -96,6 +98,8 @@ def in_solved_hands(
     path = prop.poses.copy()
     for hand, start, stop in reversed(handling.holds):  # so that the hand that took it first has the last word
         frames = slice(start, stop)
+        if (prop.is_seen & palms[hand].is_seen)[frames].sum() * frame_time_s < _LEAST_SEEN_S:
+            continue
         most_worn_play_m = _WORN_SHARE * _play_m(prop, bridged[hand], frames)
         if any(_play_m(prop, part, frames) < most_worn_play_m < np.inf for part in other_parts):
             continue
