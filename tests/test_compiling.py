@@ -59,6 +59,7 @@ for suffix in ("nbc", "nbi"):
     assert said.splitlines() == ["42 0", "42 1"] * 12
 
 
+@pytest.mark.slow
 def test_a_constant_edited_in_a_file_without_compiled_code_takes_effect():
     package = Path("livetrack")
     package.mkdir()

@@ -27,6 +27,7 @@ def clip():
     write_motion(Path("recordings/demo.bvh"), walk(270, 330))
 
 
+@pytest.mark.slow
 def test_the_examples_in_the_docs_run(clip):
     project, model, study = blocks("plugins.md", "toml")
     Path("my_plugins.py").write_text(blocks("plugins.md", "python")[0])

@@ -126,6 +126,7 @@ def test_cones_limit_only_what_is_outside_them():
     assert bends[0][0] > 50 and bends[1] == pytest.approx([30, bends[0][1]], abs=1e-6)
 
 
+@pytest.mark.slow
 def test_heavier_smoothing_has_less_jitter_and_more_lag_at_any_rate():
     results = np.array(
         [[jitter_and_lag(Filters().smoothed(name), hz) for name in ("off", "light", "heavy")] for hz in (90, 250)]

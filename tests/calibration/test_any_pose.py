@@ -50,6 +50,7 @@ def test_small_and_tall_people_are_measured():
         assert len(chosen) >= 8 and abs(np.array(errors_m)).mean() < 0.03
 
 
+@pytest.mark.slow
 def test_the_stated_uncertainty_is_honest():
     shapes, mounts = [], []
     spreads = np.sqrt(np.diag(error_covariance(LAYOUTS[6])))[len(SHAPE_NAMES) :]
@@ -66,6 +67,7 @@ def test_the_stated_uncertainty_is_honest():
         assert 0.8 < np.mean(abs(np.array(scores)) < 1.645) < 0.97
 
 
+@pytest.mark.slow
 def test_a_known_body_is_kept_and_betters_the_mounts():
     errors_m = []
     for rig in held_rigs(3, 40, LAYOUTS[6], T_POSE):

@@ -52,6 +52,7 @@ def true_length(joint):
     return np.linalg.norm(odd_performer().skeleton.offsets[both_sides(joint)[0]])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("glitches", [False, True])
 def test_it_measures_the_limbs_and_knows_how_well(glitches):
     frames, start = take()

@@ -42,6 +42,7 @@ def test_the_order_of_the_devices_changes_nothing():
     assert (watch.members, time) == (other_watch.members, other_time)
 
 
+@pytest.mark.slow
 def test_people_who_pose_in_turn_are_sorted_one_at_a_time():
     company = company_of(spacing_m=1.8, is_in_turn=True, arms=T_POSE)
     watch = SortingWatch(numbered(2))

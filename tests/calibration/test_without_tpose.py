@@ -95,6 +95,7 @@ def test_live_it_is_asked_for():
     assert sorted(roles_of(load_calibration("take.mcap")).values()) == sorted(LAYOUTS[3])
 
 
+@pytest.mark.slow
 def test_a_real_game_session_solves_with_its_feet_on_the_floor():
     table = np.loadtxt(shared("data/vive/other-layouts/who_is_alyx_toolbox_sample.csv"), delimiter=",", skiprows=1)
     devices, frames = (Device("A"), Device("B"), Device("C")), []

@@ -191,6 +191,7 @@ def jitter_and_autocorrelation(frames, piece):
     return left.std(axis=0), (left[1:] * left[:-1]).mean(axis=0) / left.var(axis=0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["drift20minExperiment", *(f"measurementPoint{point}" for point in (2, 3, 5, 10))])
 def test_a_fitted_model_has_the_real_jitter_and_autocorrelation(name):
     real = list(read_frames(shared(f"data/vive/static/{name}.txt")))

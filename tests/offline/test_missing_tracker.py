@@ -39,6 +39,7 @@ def errors_m(path):
     return np.linalg.norm(bvh_positions(path) - demo_motion().world_poses()[0][:COUNT], axis=-1)
 
 
+@pytest.mark.slow
 @ABSENCES
 def test_refining_is_no_worse_than_live_and_takes_the_tracker_in(role, is_listed, returns_at):
     write_take(role, is_listed, returns_at)

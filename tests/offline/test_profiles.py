@@ -87,6 +87,7 @@ def test_a_profile_does_not_learn_from_swapped_devices():
     assert "left out" in said and load_profile("Anna").uses_best and not load_profile("Anna").takes
 
 
+@pytest.mark.slow
 def test_a_take_that_taught_nothing_is_not_counted_beside_one_that_did():
     sound = calibrate(day(1))
     save_calibration(sound, "me.json")
@@ -111,6 +112,7 @@ def test_two_people_are_not_made_one_in_silence():
     assert "two people" in livetrack("calibrate", *takes, "-o", "two.json").stderr
 
 
+@pytest.mark.slow
 def test_a_real_performer_is_told_from_someone_a_head_shorter():
     frames = real_recording("squats")[:200]
     shorter = copied(frames)

@@ -90,6 +90,7 @@ def test_several_takes_are_refined_onto_one_skeleton_and_calibrate_fits_it_too()
     assert "a folder" in livetrack("solve", "a.csv", "b.csv", "-o", "both.bvh", code=2).stderr
 
 
+@pytest.mark.slow
 def test_the_live_fit_is_prompted_saved_and_comes_before_the_bvh():
     arguments = "--source", "demo", "--layout", 10, "--loop", "--speed", 4, "--duration", 200, "--fit-body"
     with running(*arguments, "--record", "take", "--save-calibration", "me.json") as process:

@@ -59,6 +59,7 @@ def real_cases():
             yield pytest.param(name, count, marks=marks)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "count"), list(real_cases()))
 def test_a_real_recording_gains_no_pops_and_its_toes_do_not_sink(name, count):
     frames = real_recording(name)

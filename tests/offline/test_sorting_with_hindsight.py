@@ -42,6 +42,7 @@ def test_lowered_arms_propose_the_people_and_count_against_exchanged_hands():
     assert closeness.costs_of([ONE ^ {2, 3}, OTHER ^ {2, 3}]).min() > 15.0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [5, 11], ids=["a hand for an elbow", "three devices among thirty"])
 def test_four_people_whose_pose_misleads_are_sorted_by_their_movement(number):
     spacing_m, spares = {5: (1.2, 0), 11: (1.0, 2)}[number]

@@ -98,6 +98,7 @@ def test_any_subset_of_roles_is_followed(roles):
     assert np.linalg.norm(errors, axis=-1).mean() < 0.3
 
 
+@pytest.mark.slow
 @given(st.integers(0, 10**6))
 def test_garbage_never_breaks_the_body(seed):
     rng, (calibration, frames) = np.random.default_rng(seed), demo()

@@ -44,6 +44,7 @@ def without_clues(seed):
     return worn, frames
 
 
+@pytest.mark.slow
 def test_the_first_movement_settles_the_facing():
     turned_round = 0
     for seed in range(12):

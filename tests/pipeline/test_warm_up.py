@@ -74,6 +74,7 @@ def swapped_feet():
     ], calibration
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("with_filters", [False, True])
 def test_a_warm_pipeline_loads_nothing_more(with_filters, tmp_path):
     runs = [

@@ -88,6 +88,7 @@ def test_a_calibration_that_is_given_is_used_as_it_is_though_the_profile_learns(
     assert not load_profile("Anna").uses_best
 
 
+@pytest.mark.slow
 def test_a_better_body_is_offered_and_once_accepted_waits_for_the_take_to_end():
     mistaken = start_mistaken_profile("Anna").in_use.body
     script = (0.9, "accept-body"), *TWO_TAKES, (8.4, "accept-body"), (8.7, "stop"), (8.9, "start", "c")
@@ -101,6 +102,7 @@ def test_a_better_body_is_offered_and_once_accepted_waits_for_the_take_to_end():
     assert is_same_body(profile.previous.body, mistaken)
 
 
+@pytest.mark.slow
 def test_the_only_take_of_a_run_starts_a_profile_and_counts_once():
     write_csv(Path("day.csv"), day(1))
     run = "run", "--source", "replay:day.csv", "--speed", 1000, "--profile", "Anna"
@@ -122,6 +124,7 @@ def test_a_new_profile_follows_a_recalibration_until_a_take_has_its_skeleton(scr
     assert stature_of(load_profile("Anna").in_use.body) == pytest.approx(stature_of(lively(size).skeleton), abs=0.1)
 
 
+@pytest.mark.slow
 def test_a_take_that_the_run_learned_from_is_not_counted_again_offline():
     perform(day(1), *TWO_TAKES, profile="Anna")
     livetrack("export", "b.mcap", "-o", "b.csv")

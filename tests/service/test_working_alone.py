@@ -164,6 +164,7 @@ def test_remote_control_over_osc():
         ask(port, "status", [])
 
 
+@pytest.mark.slow
 def test_a_long_press_records_and_the_last_calibration_is_offered_again(steamvr):
     hardware, steps = runtime.script_of(demo()[1][:450])
     steps["buttons"][20:60] = steps["buttons"][120:400] = 2
