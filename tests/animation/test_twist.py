@@ -1,16 +1,24 @@
 """Twist joints, in rigs as several tools build them, against SciPy's rotations."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
+from livetrack.animation.filters.settings import Filters
+from livetrack.animation.performance import Performance
 from livetrack.animation.retargeting.twist import roll_rad
+from livetrack.body.humanoid import BONE_INDEX
 from livetrack.body.motion import Motion
+from livetrack.body.rigs.rig import Hints
 from livetrack.formats.avatars import load_avatar
+from livetrack.formats.bvh.writer import write_bvh
+from livetrack.offline.clips import clip_performance
 from tests.figures import Figure, write_glb
+from tests.support import livetrack, walk
 
 ROLL = np.radians(np.linspace(0.0, 250.0, 26))
 ARM = np.array([1.0, 0.0, 0.0])
@@ -58,12 +66,18 @@ RIGS = {
     ),
     "in the chain, as in Daz and MMD": (
         {
-            "*腕捩": ("*UpperArm", on_upper_arm(0.6)),
+            "*ArmTwist": ("*UpperArm", on_upper_arm(0.2)),
+            "*腕捩": ("*ArmTwist", on_upper_arm(0.6)),
             "*LowerArm": ("*腕捩", on_forearm(0)),
             "*ForearmTwist": ("*LowerArm", on_forearm(0.4)),
             "*Hand": ("*ForearmTwist", on_forearm(1)),
         },
-        {"腕捩": ("UpperArm", 0.6), "ForearmTwist": ("LowerArm", 0.4)},
+        {
+            "UpperArm": ("UpperArm", 0.0),
+            "ArmTwist": ("UpperArm", 0.2),
+            "腕捩": ("UpperArm", 0.6),
+            "ForearmTwist": ("LowerArm", 0.4),
+        },
     ),
     "by place, as in Rigify": (
         {
@@ -119,6 +133,8 @@ def test_each_twist_joint_rolls_by_its_share_and_nothing_else_moves(rig, kind):
             bone, share = twists[name[4:]]
             place = (1 - share) * plain[f"Left{bone}"][0] + share * plain[f"Left{NEXT[bone]}"][0]
             own, end = own_and_end[bone]
+            if bone in twists:  # its own joint gives up its roll, and the last in its chain has it all
+                share /= max(at for of, at in twists.values() if of == bone)
             wanted = plain[f"Left{bone}"][1] * about(
                 ARM if "Arm" in bone else LEG, (share * end - (1 - share) * own) * ROLL
             )
@@ -131,6 +147,47 @@ def test_a_joint_in_the_chain_and_off_its_axis_leaves_the_hand_in_place():
     driven, plain = rolled(load_avatar(figure.glb()))
     assert_allclose(driven["LeftHand"][0], plain["LeftHand"][0], atol=1e-9)
     assert (driven["LeftTwist"][1].inv() * plain["LeftTwist"][1]).magnitude().max() > 1.5
+
+
+DAZ = {
+    "*ArmTwist": ("*UpperArm", (0.33, 1.435, 0.01)),
+    "*LowerArm": ("*ArmTwist", on_forearm(0)),
+    "*ThighTwist": ("*UpperLeg", (0.09, 0.72, 0)),
+    "*LowerLeg": ("*ThighTwist", (0.09, 0.51, 0)),
+}
+
+
+@pytest.mark.parametrize("kind", ["glb", "bvh"])
+def test_roll_that_is_on_the_chains_twist_joints_is_read_back(kind):
+    motion = walk(300, 330)
+    turns = motion.local_rotations.copy()
+    for bone, axis in (("LeftUpperArm", ARM), ("RightUpperLeg", LEG)):
+        own = Rotation.from_quat(turns[:, BONE_INDEX[bone]])
+        turns[:, BONE_INDEX[bone]] = (own * about(axis, np.linspace(0.3, 0.9, len(turns)))).as_quat()
+    write_bvh(Path("in.bvh"), Performance.of(replace(motion, local_rotations=turns)))
+    without = {key: (key.replace("Lower", "Upper"), place) for key, (_, place) in DAZ.items() if "Lower" in key}
+    read = []
+    for name, joints in (("daz", DAZ), ("plain", without)):
+        figure = Figure().having(joints).named({"Hips": "pelvis"})  # or the plain one is read as our own
+        livetrack("retarget", "in.bvh", "--avatar", getattr(figure, kind)(), "-o", f"{name}.{kind}")
+        said = []
+        clip = clip_performance(Path(f"{name}.{kind}"), Hints(), Filters(), None, said.append)
+        read.append((Rotation.from_quat(clip.motion.local_rotations.reshape(-1, 4)), len(said)))
+    (daz, daz_notices), (plain, plain_notices) = read
+    assert (daz.inv() * plain).magnitude().max() < 1e-3
+    assert daz_notices == plain_notices
+
+
+def test_twist_joints_in_the_chain_move_no_joint_and_may_be_driven_twice():
+    file = load_avatar(Figure().having(DAZ).glb())
+    driven, plain = rolled(file)
+    for name in driven:
+        assert_allclose(driven[name][0], plain[name][0], atol=1e-9, err_msg=name)
+    puppet = file.puppet()
+    turns = Rotation.from_rotvec(np.random.default_rng(0).normal(0, 0.4, (len(puppet.leads), 3))).as_quat()
+    once = puppet.own_motion(Motion.rigid(puppet.skeleton, np.zeros((1, 3)), turns[None], 0.02))
+    assert_allclose(puppet.completed(once).world_poses()[0], once.world_poses()[0], atol=1e-9)
+    assert_allclose(abs(np.sum(puppet.completed(once).local_rotations * once.local_rotations, axis=-1)), 1, atol=1e-7)
 
 
 def test_a_constraint_is_left_to_the_player():

@@ -6,6 +6,9 @@ the pose in which the skin was bound. A twist joint at the share s of the bone's
     s θ - (1 - s) φ,
 
 with θ = 0 in upper arms and thighs. So the skin has no roll at the bone's start, and all of it at its end.
+
+Where twist joints carry an elbow or a knee, the bone's own joint has skin too, so it gives up its roll. The last of
+them has all of it, and s is measured up to there. The elbow or knee stays a hinge, with the whole roll above it.
 """
 
 from collections.abc import Collection, Sequence
@@ -29,6 +32,7 @@ _NAMED_ASIDE = 0.25
 _NAMELESS_ALONG = (0.15, 0.85)
 _NAMELESS_ASIDE = 0.03
 _AT_THE_START = 0.1
+_ALONG_THE_BONE_COSINE = 0.9
 _SURELY_UNWOUND_RAD = 0.5 * np.pi  # nobody rolls a limb by the 270° that would look the same
 
 
@@ -47,7 +51,8 @@ class TwistedBone(NamedTuple):
     below: int
     is_lower: bool  # a forearm or a shin
     axis: Floats  # in its own frame
-    twists: list[Twist]  # parents first
+    twists: list[Twist]  # parents first; the bone's own joint is among them if it gives up its roll
+    roller: int  # the joint that has all of its roll
 
 
 def _bound_pose(avatar: Avatar) -> tuple[Floats, Floats]:
@@ -94,13 +99,29 @@ class _Finder:
             twists.append(Twist(joint, share, axis if axis.any() else self._axis(joint, start, end), onward))
         return twists
 
+    def _unrolled_start(self, start: int, end: int, first: int) -> Twist | None:
+        """Return an upper bone's own joint as a twist joint before `first`, if it can roll without moving that one."""
+        axis = self._axis(start, start, first)
+        # Without a rest pose, nobody who reads the clip can tell how far the twist joints have turned.
+        can_roll = self._avatar.rests_as_a_body and axis @ self._axis(start, start, end) > _ALONG_THE_BONE_COSINE
+        return Twist(start, 0.0, axis, first) if can_roll else None
+
     def bone(self, start: int, end: int, is_lower: bool) -> TwistedBone:
         avatar = self._avatar
         carriers = avatar.skeleton.chain_to(end)
         above = avatar.bone_above(start)
         twists = []
+        roller = start
+        full_share = 1.0
         if carriers[start] and above >= 0 and (self._positions[end] != self._positions[start]).any():
             twists = self._in_chain(start, end)
+            if twists and not is_lower:
+                if own := self._unrolled_start(start, end, twists[0].joint):
+                    roller = twists[-1].joint
+                    full_share = twists[-1].share or 1.0
+                    twists.append(own)
+                else:
+                    twists = []
             for joint in np.flatnonzero(~carriers).tolist():
                 owner = avatar.bone_above(joint)
                 if owner not in (start, above) or (share := self._lies_on(joint, start, end)) is None:
@@ -111,8 +132,8 @@ class _Finder:
                 if owner == start or begins_here or any(each.joint == self._parents[joint] for each in twists):
                     twists.append(Twist(joint, share, self._axis(joint, start, end), None))
         self._taken |= {twist.joint for twist in twists}
-        twists.sort(key=lambda twist: twist.joint)
-        return TwistedBone(above, start, end, is_lower, self._axis(start, start, end), twists)
+        twists = sorted(twist._replace(share=min(twist.share / full_share, 1.0)) for twist in twists)
+        return TwistedBone(above, start, end, is_lower, self._axis(start, start, end), twists, roller)
 
 
 def twisted_bones(avatar: Avatar, rigid: Collection[int]) -> list[TwistedBone]:
@@ -140,7 +161,10 @@ def roll_rad(rotations: Floats, axis: Floats) -> Floats:
 
 
 def with_twist(avatar: Avatar, bones: Sequence[TwistedBone], motion: Motion) -> Motion:
-    """Return a motion of an avatar's own skeleton with its twist joints driven. Its bones keep their world poses."""
+    """Return a motion of an avatar's own skeleton with its twist joints driven, whether or not they were already.
+
+    Its bones keep their world poses, but for the roll that one gives up.
+    """
     if not bones:
         return motion
     _, bound = _bound_pose(avatar)
@@ -151,6 +175,9 @@ def with_twist(avatar: Avatar, bones: Sequence[TwistedBone], motion: Motion) -> 
         """Return the world rotations that a joint would have if it were fixed to another."""
         return multiply(world[:, by], multiply(inverse(bound[by]), bound[joint]))
 
+    for bone in bones:
+        world[:, bone.joint] = carried(bone.joint, bone.roller)
+    rolled = {}
     changed = []
     for bone in bones:
         own = world[:, bone.joint]
@@ -161,8 +188,10 @@ def with_twist(avatar: Avatar, bones: Sequence[TwistedBone], motion: Motion) -> 
             if bone.is_lower:
                 angles += twist.share * end_roll
             roll = from_rotation_vector(np.outer(angles, twist.axis))
-            world[:, twist.joint] = multiply(carried(twist.joint, bone.joint), roll)
+            rolled[twist.joint] = multiply(carried(twist.joint, bone.joint), roll)
             changed += [twist.joint] if twist.onward is None else [twist.joint, twist.onward]
+    for joint, rotations in rolled.items():
+        world[:, joint] = rotations
     for joint in changed:
         local[:, joint] = multiply(inverse(world[:, avatar.skeleton.parents[joint]]), world[:, joint])
     return replace(motion, local_rotations=local)

@@ -8,6 +8,7 @@ import numpy as np
 from livetrack.arrays import Floats
 from livetrack.body.humanoid import BONES
 from livetrack.body.limbs import ARMS, LEGS, Limb
+from livetrack.body.skeleton import Skeleton
 from livetrack.geometry.rotations import directions
 
 X, Y, Z = np.eye(3)
@@ -42,6 +43,21 @@ HINGED_LIMBS = (
 def is_tpose(at: Mapping[str, Floats]) -> bool:
     """Return whether the limbs point as in the T-pose, given their joints' positions in the humanoid's axes."""
     return all(directions(at[limb.end] - at[limb.upper]) @ limb.along > _TPOSE_COSINE for limb in HINGED_LIMBS)
+
+
+def rolling_joints(skeleton: Skeleton, bones: Mapping[str, int]) -> dict[str, int]:
+    """Return the joint that has each bone's whole rotation, in a rig that rests as a body.
+
+    For an upper arm or a thigh that is the last before the elbow or the knee, which may be a twist joint.
+    """
+    return {
+        **bones,
+        **{
+            limb.upper: skeleton.parents[bones[limb.lower]]
+            for limb in HINGED_LIMBS
+            if skeleton.chain_to(bones[limb.lower])[bones[limb.upper]]
+        },
+    }
 
 
 def twists_into_hinge_plane(lower_directions: Floats, along: Floats, bending: Floats) -> Floats:

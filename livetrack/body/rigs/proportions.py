@@ -16,7 +16,7 @@ _FARTHEST_HIPS = 0.2  # statures from the hip joints; a root that is farther lie
 _COLLAR_SHARE = 0.85  # of the way from a shoulder to the midline, where a collar bone starts
 
 
-def _rest_positions(tree: Tree, joints: Mapping[str, int], axes: Axes) -> Floats:
+def _rest_positions(tree: Tree, joints: Mapping[str, int], turning: Mapping[str, int], axes: Axes) -> Floats:
     """Return where the bones are in the T-pose, with the hips' joint at 0, and NaN for bones that the rig lacks."""
     rest = np.full((len(BONES), 3), np.nan)
     rest[HIPS] = 0.0
@@ -27,7 +27,9 @@ def _rest_positions(tree: Tree, joints: Mapping[str, int], axes: Axes) -> Floats
         while parent != HIPS and BONES[parent] not in joints:
             parent = PARENTS[parent]
         joint = joints[BONES[parent]]
-        parent_from_world = inverse(multiply(unit_length(tree.rotations[:, joint]), axes[BONES[parent]]))
+        parent_from_world = inverse(
+            multiply(unit_length(tree.rotations[:, turning[BONES[parent]]]), axes[BONES[parent]])
+        )
         offsets = rotate(parent_from_world, tree.positions[:, joints[bone]] - tree.positions[:, joint])
         rest[index] = rest[parent] + np.median(offsets, axis=0)
     return rest
@@ -60,9 +62,14 @@ def _fill_in(rest: Floats, stature_m: float) -> None:
             rest[bone] = rest[parent] + usual[bone] - usual[parent]
 
 
-def body_at_rest(tree: Tree, joints: Mapping[str, int], axes: Axes) -> tuple[Floats, Floats]:
-    """Return where all the bones are in the T-pose, standing on y = 0, and the hips' offset from their joint."""
-    rest = _rest_positions(tree, joints, axes)
+def body_at_rest(
+    tree: Tree, joints: Mapping[str, int], turning: Mapping[str, int], axes: Axes
+) -> tuple[Floats, Floats]:
+    """Return where all the bones are in the T-pose, standing on y = 0, and the hips' offset from their joint.
+
+    `turning` has the joint whose rotation is each bone's.
+    """
+    rest = _rest_positions(tree, joints, turning, axes)
     stature_m = _leg_length(rest) / _leg_length(_AVERAGE.rest_positions)
     _fill_in(rest, stature_m)
     floor_y = rest[both_sides("Toes"), 1].min() - stature_m * _AVERAGE.rest_positions[LEFT_LEG.toes, 1]

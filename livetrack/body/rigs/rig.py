@@ -20,7 +20,7 @@ from livetrack.body.rigs import checks
 from livetrack.body.rigs.detail_finding import find_details
 from livetrack.body.rigs.detail_rig import DetailRig
 from livetrack.body.rigs.doubts import Doubt, UnclearRig
-from livetrack.body.rigs.hinges import HINGED_LIMBS, is_tpose, twists_into_hinge_plane
+from livetrack.body.rigs.hinges import HINGED_LIMBS, is_tpose, rolling_joints, twists_into_hinge_plane
 from livetrack.body.rigs.matching import Match, match_bones, missing_bones
 from livetrack.body.rigs.placing import guess_up_axis, unit_of_body
 from livetrack.body.rigs.proportions import body_at_rest
@@ -91,16 +91,19 @@ class Rig:
                 by_bone[bone] = names[details.joints[bone]] if bone in details.joints else ""
         return Hints(self.metres_per_unit, self.up_axis, by_bone, self.is_mirrored, self.has_fingers)
 
-    def convert(self, motion: Motion) -> Motion:
-        """Return the rig's motion, whose End Sites are joints, on the humanoid. It is turned Y up, and not moved."""
+    def world_poses(self, motion: Motion) -> tuple[Floats, Floats]:
+        """Return the world positions and rotations of any motion in the rig's unit and axes, in metres with Y up."""
         scale = -self.metres_per_unit if self.is_mirrored else self.metres_per_unit
         positions, rotations = replace(motion, translations=motion.translations * scale).world_poses()
         upright = y_up_rotation(_reflected(self.up_axis, self.is_mirrored))
-        at = {bone: rotate(upright, positions[:, joint]) for bone, joint in self.joints.items()}
-        world = {
-            bone: multiply(multiply(upright, unit_length(rotations[:, joint])), self.axes[bone])
-            for bone, joint in self.joints.items()
-        }
+        return rotate(upright, positions), multiply(upright, unit_length(rotations))
+
+    def convert(self, motion: Motion) -> Motion:
+        """Return the rig's motion, whose End Sites are joints, on the humanoid. It is turned Y up, and not moved."""
+        positions, rotations = self.world_poses(motion)
+        at = {bone: positions[:, joint] for bone, joint in self.joints.items()}
+        turning = rolling_joints(motion.skeleton, self.joints) if self.rests_as_a_body else self.joints
+        world = {bone: multiply(rotations[:, joint], self.axes[bone]) for bone, joint in turning.items()}
         if not self.is_own:
             self._follow_skipped_joints(at, world)
             _square_loose_hinges(world)
@@ -234,7 +237,8 @@ def find_rig(motion: Motion, hints: Hints, stated_unit_m: float | None = None) -
         rests_as_a_body = True
     else:
         axes, rests_as_a_body = find_axes(tree, joints, up)
-    rest, hips_offset = body_at_rest(tree, joints, axes)
+    turning = rolling_joints(tree.skeleton, joints) if rests_as_a_body else joints
+    rest, hips_offset = body_at_rest(tree, joints, turning, axes)
     stature_units = stature_of(humanoid(rest)) / scale
     if not stature_units > 0.0:
         raise UnclearRig("Its head is below its feet. Name the right joints under [bones] in a mapping file.")

@@ -10,7 +10,7 @@ import numpy as np
 
 from livetrack.arrays import Floats
 from livetrack.body.humanoid import SIDES
-from livetrack.body.rigs.hinges import HINGED_LIMBS, HingedLimb, X, Y
+from livetrack.body.rigs.hinges import HINGED_LIMBS, HingedLimb, X, Y, rolling_joints
 from livetrack.body.rigs.tree import Tree
 from livetrack.geometry.rotations import (
     directions,
@@ -71,9 +71,9 @@ def _rests_as_a_body(rest: Mapping[str, Floats]) -> bool:
 
 
 class _Finder:
-    def __init__(self, tree: Tree, bones: Mapping[str, int]) -> None:
+    def __init__(self, tree: Tree, bones: Mapping[str, int], turning: Mapping[str, int]) -> None:
         self.at = {bone: tree.positions[:, joint] for bone, joint in bones.items()}
-        self.turned = {bone: tree.rotations[:, joint] for bone, joint in bones.items()}
+        self.turned = {bone: tree.rotations[:, joint] for bone, joint in turning.items()}
         self.axes: Axes = {}
 
     def world(self, bone: str) -> Floats:
@@ -163,11 +163,12 @@ class _Finder:
 
 def find_axes(tree: Tree, bones: Mapping[str, int], up: Floats) -> tuple[Axes, bool]:
     """Return each bone's axes, and whether they came from the rest pose. `up` is in the rig's world."""
-    finder = _Finder(tree, bones)
     rest_positions = tree.skeleton.rest_positions
     rest = {bone: rest_positions[joint] for bone, joint in bones.items()}
     if _rests_as_a_body(rest):
+        finder = _Finder(tree, bones, rolling_joints(tree.skeleton, bones))
         finder.from_rest(rest)
         return {bone: finder.axes[bone] for bone in bones}, True
+    finder = _Finder(tree, bones, bones)
     finder.from_motion(up)
     return finder.axes, False
