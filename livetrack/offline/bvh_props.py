@@ -20,14 +20,24 @@ from livetrack.formats.bvh.reader import read_bvh
 from livetrack.formats.bvh.skeletons import save_skeleton_bvh
 
 
-def with_props_beside(clip: BvhClip) -> BvhClip:
-    """Return a whole clip with a prop for each `STEM.NAME.bvh` beside it that has one joint and as many frames."""
+def props_beside(path: Path, frame_count: int) -> dict[str, Motion]:
+    """Return, by name and as its file has it, each `STEM.NAME.bvh` beside a BVH with one joint and as many frames."""
     props = {}
-    for path in sorted(clip.path.parent.glob(f"{glob.escape(clip.path.stem)}.*.bvh")):
+    for each in sorted(path.parent.glob(f"{glob.escape(path.stem)}.*.bvh")):
+        name = each.stem.removeprefix(f"{path.stem}.")
+        if "." in name:  # `STEM.1.sword.bvh` goes with `STEM.1.bvh`
+            continue
         with suppress(LivetrackError):  # then it is no prop of ours
-            motion = read_bvh(path).motion
-            if len(motion.skeleton.names) == 1 and len(motion) == len(clip.motion):
-                props[path.stem.removeprefix(f"{clip.path.stem}.")] = clip.from_file(motion).local_poses()[:, 0]
+            motion = read_bvh(each).motion
+            if len(motion.skeleton.names) == 1 and len(motion) == frame_count:
+                props[name] = motion
+    return props
+
+
+def with_props_beside(clip: BvhClip) -> BvhClip:
+    """Return a whole clip with the props that lie beside its file."""
+    motions = props_beside(clip.path, len(clip.motion))
+    props = {name: clip.from_file(motion).local_poses()[:, 0] for name, motion in motions.items()}
     return clip.edited(replace(clip.performance, props=props))
 
 

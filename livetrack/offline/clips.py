@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from livetrack.animation.filters.settings import Filters
 from livetrack.animation.performance import Performance
 from livetrack.body.rigs.rig import Hints
@@ -11,6 +13,7 @@ from livetrack.formats.bvh.humanoid_clip import read_humanoid_clip
 from livetrack.formats.characters import read_clip
 from livetrack.formats.gltf.clip import ClipBody, GltfClip
 from livetrack.formats.kinds import kind_of
+from livetrack.offline.bvh_props import props_beside
 from livetrack.printable import listed
 from livetrack.progress import Say
 
@@ -22,7 +25,12 @@ def _from_bvh(path: Path, hints: Hints, fps: float | None, say: Say) -> Performa
     actor = clip.actor()
     for notice in (*clip.notices, *how_its_fingers_were_read(path, clip.rig, actor.details)):
         say(notice)
-    performance = Performance((actor,))
+    props = {}
+    for name, motion in props_beside(path, len(actor.motion)).items():
+        positions, rotations = clip.rig.world_poses(motion)
+        lift_m = actor.motion.translations[0, 0] - clip.motion().translations[0, 0]  # onto the floor
+        props[name] = np.hstack([positions[:, 0] + lift_m, rotations[:, 0]])
+    performance = Performance((actor,), props)
     return performance.retimed(1.0, 1.0 / fps) if fps else performance
 
 

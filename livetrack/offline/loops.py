@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from livetrack.animation.filters.settings import Filters
-from livetrack.animation.loops.closing import close_cycle
+from livetrack.animation.loops.closing import Loop, close_cycle
+from livetrack.animation.loops.engine_bones import with_engine_bones
 from livetrack.animation.loops.figure import Figure
 from livetrack.animation.loops.making import Choice, account_of, choose_cycle
 from livetrack.animation.performance import Performance
@@ -19,9 +20,11 @@ from livetrack.formats.avatars import AvatarFile, load_avatar
 from livetrack.formats.bvh.channels import channel_axes
 from livetrack.formats.bvh.clip import BvhClip
 from livetrack.formats.bvh.opening import open_bvh
+from livetrack.formats.bvh.props import prop_paths
 from livetrack.formats.bvh.reader import read_bvh
 from livetrack.formats.characters import read_character
 from livetrack.formats.fbx.writing.writer import write_fbx
+from livetrack.formats.files import check_output
 from livetrack.formats.gltf.node_clip import NodeClip
 from livetrack.formats.kinds import kind_of
 from livetrack.formats.performances import SUFFIXES_OF_SCENES, WRITERS, files_for
@@ -31,6 +34,7 @@ from livetrack.formats.saving import Saving
 from livetrack.formats.time_range import nearest_frame
 from livetrack.offline.avatar_loops import RUN_UP_S, closed_on_avatar
 from livetrack.offline.avatars import actor_names
+from livetrack.offline.bvh_props import save_props_beside, with_props_beside
 from livetrack.offline.clips import clip_performance, open_gltf_clip
 from livetrack.offline.damage import check_replacement
 from livetrack.offline.route import FaultRows, Route
@@ -137,16 +141,20 @@ class Looping:
             self.route.say(doubt)
         return choice
 
-    def _looped(self, part: _Part, figure: Figure) -> tuple[Performance, str]:
+    def _looped(self, part: _Part, figure: Figure) -> tuple[Loop, str]:
         choice = self._choice(part, figure)
         loop = close_cycle(choice.frames_of(part.performance), figure, self.in_place)
-        return loop.performance, account_of(choice, loop, self.in_place)
+        return loop, account_of(choice, loop, self.in_place)
 
     def _save_bvh(self, path: Path, output: Path) -> Saved:
         clip, rig, notices = open_bvh(read_bvh(path), path, self.hints)
         for notice in notices:
             self.route.say(notice)
         self._index_in(clip.performance, path)
+        clip = with_props_beside(clip)
+        beside = prop_paths(output, clip.performance.props)
+        for each in beside.values():
+            check_output(each, ".bvh", self.overwrite, path)
         if self.fps:
             clip = clip.edited(clip.performance.retimed(1.0, 1.0 / self.fps))
         figure = figure_of_bvh(clip, rig)
@@ -154,15 +162,20 @@ class Looping:
         choice = self._choice(part, figure)
         cycle = clip.edited(choice.frames_of(part.performance))
         loop = close_cycle(cycle.performance, figure, self.in_place)
-        cycle.rearranged(loop.performance, loop.source_frames).save(output)
-        return Saved(account_of(choice, loop, self.in_place), [output])
+        looped = cycle.rearranged(loop.performance, loop.source_frames)
+        looped.save(output)
+        save_props_beside(beside, looped)
+        return Saved(account_of(choice, loop, self.in_place), [output, *beside.values()])
 
     def _save_nodes(self, path: Path, output: Path) -> Saved:
         clip, bodies = open_gltf_clip(path, self.hints, self.fps, self.route.say, self.animation)
         body = bodies[self._index_in(clip.performance(bodies), path)]
         own = NodeClip.of(clip, body, bodies)
         figure = Figure.of(own.performance.motion, own.rig.joints, is_mirrored=own.rig.is_mirrored)
-        looped, account = self._looped(self._cut(own.performance, path), figure)
+        loop, account = self._looped(self._cut(own.performance, path), figure)
+        travel_m = np.zeros(3) if self.in_place else loop.travel_m
+        motion = with_engine_bones(own.performance.motion, loop.performance.motion, figure, travel_m)
+        looped = loop.performance.with_motion(motion)
         character = read_character(path)
         for warning in character.warnings:
             self.route.say(warning)
@@ -179,10 +192,11 @@ class Looping:
             choice = self._choice(part, figure)
             run_up = choice.frames_of(part.performance, run_up_s=RUN_UP_S)
             loop = closed_on_avatar(run_up, choice.cycle.frame_count, target, self.in_place)
-            looped, account = loop.performance, account_of(choice, loop, self.in_place)
+            account = account_of(choice, loop, self.in_place)
         else:
-            looped, account = self._looped(part, figure)
-        ((_, looped),) = files_for(output, replace(looped, actors=(replace(looped.actor, name=""),)))
+            loop, account = self._looped(part, figure)
+        nameless = replace(loop.performance.actor, name="")
+        ((_, looped),) = files_for(output, replace(loop.performance, actors=(nameless,)))
         saving = Saving(avatars={"": target}, overwrite=self.overwrite, say=self.route.say)
         return Saved(account, WRITERS[output.suffix.lower()](output, looped, saving))
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, tee
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -23,6 +23,7 @@ from livetrack.formats.take.reader import TakeReader
 from livetrack.formats.time_range import WHOLE, TimeRange, nearest_frame
 from livetrack.offline.export import export_bvh
 from livetrack.offline.faults import FaultList
+from livetrack.offline.props import telling_of_props
 from livetrack.offline.reference_space import noted_mend
 from livetrack.pipeline.pipeline import PerformerPipeline
 from livetrack.pipeline.result import StepResult
@@ -96,7 +97,8 @@ def _write_whole(recording: Recording, run: NotedRun, path: Path, say: Say, perf
     is_shown = False  # a BVH has one skeleton, so the calibrations that led up to the last are left out
     origin_time = None
     with whole_file(path) as draft, ExitStack() as stack:
-        for step, filters in _steps(recording, run, performer, say):
+        steps, with_filters = tee(_steps(recording, run, performer, say))
+        for step, (_, filters) in zip(telling_of_props((step for step, _ in steps), say), with_filters, strict=True):
             faults.add(step)
             if origin_time is None:
                 origin_time = step.frame.time

@@ -5,10 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from livetrack.animation.filters.settings import Filters
 from livetrack.animation.loops.laps import Lap
 from livetrack.animation.performance import Actor, Performance
 from livetrack.animation.staging import Staging
+from livetrack.arrays import Floats
 from livetrack.body.details import DetailMotion
 from livetrack.body.motion import Motion
 from livetrack.body.rigs.tree import without_tips
@@ -69,6 +72,11 @@ def _with_face(body: Actor, own: Actor) -> Actor:
     return replace(body, details=details, name=own.name)
 
 
+def _lifted_props(timeline: Performance, opened: Opened) -> dict[str, Floats]:
+    """Return a file's props, raised as its body is to stand on the floor."""
+    return {name: poses + opened.lift_m * np.eye(7)[1] for name, poses in timeline.props.items()}
+
+
 def _on_avatars(parts: Sequence[Part], performance: Performance) -> Performance:
     return retarget_all(performance, avatars_in(parts), Staging(), Filters(), hands=False)
 
@@ -76,7 +84,7 @@ def _on_avatars(parts: Sequence[Part], performance: Performance) -> Performance:
 def retargeted(parts: Sequence[Part], timeline: Performance) -> Performance:
     """Return what `retarget` would save of these performers, with the props, markers and timecode of `timeline`."""
     actors = [_with_face(person_in(part.clip, part.opened).actor(), part.clip.performance.actor) for part in parts]
-    performance = replace(timeline, actors=tuple(actors))
+    performance = replace(timeline, actors=tuple(actors), props=_lifted_props(timeline, parts[0].opened))
     first = parts[0]
     if first.lap and first.avatar:  # a loop has one performer
         return retargeted_loop(performance, first.lap, first.avatar.file)
@@ -97,4 +105,5 @@ def retargeted_moment(parts: Sequence[Part], moments: Sequence[Performance]) -> 
         hips = body.translations[:, 0] + (0.0, part.opened.lift_m, 0.0)
         on_floor = Motion.rigid(body.skeleton, hips, body.local_rotations, body.frame_time_s)
         actors.append(_with_face(Actor(on_floor, details=rig.details.convert(source)), moment.actor))
-    return _on_avatars(parts, replace(moments[0], actors=tuple(actors)))
+    props = _lifted_props(moments[0], parts[0].opened)
+    return _on_avatars(parts, replace(moments[0], actors=tuple(actors), props=props))

@@ -26,6 +26,7 @@ from livetrack.formats.kinds import require_kind
 from livetrack.formats.logs.options import LogOptions
 from livetrack.formats.recordings import Recording
 from livetrack.geometry.quaternions import IDENTITY
+from livetrack.offline.bvh_props import with_props_beside
 from livetrack.offline.calibrate import SeveralPeople
 from livetrack.offline.clips import clip_performance
 from livetrack.offline.route import FaultRows, OnFaults, Route
@@ -153,7 +154,7 @@ def open_motion(
     faults: FaultRows = []
     if kind == "bvh":
         only, warnings = _of_bvh(read_bvh(path, progress), path, hints)
-        performers = [only]
+        performers = [replace(only, clip=with_props_beside(only.clip))]
     else:
         warnings = []
         if kind == "avatar":

@@ -1,15 +1,17 @@
 """Writing edited motion with `retarget`'s writers, and saying what the files leave out."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from livetrack.animation.performance import Performance
 from livetrack.formats.bvh.clip import BvhClip
-from livetrack.formats.bvh.props import prop_paths, save_props
+from livetrack.formats.bvh.props import prop_paths
 from livetrack.formats.files import check_output
 from livetrack.formats.omissions import Omissions
 from livetrack.formats.performances import SUFFIXES, WRITERS, files_for
 from livetrack.formats.saving import Saving
+from livetrack.offline.bvh_props import save_props_beside
 from livetrack.progress import Progress
 from livetrack.viewer.avatars import Part, avatars_in, retargeted
 
@@ -24,7 +26,7 @@ def _save_in_own_hierarchy(
     for each in beside.values():
         check_output(each, ".bvh", overwrite)
     clip.save(path, progress)
-    save_props(beside, timeline, None)
+    save_props_beside(beside, clip.edited(replace(clip.performance, props=timeline.props)))
     face = clip.performance.actor.details
     omissions = Omissions(
         eyes=face.has_eyes,

@@ -175,6 +175,22 @@ def test_an_fbx_clip_keeps_its_nodes_its_mesh_and_its_rate():
     assert 0.7 < path[:, 1].min() < 1.1
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(("suffix", "flags"), [(".glb", ()), (".fbx", ("--in-place",))])
+def test_a_clips_own_root_goes_straight_and_its_ik_bones_stay_on_the_body(suffix, flags):
+    livetrack("retarget", written(circling()), "--avatar", "unreal", "-o", f"in{suffix}")
+    livetrack("loop", f"in{suffix}", "-o", "out.fbx", *flags)
+    (played,) = in_ufbx(job("out.fbx", np.arange(STRIDE_FRAMES) / 30))
+    (clip,) = played["clips"].values()
+    at = {name: np.array(places) for name, places in clip["places"].items()}
+    assert_allclose(at["root"], np.outer(np.linspace(0, at["root"][-1, 2], STRIDE_FRAMES), (0, 0, 1)), atol=1e-4)
+    assert (at["root"][-1, 2] > 0.7) != bool(flags)
+    assert_allclose((at["pelvis"] - at["root"]).mean(axis=0)[[0, 2]], 0.0, atol=0.002)
+    assert_allclose(at["ik_foot_root"], at["root"], atol=1e-4)
+    for bone in ("foot_l", "foot_r", "hand_l", "hand_r"):
+        assert_allclose(at[f"ik_{bone}"], at[bone], atol=1e-4)
+
+
 def swaying(seconds):
     """A T-pose for two seconds, and then a wandering sway of the trunk with the arms down."""
     motion = held_pose(seconds=seconds).part(slice(None, None, 3))

@@ -4,14 +4,16 @@ Points of the floor are complex numbers z + ix, so that a turn by h about +Y is 
 """
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from livetrack.animation.retargeting.avatar import Avatar
+from livetrack.animation.retargeting.avatar import Avatar, carrier_of
 from livetrack.arrays import Floats
 from livetrack.body.motion import Motion
+from livetrack.body.skeleton import Skeleton
 from livetrack.geometry.rotations import difference, inverse, multiply, quarter_turns, rotate, turned
 
 _UP = np.array([0.0, 1.0, 0.0])
@@ -31,20 +33,18 @@ _FOLLOWERS = {  # Unreal's IK bones, and the bone that each follows
 }
 
 
-def _followers(avatar: Avatar) -> dict[int, int]:
-    """Return the joint that each IK bone beside the body follows, parents first."""
-    skeleton = avatar.skeleton
-    bones = {joint: _FOLLOWERS.get(name.rpartition(":")[2].lower()) for joint, name in enumerate(skeleton.names)}
+def followers(skeleton: Skeleton, joints: Mapping[str, int]) -> dict[int, int]:
+    """Return the joint that each IK bone beside the body follows, parents first. `joints` are those of the bones."""
+    carrier = carrier_of(skeleton, joints.values())
+    bones = {joint: _FOLLOWERS.get(name.rpartition(":")[2].lower(), "") for joint, name in enumerate(skeleton.names)}
     return {
-        joint: avatar.joints[bone]
-        for joint, bone in bones.items()
-        if bone and not skeleton.chain_to(joint)[avatar.root]
+        joint: joints[bone] for joint, bone in bones.items() if bone in joints and not skeleton.chain_to(joint)[carrier]
     }
 
 
 def travelling_joints(avatar: Avatar) -> list[int]:
     """Return the joints whose translations change when an avatar is driven."""
-    return [0, avatar.root, *_followers(avatar)] if avatar.has_root_motion else [0]
+    return [0, avatar.root, *followers(avatar.skeleton, avatar.joints)] if avatar.has_root_motion else [0]
 
 
 def _headings_rad(rotations: Floats) -> Floats:
@@ -139,11 +139,19 @@ def with_root_motion(avatar: Avatar, motion: Motion, is_loop: bool = False) -> M
     result = replace(motion, translations=motion.translations.copy(), local_rotations=motion.local_rotations.copy())
     result.translations[:, 0] = rotate(file_from_ours, on_floor_m) / avatar.metres_per_unit
     result.local_rotations[:, 0] = multiply(file_from_ours, turned(standing_root, np.outer(headings, _UP)))
-    for joint, wanted in ({avatar.root: avatar.root} | _followers(avatar)).items():
-        parent_position, parent_rotation = _world_pose(result, skeleton.parents[joint])
-        result.translations[:, joint] = rotate(inverse(parent_rotation), positions[:, wanted] - parent_position)
-        result.local_rotations[:, joint] = multiply(inverse(parent_rotation), rotations[:, wanted])
+    for joint, wanted in ({avatar.root: avatar.root} | followers(skeleton, avatar.joints)).items():
+        put_joint(result, joint, positions[:, wanted], rotations[:, wanted])
     return result
+
+
+def put_joint(motion: Motion, joint: int, positions: Floats, rotations: Floats) -> None:
+    """Change a motion in place, so that one of its joints has these world positions and rotations."""
+    if (parent := motion.skeleton.parents[joint]) >= 0:
+        parent_position, parent_rotation = _world_pose(motion, parent)
+        positions = rotate(inverse(parent_rotation), positions - parent_position)
+        rotations = multiply(inverse(parent_rotation), rotations)
+    motion.translations[:, joint] = positions
+    motion.local_rotations[:, joint] = rotations
 
 
 def _world_pose(motion: Motion, joint: int) -> tuple[Floats, Floats]:
