@@ -1,5 +1,6 @@
 """A performance as one glTF, with each actor on their avatar or on a mannequin, and what those leave out."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from livetrack.animation.faces import ShownFace, shown_face
@@ -40,7 +41,8 @@ def _scene_part(path: Path, part: Performance, saving: Saving) -> ScenePart:
 def glb_of(path: Path, performance: Performance, saving: Saving) -> Glb:
     """Return the glTF that is to be saved at `path`, or converted to what is."""
     if len(performance.actors) > 1:
-        return scene_of([_scene_part(path, part, saving.naming(part.actor)) for part in performance.apart()])
+        people = replace(performance, props={}).apart()
+        return scene_of([_scene_part(path, part, saving.naming(part.actor)) for part in people], performance)
     glb = _scene_part(path, performance, saving).glb
     if saving.clips:
         cut_into_clips(glb, saving.clips)

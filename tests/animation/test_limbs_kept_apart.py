@@ -128,6 +128,15 @@ def test_a_character_with_root_motion_keeps_its_flesh():
     assert rooted.has_root_motion and rooted.flesh.shin_m == plain.flesh.shin_m
 
 
+def test_a_root_that_is_a_null_is_not_called_a_bone():
+    (notice,) = (
+        each
+        for each in load_avatar(shared("data/performance/avatars/kenney_character.fbx")).notices
+        if "root motion" in each
+    )
+    assert "the root motion is on Root." in notice and "the bone" not in notice
+
+
 def test_a_real_characters_flesh_comes_from_its_mesh():
     flesh = load_avatar(shared("data/performance/avatars/human_male.glb")).avatar.flesh
     assert 0.06 < flesh.thigh_m < 0.1 and 0.04 < flesh.shin_m < 0.07

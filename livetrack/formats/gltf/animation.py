@@ -49,7 +49,8 @@ class Animation:
 
     def add_props(self, props: Mapping[str, Floats]) -> None:
         """Add an empty node for each prop, which follows its poses (frames, 7)."""
-        names = distinct(list(props), "_", taken=[str(node.get("name")) for node in self._glb.document["nodes"]])
+        nodes = self._glb.document.get("nodes", ())
+        names = distinct(list(props), "_", taken=[str(node.get("name")) for node in nodes])
         for name, poses in zip(names, props.values(), strict=True):
             node = self._glb.add_root({"name": name})
             self.move(node, poses[:, :3])

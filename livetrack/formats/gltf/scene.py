@@ -9,10 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from livetrack.animation.performance import Performance
 from livetrack.arrays import Floats
 from livetrack.errors import LivetrackError
+from livetrack.formats.gltf.animation import Animation
 from livetrack.formats.gltf.glb import Glb
 from livetrack.formats.gltf.nodes import Nodes
+from livetrack.formats.joint_names import distinct
 from livetrack.geometry.quaternions import IDENTITY
 
 Item = dict[str, Any]
@@ -81,20 +84,27 @@ def _roots(document: Item) -> list[int]:
     return [node for node in range(len(document["nodes"])) if node not in parents]
 
 
-def _add_part(whole: Glb, part: ScenePart) -> None:
-    """Move a performer's document into the whole, under a node of their name, with which its nodes' names begin."""
-    document = part.glb.document
+def _move_in(whole: Glb, glb: Glb) -> list[int]:
+    """Move an animated document into the whole, and return its roots, which are in no scene yet."""
+    document = glb.document
     starts = {key: len(whole.document.get(key, ())) for key in (*_LISTS, *_DATA_LISTS)}
     roots = [starts["nodes"] + node for node in _roots(document)]
-    for node, name in zip(document["nodes"], Nodes(document).names, strict=True):
-        node["name"] = f"{part.name}_{name}"
     _renumber(document, starts)
-    first_byte = whole.add_bytes(part.glb.binary)
+    first_byte = whole.add_bytes(glb.binary)
     for view in document["bufferViews"]:
         view["byteOffset"] = first_byte + view.get("byteOffset", 0)
     for key in starts.keys() & document.keys():
         whole.document.setdefault(key, []).extend(document[key])
     _add_animation(whole.document["animations"][0], document["animations"][0], starts)
+    return roots
+
+
+def _add_part(whole: Glb, part: ScenePart) -> None:
+    """Move a performer's document into the whole, under a node of their name, with which its nodes' names begin."""
+    document = part.glb.document
+    for node, name in zip(document["nodes"], Nodes(document).names, strict=True):
+        node["name"] = f"{part.name}_{name}"
+    roots = _move_in(whole, part.glb)
     # A skinned mesh goes where its joints go, and glTF wants it to have no parent.
     nodes = whole.document["nodes"]
     skinned = [node for node in roots if "skin" in nodes[node] and "children" not in nodes[node]]
@@ -106,6 +116,14 @@ def _add_part(whole: Glb, part: ScenePart) -> None:
     }
     whole.add_root(top)
     whole.document["scenes"][0]["nodes"] += skinned
+
+
+def _add_props(whole: Glb, performance: Performance) -> None:
+    """Add a node for each prop beside the performers', since a prop is no one's."""
+    names = distinct(list(performance.props), "_", taken=Nodes(whole.document).names)
+    props = Glb()
+    Animation(props, "", performance).add_props(dict(zip(names, performance.props.values(), strict=True)))
+    whole.document["scenes"][0]["nodes"] += _move_in(whole, props)
 
 
 def _declare_extensions(whole: Glb, parts: Sequence[ScenePart]) -> None:
@@ -121,8 +139,8 @@ def _declare_extensions(whole: Glb, parts: Sequence[ScenePart]) -> None:
         whole.document["asset"]["copyright"] = "; ".join(notices)
 
 
-def scene_of(parts: Sequence[ScenePart]) -> Glb:
-    """Return all the parts in one document. Their own are used up."""
+def scene_of(parts: Sequence[ScenePart], performance: Performance) -> Glb:
+    """Return all the parts, and a performance's props, in one document. The parts' own are used up."""
     whole = Glb()
     whole.document["scene"] = whole.append("scenes", {"nodes": []})
     whole.document["animations"] = [parts[0].glb.document["animations"][0] | {"samplers": [], "channels": []}]
@@ -132,4 +150,6 @@ def scene_of(parts: Sequence[ScenePart]) -> Glb:
             _declare_extensions(whole, parts[:count])
         except (KeyError, IndexError, TypeError, ValueError, AttributeError) as error:
             raise LivetrackError(f"The avatar of {part.name} is broken ({error!r}). Export it again.") from None
+    if performance.props:
+        _add_props(whole, performance)
     return whole
