@@ -85,6 +85,15 @@ def test_a_leg_crosses_in_front_if_the_performers_does():
     assert jolt(kept) < 0.005
 
 
+def test_feet_that_overlap_in_the_t_pose_are_parted_and_then_stay_planted():
+    wide_feet = SLIM._replace(thigh_m=0.03, shin_m=0.03, foot_m=0.055)
+    free, kept = (positions_on(acted(30), each, hips=0.55) for each in (NOTHING, wide_feet))
+    for part in ("Foot", "Toes"):
+        free_m, kept_m = (np.ptp(at[:, both_sides(part), 0], axis=1) for at in (free, kept))
+        assert free_m.max() < 0.105 and kept_m.min() > 0.11
+    assert np.ptp(kept[:, both_sides("Foot")], axis=0).max() < 0.001
+
+
 def test_nothing_changes_where_nothing_collides():
     motion = acted(
         LeftUpperLeg=[(0, (20, 0, 5)), (119, (-40, 0, 10))], RightUpperArm=[(0, (0, 0, 0)), (119, (0, 0, 70))]

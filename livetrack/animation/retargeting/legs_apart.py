@@ -31,6 +31,7 @@ _DAMPING = 0.05
 _SHARE_OF_REST = 0.99  # legs that touch in the T-pose may come this near to how they stand there
 # At the performer's size.
 _MARGIN_M = 0.015
+_FEET_PARTED_M = 0.03  # by which feet that overlap in the T-pose may be set farther apart than they are there
 _PUSH_M_S = 1.5
 _JITTER_M_S = 0.05  # below which a planted foot of the performer's is still
 _SWIVEL_COST_M = 0.2  # the push that is as readily made as a swivel of one radian
@@ -231,5 +232,7 @@ def make_legs(flesh: Flesh, is_guessed: bool, rest_positions: Floats, size: floa
         nearest = position_between(start, end, _nearest_share(position, start, end, other_capsule))
         touching_m = radii[capsule] + radii[other_capsule] + size * _MARGIN_M
         at_rest_m = _SHARE_OF_REST * math.dist(position, nearest)
+        if capsule == other_capsule == _FOOT and not is_guessed:
+            at_rest_m += size * _FEET_PARTED_M
         legs["clearances"][side, capsule, point, other_capsule] = min(touching_m, at_rest_m)
     return legs
