@@ -95,7 +95,7 @@ def test_a_recorded_sword_stays_in_the_hand_through_faults(refine):
     devices = (*frames[0].devices, Device("sword", "prop"))
     hand = [device.role for device in devices].index("right_hand")
     armed = []
-    for frame in frames[:700]:
+    for frame in frames[:740]:
         sword = frame.positions[hand] + Rotation.from_quat(frame.rotations[hand]).apply((0.0, 0.1, -0.23))
         rotations = np.vstack([frame.rotations, frame.rotations[hand]])
         armed.append(Frame.from_poses(frame.time, devices, np.vstack([frame.positions, sword]), rotations))
@@ -105,6 +105,9 @@ def test_a_recorded_sword_stays_in_the_hand_through_faults(refine):
             samples = armed[at].samples.copy()
             samples["status"][slot] = Status.LOST
             armed[at] = replace(armed[at], samples=samples)
+    for frame in armed[640:680]:  # the controller sticks, and goes on saying that it is well
+        for field in ("position", "rotation"):
+            frame.samples[field][hand] = armed[639].samples[field][hand]
     solved = solve_frames(armed, calibration, SolveOptions(FPS, refine))
     for result in (solved, shown(solved, character(1.5))):
         assert spread(in_hand(result.motion, "Right", result.props["sword"])) < 0.01
