@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from livetrack.errors import LivetrackError
+from livetrack.progress import Say
 from livetrack.tracking.naming import name_key
 
 if TYPE_CHECKING:
@@ -59,6 +60,12 @@ def load_avatars(paths: list[Path], mappings: list[Path], root_motion: bool | No
         load_avatar(path, load_mapping(mappings[at] if mappings else None), root_motion=root_motion)
         for at, path in enumerate(paths)
     ]
+
+
+def tell_of(avatars: list["AvatarFile"], say: Say) -> None:
+    """Say each of the avatars' notices once."""
+    for notice in dict.fromkeys(notice for each in avatars for notice in each.notices):
+        say(notice)
 
 
 def load_own_avatars(

@@ -6,12 +6,12 @@ from typing import Annotated
 import typer
 
 from livetrack.cli import options
-from livetrack.cli.avatar_flags import RootMotion, load_avatars, root_motion_flag
+from livetrack.cli.avatar_flags import RootMotion, load_avatars, root_motion_flag, tell_of
 from livetrack.cli.log_flags import NO_FLAGS, with_log_flags
 from livetrack.cli.performers import PerformerCount, PerformerName, parse_roles_of_all
 from livetrack.cli.profiles import person_from_flags
 from livetrack.cli.range_flags import with_range_flags
-from livetrack.cli.spacing_flags import ArmSpacing, StanceWidth
+from livetrack.cli.spacing_flags import ArmSpacing, SpacingFlags, StanceWidth
 from livetrack.formats.files import check_output
 from livetrack.formats.logs.options import LogOptions
 from livetrack.formats.time_range import WHOLE, TimeRange
@@ -87,11 +87,11 @@ def loop(
     else:
         options.refuse("a recording has no rig", mapping=mapping)
     person = person_from_flags(profile, height, calibration, refine)
+    spacing = SpacingFlags(stance_width, arm_spacing)
     with reporting() as reporter, announce_compilation(reporter.say):
         targets = load_avatars(avatars, [avatar_mapping] if avatar_mapping else [], root_motion)
-        targets = [target.adjusted(stance_width, arm_spacing) for target in targets]
-        for notice in (notice for target in targets for notice in target.notices):
-            reporter.say(notice)
+        targets = list(map(spacing.given_to, targets))
+        tell_of(targets, reporter.say)
         how = SolveOptions(fps or DEFAULT_FPS, refine)
         looping = Looping(
             route=Route(
@@ -115,5 +115,6 @@ def loop(
         else:
             recording = Recording(path, parse_roles_of_all(role), reporter.reading(path), log)
             account, written = looping.save_from_recording(recording, output)
+        spacing.remember(targets, reporter.say)
     for line in (account, *(f"Wrote {each}." for each in written)):
         print(printable(line))

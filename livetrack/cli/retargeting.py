@@ -14,15 +14,15 @@ from livetrack.cli.avatar_flags import (
     load_avatars,
     load_own_avatars,
     root_motion_flag,
+    tell_of,
 )
-from livetrack.cli.exporting import Jobs, check_output_folder, export_folder, folder_among
+from livetrack.cli.exporting import Jobs, export_folder, folder_among
 from livetrack.cli.log_flags import NO_FLAGS, with_log_flags
 from livetrack.cli.performers import PerformerCount, PerformerName, parse_roles_of_all
 from livetrack.cli.profiles import person_from_flags
 from livetrack.cli.range_flags import with_range_flags
-from livetrack.cli.spacing_flags import ArmSpacing, StanceWidth
+from livetrack.cli.spacing_flags import ArmSpacing, SpacingFlags, StanceWidth
 from livetrack.errors import LivetrackError, unknown_name
-from livetrack.formats.files import batch_outputs, check_output
 from livetrack.formats.logs.options import LogOptions
 from livetrack.formats.time_range import WHOLE, TimeRange
 from livetrack.printable import printable
@@ -110,17 +110,17 @@ def retarget(
     """
     from livetrack.animation.staging import Staging
     from livetrack.cli.progress import reporting
+    from livetrack.cli.retarget_modes import check_flags, checked_outputs, mode_of
     from livetrack.compiling import announce_compilation
     from livetrack.formats.documents.mapping_toml import load_mapping
     from livetrack.formats.fbx.blender import find_blender
     from livetrack.formats.kinds import kind_of
-    from livetrack.formats.performances import SUFFIXES, SUFFIXES_OF_SCENES, WRITERS, save_performances
+    from livetrack.formats.performances import SUFFIXES, save_performances
     from livetrack.formats.recordings import Recording
     from livetrack.formats.saving import Saving
     from livetrack.offline.batch.export import kept_takes
     from livetrack.offline.clips import clip_performance
     from livetrack.offline.line_up import leads_s
-    from livetrack.offline.own_outputs import check_early
     from livetrack.offline.retargeted_files import CLIP_KINDS, File, Retargeting
     from livetrack.offline.route import Route
     from livetrack.offline.solve import SolveOptions
@@ -128,37 +128,31 @@ def retarget(
     if (suffix := f".{file_format or 'glb'}".lower()) not in SUFFIXES:
         raise unknown_name("format", file_format, (each[1:] for each in SUFFIXES))
     folder = folder_among(paths, time_range)
+    mode = mode_of(paths, output, is_folder=bool(folder), clips=clips)
+    avatar = avatar or []
+    staging = Staging(recentre=recentre, in_place=in_place, treadmill=treadmill)
+    check_avatar_flags(avatar, avatar_mapping or [])
+    check_flags(
+        mode,
+        output,
+        staging,
+        avatar_count=len(avatar),
+        avatar_of=avatar_of,
+        line_up=line_up,
+        blender=blender,
+        jobs=jobs,
+    )
     failures: list[str] = []
     if folder and clips:
         paths, failures = kept_takes(folder)
-        folder = None
-    if folder:
-        check_output_folder(output, SUFFIXES)
-        options.refuse("it is for takes that are given by name", line_up=line_up, blender=blender)
-    else:
-        options.refuse("only a folder's segments, each to its own file, are exported at once", jobs=jobs)
-    holds_several = output.suffix.lower() in SUFFIXES_OF_SCENES and not output.is_dir()
-    is_scene = holds_several and len(paths) > 1 and not clips
-    outputs = [output] if holds_several else batch_outputs(paths, output, suffix, is_folder=not output.suffix)
-    avatar = avatar or []
-    check_avatar_flags(avatar, avatar_mapping or [])
-    if clips:
-        if not holds_several:
-            raise LivetrackError(f"--clips writes one .glb or .fbx, which {output} is not. Give -o such a file.")
-        if len(avatar) > 1:
-            raise LivetrackError(f"There are {len(avatar)} avatars, and --clips has one character. Give one --avatar.")
-        options.refuse("--clips has one character, who plays them in turn", avatar_of=avatar_of, line_up=line_up)
-    staging = Staging(recentre=recentre, in_place=in_place, treadmill=treadmill)
-    if is_scene and (flag := staging.staying_flag):
-        raise LivetrackError(f"Leave out {flag}: it puts everyone in one place. For one character, add --clips.")
     avatar_paths = files_by_performer(avatar_of, "--avatar-of")
     inputs = [*paths, *avatar_paths.values(), *avatar]
-    for path in () if folder else outputs:
-        if path.suffix.lower() in WRITERS.keys() - SUFFIXES_OF_SCENES and not file_format:
-            check_early(path, path.suffix.lower(), overwrite, inputs, performers)
-        else:
-            check_output(path, suffix if file_format else SUFFIXES, overwrite, *inputs)
-    suffix = suffix if folder else outputs[0].suffix.lower()
+    if mode == "folder":
+        kinds = {"take"}
+    else:
+        outputs = checked_outputs(paths, output, suffix if file_format else None, overwrite, inputs, performers)
+        suffix = outputs[0].suffix.lower()
+        kinds = set(map(kind_of, paths))
     if suffix == ".bvh":
         options.refuse("BVH holds no expressions", vrm_presets=vrm_presets)
     else:
@@ -168,7 +162,6 @@ def retarget(
     if not (avatar or avatar_of):
         options.refuse("there is no --avatar", **root_motion_flag(root_motion))
         options.refuse("there is no --avatar", stance_width=stance_width, arm_spacing=arm_spacing)
-    kinds = {"take"} if folder else set(map(kind_of, paths))
     if "avatar" not in kinds:
         options.refuse("only glTF and FBX have several animations", animation=animation)
     if kinds <= set(CLIP_KINDS):
@@ -185,16 +178,14 @@ def retarget(
     leads = leads_s(paths) if line_up else [0.0] * len(paths)
     program = find_blender(blender) if blender and suffix == ".fbx" else None
     how = SolveOptions(fps or DEFAULT_FPS, refine, filters=options.parse_filters(filters, smoothing))
+    spacing = SpacingFlags(stance_width, arm_spacing)
     with reporting() as reporter, announce_compilation(reporter.say):
-        others = load_avatars(avatar, avatar_mapping or [], root_motion)
+        others = list(map(spacing.given_to, load_avatars(avatar, avatar_mapping or [], root_motion)))
         named = load_own_avatars(
             avatar_paths, files_by_performer(avatar_mapping_of, "--avatar-mapping-of"), root_motion
         )
-        others = [each.adjusted(stance_width, arm_spacing) for each in others]
-        named = {name: each.adjusted(stance_width, arm_spacing) for name, each in named.items()}
-        for notice in dict.fromkeys(notice for each in (*others, *named.values()) for notice in each.notices):
-            reporter.say(notice)
-
+        named = {name: spacing.given_to(each) for name, each in named.items()}
+        tell_of([*others, *named.values()], reporter.say)
         retargeting = Retargeting(
             route=Route(
                 how,
@@ -216,20 +207,23 @@ def retarget(
             saving=Saving(overwrite=overwrite, rotation_order=rotation_order, as_presets=vrm_presets, say=reporter.say),
             inputs=inputs,
         )
-        if folder:
-            export_folder(folder, output, suffix, retargeting, parse_roles_of_all(role), jobs, reporter)
-            return
 
         def results() -> Iterator[File]:
-            if clips or is_scene:
-                yield retargeting.clips_from(paths, output) if clips else retargeting.scene_from(paths, output, leads)
-                return
-            for at, path in enumerate(paths):
-                try:
-                    yield from retargeting.of_input(at, len(paths)).files_from(path, outputs[at], leads[at])
-                except LivetrackError as error:  # one bad input does not stop a batch
-                    failures.append(str(error))
+            if mode == "clips":
+                yield retargeting.clips_from(paths, output)
+            elif mode == "scene":
+                yield retargeting.scene_from(paths, output, leads)
+            else:
+                for at, path in enumerate(paths):
+                    try:
+                        yield from retargeting.of_input(at, len(paths)).files_from(path, outputs[at], leads[at])
+                    except LivetrackError as error:  # one bad input does not stop a batch
+                        failures.append(str(error))
 
-        save_performances(results(), program, lambda path: print(printable(f"Wrote {path}.")))
-    if failures:
-        raise LivetrackError("\n".join(failures))
+        if mode == "folder":
+            export_folder(paths[0], output, suffix, retargeting, parse_roles_of_all(role), jobs, reporter)
+        else:
+            save_performances(results(), program, lambda path: print(printable(f"Wrote {path}.")))
+        if failures:
+            raise LivetrackError("\n".join(failures))
+        spacing.remember([*others, *named.values()], reporter.say)

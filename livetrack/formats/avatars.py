@@ -27,6 +27,7 @@ from livetrack.formats.gltf.root_bone import from_root_bone, is_from_fbx
 from livetrack.formats.kinds import require_kind
 from livetrack.formats.presets.characters import PRESETS, is_preset, preset_avatar
 from livetrack.printable import listed, printable
+from livetrack.progress import Say
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,21 +87,21 @@ class AvatarFile:
         """Keep its spacing for whenever it is opened again."""
         write_spacing(self.name, self.avatar)
 
+    def remember_spacing_or_warn(self, say: Say) -> None:
+        """Keep its spacing, for work that goes on even if it cannot be kept."""
+        try:
+            self.remember_spacing()
+        except LivetrackError as error:
+            say(f"The spacing of {self.name} holds for this run only, after all. {error}")
+
     def adjusted(self, stance_deg: float | None, arms_deg: float | None) -> "AvatarFile":
-        """Return it with whichever of these the user gave, and remember them."""
-        if stance_deg is None and arms_deg is None:
-            return self
+        """Return it with whichever of these the user gave."""
         old = self.avatar.spacing
-        file = self.spaced(
+        return self.spaced(
             Spacing(
                 old.stance_deg if stance_deg is None else stance_deg, old.arms_deg if arms_deg is None else arms_deg
             )
         )
-        try:
-            file.remember_spacing()
-        except LivetrackError as error:
-            return replace(file, warnings=[*file.warnings, f"They hold for this run only, after all. {error}"])
-        return file
 
     def puppet(self) -> Puppet:
         if self.bvh:

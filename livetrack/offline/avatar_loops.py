@@ -34,8 +34,11 @@ def closed_on_avatar(
     return replace(loop, performance=loop.performance.with_motion(own_motion))
 
 
-def retargeted_loop(loop: Performance, lap: Lap, target: AvatarFile) -> Performance:
-    """Return a closed loop of the humanoid on a target's own skeleton, frame for frame, and closed again."""
+def retargeted_loop(loop: Performance, lap: Lap, target: AvatarFile, in_place: bool = False) -> Performance:
+    """Return a closed loop of the humanoid on a target's own skeleton, frame for frame, and closed again.
+
+    It is in place if it was so, or if that is asked for.
+    """
     rounds = 1 + math.ceil(RUN_UP_S / (len(loop) * loop.frame_time_s))
     run_up = over_the_ground(loop, lap, rounds * len(loop) + 1)
-    return closed_on_avatar(run_up, len(loop), target, lap.in_place, keeps_start=True).performance
+    return closed_on_avatar(run_up, len(loop), target, in_place or lap.in_place, keeps_start=True).performance

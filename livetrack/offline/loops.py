@@ -12,6 +12,7 @@ from livetrack.animation.loops.engine_bones import with_engine_bones
 from livetrack.animation.loops.figure import Figure
 from livetrack.animation.loops.making import Choice, account_of, choose_cycle
 from livetrack.animation.performance import Performance
+from livetrack.animation.retargeting.spacing import Spacing
 from livetrack.arrays import Bools, Floats
 from livetrack.body.humanoid import BONE_INDEX
 from livetrack.body.rigs.rig import Hints, Rig
@@ -115,8 +116,8 @@ class Looping:
         performance = replace(everyone, actors=(everyone.actors[self._index_in(everyone, path)],))
         is_an_avatar = len(everyone.actors) == 1 and not is_vrma
         avatar = self.avatar
-        if not avatar and is_an_avatar:
-            avatar = load_avatar(path, self.hints, "--mapping")
+        if not avatar and is_an_avatar and not self.hints.is_mirrored:  # an avatar cannot be mirrored
+            avatar = load_avatar(path, self.hints, "--mapping").spaced(Spacing(0.0, 0.0))  # its motion has its own
         return self._save_humanoid(self._cut(performance, path), avatar, output)
 
     def _index_in(self, everyone: Performance, path: Path) -> int:

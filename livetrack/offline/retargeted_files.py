@@ -8,6 +8,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from livetrack.animation.loops.laps import Lap, loop_at_rate
+from livetrack.animation.loops.recognition import lap_of
 from livetrack.animation.performance import Performance
 from livetrack.animation.retargeting.avatar import avatar_of_body
 from livetrack.animation.staging import Staging
@@ -22,6 +24,7 @@ from livetrack.formats.recordings import Recording
 from livetrack.formats.saving import Avatars, Saving
 from livetrack.formats.time_range import TimeRange
 from livetrack.limits import MOST_PERFORMERS
+from livetrack.offline.avatar_loops import retargeted_loop
 from livetrack.offline.avatars import actor_names, avatars_of, only, retarget_all
 from livetrack.offline.damage import check_replacement
 from livetrack.offline.gathering import as_scene, at_one_rate, end_to_end
@@ -41,6 +44,12 @@ class Opened(NamedTuple):
 
 def _delayed(performance: Performance, lead_s: float) -> Performance:
     return performance.delayed(round(lead_s / performance.frame_time_s))
+
+
+def _loop_at_rate(performance: Performance, lap: Lap | None, frame_time_s: float) -> Performance:
+    """Return a loop on frames that are this far apart, and anything else as it is."""
+    needs_retiming = performance.frame_time_s != frame_time_s
+    return loop_at_rate(performance, lap, frame_time_s) if lap and needs_retiming else performance
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,7 +78,8 @@ class Retargeting:
         """Do the rest of `files_from`, for an input that has been opened, or for a part of it."""
         performance, names, recording = opened
         avatars = avatars_of(performance, names, self.own_avatars, self.avatars)
-        files = files_for(output, self._shown(_delayed(performance, lead_s), avatars, output))
+        lap = None if recording or lead_s else lap_of(performance)
+        files = files_for(output, self._shown(_delayed(performance, lead_s), avatars, output, lap))
         for own, _ in files:
             self._check(own, recording)
         saving = replace(self.saving, avatars=avatars)
@@ -91,7 +101,14 @@ class Retargeting:
 
         Without an avatar, that is the first performer's own body.
         """
-        performances = at_one_rate(self._all_opened(paths, output))
+        performances = self._all_opened(paths, output)
+        frame_time_s = min(each.frame_time_s for each in performances)
+        laps = {
+            path: lap_of(each) for path, each in zip(paths, performances, strict=True) if kind_of(path) in CLIP_KINDS
+        }
+        performances = at_one_rate(
+            [_loop_at_rate(each, laps.get(path), frame_time_s) for path, each in zip(paths, performances, strict=True)]
+        )
         named = [
             (path, *clip)
             for path, whole in zip(paths, performances, strict=True)
@@ -105,11 +122,11 @@ class Retargeting:
         avatar = self.avatars[0] if self.avatars else None
         body = performances[0].motion.skeleton
         clips = []
-        for name, (_, _, clip) in zip(distinct(names, "_", key=name_key), named, strict=True):
+        for name, (path, _, clip) in zip(distinct(names, "_", key=name_key), named, strict=True):
             target = avatar
             if not avatar and not np.allclose(clip.motion.skeleton.offsets, body.offsets, atol=_SAME_BODY_M):
                 target = AvatarFile(avatar_of_body(body))
-            clips.append((name, self._shown(clip, {clip.actor.name: target}, output)))
+            clips.append((name, self._shown(clip, {clip.actor.name: target}, output, laps.get(path))))
         self.saving.say(f"The animations of {output} are {', '.join(name for name, _ in clips)}.")
         return output, end_to_end([clip for _, clip in clips]), replace(self.saving, avatars={"": avatar}, clips=clips)
 
@@ -129,11 +146,15 @@ class Retargeting:
             raise LivetrackError(f"Every segment of {path} is rejected. Leave it out, or keep one with livetrack take.")
         return [(segment.name, TimeRange(segment=segment.name).cut(performance, path)) for segment in kept]
 
-    def _shown(self, performance: Performance, avatars: Avatars, output: Path) -> Performance:
+    def _shown(self, performance: Performance, avatars: Avatars, output: Path, lap: Lap | None = None) -> Performance:
+        """Return a performance on its avatars. One that has a `lap` is a loop, and is closed again."""
         if len(avatars) > 1 and output.suffix.lower() in SUFFIXES_OF_SCENES and (flag := self.staging.staying_flag):
             raise LivetrackError(f"Leave out {flag}: it puts everyone in one place, unless --performer picks one.")
         if len(self.avatars) > 1:
             self.saving.say("; ".join(f"{name} is on {each.name}" for name, each in avatars.items() if each) + ".")
+        is_altered = self.staging.in_place or self.hands or self.staging.mirrors(self.route.options.filters)
+        if lap and not is_altered and (target := avatars[performance.actor.name]):
+            return retargeted_loop(performance, lap, target, self.staging.treadmill)
         return retarget_all(performance, avatars, self.staging, self.route.options.filters, self.hands)
 
     def _check(self, output: Path, recording: Recording | None) -> None:

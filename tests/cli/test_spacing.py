@@ -11,7 +11,7 @@ from livetrack.formats.avatars import load_avatar
 from livetrack.formats.bvh.reader import read_bvh
 from livetrack.formats.documents.remembered_spacings import spacing_path
 from livetrack.outputs.vmc.encoder import VmcEncoder
-from tests.support import held_pose, livetrack, write_motion
+from tests.support import demo_ticks, held_pose, livetrack, write_motion
 
 
 @pytest.fixture(autouse=True)
@@ -72,11 +72,21 @@ def test_the_first_version_of_the_file_is_read_and_a_broken_one_is_told_of_and_c
 
 
 def test_a_stream_shares_the_memory():
-    assert "stance width of 7.5" in " ".join(VmcEncoder(avatar="hero.bvh", stance_width="7.5").notices)
+    encoder = VmcEncoder(avatar="hero.bvh", stance_width="7.5")
+    assert "stance width of 7.5" in " ".join(encoder.notices)
+    assert load_avatar(Path("hero.bvh")).avatar.spacing == (0.0, 0.0)
+    encoder.encode(demo_ticks()[0])
     assert load_avatar(Path("hero.bvh")).avatar.spacing == (7.5, 0.0)
     for value, remedy in (("wide", "a number of degrees"), ("90", "from -20 to 45"), ("nan", "from -20 to 45")):
         with pytest.raises(LivetrackError, match=remedy):
             VmcEncoder(avatar="hero.bvh", arm_spacing=value)
+
+
+@pytest.mark.parametrize("command", ["retarget", "loop"])
+def test_a_command_that_fails_remembers_nothing(command):
+    Path("bad.bvh").write_text("HIERARCHY")
+    livetrack(command, "bad.bvh", "--avatar", "hero.bvh", "-o", "a.bvh", "--stance-width", 20, code=2)
+    assert load_avatar(Path("hero.bvh")).avatar.spacing == (0.0, 0.0)
 
 
 @pytest.mark.parametrize("command", ["retarget", "loop"])

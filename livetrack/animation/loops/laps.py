@@ -34,3 +34,11 @@ def over_the_ground(loop: Performance, lap: Lap, frame_count: int) -> Performanc
         markers=[Marker(before_s + time_s, text) for time_s, text in loop.markers],
         timecodes=loop.timecodes.from_time(-before_s) if loop.timecodes else None,
     )
+
+
+def loop_at_rate(loop: Performance, lap: Lap, frame_time_s: float) -> Performance:
+    """Return a loop of the humanoid on frames that are this far apart. It is timed to fill a whole number."""
+    duration_s = len(loop) * loop.frame_time_s
+    count = round(duration_s / frame_time_s)
+    one_round = over_the_ground(loop, Lap(np.zeros(3), False) if lap.in_place else lap, len(loop) + 1)
+    return one_round.retimed(duration_s / (count * frame_time_s), frame_time_s).trimmed(0, count - 1)

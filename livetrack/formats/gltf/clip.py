@@ -32,11 +32,14 @@ from livetrack.formats.gltf.soundness import item_at
 from livetrack.formats.gltf.vrm_bones import ANIMATION_EXTENSION, human_bones
 from livetrack.formats.joint_names import as_the_rig_spells, distinct
 from livetrack.formats.performer_names import LONGEST_NAME_BYTES
+from livetrack.geometry.axes import y_up_rotation
+from livetrack.geometry.rotations import multiply, rotate
 from livetrack.limits import MOST_JOINT_FRAMES, MOST_JOINTS, MOST_PERFORMERS
 from livetrack.tracking.naming import name_key, numbered_names
 from livetrack.tracking.timecode import Timecode, TimecodeRate
 from livetrack.tracking.timecode_track import SyncPoint, TimecodeTrack
 
+_POSE = ("translation", "rotation")
 _END_SITE = re.compile(r"EndSite_|_end$")  # as Assimp and Blender name them
 
 
@@ -128,14 +131,16 @@ class GltfClip:
         return bodies
 
     def strays(self, bodies: list[ClipBody]) -> list[str]:
-        """Return the names of the trees that move and are none of these bodies, such as props and cameras."""
+        """Return the names of the trees that move and are neither props nor these bodies, such as cameras."""
         if human_bones(self.glb.document)[1]:  # a VRM animation moves a node for each expression
             return []
-        tops = sorted({self._nodes.lineage(node)[0] for node, path in self.tracks if path != "weights"})
+        tops = sorted(
+            {self._nodes.lineage(node)[0] for node, path in self.tracks if path != "weights"} - {*self._props}
+        )
         return [name for top in tops if (name := self._nodes.names[top]) not in (each.name for each in bodies)]
 
     def performance(self, bodies: list[ClipBody]) -> Performance:
-        """Return the bodies as actors, named if they are several, with any markers and timecode of livetrack's."""
+        """Return the bodies as actors, named if they are several, with any props, markers and timecode."""
         actors = [body.actor() for body in bodies]
         names = [body.name for body in bodies]
         if not all(is_plain_name(name, LONGEST_NAME_BYTES) and not name.isdecimal() for name in names):
@@ -145,7 +150,38 @@ class GltfClip:
             actors = [replace(actor, name=name) for actor, name in zip(actors, own_names, strict=True)]
         with _explained(self.path):
             extras = self.animation.get("extras", {}) if self._is_ours else {}
-            return Performance(tuple(actors), markers=_markers_in(extras), timecodes=_timecodes_in(extras))
+            props = self._props_beside(bodies[0], actors[0])
+            return Performance(tuple(actors), props, _markers_in(extras), _timecodes_in(extras))
+
+    @cached_property
+    def _props(self) -> list[int]:
+        """The props' nodes: lone, empty and keyed. In an avatar's own file, they have nothing but a name."""
+        if ANIMATION_EXTENSION in self.glb.document.get("extensions", {}):  # whose lone nodes are its face
+            return []
+        fields = {"name", "translation", "rotation", "scale", "extras"} if self._is_ours else {"name"}
+        return [
+            node
+            for node, own in enumerate(self._nodes.all)
+            if node not in self._nodes.parents and own.keys() <= fields
+            if all((node, path) in self.tracks for path in _POSE)
+        ]
+
+    def _props_beside(self, body: ClipBody, actor: Actor) -> dict[str, Floats]:
+        """Return the props' poses (frames, 7) in the world of a body that was read as this actor."""
+        if not self._props:
+            return {}
+        self._check_size(len(self._props), "props")
+        times = np.arange(self.frame_count) / self.rate_hz
+        lift_m = actor.motion.translations[0, 0] - body.clip.motion().translations[0, 0]  # onto the floor
+        rig = body.clip.rig
+        upright = y_up_rotation(rig.up_axis)
+        props = {}
+        for node in self._props:
+            places, turns = (self.tracks[node, path].at(times) for path in _POSE)
+            if places.any():  # or it is another clip's, and waits at the origin
+                positions = rig.metres_per_unit * rotate(upright, places) + lift_m
+                props[self._nodes.names[node]] = np.hstack([positions, multiply(upright, turns)])
+        return props
 
     def _trees(self, human: Mapping[str, int]) -> list[list[int]]:
         """Return the largest trees that may be bodies, in the file's order: a VRM's own, or else those that move."""

@@ -120,7 +120,9 @@ class VmcEncoder:
             raise LivetrackError(
                 "The options stance_width and arm_spacing need an avatar. Give one, or leave them out."
             )
-        self.notices: Sequence[str] = target.notices if target else []
+        self.notices: Sequence[str]
+        self.notices = self._notices = target.notices if target else []
+        self._newly_spaced = target if stance_width or arm_spacing else None  # a run that is refused remembers nothing
         if not avatar and (mapping or hands or normalised):
             raise LivetrackError(
                 "The options mapping, hands and normalised are for an avatar. Give one, or leave them out."
@@ -134,6 +136,9 @@ class VmcEncoder:
         self._sent_floats = np.zeros(0, int)  # which of a tick's floats the bundles carry
 
     def encode(self, tick: Tick) -> list[bytes]:
+        if self._newly_spaced:
+            self._newly_spaced.remember_spacing_or_warn(self._notices.append)
+            self._newly_spaced = None
         step = tick.lead.step
         frame = step.frame
         root = bones = _NO_POSES
