@@ -232,10 +232,11 @@ def test_a_converters_end_sites_are_no_toes_and_its_added_pose_is_dropped():
 
 
 @pytest.mark.parametrize("names", [[""], ["Ann", "Ben"]])
-def test_a_prop_in_a_clip_is_read_or_named_and_is_not_taken_for_a_bone(names, capsys):
+def test_a_prop_in_a_clip_is_read_and_is_not_taken_for_a_bone(names, capsys):
     path = np.hstack([np.outer(np.arange(10), (0.1, 0.1, 0.0)), Rotation.random(10, 0).as_quat()])
     save("a.glb", *(actor(name=name) for name in names), props={"cup": path})
     back = read("a.glb")
     assert [each.name for each in back.actors] == names
-    assert ("cup" in back.props) != ("cup is not used" in capsys.readouterr().out)
+    assert "not used" not in capsys.readouterr().out
+    assert_allclose(back.props["cup"][:, :3], path[:, :3], atol=1e-5)
     assert_allclose(back.actors[0].motion.world_poses()[0], actor().motion.world_poses()[0], atol=1e-4)
