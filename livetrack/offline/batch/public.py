@@ -72,5 +72,5 @@ def export_takes(
     export.run(Path(folder), jobs, progress)
     if (stance_width, arm_spacing) != (None, None) and (export.report.written or export.report.up_to_date):
         for each in avatars:
-            each.remember_spacing()
+            each.remember_spacing_or_warn(export.report.notices.append)
     return export.report
