@@ -36,7 +36,7 @@ class _Worker:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=errors,
-                env=os.environ | _ONE_THREAD,
+                env=os.environ | _ONE_THREAD | {"TMPDIR": str(errors_path.parent)},  # a killed one removes nothing
                 creationflags=NO_CONSOLE,
             )
         self._listener = Thread(target=self._listen, daemon=True)
