@@ -107,11 +107,15 @@ def with_rest_as_tpose(rig: Rig, skeleton: Skeleton) -> Rig:
     return replace(rig, axes=dict.fromkeys(rig.joints, facing), details=rig.details.trusting_rest(facing))
 
 
+def _check_joint_count(tree: list[int]) -> None:
+    if len(tree) > MOST_JOINTS:
+        raise LivetrackError(f"It has more than {MOST_JOINTS} joints. Export it with its deforming bones alone.")
+
+
 def _find_body(nodes: Nodes, top: int, hints: Hints) -> tuple[list[int], Rig]:
     """Find the rig under a node. Return the least branch that has all of its bones, and the rig of that branch."""
     whole = nodes.below(top)
-    if len(whole) > MOST_JOINTS:
-        raise LivetrackError(f"It has more than {MOST_JOINTS} joints. Export it with its deforming bones alone.")
+    _check_joint_count(whole)
     rest = nodes.at_rest(whole)
     rig = find_rig(rest, hints, UNIT_M)
     body = nodes.below(whole[carrier_of(rest.skeleton, rig.joints.values())])
@@ -161,6 +165,8 @@ def _gltf_avatar(glb: Glb, path: Path, hints: Hints) -> GltfAvatar:
     nodes = Nodes(glb.document)
     version, human = human_bones(glb.document)
     tops = _tops(glb.document, nodes, human)
+    if len(tops) == 1:  # otherwise another tree may hold the body
+        _check_joint_count(nodes.below(tops[0]))
     if len(nodes.below(tops[0])) == 1 or not (human or _is_rigged(glb.document, nodes, tops)):
         raise LivetrackError("It has no skeleton. Rig it, and export it with its armature.")
     hints = with_what_gltf_says(as_the_rig_spells(hints, nodes.names), nodes, human)
