@@ -19,7 +19,7 @@ RUN_UP_S = 3.0  # that is retargeted before a cycle, for the avatar's feet to se
 
 
 def closed_on_avatar(
-    run_up: Performance, frame_count: int, target: AvatarFile, in_place: bool, keeps_start: bool = False
+    run_up: Performance, frame_count: int, target: AvatarFile, in_place: bool, was_a_loop: bool = False
 ) -> Loop:
     """Return the loop, on a target's own skeleton, of the humanoid's last `frame_count` + 1 frames."""
     avatar = target.avatar
@@ -27,7 +27,7 @@ def closed_on_avatar(
     shown = retarget_all(run_up, {run_up.actor.name: rigid_root}, Staging(), Filters(), False)
     motion = in_world(shown.motion, avatar.metres_per_unit, avatar.upright)
     cycle = shown.with_motion(motion).trimmed(len(shown) - 1 - frame_count, len(shown) - 1)
-    loop = close_cycle(cycle, Figure.of(motion, avatar.joints, shiftable=[0]), in_place, keeps_start)
+    loop = close_cycle(cycle, Figure.of(motion, avatar.joints, shiftable=[0]), in_place, was_a_loop)
     own_motion = in_world(loop.performance.motion, 1.0 / avatar.metres_per_unit, inverse(avatar.upright))
     if avatar.has_root_motion:
         own_motion = with_root_motion(avatar, own_motion, is_loop=True)
@@ -41,4 +41,4 @@ def retargeted_loop(loop: Performance, lap: Lap, target: AvatarFile, in_place: b
     """
     rounds = 1 + math.ceil(RUN_UP_S / (len(loop) * loop.frame_time_s))
     run_up = over_the_ground(loop, lap, rounds * len(loop) + 1)
-    return closed_on_avatar(run_up, len(loop), target, in_place or lap.in_place, keeps_start=True).performance
+    return closed_on_avatar(run_up, len(loop), target, in_place or lap.in_place, was_a_loop=True).performance

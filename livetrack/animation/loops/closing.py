@@ -6,7 +6,13 @@ import numpy as np
 
 from livetrack.animation.loops.figure import Figure, about_up
 from livetrack.animation.loops.legs import with_feet_planted
-from livetrack.animation.loops.seam import closed_numbers, closed_poses, closed_rotations, closed_weights
+from livetrack.animation.loops.seam import (
+    closed_numbers,
+    closed_poses,
+    closed_rotations,
+    closed_weights,
+    reclosed_poses,
+)
 from livetrack.animation.loops.start import calmest_frame
 from livetrack.animation.loops.steady import Steady, belt_velocity, steady_part
 from livetrack.animation.performance import Marker, Performance
@@ -98,10 +104,10 @@ def _starting_at(loop: Performance, frames: Ints) -> Performance:
     )
 
 
-def close_cycle(cycle: Performance, figure: Figure, in_place: bool, keeps_start: bool = False) -> Loop:
+def close_cycle(cycle: Performance, figure: Figure, in_place: bool, was_a_loop: bool = False) -> Loop:
     """Return the loop of one actor's cycle, whose last frame is where its first comes again and is left out.
 
-    Unless it `keeps_start`, it begins at its calmest frame.
+    It begins at its calmest frame. But one that `was_a_loop` keeps its start, and only its legs are eased.
     """
     frame_time_s = cycle.frame_time_s
     count = len(cycle) - 1
@@ -109,7 +115,11 @@ def close_cycle(cycle: Performance, figure: Figure, in_place: bool, keeps_start:
     over_ground = figure.carried(cycle.motion, 0.0, -np.outer(frame_time_s * np.arange(len(cycle)), belt_m_s))
     steady = steady_part(over_ground, figure)
     straight = figure.carried(over_ground, steady.yaws_rad, steady.shifts_m)
-    closed = _of_poses(straight, closed_poses(straight.local_poses(), frame_time_s))
+    if was_a_loop:
+        legs = [joint for leg in figure.legs for joint in (leg.hip, leg.knee, leg.ankle)]
+        closed = _of_poses(straight, reclosed_poses(straight.local_poses(), frame_time_s, legs))
+    else:
+        closed = _of_poses(straight, closed_poses(straight.local_poses(), frame_time_s))
     closed = with_feet_planted(over_ground, closed, figure, steady)
     props = {serial: _closed_prop(poses, cycle.motion, closed, steady) for serial, poses in cycle.props.items()}
     actor = replace(
@@ -119,7 +129,7 @@ def close_cycle(cycle: Performance, figure: Figure, in_place: bool, keeps_start:
         details=_closed_details(cycle.actor.details, frame_time_s),
     )
     loop = replace(cycle, actors=(actor,), props={serial: poses for serial, (poses, _) in props.items()})
-    frames = np.roll(np.arange(count), 0 if keeps_start else -calmest_frame(loop, steady.travel_m))
+    frames = np.roll(np.arange(count), 0 if was_a_loop else -calmest_frame(loop, steady.travel_m))
     loop = _starting_at(loop, frames)
     if not in_place:
         path_m = np.outer(np.arange(count) / count, steady.travel_m)

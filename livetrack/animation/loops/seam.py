@@ -39,6 +39,11 @@ def _easing(steps: Floats, frame_time_s: float) -> Floats:
     return np.fft.irfft(_by_frame(gains, steps) * np.fft.rfft(excess, axis=0), count, axis=0)
 
 
+def _level_rotations(rotations: Floats) -> Floats:
+    shares = np.linspace(-0.5, 0.5, len(rotations))
+    return turned(rotations, -_by_frame(shares, rotations) * difference(rotations[-1], rotations[0]))
+
+
 def closed_numbers(values: Floats, frame_time_s: float) -> Floats:
     """Return a cycle of values (n + 1, ...), closed."""
     shares = np.linspace(-0.5, 0.5, len(values))
@@ -48,8 +53,7 @@ def closed_numbers(values: Floats, frame_time_s: float) -> Floats:
 
 def closed_rotations(rotations: Floats, frame_time_s: float) -> Floats:
     """Return a cycle of rotations (n + 1, ..., 4), closed."""
-    shares = np.linspace(-0.5, 0.5, len(rotations))
-    level = turned(rotations, -_by_frame(shares, rotations) * difference(rotations[-1], rotations[0]))
+    level = _level_rotations(rotations)
     return turned(level[:-1], _easing(difference(level[1:], level[:-1]), frame_time_s))
 
 
@@ -57,6 +61,14 @@ def closed_poses(poses: Floats, frame_time_s: float) -> Floats:
     """Return a cycle of poses (n + 1, ..., 7), closed."""
     positions = closed_numbers(poses[..., :3], frame_time_s)
     return np.concatenate([positions, closed_rotations(poses[..., 3:], frame_time_s)], axis=-1)
+
+
+def reclosed_poses(poses: Floats, frame_time_s: float, disturbed: list[int]) -> Floats:
+    """Do as `closed_poses` for what was a loop before. Of the rotations, only the `disturbed` joints' are eased."""
+    closed = closed_poses(poses, frame_time_s)
+    rotations = _level_rotations(poses[..., 3:])[:-1]
+    rotations[:, disturbed] = closed[:, disturbed, 3:]
+    return np.concatenate([closed[..., :3], rotations], axis=-1)
 
 
 def closed_weights(weights: Floats, frame_time_s: float) -> Floats:
