@@ -192,7 +192,7 @@ def test_one_gltf_holds_everyone_each_on_an_avatar_of_their_own():
     for each, avatar in zip(actors, avatars, strict=True):
         save(f"{each.name}.glb", each, avatars=[avatar])
     together, *alone = played(TIMES, "all.glb", *(f"{each.name}.glb" for each in actors))
-    assert together["animations"] == 1 and "Ann_cup" in together["poses"]
+    assert together["animations"] == 1 and "cup" in together["poses"]
     for each, avatar, own in zip(actors, avatars, alone, strict=True):
         hips = load_avatar(avatar).avatar.skeleton.names[0] if avatar else "Hips"
         shift = together["poses"][f"{each.name}_{hips}"][0] - own["poses"][hips][0]

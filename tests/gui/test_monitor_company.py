@@ -25,8 +25,11 @@ def test_two_performers_are_shown_named_in_commands_and_slated(user, desk):  # n
         figures = lambda: [(each.label, len(each.names)) for each in desk.view3d.picture.figures]  # noqa: E731
         user.wait_for(lambda: figures() == [("1", 52), ("2", 52)] and desk.controls.exchange.isEnabled())
         user.wait_for(lambda: [bool(card.face.features) for card in desk.cards.cards] == [True, True])
+        user.wait_for(desk.close_up.isVisible)  # its key does nothing until then
         user.keys("h")
-        user.wait_for(lambda: left_side(pixels_of(desk.cards.cards[1].hands)) > 1000)
+        assert desk.close_up.isChecked()
+        hands = desk.cards.cards[1].hands  # which has no size until it has been laid out
+        user.wait_for(lambda: not hands.size().isEmpty() and left_side(pixels_of(hands)) > 1000)
         user.keys("h", "Tab", "Tab", "z")
         user.wait_for(lambda: "Performer 2: Their streams are re-centred." in desk.notice.text())
         assert desk.watched_tag.isVisible() and desk.watched_tag.text() == "2"
