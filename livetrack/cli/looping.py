@@ -7,6 +7,7 @@ import typer
 
 from livetrack.cli import options
 from livetrack.cli.avatar_flags import RootMotion, load_avatars, root_motion_flag, tell_of
+from livetrack.cli.clip_flags import AnimationName, ClipRate
 from livetrack.cli.log_flags import NO_FLAGS, with_log_flags
 from livetrack.cli.performers import PerformerCount, PerformerName, parse_roles_of_all
 from livetrack.cli.profiles import person_from_flags
@@ -16,7 +17,7 @@ from livetrack.formats.files import check_output
 from livetrack.formats.logs.options import LogOptions
 from livetrack.formats.time_range import WHOLE, TimeRange
 from livetrack.printable import printable
-from livetrack.service.settings import DEFAULT_FPS, FRAME_RATES
+from livetrack.service.settings import DEFAULT_FPS
 
 
 @with_log_flags
@@ -36,16 +37,9 @@ def loop(
     arm_spacing: ArmSpacing = None,
     performers: PerformerCount = None,
     performer: PerformerName = None,
-    animation: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Which of a glTF's or an FBX's animations. Default: the first.")
-    ] = None,
+    animation: AnimationName = None,
     refine: options.Refine = False,
-    fps: Annotated[
-        float | None,
-        typer.Option(
-            metavar="N", callback=options.within(*FRAME_RATES), help="The frame rate. Default: a clip's own, or 60."
-        ),
-    ] = None,
+    fps: ClipRate = None,
     calibration: options.CalibrationFile = None,
     profile: options.ProfileName = None,
     height: options.Height = None,

@@ -16,6 +16,7 @@ from livetrack.cli.avatar_flags import (
     root_motion_flag,
     tell_of,
 )
+from livetrack.cli.clip_flags import AnimationName, ClipRate
 from livetrack.cli.exporting import Jobs, export_folder, folder_among
 from livetrack.cli.log_flags import NO_FLAGS, with_log_flags
 from livetrack.cli.performers import PerformerCount, PerformerName, parse_roles_of_all
@@ -26,7 +27,7 @@ from livetrack.errors import LivetrackError, unknown_name
 from livetrack.formats.logs.options import LogOptions
 from livetrack.formats.time_range import WHOLE, TimeRange
 from livetrack.printable import printable
-from livetrack.service.settings import DEFAULT_FPS, FRAME_RATES
+from livetrack.service.settings import DEFAULT_FPS
 
 
 @with_range_flags
@@ -63,9 +64,7 @@ def retarget(
     ] = False,
     performers: PerformerCount = None,
     performer: PerformerName = None,
-    animation: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Which of a glTF's or an FBX's animations. Default: the first.")
-    ] = None,
+    animation: AnimationName = None,
     vrm_presets: Annotated[
         bool, typer.Option("--vrm-presets", help="Turn ARKit's shapes into VRM's presets, which most avatars have.")
     ] = False,
@@ -82,12 +81,7 @@ def retarget(
     smoothing: options.Smoothing = None,
     refine: options.Refine = False,
     line_up: options.LineUp = False,
-    fps: Annotated[
-        float | None,
-        typer.Option(
-            metavar="N", callback=options.within(*FRAME_RATES), help="The frame rate. Default: a clip's own, or 60."
-        ),
-    ] = None,
+    fps: ClipRate = None,
     rotation_order: options.RotationOrder = None,
     calibration: options.CalibrationFile = None,
     profile: options.ProfileName = None,
